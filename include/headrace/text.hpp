@@ -1,0 +1,19 @@
+// Sizes and names as people read and type them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace headrace {
+
+/// Reads "512MiB", "2G" (binary) or "1.5 GB" (decimal), in any letter case. Throws ProgramError.
+std::uint64_t parse_bytes(std::string_view text);
+
+/// "1.5 GiB", to three figures.
+std::string format_bytes(std::uint64_t bytes);
+
+/// The text with control characters and invalid UTF-8 written as escapes, safe for a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace headrace

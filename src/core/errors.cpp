@@ -1,0 +1,51 @@
+#include "core/errors.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <system_error>
+#include <utility>
+
+namespace headrace {
+namespace {
+
+/// Edits between two names, ignoring case; swapping two neighbours is one edit.
+std::size_t distance(std::string_view a, std::string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  auto previous = row;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    const auto before = std::exchange(previous, row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+        row[j] = std::min(row[j], before[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates) {
+  std::size_t least = std::min<std::size_t>((name.size() + 1) / 3, 3) + 1;
+  std::string hint;
+  for (const auto& candidate : candidates) {
+    if (name.size() >= candidate.size() + least) continue;
+    if (const auto edits = distance(name, candidate); edits < least) {
+      least = edits;
+      hint = fmt::format("; did you mean '{}'?", printable(candidate));
+    }
+  }
+  return hint;
+}
+
+std::string system_message(int code) { return std::generic_category().message(code); }
+
+}  // namespace headrace

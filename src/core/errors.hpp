@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <headrace/error.hpp>
+#include <headrace/text.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace {
+
+/// Throws an error with a formatted message. Text from users or files goes through `printable`.
+template <class E, class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw E(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// "; did you mean 'sqrt'?" for the candidate nearest to a misspelt name, or "" if none is near.
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
+
+/// What `errno` says.
+std::string system_message(int code);
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#include "core/shape.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace headrace {
+
+std::string to_string(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+bool is_addressable(const Shape& shape) {
+  std::int64_t room = std::int64_t{1} << 56;
+  for (const auto extent : shape) {
+    if (extent < 0 || extent > room) return false;
+    room /= std::max<std::int64_t>(extent, 1);
+  }
+  return shape.size() <= max_rank;
+}
+
+std::int64_t element_count(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
+}
+
+Shape pitches(const Shape& shape) {
+  Shape result(shape.size(), 1);
+  for (auto axis = shape.size(); axis-- > 1;) result[axis - 1] = result[axis] * shape[axis];
+  return result;
+}
+
+Shape restrict_to(Shape shape, AxisSet axes) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!axes[axis]) shape[axis] = 1;
+  }
+  return shape;
+}
+
+Box restrict_to(Box box, AxisSet axes) {
+  for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
+    if (axes[axis]) continue;
+    box.start[axis] = 0;
+    box.extent[axis] = 1;
+  }
+  return box;
+}
+
+std::int64_t dot(const Shape& a, const Shape& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), std::int64_t{0});
+}
+
+Shape unravel(std::int64_t flat, const Shape& shape) {
+  Shape index(shape.size());
+  for (auto axis = shape.size(); axis-- > 0;) {
+    index[axis] = flat % shape[axis];
+    flat /= shape[axis];
+  }
+  return index;
+}
+
+}  // namespace headrace

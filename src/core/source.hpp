@@ -1,0 +1,52 @@
+// What the graph, the planner and the scheduler know of stored arrays. `storage` implements it.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/region.hpp"
+
+namespace headrace {
+
+/// How an array is stored: all that the planner needs, without opening anything.
+struct Layout {
+  DType dtype = DType::float64;
+  Shape shape{};
+  Shape chunks{};  ///< Empty if the array is in one piece.
+  /// What it costs to decode or encode a byte. If not 0, chunks can only be handled whole.
+  double codec_ns_per_byte = 0;
+  std::int64_t scratch_bytes = 0;  ///< What one call of `read` or `write` needs.
+  bool in_memory = false;
+  std::string label{};   ///< "run.h5:/t", printable.
+  std::string method{};  ///< How the bytes move, for `--explain`.
+};
+
+/// Any number of threads may read at once.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual const Layout& layout() const = 0;
+  /// The array in C order, if the layout is in memory.
+  virtual const std::byte* data() const { return nullptr; }
+  /// Fills `to` in this machine's byte order, and returns how many stored bytes that read.
+  virtual std::int64_t read(const Region& region, std::byte* to,
+                            std::span<std::byte> scratch) const = 0;
+  /// Throws if what was opened is no longer what is stored.
+  virtual void check_unchanged() const {}
+};
+
+/// Any number of threads may write at once, to boxes that do not overlap.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// The array in C order, if it is in memory.
+  virtual std::byte* mutable_data() { return nullptr; }
+  /// Writes a box of the array, regarded as having the shape `space`, and returns how many bytes
+  /// that stored. A chunked array takes only its own shape, and only whole chunks.
+  virtual std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
+                             std::span<std::byte> scratch) = 0;
+};
+
+}  // namespace headrace
