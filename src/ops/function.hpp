@@ -1,0 +1,51 @@
+// The table of elementwise functions, as data. The rows are in functions.def.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/dtype.hpp"
+
+namespace headrace::ops {
+
+/// How the operands' dtypes give the dtype T of the computation. The result is T unless stated.
+enum class Rule : std::uint8_t {
+  common,      ///< NumPy's promotion. Booleans become int8 if the body does not take them.
+  not_bool,    ///< Promotion, but booleans alone are refused.
+  floating,    ///< Each integer becomes the smallest float that holds it.
+  quotient,    ///< Promotion, then float64 for integers.
+  rounding,    ///< Integers and booleans pass through unchanged.
+  part,        ///< The result is real.
+  comparison,  ///< The result is bool. Integers compare exactly, whatever their dtypes.
+  predicate,   ///< The result is bool.
+  logical,     ///< Operands and result are bool.
+  choice,      ///< The first operand is bool, and the rest are promoted.
+};
+
+constexpr bool yields_bool(Rule rule) {
+  return rule == Rule::comparison || rule == Rule::predicate;
+}
+
+struct Function {
+  std::string_view name;
+  std::size_t arity;
+  Rule rule;
+  std::string_view kinds;
+  bool costly;            ///< Whether it is slow enough to have a vector routine.
+  std::string_view body;  ///< As source text.
+
+  /// Whether the body is compiled for this kind of dtype.
+  bool takes(DType dtype) const;
+  DType result(DType computed) const;
+};
+
+/// In the order of the rows.
+std::span<const Function> functions();
+/// By name or alias, or null.
+const Function* find_function(std::string_view name);
+/// With the aliases.
+std::vector<std::string> function_names();
+
+}  // namespace headrace::ops

@@ -1,0 +1,72 @@
+#include "ops/reduction.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "ops/elements.hpp"
+
+namespace headrace::ops {
+namespace {
+
+using namespace portable;
+
+template <class R, Family F>
+void finish(std::byte* states, std::int64_t count, double reduced, double ddof) {
+  static_assert(sizeof(typename R::Result) <= sizeof(typename R::State));
+  for (std::int64_t i = 0; i < count; ++i) {
+    typename R::State state;
+    std::memcpy(&state, states + i * sizeof state, sizeof state);
+    const auto result = R::finish(state, reduced, ddof);
+    if constexpr (F == Family::position) {
+      if (result < 0) fail<InputError>("nanargmin and nanargmax have no answer for only NaNs");
+    }
+    std::memcpy(states + i * sizeof result, &result, sizeof result);
+  }
+}
+
+template <class R, Family F>
+Reducer make_reducer() {
+  using State = typename R::State;
+  return {
+      .state_bytes = sizeof(State),
+      .result = element_dtype<typename R::Result>(),
+      .init =
+          [](std::byte* states, std::int64_t count) {
+            std::fill_n(reinterpret_cast<State*>(states), count, R::init());
+          },
+      .merge =
+          [](std::byte* states, const std::byte* others, std::int64_t count) {
+            for (std::int64_t i = 0; i < count; ++i) {
+              R::merge(reinterpret_cast<State*>(states)[i],
+                       reinterpret_cast<const State*>(others)[i]);
+            }
+          },
+      .finish = finish<R, F>,
+  };
+}
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
+constexpr Reduction rows[] = {
+#define HR_REDUCTION(name, family, plain, summary, ...)                                       \
+  {#name, Family::family, #plain, #__VA_ARGS__, [](DType dtype) {                             \
+     return with_element(dtype, []<class T>(T) {                                              \
+       if constexpr (is_needed(Family::family, std::string_view(#name) != #plain, is_bool<T>, \
+                               is_exact<T>)) {                                                \
+         return make_reducer<__VA_ARGS__, Family::family>();                                  \
+       }                                                                                      \
+       return Reducer{};                                                                      \
+     });                                                                                      \
+   }},
+#include "ops/reductions.def"
+};
+
+}  // namespace
+
+std::span<const Reduction> reductions() { return rows; }
+
+const Reduction* find_reduction(std::string_view name) {
+  const auto* row = std::ranges::find(rows, name, &Reduction::name);
+  return row == std::end(rows) ? nullptr : row;
+}
+
+}  // namespace headrace::ops
