@@ -1,0 +1,125 @@
+#include "expr/elementwise.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "expr/views.hpp"
+#include "ops/promotion.hpp"
+
+namespace headrace::expr {
+namespace {
+
+using ops::Rule;
+
+std::vector<ops::OperandType> types_of(const std::vector<NodePtr>& operands) {
+  std::vector<ops::OperandType> types;
+  types.reserve(operands.size());
+  for (const auto& operand : operands) types.push_back({operand->dtype, operand->weak});
+  return types;
+}
+
+std::string_view wrap_warning(std::string_view name, DType dtype) {
+  if (name == "subtract" && kind_of(dtype) == Kind::unsigned_integer) {
+    return "unsigned subtraction wraps around below zero; write float32(x) first to avoid that";
+  }
+  if (is_integer(dtype) && item_bytes(dtype) <= 2 &&
+      (name == "multiply" || name == "power" || name == "square")) {
+    return "products and powers of 8- and 16-bit integers wrap around; write float32(x) first to "
+           "avoid that";
+  }
+  return {};
+}
+
+/// Compares integers whose common dtype cannot hold both. Null if it can.
+NodePtr compare_exactly(std::string_view name, const std::vector<NodePtr>& operands, DType common) {
+  if (!is_integer(operands[0]->dtype) || !is_integer(operands[1]->dtype)) return nullptr;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const auto& x = operands[side];
+    // The answer if x lies below, or above, all that the other operand can hold.
+    const auto outside = [&](double sign) {
+      return ufunc(name, {number(side == 0 ? sign : 0.0), number(side == 0 ? 0.0 : sign)});
+    };
+    if (const auto* known = x->as<Constant>();
+        x->weak && known && !ops::fits(known->value, common)) {
+      if (operands[1 - side]->weak)
+        return ufunc(name, {as_array(operands[0]), as_array(operands[1])});
+      return broadcast(outside(ops::to_double(known->value)), broadcast_shapes(operands));
+    }
+    if (is_inexact(common) && x->dtype != DType::uint64) {
+      return ufunc(
+          "where",
+          {ufunc("less", {x, whole_number(0)}), outside(-1),
+           ufunc(name, {cast(operands[0], DType::uint64), cast(operands[1], DType::uint64)})});
+    }
+  }
+  return nullptr;
+}
+
+/// NumPy computes these powers by other functions, which are faster and round better.
+NodePtr simple_power(const std::vector<NodePtr>& operands, DType dtype) {
+  const auto* known = operands[1]->as<Constant>();
+  if (known == nullptr || is_complex(operands[1]->dtype)) return nullptr;
+  const double exponent = ops::to_double(known->value);
+  if (is_integer(dtype) && exponent < 0) {
+    fail<ProgramError>(
+        "integers cannot be raised to negative integer powers; cast to a float first");
+  }
+  const auto base = cast(operands[0], dtype);
+  if (exponent == 1) return base;
+  if (exponent == 2) return ufunc("square", {base});
+  if (exponent == 0.5) return ufunc("sqrt", {base});
+  return exponent == -1 ? ufunc("reciprocal", {base}) : nullptr;
+}
+
+}  // namespace
+
+NodePtr cast(const NodePtr& x, DType dtype) {
+  if (x->dtype == dtype && !x->weak) return x;
+  if (const auto* known = x->as<Constant>()) {
+    if (x->weak) return constant(known->value, dtype);
+    return constant(ops::decode(ops::encode(known->value, dtype).data(), dtype), dtype);
+  }
+  Node node{Cast{}, {x}, dtype, x->shape};
+  if (is_complex(x->dtype) && !is_complex(dtype) && dtype != DType::boolean) {
+    node.warning = "casting complex numbers to a real dtype discards their imaginary parts";
+  }
+  return make(std::move(node));
+}
+
+DType common_dtype(const std::vector<NodePtr>& operands) {
+  return ops::promote(types_of(operands));
+}
+
+NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
+  const auto* function = ops::find_function(name);
+  if (function == nullptr) {
+    fail<ProgramError>("there is no function '{}'{}", printable(name),
+                       did_you_mean(name, ops::function_names()));
+  }
+  if (operands.size() != function->arity) {
+    fail<ProgramError>("{} takes {} argument{}, not {}", name, function->arity,
+                       function->arity == 1 ? "" : "s", operands.size());
+  }
+  const Shape shape = broadcast_shapes(operands);
+  const DType dtype = ops::computation_dtype(*function, types_of(operands));
+  if (function->rule == Rule::rounding && !is_inexact(dtype)) return as_array(operands[0]);
+  if (function->rule == Rule::comparison) {
+    if (auto exact = compare_exactly(name, operands, dtype)) return exact;
+  }
+  if (function->name == "power") {
+    if (auto simple = simple_power(operands, dtype)) return simple;
+  }
+
+  const DType computed = dtype == DType::float16 ? DType::float32 : dtype;
+  Node node{Apply{function}, {}, function->result(computed), shape};
+  for (const auto& operand : operands) {
+    const bool condition = function->rule == Rule::choice && node.arguments.empty();
+    const auto typed =
+        condition ? cast(operand, DType::boolean) : cast(cast(operand, dtype), computed);
+    node.arguments.push_back(broadcast(typed, shape));
+  }
+  node.warning = wrap_warning(function->name, dtype);
+  return cast(make(std::move(node)), function->result(dtype));
+}
+
+}  // namespace headrace::expr

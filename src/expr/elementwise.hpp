@@ -1,0 +1,19 @@
+// Builders of casts and of the functions in the table.
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::expr {
+
+/// The result is never weak. A Python integer that the dtype cannot hold is an error.
+NodePtr cast(const NodePtr& x, DType dtype);
+
+/// An array with the dtype that NumPy gives a Python number on its own. Arrays stay as they are.
+inline NodePtr as_array(const NodePtr& x) { return cast(x, x->dtype); }
+
+DType common_dtype(const std::vector<NodePtr>& operands);
+
+/// Calls a function of the table, as NumPy's ufunc of that name.
+NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands);
+
+}  // namespace headrace::expr

@@ -1,0 +1,86 @@
+// The graph: immutable, typed nodes that share their arguments.
+//
+// Builders insert every cast and broadcast as a node, so the arguments of an Apply have its shape
+// and the dtypes that its body takes, and nothing later needs NumPy's rules.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "core/source.hpp"
+#include "core/view.hpp"
+#include "ops/function.hpp"
+#include "ops/reduction.hpp"
+#include "ops/scalar.hpp"
+
+namespace headrace::expr {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Input {
+  std::shared_ptr<const Source> source;
+};
+/// An array that was spelt out in the program.
+struct Literal {
+  std::shared_ptr<const std::vector<std::byte>> bytes;
+};
+/// One number, with no axes.
+struct Constant {
+  ops::Scalar value;
+};
+/// 0, 1, 2, ... as int64.
+struct Iota {};
+struct Cast {};
+struct Apply {
+  const ops::Function* function;
+};
+struct Select {
+  Selection selection;
+};
+struct Reshape {};
+/// Keeps the reduced axes, with length one. None of them is empty in its argument.
+struct Reduce {
+  const ops::Reduction* reduction;
+  AxisSet axes;
+  double ddof;
+};
+
+using Operation =
+    std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce>;
+
+struct Node {
+  Operation operation;
+  std::vector<NodePtr> arguments{};
+  DType dtype = DType::float64;
+  Shape shape{};
+  bool weak = false;           ///< A Python number, whose dtype yields to an array's.
+  std::string_view warning{};  ///< For any run that computes this node. Static text.
+  int depth = 0;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&operation);
+  }
+};
+
+/// Graphs are walked recursively, which this keeps within a thread's stack.
+constexpr int max_depth = 4000;
+
+/// Throws ProgramError unless an array can have this shape.
+void check_shape(const Shape& shape);
+
+/// Checks the limits on shape and depth.
+NodePtr make(Node node);
+
+NodePtr input(std::shared_ptr<const Source> source);
+NodePtr constant(ops::Scalar value, DType dtype);
+/// A Python number.
+NodePtr number(ops::Scalar value);
+inline NodePtr whole_number(std::int64_t value) { return number(ops::Integer{value}); }
+
+/// Every node that the roots need, each once and after its arguments.
+std::vector<NodePtr> in_dependency_order(const std::vector<NodePtr>& roots);
+
+}  // namespace headrace::expr

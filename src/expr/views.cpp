@@ -1,0 +1,171 @@
+#include "expr/views.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+
+namespace headrace::expr {
+namespace {
+
+NodePtr select(const NodePtr& x, Selection selection, Shape shape) {
+  if (shape == x->shape && selection == identity_selection(shape)) return x;
+  return make({Select{std::move(selection)}, {x}, x->dtype, std::move(shape)});
+}
+
+template <class T>
+std::size_t count_of(const std::vector<Index>& indices) {
+  return std::ranges::count_if(indices,
+                               [](const Index& i) { return std::holds_alternative<T>(i); });
+}
+
+/// The indices with `...`, written or implied, replaced by whole slices.
+std::vector<Index> spelt_out(std::vector<Index> indices, const Shape& shape) {
+  const auto used = count_of<std::int64_t>(indices) + count_of<Slice>(indices);
+  if (used > shape.size()) {
+    fail<ProgramError>("{} indices are too many for an array of shape {}", used, to_string(shape));
+  }
+  if (count_of<Ellipsis>(indices) > 1) fail<ProgramError>("an index can have only one '...'");
+  auto gap = std::ranges::find_if(
+      indices, [](const Index& i) { return std::holds_alternative<Ellipsis>(i); });
+  if (gap != indices.end()) gap = indices.erase(gap);
+  indices.insert(gap, shape.size() - used, Slice{});
+  return indices;
+}
+
+}  // namespace
+
+std::size_t normal_axis(std::int64_t axis, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  if (axis < -count || axis >= count) {
+    fail<ProgramError>("axis {} is out of bounds for an array with {} axes", axis, rank);
+  }
+  return axis < 0 ? axis + count : axis;
+}
+
+AxisSet normal_axes(const Axes& axes, std::size_t rank) {
+  if (!axes.listed) return (1ULL << rank) - 1;
+  AxisSet set;
+  for (const auto listed : *axes.listed) {
+    const auto axis = normal_axis(listed, rank);
+    if (set[axis]) fail<ProgramError>("axis {} is named twice", axis);
+    set.set(axis);
+  }
+  return set;
+}
+
+Progression resolve(const Slice& slice, std::int64_t length) {
+  if (slice.step == 0) fail<ProgramError>("a slice's step cannot be zero");
+  const auto step = std::clamp(slice.step, -length - 1, length + 1);
+  const std::int64_t low = step > 0 ? 0 : -1;
+  const auto high = length + low;
+  const auto place = [&](std::optional<std::int64_t> bound, std::int64_t otherwise) {
+    return bound ? std::clamp(*bound < 0 ? *bound + length : *bound, low, high) : otherwise;
+  };
+  const auto start = place(slice.start, step > 0 ? low : high);
+  const auto stop = place(slice.stop, step > 0 ? high : low);
+  const auto span = std::max<std::int64_t>(0, step > 0 ? stop - start : start - stop);
+  return {start, step, ceil_div(span, std::abs(step))};
+}
+
+Shape broadcast_shapes(const std::vector<NodePtr>& nodes) {
+  Shape shape;
+  for (const auto& node : nodes) {
+    if (node->shape.size() > shape.size()) {
+      shape.insert(shape.begin(), node->shape.size() - shape.size(), 1);
+    }
+    auto axis = shape.size() - node->shape.size();
+    for (const auto extent : node->shape) {
+      if (shape[axis] == 1) shape[axis] = extent;
+      if (extent != shape[axis++] && extent != 1) {
+        std::vector<std::string> names;
+        for (const auto& each : nodes) names.push_back(to_string(each->shape));
+        fail<ProgramError>("the shapes {} cannot be broadcast together", fmt::join(names, " and "));
+      }
+    }
+  }
+  return shape;
+}
+
+NodePtr broadcast(const NodePtr& x, const Shape& shape) {
+  Selection selection(x->shape.size());
+  for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
+    const auto from = axis + shape.size() - x->shape.size();
+    if (x->shape.size() > shape.size() || (x->shape[axis] != 1 && x->shape[axis] != shape[from])) {
+      fail<ProgramError>("the shape {} cannot be broadcast to {}", to_string(x->shape),
+                         to_string(shape));
+    }
+    if (x->shape[axis] != 1) selection[axis] = {.step = 1, .from = from};
+  }
+  return select(x, std::move(selection), shape);
+}
+
+NodePtr index(const NodePtr& x, const std::vector<Index>& indices) {
+  Selection selection;
+  Shape shape;
+  for (const auto& item : spelt_out(indices, x->shape)) {
+    if (std::holds_alternative<NewAxis>(item)) {
+      shape.push_back(1);
+      continue;
+    }
+    const auto length = x->shape[selection.size()];
+    if (const auto* slice = std::get_if<Slice>(&item)) {
+      const auto picked = resolve(*slice, length);
+      selection.push_back(picked.count > 1 ? AxisMap{picked.start, picked.step, shape.size()}
+                                           : AxisMap{picked.start});
+      shape.push_back(picked.count);
+      continue;
+    }
+    const auto at = std::get<std::int64_t>(item);
+    if (at < -length || at >= length) {
+      fail<ProgramError>("index {} is out of bounds for axis {} of length {}", at, selection.size(),
+                         length);
+    }
+    selection.push_back({.start = at < 0 ? at + length : at});
+  }
+  return select(x, std::move(selection), std::move(shape));
+}
+
+NodePtr reshape(const NodePtr& x, Shape shape) {
+  const auto asked = shape;
+  const auto count = element_count(x->shape);
+  const auto unknown = std::ranges::find(shape, -1);
+  if (std::ranges::count(shape, -1) > 1) fail<ProgramError>("only one length can be -1");
+  if (unknown != shape.end()) *unknown = 1;
+  check_shape(shape);
+  const auto known = element_count(shape);
+  if (unknown != shape.end() && known > 0) *unknown = count / known;
+  if (element_count(shape) != count || (unknown != shape.end() && known == 0)) {
+    fail<ProgramError>("an array of shape {} cannot be reshaped to {}", to_string(x->shape),
+                       to_string(asked));
+  }
+  if (shape == x->shape) return x;
+  return make({Reshape{}, {x->as<Reshape>() != nullptr ? x->arguments[0] : x}, x->dtype, shape});
+}
+
+NodePtr squeeze(const NodePtr& x, const Axes& axes) {
+  const auto chosen = normal_axes(axes, x->shape.size());
+  Shape shape;
+  for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
+    if (chosen[axis] && x->shape[axis] == 1) continue;
+    if (chosen[axis] && axes.listed) {
+      fail<ProgramError>("axis {} cannot be squeezed: its length is {}", axis, x->shape[axis]);
+    }
+    shape.push_back(x->shape[axis]);
+  }
+  return reshape(x, shape);
+}
+
+NodePtr expand_dims(const NodePtr& x, const Shape& axes) {
+  Shape shape(x->shape.size() + axes.size(), 1);
+  check_shape(shape);
+  const auto added = normal_axes(axes, shape.size());
+  auto old = x->shape.begin();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!added[axis]) shape[axis] = *old++;
+  }
+  return reshape(x, shape);
+}
+
+}  // namespace headrace::expr

@@ -1,0 +1,23 @@
+// Builders of nodes that only select or rearrange elements.
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::expr {
+
+/// The axis counted from the front. Throws ProgramError if there is none such.
+std::size_t normal_axis(std::int64_t axis, std::size_t rank);
+AxisSet normal_axes(const Axes& axes, std::size_t rank);
+
+/// What a slice picks from a sequence of this length. The step may be negative.
+Progression resolve(const Slice& slice, std::int64_t length);
+
+Shape broadcast_shapes(const std::vector<NodePtr>& nodes);
+NodePtr broadcast(const NodePtr& x, const Shape& shape);
+NodePtr index(const NodePtr& x, const std::vector<Index>& indices);
+/// One length may be -1.
+NodePtr reshape(const NodePtr& x, Shape shape);
+NodePtr squeeze(const NodePtr& x, const Axes& axes);
+NodePtr expand_dims(const NodePtr& x, const Shape& axes);
+
+}  // namespace headrace::expr

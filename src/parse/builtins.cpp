@@ -1,0 +1,210 @@
+#include "parse/builtins.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/errors.hpp"
+#include "expr/composite.hpp"
+#include "expr/creation.hpp"
+#include "expr/elementwise.hpp"
+#include "expr/operators.hpp"
+#include "expr/reduce.hpp"
+#include "expr/views.hpp"
+
+namespace headrace::parse {
+namespace {
+
+using namespace expr;
+using Args = const Arguments&;
+
+/// A function that is not simply a row of the tables in `ops`.
+struct Builtin {
+  std::string_view name;
+  std::string_view signature;
+  Value (*call)(Args);
+};
+
+NodePtr array_of(Args args, std::string_view name) { return as_array(args.node(name)); }
+
+Value filled(Args args, const NodePtr& value) {
+  return {full(to_shape(args["shape"]), value, args.dtype())};
+}
+
+Value filled_like(Args args, const NodePtr& value) {
+  const auto model = args.node("a");
+  return {full(args.optional("shape", to_shape).value_or(model->shape), value,
+               args.dtype().value_or(model->dtype))};
+}
+
+template <DType Type>
+Value python_number(Args args) {
+  const auto x = args.node("x");
+  return {x->shape.empty() ? to_number(x, Type) : cast(x, Type)};
+}
+
+Value call_arange(Args args) {
+  auto start = args.optional_node("start");
+  auto stop = args.optional_node("stop");
+  const auto step = args.optional_node("step");
+  if (!stop) std::swap(start, stop);
+  if (!stop) fail<ProgramError>("arange needs its argument 'stop'");
+  return {
+      arange(start ? start : whole_number(0), stop, step ? step : whole_number(1), args.dtype())};
+}
+
+Value call_clip(Args args) {
+  const auto either = [&](std::string_view name, std::string_view other) {
+    if (args.optional_node(name) && args.optional_node(other))
+      fail<ProgramError>("clip is given both {} and {}", name, other);
+    return args.optional_node(args.optional_node(name) ? name : other);
+  };
+  return {clip(args.node("a"), either("a_min", "min"), either("a_max", "max"))};
+}
+
+Value call_isclose(Args args) {
+  Tolerance tolerance;
+  tolerance.rtol = args.optional("rtol", to_real).value_or(tolerance.rtol);
+  tolerance.atol = args.optional("atol", to_real).value_or(tolerance.atol);
+  tolerance.equal_nan = args.optional("equal_nan", to_bool).value_or(false);
+  return {isclose(args.node("a"), args.node("b"), tolerance)};
+}
+
+Value call_len(Args args) {
+  if (const auto* items = args["x"].items()) return {whole_number(std::ssize(*items))};
+  if (args.node("x")->shape.empty()) fail<ProgramError>("a single number has no length");
+  return {whole_number(args.node("x")->shape[0])};
+}
+
+Value call_size(Args args) {
+  const auto shape = args.node("a")->shape;
+  return {whole_number(element_count(restrict_to(shape, normal_axes(args.axes(), shape.size()))))};
+}
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
+constexpr Builtin builtins[] = {
+    {"allclose", "a b rtol? atol? equal_nan?",
+     [](Args a) { return Value{reduce("all", to_node(call_isclose(a)), {})}; }},
+    {"angle", "z deg?",
+     [](Args a) {
+       const auto radians = angle(a.node("z"));
+       return Value{a.optional("deg", to_bool).value_or(false) ? ufunc("rad2deg", {radians})
+                                                               : radians};
+     }},
+    {"arange", "start? stop? step? dtype?", call_arange},
+    {"array", "a dtype? * copy?",
+     [](Args a) { return Value{as_array(to_node(a["a"], a.dtype()))}; }},
+    {"astype", "x dtype * copy?",
+     [](Args a) { return Value{cast(array_of(a, "x"), to_dtype(a["dtype"]))}; }},
+    {"clip", "a a_min? a_max? * min? max?", call_clip},
+    {"complex", "x", python_number<DType::complex128>},
+    {"copy", "a", [](Args a) { return Value{array_of(a, "a")}; }},
+    {"divmod", "a b",
+     [](Args a) {
+       const std::vector both{a.node("a"), a.node("b")};
+       return tuple_of({Value{operate("floor_divide", both)}, Value{operate("remainder", both)}});
+     }},
+    {"expand_dims", "a axis",
+     [](Args a) { return Value{expand_dims(array_of(a, "a"), to_shape(a["axis"]))}; }},
+    {"float", "x", python_number<DType::float64>},
+    {"full", "shape fill_value dtype?", [](Args a) { return filled(a, a.node("fill_value")); }},
+    {"full_like", "a fill_value dtype? * shape?",
+     [](Args a) { return filled_like(a, a.node("fill_value")); }},
+    {"int", "x", python_number<DType::int64>},
+    {"isclose", "a b rtol? atol? equal_nan?", call_isclose},
+    {"len", "x", call_len},
+    {"linspace", "start stop num? endpoint? * dtype?",
+     [](Args a) {
+       return Value{linspace(a.node("start"), a.node("stop"),
+                             a.optional("num", to_integer).value_or(50),
+                             {a.optional("endpoint", to_bool).value_or(true), a.dtype()})};
+     }},
+    {"nan_to_num", "x copy? nan? posinf? neginf?",
+     [](Args a) {
+       return Value{nan_to_num(a.node("x"), {a.optional_node("nan"), a.optional_node("posinf"),
+                                             a.optional_node("neginf")})};
+     }},
+    {"ndim", "a", [](Args a) { return Value{whole_number(std::ssize(a.node("a")->shape))}; }},
+    {"ones", "shape dtype?", [](Args a) { return filled(a, number(1.0)); }},
+    {"ones_like", "a dtype? * shape?", [](Args a) { return filled_like(a, number(1.0)); }},
+    {"ravel", "a", [](Args a) { return Value{reshape(array_of(a, "a"), {-1})}; }},
+    {"reshape", "a shape",
+     [](Args a) { return Value{reshape(array_of(a, "a"), to_shape(a["shape"]))}; }},
+    {"round", "a decimals?",
+     [](Args a) {
+       return Value{expr::round(a.node("a"), a.optional("decimals", to_integer).value_or(0))};
+     }},
+    {"shape", "a", [](Args a) { return tuple_of(a.node("a")->shape); }},
+    {"size", "a axis?", call_size},
+    {"squeeze", "a axis?", [](Args a) { return Value{squeeze(array_of(a, "a"), a.axes())}; }},
+    {"zeros", "shape dtype?", [](Args a) { return filled(a, number(0.0)); }},
+    {"zeros_like", "a dtype? * shape?", [](Args a) { return filled_like(a, number(0.0)); }},
+};
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> aliases{
+    {{"amax", "max"}, {"amin", "min"}, {"around", "round"}, {"asarray", "array"}}};
+
+constexpr std::array<std::pair<std::string_view, double>, 5> constants{
+    {{"pi", std::numbers::pi},
+     {"e", std::numbers::e},
+     {"euler_gamma", std::numbers::egamma},
+     {"inf", INFINITY},
+     {"nan", NAN}}};
+
+const Builtin* find_row(std::string_view name) {
+  const auto* row = std::ranges::find(builtins, name, &Builtin::name);
+  return row == std::end(builtins) ? nullptr : row;
+}
+
+Value call_reduction(const ops::Reduction& row, const Call& call) {
+  const Arguments args(row.name,
+                       row.family == ops::Family::total    ? "a axis? dtype? * keepdims?"
+                       : row.family == ops::Family::spread ? "a axis? dtype? * ddof? keepdims?"
+                                                           : "a axis? * keepdims?",
+                       call);
+  return {reduce(row.name, args.node("a"),
+                 {args.axes(), args.optional("keepdims", to_bool).value_or(false),
+                  args.optional("ddof", to_real).value_or(0), args.dtype()})};
+}
+
+}  // namespace
+
+std::optional<Value> find_builtin(std::string_view name) {
+  for (const auto& [alias, function] : aliases) {
+    if (name == alias) name = function;
+  }
+  if (find_row(name) != nullptr || ops::find_function(name) != nullptr ||
+      ops::find_reduction(name) != nullptr) {
+    return Value{Callable{std::string(name)}};
+  }
+  for (const auto& [constant, value] : constants) {
+    if (name == constant) return Value{number(value)};
+  }
+  if (name == "newaxis") return Value{};
+  // Codes such as f4 are dtypes only in quotes.
+  if (const auto dtype = name.size() > 3 ? find_dtype(name) : std::nullopt) return Value{*dtype};
+  return std::nullopt;
+}
+
+std::vector<std::string> builtin_names() {
+  auto names = ops::function_names();
+  for (const auto& row : ops::reductions()) names.emplace_back(row.name);
+  for (const auto& row : builtins) names.emplace_back(row.name);
+  for (const auto& constant : constants) names.emplace_back(constant.first);
+  for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
+  names.insert(names.end(), {"newaxis", "True", "False", "None"});
+  return names;
+}
+
+Value call_builtin(std::string_view name, const Call& call) {
+  if (const auto* row = find_row(name)) return row->call(Arguments(name, row->signature, call));
+  if (const auto* row = ops::find_reduction(name)) return call_reduction(*row, call);
+  if (!call.keywords.empty())
+    fail<ProgramError>("{} has no parameter '{}'", name, printable(call.keywords[0].first));
+  std::vector<NodePtr> operands;
+  operands.reserve(call.positional.size());
+  for (const auto& value : call.positional) operands.push_back(to_node(value));
+  return {ufunc(name, operands)};
+}
+
+}  // namespace headrace::parse

@@ -1,0 +1,14 @@
+// The names that every program knows: NumPy's functions, constants and dtypes.
+#pragma once
+
+#include "parse/arguments.hpp"
+
+namespace headrace::parse {
+
+std::optional<Value> find_builtin(std::string_view name);
+std::vector<std::string> builtin_names();
+
+/// `name` is that of a Callable.
+Value call_builtin(std::string_view name, const Call& call);
+
+}  // namespace headrace::parse

@@ -1,0 +1,216 @@
+#include "parse/expression.hpp"
+
+#include <utility>
+
+#include "core/errors.hpp"
+#include "expr/operators.hpp"
+#include "parse/semantics.hpp"
+
+namespace headrace::parse {
+namespace {
+
+struct Operator {
+  std::string_view symbol;
+  std::string_view function;
+  int precedence;
+};
+
+constexpr int comparing = 1;
+constexpr int prefixing = 8;
+
+constexpr std::array<Operator, 18> operators{{
+    {"<", "less", comparing},
+    {"<=", "less_equal", comparing},
+    {">", "greater", comparing},
+    {">=", "greater_equal", comparing},
+    {"==", "equal", comparing},
+    {"!=", "not_equal", comparing},
+    {"|", "bitwise_or", 2},
+    {"^", "bitwise_xor", 3},
+    {"&", "bitwise_and", 4},
+    {"<<", "left_shift", 5},
+    {">>", "right_shift", 5},
+    {"+", "add", 6},
+    {"-", "subtract", 6},
+    {"*", "multiply", 7},
+    {"/", "divide", 7},
+    {"//", "floor_divide", 7},
+    {"%", "remainder", 7},
+    {"**", "power", prefixing + 1},
+}};
+
+const Operator* find_operator(std::string_view symbol) {
+  const auto* row = std::ranges::find(operators, symbol, &Operator::symbol);
+  return row == operators.end() ? nullptr : row;
+}
+
+class Reader {
+ public:
+  Reader(Cursor& cursor, Scope& scope) : cursor_(cursor), scope_(scope) {}
+
+  Value expressions() {
+    return tuple_or_one([&](std::vector<Value>& items) { starred(items); });
+  }
+
+ private:
+  bool at_close() const {
+    const auto& next = cursor_.peek();
+    return next.kind == Token::end || next.is(")") || next.is("]");
+  }
+
+  /// Reads items up to a closing bracket, and returns whether there was a comma.
+  template <class Item>
+  bool comma_separated(Item item) {
+    bool comma = false;
+    while (!at_close()) {
+      item();
+      if (!cursor_.accept(",")) break;
+      comma = true;
+    }
+    return comma;
+  }
+
+  template <class Item>
+  Value tuple_or_one(Item item) {
+    const auto& first = cursor_.peek();
+    if (at_close()) cursor_.unexpected("a value");
+    std::vector<Value> items;
+    const bool comma = comma_separated([&] { item(items); });
+    if (!comma && !first.is("*")) return items[0];
+    return cursor_.at(first, [&] { return tuple_of(std::move(items)); });
+  }
+
+  void starred(std::vector<Value>& items) {
+    const auto& star = cursor_.peek();
+    if (!cursor_.accept("*")) return items.push_back(expression());
+    for (auto& item : cursor_.at(star, [&] { return unpack(expression()); }))
+      items.push_back(std::move(item));
+    if (items.size() > max_sequence_weight) cursor_.fail(star, "this unpacks too many values");
+  }
+
+  /// Takes the operators that bind at least as tightly as `least`.
+  Value expression(int least = comparing) {
+    if (++depth_ > 4 * max_nesting)
+      cursor_.fail(cursor_.peek(), "this expression is nested too deeply");
+    Value left = prefixed();
+    for (bool compared = false;;) {
+      const auto& token = cursor_.peek();
+      const auto* op = token.kind == Token::symbol ? find_operator(token.text) : nullptr;
+      if (op == nullptr || op->precedence < least) break;
+      if (op->precedence == comparing && std::exchange(compared, true)) {
+        cursor_.fail(token,
+                     "comparisons cannot be chained; write (a < b) & (b < c), with the brackets");
+      }
+      cursor_.take();
+      // The power binds to the right, and its exponent may have a sign.
+      const Value right = expression(op->precedence > prefixing ? prefixing : op->precedence + 1);
+      left = cursor_.at(token, [&] { return binary(op->function, left, right); });
+    }
+    --depth_;
+    return left;
+  }
+
+  Value prefixed() {
+    const auto& token = cursor_.peek();
+    const auto* function = token.is("-")   ? "negative"
+                           : token.is("+") ? "positive"
+                           : token.is("~") ? "invert"
+                                           : nullptr;
+    if (function == nullptr) return with_trailers();
+    cursor_.take();
+    const Value operand = expression(prefixing);
+    return cursor_.at(token, [&] { return Value{expr::operate(function, {to_node(operand)})}; });
+  }
+
+  Value with_trailers() {
+    const auto* named = &cursor_.peek();
+    Value value = cursor_.at(*named, [&] { return atom(); });
+    for (;;) {
+      const auto& token = cursor_.peek();
+      if (cursor_.accept(".")) {
+        named = &cursor_.peek();
+        value = cursor_.at(*named, [&] { return attribute(value, cursor_.expect_name()); });
+      } else if (cursor_.accept("(")) {
+        value = cursor_.at(*named, [&] { return invoke(value, arguments()); });
+      } else if (cursor_.accept("[")) {
+        const Value index =
+            tuple_or_one([&](std::vector<Value>& items) { items.push_back(index_item()); });
+        cursor_.expect("]");
+        value = cursor_.at(token, [&] { return subscript(value, index); });
+      } else {
+        return value;
+      }
+    }
+  }
+
+  Value atom() {
+    const auto& token = cursor_.peek();
+    if (token.kind == Token::number) return {expr::number(number_value(cursor_.take().text))};
+    if (token.kind == Token::string) return {string_value(cursor_.take().text)};
+    if (cursor_.accept("True") || cursor_.accept("False")) return {expr::number(token.is("True"))};
+    if (cursor_.accept("None")) return {};
+    if (cursor_.accept("...")) return {Ellipsis{}};
+    if (cursor_.accept("(")) {
+      Value value = at_close() ? tuple_of(Shape{}) : expressions();
+      cursor_.expect(")");
+      return value;
+    }
+    if (cursor_.accept("[")) {
+      std::vector<Value> items;
+      comma_separated([&] { starred(items); });
+      cursor_.expect("]");
+      return list_of(std::move(items));
+    }
+    if (token.kind != Token::name || is_keyword(token.text)) cursor_.unexpected("a value");
+    return scope_.use(cursor_.take().text);
+  }
+
+  Call arguments() {
+    Call call;
+    comma_separated([&] {
+      if (cursor_.peek(1).is("=")) {
+        auto name = cursor_.expect_name();
+        cursor_.take();
+        call.keywords.emplace_back(std::move(name), expression());
+      } else if (call.keywords.empty()) {
+        starred(call.positional);
+      } else {
+        cursor_.fail(cursor_.peek(), "an argument without a name cannot follow one with a name");
+      }
+    });
+    cursor_.expect(")");
+    return call;
+  }
+
+  Value index_item() {
+    const auto& first = cursor_.peek();
+    const auto part = [&] {
+      const bool omitted = at_close() || cursor_.peek().is(":") || cursor_.peek().is(",");
+      return omitted ? Value{} : expression();
+    };
+    const auto bound = [&](const Value& value) -> std::optional<std::int64_t> {
+      if (value.as<None>() != nullptr) return std::nullopt;
+      return cursor_.at(first, [&] { return to_integer(value); });
+    };
+    Value start = first.is(":") ? Value{} : expression();
+    if (!cursor_.accept(":")) return start;
+    Slice slice{bound(start), bound(part())};
+    if (cursor_.accept(":")) slice.step = bound(part()).value_or(1);
+    return {slice};
+  }
+
+  Cursor& cursor_;
+  Scope& scope_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Value read_expressions(Cursor& cursor, Scope& scope) { return Reader(cursor, scope).expressions(); }
+
+std::string_view operator_function(std::string_view symbol) {
+  const auto* op = find_operator(symbol);
+  return op == nullptr ? "" : op->function;
+}
+
+}  // namespace headrace::parse

@@ -1,0 +1,140 @@
+#include "parse/semantics.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "expr/elementwise.hpp"
+#include "expr/operators.hpp"
+#include "expr/views.hpp"
+#include "parse/builtins.hpp"
+
+namespace headrace::parse {
+namespace {
+
+Value like(const Value& sequence, std::vector<Value> items) {
+  return sequence.as<Sequence>()->tuple ? tuple_of(std::move(items)) : list_of(std::move(items));
+}
+
+Value array_attribute(const NodePtr& x, std::string_view name) {
+  const std::vector<std::string> methods{
+      "all",       "any",     "argmax",  "argmin",  "astype", "clip", "conj",
+      "conjugate", "copy",    "flatten", "max",     "mean",   "min",  "prod",
+      "ravel",     "reshape", "round",   "squeeze", "std",    "sum",  "var"};
+  auto properties = std::vector<std::string>{"imag", "ndim", "real", "shape", "size"};
+  if (std::ranges::count(methods, name) != 0)
+    return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
+  if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
+  if (name == "dtype") return {x->dtype};
+  if (name == "itemsize") return {expr::whole_number(width(x->dtype))};
+  if (name == "nbytes") return {expr::whole_number(width(x->dtype) * element_count(x->shape))};
+  properties.insert(properties.end(), methods.begin(), methods.end());
+  properties.insert(properties.end(), {"dtype", "itemsize", "nbytes"});
+  fail<ProgramError>("an array has no attribute '{}'{}", printable(name),
+                     did_you_mean(name, properties));
+}
+
+Index to_index(const Value& value) {
+  if (const auto* slice = value.as<Slice>()) return *slice;
+  if (value.as<None>() != nullptr) return NewAxis{};
+  if (value.as<Ellipsis>() != nullptr) return Ellipsis{};
+  const auto* node = value.as<NodePtr>();
+  if (node == nullptr || (*node)->as<expr::Constant>() == nullptr) {
+    fail<ProgramError>("an index is an integer, a slice, None or '...', not {}", kind_name(value));
+  }
+  return to_integer(value);
+}
+
+Value sequence_subscript(const Value& sequence, const Value& index) {
+  const auto& items = *sequence.items();
+  const auto length = std::ssize(items);
+  if (const auto* slice = index.as<Slice>()) {
+    const auto picked = expr::resolve(*slice, length);
+    std::vector<Value> chosen;
+    for (std::int64_t i = 0; i < picked.count; ++i)
+      chosen.push_back(items[picked.start + i * picked.step]);
+    return like(sequence, std::move(chosen));
+  }
+  const auto at = to_integer(index);
+  if (at < -length || at >= length) {
+    fail<ProgramError>("index {} is out of bounds for {} of length {}", at, kind_name(sequence),
+                       length);
+  }
+  return items[at < 0 ? at + length : at];
+}
+
+/// Python's own operators on sequences, which apply unless the other operand is an array.
+Value sequence_binary(std::string_view name, const Value& sequence, const Value& other) {
+  auto items = *sequence.items();
+  if (name == "add" && other.items() != nullptr) {
+    items.insert(items.end(), other.items()->begin(), other.items()->end());
+    return like(sequence, std::move(items));
+  }
+  if (name == "multiply" && other.items() == nullptr) {
+    std::vector<Value> repeated;
+    // One past the limit is enough to be refused.
+    for (auto left = to_integer(other);
+         left > 0 && !items.empty() && repeated.size() <= max_sequence_weight; --left) {
+      repeated.insert(repeated.end(), items.begin(), items.end());
+    }
+    return like(sequence, std::move(repeated));
+  }
+  fail<ProgramError>("this operator does not take {} and {}; write array(...) for an array",
+                     kind_name(sequence), kind_name(other));
+}
+
+}  // namespace
+
+Value attribute(const Value& object, std::string_view name) {
+  if (const auto* node = object.as<NodePtr>()) return array_attribute(*node, name);
+  if (object.as<Module>() == nullptr)
+    fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
+  if (auto builtin = find_builtin(name)) return *builtin;
+  fail<ProgramError>("Headrace has no NumPy function '{}'{}", printable(name),
+                     did_you_mean(name, builtin_names()));
+}
+
+Value subscript(const Value& object, const Value& index) {
+  if (object.items() != nullptr) return sequence_subscript(object, index);
+  const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
+  std::vector<Index> indices;
+  for (const auto& item : several ? *index.items() : std::vector{index})
+    indices.push_back(to_index(item));
+  return {expr::index(expr::as_array(to_node(object)), indices)};
+}
+
+Value invoke(const Value& function, Call call) {
+  if (const auto* dtype = function.as<DType>())
+    return {to_node(Arguments(to_string(*dtype), "x", call)["x"], *dtype)};
+  const auto* callable = function.as<Callable>();
+  if (callable == nullptr) fail<ProgramError>("{} cannot be called", kind_name(function));
+  if (callable->self) {
+    // The method, unlike the function, takes a shape spread over its arguments.
+    if (callable->name == "reshape" && call.positional.size() > 1)
+      call.positional = {tuple_of(call.positional)};
+    call.positional.insert(call.positional.begin(), Value{callable->self});
+  }
+  return call_builtin(callable->name, call);
+}
+
+Value binary(std::string_view name, const Value& a, const Value& b) {
+  const auto is_array = [](const Value& value) {
+    return value.as<NodePtr>() != nullptr && !(*value.as<NodePtr>())->weak;
+  };
+  if (a.items() != nullptr && !is_array(b)) return sequence_binary(name, a, b);
+  if (b.items() != nullptr && !is_array(a)) return sequence_binary(name, b, a);
+  return {expr::operate(name, {to_node(a), to_node(b)})};
+}
+
+std::vector<Value> unpack(const Value& value) {
+  if (value.items() != nullptr) return *value.items();
+  const auto* node = value.as<NodePtr>();
+  constexpr std::int64_t most_rows = 4096;
+  if (node == nullptr || (*node)->shape.empty() || (*node)->shape[0] > most_rows) {
+    fail<ProgramError>("{} cannot be unpacked", kind_name(value));
+  }
+  std::vector<Value> rows;
+  for (std::int64_t i = 0; i < (*node)->shape[0]; ++i) rows.push_back({expr::index(*node, {i})});
+  return rows;
+}
+
+}  // namespace headrace::parse

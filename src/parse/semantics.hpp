@@ -1,0 +1,17 @@
+// What Python's syntax does with values: attributes, subscripts, calls and operators.
+#pragma once
+
+#include "parse/arguments.hpp"
+
+namespace headrace::parse {
+
+Value attribute(const Value& object, std::string_view name);
+Value subscript(const Value& object, const Value& index);
+Value invoke(const Value& function, Call call);
+/// `name` is that of the operator's function.
+Value binary(std::string_view name, const Value& a, const Value& b);
+
+/// The items of a sequence, or the rows of an array.
+std::vector<Value> unpack(const Value& value);
+
+}  // namespace headrace::parse

@@ -1,0 +1,126 @@
+#include "parse/value.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/overloaded.hpp"
+#include "expr/creation.hpp"
+#include "expr/elementwise.hpp"
+#include "parse/lexer.hpp"
+
+namespace headrace::parse {
+namespace {
+
+Value make_sequence(std::vector<Value> items, Sequence sequence) {
+  for (const auto& item : items) {
+    const auto* inner = item.as<Sequence>();
+    sequence.weight += 1 + (inner != nullptr ? inner->weight : 0);
+    sequence.depth = std::max(sequence.depth, inner != nullptr ? inner->depth + 1 : 0);
+  }
+  if (sequence.weight > max_sequence_weight || sequence.depth > max_nesting) {
+    fail<ProgramError>("a list may hold at most {} values, at most {} deep", max_sequence_weight,
+                       max_nesting);
+  }
+  sequence.items = std::make_shared<const std::vector<Value>>(std::move(items));
+  return {std::move(sequence)};
+}
+
+[[noreturn]] void wrong_kind(std::string_view wanted, const Value& value) {
+  fail<ProgramError>("{} is needed here, not {}", wanted, kind_name(value));
+}
+
+const ops::Scalar& known_number(std::string_view wanted, const Value& value) {
+  const auto* node = value.as<NodePtr>();
+  if (node == nullptr || (*node)->as<expr::Constant>() == nullptr || is_complex((*node)->dtype))
+    wrong_kind(wanted, value);
+  return (*node)->as<expr::Constant>()->value;
+}
+
+/// Collects the values that lie `shape.size()` lists deep.
+void flatten(const Value& value, std::span<const std::int64_t> shape,
+             std::vector<NodePtr>& leaves) {
+  if (shape.empty()) return leaves.push_back(to_node(value));
+  if (value.items() == nullptr || std::ssize(*value.items()) != shape[0]) {
+    fail<ProgramError>("an array cannot be made of lists that differ in length");
+  }
+  for (const auto& item : *value.items()) flatten(item, shape.subspan(1), leaves);
+}
+
+}  // namespace
+
+Value list_of(std::vector<Value> items) { return make_sequence(std::move(items), {}); }
+Value tuple_of(std::vector<Value> items) {
+  return make_sequence(std::move(items), {.items = {}, .tuple = true});
+}
+
+Value tuple_of(const Shape& numbers) {
+  std::vector<Value> items;
+  for (const auto number : numbers) items.push_back({expr::whole_number(number)});
+  return tuple_of(std::move(items));
+}
+
+std::string kind_name(const Value& value) {
+  return std::visit(
+      Overloaded{
+          [](const NodePtr& node) {
+            if (const auto* known = node->as<expr::Constant>()) return ops::to_text(known->value);
+            if (node->shape.empty())
+              return std::string("a number that is known only when the program runs");
+            return "an array of shape " + to_string(node->shape);
+          },
+          [](const Sequence& sequence) {
+            return std::string(sequence.tuple ? "a tuple" : "a list");
+          },
+          [](const std::string& text) { return fmt::format("the string '{}'", printable(text)); },
+          [](DType dtype) { return fmt::format("the dtype {}", to_string(dtype)); },
+          [](const Callable& callable) { return "the function " + callable.name; },
+          [](const None&) { return std::string("None"); },
+          [](const Slice&) { return std::string("a slice"); },
+          [](const Ellipsis&) { return std::string("'...'"); },
+          [](const Module&) { return std::string("a module"); },
+      },
+      value.held);
+}
+
+NodePtr to_node(const Value& value, std::optional<DType> dtype) {
+  if (const auto* node = value.as<NodePtr>()) return dtype ? expr::cast(*node, *dtype) : *node;
+  if (value.items() == nullptr) wrong_kind("an array or a number", value);
+  Shape shape;
+  for (const auto* level = value.items(); level != nullptr;
+       level = level->empty() ? nullptr : level->front().items()) {
+    shape.push_back(std::ssize(*level));
+  }
+  std::vector<NodePtr> leaves;
+  flatten(value, shape, leaves);
+  return expr::stack(leaves, shape, dtype);
+}
+
+std::int64_t to_integer(const Value& value) {
+  const auto* integer = std::get_if<ops::Integer>(&known_number("an integer", value));
+  if (integer == nullptr) wrong_kind("an integer", value);
+  constexpr std::int64_t beyond_any_array = std::int64_t{1} << 62;
+  return static_cast<std::int64_t>(
+      std::clamp<ops::Integer>(*integer, -beyond_any_array, beyond_any_array));
+}
+
+double to_real(const Value& value) { return ops::to_double(known_number("a number", value)); }
+bool to_bool(const Value& value) {
+  return ops::to_double(known_number("True or False", value)) != 0;
+}
+
+DType to_dtype(const Value& value) {
+  if (const auto* dtype = value.as<DType>()) return *dtype;
+  const auto* name =
+      value.as<Callable>() != nullptr ? &value.as<Callable>()->name : value.as<std::string>();
+  if (const auto dtype = name != nullptr ? find_dtype(*name) : std::nullopt) return *dtype;
+  wrong_kind("a dtype such as float32", value);
+}
+
+Shape to_shape(const Value& value) {
+  if (value.items() == nullptr) return {to_integer(value)};
+  Shape shape;
+  for (const auto& item : *value.items()) shape.push_back(to_integer(item));
+  return shape;
+}
+
+}  // namespace headrace::parse

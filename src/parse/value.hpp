@@ -1,0 +1,58 @@
+// What an expression of the text language can be, and the conversions that Python and NumPy allow.
+// Each conversion throws ProgramError if the value is of another kind.
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::parse {
+
+using expr::NodePtr;
+
+struct Value;
+
+struct None {};
+struct Module {};
+/// A list or a tuple, which behave alike since nothing is mutable.
+struct Sequence {
+  std::shared_ptr<const std::vector<Value>> items;
+  bool tuple = false;
+  std::size_t weight = 0;  ///< How many values it holds at all depths, which is limited.
+  int depth = 0;
+};
+struct Callable {
+  std::string name;
+  NodePtr self{};  ///< For a method.
+};
+
+struct Value {
+  std::variant<None, NodePtr, Sequence, std::string, DType, Slice, Ellipsis, Callable, Module> held;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&held);
+  }
+  /// Null unless it is a sequence.
+  const std::vector<Value>* items() const {
+    return as<Sequence>() != nullptr ? as<Sequence>()->items.get() : nullptr;
+  }
+};
+
+constexpr std::size_t max_sequence_weight = 1 << 20;
+
+Value list_of(std::vector<Value> items);
+Value tuple_of(std::vector<Value> items);
+Value tuple_of(const Shape& numbers);
+
+/// "a string", "an array of shape (3,)", for messages.
+std::string kind_name(const Value& value);
+
+/// Sequences become arrays. Python numbers stay weak, unless there is a dtype.
+NodePtr to_node(const Value& value, std::optional<DType> dtype = {});
+std::int64_t to_integer(const Value& value);
+double to_real(const Value& value);
+bool to_bool(const Value& value);
+DType to_dtype(const Value& value);
+/// One integer, or a sequence of them.
+Shape to_shape(const Value& value);
+
+}  // namespace headrace::parse
