@@ -1,0 +1,150 @@
+#include "plan/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace headrace::plan {
+namespace {
+
+constexpr double copy_ns_per_byte = 0.15;
+constexpr double read_call_ns = 1500;
+/// Writes to one file take turns, so each call holds up every worker.
+constexpr double write_call_ns = 20000;
+constexpr double memory_call_ns = 10;
+constexpr double cpu_tile_ns = 4000;
+constexpr double device_copy_ns = 15000;
+constexpr double device_ns_per_element = 0.01;
+/// What a worker can touch and still find it in its core's cache.
+constexpr double cache_bytes = 1 << 20;
+constexpr double miss_ns_per_byte = 0.1;
+
+double real(std::int64_t value) { return static_cast<double>(value); }
+
+/// Into how many stretches the two sets of cuts together divide an axis.
+double overlaps(const Cuts& pieces, const Cuts& chunks, std::int64_t extent) {
+  const auto piece_cells = pieces.cells(extent);
+  const auto chunk_cells = chunks.cells(extent);
+  std::int64_t shared = 0;
+  if (pieces.step == chunks.step || pieces.step == 1) {
+    // In the chunks' own indices, cuts coincide once in a common period, or never.
+    const auto scale = chunks.step / pieces.step;
+    const auto common = std::gcd(pieces.period * scale, chunks.period);
+    if (((chunks.phase - pieces.phase * scale) % common + common) % common < scale) {
+      shared = std::min((piece_cells - 1) / (chunks.period / common),
+                        (chunk_cells - 1) / (pieces.period * scale / common));
+    }
+  }
+  return real(std::min(extent, piece_cells + chunk_cells - 1 - shared));
+}
+
+/// How many contiguous stretches of the store the pieces are made of.
+double stretches(const Stream& stream, const Grid& pieces) {
+  double count = 1;
+  bool contiguous = true;
+  for (auto axis = pieces.space.size(); axis-- > 0;) {
+    const auto extent = pieces.space[axis];
+    if (!stream.operand->varying[axis]) {
+      count *= real(pieces.cuts[axis].cells(extent));
+      continue;
+    }
+    const auto& chunks = stream.chunks[axis];
+    count *= contiguous ? overlaps(pieces.cuts[axis], chunks, extent) : real(extent);
+    contiguous = contiguous && pieces.cuts[axis].longest(extent) >= chunks.longest(extent);
+  }
+  return count;
+}
+
+double bytes_in(const Shape& shape, const Operand& operand) {
+  double bytes = real(operand.item_bytes);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (operand.varying[axis]) bytes *= real(shape[axis]);
+  }
+  return bytes;
+}
+
+/// Rises steeply as the working set outgrows the cache, and then slowly, so that growth ends.
+double miss_rate(double working_bytes) {
+  const double doublings = std::max(0.0, std::log2(working_bytes / cache_bytes));
+  return miss_ns_per_byte * (std::min(doublings, 1.0) + 0.05 * doublings);
+}
+
+}  // namespace
+
+std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores) {
+  std::vector<Stream> streams;
+  for (const auto& operand : pass.operands) {
+    if (operand.residence != Residence::tile) continue;
+    const auto& layout = stores[operand.stores[0]].layout;
+    auto chunks = Grid::regular(pass.domain, pass.domain).cuts;
+    if (!layout.chunks.empty()) {
+      chunks = operand.view.value_or(View(pass.domain)).chunk_cuts(layout.chunks);
+    }
+    streams.push_back({&operand, &layout, std::move(chunks)});
+  }
+  return streams;
+}
+
+double repetition(const Stream& stream, const Grid& pieces) {
+  double factor = 1;
+  for (std::size_t axis = 0; axis < pieces.space.size(); ++axis) {
+    const auto extent = pieces.space[axis];
+    const auto& chunks = stream.chunks[axis];
+    if (!stream.operand->varying[axis]) {
+      factor *= real(pieces.cuts[axis].cells(extent));
+    } else if (stream.decodes()) {
+      factor *= overlaps(pieces.cuts[axis], chunks, extent) / real(chunks.cells(extent));
+    }
+  }
+  return factor;
+}
+
+CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine)
+    : pass_(pass), streams_(streams), staged_(machine.staged) {
+  const auto cpu_cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };
+  compute_ns_ = real(element_count(pass.domain)) *
+                (staged_ ? device_ns_per_element : 0.05 + std::visit(cpu_cost, pass.kernel));
+}
+
+double CostModel::nanoseconds(const Grid& pieces) const {
+  const auto piece = pieces.largest_cell();
+  const double count = real(pieces.count());
+  double total = compute_ns_;
+  total += count * (staged_ ? device_copy_ns * real(std::max<std::int64_t>(std::ssize(streams_), 1))
+                            : cpu_tile_ns);
+
+  double streamed = 0;
+  double working = 0;
+  for (const auto& stream : streams_) {
+    const auto& operand = *stream.operand;
+    const double factor = repetition(stream, pieces);
+    const double bytes = bytes_in(pass_.domain, operand);
+    streamed += bytes;
+    working =
+        staged_ ? std::max(working, bytes_in(piece, operand)) : working + bytes_in(piece, operand);
+    if (stream.decodes()) {
+      // A slice pays for all of each chunk that it touches.
+      const double chunk_ns =
+          read_call_ns + real(element_count(stream.layout->chunks) * operand.item_bytes) *
+                             (copy_ns_per_byte + stream.layout->codec_ns_per_byte);
+      const auto touched = restrict_to(Grid{pass_.domain, stream.chunks}.cells(), operand.varying);
+      total += factor * real(element_count(touched)) * chunk_ns;
+    } else {
+      const double call_ns = stream.layout->in_memory     ? memory_call_ns
+                             : operand.role == Role::read ? read_call_ns
+                                                          : write_call_ns;
+      total += factor * bytes * copy_ns_per_byte + stretches(stream, pieces) * call_ns;
+    }
+  }
+  total += streamed * miss_rate(working);
+
+  // Each tile walks its state once. A staged device does that in its own, faster memory.
+  for (const auto& operand : pass_.operands) {
+    if (operand.role != Role::state || staged_) continue;
+    const double bytes = bytes_in(piece, operand);
+    total += count * bytes * (0.01 + 2 * miss_rate(2 * bytes));
+  }
+  return total;
+}
+
+}  // namespace headrace::plan

@@ -1,0 +1,38 @@
+// Estimates what a pass costs when it is cut into given pieces. Only the ratios between estimates
+// matter: they trade system calls and launches against cache misses and chunks decoded again.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace headrace::plan {
+
+/// How an operand that is streamed meets its store.
+struct Stream {
+  const Operand* operand = nullptr;
+  const Layout* layout = nullptr;
+  std::vector<Cuts> chunks;  ///< Along each axis of the domain. An array in one piece is one chunk.
+
+  bool decodes() const { return layout->codec_ns_per_byte > 0; }
+};
+
+/// For each operand that is read or written piece by piece.
+std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores);
+
+/// How many times over the stream's data is read: 1 if the pieces follow its chunks.
+double repetition(const Stream& stream, const Grid& pieces);
+
+class CostModel {
+ public:
+  CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine);
+
+  /// The time that all workers together spend.
+  double nanoseconds(const Grid& pieces) const;
+
+ private:
+  const Pass& pass_;
+  const std::vector<Stream>& streams_;
+  bool staged_;
+  double compute_ns_;
+};
+
+}  // namespace headrace::plan

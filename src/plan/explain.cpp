@@ -1,0 +1,91 @@
+#include "plan/explain.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/errors.hpp"
+#include "plan/cost.hpp"
+
+namespace headrace::plan {
+namespace {
+
+std::int64_t bytes_of(const Pass& pass, const Operand& operand) {
+  return element_count(restrict_to(pass.domain, operand.varying)) * operand.item_bytes;
+}
+
+std::string store_text(const Plan& plan, std::size_t number) {
+  const auto& store = plan.stores[number];
+  const auto& layout = store.layout;
+  const auto type = fmt::format("{} {}", to_string(layout.dtype), to_string(layout.shape));
+  if (!store.is_intermediate()) {
+    return fmt::format("{}, {}{}{}", layout.label, type, layout.method.empty() ? "" : ", ",
+                       layout.method);
+  }
+  return fmt::format("intermediate {}, {}, in {}", number, type,
+                     store.place == Place::scratch ? "scratch"
+                     : store.place == Place::host  ? "host memory"
+                                                   : "device memory");
+}
+
+std::string read_text(const Pass& pass, const Operand& operand,
+                      const std::vector<Stream>& streams) {
+  auto text = format_bytes(bytes_of(pass, operand));
+  if (operand.residence == Residence::pass) text += ", read once and kept";
+  for (const auto& stream : streams) {
+    if (stream.operand != &operand) continue;
+    if (const double factor = repetition(stream, pass.pieces); factor > 1.005) {
+      text += fmt::format(", read {:.3g} times over", factor);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::int64_t moved_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto& operand : pass.operands) {
+    if (operand.role == Role::read || operand.role == Role::write) bytes += bytes_of(pass, operand);
+  }
+  return bytes;
+}
+
+std::string explain(const Plan& plan, const Pass& pass) {
+  std::string text;
+  const auto line = [&](std::string_view title, std::string_view fact) {
+    text += fmt::format("  {:8}{}\n", title, fact);
+  };
+  const auto streams = streams_of(pass, plan.stores);
+  std::vector<std::string> names;
+  int reads = 0;
+  int writes = 0;
+  for (const auto& operand : pass.operands) {
+    if (operand.role == Role::index) {
+      names.emplace_back("index");
+    } else if (operand.role == Role::read) {
+      names.push_back(fmt::format("in{}", reads++));
+      line("read", fmt::format("{} = {}: {}", names.back(), store_text(plan, operand.stores[0]),
+                               read_text(pass, operand, streams)));
+    } else {
+      names.push_back(fmt::format("out{}", writes++));
+      for (const auto store : operand.stores) {
+        line("write", fmt::format("{} = {}: {}", names.back(), store_text(plan, store),
+                                  format_bytes(plan.stores[store].bytes())));
+      }
+    }
+  }
+  const auto steps =
+      std::visit([&](const auto& kernel) { return describe(kernel, names); }, pass.kernel);
+  line("kernel", fmt::format("{}", fmt::join(steps, "\n          ")));
+  const auto grid_line = [&](std::string_view title, const Grid& grid) {
+    line(title, fmt::format("{} of {}", grid.count(), to_string(grid.largest_cell())));
+  };
+  if (plan.staged) grid_line("pieces", pass.pieces);
+  grid_line("tiles", pass.tiles);
+  if (pass.tasks.cuts != pass.tiles.cuts) grid_line("tasks", pass.tasks);
+  line("workers", plan.staged ? fmt::format("{}, feeding {} streams", pass.workers, pass.slots)
+                              : std::to_string(pass.workers));
+  return text;
+}
+
+}  // namespace headrace::plan

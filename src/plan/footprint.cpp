@@ -1,0 +1,57 @@
+#include "plan/footprint.hpp"
+
+#include <algorithm>
+
+namespace headrace::plan {
+namespace {
+
+/// Capped above any budget, so that sums of candidates cannot overflow.
+std::int64_t bytes_of(const Shape& shape, const Operand& operand) {
+  const auto count =
+      std::min(element_count(restrict_to(shape, operand.varying)), std::int64_t{1} << 43);
+  return round_up(std::min(count * operand.item_bytes, std::int64_t{1} << 43), buffer_alignment);
+}
+
+}  // namespace
+
+std::int64_t buffer_bytes(const Pass& pass, const Operand& operand) {
+  switch (operand.residence) {
+    case Residence::tile: return bytes_of(pass.tiles.largest_cell(), operand);
+    case Residence::task: return bytes_of(pass.tasks.largest_cell(), operand);
+    case Residence::pass: return bytes_of(pass.domain, operand);
+    default: return 0;
+  }
+}
+
+std::int64_t window_bytes(const Pass& pass, const Operand& operand) {
+  if (operand.role != Role::state || pass.window_tasks(operand) == 1) return 0;
+  return bytes_of(pass.window(operand, Box::whole(pass.tasks.largest_cell())).extent, operand);
+}
+
+std::int64_t staging_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto& operand : pass.operands) {
+    if (operand.residence != Residence::tile) continue;
+    bytes = std::max(bytes, bytes_of(pass.pieces.largest_cell(), operand));
+  }
+  return bytes;
+}
+
+Budget footprint(const Pass& pass, const Machine& machine) {
+  std::int64_t slot = pass.workspace_bytes;
+  std::int64_t states = 0;
+  std::int64_t resident = 0;
+  std::int64_t host = pass.workers * pass.scratch_bytes;
+  for (const auto& operand : pass.operands) {
+    const auto bytes = buffer_bytes(pass, operand);
+    if (operand.residence == Residence::tile) slot += bytes;
+    if (operand.residence == Residence::task) states += bytes;
+    if (operand.residence == Residence::pass) resident += bytes;
+    host += window_bytes(pass, operand);
+  }
+  host += pass.partials * states + resident;
+  if (!machine.staged) return {host + pass.slots * slot, 0};
+  return {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states) + resident};
+}
+
+}  // namespace headrace::plan

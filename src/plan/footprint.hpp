@@ -1,0 +1,22 @@
+// The size of every buffer of a pass. The planner adds them up to prove the budgets, and the
+// scheduler carves exactly these from memory that was allocated beforehand.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace headrace::plan {
+
+/// Every size here is a multiple of this.
+constexpr std::int64_t buffer_alignment = 256;
+
+/// What the operand's residence calls for.
+std::int64_t buffer_bytes(const Pass& pass, const Operand& operand);
+/// 0 unless it is a state that needs merging.
+std::int64_t window_bytes(const Pass& pass, const Operand& operand);
+/// One of a worker's two pinned buffers.
+std::int64_t staging_bytes(const Pass& pass);
+
+/// Without a staged device, all of it is host memory.
+Budget footprint(const Pass& pass, const Machine& machine);
+
+}  // namespace headrace::plan

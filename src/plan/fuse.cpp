@@ -1,0 +1,125 @@
+#include "plan/fuse.hpp"
+
+#include <map>
+
+#include "plan/footprint.hpp"
+
+namespace headrace::plan {
+namespace {
+
+using Code = Instruction::Code;
+
+class Fuser {
+ public:
+  Fuser(const Lowered& lowered, const Machine& machine, std::int64_t resident_bytes)
+      : lowered_(lowered), machine_(machine), resident_left_(resident_bytes) {}
+
+  Pass fuse(const Group& group) {
+    pass_.domain = kernel_.domain = lowered_.targets[group.front()].domain;
+    for (const auto number : lowered_.values_for(group)) add_value(number);
+    for (const auto number : group) {
+      const auto& target = lowered_.targets[number];
+      target.reduce ? add_fold(target) : add_write(target);
+    }
+    kernel_.operands = pass_.operands.size();
+    pass_.kernel = std::move(kernel_);
+    pass_.workspace_bytes = round_up(machine_.workspace_bytes(pass_.kernel), buffer_alignment);
+    return std::move(pass_);
+  }
+
+ private:
+  bool addressable(std::size_t number) const {
+    const auto& store = lowered_.stores[number];
+    return machine_.staged ? store.place == Place::device : store.layout.in_memory;
+  }
+
+  std::size_t add(Operand operand) {
+    for (const auto store : operand.stores) {
+      const auto bytes = round_up(lowered_.stores[store].layout.scratch_bytes, buffer_alignment);
+      pass_.scratch_bytes = std::max(pass_.scratch_bytes, bytes);
+    }
+    pass_.operands.push_back(std::move(operand));
+    return pass_.operands.size() - 1;
+  }
+
+  std::size_t add_index(Linear index) {
+    return add({.role = Role::index, .residence = Residence::in_place, .linear = std::move(index)});
+  }
+
+  std::size_t add_read(const Value& value) {
+    Operand operand{.item_bytes = width(value.instruction.dtype),
+                    .varying = value.view->varying(),
+                    .stores = {value.store},
+                    .view = value.view};
+    const auto count = element_count(restrict_to(pass_.domain, operand.varying));
+    if (const auto linear = addressable(value.store) ? value.view->linear() : std::nullopt) {
+      operand.residence = Residence::in_place;
+      operand.linear = *linear;
+    } else if (count < element_count(pass_.domain) &&
+               count * operand.item_bytes <= resident_left_) {
+      operand.residence = Residence::pass;
+      resident_left_ -= count * operand.item_bytes;
+    }
+    return add(std::move(operand));
+  }
+
+  void add_value(std::size_t number) {
+    const auto& value = lowered_.values[number];
+    Instruction step = value.instruction;
+    for (auto& argument : step.arguments) argument = position_.at(argument);
+    if (step.code == Code::load) step.operand = add_read(value);
+    if (step.code == Code::index) step.operand = add_index(value.index);
+    position_[number] = kernel_.tape.size();
+    kernel_.tape.push_back(std::move(step));
+  }
+
+  void add_write(const Target& target) {
+    const auto value = position_.at(target.value);
+    const auto operand =
+        add({.role = Role::write,
+             .residence = addressable(target.stores[0]) ? Residence::in_place : Residence::tile,
+             .item_bytes = width(kernel_.tape[value].dtype),
+             .varying = ~AxisSet(),
+             .stores = target.stores,
+             .linear = {0, pitches(pass_.domain)}});
+    kernel_.writes.push_back({value, operand});
+  }
+
+  void add_fold(const Target& target) {
+    const auto& reduce = *target.reduce;
+    const auto value = position_.at(target.value);
+    const auto reducer = reduce.reduction->reducer(kernel_.tape[value].dtype);
+    const auto operand = add({.role = Role::state,
+                              .residence = Residence::task,
+                              .item_bytes = reducer.state_bytes,
+                              .varying = ~reduce.axes,
+                              .stores = target.stores,
+                              .reducer = reducer,
+                              .ddof = reduce.ddof});
+    Fold fold{value, operand, reduce.reduction, reduce.axes, std::nullopt};
+    if (reduce.reduction->family == ops::Family::position) {
+      auto strides = pitches(restrict_to(pass_.domain, reduce.axes));
+      for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        if (!reduce.axes[axis]) strides[axis] = 0;
+      }
+      fold.position = add_index({0, strides});
+    }
+    kernel_.folds.push_back(fold);
+  }
+
+  const Lowered& lowered_;
+  const Machine& machine_;
+  std::int64_t resident_left_;
+  Pass pass_;
+  FusedKernel kernel_;
+  std::map<std::size_t, std::size_t> position_;  ///< Of each value on the tape.
+};
+
+}  // namespace
+
+Pass fuse(const Lowered& lowered, const Group& group, const Machine& machine,
+          std::int64_t resident_bytes) {
+  return Fuser(lowered, machine, resident_bytes).fuse(group);
+}
+
+}  // namespace headrace::plan

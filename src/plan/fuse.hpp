@@ -1,0 +1,12 @@
+#pragma once
+
+#include "plan/group.hpp"
+
+namespace headrace::plan {
+
+/// One pass that computes the group, with its kernel and operands but no grids yet. Broadcast
+/// operands stay on the device for the whole pass while together they take up to `resident_bytes`.
+Pass fuse(const Lowered& lowered, const Group& group, const Machine& machine,
+          std::int64_t resident_bytes);
+
+}  // namespace headrace::plan

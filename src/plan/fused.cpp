@@ -1,0 +1,53 @@
+#include "plan/fused.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace headrace::plan {
+
+using Code = Instruction::Code;
+
+double cpu_ns_per_element(const FusedKernel& kernel) {
+  double cost = 0.1 * static_cast<double>(kernel.folds.size());
+  for (const auto& step : kernel.tape) {
+    if (step.uniform || step.code == Code::load) continue;
+    const bool costly = step.code == Code::apply && step.function->costly;
+    cost += static_cast<double>(width(step.dtype)) * (costly ? 0.1 : 0.01);
+  }
+  return cost;
+}
+
+std::vector<std::string> describe(const FusedKernel& kernel,
+                                  const std::vector<std::string>& names) {
+  std::vector<std::string> values;
+  std::vector<std::string> lines;
+  for (const auto& step : kernel.tape) {
+    if (step.code == Code::constant) {
+      values.push_back(ops::to_text(ops::decode(step.constant.data(), step.dtype)));
+    } else if (step.code == Code::load || step.code == Code::index) {
+      values.push_back(names[step.operand]);
+    } else {
+      std::vector<std::string> arguments;
+      for (const auto argument : step.arguments) arguments.push_back(values[argument]);
+      values.push_back(fmt::format("t{}", lines.size()));
+      lines.push_back(
+          fmt::format("{} = {}({})", values.back(),
+                      step.code == Code::cast ? to_string(step.dtype) : step.function->name,
+                      fmt::join(arguments, ", ")));
+    }
+  }
+  for (const auto& write : kernel.writes) {
+    lines.push_back(fmt::format("{} = {}", names[write.operand], values[write.value]));
+  }
+  for (const auto& fold : kernel.folds) {
+    Shape axes;
+    for (std::size_t axis = 0; axis < kernel.domain.size(); ++axis) {
+      if (fold.axes[axis]) axes.push_back(static_cast<std::int64_t>(axis));
+    }
+    lines.push_back(fmt::format("{} = {}({}, axis={})", names[fold.operand], fold.reduction->name,
+                                values[fold.value], to_string(axes)));
+  }
+  return lines;
+}
+
+}  // namespace headrace::plan

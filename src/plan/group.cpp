@@ -1,0 +1,100 @@
+#include "plan/group.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace headrace::plan {
+namespace {
+
+/// One or more targets, and what they read.
+struct Cluster {
+  Group targets;
+  Shape domain;
+  int level = 0;                ///< The longest chain of targets that must come first.
+  bool needed_later = false;    ///< Whether another target reads its result.
+  std::set<std::size_t> loads;  ///< Of inputs.
+  std::set<Shape> chunkings;
+
+  bool shares_a_load(const Cluster& other) const {
+    return std::ranges::any_of(loads, [&](std::size_t load) { return other.loads.contains(load); });
+  }
+
+  /// Fusing saves a read, or at least does not set different chunks against each other.
+  bool goes_with(const Cluster& other) const {
+    return level == other.level && domain == other.domain &&
+           (chunkings == other.chunkings || shares_a_load(other));
+  }
+};
+
+std::vector<Cluster> single_targets(const Lowered& lowered) {
+  std::vector<Cluster> clusters;
+  std::map<std::size_t, std::size_t> producer;
+  for (const auto& target : lowered.targets) {
+    Cluster cluster;
+    cluster.targets = {clusters.size()};
+    cluster.domain = target.domain;
+    for (const auto number : lowered.values_for(cluster.targets)) {
+      const auto& value = lowered.values[number];
+      if (!value.view) continue;
+      const auto& store = lowered.stores[value.store];
+      if (store.place == Place::input) {
+        cluster.loads.insert(number);
+        if (!store.layout.chunks.empty()) cluster.chunkings.insert(store.layout.chunks);
+      } else {
+        auto& earlier = clusters[producer.at(value.store)];
+        earlier.needed_later = true;
+        cluster.level = std::max(cluster.level, earlier.level + 1);
+      }
+    }
+    for (const auto store : target.stores) producer[store] = clusters.size();
+    clusters.push_back(std::move(cluster));
+  }
+  return clusters;
+}
+
+/// A result that nothing waits for joins the last pass that reads its inputs anyway.
+void postpone(std::vector<Cluster>& clusters) {
+  for (auto& cluster : clusters) {
+    if (cluster.needed_later) continue;
+    const auto at_its_level = [&](const Cluster& other) {
+      return other.needed_later && other.level == cluster.level && other.shares_a_load(cluster);
+    };
+    if (std::ranges::any_of(clusters, at_its_level)) continue;
+    for (const auto& other : clusters) {
+      if (other.level > cluster.level && other.shares_a_load(cluster)) cluster.level = other.level;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Group> group_targets(const Lowered& lowered) {
+  auto singles = single_targets(lowered);
+  postpone(singles);
+  std::vector<Cluster> clusters;
+  for (auto& cluster : singles) {
+    const auto joins = [&](const Cluster& other) { return cluster.goes_with(other); };
+    for (auto other = std::ranges::find_if(clusters, joins); other != clusters.end();
+         other = std::ranges::find_if(clusters, joins)) {
+      cluster.targets.insert(cluster.targets.end(), other->targets.begin(), other->targets.end());
+      cluster.loads.merge(other->loads);
+      cluster.chunkings.merge(other->chunkings);
+      clusters.erase(other);
+    }
+    clusters.push_back(std::move(cluster));
+  }
+  std::ranges::stable_sort(clusters, {}, &Cluster::level);
+
+  std::vector<Group> groups;
+  for (auto& cluster : clusters) {
+    std::ranges::stable_sort(cluster.targets, {}, [&](std::size_t number) {
+      const auto& reduce = lowered.targets[number].reduce;
+      return reduce ? reduce->axes.to_ullong() : 0;
+    });
+    groups.push_back(std::move(cluster.targets));
+  }
+  return groups;
+}
+
+}  // namespace headrace::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/cost.hpp"
+
+namespace headrace::plan {
+
+/// The cuts worth trying along one axis, from the shortest cells to the whole axis: fractions and
+/// multiples of each stream's chunks. None splits a chunk that is written.
+using Ladder = std::vector<Cuts>;
+
+std::vector<Ladder> ladders(const Shape& domain, const std::vector<Stream>& streams);
+
+}  // namespace headrace::plan

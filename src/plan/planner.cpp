@@ -1,0 +1,208 @@
+#include "plan/planner.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "plan/footprint.hpp"
+#include "plan/fuse.hpp"
+#include "plan/simplify.hpp"
+#include "plan/tiling.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// What a worker needs to gather scattered elements from a scratch file.
+constexpr std::int64_t gather_bytes = 64 * KiB;
+
+/// How much memory goes to keeping things, rather than to streaming them.
+struct Allowance {
+  Budget stores;
+  std::int64_t resident_bytes = 0;
+};
+
+/// One try at a plan.
+class Attempt {
+ public:
+  Attempt(const std::vector<Output>& outputs, const Machine& machine, const Allowance& allowance)
+      : machine_(machine),
+        allowance_(allowance),
+        lowered_(lower(outputs, allowance.resident_bytes)) {
+    const auto groups = group_targets(lowered_);
+    place_stores(groups);
+    room_ = {machine.budget.host - plan_.intermediates.host,
+             machine.budget.device - plan_.intermediates.device};
+    for (const auto& group : groups) add_passes(group);
+  }
+
+  /// The budget that the passes which did not fit need.
+  const std::optional<Budget>& shortfall() const { return shortfall_; }
+
+  Plan take() {
+    plan_.staged = machine_.staged;
+    plan_.stores = std::move(lowered_.stores);
+    for (std::size_t number = 0; number < plan_.passes.size(); ++number) {
+      for (const auto& operand : plan_.passes[number].operands) {
+        for (const auto store : operand.stores) {
+          if (operand.role != Role::read) plan_.stores[store].first_pass = number;
+          plan_.stores[store].last_pass = number;
+        }
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  /// The smallest intermediates get memory first: they spare the most reading for what they take.
+  void place_stores(const std::vector<Group>& groups) {
+    auto& stores = lowered_.stores;
+    std::vector<std::pair<std::size_t, std::size_t>> lives(stores.size());
+    std::vector<bool> addressable(stores.size(), machine_.staged);
+    for (std::size_t number = 0; number < groups.size(); ++number) {
+      for (const auto target : groups[number]) {
+        for (const auto store : lowered_.targets[target].stores) {
+          lives[store].first = number;
+          if (lowered_.targets[target].reduce) addressable[store] = false;  // The host finishes it.
+        }
+      }
+      for (const auto used : lowered_.values_for(groups[number])) {
+        const auto& value = lowered_.values[used];
+        if (!value.view) continue;
+        lives[value.store].second = number;
+        if (!value.view->linear()) addressable[value.store] = false;
+      }
+    }
+    std::vector<std::size_t> waiting;
+    for (std::size_t store = 0; store < stores.size(); ++store) {
+      if (stores[store].place == Place::scratch) waiting.push_back(store);
+    }
+    std::ranges::stable_sort(waiting, {}, [&](std::size_t store) { return stores[store].bytes(); });
+
+    std::vector<Budget> held(groups.size());
+    for (const auto number : waiting) {
+      auto& store = stores[number];
+      const auto during = std::span(held).subspan(lives[number].first,
+                                                  lives[number].second - lives[number].first + 1);
+      const auto reserve = [&](std::int64_t Budget::*memory) {
+        const auto bytes = round_up(store.bytes(), buffer_alignment);
+        const auto peak = std::ranges::max(during, {}, memory).*memory + bytes;
+        if (peak > allowance_.stores.*memory) return false;
+        for (auto& each : during) each.*memory += bytes;
+        plan_.intermediates.*memory = std::max(plan_.intermediates.*memory, peak);
+        return true;
+      };
+      if (addressable[number] && reserve(&Budget::device)) {
+        store.place = Place::device;
+      } else if (reserve(&Budget::host)) {
+        store.place = Place::host;
+        store.layout.in_memory = true;
+      } else {
+        store.layout.scratch_bytes = std::min(store.bytes(), gather_bytes);
+      }
+    }
+  }
+
+  void add_passes(const Group& group) {
+    Pass pass = fuse(lowered_, group, machine_, allowance_.resident_bytes);
+    const auto need = tile(pass, lowered_.stores, machine_, room_);
+    if (!need) {
+      plan_.buffers = larger(plan_.buffers, footprint(pass, machine_));
+      plan_.passes.push_back(std::move(pass));
+    } else if (group.size() == 1) {
+      shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
+    } else {
+      const auto middle = group.begin() + std::ssize(group) / 2;
+      add_passes({group.begin(), middle});
+      add_passes({middle, group.end()});
+    }
+  }
+
+  static Budget larger(const Budget& a, const Budget& b) {
+    return {std::max(a.host, b.host), std::max(a.device, b.device)};
+  }
+
+  const Machine& machine_;
+  Allowance allowance_;
+  Lowered lowered_;
+  Plan plan_;
+  Budget room_;
+  std::optional<Budget> shortfall_;
+};
+
+[[noreturn]] void refuse(const Budget& budget, const Budget& need) {
+  std::string message;
+  const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
+    if (needs <= has) return;
+    const auto enough = needs > MiB ? fmt::format("{}MiB", ceil_div(needs, MiB))
+                                    : fmt::format("{}KiB", ceil_div(needs, KiB));
+    message +=
+        fmt::format("{}{} of {} memory is too little for this program: --{}-memory {} would do",
+                    message.empty() ? "" : "; ", format_bytes(has), memory, memory, enough);
+  };
+  add("host", budget.host, need.host);
+  add("device", budget.device, need.device);
+  throw ResourceError(message);
+}
+
+std::vector<std::string> warnings_of(const std::vector<expr::NodePtr>& roots) {
+  std::vector<std::string> warnings;
+  for (const auto& node : expr::in_dependency_order(roots)) {
+    if (!node->warning.empty() && std::ranges::find(warnings, node->warning) == warnings.end()) {
+      warnings.emplace_back(node->warning);
+    }
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
+  std::vector<expr::NodePtr> roots;
+  roots.reserve(outputs.size());
+  for (const auto& output : outputs) roots.push_back(output.node);
+  const auto simplified = simplify(roots);
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].node = simplified[i];
+
+  const auto& budget = machine.budget;
+  const Allowance generous{{budget.host / 2, budget.device / 4},
+                           std::min(budget.host, machine.staged ? budget.device : budget.host) / 4};
+  Budget need;
+  for (const auto& allowance : {generous, Allowance{}}) {
+    Attempt attempt(outputs, machine, allowance);
+    if (attempt.shortfall()) {
+      need = *attempt.shortfall();
+      continue;
+    }
+    Plan plan = attempt.take();
+    plan.warnings = warnings_of(roots);
+    return plan;
+  }
+  refuse(budget, need);
+}
+
+Shape natural_chunks(const expr::NodePtr& node) {
+  const auto& shape = node->shape;
+  const auto lowered = lower({{node, {.chunks = shape}}}, 0);
+  const auto elements = MiB / width(node->dtype);
+  Shape chunks = leading_block(shape, elements);
+  std::int64_t most = 0;
+  for (const auto number : lowered.values_for({lowered.targets.size() - 1})) {
+    const auto& value = lowered.values[number];
+    if (!value.view) continue;
+    const auto& store = lowered.stores[value.store];
+    if (store.layout.chunks.empty() || store.bytes() <= most) continue;
+    most = store.bytes();
+    chunks = Grid{shape, value.view->chunk_cuts(store.layout.chunks)}.largest_cell();
+  }
+  // Small chunks compress badly and large ones need large budgets.
+  for (auto axis = shape.size(); axis-- > 0;) {
+    while (element_count(chunks) < elements / 8 && chunks[axis] < shape[axis]) {
+      chunks[axis] = std::min(2 * chunks[axis], shape[axis]);
+    }
+  }
+  for (auto& extent : chunks) {
+    while (element_count(chunks) > 4 * elements && extent > 1) extent = ceil_div(extent, 2);
+  }
+  return chunks;
+}
+
+}  // namespace headrace::plan

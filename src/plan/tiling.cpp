@@ -1,0 +1,243 @@
+#include "plan/tiling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "plan/cost.hpp"
+#include "plan/footprint.hpp"
+#include "plan/ladder.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// Kernels may count a tile's elements in 32 bits, and a run stops only between tiles.
+constexpr std::int64_t most_tile_elements = 1 << 27;
+/// A piece doubles only if that saves this share of the time.
+constexpr double least_gain = 0.02;
+/// A pass over no more than this is one tile.
+constexpr std::int64_t trivial_bytes = 64 * KiB;
+/// The room for pieces below which a pass is refused, for it would crawl.
+constexpr std::int64_t least_room_bytes = 256 * KiB;
+constexpr std::int64_t device_tile_bytes = 8 * MiB;
+constexpr int least_streams = 4;
+constexpr std::int64_t most_task_tiles = 512;
+
+class Tiler {
+ public:
+  Tiler(Pass& pass, const std::vector<Store>& stores, const Machine& machine, const Budget& budget)
+      : pass_(pass),
+        machine_(machine),
+        budget_(budget),
+        streams_(streams_of(pass, stores)),
+        model_(pass, streams_, machine) {
+    for (const auto& operand : pass.operands) {
+      if (operand.role != Role::state) widest_ = std::max(widest_, operand.item_bytes);
+    }
+    if (machine.tile_bytes > 0)
+      most_elements_ = std::min(most_elements_, machine.tile_bytes / widest_);
+    choose_order();
+  }
+
+  std::optional<Budget> run() {
+    const Budget whole = with(Grid::regular(pass_.domain, pass_.domain), 1);
+    const auto count = element_count(pass_.domain);
+    if (count <= std::min(most_elements_, trivial_bytes / widest_) && budget_.covers(whole))
+      return {};
+
+    ladders_ = ladders(pass_.domain, streams_);
+    const Budget least = least_budget(whole);
+    if (!budget_.covers(least)) return least;
+    choose_pieces();
+    if (machine_.staged) batch_pieces();
+    lengthen_tasks();
+    return {};
+  }
+
+ private:
+  struct Candidate {
+    Grid pieces;
+    int workers = 1;
+    double time = INFINITY;
+    bool cramped = false;  ///< Whether more memory would have made it better.
+  };
+
+  bool fits() const { return budget_.covers(footprint(pass_, machine_)); }
+
+  /// Makes each piece a tile and a task, and returns what that takes.
+  Budget with(const Grid& pieces, int workers) {
+    const auto jobs = static_cast<double>(pieces.count()) * static_cast<double>(jobs_per_piece());
+    pass_.pieces = pass_.tiles = pass_.tasks = pieces;
+    pass_.workers = static_cast<int>(std::min<double>(workers, jobs));
+    pass_.slots = static_cast<int>(std::min<std::int64_t>(workers, pieces.count()));
+    if (machine_.staged && machine_.streams > 0)
+      pass_.slots = std::min(pass_.slots, machine_.streams);
+    pass_.partials = pass_.slots;
+    return footprint(pass_, machine_);
+  }
+
+  std::int64_t jobs_per_piece() const {
+    return machine_.staged ? std::max<std::int64_t>(1, std::ssize(streams_)) : 1;
+  }
+
+  Grid smallest() const {
+    Grid grid{pass_.domain, {}};
+    for (const auto& ladder : ladders_) grid.cuts.push_back(ladder.front());
+    return grid;
+  }
+
+  Budget least_budget(const Budget& whole) {
+    auto room = least_room_bytes;
+    for (const auto& stream : streams_) {
+      if (!stream.decodes()) continue;
+      room = std::max(room, element_count(stream.layout->chunks) * stream.operand->item_bytes);
+    }
+    const Budget bare = with(smallest(), 1);
+    return {std::clamp(whole.host, bare.host, bare.host + room * (machine_.staged ? 2 : 1)),
+            std::clamp(whole.device, bare.device, bare.device + room)};
+  }
+
+  /// The reduction with the most state is finished window by window, so its axes go outermost.
+  void choose_order() {
+    std::int64_t most = 0;
+    for (const auto& operand : pass_.operands) {
+      const auto count = element_count(restrict_to(pass_.domain, operand.varying));
+      if (operand.role == Role::state && count > most) {
+        most = count;
+        largest_state_ = &operand;
+      }
+    }
+    pass_.order.resize(pass_.domain.size());
+    std::iota(pass_.order.begin(), pass_.order.end(), 0);
+    if (largest_state_ == nullptr) return;
+    std::ranges::stable_partition(pass_.order,
+                                  [&](auto axis) { return largest_state_->varying[axis]; });
+  }
+
+  double time_of(const Grid& pieces, int workers) const {
+    const auto rounds = ceil_div(pieces.count(), workers);
+    return model_.nanoseconds(pieces) * static_cast<double>(rounds) /
+           static_cast<double>(pieces.count());
+  }
+
+  /// Takes the one step up one axis's ladder that gains the most for the memory it adds.
+  bool grow(Candidate& current) {
+    const auto elements = static_cast<double>(element_count(current.pieces.largest_cell()));
+    // A size that the user set is reached whatever it gains.
+    double best_gain = machine_.tile_bytes > 0 && !machine_.staged ? -INFINITY : least_gain;
+    std::optional<Candidate> best;
+    for (auto axis = ladders_.size(); axis-- > 0;) {
+      const auto length =
+          static_cast<double>(current.pieces.cuts[axis].longest(pass_.domain[axis]));
+      Grid pieces = current.pieces;
+      const auto& ladder = ladders_[axis];
+      for (auto rung = std::ranges::find(ladder, pieces.cuts[axis]) + 1; rung != ladder.end();
+           ++rung) {
+        const double growth = static_cast<double>(rung->longest(pass_.domain[axis])) / length;
+        if (growth > 256 || elements * growth > static_cast<double>(most_elements_)) break;
+        pieces.cuts[axis] = *rung;
+        const double time = time_of(pieces, current.workers);
+        const double gain = std::log(current.time / time) / std::max(0.5, std::log2(growth));
+        if (gain <= best_gain + 1e-9) continue;
+        if (!budget_.covers(with(pieces, current.workers))) {
+          current.cramped = true;
+          break;
+        }
+        best_gain = gain;
+        best = Candidate{pieces, current.workers, time};
+      }
+    }
+    if (best) current = *best;
+    return best.has_value();
+  }
+
+  /// Fewer workers are tried only while memory limits the pieces.
+  void choose_pieces() {
+    Candidate best;
+    for (int workers = machine_.threads; workers > 0; workers = workers * 3 / 4) {
+      Candidate candidate{smallest(), workers};
+      if (!budget_.covers(with(candidate.pieces, workers))) continue;
+      candidate.time = time_of(candidate.pieces, workers);
+      while (grow(candidate)) {
+      }
+      if (candidate.time < best.time) best = candidate;
+      if (!candidate.cramped) break;
+    }
+    with(best.pieces, best.workers);
+  }
+
+  /// Joins pieces into larger tiles along an axis that keeps each contiguous in its tile.
+  void batch_pieces() {
+    const auto piece = pass_.pieces.largest_cell();
+    const auto cells = pass_.pieces.cells();
+    std::optional<std::size_t> along;
+    for (std::size_t axis = 0; axis < piece.size(); ++axis) {
+      const auto reduced = [&](std::size_t a) {
+        return largest_state_ && !largest_state_->varying[a];
+      };
+      if (cells[axis] > 1 && (!along || reduced(axis) || !reduced(*along))) along = axis;
+      if (piece[axis] > 1) break;
+    }
+    const auto elements = machine_.tile_bytes > 0 ? most_elements_ : device_tile_bytes / widest_;
+    const auto most =
+        along ? std::clamp<std::int64_t>(elements / element_count(piece), 1, cells[*along]) : 1;
+    const int fallback = pass_.slots;
+    for (auto batch = most; batch > 0; batch /= 2) {
+      pass_.tiles = pass_.pieces;
+      if (along) pass_.tiles.cuts[*along].period *= batch;
+      pass_.tasks = pass_.tiles;
+      // Enough tiles are open that every worker finds a piece, twice over.
+      const auto busy = std::max<std::int64_t>(
+          least_streams, ceil_div(2L * pass_.workers, batch * jobs_per_piece()));
+      pass_.partials = pass_.slots = static_cast<int>(
+          std::min(machine_.streams > 0 ? machine_.streams : busy, pass_.tiles.count()));
+      if (fits()) return;
+    }
+    pass_.partials = pass_.slots = fallback;
+  }
+
+  /// Merging is serial, so a task should read far more than its state, while leaving enough tasks
+  /// to share out evenly.
+  void lengthen_tasks() {
+    if (largest_state_ == nullptr) return;
+    const auto long_enough = [&] {
+      const auto bytes = element_count(pass_.tasks.largest_cell()) * widest_;
+      return bytes >= std::max(4 * MiB, 128 * buffer_bytes(pass_, *largest_state_)) ||
+             pass_.tasks.count() <
+                 std::max(16L * pass_.slots, pass_.tiles.count() / most_task_tiles);
+    };
+    for (auto axis = pass_.domain.size(); axis-- > 0;) {
+      auto& cuts = pass_.tasks.cuts[axis];
+      while (!largest_state_->varying[axis] && cuts.cells(pass_.domain[axis]) > 1 &&
+             !long_enough()) {
+        cuts.period *= 2;
+        if (fits()) continue;
+        cuts.period /= 2;
+        break;
+      }
+    }
+    // Spare states let a worker go on while an earlier task is still under way.
+    pass_.partials = static_cast<int>(
+        std::min<std::int64_t>(2L * pass_.slots + pass_.workers, pass_.tasks.count()));
+    while (pass_.partials > pass_.slots && !fits()) --pass_.partials;
+  }
+
+  Pass& pass_;
+  const Machine& machine_;
+  Budget budget_;
+  std::vector<Stream> streams_;
+  CostModel model_;
+  std::vector<Ladder> ladders_;
+  const Operand* largest_state_ = nullptr;
+  std::int64_t widest_ = 1;
+  std::int64_t most_elements_ = most_tile_elements;
+};
+
+}  // namespace
+
+std::optional<Budget> tile(Pass& pass, const std::vector<Store>& stores, const Machine& machine,
+                           const Budget& budget) {
+  return Tiler(pass, stores, machine, budget).run();
+}
+
+}  // namespace headrace::plan

@@ -1,0 +1,13 @@
+// Chooses a pass's pieces, tiles, tasks and workers.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace headrace::plan {
+
+/// Fills in the grids and counts of `pass` so that its footprint is within `budget`. If that is
+/// too small to work in, returns instead the least that would do.
+std::optional<Budget> tile(Pass& pass, const std::vector<Store>& stores, const Machine& machine,
+                           const Budget& budget);
+
+}  // namespace headrace::plan
