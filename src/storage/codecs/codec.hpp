@@ -1,0 +1,43 @@
+// The HDF5 filters that Headrace runs itself, in parallel. A codec is one file and one line of the
+// table in codec.cpp.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace::storage {
+
+using Bytes = std::span<const std::byte>;
+
+/// One step of a dataset's pipeline, as its file describes it.
+struct Filter {
+  int id = 0;
+  std::vector<unsigned> parameters{};
+  std::string name{};
+};
+
+/// Returns its result, which is at the start of `room` or part of `input`. Decoders trust nothing
+/// in their input, and throw InputError with the cause alone. Any thread may call them.
+using Transform = Bytes (*)(const Filter& filter, Bytes input, std::span<std::byte> room);
+
+struct Codec {
+  int id;
+  std::string_view name;
+  double decode_ns_per_byte;
+  Transform decode;
+  double encode_ns_per_byte = 0;
+  Transform encode = nullptr;
+  std::size_t encoder_bytes = 0;  ///< What the library allocates for each thread.
+};
+
+/// Null for a filter that is left to libhdf5.
+const Codec* find_codec(int id);
+
+extern const Codec deflate_codec;
+extern const Codec fletcher32_codec;
+extern const Codec shuffle_codec;
+
+}  // namespace headrace::storage

@@ -1,0 +1,46 @@
+#include <libdeflate.h>
+
+#include <memory>
+
+#include "core/errors.hpp"
+#include "storage/codecs/codec.hpp"
+
+namespace headrace::storage {
+namespace {
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+  thread_local const Owned<libdeflate_decompressor> decoder(libdeflate_alloc_decompressor(),
+                                                            libdeflate_free_decompressor);
+  if (!decoder) throw std::bad_alloc();
+  std::size_t used = 0;
+  std::size_t made = 0;
+  switch (libdeflate_zlib_decompress_ex(decoder.get(), input.data(), input.size(), room.data(),
+                                        room.size(), &used, &made)) {
+    case LIBDEFLATE_SUCCESS: return room.first(made);
+    case LIBDEFLATE_INSUFFICIENT_SPACE: throw InputError("it inflates to more than a chunk");
+    default: throw InputError("its deflate stream or checksum is wrong");
+  }
+}
+
+Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
+  thread_local Owned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
+  thread_local unsigned level = 0;
+  if (!encoder || level != filter.parameters.at(0)) {
+    level = filter.parameters.at(0);
+    encoder.reset(libdeflate_alloc_compressor(static_cast<int>(level)));
+    if (!encoder) throw std::bad_alloc();
+  }
+  const auto made =
+      libdeflate_zlib_compress(encoder.get(), input.data(), input.size(), room.data(), room.size());
+  if (made == 0) throw Error("deflate outgrew its bound");
+  return room.first(made);
+}
+
+}  // namespace
+
+const Codec deflate_codec{1, "gzip", 2.0, decode, 12.0, encode, 768 << 10};
+
+}  // namespace headrace::storage

@@ -1,0 +1,93 @@
+#include "storage/codecs/pipeline.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "core/shape.hpp"
+
+namespace headrace::storage {
+namespace {
+
+/// The half of `scratch` that `data` is not in.
+std::span<std::byte> other_half(Bytes data, std::span<std::byte> scratch) {
+  const auto half = scratch.size() / 2;
+  const bool in_first = std::less_equal<>()(scratch.data(), data.data()) &&
+                        std::less<>()(data.data(), scratch.data() + half);
+  return in_first ? scratch.last(half) : scratch.first(half);
+}
+
+template <class T>
+T total(const std::vector<Filter>& filters, T Codec::*field) {
+  return std::accumulate(filters.begin(), filters.end(), T{}, [&](T sum, const Filter& filter) {
+    return sum + find_codec(filter.id)->*field;
+  });
+}
+
+}  // namespace
+
+Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
+  std::string text(compress);
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (text.empty() || text == "none") return {};
+  if (text == "gzip") text = "gzip:4";
+  if (text.size() != 6 || !text.starts_with("gzip:") || text[5] < '1' || text[5] > '9') {
+    fail<ProgramError>("cannot compress with '{}'; choose none, or gzip:1 to gzip:9",
+                       printable(compress));
+  }
+  return Pipeline({{shuffle_codec.id, {static_cast<unsigned>(item_bytes(dtype))}},
+                   {deflate_codec.id, {static_cast<unsigned>(text[5] - '0')}}});
+}
+
+std::int64_t Pipeline::room_bytes(std::int64_t chunk_bytes) {
+  // Deflate's fixed codes, the worst that an encoder emits, take nine bits for a byte.
+  return round_up(chunk_bytes + chunk_bytes / 8 + KiB, 64);
+}
+
+std::vector<std::string> Pipeline::names() const {
+  std::vector<std::string> names;
+  for (const auto& filter : filters_) {
+    const auto* codec = find_codec(filter.id);
+    if (codec == &deflate_codec && !filter.parameters.empty()) {
+      names.push_back(fmt::format("gzip:{}", filter.parameters[0]));
+    } else if (codec != nullptr) {
+      names.emplace_back(codec->name);
+    } else {
+      const auto word = filter.name.substr(0, filter.name.find(';'));
+      names.push_back(word.empty() ? fmt::format("filter {}", filter.id) : printable(word));
+    }
+  }
+  return names;
+}
+
+const Filter* Pipeline::first_unknown() const {
+  const auto unknown =
+      std::ranges::find(filters_, nullptr, [](const Filter& f) { return find_codec(f.id); });
+  return unknown == filters_.end() ? nullptr : &*unknown;
+}
+
+double Pipeline::decode_ns_per_byte() const { return total(filters_, &Codec::decode_ns_per_byte); }
+double Pipeline::encode_ns_per_byte() const { return total(filters_, &Codec::encode_ns_per_byte); }
+std::int64_t Pipeline::encoder_bytes() const {
+  return static_cast<std::int64_t>(total(filters_, &Codec::encoder_bytes));
+}
+
+Bytes Pipeline::decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
+                       std::span<std::byte> target) const {
+  for (auto i = filters_.size(); i-- > 0;) {
+    if ((skipped >> i & 1) != 0) continue;
+    const auto room = i == 0 && !target.empty() ? target : other_half(stored, scratch);
+    stored = find_codec(filters_[i].id)->decode(filters_[i], stored, room);
+  }
+  return stored;
+}
+
+Bytes Pipeline::encode(Bytes chunk, std::span<std::byte> scratch) const {
+  for (const auto& filter : filters_) {
+    chunk = find_codec(filter.id)->encode(filter, chunk, other_half(chunk, scratch));
+  }
+  return chunk;
+}
+
+}  // namespace headrace::storage

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/dtype.hpp"
+#include "storage/codecs/codec.hpp"
+
+namespace headrace::storage {
+
+/// The filters of a dataset, in the order in which writing applies them.
+///
+/// A chunk goes back and forth between the two halves of a scratch buffer.
+class Pipeline {
+ public:
+  Pipeline() = default;
+  explicit Pipeline(std::vector<Filter> filters) : filters_(std::move(filters)) {}
+
+  /// From what `--compress` takes, such as "gzip:4". Throws ProgramError.
+  static Pipeline for_output(std::string_view compress, DType dtype);
+
+  /// The size of one half: the most that a chunk may take at any step.
+  static std::int64_t room_bytes(std::int64_t chunk_bytes);
+
+  const std::vector<Filter>& filters() const { return filters_; }
+  /// Such as "shuffle" and "gzip:4".
+  std::vector<std::string> names() const;
+  /// The first filter that has no codec here, or null.
+  const Filter* first_unknown() const;
+
+  // The rest need every filter to be known.
+  double decode_ns_per_byte() const;
+  double encode_ns_per_byte() const;
+  std::int64_t encoder_bytes() const;
+
+  /// `stored` is at the start of `scratch`. Bit i of `skipped` says that filter i was not applied.
+  /// The last step writes to `target` if that is not empty, but the result may lie elsewhere.
+  Bytes decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
+               std::span<std::byte> target) const;
+  /// `chunk` is outside `scratch`, or at its start.
+  Bytes encode(Bytes chunk, std::span<std::byte> scratch) const;
+
+ private:
+  std::vector<Filter> filters_;
+};
+
+}  // namespace headrace::storage

@@ -1,0 +1,76 @@
+#include "storage/file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace headrace::storage {
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+struct stat File::status() const {
+  struct stat result {};
+  if (::fstat(descriptor_, &result) != 0) fail<InputError>("{}: {}", name_, system_message(errno));
+  return result;
+}
+
+void File::read(std::int64_t offset, std::span<std::byte> to) const {
+  while (!to.empty()) {
+    const auto done = ::pread(descriptor_, to.data(), to.size(), offset);
+    if (done < 0 && errno == EINTR) continue;
+    if (done < 0) throw InputError(system_message(errno));
+    if (done == 0) fail<InputError>("the file is truncated before byte {}", offset);
+    offset += done;
+    to = to.subspan(done);
+  }
+}
+
+void File::write(std::int64_t offset, std::span<const std::byte> from) const {
+  while (!from.empty()) {
+    const auto done = ::pwrite(descriptor_, from.data(), from.size(), offset);
+    if (done < 0 && errno == EINTR) continue;
+    if (done < 0) fail_to_write(errno);
+    offset += done;
+    from = from.subspan(done);
+  }
+}
+
+void File::reserve(std::int64_t bytes) const {
+  // Not posix_fallocate, which writes the whole file where the file system cannot reserve.
+  if (bytes > 0 && ::fallocate(descriptor_, 0, 0, bytes) != 0 && errno != EOPNOTSUPP &&
+      errno != ENOSYS && errno != EINTR) {
+    fail_to_write(errno);
+  }
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail_to_write(errno);
+}
+
+void File::fail_to_write(int code) const {
+  fail<ResourceError>("{}: cannot be written: {}", name_, system_message(code));
+}
+
+std::filesystem::path folder_of(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+void require_space(const std::filesystem::path& folder, std::int64_t bytes,
+                   std::string_view purpose) {
+  std::error_code unknown;
+  const auto space = std::filesystem::space(folder, unknown);
+  if (!unknown && space.capacity > 0 && std::cmp_less(space.available, bytes)) {
+    fail<ResourceError>("{} needs {}, but {} has only {} free", purpose, format_bytes(bytes),
+                        printable(folder.string()), format_bytes(space.available));
+  }
+}
+
+}  // namespace headrace::storage

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace headrace::storage {
+
+/// Owns a descriptor. Any number of threads may read and write at once.
+class File {
+ public:
+  /// `name` is for messages.
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  struct stat status() const;
+
+  /// Throws InputError, whose message leaves it to the caller to say what was being read.
+  void read(std::int64_t offset, std::span<std::byte> to) const;
+  /// These throw ResourceError.
+  void write(std::int64_t offset, std::span<const std::byte> from) const;
+  void reserve(std::int64_t bytes) const;
+  /// Some file systems report a failed write only now.
+  void close();
+
+ private:
+  [[noreturn]] void fail_to_write(int code) const;
+
+  int descriptor_;
+  std::string name_;
+};
+
+/// The folder that holds `path`, which is never empty.
+std::filesystem::path folder_of(const std::filesystem::path& path);
+
+/// Throws ResourceError unless the folder's file system has this much room.
+void require_space(const std::filesystem::path& folder, std::int64_t bytes,
+                   std::string_view purpose);
+
+}  // namespace headrace::storage

@@ -1,0 +1,26 @@
+#include "storage/memory.hpp"
+
+#include "storage/flat.hpp"
+
+namespace headrace::storage {
+
+Layout memory_layout(DType dtype, Shape shape) {
+  return {.dtype = dtype, .shape = std::move(shape), .in_memory = true, .label = "memory"};
+}
+
+std::int64_t MemorySource::read(const Region& region, std::byte* to,
+                                std::span<std::byte> /*scratch*/) const {
+  gather(data_, layout_.shape, width(layout_.dtype), region.parts, to);
+  return 0;
+}
+
+std::int64_t MemorySink::write(const Shape& space, const Box& box, const std::byte* from,
+                               std::span<std::byte> /*scratch*/) {
+  const auto steps = pitches(space);
+  auto loops = loops_of(dense_part(box), steps);
+  for (auto& loop : loops) std::swap(loop.from, loop.to);
+  copy_strided(from, data_ + dot(box.start, steps) * item_bytes_, loops, item_bytes_);
+  return 0;
+}
+
+}  // namespace headrace::storage

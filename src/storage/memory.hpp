@@ -1,0 +1,38 @@
+// Arrays in host memory that someone else owns.
+#pragma once
+
+#include "core/source.hpp"
+
+namespace headrace::storage {
+
+Layout memory_layout(DType dtype, Shape shape);
+
+class MemorySource final : public Source {
+ public:
+  MemorySource(const std::byte* data, DType dtype, Shape shape)
+      : data_(data), layout_(memory_layout(dtype, std::move(shape))) {}
+
+  const Layout& layout() const override { return layout_; }
+  const std::byte* data() const override { return data_; }
+  std::int64_t read(const Region& region, std::byte* to,
+                    std::span<std::byte> scratch) const override;
+
+ private:
+  const std::byte* data_;
+  Layout layout_;
+};
+
+class MemorySink final : public Sink {
+ public:
+  MemorySink(std::byte* data, DType dtype) : data_(data), item_bytes_(width(dtype)) {}
+
+  std::byte* mutable_data() override { return data_; }
+  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
+                     std::span<std::byte> scratch) override;
+
+ private:
+  std::byte* data_;
+  std::int64_t item_bytes_;
+};
+
+}  // namespace headrace::storage
