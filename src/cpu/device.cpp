@@ -1,0 +1,71 @@
+#include "cpu/device.hpp"
+
+#include <chrono>
+#include <cstring>
+
+#include "cpu/fused.hpp"
+
+namespace headrace::cpu {
+namespace {
+
+struct Event final : exec::Event {
+  void wait() override {}
+  double seconds_since(const exec::Event& earlier) const override {
+    return std::chrono::duration<double>(time - static_cast<const Event&>(earlier).time).count();
+  }
+
+  std::chrono::steady_clock::time_point time;
+};
+
+/// Does everything at once, in the calling thread.
+struct Stream final : exec::Stream {
+  void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override {
+    std::memcpy(device, host, bytes);
+  }
+  void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
+    std::memcpy(host, device, bytes);
+  }
+  void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
+    static_cast<const Executable&>(kernel).run(launch);
+  }
+  void record(exec::Event& event) override {
+    static_cast<Event&>(event).time = std::chrono::steady_clock::now();
+  }
+  void drain() noexcept override {}
+};
+
+class Device final : public exec::Device {
+ public:
+  explicit Device(const Target& target) : target_(target) {}
+
+  std::string name() const override { return "cpu"; }
+  bool staged() const override { return false; }
+  std::int64_t free_bytes() const override { return 0; }
+  exec::Buffer allocate(std::int64_t bytes) override { return exec::allocate_pages(bytes); }
+  exec::Buffer allocate_host(std::int64_t bytes) override { return exec::allocate_pages(bytes); }
+  std::unique_ptr<exec::Stream> make_stream() override { return std::make_unique<Stream>(); }
+  std::unique_ptr<exec::Event> make_event(exec::Timing /*timing*/) override {
+    return std::make_unique<Event>();
+  }
+  std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
+    return build(kernel)->workspace_bytes();
+  }
+  std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
+    return build(kernel);
+  }
+
+ private:
+  std::unique_ptr<Executable> build(const plan::Kernel& kernel) const {
+    return std::visit([&](const auto& kind) { return cpu::prepare(kind, target_); }, kernel);
+  }
+
+  const Target& target_;
+};
+
+}  // namespace
+
+std::unique_ptr<exec::Device> make_device(const Target& target) {
+  return std::make_unique<Device>(target);
+}
+
+}  // namespace headrace::cpu

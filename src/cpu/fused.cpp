@@ -1,0 +1,213 @@
+#include "cpu/fused.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/copy.hpp"
+
+namespace headrace::cpu {
+namespace {
+
+using Code = plan::Instruction::Code;
+
+constexpr std::int64_t l1_bytes = 32 * KiB;
+
+/// Rows of the last two axes of a tile, at one position of the others.
+struct Block {
+  const exec::Launch& launch;
+  Shape position;  ///< Of its first element in the tile.
+  std::int64_t rows = 1;
+  std::int64_t columns = 1;
+
+  std::int64_t count() const { return rows * columns; }
+
+  Walk walk(std::size_t operand) const {
+    const auto& argument = launch.arguments[operand];
+    const auto& strides = argument.strides;
+    return {argument.first + dot(position, strides), strides.size() > 1 ? strides.end()[-2] : 0,
+            strides.back()};
+  }
+
+  std::byte* address(std::size_t operand, const Walk& walk, std::int64_t item_bytes) const {
+    return launch.arguments[operand].data + walk.first * item_bytes;
+  }
+
+  bool is_adjacent(const Walk& walk) const {
+    return (columns == 1 || walk.across == 1) && (rows == 1 || walk.down == columns);
+  }
+};
+
+struct Step {
+  plan::Instruction instruction;
+  std::int64_t item_bytes = 0;
+  MapLoop loop = nullptr;
+  std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a block.
+  std::vector<std::size_t> writes{};
+  std::vector<std::pair<plan::Fold, FoldLoop>> folds{};
+};
+
+class Interpreter final : public Executable {
+ public:
+  Interpreter(const plan::FusedKernel& kernel, const Target& target) : target_(target) {
+    for (const auto& instruction : kernel.tape) {
+      Step step{instruction, width(instruction.dtype)};
+      if (!instruction.arguments.empty()) {
+        const DType argument = kernel.tape[instruction.arguments.back()].dtype;
+        step.loop = instruction.code == Code::cast
+                        ? target.cast(argument, instruction.dtype)
+                        : target.function(instruction.function - ops::functions().data(), argument);
+      }
+      steps_.push_back(std::move(step));
+    }
+    for (const auto& write : kernel.writes) steps_[write.value].writes.push_back(write.operand);
+    for (const auto& fold : kernel.folds) {
+      const DType element = kernel.tape[fold.value].dtype;
+      steps_[fold.value].folds.emplace_back(
+          fold, target.fold(fold.reduction - ops::reductions().data(), element));
+      resets_.emplace_back(fold.operand, fold.reduction->reducer(element));
+    }
+    assign_registers();
+    const auto fitting =
+        static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / register_bytes_));
+    block_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
+                      round_up(element_count(kernel.domain), 64));
+  }
+
+  std::int64_t workspace_bytes() const override { return register_bytes_ * block_; }
+
+  std::string describe(const Shape& /*tile*/) const override {
+    return fmt::format("{} loops over blocks of {} elements", target_.name, block_);
+  }
+
+  void run(const exec::Launch& launch) const override {
+    for (const auto& [operand, reducer] : resets_) {
+      reducer.init(launch.arguments[operand].data, launch.arguments[operand].fresh_states);
+    }
+    const auto& extent = launch.extent;
+    const auto last = extent.size() - 1;
+    const auto all_rows = last > 0 ? extent[last - 1] : 1;
+    const auto columns = std::min(block_, extent[last]);
+    const auto rows = std::min(block_ / columns, all_rows);
+
+    std::vector<const std::byte*> values(steps_.size());
+    Block block{launch, Shape(extent.size()), rows, columns};
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (steps_[i].instruction.uniform)
+        values[i] = compute(steps_[i], block, values, home(steps_[i], launch));
+    }
+    // Columns go outermost, so that states and broadcast operands stay in cache down the rows.
+    for (std::int64_t column = 0; column < extent[last]; column += columns) {
+      block.position[last] = column;
+      block.columns = std::min(columns, extent[last] - column);
+      do {
+        block.rows = last > 0 ? std::min(rows, all_rows - block.position[last - 1]) : 1;
+        run_block(block, values);
+      } while (next_rows(block));
+    }
+  }
+
+ private:
+  /// A register is reused once its value has no more readers. Uniform values keep theirs.
+  void assign_registers() {
+    std::vector<std::size_t> last_use(steps_.size());
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      last_use[i] = i;
+      for (const auto argument : steps_[i].instruction.arguments) last_use[argument] = i;
+    }
+    std::vector<std::size_t> owners;
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      auto& step = steps_[i];
+      const auto free = std::ranges::find_if(owners, [&](std::size_t owner) {
+        return last_use[owner] < i && steps_[owner].item_bytes == step.item_bytes;
+      });
+      if (!step.instruction.uniform && free != owners.end()) {
+        step.home = steps_[std::exchange(*free, i)].home;
+        continue;
+      }
+      step.home = std::exchange(register_bytes_, register_bytes_ + step.item_bytes);
+      if (!step.instruction.uniform) owners.push_back(i);
+    }
+  }
+
+  std::byte* home(const Step& step, const exec::Launch& launch) const {
+    return launch.workspace + step.home * block_;
+  }
+
+  static bool next_rows(Block& block) {
+    auto step = block.rows;
+    for (auto axis = block.position.size() - 1; axis-- > 0; step = 1) {
+      if ((block.position[axis] += step) < block.launch.extent[axis]) return true;
+      block.position[axis] = 0;
+    }
+    return false;
+  }
+
+  /// Returns where the value is: in `out`, or for adjacent elements of an operand, where they were.
+  const std::byte* compute(const Step& step, const Block& block,
+                           const std::vector<const std::byte*>& values, std::byte* out) const {
+    const auto& instruction = step.instruction;
+    const auto gather = [&](const std::byte* from, const Walk& walk) {
+      const std::array<Stride, 2> loops{
+          {{block.rows, walk.down, block.columns}, {block.columns, walk.across, 1}}};
+      copy_strided(from, out, loops, step.item_bytes);
+    };
+    if (instruction.code == Code::constant) {
+      gather(instruction.constant.data(), {});
+    } else if (instruction.code == Code::index) {
+      target_.index(out, block.rows, block.columns, block.walk(instruction.operand));
+    } else if (instruction.code == Code::load) {
+      const auto walk = block.walk(instruction.operand);
+      const auto* from = block.address(instruction.operand, walk, step.item_bytes);
+      if (block.is_adjacent(walk)) return from;
+      gather(from, walk);
+    } else {
+      const auto& arguments = instruction.arguments;
+      step.loop(out, values[arguments.front()], values[arguments[arguments.size() / 2]],
+                values[arguments.back()], block.count());
+    }
+    return out;
+  }
+
+  void run_block(const Block& block, std::vector<const std::byte*>& values) const {
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const auto& step = steps_[i];
+      if (!step.instruction.uniform) {
+        // A result is computed straight into its output, if the elements there are adjacent.
+        auto* out = home(step, block.launch);
+        if (!step.writes.empty()) {
+          const auto walk = block.walk(step.writes[0]);
+          if (block.is_adjacent(walk)) out = block.address(step.writes[0], walk, step.item_bytes);
+        }
+        values[i] = compute(step, block, values, out);
+      }
+      for (const auto operand : step.writes) {
+        const auto walk = block.walk(operand);
+        auto* to = block.address(operand, walk, step.item_bytes);
+        const std::array<Stride, 2> loops{
+            {{block.rows, block.columns, walk.down}, {block.columns, 1, walk.across}}};
+        if (to != values[i]) copy_strided(values[i], to, loops, step.item_bytes);
+      }
+      for (const auto& [fold, loop] : step.folds) {
+        loop(block.launch.arguments[fold.operand].data, values[i], block.rows, block.columns,
+             block.walk(fold.operand), fold.position ? block.walk(*fold.position) : Walk{});
+      }
+    }
+  }
+
+  const Target& target_;
+  std::vector<Step> steps_;
+  std::vector<std::pair<std::size_t, ops::Reducer>> resets_;
+  std::int64_t register_bytes_ = 0;  ///< Of all registers, for one element.
+  std::int64_t block_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> prepare(const plan::FusedKernel& kernel, const Target& target) {
+  return std::make_unique<Interpreter>(kernel, target);
+}
+
+}  // namespace headrace::cpu

@@ -1,0 +1,118 @@
+#include "cuda/compiler.hpp"
+
+#include <cuda.h>
+#include <fmt/ranges.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+
+#include "core/errors.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/library.hpp"
+
+namespace headrace::cuda {
+namespace {
+
+// clang-format off
+constexpr std::string_view prelude =
+    "#define HR_INLINE __device__ inline\n"
+#include "generated/numbers.inc.text"
+#include "generated/complex.inc.text"
+#include "generated/math.inc.text"
+#include "generated/reducers.inc.text"
+    ;
+// clang-format on
+
+/// The loader's own search comes first, then the toolkit that this was built with.
+std::vector<std::string> search_paths() {
+  const auto name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+  return {name, fmt::format("{}/{}", HEADRACE_CUDA_LIBRARIES, name),
+          "/usr/local/cuda/lib64/" + name};
+}
+
+struct Nvrtc {
+  Library library{search_paths(), "NVRTC, the CUDA toolkit's run-time compiler, is not installed"};
+  HR_LOADED(nvrtcVersion);
+  HR_LOADED(nvrtcGetErrorString);
+  HR_LOADED(nvrtcGetNumSupportedArchs);
+  HR_LOADED(nvrtcGetSupportedArchs);
+  HR_LOADED(nvrtcCreateProgram);
+  HR_LOADED(nvrtcDestroyProgram);
+  HR_LOADED(nvrtcCompileProgram);
+  HR_LOADED(nvrtcGetProgramLogSize);
+  HR_LOADED(nvrtcGetProgramLog);
+  HR_LOADED(nvrtcGetCUBINSize);
+  HR_LOADED(nvrtcGetCUBIN);
+
+  void check(nvrtcResult result) const {
+    if (result != NVRTC_SUCCESS)
+      fail<ResourceError>("NVRTC failed: {}", nvrtcGetErrorString(result));
+  }
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc loaded;
+  return loaded;
+}
+
+std::string run_compiler(const std::string& source, std::span<const char* const> options) {
+  const auto& api = nvrtc();
+  nvrtcProgram program = nullptr;
+  api.check(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(
+      &program, api.nvrtcDestroyProgram);
+  const auto fetch = [&](auto get_size, auto get) {
+    std::size_t size = 0;
+    api.check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    api.check(get(program, bytes.data()));
+    return bytes;
+  };
+  if (api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
+      NVRTC_SUCCESS) {
+    fail<ResourceError>("NVRTC cannot compile a kernel; --device cpu needs no compiler:\n{}",
+                        fetch(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog).c_str());
+  }
+  return fetch(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+}
+
+}  // namespace
+
+std::string compiler_version() {
+  int major = 0;
+  int minor = 0;
+  nvrtc().check(nvrtc().nvrtcVersion(&major, &minor));
+  return fmt::format("{}.{}", major, minor);
+}
+
+void require_architecture(int architecture) {
+  const auto& api = nvrtc();
+  int count = 0;
+  api.check(api.nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> supported(count);
+  api.check(api.nvrtcGetSupportedArchs(supported.data()));
+  if (std::ranges::find(supported, architecture) == supported.end()) {
+    fail<ResourceError>("NVRTC {} cannot compile for this GPU (sm_{}); build with {} CUDA toolkit",
+                        compiler_version(), architecture,
+                        architecture < supported.front() ? "an older" : "a newer");
+  }
+}
+
+std::string compile(const std::string& source, int architecture,
+                    const std::filesystem::path& cache) {
+  const auto target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  // Without contraction, a * b + c rounds twice, as it does in NumPy and on the CPU.
+  const std::array options{target.c_str(), "--std=c++17", "--fmad=false",
+                           "--device-as-default-execution-space"};
+  const auto text = fmt::format("// NVRTC {} {}\n{}{}", compiler_version(), fmt::join(options, " "),
+                                prelude, source);
+  if (auto cached = load_cached(cache, text)) return *cached;
+  auto code = run_compiler(text, options);
+  save_cached(cache, text, code);
+  return code;
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,159 @@
+#include "cuda/device.hpp"
+
+#include <bit>
+
+#include "core/errors.hpp"
+#include "cuda/compiler.hpp"
+#include "cuda/fused.hpp"
+
+namespace headrace::cuda {
+namespace {
+
+CUdeviceptr on_device(const std::byte* address) { return reinterpret_cast<CUdeviceptr>(address); }
+
+class Event final : public exec::Event {
+ public:
+  Event(const Context& context, exec::Timing timing) : context_(context) {
+    context_.call("create an event", &Driver::cuEventCreate, &event_,
+                  timing == exec::Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+  }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() override { context_.attempt(&Driver::cuEventDestroy, event_); }
+
+  CUevent handle() const { return event_; }
+  void wait() override { context_.call("finish its work", &Driver::cuEventSynchronize, event_); }
+
+  double seconds_since(const exec::Event& earlier) const override {
+    float milliseconds = 0;
+    context_.call("time an event", &Driver::cuEventElapsedTime, &milliseconds,
+                  static_cast<const Event&>(earlier).event_, event_);
+    return milliseconds / 1e3;
+  }
+
+ private:
+  const Context& context_;
+  CUevent event_ = nullptr;
+};
+
+class Stream final : public exec::Stream {
+ public:
+  explicit Stream(const Context& context) : context_(context) {
+    context_.call("create a stream", &Driver::cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() override { context_.attempt(&Driver::cuStreamDestroy, stream_); }
+
+  void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override {
+    context_.call("upload", &Driver::cuMemcpyHtoDAsync, on_device(device), host, bytes, stream_);
+  }
+  void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
+    context_.call("download", &Driver::cuMemcpyDtoHAsync, host, on_device(device), bytes, stream_);
+  }
+  void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
+    static_cast<const Executable&>(kernel).launch(stream_, launch);
+  }
+  void record(exec::Event& event) override {
+    context_.call("record an event", &Driver::cuEventRecord, static_cast<Event&>(event).handle(),
+                  stream_);
+  }
+  void drain() noexcept override { context_.attempt(&Driver::cuStreamSynchronize, stream_); }
+
+ private:
+  const Context& context_;
+  CUstream stream_ = nullptr;
+};
+
+class Device final : public exec::Device {
+ public:
+  explicit Device(const Settings& settings)
+      : context_(settings.ordinal), modules_(context_, settings) {
+    require_architecture(context_.gpu().architecture);
+  }
+
+  std::string name() const override { return fmt::format("cuda:{}", modules_.settings().ordinal); }
+  bool staged() const override { return true; }
+
+  std::int64_t free_bytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    context_.call("measure its free memory", &Driver::cuMemGetInfo, &free, &total);
+    return static_cast<std::int64_t>(free);
+  }
+
+  exec::Buffer allocate(std::int64_t bytes) override {
+    CUdeviceptr address = 0;
+    context_.call(fmt::format("allocate {}", format_bytes(bytes)), &Driver::cuMemAlloc, &address,
+                  bytes);
+    return {std::bit_cast<std::byte*>(address),
+            [this](std::byte* memory) { context_.attempt(&Driver::cuMemFree, on_device(memory)); }};
+  }
+
+  /// Registering huge pages is several times faster than having the driver allocate.
+  exec::Buffer allocate_host(std::int64_t bytes) override {
+    auto pages = exec::allocate_pages(bytes);
+    context_.call(fmt::format("pin {}", format_bytes(bytes)), &Driver::cuMemHostRegister,
+                  pages.get(), bytes, 0);
+    auto unpin = [this, free = pages.get_deleter()](std::byte* memory) {
+      context_.attempt(&Driver::cuMemHostUnregister, memory);
+      free(memory);
+    };
+    return {pages.release(), std::move(unpin)};
+  }
+
+  std::unique_ptr<exec::Stream> make_stream() override {
+    return std::make_unique<Stream>(context_);
+  }
+  std::unique_ptr<exec::Event> make_event(exec::Timing timing) override {
+    return std::make_unique<Event>(context_, timing);
+  }
+
+  std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
+    return std::visit([](const auto& kind) { return cuda::workspace_bytes(kind); }, kernel);
+  }
+
+  std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
+    return std::visit([&](const auto& kind) { return cuda::prepare(kind, modules_); }, kernel);
+  }
+
+ private:
+  Context context_;
+  Modules modules_;
+};
+
+template <class Describe>
+Finding finding(std::string subject, Describe describe) {
+  try {
+    return {subject, true, describe()};
+  } catch (const ResourceError& error) {
+    return {std::move(subject), false, error.what()};
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<exec::Device> make_device(const Settings& settings) {
+  return std::make_unique<Device>(settings);
+}
+
+std::vector<Finding> inspect() {
+  int count = 0;
+  std::vector findings{finding("NVRTC", compiler_version), finding("CUDA driver", [&] {
+                         int version = 0;
+                         driver().cuDriverGetVersion(&version);
+                         driver().cuDeviceGetCount(&count);
+                         return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+                       })};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    findings.push_back(finding(fmt::format("cuda:{}", ordinal), [&] {
+      const Gpu gpu(ordinal);
+      require_architecture(gpu.architecture);
+      return fmt::format("{}, sm_{}, {} multiprocessors, {}", gpu.name, gpu.architecture,
+                         gpu.multiprocessors, format_bytes(gpu.memory_bytes));
+    }));
+  }
+  return findings;
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,48 @@
+#include "cuda/disk_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <random>
+#include <sstream>
+
+namespace headrace::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t digest_size = 16;
+
+std::string digest(std::string_view bytes) {
+  return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
+}
+
+fs::path entry_path(const fs::path& folder, const std::string& key) {
+  return folder / (digest(key) + ".kernel");
+}
+
+}  // namespace
+
+std::optional<std::string> load_cached(const fs::path& folder, const std::string& key) {
+  if (folder.empty()) return std::nullopt;
+  std::ostringstream content;
+  content << std::ifstream(entry_path(folder, key), std::ios::binary).rdbuf();
+  const auto entry = std::move(content).str();
+  if (!entry.starts_with(key) || entry.size() < key.size() + digest_size) return std::nullopt;
+  auto value = entry.substr(key.size() + digest_size);
+  if (entry.compare(key.size(), digest_size, digest(value)) != 0) return std::nullopt;
+  return value;
+}
+
+void save_cached(const fs::path& folder, const std::string& key, const std::string& value) {
+  if (folder.empty()) return;
+  std::error_code ignored;
+  if (fs::create_directories(folder, ignored))
+    fs::permissions(folder, fs::perms::owner_all, ignored);
+  const auto path = entry_path(folder, key);
+  const auto temporary = fmt::format("{}.{:08x}", path.string(), std::random_device()());
+  std::ofstream(temporary, std::ios::binary) << key << digest(value) << value;
+  fs::rename(temporary, path, ignored);
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,121 @@
+#include "cuda/fused_source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+namespace headrace::cuda {
+namespace {
+
+using Code = plan::Instruction::Code;
+
+constexpr std::string_view skeleton =
+#include "generated/fused_kernel.inc.text"
+    ;
+
+std::string_view type_name(DType dtype) {
+  constexpr std::array<std::string_view, dtype_count> names{"bool", "i8",  "i16", "i32", "i64",
+                                                            "u8",   "u16", "u32", "u64", "f16",
+                                                            "f32",  "f64", "c64", "c128"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+std::int64_t state_bytes(const plan::FusedKernel& kernel, const plan::Fold& fold) {
+  return fold.reduction->reducer(kernel.tape[fold.value].dtype).state_bytes;
+}
+
+/// The statement that defines value `number`.
+std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::size_t constant) {
+  const auto& step = kernel.tape[number];
+  const auto type = type_name(step.dtype);
+  std::string value;
+  switch (step.code) {
+    case Code::load: value = fmt::format("at.element<{}>(args, {})", type, step.operand); break;
+    case Code::index: value = fmt::format("at.number(args, {})", step.operand); break;
+    case Code::constant: value = fmt::format("constant<{}>(args, {})", type, constant); break;
+    case Code::cast: value = fmt::format("convert<{}>(v{})", type, step.arguments[0]); break;
+    case Code::apply: {
+      std::vector<std::string> parameters;
+      for (const auto argument : step.arguments) {
+        parameters.push_back(fmt::format("{} {:c}", type_name(kernel.tape[argument].dtype),
+                                         static_cast<char>('a' + parameters.size())));
+      }
+      value =
+          fmt::format("[]({}) {{ using T = {}; return {}({}); }}(v{})", fmt::join(parameters, ", "),
+                      type_name(kernel.tape[step.arguments.back()].dtype), type,
+                      step.function->body, fmt::join(step.arguments, ", v"));
+    }
+  }
+  return fmt::format("    const {} v{} = {};\n", type, number, value);
+}
+
+/// Each work has the whole tape; the compiler drops the values that it does not use.
+std::string work_text(const plan::FusedKernel& kernel, const Work& work, std::string body) {
+  std::string members;
+  std::string visits;
+  std::int64_t offset = 0;
+  for (const auto& fold : work.folds) {
+    members += fmt::format(
+        "  template <class T> using R{0} = {1};\n  Fold<R{0}<{2}>, {0}, {3}> fold{0};\n",
+        fold.operand, fold.reduction->type, type_name(kernel.tape[fold.value].dtype), offset);
+    offset += state_bytes(kernel, fold) * workspace_states(kernel);
+    visits += fmt::format(" visit(fold{});", fold.operand);
+    body += fmt::format("    fold{}.update(v{}, {});\n", fold.operand, fold.value,
+                        fold.position ? fmt::format("at.number(args, {})", *fold.position) : "0");
+  }
+  return fmt::format(
+      "struct {0} {{\n{1}"
+      "  template <class Visit> HR_INLINE void each(Visit visit) {{{2} }}\n"
+      "  HR_INLINE void element(const Arguments& args, const Place& at) {{\n{3}  }}\n"
+      "}};\nHR_ENTRY_POINTS({0})\n",
+      work.name, members, visits, body);
+}
+
+}  // namespace
+
+FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.operands, 1) {
+  rank = std::max<std::size_t>(1, kernel.domain.size() - std::ranges::count(kernel.domain, 1));
+  std::string tape;
+  for (std::size_t number = 0; number < kernel.tape.size(); ++number) {
+    const auto& step = kernel.tape[number];
+    tape += statement(kernel, number, constants.size());
+    if (step.code == Code::constant) constants.push_back(step.constant);
+    if (step.code == Code::load) item_bytes[step.operand] = width(step.dtype);
+  }
+  if (constants.empty()) constants.emplace_back();  // An array cannot be empty.
+  std::string writes;
+  for (const auto& write : kernel.writes) {
+    const DType dtype = kernel.tape[write.value].dtype;
+    writes += fmt::format("    at.element<{}>(args, {}) = v{};\n", type_name(dtype), write.operand,
+                          write.value);
+    item_bytes[write.operand] = width(dtype);
+  }
+  for (const auto& fold : kernel.folds) {
+    auto work = std::ranges::find(works, fold.axes, [](const Work& w) { return w.folds[0].axes; });
+    if (work == works.end()) work = works.insert(work, {fmt::format("Work{}", works.size()), {}});
+    work->folds.push_back(fold);
+    item_bytes[fold.operand] = state_bytes(kernel, fold);
+    work->state_bytes = std::max(work->state_bytes, item_bytes[fold.operand]);
+  }
+  if (works.empty()) works.push_back({"Work0", {}});
+
+  text = fmt::format("constexpr int RANK = {}, OPERANDS = {}, CONSTANTS = {};\n{}", rank,
+                     kernel.operands, constants.size(), skeleton);
+  for (const auto& work : works)
+    text += work_text(kernel, work, &work == works.data() ? tape + writes : tape);
+}
+
+std::int64_t workspace_states(const plan::FusedKernel& kernel) {
+  return element_count(kernel.domain) > (1 << 20) ? 4096 : 64;
+}
+
+std::int64_t workspace_bytes(const plan::FusedKernel& kernel) {
+  std::int64_t bytes = 0;
+  for (const auto& fold : kernel.folds)
+    bytes += state_bytes(kernel, fold) * workspace_states(kernel);
+  return bytes;
+}
+
+}  // namespace headrace::cuda

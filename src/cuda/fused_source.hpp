@@ -1,0 +1,32 @@
+// Turns a fused kernel into CUDA source. Only the tables' own text goes into it: scalars, extents
+// and addresses are arguments, so one compiled kernel serves every shape and every constant.
+#pragma once
+
+#include <string>
+
+#include "plan/fused.hpp"
+
+namespace headrace::cuda {
+
+/// What one launch computes: the reductions over one set of axes. The first also does the writes.
+struct Work {
+  std::string name;
+  std::vector<plan::Fold> folds;
+  std::int64_t state_bytes = 0;  ///< Of the largest state.
+};
+
+struct FusedSource {
+  explicit FusedSource(const plan::FusedKernel& kernel);
+
+  std::string text;
+  std::vector<Work> works;
+  std::size_t rank = 1;
+  std::vector<ops::Item> constants;
+  std::vector<std::int64_t> item_bytes;  ///< Of each operand; 1 for an index.
+};
+
+/// How many states of each reduction the blocks of one launch may leave in the workspace.
+std::int64_t workspace_states(const plan::FusedKernel& kernel);
+std::int64_t workspace_bytes(const plan::FusedKernel& kernel);
+
+}  // namespace headrace::cuda

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "cuda/device.hpp"
+#include "cuda/driver.hpp"
+
+namespace headrace::cuda {
+
+/// A kernel that runs on a stream.
+class Executable : public exec::Executable {
+ public:
+  virtual void launch(CUstream stream, const exec::Launch& launch) const = 0;
+};
+
+/// Compiles and loads each source once, and keeps it as long as the device.
+class Modules {
+ public:
+  Modules(const Context& context, Settings settings)
+      : context_(context), settings_(std::move(settings)) {}
+  Modules(const Modules&) = delete;
+  Modules& operator=(const Modules&) = delete;
+  ~Modules();
+
+  const Context& context() const { return context_; }
+  const Settings& settings() const { return settings_; }
+  CUfunction function(const std::string& source, const std::string& name);
+
+ private:
+  const Context& context_;
+  Settings settings_;
+  std::map<std::string, CUmodule> loaded_;
+};
+
+}  // namespace headrace::cuda

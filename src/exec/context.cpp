@@ -1,0 +1,83 @@
+#include "exec/context.hpp"
+
+#include "plan/footprint.hpp"
+
+namespace headrace::exec {
+namespace {
+
+using plan::Residence;
+
+/// For a buffer that holds `held`, packed.
+Argument packed(std::byte* data, const Box& held, const Box& tile, AxisSet varying) {
+  Argument argument{data, 0, pitches(restrict_to(held.extent, varying))};
+  for (std::size_t axis = 0; axis < tile.start.size(); ++axis) {
+    if (!varying[axis]) argument.strides[axis] = 0;
+    argument.first += (tile.start[axis] - held.start[axis]) * argument.strides[axis];
+  }
+  return argument;
+}
+
+}  // namespace
+
+void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
+  buffers.resize(pass.operands.size());
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (pass.operands[i].residence == residence)
+      buffers[i] = arena.take(plan::buffer_bytes(pass, pass.operands[i]));
+  }
+}
+
+std::int64_t PassContext::bytes_in(std::size_t operand, const Box& box) const {
+  const auto& described = pass.operands[operand];
+  return element_count(restrict_to(box.extent, described.varying)) * described.item_bytes;
+}
+
+void PassContext::read(const Worker& worker, std::size_t operand, const Box& box,
+                       std::byte* to) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), "read", worker.lane, bytes_in(operand, box));
+  monitor.bytes_read +=
+      stores.source(described.stores[0]).read(described.view->region(box), to, worker.scratch);
+}
+
+void PassContext::write(const Worker& worker, std::size_t operand, const Box& box,
+                        const std::byte* from) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
+  for (const auto store : described.stores) {
+    monitor.bytes_written +=
+        stores.sink(store).write(restrict_to(pass.domain, described.varying),
+                                 restrict_to(box, described.varying), from, worker.scratch);
+  }
+}
+
+Launch PassContext::launch_for(const Box& task, const Box& tile, const Buffers& buffers,
+                               std::byte* workspace) const {
+  Launch launch{tile.extent, {}, workspace};
+  launch.arguments.reserve(pass.operands.size());
+  for (std::size_t i = 0; i < pass.operands.size(); ++i) {
+    const auto& operand = pass.operands[i];
+    auto& argument = launch.arguments.emplace_back();
+    switch (operand.residence) {
+      case Residence::tile: argument = packed(buffers[i], tile, tile, operand.varying); break;
+      case Residence::pass:
+        argument = packed(resident[i], Box::whole(pass.domain), tile, operand.varying);
+        break;
+      case Residence::task:
+        argument = packed(buffers[i], task, tile, operand.varying);
+        if (tile.start == task.start)
+          argument.fresh_states = bytes_in(i, task) / operand.item_bytes;
+        break;
+      case Residence::in_place:
+        argument = {operand.stores.empty() ? nullptr : stores.address(operand.stores[0]),
+                    operand.linear.offset + dot(tile.start, operand.linear.strides),
+                    operand.linear.strides};
+        break;
+    }
+  }
+  return collapse(std::move(launch));
+}
+
+}  // namespace headrace::exec

@@ -1,0 +1,40 @@
+// What the workers of one pass share, and the steps that are the same on every device.
+#pragma once
+
+#include "exec/monitor.hpp"
+#include "exec/stores.hpp"
+
+namespace headrace::exec {
+
+struct Worker {
+  Lane lane;
+  std::span<std::byte> scratch;
+};
+
+/// A buffer for each operand of a pass, or null.
+using Buffers = std::vector<std::byte*>;
+
+struct PassContext {
+  const plan::Pass& pass;
+  const Executable& kernel;
+  Device& device;
+  const Stores& stores;
+  Monitor& monitor;
+  Buffers resident;  ///< In the device's memory.
+
+  /// Takes a buffer for each operand with this residence.
+  void carve(Arena& arena, plan::Residence residence, Buffers& buffers) const;
+
+  /// The operand's elements in a box of the domain, packed.
+  std::int64_t bytes_in(std::size_t operand, const Box& box) const;
+  void read(const Worker& worker, std::size_t operand, const Box& box, std::byte* to) const;
+  /// To each of the operand's stores. For a state, `from` holds finished results.
+  void write(const Worker& worker, std::size_t operand, const Box& box,
+             const std::byte* from) const;
+
+  /// `buffers` holds those of the tile and of the task.
+  Launch launch_for(const Box& task, const Box& tile, const Buffers& buffers,
+                    std::byte* workspace) const;
+};
+
+}  // namespace headrace::exec

@@ -1,0 +1,66 @@
+// All that the scheduler knows of a device: memory, copies, events and kernels.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "exec/launch.hpp"
+#include "exec/memory.hpp"
+#include "plan/plan.hpp"
+
+namespace headrace::exec {
+
+/// A kernel that is ready to be launched, by any number of threads at once.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  /// How it would run on a tile of this shape, for `--explain`.
+  virtual std::string describe(const Shape& tile) const = 0;
+};
+
+/// A point in a stream.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// Blocks until the stream has reached the point where this was last recorded.
+  virtual void wait() = 0;
+  /// Both must be timed, and reached.
+  virtual double seconds_since(const Event& earlier) const = 0;
+};
+
+/// Does its work in order, perhaps later. Several threads may add to it at once. Host memory in a
+/// copy comes from `Device::allocate_host`.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
+  virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
+  virtual void launch(const Executable& kernel, const Launch& launch) = 0;
+  virtual void record(Event& event) = 0;
+  /// Returns when nothing on this stream can touch memory any more, even after a failure.
+  virtual void drain() noexcept = 0;
+};
+
+enum class Timing : std::uint8_t { off, on };
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// "cpu" or "cuda:0".
+  virtual std::string name() const = 0;
+  /// Whether it has memory of its own. If not, its streams finish each call before they return.
+  virtual bool staged() const = 0;
+  /// Of its own memory.
+  virtual std::int64_t free_bytes() const = 0;
+
+  virtual Buffer allocate(std::int64_t bytes) = 0;
+  virtual Buffer allocate_host(std::int64_t bytes) = 0;
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+  virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
+
+  virtual std::int64_t workspace_bytes(const plan::Kernel& kernel) const = 0;
+  virtual std::unique_ptr<Executable> prepare(const plan::Kernel& kernel) = 0;
+};
+
+}  // namespace headrace::exec

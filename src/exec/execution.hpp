@@ -1,0 +1,43 @@
+// Runs a plan: pass after pass, each as any number of consecutive ranges of its tasks.
+#pragma once
+
+#include "exec/monitor.hpp"
+#include "exec/pools.hpp"
+#include "exec/stores.hpp"
+
+namespace headrace::exec {
+
+class Execution {
+ public:
+  /// Compiles every kernel. The pools must have been reserved for the plan. `outputs` has a sink
+  /// for each output of the plan, and an empty `scratch` means the default folder.
+  Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
+            std::filesystem::path scratch, Control control);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  /// Waits until the device has let go of every buffer, after a failure too.
+  ~Execution();
+
+  void run_all();
+
+  void begin_pass(std::size_t number);
+  /// Runs tasks `first` up to, not including, `last`. When it returns, they are wholly done.
+  void run_tasks(std::int64_t first, std::int64_t last);
+  void end_pass();
+
+  const Monitor& monitor() const { return monitor_; }
+
+ private:
+  struct Current;
+
+  void load_resident(std::size_t operand, std::byte* host, std::byte* device);
+
+  const plan::Plan& plan_;
+  Pools& pools_;
+  Monitor monitor_;
+  Stores stores_;
+  std::vector<std::unique_ptr<Executable>> kernels_;
+  std::unique_ptr<Current> current_;
+};
+
+}  // namespace headrace::exec

@@ -1,0 +1,111 @@
+#include "exec/ledger.hpp"
+
+#include <utility>
+
+#include "plan/footprint.hpp"
+
+namespace headrace::exec {
+namespace {
+
+/// The loops run over the window (`from`) and the partial state (`to`).
+void merge_loops(const ops::Reducer& reducer, std::byte* window, const std::byte* partial,
+                 std::span<const Stride> loops) {
+  if (loops.empty()) return reducer.merge(window, partial, 1);
+  const Stride loop = loops[0];
+  if (loop.from == 1) return reducer.merge(window, partial, loop.count);
+  for (std::int64_t i = 0; i < loop.count; ++i) {
+    merge_loops(reducer, window + i * loop.from * reducer.state_bytes,
+                partial + i * loop.to * reducer.state_bytes, loops.subspan(1));
+  }
+}
+
+}  // namespace
+
+Ledger::Ledger(const PassContext& context, Arena& host) : context_(context) {
+  const auto& pass = context.pass;
+  for (std::size_t i = 0; i < pass.operands.size(); ++i) {
+    const auto bytes = plan::window_bytes(pass, pass.operands[i]);
+    windows_.push_back(host.take(bytes));
+    if (pass.operands[i].role == plan::Role::state) (bytes == 0 ? alone_ : merged_).push_back(i);
+  }
+  if (alone_.empty() && merged_.empty()) return;
+  partials_.resize(pass.partials);
+  for (auto& partial : partials_) {
+    context.carve(host, plan::Residence::task, partial);
+    free_.push_back(&partial);
+  }
+}
+
+void Ledger::select(std::int64_t first, std::int64_t last) {
+  next_ = next_to_merge_ = first;
+  last_ = last;
+}
+
+std::optional<Ticket> Ledger::try_begin() {
+  if (exhausted() || (free_.empty() && !partials_.empty())) return std::nullopt;
+  Ticket ticket{context_.pass.task(next_++)};
+  if (!partials_.empty()) {
+    ticket.states = free_.back();
+    free_.pop_back();
+  }
+  return ticket;
+}
+
+void Ledger::finish(const Worker& worker, const Ticket& ticket) {
+  if (ticket.states == nullptr) return;
+  for (const auto operand : alone_)
+    deliver(worker, operand, ticket.task.box, (*ticket.states)[operand]);
+  auto held = lock();
+  if (merged_.empty()) {
+    free_.push_back(ticket.states);
+    return notify();
+  }
+  ready_.emplace(ticket.task.number, ticket);
+  if (std::exchange(merging_, true)) return;
+  while (!aborted_ && ready_.contains(next_to_merge_)) {
+    const auto oldest = ready_.extract(next_to_merge_++);
+    held.unlock();
+    merge(worker, oldest.mapped());
+    held.lock();
+    free_.push_back(oldest.mapped().states);
+    notify();
+  }
+  merging_ = false;
+}
+
+void Ledger::abort() {
+  const auto held = lock();
+  aborted_ = true;
+  notify();
+}
+
+void Ledger::merge(const Worker& worker, const Ticket& ticket) {
+  const Span span(context_.monitor.trace(), "merge", worker.lane);
+  const auto& pass = context_.pass;
+  for (const auto number : merged_) {
+    const auto& operand = pass.operands[number];
+    const Box window = pass.window(operand, ticket.task.box);
+    const auto tasks = pass.window_tasks(operand);
+    const auto turn = ticket.task.number % tasks;
+    if (turn == 0) operand.reducer.init(windows_[number], element_count(window.extent));
+
+    const Box part = restrict_to(ticket.task.box, operand.varying);
+    const auto steps = pitches(window.extent);
+    auto* first =
+        windows_[number] + (dot(part.start, steps) - dot(window.start, steps)) * operand.item_bytes;
+    merge_loops(operand.reducer, first, (*ticket.states)[number],
+                loops_of(dense_part(part), steps));
+    if (turn == tasks - 1) deliver(worker, number, window, windows_[number]);
+  }
+}
+
+void Ledger::deliver(const Worker& worker, std::size_t operand, const Box& box,
+                     std::byte* states) const {
+  const auto& described = context_.pass.operands[operand];
+  const auto reduced = element_count(restrict_to(context_.pass.domain, ~described.varying));
+  described.reducer.finish(states, element_count(restrict_to(box.extent, described.varying)),
+                           static_cast<double>(reduced), described.ddof);
+  context_.write(worker, operand, box, states);
+}
+
+}  // namespace headrace::exec

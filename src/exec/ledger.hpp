@@ -1,0 +1,64 @@
+// Hands out a pass's tasks in order, and merges their reduction state in that same order, however
+// they finish. That is why a result's bits do not depend on timing.
+//
+// A task gets a partial state of its own, and keeps it until every earlier task has merged. Nobody
+// waits for a turn: whoever finishes the oldest task merges all that are ready behind it.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+
+#include "exec/context.hpp"
+
+namespace headrace::exec {
+
+struct Ticket {
+  plan::Task task;
+  const Buffers* states = nullptr;  ///< In host memory. Null if the pass has no reduction.
+};
+
+class Ledger {
+ public:
+  Ledger(const PassContext& context, Arena& host);
+
+  /// Sets the tasks to hand out. A window that is not complete at the end stays open.
+  void select(std::int64_t first, std::int64_t last);
+
+  /// Takes a task whose states are final.
+  void finish(const Worker& worker, const Ticket& ticket);
+  /// Makes every worker leave.
+  void abort();
+
+  // The lock also guards a scheduler's own state, so that one wait serves both.
+  std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+  void notify() { changed_.notify_all(); }
+  void wait(std::unique_lock<std::mutex>& lock) { changed_.wait(lock); }
+
+  // These need the lock.
+  bool aborted() const { return aborted_; }
+  bool exhausted() const { return next_ == last_; }
+  /// Nothing if no task is left, or no partial state is free.
+  std::optional<Ticket> try_begin();
+
+ private:
+  void merge(const Worker& worker, const Ticket& ticket);
+  void deliver(const Worker& worker, std::size_t operand, const Box& box, std::byte* states) const;
+
+  const PassContext& context_;
+  std::vector<std::size_t> alone_;   ///< States that one task completes.
+  std::vector<std::size_t> merged_;  ///< States that have windows.
+  std::vector<Buffers> partials_;
+  Buffers windows_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<const Buffers*> free_;
+  std::map<std::int64_t, Ticket> ready_;
+  std::int64_t next_ = 0;
+  std::int64_t last_ = 0;
+  std::int64_t next_to_merge_ = 0;
+  bool merging_ = false;
+  bool aborted_ = false;
+};
+
+}  // namespace headrace::exec

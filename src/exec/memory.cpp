@@ -1,0 +1,29 @@
+#include "exec/memory.hpp"
+
+#include <sys/mman.h>
+
+#include <utility>
+
+#include "core/errors.hpp"
+#include "plan/footprint.hpp"
+
+namespace headrace::exec {
+
+Buffer allocate_pages(std::int64_t bytes) {
+  constexpr auto huge_page = 2 * MiB;
+  const bool large = bytes >= huge_page;
+  const auto alignment = large ? huge_page : 4 * KiB;
+  void* data = std::aligned_alloc(alignment, round_up(std::max<std::int64_t>(bytes, 1), alignment));
+  if (data == nullptr)
+    fail<ResourceError>("cannot allocate {} of host memory", format_bytes(bytes));
+  if (large) ::madvise(data, bytes, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(data), [](std::byte* memory) { std::free(memory); }};
+}
+
+std::byte* Arena::take(std::int64_t bytes) {
+  if (bytes > left_) throw Error("internal error: a pass needs more memory than was planned");
+  left_ -= bytes;
+  return std::exchange(next_, next_ + bytes);
+}
+
+}  // namespace headrace::exec

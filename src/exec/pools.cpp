@@ -1,0 +1,53 @@
+#include "exec/pools.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/version.h>
+
+namespace headrace::exec {
+
+struct Pools::Threads {
+  explicit Threads(int count) : arena(count) {
+    // Otherwise TBB runs no more at once than there are cores, even if some are blocked in a read.
+    if (count > hardware_threads())
+      allowed.emplace(tbb::global_control::max_allowed_parallelism, count);
+  }
+
+  std::optional<tbb::global_control> allowed;
+  tbb::task_arena arena;
+};
+
+Pools::Pools(Device& device) : device_(device) {}
+Pools::~Pools() = default;
+
+void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
+  const auto resize = [&](Buffer& buffer, std::int64_t plan::Budget::*memory, auto allocate) {
+    if (held_.*memory >= plan.buffers.*memory &&
+        held_.*memory + plan.intermediates.*memory <= budget.*memory)
+      return;
+    buffer.reset();
+    held_.*memory = 0;
+    if (plan.buffers.*memory > 0) buffer = (device_.*allocate)(plan.buffers.*memory);
+    held_.*memory = plan.buffers.*memory;
+  };
+  resize(host_, &plan::Budget::host, &Device::allocate_host);
+  resize(on_device_, &plan::Budget::device, &Device::allocate);
+  for (const auto& pass : plan.passes) {
+    while (std::ssize(streams_) < pass.slots) streams_.push_back(device_.make_stream());
+  }
+}
+
+void Pools::in_parallel(int count, const std::function<void(int)>& work) {
+  if (count == 1) return work(0);
+  if (!threads_ || threads_->arena.max_concurrency() < count)
+    threads_ = std::make_unique<Threads>(count);
+  threads_->arena.execute([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner()); });
+}
+
+int hardware_threads() { return tbb::info::default_concurrency(); }
+
+std::string tbb_version() { return TBB_runtime_version(); }
+
+}  // namespace headrace::exec

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "exec/device.hpp"
+
+namespace headrace::exec {
+
+/// The memory, streams and threads that outlast a run, so that the next need not make them again.
+class Pools {
+ public:
+  explicit Pools(Device& device);
+  Pools(const Pools&) = delete;
+  Pools& operator=(const Pools&) = delete;
+  ~Pools();
+
+  /// Makes room for every pass of the plan. Larger buffers are kept if `budget` has room for them.
+  void reserve(const plan::Plan& plan, const plan::Budget& budget);
+  plan::Budget held() const { return held_; }
+
+  Device& device() const { return device_; }
+  Arena host_arena() const { return {host_.get(), held_.host}; }
+  Arena device_arena() const { return {on_device_.get(), held_.device}; }
+  std::span<const std::unique_ptr<Stream>> streams() const { return streams_; }
+
+  /// Calls `work` with each number below `count`, at once as far as there are threads.
+  void in_parallel(int count, const std::function<void(int)>& work);
+
+ private:
+  struct Threads;
+
+  Device& device_;
+  Buffer host_;
+  Buffer on_device_;
+  plan::Budget held_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+  std::unique_ptr<Threads> threads_;
+};
+
+/// How many threads can run at once, given the affinity mask.
+int hardware_threads();
+std::string tbb_version();
+
+}  // namespace headrace::exec

@@ -1,0 +1,248 @@
+// The pipeline of a device with its own memory.
+//
+//   worker: read -> pinned -+                                   +-> pinned -> write :worker
+//   worker: read -> pinned -+-> upload -> kernel -> download ---+-> pinned -> write :worker
+//                               (one slot: a tile and a stream)
+//
+// A slot offers the pieces of its tile as jobs, which any worker takes. Whoever has queued the last
+// upload launches the kernel and offers the downloads; whoever has queued the last download offers
+// the next tile. The stream keeps these in order, so nobody waits for the device there.
+//
+// A worker alternates between two pinned buffers. It waits only when it needs one again, for the
+// event behind that buffer's last copy, and then does what the copy was for.
+#include <deque>
+
+#include "exec/pipeline.hpp"
+#include "exec/timed_stream.hpp"
+#include "plan/footprint.hpp"
+
+namespace headrace::exec {
+namespace {
+
+using plan::Residence;
+using plan::Role;
+
+struct Job {
+  std::size_t operand;
+  Box piece;
+  std::byte* on_device;
+};
+
+struct Slot {
+  Stream* stream = nullptr;
+  std::byte* workspace = nullptr;
+  Buffers buffers;
+
+  // These belong to the worker that advances the slot.
+  Ticket ticket;
+  std::vector<Box> tiles;
+  std::size_t next_tile = 0;
+  bool loading = false;
+
+  // These are guarded by the ledger's lock.
+  bool busy = false;
+  std::vector<Job> jobs;
+  std::size_t taken = 0;
+  std::size_t queued = 0;
+};
+
+struct Staging {
+  std::byte* data = nullptr;
+  std::unique_ptr<Event> copied;
+  bool in_flight = false;
+  std::optional<Job> to_write;
+  std::optional<Ticket> to_finish;
+};
+
+/// A worker's two pinned buffers, the older one first.
+using DoubleBuffer = std::array<Staging, 2>;
+
+class StagedPipeline final : public Pipeline {
+ public:
+  explicit StagedPipeline(const Supplies& supplies)
+      : context_(supplies.context), ledger_(supplies.ledger), pinned_(context_.pass.workers) {
+    for (const auto& stream : supplies.streams) {
+      auto& slot = slots_.emplace_back();
+      slot.stream = stream.get();
+      if (auto* trace = context_.monitor.trace()) {
+        slot.stream =
+            &timed_.emplace_back(*stream, context_.device, *trace, static_cast<int>(timed_.size()));
+      }
+      slot.workspace = supplies.device.take(context_.pass.workspace_bytes);
+      context_.carve(supplies.device, Residence::tile, slot.buffers);
+      context_.carve(supplies.device, Residence::task, slot.buffers);
+    }
+    for (auto& pair : pinned_) {
+      for (auto& staging : pair) {
+        staging.data = supplies.host.take(plan::staging_bytes(context_.pass));
+        staging.copied = context_.device.make_event(Timing::off);
+      }
+    }
+  }
+
+  void work(const Worker& worker) override {
+    auto& pair = pinned_.at(worker.lane.number);
+    auto lock = ledger_.lock();
+    while (!ledger_.aborted()) {
+      if (Slot* opened = open_task()) {
+        lock.unlock();
+        opened->tiles = context_.pass.tiles.cells_in(opened->ticket.task.box);
+        opened->next_tile = 0;
+        advance(worker, *opened);
+      } else if (Slot* slot = slot_with_a_job()) {
+        const Job& job = slot->jobs[slot->taken++];
+        lock.unlock();
+        queue(worker, *slot, job);
+        lock.lock();
+        if (++slot->queued < slot->jobs.size()) continue;
+        lock.unlock();
+        advance(worker, *slot);
+      } else if (pair[0].in_flight || pair[1].in_flight) {
+        lock.unlock();
+        acquire(worker);
+      } else if (ledger_.exhausted() && busy_slots_ == 0) {
+        return;
+      } else {
+        ledger_.wait(lock);
+        continue;
+      }
+      lock.lock();
+    }
+  }
+
+  void settle() override {
+    // A kernel that writes in place has no copy behind it to wait for.
+    auto& event = *pinned_[0][0].copied;
+    for (const auto& slot : slots_) {
+      slot.stream->record(event);
+      event.wait();
+    }
+    for (auto& stream : timed_) stream.flush();
+  }
+
+ private:
+  /// Needs the lock.
+  Slot* open_task() {
+    if (busy_slots_ == slots_.size()) return nullptr;
+    auto ticket = ledger_.try_begin();
+    if (!ticket) return nullptr;
+    // The slot that has rested longest has the least still queued on its stream.
+    while (slots_[open_turn_ % slots_.size()].busy) ++open_turn_;
+    auto& slot = slots_[open_turn_++ % slots_.size()];
+    slot.busy = true;
+    slot.ticket = std::move(*ticket);
+    ++busy_slots_;
+    return &slot;
+  }
+
+  /// Needs the lock. Slots take turns, which spreads the copies over the streams.
+  Slot* slot_with_a_job() {
+    for (std::size_t tried = 0; tried < slots_.size(); ++tried) {
+      auto& slot = slots_[job_turn_++ % slots_.size()];
+      if (slot.taken < slot.jobs.size()) return &slot;
+    }
+    return nullptr;
+  }
+
+  /// The worker's older buffer, free again, which thereby becomes its newer one.
+  Staging& acquire(const Worker& worker) {
+    auto& pair = pinned_[worker.lane.number];
+    std::swap(pair[0], pair[1]);
+    auto& staging = pair[1];
+    if (std::exchange(staging.in_flight, false)) {
+      const Span span(context_.monitor.trace(), "wait", worker.lane);
+      staging.copied->wait();
+    }
+    if (const auto job = std::exchange(staging.to_write, {}))
+      context_.write(worker, job->operand, job->piece, staging.data);
+    if (const auto ticket = std::exchange(staging.to_finish, {})) ledger_.finish(worker, *ticket);
+    return staging;
+  }
+
+  static void release(Staging& staging, const Slot& slot) {
+    slot.stream->record(*staging.copied);
+    staging.in_flight = true;
+  }
+
+  void queue(const Worker& worker, const Slot& slot, const Job& job) {
+    auto& staging = acquire(worker);
+    const auto bytes = context_.bytes_in(job.operand, job.piece);
+    if (slot.loading) {
+      context_.read(worker, job.operand, job.piece, staging.data);
+      slot.stream->upload(job.on_device, staging.data, bytes);
+    } else {
+      slot.stream->download(staging.data, job.on_device, bytes);
+      staging.to_write = job;
+    }
+    release(staging, slot);
+  }
+
+  /// Pieces lie one after another in their tile.
+  std::vector<Job> jobs_for(const Slot& slot, const Box& tile, Role role) const {
+    std::vector<Job> jobs;
+    for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
+      const auto& operand = context_.pass.operands[i];
+      if (!operand.streams(role)) continue;
+      auto* on_device = slot.buffers[i];
+      for (auto& piece : context_.pass.pieces.cells_in(restrict_to(tile, operand.varying))) {
+        const auto bytes = context_.bytes_in(i, piece);
+        jobs.push_back({i, std::move(piece), on_device});
+        on_device += bytes;
+      }
+    }
+    return jobs;
+  }
+
+  /// Moves a slot whose jobs are all queued on to its next ones, or to the end of its task.
+  void advance(const Worker& worker, Slot& slot) {
+    std::vector<Job> jobs;
+    while (jobs.empty() && (slot.loading || slot.next_tile < slot.tiles.size())) {
+      context_.monitor.check_stop();
+      const Box& tile = slot.tiles[slot.next_tile];
+      if (slot.loading) {
+        slot.stream->launch(context_.kernel, context_.launch_for(slot.ticket.task.box, tile,
+                                                                 slot.buffers, slot.workspace));
+        context_.monitor.advance(element_count(tile.extent));
+        ++slot.next_tile;
+      }
+      slot.loading = !slot.loading;
+      jobs = jobs_for(slot, tile, slot.loading ? Role::read : Role::write);
+    }
+    if (jobs.empty() && slot.ticket.states != nullptr) download_states(worker, slot);
+
+    const auto lock = ledger_.lock();
+    slot.jobs = std::move(jobs);
+    slot.taken = slot.queued = 0;
+    slot.busy = !slot.jobs.empty();
+    if (!slot.busy) --busy_slots_;
+    ledger_.notify();
+  }
+
+  void download_states(const Worker& worker, const Slot& slot) {
+    auto& staging = acquire(worker);
+    for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
+      if (context_.pass.operands[i].role != Role::state) continue;
+      slot.stream->download((*slot.ticket.states)[i], slot.buffers[i],
+                            context_.bytes_in(i, slot.ticket.task.box));
+    }
+    staging.to_finish = slot.ticket;
+    release(staging, slot);
+  }
+
+  const PassContext& context_;
+  Ledger& ledger_;
+  std::vector<DoubleBuffer> pinned_;
+  std::deque<TimedStream> timed_;
+  std::vector<Slot> slots_;
+  std::size_t busy_slots_ = 0;
+  std::size_t open_turn_ = 0;
+  std::size_t job_turn_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> staged_pipeline(const Supplies& supplies) {
+  return std::make_unique<StagedPipeline>(supplies);
+}
+
+}  // namespace headrace::exec

@@ -1,0 +1,83 @@
+#include "exec/stores.hpp"
+
+#include "storage/memory.hpp"
+#include "storage/scratch.hpp"
+
+namespace headrace::exec {
+
+using plan::Place;
+
+Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> outputs,
+               std::filesystem::path scratch)
+    : plan_(plan), device_(device), outputs_(std::move(outputs)), scratch_(std::move(scratch)) {
+  std::vector<std::int64_t> spilled(plan.passes.size());
+  for (const auto& store : plan.stores) {
+    entries_.push_back(store.is_intermediate() ? Entry{} : open(store));
+    if (store.place != Place::scratch) continue;
+    for (auto pass = store.first_pass; pass <= store.last_pass; ++pass)
+      spilled[pass] += store.bytes();
+  }
+  for (const auto bytes : spilled) {
+    if (bytes == 0) continue;
+    if (scratch_.empty()) scratch_ = storage::default_scratch_folder();
+    storage::require_space(scratch_, bytes, "scratch (see --scratch)");
+  }
+}
+
+Stores::Entry Stores::open(const plan::Store& store) {
+  const auto& layout = store.layout;
+  Entry entry;
+  switch (store.place) {
+    case Place::input:
+      if (const auto* literal = store.origin->as<expr::Literal>()) {
+        entry.source = std::make_shared<storage::MemorySource>(literal->bytes->data(), layout.dtype,
+                                                               layout.shape);
+      } else {
+        entry.source = store.origin->as<expr::Input>()->source;
+      }
+      entry.address = const_cast<std::byte*>(entry.source->data());  // Kernels only read it.
+      return entry;
+    case Place::output:
+      entry.sink = outputs_.at(store.output);
+      entry.address = entry.sink->mutable_data();
+      return entry;
+    case Place::device: entry.memory = device_.allocate(store.bytes()); break;
+    case Place::host:
+      entry.memory = allocate_pages(store.bytes());
+      entry.source =
+          std::make_shared<storage::MemorySource>(entry.memory.get(), layout.dtype, layout.shape);
+      entry.own_sink = std::make_shared<storage::MemorySink>(entry.memory.get(), layout.dtype);
+      break;
+    case Place::scratch: {
+      const auto array = std::make_shared<storage::ScratchArray>(scratch_, layout);
+      entry.source = array;
+      entry.own_sink = array;
+      break;
+    }
+  }
+  entry.sink = entry.own_sink.get();
+  entry.address = entry.memory.get();
+  return entry;
+}
+
+void Stores::open_for(std::size_t pass) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const auto& store = plan_.stores[i];
+    if (store.is_intermediate() && store.first_pass == pass) entries_[i] = open(store);
+  }
+}
+
+void Stores::close_after(std::size_t pass) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const auto& store = plan_.stores[i];
+    if (store.is_intermediate() && store.last_pass == pass) entries_[i] = {};
+  }
+}
+
+void Stores::check_inputs() const {
+  for (const auto& entry : entries_) {
+    if (entry.source) entry.source->check_unchanged();
+  }
+}
+
+}  // namespace headrace::exec
