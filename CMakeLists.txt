@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(headrace VERSION 0.1.0 LANGUAGES C CXX)
+
+set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+option(HEADRACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEADRACE_WERROR "Treat the compiler's warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Tables.cmake)
+
+# Without contraction, a * b + c rounds twice, as it does in NumPy.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition
+                    $<$<BOOL:${HEADRACE_WERROR}>:-Werror>)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # These two misfire inside the standard library's strings and vectors.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+
+add_subdirectory(src)
+add_subdirectory(apps)
+if(HEADRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

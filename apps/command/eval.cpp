@@ -1,0 +1,116 @@
+#include "eval.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "progress_bar.hpp"
+#include "shown.hpp"
+#include "specs.hpp"
+
+namespace headrace::command {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view dataset_form = "NAME=FILE:/DATASET";
+
+std::string program_text(const EvalRequest& request) {
+  if (request.file.empty()) return request.text;
+  // More than any program may be, so that a huge file is refused without being read.
+  std::string text(5 << 20, '\0');
+  std::ifstream file(request.file, std::ios::binary);
+  file.read(text.data(), std::ssize(text));
+  if (!file.is_open() || file.bad()) {
+    throw InputError(
+        fmt::format("{}: {}", printable(request.file), std::generic_category().message(errno)));
+  }
+  text.resize(file.gcount());
+  return text;
+}
+
+Bindings bindings_of(const EvalRequest& request) {
+  Bindings bindings;
+  for (const auto& input : request.inputs) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    if (bindings.inputs.contains(name))
+      throw ProgramError(fmt::format("two inputs are named '{}'", printable(name)));
+    const auto location = locate(place);
+    bindings.inputs.emplace(name, open(location.file, location.dataset));
+  }
+  for (const auto& parameter : request.parameters) {
+    const auto [name, literal] = split_binding(parameter, "--set", "NAME=VALUE");
+    bindings.parameters[name] = literal;
+  }
+  return bindings;
+}
+
+void print_json(const Json& object) {
+  fmt::print("{}\n", object.dump(-1, ' ', true, Json::error_handler_t::replace));
+}
+
+Json to_json(const std::vector<Shown>& shown, const Report& report) {
+  auto results = Json::object();
+  for (const auto& result : shown) results[result.name()] = result.json();
+  return {{"results", results},
+          {"warnings", report.warnings},
+          {"report",
+           {{"device", report.device},
+            {"seconds", report.seconds},
+            {"startup_seconds", report.startup_seconds},
+            {"passes", report.passes},
+            {"bytes_read", report.bytes_read},
+            {"bytes_written", report.bytes_written},
+            {"peak_host_bytes", report.peak_host_bytes},
+            {"peak_device_bytes", report.peak_device_bytes}}}};
+}
+
+Report run_with_progress(Engine& engine, const std::vector<Output>& outputs, RunOptions options) {
+  ProgressBar bar;
+  if (ProgressBar::is_wanted())
+    options.on_progress = [&](const Progress& progress) { bar.show(progress); };
+  options.on_warning = [](const std::string& warning) {
+    fmt::print(stderr, "headrace: warning: {}\n", warning);
+  };
+  return engine.run(outputs, options);
+}
+
+}  // namespace
+
+void run_eval(const EvalRequest& request, const std::stop_token& stop) {
+  Engine engine(request.engine);
+  const auto text = program_text(request);
+  const Program program(text, bindings_of(request));
+
+  std::vector<Output> outputs;
+  std::set<std::string> stored;
+  for (const auto& output : request.outputs) {
+    const auto [name, place] = split_binding(output, "-o", dataset_form);
+    const auto location = locate(place);
+    outputs.emplace_back(program[name], location.file,
+                         location.dataset.empty() ? name : location.dataset, request.save);
+    stored.insert(name);
+  }
+  std::vector<Shown> shown;
+  for (auto& result : program.results()) {
+    if (stored.contains(result.name.substr(0, result.name.find('[')))) continue;
+    shown.emplace_back(std::move(result), request.json ? Shown::Form::json : Shown::Form::text);
+  }
+  if (outputs.empty() && shown.empty()) {
+    throw ProgramError(
+        "there is nothing to compute; give a program such as 'y = a + b', or -f FILE");
+  }
+  for (auto& result : shown) result.request(outputs);
+
+  if (request.explain) {
+    const auto plan = engine.explain(outputs);
+    return request.json ? print_json({{"plan", plan}}) : fmt::print("{}", plan);
+  }
+  const auto report = run_with_progress(engine, outputs, {.stop = stop, .trace = request.trace});
+  if (request.json) return print_json(to_json(shown, report));
+  for (const auto& result : shown) fmt::print("{}\n", result.text());
+}
+
+}  // namespace headrace::command

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <headrace/engine.hpp>
+
+namespace headrace::command {
+
+/// The arguments of `headrace eval`.
+struct EvalRequest {
+  std::string text;
+  std::string file;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> parameters;
+  EngineOptions engine;
+  SaveOptions save;
+  std::string trace;
+  bool explain = false;
+  bool json = false;
+};
+
+void run_eval(const EvalRequest& request, const std::stop_token& stop);
+
+}  // namespace headrace::command

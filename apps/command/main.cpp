@@ -1,0 +1,158 @@
+// The `headrace` command: its arguments and its exit statuses.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <headrace/headrace.hpp>
+
+#include "eval.hpp"
+#include "interrupt.hpp"
+#include "tables.hpp"
+
+namespace {
+
+namespace hr = headrace;
+using namespace headrace::command;
+
+enum Status : std::uint8_t {
+  done = 0,
+  internal = 1,
+  wrong_use = 2,
+  bad_input = 3,
+  no_resource = 4
+};
+
+void add_size(CLI::App& command, const std::string& flag, std::uint64_t& bytes,
+              const std::string& help, const std::string& group) {
+  const auto store = [&bytes, flag](const std::string& text) {
+    try {
+      bytes = hr::parse_bytes(text);
+    } catch (const hr::ProgramError& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+  };
+  command.add_option_function<std::string>(flag, store, help)->type_name("SIZE")->group(group);
+}
+
+void define_eval(CLI::App& command, EvalRequest& request) {
+  // A later flag overrides an earlier one, so that a script can append to a fixed set.
+  command.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  const auto repeated = [&](const std::string& flag, std::vector<std::string>& values,
+                            const std::string& form, const std::string& help) {
+    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false)->take_all();
+  };
+  auto* text = command.add_option("program", request.text, "NumPy code, such as 'y = a + b'")
+                   ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  command.add_option("-f,--file", request.file, "Reads the program from a file")
+      ->type_name("FILE")
+      ->excludes(text);
+  repeated("-i,--input", request.inputs, "NAME=FILE:/DATASET",
+           "An input; FILE alone serves if it holds one numeric dataset");
+  repeated("-o,--output", request.outputs, "NAME=FILE:/DATASET",
+           "Stores a variable in a new file; FILE alone means /NAME");
+  repeated("--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
+  command
+      .add_option("--compress", request.save.compress, "none (the default), or gzip:1 to gzip:9")
+      ->type_name("CODEC");
+  command.add_flag("--strict", request.engine.strict, "Makes warnings errors");
+
+  auto& engine = request.engine;
+  command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
+      ->type_name("DEVICE")
+      ->group("Resources");
+  add_size(command, "--host-memory", engine.host_memory_bytes,
+           "A hard budget, such as 512MiB; by default half of what is free", "Resources");
+  add_size(command, "--device-memory", engine.device_memory_bytes, "The same for the GPU",
+           "Resources");
+  command.add_option("--scratch", engine.scratch, "Where intermediates that exceed the budget go")
+      ->type_name("DIR")
+      ->group("Resources");
+
+  command.add_flag("--explain", request.explain, "Prints the plan and runs nothing")
+      ->group("Reports");
+  command.add_flag("--json", request.json, "Prints results, warnings and a report as one object")
+      ->group("Reports");
+  command.add_option("--trace", request.trace, "Writes a timeline that Perfetto opens")
+      ->type_name("FILE")
+      ->group("Reports");
+
+  const auto count = [&](const std::string& flag, int& value, const std::string& help) {
+    command.add_option(flag, value, help)
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->group("Overrides");
+  };
+  count("--threads", engine.threads, "Workers");
+  count("--streams", engine.streams, "Tiles in flight on the GPU");
+  add_size(command, "--tile", engine.tile_bytes, "The size of a tile of the widest array",
+           "Overrides");
+  count("--block-threads", engine.block_threads, "Threads in a CUDA block");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Evaluates NumPy-style programs over HDF5 datasets of any size.", "headrace");
+  app.set_version_flag("--version", "headrace " + std::string(hr::version()));
+  app.require_subcommand(0, 1);
+
+  EvalRequest request;
+  auto* eval = app.add_subcommand("eval", "Runs a program");
+  define_eval(*eval, request);
+  std::string file;
+  auto* ls = app.add_subcommand("ls", "Lists the datasets of a file");
+  ls->add_option("file", file, "An HDF5 file")->required();
+  auto* doctor =
+      app.add_subcommand("doctor", "Shows the devices and libraries, and why any cannot be used");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw hr::ProgramError(hr::printable(error.what()) + "; see --help");
+  }
+  if (*eval) {
+    const Interrupt interrupt;
+    try {
+      run_eval(request, interrupt.token());
+    } catch (const hr::Cancelled&) {
+      return 128 + interrupt.signal();
+    }
+  } else if (*ls) {
+    print_datasets(file);
+  } else if (*doctor) {
+    print_findings();
+  } else {
+    fmt::print(stderr, "{}", app.help());
+    return wrong_use;
+  }
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot print");
+  return done;
+}
+
+int report(const std::exception& error, Status status) {
+  std::fprintf(stderr, "headrace: %s\n", error.what());
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ,
+              SIG_IGN);  // A file-size limit is then an error that can be cleaned up after.
+  try {
+    return run(argc, argv);
+  } catch (const hr::ProgramError& error) {
+    return report(error, wrong_use);
+  } catch (const hr::InputError& error) {
+    return report(error, bad_input);
+  } catch (const hr::ResourceError& error) {
+    return report(error, no_resource);
+  } catch (const std::bad_alloc& error) {
+    return report(error, no_resource);
+  } catch (const std::system_error& error) {
+    return report(error, no_resource);
+  } catch (const std::exception& error) {
+    return report(error, internal);
+  }
+}

@@ -1,0 +1,53 @@
+#include "specs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <headrace/headrace.hpp>
+
+namespace headrace::command {
+namespace {
+
+constexpr auto npos = std::string::npos;
+
+bool has_hdf5_extension(const std::filesystem::path& path) {
+  constexpr std::array<std::string_view, 9> extensions{".h5",  ".hdf5", ".hdf", ".he5", ".nc",
+                                                       ".nc4", ".nxs",  ".mat", ".cxi"};
+  auto extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return std::ranges::count(extensions, extension) != 0;
+}
+
+std::size_t end_of_file(const std::string& text) {
+  std::error_code absent;
+  for (auto end = text.size(); end != npos && end > 0; end = text.rfind(':', end - 1)) {
+    if (std::filesystem::is_regular_file(text.substr(0, end), absent)) return end;
+  }
+  const auto marked = text.rfind(":/");
+  const auto colon = marked != npos ? marked : text.rfind(':');
+  const bool in_a_path =
+      colon != npos && has_hdf5_extension(text) && !has_hdf5_extension(text.substr(0, colon));
+  return colon == npos || in_a_path ? text.size() : colon;
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
+                                                  std::string_view form) {
+  const auto sign = text.find('=');
+  if (sign == npos || sign == 0 || sign + 1 == text.size()) {
+    throw ProgramError(fmt::format("{} takes {}, not '{}'", flag, form, printable(text)));
+  }
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+Location locate(std::string text) {
+  // Not every shell expands a tilde after NAME=.
+  if (const char* home = std::getenv("HOME"); home != nullptr && text.starts_with("~/"))
+    text.replace(0, 1, home);
+  const auto end = end_of_file(text);
+  return {text.substr(0, end), end == text.size() ? "" : text.substr(end + 1)};
+}
+
+}  // namespace headrace::command

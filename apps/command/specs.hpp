@@ -1,0 +1,23 @@
+// The NAME=FILE:/DATASET of -i and -o. A colon may also be part of a path. These throw
+// ProgramError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace headrace::command {
+
+/// Splits NAME=REST. `flag` and `form` are for the message.
+std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
+                                                  std::string_view form);
+
+struct Location {
+  std::filesystem::path file;
+  std::string dataset;  ///< Empty if it was left out.
+};
+
+/// The file is the longest stretch, up to a colon or the end, that exists. If none does, it ends at
+/// the last ":/", or else at the last colon, unless what follows that looks like a file's name.
+Location locate(std::string text);
+
+}  // namespace headrace::command

@@ -1,0 +1,103 @@
+// Running: an Engine computes any number of outputs in one plan.
+#pragma once
+
+#include <functional>
+#include <headrace/array.hpp>
+#include <stop_token>
+
+namespace headrace {
+
+/// Whatever is left empty or zero comes from the environment variable beside it, if that is set,
+/// and is otherwise chosen by the engine.
+struct EngineOptions {
+  std::string device{};                   ///< "auto", "cpu", "cuda" or "cuda:N". HEADRACE_DEVICE
+  std::uint64_t host_memory_bytes = 0;    ///< A hard budget for all buffers. HEADRACE_HOST_MEMORY
+  std::uint64_t device_memory_bytes = 0;  ///< Likewise, on a GPU.
+  std::filesystem::path scratch{};        ///< For intermediates that do not fit. HEADRACE_SCRATCH
+  std::filesystem::path cache{};          ///< For compiled kernels. HEADRACE_CACHE
+  bool strict = false;                    ///< Makes a warning a ProgramError.
+
+  int threads = 0;  ///< HEADRACE_THREADS
+  int streams = 0;
+  std::uint64_t tile_bytes = 0;  ///< Of one tile of the widest array.
+  int block_threads = 0;
+};
+
+struct SaveOptions {
+  std::string compress{};  ///< "none", or "gzip:1" to "gzip:9".
+};
+
+/// An array and where it goes.
+class Output {
+ public:
+  /// A dataset of a new HDF5 file, which several outputs may share. Groups are created.
+  Output(Array array, std::filesystem::path file, std::string dataset, SaveOptions options = {});
+  /// Host memory of exactly the array's size, in C order. It may not overlap an input.
+  Output(Array array, std::span<std::byte> memory);
+
+ private:
+  friend class Destinations;
+
+  Array array_;
+  std::filesystem::path file_;
+  std::string dataset_;
+  SaveOptions options_;
+  std::optional<std::span<std::byte>> memory_;
+};
+
+struct Progress {
+  double fraction = 0;      ///< Of the whole run.
+  std::uint64_t bytes = 0;  ///< Read and written so far, as decoded.
+  double seconds = 0;       ///< Since the first pass began.
+  std::size_t pass = 0;     ///< From 1.
+  std::size_t passes = 0;
+};
+
+struct RunOptions {
+  /// Called about ten times a second, by any of the run's threads, but one at a time.
+  std::function<void(const Progress&)> on_progress{};
+  /// Called for each warning, before any work starts.
+  std::function<void(const std::string&)> on_warning{};
+  /// Makes the run throw Cancelled.
+  std::stop_token stop{};
+  /// Where to write a timeline that Perfetto opens.
+  std::filesystem::path trace{};
+};
+
+struct Report {
+  std::string device;
+  double seconds = 0;
+  double startup_seconds = 0;  ///< The part of `seconds` before the first pass.
+  std::size_t passes = 0;
+  std::uint64_t bytes_read = 0;     ///< From files, as stored.
+  std::uint64_t bytes_written = 0;  ///< To files, as stored.
+  std::uint64_t peak_host_bytes = 0;
+  std::uint64_t peak_device_bytes = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Owns a device, its buffers and its compiled kernels. Calls from several threads take turns.
+class Engine {
+ public:
+  /// Checks the options. The device is not touched until it is needed.
+  explicit Engine(EngineOptions options = {});
+  Engine(Engine&& other) noexcept;
+  Engine& operator=(Engine&& other) noexcept;
+  ~Engine();
+
+  /// Either every file appears, complete, or this throws and none does.
+  Report run(const std::vector<Output>& outputs, const RunOptions& options = {});
+
+  /// The plan in words. Nothing is read or written.
+  std::string explain(const std::vector<Output>& outputs);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Runs one output with the default engine, which has the default options.
+Report save(const Array& array, const std::filesystem::path& file, const std::string& dataset,
+            const SaveOptions& options = {});
+
+}  // namespace headrace

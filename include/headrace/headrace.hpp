@@ -1,0 +1,11 @@
+// Headrace evaluates NumPy-style programs over HDF5 datasets of any size. See docs/library.md.
+#pragma once
+
+#include <headrace/array.hpp>
+#include <headrace/engine.hpp>
+#include <headrace/error.hpp>
+#include <headrace/functions.hpp>
+#include <headrace/inspect.hpp>
+#include <headrace/program.hpp>
+#include <headrace/text.hpp>
+#include <headrace/types.hpp>

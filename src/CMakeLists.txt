@@ -1,0 +1,62 @@
+# What every module is compiled with. Tests link the objects, to reach what the library hides.
+add_library(headrace_settings INTERFACE)
+target_include_directories(headrace_settings INTERFACE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(headrace_settings INTERFACE
+  fmt::fmt hdf5::hdf5 TBB::tbb PkgConfig::libdeflate PkgConfig::sleef Threads::Threads ${CMAKE_DL_LIBS})
+
+# The CPU's inner loops, once for each instruction set. They are optimised in every build type.
+set(loop_targets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND loop_targets avx2 avx512)
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()
+set(loop_objects "")
+foreach(target IN LISTS loop_targets)
+  add_library(headrace_${target} OBJECT cpu/loops.cpp)
+  target_link_libraries(headrace_${target} PRIVATE headrace_settings)
+  target_compile_definitions(headrace_${target} PRIVATE HR_TARGET=${target})
+  target_compile_options(headrace_${target} PRIVATE
+    -O3 -fno-math-errno -fno-trapping-math -fvisibility=hidden -Wno-ignored-attributes ${${target}_flags})
+  list(APPEND loop_objects $<TARGET_OBJECTS:headrace_${target}>)
+endforeach()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources cpu/loops.cpp cuda/absent.cpp)
+if(NOT headrace_has_cuda)
+  list(FILTER sources EXCLUDE REGEX "^cuda/")
+  list(APPEND sources cuda/absent.cpp)
+endif()
+add_library(headrace_objects OBJECT ${sources})
+target_link_libraries(headrace_objects PUBLIC headrace_settings)
+set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}")
+
+if(headrace_has_cuda)
+  # NVRTC gets these files as string literals.
+  foreach(file ops/numbers.inc ops/complex.inc ops/math.inc ops/reducers.inc cuda/fused_kernel.inc)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    cmake_path(GET file FILENAME name)
+    file(CONFIGURE OUTPUT generated/${name}.text CONTENT "R\"text(@text@)text\"\n" @ONLY)
+  endforeach()
+  target_include_directories(headrace_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(headrace_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_source_files_properties(cuda/compiler.cpp PROPERTIES
+    COMPILE_DEFINITIONS HEADRACE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+endif()
+
+add_library(headrace_internals INTERFACE)
+target_link_libraries(headrace_internals INTERFACE headrace_settings $<TARGET_OBJECTS:headrace_objects> ${loop_objects})
+add_dependencies(headrace_internals headrace_objects)
+
+add_library(headrace SHARED $<TARGET_OBJECTS:headrace_objects> ${loop_objects})
+add_library(headrace::headrace ALIAS headrace)
+target_link_libraries(headrace PRIVATE headrace_settings)
+target_include_directories(headrace PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_compile_features(headrace PUBLIC cxx_std_20)
+set_target_properties(headrace PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS headrace)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)

@@ -1,0 +1,143 @@
+#include <headrace/array.hpp>
+
+#include "api/access.hpp"
+#include "core/errors.hpp"
+#include "expr/composite.hpp"
+#include "expr/creation.hpp"
+#include "expr/elementwise.hpp"
+#include "expr/operators.hpp"
+#include "expr/reduce.hpp"
+#include "expr/views.hpp"
+#include "storage/hdf5/input.hpp"
+#include "storage/memory.hpp"
+
+namespace headrace {
+namespace {
+
+std::vector<expr::NodePtr> nodes_of(const std::vector<Array>& arrays) {
+  std::vector<expr::NodePtr> nodes;
+  nodes.reserve(arrays.size());
+  for (const auto& array : arrays) nodes.push_back(node_of(array));
+  return nodes;
+}
+
+expr::NodePtr node_or_null(const std::optional<Array>& array) {
+  return array ? node_of(*array) : nullptr;
+}
+expr::NodePtr strong(const Array& array) { return expr::as_array(node_of(array)); }
+
+Array operate(std::string_view name, const std::vector<Array>& operands) {
+  return wrap(expr::operate(name, nodes_of(operands)));
+}
+
+Array& update(std::string_view name, Array& a, const Array& b) {
+  return a = wrap(expr::operate_in_place(name, node_of(a), node_of(b)));
+}
+
+}  // namespace
+
+Array Array::number(const void* value, DType dtype) {
+  return wrap(expr::number(ops::decode(static_cast<const std::byte*>(value), dtype)));
+}
+
+DType Array::dtype() const { return node_->dtype; }
+const Shape& Array::shape() const { return node_->shape; }
+std::int64_t Array::size() const { return element_count(node_->shape); }
+Array Array::index(const std::vector<Index>& indices) const {
+  return wrap(expr::index(strong(*this), indices));
+}
+Array Array::astype(DType dtype) const { return wrap(expr::cast(node_, dtype)); }
+
+Array open(const std::filesystem::path& file, std::string_view dataset) {
+  return wrap(expr::input(storage::hdf5::open_dataset(file, dataset)));
+}
+
+Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
+  expr::check_shape(shape);
+  if (std::ssize(bytes) != element_count(shape) * width(dtype)) {
+    fail<ProgramError>("{} bytes are not an array of {} {}", bytes.size(), to_string(dtype),
+                       to_string(shape));
+  }
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(dtype)) != 0) {
+    fail<ProgramError>("the memory is not aligned for {}", to_string(dtype));
+  }
+  return wrap(
+      expr::input(std::make_shared<storage::MemorySource>(bytes.data(), dtype, std::move(shape))));
+}
+
+Array array(const std::vector<Array>& items, std::optional<DType> dtype) {
+  return wrap(expr::stack(nodes_of(items), {std::ssize(items)}, dtype));
+}
+
+Array full(const Shape& shape, const Array& value, std::optional<DType> dtype) {
+  return wrap(expr::full(shape, node_of(value), dtype));
+}
+
+Array arange(const Array& start, const Array& stop, const Array& step, std::optional<DType> dtype) {
+  return wrap(expr::arange(node_of(start), node_of(stop), node_of(step), dtype));
+}
+
+Array linspace(const Array& start, const Array& stop, std::int64_t count,
+               const LinspaceOptions& options) {
+  return wrap(expr::linspace(node_of(start), node_of(stop), count, options));
+}
+
+Array reshape(const Array& x, const Shape& shape) { return wrap(expr::reshape(strong(x), shape)); }
+Array squeeze(const Array& x, const Axes& axis) { return wrap(expr::squeeze(strong(x), axis)); }
+Array expand_dims(const Array& x, const Axes& axis) {
+  return wrap(expr::expand_dims(strong(x), axis.listed.value_or(Shape{})));
+}
+
+Array clip(const Array& x, const std::optional<Array>& low, const std::optional<Array>& high) {
+  return wrap(expr::clip(node_of(x), node_or_null(low), node_or_null(high)));
+}
+
+Array round(const Array& x, std::int64_t decimals) {
+  return wrap(expr::round(node_of(x), decimals));
+}
+Array angle(const Array& z) { return wrap(expr::angle(node_of(z))); }
+
+Array isclose(const Array& a, const Array& b, const Tolerance& tolerance) {
+  return wrap(expr::isclose(node_of(a), node_of(b), tolerance));
+}
+
+Array nan_to_num(const Array& x, const Array& nan, const std::optional<Array>& posinf,
+                 const std::optional<Array>& neginf) {
+  return wrap(
+      expr::nan_to_num(node_of(x), {node_of(nan), node_or_null(posinf), node_or_null(neginf)}));
+}
+
+Array elementwise(std::string_view function, const std::vector<Array>& operands) {
+  return wrap(expr::ufunc(function, nodes_of(operands)));
+}
+
+Array reduction(std::string_view function, const Array& x, const ReduceOptions& options) {
+  return wrap(expr::reduce(function, node_of(x), options));
+}
+
+Array operator+(const Array& a, const Array& b) { return operate("add", {a, b}); }
+Array operator-(const Array& a, const Array& b) { return operate("subtract", {a, b}); }
+Array operator*(const Array& a, const Array& b) { return operate("multiply", {a, b}); }
+Array operator/(const Array& a, const Array& b) { return operate("divide", {a, b}); }
+Array operator%(const Array& a, const Array& b) { return operate("remainder", {a, b}); }
+Array operator&(const Array& a, const Array& b) { return operate("bitwise_and", {a, b}); }
+Array operator|(const Array& a, const Array& b) { return operate("bitwise_or", {a, b}); }
+Array operator^(const Array& a, const Array& b) { return operate("bitwise_xor", {a, b}); }
+Array operator<<(const Array& a, const Array& b) { return operate("left_shift", {a, b}); }
+Array operator>>(const Array& a, const Array& b) { return operate("right_shift", {a, b}); }
+Array operator==(const Array& a, const Array& b) { return operate("equal", {a, b}); }
+Array operator!=(const Array& a, const Array& b) { return operate("not_equal", {a, b}); }
+Array operator<(const Array& a, const Array& b) { return operate("less", {a, b}); }
+Array operator<=(const Array& a, const Array& b) { return operate("less_equal", {a, b}); }
+Array operator>(const Array& a, const Array& b) { return operate("greater", {a, b}); }
+Array operator>=(const Array& a, const Array& b) { return operate("greater_equal", {a, b}); }
+Array operator-(const Array& a) { return operate("negative", {a}); }
+Array operator+(const Array& a) { return operate("positive", {a}); }
+Array operator~(const Array& a) { return operate("invert", {a}); }
+
+Array& operator+=(Array& a, const Array& b) { return update("add", a, b); }
+Array& operator-=(Array& a, const Array& b) { return update("subtract", a, b); }
+Array& operator*=(Array& a, const Array& b) { return update("multiply", a, b); }
+Array& operator/=(Array& a, const Array& b) { return update("divide", a, b); }
+
+}  // namespace headrace

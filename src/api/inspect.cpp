@@ -1,0 +1,34 @@
+#include <headrace/inspect.hpp>
+
+#include "api/settings.hpp"
+#include "core/errors.hpp"
+#include "cpu/target.hpp"
+#include "cuda/device.hpp"
+#include "exec/host.hpp"
+#include "storage/hdf5/input.hpp"
+
+namespace headrace {
+
+std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
+  return storage::hdf5::list_datasets(file);
+}
+
+std::vector<Finding> inspect_machine() {
+  std::vector<Finding> findings{
+      {"cpu", true,
+       fmt::format("{} threads, {} loops", exec::hardware_threads(),
+                   cpu::supported_targets().front()->name)},
+      {"host memory", true, format_bytes(exec::free_host_bytes()) + " free"},
+      {"HDF5", true, storage::hdf5::library_version()},
+      {"TBB", true, exec::tbb_version()},
+  };
+  for (auto& finding : cuda::inspect()) findings.push_back(std::move(finding));
+  const auto cache = completed({}).cache;
+  findings.push_back({"kernel cache", !cache.empty(),
+                      cache.empty() ? "set HEADRACE_CACHE or HOME" : printable(cache.string())});
+  return findings;
+}
+
+std::string_view version() { return HEADRACE_VERSION; }
+
+}  // namespace headrace

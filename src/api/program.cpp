@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <headrace/program.hpp>
+
+#include "api/access.hpp"
+#include "core/errors.hpp"
+#include "expr/elementwise.hpp"
+#include "parse/program.hpp"
+
+namespace headrace {
+namespace {
+
+using parse::Value;
+
+Array to_array(std::string_view name, const Value& value) {
+  try {
+    return wrap(expr::as_array(parse::to_node(value)));
+  } catch (const ProgramError& error) {
+    fail<ProgramError>("{}: {}", printable(name), error.what());
+  }
+}
+
+/// Whether a list's items make an array without changing their dtypes.
+bool is_uniform(const std::vector<Value>& items) {
+  return std::ranges::all_of(items, [&](const Value& item) {
+    const auto* node = item.as<expr::NodePtr>();
+    const auto* first = items[0].as<expr::NodePtr>();
+    return node != nullptr && first != nullptr && (*node)->dtype == (*first)->dtype &&
+           (*node)->shape == (*first)->shape;
+  });
+}
+
+void add_result(const std::string& name, const Value& value,
+                std::vector<Program::Result>& results) {
+  if (const auto* items = value.items(); items != nullptr && !is_uniform(*items)) {
+    for (std::size_t i = 0; i < items->size(); ++i)
+      add_result(fmt::format("{}[{}]", name, i), (*items)[i], results);
+  } else if (items != nullptr || value.as<expr::NodePtr>() != nullptr) {
+    results.push_back({name, to_array(name, value)});
+  } else if (const auto* dtype = value.as<DType>()) {
+    results.push_back({name, std::string(to_string(*dtype))});
+  } else if (const auto* text = value.as<std::string>()) {
+    results.push_back({name, *text});
+  } else {
+    results.push_back({name, parse::kind_name(value)});
+  }
+}
+
+}  // namespace
+
+Program::Program(std::string_view text, const Bindings& bindings) {
+  auto scope = std::make_shared<parse::Scope>();
+  for (const auto& [name, array] : bindings.inputs) {
+    parse::check_name(name);
+    scope->bind(name, {node_of(array)});
+  }
+  for (const auto& [name, literal] : bindings.parameters) {
+    parse::check_name(name);
+    if (bindings.inputs.contains(name))
+      fail<ProgramError>("'{}' is both an input and a parameter", printable(name));
+    try {
+      scope->bind(name, parse::literal_value(literal));
+    } catch (const ProgramError& error) {
+      fail<ProgramError>("the value of '{}' is no Python literal (text needs quotes): {}",
+                         printable(name), error.what());
+    }
+  }
+  parse::run_program(text, *scope);
+  scope_ = std::move(scope);
+}
+
+Array Program::operator[](std::string_view name) const {
+  return to_array(name, scope_->variable(name));
+}
+
+std::vector<Program::Result> Program::results() const {
+  std::vector<Result> results;
+  for (const auto& [name, value] : scope_->unused()) add_result(name, value, results);
+  return results;
+}
+
+}  // namespace headrace

@@ -1,0 +1,34 @@
+find_package(doctest 2.4.9 REQUIRED)
+find_package(Python3 3.10 COMPONENTS Interpreter)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+if(NOT headrace_has_cuda)
+  list(REMOVE_ITEM sources cuda/compile_test.cpp)
+endif()
+add_executable(headrace-tests ${sources})
+target_include_directories(headrace-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(headrace-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(headrace-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest nlohmann_json::nlohmann_json)
+
+# NumPy's answers are made afresh for each run, so a new row of a table is tested at once.
+set(oracle ${CMAKE_CURRENT_BINARY_DIR}/oracle)
+add_test(NAME oracle COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/oracle/generate.py ${oracle})
+set_tests_properties(oracle PROPERTIES FIXTURES_SETUP oracle)
+
+function(add_suite name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
+    "HEADRACE_ORACLE=${oracle};HEADRACE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels;HEADRACE=$<TARGET_FILE:headrace_command>")
+endfunction()
+
+add_suite(units headrace-tests --test-suite-exclude=numpy,nvrtc,gpu)
+add_suite(numpy headrace-tests --test-suite=numpy)
+add_suite(gpu headrace-tests --needs-gpu --test-suite=gpu)
+set_tests_properties(numpy gpu PROPERTIES FIXTURES_REQUIRED oracle)
+if(headrace_has_cuda)
+  add_suite(nvrtc headrace-tests --test-suite=nvrtc)
+  set_tests_properties(nvrtc PROPERTIES FIXTURES_REQUIRED oracle)
+endif()
+add_suite(command ${Python3_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/command)
+add_suite(docs ${CMAKE_COMMAND} -E compare_files ${PROJECT_BINARY_DIR}/functions.md ${PROJECT_SOURCE_DIR}/docs/functions.md)
