@@ -1,0 +1,65 @@
+// NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
+
+#include "cuda/compiler.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/fused_source.hpp"
+#include "support/oracle.hpp"
+#include "support/simulated_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+constexpr int architecture = 80;
+
+std::string source_of(const Array& array) {
+  SimulatedDevice device(0);
+  return cuda::FusedSource(
+             std::get<plan::FusedKernel>(plan_for({array}, device, {}).passes[0].kernel))
+      .text;
+}
+
+TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
+  SimulatedDevice device(0);
+  for (const auto* suite : {"functions", "reductions"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      // Axes are arguments, so one of each reduction's cases is enough.
+      if (suite == std::string_view("reductions") && !test_case.name.ends_with("over 0")) continue;
+      INFO(test_case.name);
+      for (const auto& pass : plan_for(test_case.arrays(), device, {}).passes) {
+        const cuda::FusedSource source(std::get<plan::FusedKernel>(pass.kernel));
+        CHECK(cuda::compile(source.text, architecture, {}).starts_with("\177ELF"));
+      }
+    }
+  }
+}
+
+TEST_CASE("numbers and extents are not part of a kernel's source") {
+  CHECK(source_of(sum(arange(100) * 3.5 + 1)) == source_of(sum(arange(7777) * 0.25 + 9)));
+}
+
+TEST_CASE("the cache is keyed by source and architecture") {
+  const TemporaryFolder cache;
+  const auto entries = [&] {
+    return std::distance(std::filesystem::directory_iterator(cache.path()), {});
+  };
+  const auto code = cuda::compile(source_of(arange(9) * 2), architecture, cache.path());
+  CHECK(cuda::compile(source_of(arange(9) * 2), architecture, cache.path()) == code);
+  CHECK(entries() == 1);
+  CHECK(cuda::compile(source_of(arange(9) * 2), 86, cache.path()) != code);
+  CHECK(cuda::compile(source_of(arange(9) + 2), architecture, cache.path()) != code);
+  CHECK(entries() == 3);
+}
+
+TEST_CASE("a damaged or unwritable cache is a miss") {
+  const TemporaryFolder cache;
+  cuda::save_cached(cache.path(), "key", "value");
+  CHECK(cuda::load_cached(cache.path(), "key") == "value");
+  const auto entry = std::filesystem::directory_iterator(cache.path())->path();
+  std::filesystem::resize_file(entry, std::filesystem::file_size(entry) - 1);
+  CHECK(!cuda::load_cached(cache.path(), "key"));
+  cuda::save_cached(entry / "below a file", "key", "value");
+  CHECK(!cuda::load_cached(entry / "below a file", "key"));
+}
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,62 @@
+#include "support/gpu.hpp"
+
+#include "cpu/device.hpp"
+#include "support/defined.hpp"
+#include "support/fake_source.hpp"
+#include "support/oracle.hpp"
+
+namespace headrace::test {
+namespace {
+
+std::unique_ptr<exec::Device> gpu(int block_threads = 0) {
+  const char* cache = std::getenv("HEADRACE_CACHE");
+  return cuda::make_device(
+      {.block_threads = block_threads, .cache = cache == nullptr ? "" : cache});
+}
+
+TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
+  TEST_CASE("every row agrees with NumPy on the GPU") {
+    const auto device = gpu();
+    for (const auto* suite : {"functions", "promotion"}) {
+      for (const auto& test_case : load_cases(suite)) check_results(test_case, *device, {});
+    }
+    check_defined_results(*device);
+  }
+
+  TEST_CASE("programs agree with NumPy on the GPU however they are tiled") {
+    const auto device = gpu();
+    for (const auto* suite : {"reductions", "programs", "random"}) {
+      for (const auto& test_case : load_cases(suite)) {
+        check_results(test_case, *device, {});
+        check_results(test_case, *device,
+                      {.budget = {4 * MiB, 4 * MiB}, .streams = 3, .tile_bytes = 16000});
+      }
+    }
+  }
+
+  TEST_CASE("reductions are exact for every shape of launch") {
+    const auto cpu = cpu::make_device();
+    for (const int block_threads : {0, 32, 1024}) {
+      const auto device = gpu(block_threads);
+      for (const Shape& shape :
+           {Shape{2, 3, 200001}, {200001, 3, 2}, {3, 200001, 2}, {101, 103, 107}}) {
+        const auto x = Fake(shape, shape).array * 7919 % 10007;
+        std::vector<Array> outputs{sum(x), argmin(x), sum(x, {.axis = {0, 2}})};
+        for (const int axis : {0, 1, 2}) outputs.push_back(argmax(x, {.axis = axis}));
+        CHECK(compute(outputs, *device, {}) == compute(outputs, *cpu, {}));
+      }
+    }
+  }
+
+  TEST_CASE("the GPU gives the same bits every time") {
+    const auto device = gpu();
+    const auto x = sin(Fake({64, 128, 128}, {1, 64, 128}).array) * 1e8;
+    const std::vector outputs{sum(x), var(x, {.axis = 0}), mean(x, {.axis = 2})};
+    const Setup setup{.threads = 8, .tile_bytes = 256 * KiB};
+    const auto first = compute(outputs, *device, setup);
+    for (int run = 0; run < 5; ++run) CHECK(compute(outputs, *device, setup) == first);
+  }
+}
+
+}  // namespace
+}  // namespace headrace::test

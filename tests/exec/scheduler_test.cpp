@@ -1,0 +1,133 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "support/fake_source.hpp"
+#include "support/harness.hpp"
+#include "support/simulated_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+/// Several passes, with writes, windows, a resident operand, and sums whose bits depend on order.
+struct Job {
+  Fake a{{24, 20, 50}, {2, 5, 50}};
+  Array x = sin(a.array) * 1e8;
+  std::vector<Array> outputs{x - mean(x, {.axis = 0}), sum(x), var(x, {.axis = 1}),
+                             argmax(x, {.axis = 2})};
+  Setup setup{.threads = 4, .tile_bytes = 8000, .outputs_in_place = false};
+};
+
+void check_clean(const SimulatedDevice& device) {
+  CHECK(device.violations() == 0);
+  CHECK(device.held().host == 0);
+  CHECK(device.held().device == 0);
+}
+
+TEST_CASE("the order in which streams and workers finish changes no bit") {
+  const Job job;
+  SimulatedDevice first(0);
+  const auto wanted = compute(job.outputs, first, job.setup);
+  for (std::uint64_t seed = 1; seed < 60; ++seed) {
+    SimulatedDevice device(seed);
+    CHECK(compute(job.outputs, device, job.setup) == wanted);
+    check_clean(device);
+  }
+  const auto cpu = cpu::make_device();
+  const auto on_cpu = compute(job.outputs, *cpu, job.setup);
+  for (int run = 0; run < 30; ++run) CHECK(compute(job.outputs, *cpu, job.setup) == on_cpu);
+}
+
+TEST_CASE("a pass gives the same bits when it runs as ranges of tasks") {
+  const Job job;
+  Dice dice(7);
+  const auto in_ranges = [&](exec::Execution& execution, const plan::Plan& plan) {
+    for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
+      execution.begin_pass(pass);
+      const auto count = plan.passes[pass].tasks.count();
+      REQUIRE(count > 4);
+      for (std::int64_t first = 0, last = 0; first < count; first = last) {
+        last = std::min(count, first + dice.between(0, 4));
+        execution.run_tasks(first, last);
+      }
+      execution.end_pass();
+    }
+  };
+  SimulatedDevice staged(1);
+  const auto cpu = cpu::make_device();
+  for (auto* device : std::initializer_list<exec::Device*>{&staged, cpu.get()}) {
+    CHECK(compute(job.outputs, *device, job.setup, in_ranges) ==
+          compute(job.outputs, *device, job.setup));
+  }
+}
+
+TEST_CASE("a failure of any call of the device ends the run, and releases everything in order") {
+  const Job job;
+  SimulatedDevice counting(0);
+  compute(job.outputs, counting, job.setup);
+  // How many waits there are depends on timing, so the last few numbers may never come.
+  for (std::int64_t call = 1; call < counting.calls() * 9 / 10; call += call < 40 ? 1 : 3) {
+    SimulatedDevice device(call);
+    device.fail_call(call);
+    CHECK_THROWS_WITH_AS(compute(job.outputs, device, job.setup), "injected failure",
+                         ResourceError);
+    check_clean(device);
+  }
+}
+
+TEST_CASE("a failed read ends the run") {
+  const auto cpu = cpu::make_device();
+  for (int read = 1; read < 40; ++read) {
+    const Job job;
+    SimulatedDevice staged(read);
+    for (auto* device : std::initializer_list<exec::Device*>{&staged, cpu.get()}) {
+      job.a.source->reads_until_failure = read;
+      CHECK_THROWS_WITH_AS(compute(job.outputs, *device, job.setup), "injected failure",
+                           InputError);
+    }
+    check_clean(staged);
+  }
+}
+
+TEST_CASE("a stop ends even an endless run") {
+  SimulatedDevice staged(1);
+  const auto cpu = cpu::make_device();
+  for (auto* device : std::initializer_list<exec::Device*>{&staged, cpu.get()}) {
+    std::stop_source stop;
+    const exec::Control control{stop.get_token(),
+                                [&](std::size_t, double) { stop.request_stop(); }};
+    CHECK_THROWS_AS(
+        compute({sum(arange(std::int64_t{1} << 55))}, *device, {.tile_bytes = 8000}, {}, control),
+        Cancelled);
+  }
+  check_clean(staged);
+}
+
+TEST_CASE("memory is allocated before the first task, and within the budget") {
+  Job job;
+  job.setup.budget = {512 * KiB, 512 * KiB};
+  SimulatedDevice device(3);
+  compute(job.outputs, device, job.setup, [&](exec::Execution& execution, const plan::Plan&) {
+    const auto before = device.allocations();
+    execution.run_all();
+    CHECK(device.allocations() == before);
+  });
+  CHECK(job.setup.budget.covers(device.peak()));
+}
+
+TEST_CASE("a trace has every stage, on lanes for workers and streams") {
+  const Job job;
+  SimulatedDevice device(5);
+  exec::Trace trace;
+  compute(job.outputs, device, job.setup, {}, {.trace = &trace});
+  std::set<std::string> names;
+  const auto json = nlohmann::json::parse(trace.to_json());
+  for (const auto& event : json["traceEvents"])
+    names.insert(event["ph"] == "X" ? event["name"] : event["args"]["name"]);
+  for (const auto* name :
+       {"read", "upload", "kernel", "download", "merge", "write", "stream 1", "worker 0"}) {
+    CHECK_MESSAGE(names.contains(name), std::string(name));
+  }
+}
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,66 @@
+// Every row of the tables and every builder, against NumPy, on the CPU and the simulated device.
+#include "support/oracle.hpp"
+#include "support/simulated_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+TEST_SUITE_BEGIN("numpy");
+
+TEST_CASE("every row agrees with NumPy on every instruction set") {
+  for (const auto* target : cpu::supported_targets()) {
+    INFO(std::string(target->name));
+    const auto device = cpu::make_device(*target);
+    for (const auto* suite : {"functions", "promotion", "reductions"}) {
+      for (const auto& test_case : load_cases(suite)) check_results(test_case, *device, {});
+    }
+  }
+}
+
+TEST_CASE("each row has a case") {
+  const auto has_case = [](const std::vector<Case>& cases, std::string_view name) {
+    return std::ranges::any_of(cases, [&](const Case& c) {
+      return !c.results.empty() && c.results[0].program.starts_with(std::string(name) + "(");
+    });
+  };
+  const auto functions = load_cases("functions");
+  for (const auto& name : ops::function_names()) CHECK_MESSAGE(has_case(functions, name), name);
+  const auto reductions = load_cases("reductions");
+  for (const auto& row : ops::reductions()) CHECK_MESSAGE(has_case(reductions, row.name), row.name);
+}
+
+TEST_CASE("what NumPy refuses is refused") {
+  const auto device = cpu::make_device();
+  for (const auto* suite : {"functions", "promotion", "reductions", "programs"}) {
+    for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
+  }
+}
+
+TEST_CASE("programs agree with NumPy however they are tiled") {
+  const auto device = cpu::make_device();
+  for (const auto* suite : {"reductions", "programs", "random", "storage"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      check_results(test_case, *device, {});
+      check_results(test_case, *device, {.tile_bytes = 700, .outputs_in_place = false});
+      check_results(test_case, *device, {.budget = {2 * MiB}, .threads = 2});
+    }
+  }
+}
+
+TEST_CASE("programs agree with NumPy on the simulated device") {
+  std::uint64_t seed = 0;
+  for (const auto* suite : {"reductions", "programs", "random"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      SimulatedDevice device(++seed);
+      check_results(test_case, device, {});
+      check_results(test_case, device, {.streams = static_cast<int>(seed % 4), .tile_bytes = 2000});
+      check_results(test_case, device, {.budget = {3 * MiB, 1 * MiB}});
+      CHECK(device.violations() == 0);
+    }
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,97 @@
+"""Datasets as h5py and libhdf5 write them. The file that holds them has a user block."""
+
+import h5py
+import numpy as np
+from case import DTYPES, GZIP, Case, noise
+from h5py import h5d, h5p, h5s, h5t
+
+PROGRAMS = ["x", "x[1:, ::-3]", "x[-1, -1]", "x.ravel()[2::5]"]
+SHAPE, CHUNKS = (23, 37), (5, 8)
+
+
+def low_level(data, configure, file_type=None):
+    def write(group, name):
+        creation = h5p.create(h5p.DATASET_CREATE)
+        configure(creation)
+        stored = file_type or h5t.py_create(data.dtype)
+        dataset = h5d.create(group.id, name.encode(), stored, h5s.create_simple(data.shape), creation)
+        dataset.write(h5s.ALL, h5s.ALL, data)
+
+    return write
+
+
+def sparse(dtype, written, **options):
+    def write(group, name):
+        dataset = group.create_dataset(name, SHAPE, dtype, **options)
+        if written:
+            dataset[7:12, 20:] = 3
+
+    return write
+
+
+def skipped_filters(group, name):
+    data = np.arange(23 * 37, dtype="i4").reshape(SHAPE)
+    dataset = group.create_dataset(name, data=data, chunks=CHUNKS, **GZIP)
+    plain = data[5:10, 8:16].tobytes()
+    dataset.id.write_direct_chunk((5, 8), plain, filter_mask=0b11)
+    shuffled = np.frombuffer(plain, "u1").reshape(-1, 4).T.tobytes()
+    dataset.id.write_direct_chunk((10, 8), shuffled, filter_mask=0b10)
+
+
+def checksum_first(creation):
+    """The order that netCDF uses."""
+    creation.set_chunk(CHUNKS)
+    creation.set_fletcher32()
+    creation.set_shuffle()
+    creation.set_deflate(2)
+
+
+def elsewhere(path, data, **options):
+    def write(group, name):
+        with h5py.File(path, "w", libver=("v110", "v110")) as other:
+            other["padding"] = np.arange(1000)
+            other.create_dataset("x", data=data, **options)
+        group[name] = h5py.ExternalLink(path.name, "/x")
+
+    return write
+
+
+def storage_cases(folder):
+    rng = np.random.default_rng(5)
+    for code in DTYPES:
+        for order in "<>":
+            data = noise(rng, SHAPE, np.dtype(code).newbyteorder(order))
+            yield Case(f"contiguous {data.dtype.str}", {"x": data}, PROGRAMS)
+            filters = {"chunks": CHUNKS, "fletcher32": True, **GZIP}
+            yield Case(f"filtered {data.dtype.str}", {"x": (data, filters)}, PROGRAMS)
+
+    data = noise(rng, SHAPE, "i4")
+    twelve_bits = h5t.STD_I16BE.copy()
+    twelve_bits.set_precision(12)
+    twelve_bits.set_offset(3)
+    layouts = {
+        "plain chunks": (data, {"chunks": CHUNKS}),
+        "a chunk beyond the shape": (data, {"chunks": (30, 64), "maxshape": (None, None), **GZIP}),
+        "shuffle alone": (data, {"chunks": CHUNKS, "shuffle": True}),
+        "a checksum of odd length": (data.astype("i1"), {"chunks": (3, 5), "fletcher32": True}),
+        "a checksum of ones": (np.full(SHAPE, -1, "i2"), {"chunks": CHUNKS, "fletcher32": True}),
+        "the checksum first": low_level(data.astype("f8"), checksum_first),
+        "skipped filters": skipped_filters,
+        "unwritten chunks": sparse(">f4", True, chunks=CHUNKS, fillvalue=-1.5, **GZIP),
+        "no chunk written": sparse("u2", False, chunks=CHUNKS, fillvalue=7),
+        "contiguous and unwritten": sparse(">i8", False, fillvalue=-9),
+        "no fill value": sparse("f8", True, chunks=CHUNKS),
+        "never filled": sparse("i4", False, chunks=CHUNKS, fillvalue=5, fill_time="never"),
+        "scale-offset": (data, {"chunks": CHUNKS, "scaleoffset": 0}),
+        "compact": low_level(data, lambda creation: creation.set_layout(h5d.COMPACT)),
+        "twelve bits": low_level(data, lambda creation: None, twelve_bits),
+        "an enum": (data.astype("u1") % 3, {"dtype": h5py.enum_dtype({"a": 0, "b": 1, "c": 2}, "u1")}),
+        "linked and contiguous": elsewhere(folder / "flat.h5", data),
+        "a fixed array index": elsewhere(folder / "fixed.h5", data, chunks=CHUNKS, **GZIP),
+        "an extensible index": elsewhere(folder / "grown.h5", data, chunks=CHUNKS, maxshape=(50, None)),
+        "a B-tree 2 index": elsewhere(folder / "tree.h5", data, chunks=CHUNKS, maxshape=(None, None)),
+    }
+    for name, layout in layouts.items():
+        yield Case(name, {"x": layout}, PROGRAMS)
+    yield Case("no axes", {"x": np.float32(2.5)}, ["x", "x + arange(3)"])
+    yield Case("no elements", {"x": np.zeros((3, 0), "i2")}, ["x", "sum(x, 1)"])

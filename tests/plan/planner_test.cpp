@@ -1,0 +1,181 @@
+#include <set>
+
+#include "plan/cost.hpp"
+#include "plan/footprint.hpp"
+#include "support/fake_source.hpp"
+#include "support/harness.hpp"
+#include "support/simulated_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+std::size_t passes(const std::vector<Array>& arrays, const Setup& setup = {}) {
+  return plan_for(arrays, *cpu::make_device(), setup).passes.size();
+}
+
+std::vector<Array> random_outputs(Dice& dice) {
+  const auto shape = dice.within({60, 150, 150});
+  const Fake a(shape, dice.within(shape));
+  const Fake b(shape, dice.within(shape));
+  const auto axis = dice.between(0, 2);
+  const std::vector<Array> choices{
+      a.array + b.array,
+      var(a.array, {.axis = axis}),
+      a.array - mean(b.array, {.axis = axis, .keepdims = true}),
+      argmax(a.array(Slice{.step = -2}) * b.array(0)),
+      sum(reshape(a.array, {-1, shape[2]}), {.axis = 0}),
+  };
+  return {choices[dice.between(0, 4)], choices[dice.between(0, 4)]};
+}
+
+void check_partition(const plan::Pass& pass) {
+  std::set<Shape> starts;
+  std::int64_t covered = 0;
+  for (std::int64_t number = 0; number < pass.tasks.count(); ++number) {
+    for (const auto& tile : pass.tiles.cells_in(pass.task(number).box)) {
+      auto left = element_count(tile.extent);
+      for (const auto& piece : pass.pieces.cells_in(tile)) {
+        REQUIRE(starts.insert(piece.start).second);
+        covered += element_count(piece.extent);
+        left -= element_count(piece.extent);
+      }
+      REQUIRE(left == 0);
+    }
+  }
+  CHECK(covered == element_count(pass.domain));
+}
+
+/// The budget that a refusal names after this flag, or `otherwise`.
+std::int64_t suggested(const std::string& message, const std::string& flag,
+                       std::int64_t otherwise) {
+  const auto at = message.find(flag);
+  if (at == std::string::npos) return otherwise;
+  const auto rest = message.substr(at + flag.size() + 1);
+  return static_cast<std::int64_t>(parse_bytes(rest.substr(0, rest.find(' '))));
+}
+
+TEST_CASE("a plan covers its domain within the budget, or names a budget that does") {
+  int refused = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    INFO("seed ", seed);
+    Dice dice(seed);
+    const auto outputs = random_outputs(dice);
+    const std::unique_ptr<exec::Device> device =
+        seed % 2 == 0 ? cpu::make_device() : std::make_unique<SimulatedDevice>(seed);
+    Setup setup{.budget = {std::int64_t{1} << dice.between(14, 25),
+                           std::int64_t{1} << dice.between(16, 25)},
+                .threads = static_cast<int>(dice.between(1, 16)),
+                .outputs_in_place = false};
+    const auto message = message_of<ResourceError>([&] { plan_for(outputs, *device, setup); });
+    refused += message.ends_with("would do") ? 1 : 0;
+    setup.budget = {suggested(message, "--host-memory", setup.budget.host),
+                    suggested(message, "--device-memory", setup.budget.device)};
+
+    const auto plan = plan_for(outputs, *device, setup);
+    CHECK(plan.buffers.host + plan.intermediates.host <= setup.budget.host);
+    CHECK(plan.buffers.device + plan.intermediates.device <= setup.budget.device);
+    for (const auto& pass : plan.passes) {
+      CHECK(plan.buffers.covers(plan::footprint(pass, {.staged = plan.staged})));
+      check_partition(pass);
+    }
+  }
+  CHECK((refused > 20 && refused < 180));
+}
+
+TEST_CASE("with room, each chunk that a slice needs is decoded once, and no other") {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    INFO("seed ", seed);
+    Dice dice(seed);
+    const auto shape = dice.within({50, 120, 120});
+    const auto chunks = dice.within(shape);
+    const Fake a(shape, chunks);
+    std::vector<Index> slices;
+    std::size_t needed = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const auto start = dice.between(0, shape[axis] - 1);
+      const auto step = dice.between(1, 3) * (dice.one_in(3) ? -1 : 1);
+      slices.emplace_back(Slice{.start = start, .step = step});
+      std::set<std::int64_t> touched;
+      for (auto i = start; i >= 0 && i < shape[axis]; i += step) touched.insert(i / chunks[axis]);
+      needed *= touched.size();
+    }
+    const auto x = a.array.index(slices);
+    const std::unique_ptr<exec::Device> device =
+        seed % 2 == 0 ? cpu::make_device() : std::make_unique<SimulatedDevice>(seed);
+    compute({x * 2, max(x), sum(x, {.axis = dice.between(0, 2)})}, *device, {.threads = 2});
+    CHECK(a.source->decodes.size() == needed);
+    CHECK(std::ranges::all_of(a.source->decodes,
+                              [](const auto& entry) { return entry.second == 1; }));
+  }
+}
+
+TEST_CASE("a slice reaches through elementwise work and reductions") {
+  const Fake a({8, 100}, {2, 10});
+  CHECK((mean(a.array * 2, {.axis = 0}) + 1)(Slice{25, 27}).to_vector<double>() ==
+        std::vector{751.0, 753.0});
+  CHECK(a.source->decodes ==
+        std::map<Shape, int>{{{0, 20}, 1}, {{2, 20}, 1}, {{4, 20}, 1}, {{6, 20}, 1}});
+}
+
+TEST_CASE("work is fused into as few passes as its dependencies allow") {
+  const auto a = Fake({40, 50}, {4, 50}).array;
+  const auto b = Fake({40, 50}, {40, 5}).array;
+  CHECK(passes({a + b, sin(a), min(a), stddev(a), sum(b, {.axis = 0}), sum(a, {.axis = 1})}) == 1);
+  CHECK(passes({a - mean(a)}) == 2);
+  CHECK(passes({(a - mean(a)) / stddev(a), mean(a)}) == 2);
+  CHECK(passes({b - mean(a), sum(b)}) == 2);
+  CHECK(passes({a - max(a - mean(a))}) == 3);
+}
+
+TEST_CASE("equal subexpressions are computed once") {
+  const auto a = Fake({40, 50}, {4, 50}).array;
+  const auto plan = plan_for({sin(a) * sin(a) + mean(a), mean(a)}, *cpu::make_device(), {});
+  CHECK(std::get<plan::FusedKernel>(plan.passes[0].kernel).folds.size() == 1);
+  const auto& tape = std::get<plan::FusedKernel>(plan.passes[1].kernel).tape;
+  CHECK(std::ranges::count(tape, ops::find_function("sin"), &plan::Instruction::function) == 1);
+}
+
+TEST_CASE("an intermediate goes where it fits") {
+  const auto a = Fake({4, 600, 600}, {1, 20, 600}).array;
+  const auto place = [&](const Array& output, exec::Device& device, std::int64_t budget) {
+    const auto plan = plan_for({output}, device, {.budget = {budget, budget}});
+    return std::ranges::find_if(plan.stores, &plan::Store::is_intermediate)->place;
+  };
+  const auto cpu = cpu::make_device();
+  SimulatedDevice staged(1);
+  const auto centred = a - mean(a, {.axis = 0});
+  CHECK(place(centred, *cpu, 64 * MiB) == plan::Place::host);
+  CHECK(place(centred, *cpu, 2 * MiB) == plan::Place::scratch);
+  CHECK(place(a * exp(a(0)), staged, 64 * MiB) == plan::Place::device);
+  CHECK(compute({centred}, *cpu, {.budget = {2 * MiB}}) == compute({centred}, *cpu, {}));
+}
+
+TEST_CASE("the buffers do not grow with the input") {
+  const auto buffers = [](std::int64_t frames) {
+    const auto x = reshape(arange(frames << 20), {frames, 1024, 1024});
+    return plan_for({stddev(x, {.axis = 0}), max(x)}, *cpu::make_device(), {}).buffers.host;
+  };
+  CHECK(buffers(1 << 30) <= buffers(1 << 12));
+}
+
+TEST_CASE("chunks that must be decoded again are counted") {
+  const Fake a({64, 64, 64}, {1, 64, 64});
+  const Fake b({64, 64, 64}, {64, 64, 1});
+  const Setup setup{.budget = {600 * KiB}, .threads = 1};
+  const auto device = cpu::make_device();
+  const auto output = sum(a.array + b.array);
+  const auto plan = plan_for({output}, *device, setup);
+  double planned = 0;
+  for (const auto& stream : plan::streams_of(plan.passes[0], plan.stores))
+    planned += 64 * repetition(stream, plan.passes[0].pieces);
+  compute({output}, *device, setup);
+  int decoded = 0;
+  for (const auto& source : {a.source, b.source}) {
+    for (const auto& entry : source->decodes) decoded += entry.second;
+  }
+  CHECK(decoded > 128);
+  CHECK(decoded == planned);
+}
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <headrace/error.hpp>
+#include <map>
+#include <mutex>
+#include <numeric>
+
+#include "api/access.hpp"
+#include "storage/flat.hpp"
+
+namespace headrace::test {
+
+/// An int64 array of 0, 1, 2, ... that claims to be in compressed chunks, and counts their reads.
+class FakeSource final : public Source {
+ public:
+  FakeSource(const Shape& shape, const Shape& chunks)
+      : layout_{.dtype = DType::int64,
+                .shape = shape,
+                .chunks = chunks,
+                .codec_ns_per_byte = 2,
+                .scratch_bytes = 16 * element_count(chunks)},
+        values_(element_count(shape)) {
+    std::iota(values_.begin(), values_.end(), 0);
+  }
+
+  const Layout& layout() const override { return layout_; }
+
+  std::int64_t read(const Region& region, std::byte* to,
+                    std::span<std::byte> scratch) const override {
+    if (std::ssize(scratch) < layout_.scratch_bytes) throw Error("too little scratch");
+    storage::gather(std::as_bytes(std::span(values_)).data(), layout_.shape, 8, region.parts, to);
+    const std::scoped_lock lock(mutex_);
+    if (--reads_until_failure == 0) throw InputError("injected failure");
+    for_each_chunk(region, layout_.chunks,
+                   [&](const ChunkParts& chunk) { ++decodes[chunk.origin]; });
+    return 0;
+  }
+
+  mutable std::map<Shape, int> decodes;
+  mutable std::int64_t reads_until_failure = -1;
+
+ private:
+  Layout layout_;
+  std::vector<std::int64_t> values_;
+  mutable std::mutex mutex_;
+};
+
+struct Fake {
+  Fake(const Shape& shape, const Shape& chunks)
+      : source(std::make_shared<FakeSource>(shape, chunks)), array(wrap(expr::input(source))) {}
+
+  std::shared_ptr<FakeSource> source;
+  Array array;
+};
+
+}  // namespace headrace::test

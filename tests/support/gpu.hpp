@@ -1,0 +1,22 @@
+#pragma once
+
+#include <headrace/error.hpp>
+
+#include "cuda/device.hpp"
+
+namespace headrace::test {
+
+/// Empty if there is one.
+inline std::string why_no_gpu() {
+  static const std::string reason = []() -> std::string {
+    try {
+      cuda::make_device({});
+      return {};
+    } catch (const ResourceError& error) {
+      return error.what();
+    }
+  }();
+  return reason;
+}
+
+}  // namespace headrace::test

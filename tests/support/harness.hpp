@@ -1,0 +1,29 @@
+// Plans and runs arrays on a device of the test's choice, below the Engine.
+#pragma once
+
+#include <headrace/array.hpp>
+
+#include "exec/execution.hpp"
+
+namespace headrace::test {
+
+using Bytes = std::vector<std::byte>;
+
+struct Setup {
+  plan::Budget budget{256 * MiB, 256 * MiB};
+  int threads = 3;
+  int streams = 0;
+  std::int64_t tile_bytes = 0;
+  /// Whether the planner may have kernels address the outputs directly, as it may not with files.
+  bool outputs_in_place = true;
+};
+
+plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);
+
+/// Each array's elements. `drive` runs the execution, by default all at once.
+std::vector<Bytes> compute(
+    const std::vector<Array>& arrays, exec::Device& device, const Setup& setup,
+    const std::function<void(exec::Execution&, const plan::Plan&)>& drive = {},
+    const exec::Control& control = {});
+
+}  // namespace headrace::test

@@ -1,0 +1,148 @@
+#include "support/simulated_device.hpp"
+
+#include <cstring>
+
+#include "cpu/executable.hpp"
+
+namespace headrace::test {
+
+class SimulatedDevice::Event final : public exec::Event {
+ public:
+  explicit Event(SimulatedDevice& device) : device_(device) {}
+
+  /// Shared with the queue, which may outlast the event. It holds the step that reached the event.
+  std::shared_ptr<std::int64_t> reached = std::make_shared<std::int64_t>(0);
+
+  void wait() override {
+    const auto lock = device_.enter();
+    while (*reached < 0) device_.step();
+  }
+  double seconds_since(const exec::Event& earlier) const override {
+    return 1e-6 * static_cast<double>(*reached - *static_cast<const Event&>(earlier).reached);
+  }
+
+ private:
+  SimulatedDevice& device_;
+};
+
+class SimulatedDevice::Stream final : public exec::Stream {
+ public:
+  explicit Stream(SimulatedDevice& device)
+      : device_(device), queue_(device.queues_.emplace_back()) {}
+
+  void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override {
+    copy(device, &plan::Budget::device, host, &plan::Budget::host, bytes);
+  }
+  void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
+    copy(host, &plan::Budget::host, device, &plan::Budget::device, bytes);
+  }
+
+  void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
+    const auto lock = device_.enter();
+    add([&device = device_, &kernel, launch] {
+      for (const auto& argument : launch.arguments) {
+        if (argument.data != nullptr &&
+            !device.is_allocated(argument.data, 1, &plan::Budget::device)) {
+          ++device.violations_;
+          return;
+        }
+      }
+      static_cast<const cpu::Executable&>(kernel).run(launch);
+    });
+  }
+
+  void record(exec::Event& event) override {
+    const auto lock = device_.enter();
+    const auto reached = static_cast<Event&>(event).reached = std::make_shared<std::int64_t>(-1);
+    add([&device = device_, reached] { *reached = device.steps_; });
+  }
+
+  void drain() noexcept override {
+    const std::scoped_lock lock(device_.mutex_);
+    while (!queue_.empty()) device_.step();
+  }
+
+ private:
+  void add(std::function<void()> work) {
+    queue_.push_back(std::move(work));
+    while (device_.dice_.one_in(4)) device_.step();
+  }
+
+  void copy(std::byte* to, Memory to_memory, const std::byte* from, Memory from_memory,
+            std::int64_t bytes) {
+    const auto lock = device_.enter();
+    add([=, &device = device_] {
+      if (device.is_allocated(to, bytes, to_memory) &&
+          device.is_allocated(from, bytes, from_memory)) {
+        std::memcpy(to, from, bytes);
+      } else {
+        ++device.violations_;
+      }
+    });
+  }
+
+  SimulatedDevice& device_;
+  std::deque<std::function<void()>>& queue_;
+};
+
+std::unique_lock<std::mutex> SimulatedDevice::enter() {
+  std::unique_lock lock(mutex_);
+  if (++calls_ == failing_call_) throw ResourceError("injected failure");
+  return lock;
+}
+
+exec::Buffer SimulatedDevice::tracked(std::int64_t bytes, Memory memory) {
+  const auto lock = enter();
+  auto pages = exec::allocate_pages(bytes);
+  std::memset(pages.get(), 0xa5, bytes);
+  blocks_[pages.get()] = {bytes, memory};
+  ++allocations_;
+  peak_.*memory = std::max(peak_.*memory, held_.*memory += bytes);
+  auto release = [this, bytes, memory, free = pages.get_deleter()](std::byte* data) {
+    const std::scoped_lock guard(mutex_);
+    blocks_.erase(data);
+    held_.*memory -= bytes;
+    std::memset(data, 0xdd, bytes);
+    while (step()) {  // Whatever still wanted this memory is now found out.
+    }
+    free(data);
+  };
+  return {pages.release(), std::move(release)};
+}
+
+bool SimulatedDevice::is_allocated(const std::byte* data, std::int64_t bytes, Memory memory) const {
+  auto block = blocks_.upper_bound(data);
+  if (block == blocks_.begin()) return false;
+  --block;
+  return block->second.second == memory && data + bytes <= block->first + block->second.first;
+}
+
+bool SimulatedDevice::step() {
+  const auto first = dice_.between(0, 1000);
+  for (std::size_t i = 0; i < queues_.size(); ++i) {
+    auto& queue = queues_[(first + i) % queues_.size()];
+    if (queue.empty()) continue;
+    ++steps_;
+    queue.front()();
+    queue.pop_front();
+    return true;
+  }
+  return false;
+}
+
+std::unique_ptr<exec::Stream> SimulatedDevice::make_stream() {
+  const auto lock = enter();
+  return std::make_unique<Stream>(*this);
+}
+
+std::unique_ptr<exec::Event> SimulatedDevice::make_event(exec::Timing /*timing*/) {
+  const auto lock = enter();
+  return std::make_unique<Event>(*this);
+}
+
+std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Kernel& kernel) {
+  const auto lock = enter();
+  return cpu_->prepare(kernel);
+}
+
+}  // namespace headrace::test
