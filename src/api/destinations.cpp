@@ -4,8 +4,10 @@
 
 #include "api/access.hpp"
 #include "core/errors.hpp"
+#include "exec/pools.hpp"
 #include "expr/elementwise.hpp"
 #include "plan/planner.hpp"
+#include "storage/mapping.hpp"
 
 namespace headrace {
 namespace {
@@ -60,8 +62,8 @@ void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) 
   if (!output.file_.has_filename())
     fail<ProgramError>("'{}' cannot be the name of a file", printable(output.file_.string()));
   storage::PendingFile::require_absent(output.file_);
-  storage::hdf5::OutputDataset dataset{
-      storage::hdf5::normal_path(output.dataset_), node->dtype, node->shape, {}, {}};
+  storage::hdf5::OutputDataset dataset{storage::hdf5::normal_path(output.dataset_), node->dtype,
+                                       node->shape};
   auto pipeline = storage::Pipeline::for_output(output.options_.compress, node->dtype);
   if (!pipeline.filters().empty() && !node->shape.empty() && element_count(node->shape) > 0) {
     dataset.pipeline = std::move(pipeline);
@@ -81,7 +83,7 @@ void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) 
   }
   file->outputs.push_back(planned_.size());
   memory_sinks_.emplace_back();
-  planned_.push_back({node, dataset.layout(output.file_)});
+  planned_.push_back({node, {}});
   file->datasets.push_back(std::move(dataset));
 }
 
@@ -101,6 +103,21 @@ void Destinations::check_overlaps() const {
     }
     taken.emplace_back(memory);
   }
+}
+
+std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
+  // One thread is several times slower through a mapping, and each needs room for its pages.
+  const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
+                             machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
+  for (auto& file : files_) {
+    for (std::size_t i = 0; i < file.outputs.size(); ++i) {
+      auto& dataset = file.datasets[i];
+      dataset.mapped = worth_mapping && dataset.chunks.empty() &&
+                       dataset.bytes() >= storage::hdf5::large_dataset_bytes;
+      planned_[file.outputs[i]].layout = dataset.layout(file.path);
+    }
+  }
+  return planned_;
 }
 
 fs::path Destinations::folder() const {

@@ -14,7 +14,8 @@ class Destinations {
   /// Checks the outputs, and creates nothing.
   explicit Destinations(const std::vector<Output>& outputs);
 
-  const std::vector<plan::Output>& planned() const { return planned_; }
+  /// Settles how each output is written on this machine.
+  std::vector<plan::Output> planned_for(const plan::Machine& machine);
   /// The folder of the first file, or nothing.
   std::filesystem::path folder() const;
   bool includes(const std::filesystem::path& file) const;

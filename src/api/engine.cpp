@@ -91,7 +91,7 @@ class Engine::State {
 
   std::string explain(const std::vector<Output>& outputs) {
     const std::scoped_lock lock(mutex_);
-    const Destinations destinations(outputs);
+    Destinations destinations(outputs);
     const auto machine = start(nullptr);
     const auto plan = make_plan(destinations, machine, nullptr);
     auto text = fmt::format("device    {}, {}\nbudget    {}\npeak      {}\n", device_->name(),
@@ -119,10 +119,10 @@ class Engine::State {
     return describe_machine(options_, *pools_);
   }
 
-  plan::Plan make_plan(const Destinations& destinations, const plan::Machine& machine,
+  plan::Plan make_plan(Destinations& destinations, const plan::Machine& machine,
                        exec::Trace* trace) const {
     const exec::Span span(trace, "plan");
-    auto plan = plan::make_plan(destinations.planned(), machine);
+    auto plan = plan::make_plan(destinations.planned_for(machine), machine);
     if (options_.strict && !plan.warnings.empty())
       fail<ProgramError>("{} (an error because of --strict)", plan.warnings[0]);
     return plan;

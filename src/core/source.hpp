@@ -16,6 +16,8 @@ struct Layout {
   /// What it costs to decode or encode a byte. If not 0, chunks can only be handled whole.
   double codec_ns_per_byte = 0;
   std::int64_t scratch_bytes = 0;  ///< What one call of `read` or `write` needs.
+  /// If not 0, a write of less than this costs nearly as much as one of this size.
+  std::int64_t page_bytes = 0;
   bool in_memory = false;
   std::string label{};   ///< "run.h5:/t", printable.
   std::string method{};  ///< How the bytes move, for `--explain`.

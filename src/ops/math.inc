@@ -32,10 +32,17 @@ HR_INLINE T conjugated(T a) {
   return a;
 }
 
+/// CUDA's hypot can round the largest finite number up to infinity.
+template <class T>
+HR_INLINE T hypotenuse(T a, T b) {
+  const T large = fmax(fabs(a), fabs(b));
+  return fabs(a) + fabs(b) == large ? large : hypot(a, b);
+}
+
 template <class T>
 HR_INLINE Real<T> magnitude(T a) {
   if constexpr (is_cplx<T>) {
-    return hypot(a.re, a.im);
+    return hypotenuse(a.re, a.im);
   } else if constexpr (is_float<T>) {
     return fabs(a);
   } else if constexpr (is_signed<T>) {

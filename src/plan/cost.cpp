@@ -130,9 +130,11 @@ double CostModel::nanoseconds(const Grid& pieces) const {
       const auto touched = restrict_to(Grid{pass_.domain, stream.chunks}.cells(), operand.varying);
       total += factor * real(element_count(touched)) * chunk_ns;
     } else {
-      const double call_ns = stream.layout->in_memory     ? memory_call_ns
-                             : operand.role == Role::read ? read_call_ns
-                                                          : write_call_ns;
+      const double call_ns =
+          stream.layout->in_memory ? memory_call_ns
+          : operand.role == Role::read
+              ? read_call_ns
+              : write_call_ns + real(stream.layout->page_bytes) * copy_ns_per_byte;
       total += factor * bytes * copy_ns_per_byte + stretches(stream, pieces) * call_ns;
     }
   }

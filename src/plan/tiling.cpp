@@ -19,8 +19,8 @@ constexpr double least_gain = 0.02;
 constexpr std::int64_t trivial_bytes = 64 * KiB;
 /// The room for pieces below which a pass is refused, for it would crawl.
 constexpr std::int64_t least_room_bytes = 256 * KiB;
-constexpr std::int64_t device_tile_bytes = 8 * MiB;
-constexpr int least_streams = 4;
+constexpr std::int64_t device_tile_bytes = 16 * MiB;
+constexpr int least_streams = 6;
 constexpr std::int64_t most_task_tiles = 512;
 
 class Tiler {
@@ -202,7 +202,8 @@ class Tiler {
     if (largest_state_ == nullptr) return;
     const auto long_enough = [&] {
       const auto bytes = element_count(pass_.tasks.largest_cell()) * widest_;
-      return bytes >= std::max(4 * MiB, 128 * buffer_bytes(pass_, *largest_state_)) ||
+      return bytes >= std::max((machine_.staged ? 128 : 4) * MiB,
+                               128 * buffer_bytes(pass_, *largest_state_)) ||
              pass_.tasks.count() <
                  std::max(16L * pass_.slots, pass_.tiles.count() / most_task_tiles);
     };

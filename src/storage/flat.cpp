@@ -59,8 +59,10 @@ void write_loops(const FlatArray& array, std::int64_t at, std::span<const Stride
                  const std::byte* from) {
   const auto item = array.item_bytes;
   if (loops.empty() || loops[0].from == 1) {
-    const auto bytes = static_cast<std::size_t>(span_of(loops) * item);
-    return array.file.write(array.offset + at * item, {from, bytes});
+    const std::span run(from, span_of(loops) * item);
+    const auto offset = array.offset + at * item;
+    return array.mapping != nullptr ? array.mapping->write(offset, run)
+                                    : array.file.write(offset, run);
   }
   for (std::int64_t i = 0; i < loops[0].count; ++i) {
     write_loops(array, at + i * loops[0].from, loops.subspan(1), from + i * loops[0].to * item);

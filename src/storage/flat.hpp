@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/region.hpp"
-#include "storage/file.hpp"
+#include "storage/mapping.hpp"
 
 namespace headrace::storage {
 
@@ -15,6 +15,7 @@ struct FlatArray {
   std::int64_t offset;
   const Shape& shape;
   std::int64_t item_bytes;
+  const Mapping* mapping = nullptr;  ///< Of the file, if writes should go through one.
 
   /// Returns the bytes read, which include short gaps that were cheaper to read than to skip.
   std::int64_t read(std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch) const;

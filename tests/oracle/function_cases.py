@@ -27,7 +27,9 @@ def specials(dtype):
         return np.array([*axes, 1 + 1j, 1 - 1j, -3 + 4j, 1e-3 + 1e-3j, 7 - 0.1j, -0.1 - 7j], dtype)
     info = np.finfo(dtype)
     edges = [info.max, -info.max, info.smallest_subnormal, np.log(info.max) + 0.25]
-    return np.array([0, -0.0, 1, -1, 0.5, -1.5, 2.5, 3, 1e4, np.inf, -np.inf, np.nan, *edges], dtype)
+    return np.array(
+        [0, -0.0, 1, -1, 0.5, -1.5, 2.5, 3, 1e4, np.inf, -np.inf, np.nan, *edges], dtype
+    )
 
 
 def operands():
@@ -52,12 +54,16 @@ def call(function, arity, first, second):
 def function_cases():
     table = (OPS / "functions.def").read_text()
     inputs = operands()
-    for name, arity, vector in re.findall(r'^HR_FUNCTION\((\w+), (\d), \w+, "\w+", (\w+)', table, re.M):
+    for name, arity, vector in re.findall(
+        r'^HR_FUNCTION\((\w+), (\d), \w+, "\w+", (\w+)', table, re.M
+    ):
         calls = [call(name, int(arity), dtype, dtype) for dtype in NAMES]
         rounded = vector == "SLEEF" or name in ROUNDED
         yield Case(name, inputs, calls[:-2], ulps=4 if rounded else 0, scale=name == "logaddexp")
         ulps = 64 if name == "power" else 8 if rounded or name in ROUNDED_IF_COMPLEX else 0
-        yield Case(f"{name} of complex", inputs, calls[-2:], ulps=ulps, scale=name in ("log1p", "expm1"))
+        yield Case(
+            f"{name} of complex", inputs, calls[-2:], ulps=ulps, scale=name in ("log1p", "expm1")
+        )
     for alias, name in re.findall(r"^HR_ALIAS\((\w+), (\w+)\)", table, re.M):
         arity = int(re.search(rf"^HR_FUNCTION\({name}, (\d)", table, re.M)[1])
         dtype = "uint16" if "bitwise" in alias else "float32"
@@ -82,7 +88,9 @@ def promotion_cases():
     yield Case("floats from integers", plain, quotients + angles, ulps=4)
     # A float becomes an integer only where NumPy defines that: within the range.
     casts = [
-        f"{'abs' if a[0] in 'fc' and b[0] == 'u' else ''}(a_{a}).astype({b})" for a in NAMES for b in NAMES
+        f"{'abs' if a[0] in 'fc' and b[0] == 'u' else ''}(a_{a}).astype({b})"
+        for a in NAMES
+        for b in NAMES
     ]
     yield Case("casts", plain, casts, ulps=2)
     halves = np.arange(1 << 16).astype("u2").view("f2")
@@ -111,7 +119,12 @@ def reduction_cases():
         rounded = re.search("sum|prod|mean|var|std", name)
         tolerance = {"ulps": 32, "scale": 4} if rounded else {}
         for axis in ["None", "0", "-1"]:
-            yield Case(f"{name} over {axis}", inputs, [f"{name}({x}, axis={axis})" for x in arrays], **tolerance)
+            yield Case(
+                f"{name} over {axis}",
+                inputs,
+                [f"{name}({x}, axis={axis})" for x in arrays],
+                **tolerance,
+            )
         x, whole = "a_float64[:, :, :9]", "a_int16[:, :, :9]"
         options = [
             f"{name}({x}, axis=1, keepdims=True)",

@@ -73,7 +73,14 @@ def program_cases():
         "a": (noise(rng, (40, 150, 201), "f4"), {"chunks": (3, 64, 201)}),
         "b": (noise(rng, (150, 201), "f4"), {"chunks": (50, 50), **GZIP}),
     }
-    programs = ["a * exp(b)", "a - max(a, 0)", "argmax(a)", "mean(a, 0)", "mean(a, (1, 2))", "var(a, 1)"]
+    programs = [
+        "a * exp(b)",
+        "a - max(a, 0)",
+        "argmax(a)",
+        "mean(a, 0)",
+        "mean(a, (1, 2))",
+        "var(a, 1)",
+    ]
     yield Case("large", large, programs, ulps=32, scale=4)
 
 
@@ -82,7 +89,9 @@ def random_view(rng, shape):
     if rng.random() < 0.35:
         left, lengths = int(np.prod(shape)), []
         for _ in range(rng.integers(0, 4)):
-            lengths.append(int(rng.choice([d for d in range(1, min(left, 200) + 1) if left % d == 0])))
+            lengths.append(
+                int(rng.choice([d for d in range(1, min(left, 200) + 1) if left % d == 0]))
+            )
             left //= lengths[-1]
         return f".reshape({[int(n) for n in rng.permutation([*lengths, left])]})"
     items = []

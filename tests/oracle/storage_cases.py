@@ -14,7 +14,9 @@ def low_level(data, configure, file_type=None):
         creation = h5p.create(h5p.DATASET_CREATE)
         configure(creation)
         stored = file_type or h5t.py_create(data.dtype)
-        dataset = h5d.create(group.id, name.encode(), stored, h5s.create_simple(data.shape), creation)
+        dataset = h5d.create(
+            group.id, name.encode(), stored, h5s.create_simple(data.shape), creation
+        )
         dataset.write(h5s.ALL, h5s.ALL, data)
 
     return write
@@ -85,11 +87,18 @@ def storage_cases(folder):
         "scale-offset": (data, {"chunks": CHUNKS, "scaleoffset": 0}),
         "compact": low_level(data, lambda creation: creation.set_layout(h5d.COMPACT)),
         "twelve bits": low_level(data, lambda creation: None, twelve_bits),
-        "an enum": (data.astype("u1") % 3, {"dtype": h5py.enum_dtype({"a": 0, "b": 1, "c": 2}, "u1")}),
+        "an enum": (
+            data.astype("u1") % 3,
+            {"dtype": h5py.enum_dtype({"a": 0, "b": 1, "c": 2}, "u1")},
+        ),
         "linked and contiguous": elsewhere(folder / "flat.h5", data),
         "a fixed array index": elsewhere(folder / "fixed.h5", data, chunks=CHUNKS, **GZIP),
-        "an extensible index": elsewhere(folder / "grown.h5", data, chunks=CHUNKS, maxshape=(50, None)),
-        "a B-tree 2 index": elsewhere(folder / "tree.h5", data, chunks=CHUNKS, maxshape=(None, None)),
+        "an extensible index": elsewhere(
+            folder / "grown.h5", data, chunks=CHUNKS, maxshape=(50, None)
+        ),
+        "a B-tree 2 index": elsewhere(
+            folder / "tree.h5", data, chunks=CHUNKS, maxshape=(None, None)
+        ),
     }
     for name, layout in layouts.items():
         yield Case(name, {"x": layout}, PROGRAMS)

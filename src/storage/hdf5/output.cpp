@@ -14,18 +14,23 @@ namespace {
 /// Writes around libhdf5, to the space that it set aside.
 class ContiguousSink final : public Sink {
  public:
-  ContiguousSink(const File& file, std::int64_t offset, DType dtype)
-      : file_(file), offset_(offset), item_bytes_(width(dtype)) {}
+  ContiguousSink(const File& file, std::int64_t offset, const OutputDataset& dataset)
+      : file_(file), offset_(offset), item_bytes_(width(dataset.dtype)) {
+    const auto end = offset + dataset.bytes();
+    file.reserve(end);
+    if (dataset.mapped) mapping_ = Mapping::create(file, end, round_up(offset, huge_page_bytes));
+  }
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> /*scratch*/) override {
-    return FlatArray{file_, offset_, space, item_bytes_}.write(box, from);
+    return FlatArray{file_, offset_, space, item_bytes_, mapping_.get()}.write(box, from);
   }
 
  private:
   const File& file_;
   std::int64_t offset_;
   std::int64_t item_bytes_;
+  std::unique_ptr<Mapping> mapping_;
 };
 
 /// Encodes in the calling thread, and hands libhdf5 finished chunks.
@@ -110,6 +115,7 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
                 .chunks = chunks,
                 .label = printable(fmt::format("{}:{}", file.string(), path)),
                 .method = "contiguous"};
+  if (mapped) result.scratch_bytes = result.page_bytes = huge_page_bytes;
   if (chunks.empty()) return result;
   result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
   result.scratch_bytes =
@@ -144,32 +150,33 @@ OutputFile::OutputFile(const std::filesystem::path& path,
   const Lock lock;
   const auto access = file_access();
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-  // Whole pages are written faster. Chunks are packed, though.
-  if (std::ranges::all_of(datasets, [](const auto& dataset) { return dataset.chunks.empty(); })) {
-    H5Pset_alignment(access, MiB, 4 * KiB);
-  }
+  H5Pset_alignment(access, large_dataset_bytes, huge_page_bytes);
   open_->file = Handle(check<ResourceError>(
       H5Fcreate(pending_.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), label));
-  std::int64_t end = 0;
+  std::int64_t contiguous_bytes = 0;
+  for (const auto& dataset : datasets) {
+    contiguous_bytes = std::min(contiguous_bytes + (dataset.chunks.empty() ? dataset.bytes() : 0),
+                                std::int64_t{1} << 62);
+  }
+  require_space(folder_of(path), contiguous_bytes, printable(path.string()));
   for (const auto& dataset : datasets) {
     const auto& id = open_->datasets.emplace_back(create_dataset(open_->file, dataset, label));
     if (!dataset.chunks.empty()) {
       sinks_.push_back(std::make_unique<ChunkSink>(id, dataset, label));
       continue;
     }
-    const auto bytes = element_count(dataset.shape) * width(dataset.dtype);
     const auto offset =
-        bytes == 0 ? 0 : check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
-    sinks_.push_back(std::make_unique<ContiguousSink>(pending_.file(), offset, dataset.dtype));
-    end = std::max(end, offset + bytes);
+        dataset.bytes() == 0
+            ? 0
+            : check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
+    sinks_.push_back(std::make_unique<ContiguousSink>(pending_.file(), offset, dataset));
   }
-  require_space(folder_of(path), end, printable(path.string()));
-  pending_.file().reserve(end);
 }
 
 OutputFile::~OutputFile() = default;
 
 void OutputFile::finish() {
+  sinks_.clear();
   {
     const Lock lock;
     for (auto& dataset : open_->datasets)

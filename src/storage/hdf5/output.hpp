@@ -13,11 +13,17 @@ struct OutputDataset {
   std::string path;  ///< From `normal_path`.
   DType dtype = DType::float64;
   Shape shape;
-  Shape chunks;  ///< Empty for a contiguous dataset, which has no filters.
-  Pipeline pipeline;
+  Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
+  Pipeline pipeline{};
+  bool mapped = false;  ///< Whether to try writing it through a Mapping. It must be large.
+
+  std::int64_t bytes() const { return element_count(shape) * width(dtype); }
 
   Layout layout(const std::filesystem::path& file) const;
 };
+
+/// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
+constexpr std::int64_t large_dataset_bytes = 32 * MiB;
 
 /// With one slash before each name. Throws ProgramError if it names no dataset.
 std::string normal_path(std::string_view path);

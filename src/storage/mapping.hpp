@@ -1,0 +1,39 @@
+// Writing one file from many threads at once.
+//
+// Calls of pwrite on one file take turns, which caps them at about 5 GB/s. Stores through a mapping
+// do not, but pay for a fault on every page, and so are slower still, unless the file system caches
+// the file in huge pages, as ext4 and XFS do on recent kernels.
+#pragma once
+
+#include <memory>
+
+#include "core/shape.hpp"
+#include "storage/file.hpp"
+
+namespace headrace::storage {
+
+/// A thread has at most this much of a file mapped at a time.
+constexpr std::int64_t huge_page_bytes = 2 * MiB;
+
+class Mapping {
+ public:
+  /// Maps the first `bytes` of a new file, for which space is reserved. Null unless the file system
+  /// gives a huge page for the one at `sample`, which is aligned and not yet written.
+  static std::unique_ptr<Mapping> create(const File& file, std::int64_t bytes, std::int64_t sample);
+
+  Mapping(const File& file, std::byte* data, std::int64_t bytes)
+      : file_(file), data_(data), bytes_(bytes) {}
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  /// As File::write.
+  void write(std::int64_t offset, std::span<const std::byte> from) const;
+
+ private:
+  const File& file_;
+  std::byte* data_;
+  std::int64_t bytes_;
+};
+
+}  // namespace headrace::storage

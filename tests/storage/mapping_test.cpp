@@ -1,0 +1,51 @@
+#include "storage/mapping.hpp"
+
+#include <sys/mman.h>
+
+#include <thread>
+
+#include "storage/hdf5/output.hpp"
+#include "support/common.hpp"
+
+namespace headrace::test {
+namespace {
+
+TEST_CASE("threads write stretches of any length and alignment through a mapping") {
+  const TemporaryFolder folder;
+  Dice dice(1);
+  std::vector<std::byte> wanted(9 * MiB + 123);
+  for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
+  storage::PendingFile pending(folder / "a");
+  const auto& file = pending.file();
+  file.write(std::ssize(wanted) - 1, std::span(wanted).last(1));
+  void* data =
+      ::mmap(nullptr, wanted.size(), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  REQUIRE(data != MAP_FAILED);
+  {
+    const storage::Mapping mapping(file, static_cast<std::byte*>(data), std::ssize(wanted));
+    std::vector<std::jthread> threads;
+    for (std::int64_t at = 0, length = 0; at < std::ssize(wanted); at += length) {
+      length = std::min(std::ssize(wanted) - at, dice.between(1, dice.one_in(2) ? 3 * MiB : 1000));
+      threads.emplace_back(
+          [&, at, length] { mapping.write(at, std::span(wanted).subspan(at, length)); });
+    }
+  }
+  std::vector<std::byte> got(wanted.size());
+  file.read(0, got);
+  CHECK(got == wanted);
+}
+
+TEST_CASE("a dataset that may be mapped is written whole, whatever the file system") {
+  const TemporaryFolder folder;
+  const auto values = arange(5'000'001).to_vector<std::int64_t>();
+  const Shape shape{std::ssize(values)};
+  storage::hdf5::OutputFile file(
+      folder / "a.h5", {{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}});
+  file.sink(0).write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
+  file.finish();
+  file.pending().publish();
+  CHECK(open(folder / "a.h5").to_vector<std::int64_t>() == values);
+}
+
+}  // namespace
+}  // namespace headrace::test
