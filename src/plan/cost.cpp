@@ -63,6 +63,11 @@ double bytes_in(const Shape& shape, const Operand& operand) {
   return bytes;
 }
 
+/// A page that is written must first be cleared.
+double move_ns_per_byte(const Layout& layout) {
+  return (layout.page_bytes > 0 ? 4 : 1) * copy_ns_per_byte;
+}
+
 /// Rises steeply as the working set outgrows the cache, and then slowly, so that growth ends.
 double miss_rate(double working_bytes) {
   const double doublings = std::max(0.0, std::log2(working_bytes / cache_bytes));
@@ -130,12 +135,13 @@ double CostModel::nanoseconds(const Grid& pieces) const {
       const auto touched = restrict_to(Grid{pass_.domain, stream.chunks}.cells(), operand.varying);
       total += factor * real(element_count(touched)) * chunk_ns;
     } else {
-      const double call_ns =
-          stream.layout->in_memory ? memory_call_ns
-          : operand.role == Role::read
-              ? read_call_ns
-              : write_call_ns + real(stream.layout->page_bytes) * copy_ns_per_byte;
-      total += factor * bytes * copy_ns_per_byte + stretches(stream, pieces) * call_ns;
+      const double call_ns = stream.layout->in_memory     ? memory_call_ns
+                             : operand.role == Role::read ? read_call_ns
+                                                          : write_call_ns;
+      const double calls = stretches(stream, pieces);
+      total += std::max(factor * bytes, calls * real(stream.layout->page_bytes)) *
+                   move_ns_per_byte(*stream.layout) +
+               calls * call_ns;
     }
   }
   total += streamed * miss_rate(working);

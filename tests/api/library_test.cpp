@@ -44,8 +44,9 @@ TEST_CASE("C++ and text build the same plan") {
            {isclose(angle(a), nan_to_num(log(a))), "isclose(angle(a), nan_to_num(log(a)))"},
            {updated, "a /= 2; a"},
        }) {
-    INFO(text);
-    const auto parsed = Program(text, {.inputs = {{"a", a}}})["result"];
+    const auto& program = text;  // INFO cannot capture a structured binding.
+    INFO(program);
+    const auto parsed = Program(program, {.inputs = {{"a", a}}})["result"];
     std::vector<std::byte> memory(array.nbytes());
     Engine engine({.host_memory_bytes = 1 << 20, .device_memory_bytes = 1 << 20});
     CHECK(engine.explain({{array, memory}}) == engine.explain({{parsed, memory}}));
@@ -99,7 +100,7 @@ TEST_CASE("progress rises to one") {
 TEST_CASE("wrapping warns once, and is an error when strict") {
   const auto x = ones({4}, DType::uint16);
   std::vector<std::byte> memory(8);
-  const std::vector<Output> outputs{{x - x - x, memory}};
+  const std::vector<Output> outputs{{x - 2 - x, memory}};
   CHECK(Engine().run(outputs).warnings.size() == 1);
   CHECK(Engine().run({{x + x, memory}}).warnings.empty());
   CHECK_THROWS_WITH_AS(Engine({.strict = true}).run(outputs), Contains("float32(x)"), ProgramError);
