@@ -3,6 +3,7 @@ name: headrace
 channels:
   - conda-forge
 dependencies:
+  - blosc
   - cli11
   - cmake
   - cxx-compiler
@@ -10,7 +11,10 @@ dependencies:
   - fmt
   - h5py
   - hdf5
+  - hdf5plugin
   - libdeflate
+  - liblzf
+  - lz4-c
   - ninja
   - nlohmann_json
   - numpy
@@ -18,3 +22,4 @@ dependencies:
   - pytest
   - sleef
   - tbb-devel
+  - zstd

@@ -11,7 +11,7 @@ VOCABULARY = {"error.hpp", "inspect.hpp", "text.hpp", "types.hpp"}
 LIBRARIES = {
     "fmt": r"fmt/",
     "HDF5": r"hdf5|H5",
-    "libdeflate": r"libdeflate",
+    "codecs": r"libdeflate|zstd|lz4|blosc|lzf",
     "TBB": r"oneapi/|tbb/",
     "SLEEF": r"sleef",
     "CUDA": r"cuda[._]|nvrtc",

@@ -5,7 +5,9 @@ find_package(TBB 2021 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate  libzstd liblz4 blosc)
+find_path(HEADRACE_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)
+find_library(HEADRACE_LZF_LIBRARY lzf REQUIRED)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 
 # Only CUDA's headers are needed to build. Its libraries are loaded at run time.

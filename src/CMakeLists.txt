@@ -3,7 +3,8 @@ add_library(headrace_settings INTERFACE)
 target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
-  fmt::fmt hdf5::hdf5 TBB::tbb PkgConfig::libdeflate PkgConfig::sleef Threads::Threads ${CMAKE_DL_LIBS})
+  fmt::fmt hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::sleef
+  Threads::Threads ${CMAKE_DL_LIBS})
 
 # The CPU's inner loops, once for each instruction set. They are optimised in every build type.
 set(loop_targets baseline)
@@ -30,6 +31,7 @@ if(NOT headrace_has_cuda)
 endif()
 add_library(headrace_objects OBJECT ${sources})
 target_link_libraries(headrace_objects PUBLIC headrace_settings)
+set_source_files_properties(storage/codecs/lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${HEADRACE_LZF_INCLUDE})
 set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}")
 
 if(headrace_has_cuda)

@@ -52,7 +52,7 @@ void define_eval(CLI::App& command, EvalRequest& request) {
            "Stores a variable in a new file; FILE alone means /NAME");
   repeated("--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
   command
-      .add_option("--compress", request.save.compress, "none (the default), or gzip:1 to gzip:9")
+      .add_option("--compress", request.save.compress, "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4")
       ->type_name("CODEC");
   command.add_flag("--strict", request.engine.strict, "Makes warnings errors");
 

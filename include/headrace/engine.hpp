@@ -24,7 +24,7 @@ struct EngineOptions {
 };
 
 struct SaveOptions {
-  std::string compress{};  ///< "none", or "gzip:1" to "gzip:9".
+  std::string compress{};  ///< "none", "gzip:4", "zstd:3", "lz4" or "bitshuffle-lz4".
 };
 
 /// An array and where it goes.

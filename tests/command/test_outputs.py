@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pytest
 
@@ -14,7 +15,7 @@ DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8",
 ENDLESS = ["eval", "y = sin(arange(2**34))", "-o", "y=out.h5", "--compress", "gzip:9"]
 
 
-@pytest.mark.parametrize("compress", ["none", "gzip:3"])
+@pytest.mark.parametrize("compress", ["none", "gzip:3", "zstd", "lz4", "bitshuffle-lz4"])
 def test_every_dtype_and_shape(hr, compress):
     arguments, wanted = [], {}
     for i, code in enumerate(DTYPES):
@@ -40,6 +41,25 @@ def test_compressed_output_beyond_the_budget(hr, expression):
         np.testing.assert_array_equal(y, eval(expression))
         assert (y.compression, y.compression_opts, y.shuffle) == ("gzip", 2, True)
         assert y.id.get_storage_size() < y.nbytes / 3
+
+
+@pytest.mark.parametrize(
+    ("compress", "recorded"),
+    [
+        ("zstd:7", (32015, (7,))),
+        ("lz4", (32004, (0,))),
+        ("bitshuffle-lz4", (32008, (0, 4, 4, 0, 2))),
+    ],
+)
+def test_an_installed_plugin_does_not_change_the_filter(hr, compress, recorded):
+    environment = os.environ | {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}
+    noise = np.random.default_rng(0).integers(0, 2**32, 100003, "u4")  # It cannot be compressed.
+    hr.put("a.h5", "a", noise)
+    hr("eval", "y = a", "-i", "a=a.h5", "-o", "y=y.h5", "--compress", compress, env=environment)
+    with h5py.File("y.h5") as f:
+        creation = f["y"].id.get_create_plist()
+        assert creation.get_filter(creation.get_nfilters() - 1)[:3:2] == recorded
+        np.testing.assert_array_equal(f["y"], noise)
 
 
 def test_outputs_that_cannot_be(hr):

@@ -1,12 +1,25 @@
 """Datasets as h5py and libhdf5 write them. The file that holds them has a user block."""
 
 import h5py
+import hdf5plugin
 import numpy as np
 from case import DTYPES, GZIP, Case, noise
 from h5py import h5d, h5p, h5s, h5t
 
 PROGRAMS = ["x", "x[1:, ::-3]", "x[-1, -1]", "x.ravel()[2::5]"]
 SHAPE, CHUNKS = (23, 37), (5, 8)
+CODECS = {
+    "zstd": {**hdf5plugin.Zstd(), "shuffle": True},
+    "lz4": hdf5plugin.LZ4(),
+    "lz4 in blocks": hdf5plugin.LZ4(nbytes=1000),
+    "bitshuffle": hdf5plugin.Bitshuffle(cname="none"),
+    "bitshuffle-lz4": hdf5plugin.Bitshuffle(),
+    "bitshuffle-lz4 in tiny blocks": hdf5plugin.Bitshuffle(nelems=8),
+    "bitshuffle-zstd": hdf5plugin.Bitshuffle(cname="zstd"),
+    "blosc": hdf5plugin.Blosc(),
+    "blosc-zstd": hdf5plugin.Blosc(cname="zstd", shuffle=hdf5plugin.Blosc.BITSHUFFLE),
+    "lzf": {"compression": "lzf", "shuffle": True},
+}
 
 
 def low_level(data, configure, file_type=None):
@@ -67,7 +80,18 @@ def storage_cases(folder):
             filters = {"chunks": CHUNKS, "fletcher32": True, **GZIP}
             yield Case(f"filtered {data.dtype.str}", {"x": (data, filters)}, PROGRAMS)
 
+    for name, codec in CODECS.items():
+        for code in ["i1", "u2", ">f4", "i8", "c16"]:
+            data = noise(rng, (70, 401), code)
+            data[40:] = 1  # Some chunks compress, and some do not.
+            options = {"chunks": (35, 299), **codec}
+            yield Case(f"{name} of {code}", {"x": (data, options)}, PROGRAMS[:2])
+        behind = {"chunks": (35, 299), "scaleoffset": 0, **codec}
+        if "bitshuffle" not in name:  # Which needs whole elements.
+            yield Case(f"{name} through libhdf5", {"x": (np.int32(data.real * 9), behind)}, ["x"])
+
     data = noise(rng, SHAPE, "i4")
+
     twelve_bits = h5t.STD_I16BE.copy()
     twelve_bits.set_precision(12)
     twelve_bits.set_offset(3)

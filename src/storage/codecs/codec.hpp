@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <headrace/error.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +18,22 @@ struct Filter {
   int id = 0;
   std::vector<unsigned> parameters{};
   std::string name{};
+
+  /// 0 if there are not that many.
+  unsigned parameter(std::size_t i) const { return i < parameters.size() ? parameters[i] : 0; }
 };
+
+/// The result of a step is larger than the room for it.
+class OutOfRoom : public InputError {
+ public:
+  OutOfRoom() : InputError("it decodes to more than a chunk") {}
+};
+
+/// The first `size` bytes of `room`. Throws OutOfRoom.
+inline std::span<std::byte> fitted(std::span<std::byte> room, std::size_t size) {
+  if (size > room.size()) throw OutOfRoom();
+  return room.first(size);
+}
 
 /// Returns its result, which is at the start of `room` or part of `input`. Decoders trust nothing
 /// in their input, and throw InputError with the cause alone. Any thread may call them.
@@ -30,14 +46,20 @@ struct Codec {
   Transform decode;
   double encode_ns_per_byte = 0;
   Transform encode = nullptr;
-  std::size_t encoder_bytes = 0;  ///< What the library allocates for each thread.
+  /// What the library allocates for each thread, if that matters.
+  std::size_t (*encoder_bytes)(const Filter& filter, std::size_t chunk_bytes) = nullptr;
 };
 
 /// Null for a filter that is left to libhdf5.
 const Codec* find_codec(int id);
 
+extern const Codec bitshuffle_codec;
+extern const Codec blosc_codec;
 extern const Codec deflate_codec;
 extern const Codec fletcher32_codec;
+extern const Codec lz4_codec;
+extern const Codec lzf_codec;
 extern const Codec shuffle_codec;
+extern const Codec zstd_codec;
 
 }  // namespace headrace::storage

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "core/errors.hpp"
 #include "storage/codecs/codec.hpp"
 
 namespace headrace::storage {
@@ -20,7 +19,7 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   switch (libdeflate_zlib_decompress_ex(decoder.get(), input.data(), input.size(), room.data(),
                                         room.size(), &used, &made)) {
     case LIBDEFLATE_SUCCESS: return room.first(made);
-    case LIBDEFLATE_INSUFFICIENT_SPACE: throw InputError("it inflates to more than a chunk");
+    case LIBDEFLATE_INSUFFICIENT_SPACE: throw OutOfRoom();
     default: throw InputError("its deflate stream or checksum is wrong");
   }
 }
@@ -35,12 +34,15 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   }
   const auto made =
       libdeflate_zlib_compress(encoder.get(), input.data(), input.size(), room.data(), room.size());
-  if (made == 0) throw Error("deflate outgrew its bound");
+  if (made == 0) throw OutOfRoom();
   return room.first(made);
 }
 
+std::size_t encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_bytes*/) { return 768 << 10; }
+
 }  // namespace
 
-const Codec deflate_codec{1, "gzip", 2.0, decode, 12.0, encode, 768 << 10};
+
+const Codec deflate_codec{1, "gzip", 2.0, decode, 12.0, encode, encoder_bytes};
 
 }  // namespace headrace::storage

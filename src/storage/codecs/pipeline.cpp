@@ -31,13 +31,17 @@ Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
   std::string text(compress);
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (text.empty() || text == "none") return {};
-  if (text == "gzip") text = "gzip:4";
-  if (text.size() != 6 || !text.starts_with("gzip:") || text[5] < '1' || text[5] > '9') {
-    fail<ProgramError>("cannot compress with '{}'; choose none, or gzip:1 to gzip:9",
-                       printable(compress));
+  const auto width = static_cast<unsigned>(item_bytes(dtype));
+  if (text == "lz4") return Pipeline({{lz4_codec.id, {0}}});
+  if (text == "bitshuffle-lz4") return Pipeline({{bitshuffle_codec.id, {0, 4, width, 0, 2}}});
+  for (const auto& [codec, usual, highest] : {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
+    for (unsigned level = 1; level <= highest; ++level) {
+      if (text == fmt::format("{}:{}", codec->name, level) || (text == codec->name && level == usual)) {
+        return Pipeline({{shuffle_codec.id, {width}}, {codec->id, {level}}});
+      }
+    }
   }
-  return Pipeline({{shuffle_codec.id, {static_cast<unsigned>(item_bytes(dtype))}},
-                   {deflate_codec.id, {static_cast<unsigned>(text[5] - '0')}}});
+  fail<ProgramError>("cannot compress with '{}'; choose none, gzip:1 to gzip:9, zstd:1 to zstd:19, lz4 or bitshuffle-lz4", printable(compress));
 }
 
 std::int64_t Pipeline::room_bytes(std::int64_t chunk_bytes) {
@@ -49,8 +53,10 @@ std::vector<std::string> Pipeline::names() const {
   std::vector<std::string> names;
   for (const auto& filter : filters_) {
     const auto* codec = find_codec(filter.id);
-    if (codec == &deflate_codec && !filter.parameters.empty()) {
-      names.push_back(fmt::format("gzip:{}", filter.parameters[0]));
+    if ((codec == &deflate_codec || codec == &zstd_codec) && !filter.parameters.empty()) {
+      names.push_back(fmt::format("{}:{}", codec->name, static_cast<int>(filter.parameter(0))));
+    } else if (codec == &bitshuffle_codec && filter.parameter(4) != 0) {
+      names.emplace_back(filter.parameter(4) == 2 ? "bitshuffle-lz4" : "bitshuffle-zstd");
     } else if (codec != nullptr) {
       names.emplace_back(codec->name);
     } else {
@@ -69,8 +75,12 @@ const Filter* Pipeline::first_unknown() const {
 
 double Pipeline::decode_ns_per_byte() const { return total(filters_, &Codec::decode_ns_per_byte); }
 double Pipeline::encode_ns_per_byte() const { return total(filters_, &Codec::encode_ns_per_byte); }
-std::int64_t Pipeline::encoder_bytes() const {
-  return static_cast<std::int64_t>(total(filters_, &Codec::encoder_bytes));
+std::int64_t Pipeline::encoder_bytes(std::int64_t chunk_bytes) const {
+  std::size_t bytes = 0;
+  for (const auto& filter : filters_) {
+    if (const auto need = find_codec(filter.id)->encoder_bytes) bytes += need(filter, chunk_bytes);
+  }
+  return static_cast<std::int64_t>(bytes);
 }
 
 Bytes Pipeline::decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,

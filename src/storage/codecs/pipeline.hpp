@@ -30,9 +30,9 @@ class Pipeline {
   // The rest need every filter to be known.
   double decode_ns_per_byte() const;
   double encode_ns_per_byte() const;
-  std::int64_t encoder_bytes() const;
+  std::int64_t encoder_bytes(std::int64_t chunk_bytes) const;
 
-  /// `stored` is at the start of `scratch`. Bit i of `skipped` says that filter i was not applied.
+  /// `stored` is outside `scratch`, or at its start. Bit i of `skipped` says that filter i was not applied.
   /// The last step writes to `target` if that is not empty, but the result may lie elsewhere.
   Bytes decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
                std::span<std::byte> target) const;

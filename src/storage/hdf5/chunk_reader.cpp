@@ -62,11 +62,13 @@ class ChunkReader final : public DatasetReader {
       return FlatArray{file_, stored->offset, layout_.chunks, item_bytes_}.read(chunk.parts, to,
                                                                                 scratch);
     }
-    if (stored->bytes > Pipeline::room_bytes(chunk_bytes_)) {
+    if (stored->bytes > 2 * Pipeline::room_bytes(chunk_bytes_)) {
       fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
                        stored->bytes, chunk_bytes_);
     }
-    const auto encoded = scratch.first(stored->bytes);
+    // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
+    std::vector<std::byte> oversize(stored->bytes > Pipeline::room_bytes(chunk_bytes_) ? stored->bytes : 0);
+    const auto encoded = oversize.empty() ? scratch.first(stored->bytes) : std::span(oversize);
     file_.read(stored->offset, encoded);
     const auto target = target_for(chunk, to);
     const auto decoded = dataset_.pipeline.decode(encoded, stored->skipped_filters,

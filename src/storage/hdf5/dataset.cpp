@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "storage/hdf5/filters.hpp"
 #include "storage/hdf5/locate.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -49,6 +50,7 @@ Handle open_file(const std::filesystem::path& path) {
   const auto status = std::filesystem::status(path, error);
   if (error) fail<InputError>("{}: {}", label, error.message());
   if (!is_regular_file(status)) fail<InputError>("{} is not a file", label);
+  register_filters();
   const auto access = file_access();
   use_noting_driver(access);
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));

@@ -6,6 +6,7 @@
 
 #include "core/grid.hpp"
 #include "storage/flat.hpp"
+#include "storage/hdf5/filters.hpp"
 #include "storage/hdf5/types.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -118,8 +119,8 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
   if (mapped) result.scratch_bytes = result.page_bytes = huge_page_bytes;
   if (chunks.empty()) return result;
   result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-  result.scratch_bytes =
-      2 * Pipeline::room_bytes(element_count(chunks) * width(dtype)) + pipeline.encoder_bytes();
+  const auto chunk_bytes = element_count(chunks) * width(dtype);
+  result.scratch_bytes = 2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
   const auto names = pipeline.names();
   result.method = fmt::format("chunks {} with {}, encoded in parallel", to_string(chunks),
                               fmt::join(names, " + "));
@@ -148,6 +149,7 @@ OutputFile::OutputFile(const std::filesystem::path& path,
     : pending_(path), open_(std::make_unique<Open>()) {
   const auto& label = open_->label = printable(path.string()) + ": cannot be written";
   const Lock lock;
+  register_filters();
   const auto access = file_access();
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   H5Pset_alignment(access, large_dataset_bytes, huge_page_bytes);
