@@ -104,6 +104,12 @@ double repetition(const Stream& stream, const Grid& pieces) {
   return factor;
 }
 
+double chunks_handled(const Stream& stream, const Grid& pieces) {
+  const auto touched =
+      restrict_to(Grid{pieces.space, stream.chunks}.cells(), stream.operand->varying);
+  return repetition(stream, pieces) * real(element_count(touched));
+}
+
 CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine)
     : pass_(pass), streams_(streams), staged_(machine.staged) {
   const auto cpu_cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };
@@ -122,7 +128,6 @@ double CostModel::nanoseconds(const Grid& pieces) const {
   double working = 0;
   for (const auto& stream : streams_) {
     const auto& operand = *stream.operand;
-    const double factor = repetition(stream, pieces);
     const double bytes = bytes_in(pass_.domain, operand);
     streamed += bytes;
     working =
@@ -132,16 +137,16 @@ double CostModel::nanoseconds(const Grid& pieces) const {
       const double chunk_ns =
           read_call_ns + real(element_count(stream.layout->chunks) * operand.item_bytes) *
                              (copy_ns_per_byte + stream.layout->codec_ns_per_byte);
-      const auto touched = restrict_to(Grid{pass_.domain, stream.chunks}.cells(), operand.varying);
-      total += factor * real(element_count(touched)) * chunk_ns;
+      total += chunks_handled(stream, pieces) * chunk_ns;
     } else {
       const double call_ns = stream.layout->in_memory     ? memory_call_ns
                              : operand.role == Role::read ? read_call_ns
                                                           : write_call_ns;
       const double calls = stretches(stream, pieces);
-      total += std::max(factor * bytes, calls * real(stream.layout->page_bytes)) *
-                   move_ns_per_byte(*stream.layout) +
-               calls * call_ns;
+      total +=
+          std::max(repetition(stream, pieces) * bytes, calls * real(stream.layout->page_bytes)) *
+              move_ns_per_byte(*stream.layout) +
+          calls * call_ns;
     }
   }
   total += streamed * miss_rate(working);

@@ -21,6 +21,9 @@ std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& store
 /// How many times over the stream's data is read: 1 if the pieces follow its chunks.
 double repetition(const Stream& stream, const Grid& pieces);
 
+/// How many chunks the stream decodes or encodes, counting each time.
+double chunks_handled(const Stream& stream, const Grid& pieces);
+
 class CostModel {
  public:
   CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine);

@@ -36,6 +36,14 @@ std::string read_text(const Pass& pass, const Operand& operand,
     if (const double factor = repetition(stream, pass.pieces); factor > 1.005) {
       text += fmt::format(", read {:.3g} times over", factor);
     }
+    if (!stream.decodes()) continue;
+    const double decoded =
+        chunks_handled(stream, pass.pieces) *
+        static_cast<double>(element_count(stream.layout->chunks) * operand.item_bytes);
+    if (decoded > 1.1 * static_cast<double>(bytes_of(pass, operand))) {
+      text += fmt::format(", for which about {} are decoded",
+                          format_bytes(static_cast<std::uint64_t>(std::min(decoded, 0x1p63))));
+    }
   }
   return text;
 }

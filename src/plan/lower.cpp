@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "plan/resliced.hpp"
+
 namespace headrace::plan {
 namespace {
 
@@ -22,6 +24,7 @@ class Lowerer {
     for (const auto& output : outputs) roots.push_back(output.node);
     const auto nodes = in_dependency_order(roots);
     for (const auto& node : nodes) note_cost(*node);
+    resliced_ = resliced_nodes(nodes);
 
     for (std::size_t i = 0; i < outputs.size(); ++i) add_output(outputs[i], i);
     // From the results backwards, so that all of a node's readers are known when its turn comes.
@@ -94,7 +97,8 @@ class Lowerer {
           reader.view = reader.view->narrowed(wanted.kept);
       }
     }
-    target.value = value(computed, View(target.domain).select(selection, computed->shape));
+    const auto view = View(target.domain).select(selection, computed->shape);
+    target.value = reduce != nullptr ? value(computed, view) : lower_anew(computed, view);
     if (reduce != nullptr) target.reduce = *reduce;
     result_.targets.push_back(std::move(target));
   }
@@ -133,7 +137,7 @@ class Lowerer {
   std::size_t value(const NodePtr& node, const View& view) {
     const auto key = std::pair(node.get(), view);
     if (const auto known = lowered_.find(key); known != lowered_.end()) return known->second;
-    const auto result = lower_anew(node, view);
+    const auto result = resliced_.contains(node.get()) ? load(node, view) : lower_anew(node, view);
     lowered_.emplace(key, result);
     return result;
   }
@@ -185,6 +189,7 @@ class Lowerer {
   std::int64_t hoist_bytes_;
   Lowered result_;
   std::set<const Node*> costly_;
+  std::set<const Node*> resliced_;
   std::map<const Node*, Demand> demands_;
   std::map<const Node*, std::size_t> store_of_;
   std::map<std::pair<const Node*, View>, std::size_t> lowered_;

@@ -1,5 +1,5 @@
 // Lowering pushes every view down to the arrays that are read, and cuts the graph wherever a node
-// has to be stored: at reductions, and at costly work that is then broadcast.
+// has to be stored: at reductions, at costly work that is then broadcast, and see resliced.hpp.
 //
 // What remains is a list of targets, each an elementwise expression over its own domain. A stored
 // node is computed only as far as its readers need it, so mean(a, axis=0)[5] reads a[:, 5].

@@ -10,6 +10,7 @@ EXACT = {
         0x1f + 0o7 + 0b11 + 1_000 | 1e3 + .5 + 2. | 1.5j * 2j | True + True | True & False
         a * (1 / 3) | a * sqrt(4) | a ** 2 | abs(a) ** 0.5 | a ** -1 | i ** -1 | 1 / 0
         a - float(max(a)) | i + int(max(i)) | int(2.7) | (-1) ** 3 | 10**30 // 10**25
+        complex(1, 2) | (i > 0) ** 2
     """,
     "indexing": """
         a[2] | a[-1, ::-1] | a[1:5:2, None, 3] | a[..., -1] | a[None, ..., None] | a[5:2]
@@ -66,6 +67,8 @@ def program_cases():
         "b": noise(rng, (9, 1), "f4"),
         "i": noise(rng, 40, "i2"),
     }
+    step = "u = u[1:, :-1] - u[:-1, 1:] + u[1:, 1:]; "
+    yield Case("stencils", inputs, [f"u = a; {step * 4}{end}" for end in ("u", "max(u[::2], 0)")])
     for name, text in EXACT.items():
         yield Case(name, inputs, split(text))
     yield Case("several passes", inputs, split(ROUNDED), ulps=32, scale=4)

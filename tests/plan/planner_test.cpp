@@ -127,6 +127,22 @@ TEST_CASE("work is fused into as few passes as its dependencies allow") {
   CHECK(passes({a - max(a - mean(a))}) == 3);
 }
 
+TEST_CASE("slices of slices do not multiply reads") {
+  const Fake a({100, 100}, {100, 100});
+  const Slice inner{1, -1};
+  auto u = a.array;
+  for (int step = 0; step < 40; ++step) {
+    u = (u(Slice{2}, inner) + u(Slice{0, -2}, inner) + u(inner, Slice{2}) +
+         u(inner, Slice{0, -2})) /
+        4;
+  }
+  CHECK(u.to_vector<int>() ==
+        Fake({100, 100}, {1, 1}).array(Slice{40, 60}, Slice{40, 60}).to_vector<int>());
+  CHECK(a.source->decodes.at({0, 0}) <= 8);
+  const auto difference = [](const Array& x) { return x(Slice{1}) - x(Slice{0, -1}); };
+  CHECK(passes({difference(difference(a.array))}) == 1);
+}
+
 TEST_CASE("equal subexpressions are computed once") {
   const auto a = Fake({40, 50}, {4, 50}).array;
   const auto plan = plan_for({sin(a) * sin(a) + mean(a), mean(a)}, *cpu::make_device(), {});
