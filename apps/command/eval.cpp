@@ -1,11 +1,12 @@
 #include "eval.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "interrupt.hpp"
 #include "progress_bar.hpp"
 #include "shown.hpp"
 #include "specs.hpp"
@@ -38,7 +39,7 @@ Bindings bindings_of(const EvalRequest& request) {
     if (bindings.inputs.contains(name))
       throw ProgramError(fmt::format("two inputs are named '{}'", printable(name)));
     const auto location = locate(place);
-    bindings.inputs.emplace(name, open(location.file, location.dataset));
+    bindings.inputs.emplace(name, open(location.file, location.dataset, request.open));
   }
   for (const auto& parameter : request.parameters) {
     const auto [name, literal] = split_binding(parameter, "--set", "NAME=VALUE");
@@ -74,12 +75,18 @@ Report run_with_progress(Engine& engine, const std::vector<Output>& outputs, Run
   options.on_warning = [](const std::string& warning) {
     fmt::print(stderr, "headrace: warning: {}\n", warning);
   };
-  return engine.run(outputs, options);
+  const Interrupt interrupt;
+  options.stop = interrupt.token();
+  try {
+    return engine.run(outputs, options);
+  } catch (const Cancelled&) {
+    throw Interrupted(interrupt.signal());
+  }
 }
 
 }  // namespace
 
-void run_eval(const EvalRequest& request, const std::stop_token& stop) {
+void run_eval(const EvalRequest& request) {
   Engine engine(request.engine);
   const auto text = program_text(request);
   const Program program(text, bindings_of(request));
@@ -108,7 +115,7 @@ void run_eval(const EvalRequest& request, const std::stop_token& stop) {
     const auto plan = engine.explain(outputs);
     return request.json ? print_json({{"plan", plan}}) : fmt::print("{}", plan);
   }
-  const auto report = run_with_progress(engine, outputs, {.stop = stop, .trace = request.trace});
+  const auto report = run_with_progress(engine, outputs, {.trace = request.trace});
   if (request.json) return print_json(to_json(shown, report));
   for (const auto& result : shown) fmt::print("{}\n", result.text());
 }

@@ -11,6 +11,7 @@ struct EvalRequest {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> parameters;
+  OpenOptions open;
   EngineOptions engine;
   SaveOptions save;
   std::string trace;
@@ -18,6 +19,7 @@ struct EvalRequest {
   bool json = false;
 };
 
-void run_eval(const EvalRequest& request, const std::stop_token& stop);
+/// Throws Interrupted if a signal stopped the run.
+void run_eval(const EvalRequest& request);
 
 }  // namespace headrace::command

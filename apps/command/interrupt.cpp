@@ -23,6 +23,7 @@ Interrupt::Interrupt() {
 Interrupt::~Interrupt() {
   pthread_kill(waiter_.native_handle(), SIGINT);
   waiter_.join();
+  pthread_sigmask(SIG_UNBLOCK, &awaited_, nullptr);
 }
 
 }  // namespace headrace::command

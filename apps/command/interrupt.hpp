@@ -6,6 +6,11 @@
 
 namespace headrace::command {
 
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
 /// While it lives, SIGINT, SIGTERM and SIGHUP request a stop instead of ending the process. It must
 /// be made before any other thread, so that all of them leave these signals to it.
 class Interrupt {

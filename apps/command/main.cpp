@@ -1,5 +1,5 @@
 // The `headrace` command: its arguments and its exit statuses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -52,8 +52,11 @@ void define_eval(CLI::App& command, EvalRequest& request) {
            "Stores a variable in a new file; FILE alone means /NAME");
   repeated("--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
   command
-      .add_option("--compress", request.save.compress, "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4")
+      .add_option("--compress", request.save.compress,
+                  "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4")
       ->type_name("CODEC");
+  command.add_flag("--allow-missing-sources", request.open.allow_missing_sources,
+                   "Reads the fill value where a virtual dataset lacks a source");
   command.add_flag("--strict", request.engine.strict, "Makes warnings errors");
 
   auto& engine = request.engine;
@@ -111,12 +114,7 @@ int run(int argc, char** argv) {
     throw hr::ProgramError(hr::printable(error.what()) + "; see --help");
   }
   if (*eval) {
-    const Interrupt interrupt;
-    try {
-      run_eval(request, interrupt.token());
-    } catch (const hr::Cancelled&) {
-      return 128 + interrupt.signal();
-    }
+    run_eval(request);
   } else if (*ls) {
     print_datasets(file);
   } else if (*doctor) {
@@ -142,6 +140,8 @@ int main(int argc, char** argv) {
               SIG_IGN);  // A file-size limit is then an error that can be cleaned up after.
   try {
     return run(argc, argv);
+  } catch (const Interrupted& stop) {
+    return 128 + stop.signal;
   } catch (const hr::ProgramError& error) {
     return report(error, wrong_use);
   } catch (const hr::InputError& error) {

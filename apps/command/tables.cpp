@@ -25,7 +25,13 @@ void print_table(const std::vector<Row>& rows) {
 
 void print_datasets(const std::string& file) {
   std::vector<Row> rows{{"dataset", "shape", "dtype", "chunks", "filters", "stored"}};
+  std::string problems;
   for (const auto& dataset : list_datasets(file)) {
+    if (!dataset.problem.empty()) {
+      rows.push_back({printable(dataset.path), "?", "?", "?", "?", "?"});
+      problems += fmt::format("headrace: warning: {}\n", dataset.problem);
+      continue;
+    }
     rows.push_back(
         {printable(dataset.path), dataset.shape ? to_string(*dataset.shape) : "null", dataset.type,
          dataset.chunks.empty() ? "-" : to_string(dataset.chunks),
@@ -33,6 +39,7 @@ void print_datasets(const std::string& file) {
          format_bytes(dataset.stored_bytes)});
   }
   print_table(rows);
+  fmt::print(stderr, "{}", problems);
 }
 
 void print_findings() {

@@ -74,7 +74,8 @@ class Array {
 };
 
 /// A dataset of an HDF5 file, or without a name its only numeric one. Throws InputError.
-Array open(const std::filesystem::path& file, std::string_view dataset = {});
+Array open(const std::filesystem::path& file, std::string_view dataset = {},
+           const OpenOptions& options = {});
 
 /// Host memory in C order. It is not copied, so it must stay as it is until the last run that uses
 /// it has ended.

@@ -7,12 +7,13 @@
 namespace headrace {
 
 struct DatasetInfo {
-  std::string path;            ///< As the file has it: pass it through `printable` to show it.
-  std::string type;            ///< A dtype's name, or "string", "compound" and the like.
-  std::optional<Shape> shape;  ///< Nothing for HDF5's null dataspace.
-  Shape chunks;                ///< Empty if it is not chunked.
-  std::vector<std::string> filters;
+  std::string path;              ///< As the file has it: pass it through `printable` to show it.
+  std::string type{};            ///< A dtype's name, or "string", "compound" and the like.
+  std::optional<Shape> shape{};  ///< Nothing for HDF5's null dataspace.
+  Shape chunks{};                ///< Empty if it is not chunked.
+  std::vector<std::string> filters{};
   std::uint64_t stored_bytes = 0;
+  std::string problem{};  ///< If it cannot be opened, why not; then only the path is known.
 };
 
 /// Every dataset of an HDF5 file, in the order of their paths.

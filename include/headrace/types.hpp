@@ -89,6 +89,11 @@ struct ReduceOptions {
   std::optional<DType> dtype{};
 };
 
+struct OpenOptions {
+  /// Reads the fill value where a virtual dataset's source is missing, instead of throwing.
+  bool allow_missing_sources = false;
+};
+
 struct LinspaceOptions {
   bool endpoint = true;
   std::optional<DType> dtype{};

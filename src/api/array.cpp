@@ -48,8 +48,9 @@ Array Array::index(const std::vector<Index>& indices) const {
 }
 Array Array::astype(DType dtype) const { return wrap(expr::cast(node_, dtype)); }
 
-Array open(const std::filesystem::path& file, std::string_view dataset) {
-  return wrap(expr::input(storage::hdf5::open_dataset(file, dataset)));
+Array open(const std::filesystem::path& file, std::string_view dataset,
+           const OpenOptions& options) {
+  return wrap(expr::input(storage::hdf5::open_dataset(file, dataset, options)));
 }
 
 Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {

@@ -61,7 +61,7 @@ void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> me
 void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) {
   if (!output.file_.has_filename())
     fail<ProgramError>("'{}' cannot be the name of a file", printable(output.file_.string()));
-  storage::PendingFile::require_absent(output.file_);
+  storage::PendingFile::require_vacant(output.file_);
   storage::hdf5::OutputDataset dataset{storage::hdf5::normal_path(output.dataset_), node->dtype,
                                        node->shape};
   auto pipeline = storage::Pipeline::for_output(output.options_.compress, node->dtype);

@@ -9,13 +9,18 @@
 namespace headrace::exec {
 
 struct Pools::Threads {
-  explicit Threads(int count) : arena(count) {
-    // Otherwise TBB runs no more at once than there are cores, even if some are blocked in a read.
-    if (count > hardware_threads())
-      allowed.emplace(tbb::global_control::max_allowed_parallelism, count);
+  explicit Threads(int count) : asked(count), arena(allow(count)) {}
+
+  /// Unless told otherwise, TBB runs no more at once than there are cores, even if some are blocked
+  /// in a read. It obeys the least of all the limits that exist, so every engine shares one.
+  static int allow(int count) {
+    if (count <= hardware_threads()) return count;
+    const int most = std::max(256, hardware_threads());
+    static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, most);
+    return std::min(count, most);
   }
 
-  std::optional<tbb::global_control> allowed;
+  int asked;
   tbb::task_arena arena;
 };
 
@@ -41,8 +46,7 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
 
 void Pools::in_parallel(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);
-  if (!threads_ || threads_->arena.max_concurrency() < count)
-    threads_ = std::make_unique<Threads>(count);
+  if (!threads_ || threads_->asked < count) threads_ = std::make_unique<Threads>(count);
   threads_->arena.execute([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner()); });
 }
 

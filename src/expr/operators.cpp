@@ -113,9 +113,14 @@ NodePtr weakened(const NodePtr& x) {
 }  // namespace
 
 NodePtr operate(std::string_view name, const std::vector<NodePtr>& operands) {
-  if (!std::ranges::all_of(operands, &Node::weak)) return ufunc(name, operands);
   const auto* first = operands.front()->as<Constant>();
   const auto* last = operands.back()->as<Constant>();
+  if (!std::ranges::all_of(operands, &Node::weak)) {
+    // NumPy's x**2 is square(x), whose dtype differs from power's for booleans.
+    const bool squares = name == "power" && last != nullptr && operands.back()->weak &&
+                         last->value == Scalar(Integer{2});
+    return squares ? ufunc("square", {operands.front()}) : ufunc(name, operands);
+  }
   if (first != nullptr && last != nullptr) {
     if (const auto folded = fold(name, first->value, last->value)) return number(*folded);
   }

@@ -1,6 +1,6 @@
 #include "ops/scalar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/overloaded.hpp"
 #include "ops/elements.hpp"

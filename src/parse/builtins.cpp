@@ -97,7 +97,14 @@ constexpr Builtin builtins[] = {
     {"astype", "x dtype * copy?",
      [](Args a) { return Value{cast(array_of(a, "x"), to_dtype(a["dtype"]))}; }},
     {"clip", "a a_min? a_max? * min? max?", call_clip},
-    {"complex", "x", python_number<DType::complex128>},
+    {"complex", "x imag?",
+     [](Args a) {
+       const auto real = to_node(python_number<DType::complex128>(a));
+       const auto imag = a.optional_node("imag");
+       return Value{imag ? operate("add", {real, operate("multiply",
+                                                         {imag, number(std::complex(0.0, 1.0))})})
+                         : real};
+     }},
     {"copy", "a", [](Args a) { return Value{array_of(a, "a")}; }},
     {"divmod", "a b",
      [](Args a) {
@@ -157,6 +164,12 @@ const Builtin* find_row(std::string_view name) {
 }
 
 Value call_reduction(const ops::Reduction& row, const Call& call) {
+  const auto* second = call.positional.size() == 2 ? call.positional[1].as<NodePtr>() : nullptr;
+  if ((row.name == "min" || row.name == "max") && second != nullptr &&
+      !(is_integer((*second)->dtype) && (*second)->as<Constant>() != nullptr)) {
+    fail<ProgramError>("the second argument of {0} is an axis; {0}imum(a, b) compares two values",
+                       row.name);
+  }
   const Arguments args(row.name,
                        row.family == ops::Family::total    ? "a axis? dtype? * keepdims?"
                        : row.family == ops::Family::spread ? "a axis? dtype? * ddof? keepdims?"
@@ -186,14 +199,20 @@ std::optional<Value> find_builtin(std::string_view name) {
   return std::nullopt;
 }
 
-std::vector<std::string> builtin_names() {
-  auto names = ops::function_names();
+std::string advice_on(std::string_view name, std::vector<std::string> names) {
+  if (name == "print") return "; a variable that nothing uses later is printed anyway";
+  // These are spelt nearly as other functions are, but are no misspellings.
+  for (const auto* missing : {"argsort", "average", "cov", "cumprod", "cumsum", "dot", "median",
+                              "nanmedian", "pad", "sinc", "sort"}) {
+    if (name == missing) return "; Headrace does not have this function of NumPy's";
+  }
+  for (auto& function : ops::function_names()) names.push_back(std::move(function));
   for (const auto& row : ops::reductions()) names.emplace_back(row.name);
   for (const auto& row : builtins) names.emplace_back(row.name);
   for (const auto& constant : constants) names.emplace_back(constant.first);
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
   names.insert(names.end(), {"newaxis", "True", "False", "None"});
-  return names;
+  return did_you_mean(name, names);
 }
 
 Value call_builtin(std::string_view name, const Call& call) {

@@ -6,7 +6,10 @@
 namespace headrace::parse {
 
 std::optional<Value> find_builtin(std::string_view name);
-std::vector<std::string> builtin_names();
+
+/// What to add to the message about an unknown name: the nearest of the built-in names and these
+/// others, or why it is missing.
+std::string advice_on(std::string_view name, std::vector<std::string> names);
 
 /// `name` is that of a Callable.
 Value call_builtin(std::string_view name, const Call& call);

@@ -55,6 +55,10 @@ class Statements {
     const Value value = read_expressions(cursor_, scope_);
     for (const auto& pattern : patterns) assign(pattern, value);
     if (!patterns.empty() || first.kind == Token::string) return;  // A string alone is a comment.
+    for (const auto& unused : scope_.unused()) {
+      if (unused.first == "result")
+        cursor_.fail(first, "this value needs a name, because 'result' is taken");
+    }
     scope_.assign("result", value);
     bare_ = &first;
   }

@@ -18,10 +18,8 @@ Value Scope::use(std::string_view name) {
   }
   if (name == "np" || name == "numpy") return {Module{}};
   if (auto builtin = find_builtin(name)) return *builtin;
-  auto known = names();
-  for (auto& builtin : builtin_names()) known.push_back(std::move(builtin));
-  const auto hint = did_you_mean(name, known);
-  fail<ProgramError>("'{}' is no input, variable or function{}", printable(name), hint);
+  fail<ProgramError>("'{}' is no input, variable or function{}", printable(name),
+                     advice_on(name, names()));
 }
 
 const Value& Scope::variable(std::string_view name) const {

@@ -89,8 +89,7 @@ Value attribute(const Value& object, std::string_view name) {
   if (object.as<Module>() == nullptr)
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
   if (auto builtin = find_builtin(name)) return *builtin;
-  fail<ProgramError>("Headrace has no NumPy function '{}'{}", printable(name),
-                     did_you_mean(name, builtin_names()));
+  fail<ProgramError>("Headrace has no NumPy function '{}'{}", printable(name), advice_on(name, {}));
 }
 
 Value subscript(const Value& object, const Value& index) {

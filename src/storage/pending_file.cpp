@@ -20,11 +20,11 @@ fs::path temporary_name(const fs::path& path) {
 }
 
 File create(const fs::path& temporary, const fs::path& path) {
-  PendingFile::require_absent(path);
+  PendingFile::require_vacant(path);
   const int descriptor = ::open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) {
-    const auto cause = errno == ENOENT ? "its folder does not exist" : system_message(errno);
-    fail<ResourceError>("{}: cannot be created: {}", printable(path.string()), cause);
+    fail<ResourceError>("{}: cannot be created: {}", printable(path.string()),
+                        system_message(errno));
   }
   return {descriptor, printable(path.string())};
 }
@@ -36,10 +36,13 @@ PendingFile::PendingFile(fs::path path)
 
 PendingFile::~PendingFile() { ::unlink(temporary_.c_str()); }
 
-void PendingFile::require_absent(const fs::path& path) {
+void PendingFile::require_vacant(const fs::path& path) {
   std::error_code absent;
   if (fs::exists(fs::symlink_status(path, absent))) {
     fail<ProgramError>("{} exists; remove it or choose another name", printable(path.string()));
+  }
+  if (!fs::is_directory(folder_of(path), absent) && absent != std::errc::permission_denied) {
+    fail<ProgramError>("{}: its folder does not exist", printable(path.string()));
   }
 }
 

@@ -8,13 +8,13 @@ namespace headrace::storage {
 /// published.
 class PendingFile {
  public:
-  /// Throws ProgramError if `path` exists.
   explicit PendingFile(std::filesystem::path path);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
 
-  static void require_absent(const std::filesystem::path& path);
+  /// Throws ProgramError, as the constructor does, if `path` exists or its folder does not.
+  static void require_vacant(const std::filesystem::path& path);
 
   const std::filesystem::path& temporary_path() const { return temporary_; }
   File& file() { return file_; }

@@ -47,6 +47,44 @@ def test_a_damaged_chunk_is_named(hr, filters):
     assert hr.json("s = a[3, 0]", "-i", "a=a.h5")["results"] == {"s": 3000}
 
 
+def test_what_cannot_be_opened_is_not_overlooked(hr):
+    hr.put("a.h5", "time", [1, 2])
+    with h5py.File("a.h5", "a") as f:
+        f["data"] = h5py.ExternalLink("gone.h5", "/x")
+    assert "/data, /time" in hr.refuses(3, "eval", "a", "-i", "a=a.h5")
+    assert "links to gone.h5:/x" in hr.refuses(3, "eval", "a", "-i", "a=a.h5:data")
+    listed = hr("ls", "a.h5")
+    assert "/data" in listed.stdout and "gone.h5" in listed.stderr
+
+
+def test_the_newest_format_is_read_or_named(hr):
+    with h5py.File("a.h5", "w", libver="latest") as f:
+        f.create_dataset("a", data=np.arange(12), compression="gzip")
+    if h5py.version.hdf5_version >= "2" and "ok 1." in " ".join(hr("doctor").stdout.split()):
+        assert "needs HDF5 2" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
+    else:
+        assert hr.json("s = sum(a)", "-i", "a=a.h5")["results"] == {"s": 66}
+
+
+@pytest.mark.parametrize("fault", ["file", "dataset", "elements"])
+def test_a_virtual_dataset_needs_its_sources(hr, fault):
+    os.mkdir("run")
+    layout = h5py.VirtualLayout((2, 3), "i8")
+    for i in range(2):
+        hr.put(f"run/{i}.h5", "x", np.arange(4) + 4 * i, compression="lzf")
+        layout[i] = h5py.VirtualSource(f"{i}.h5", "x", (4,))[1:]
+    with h5py.File("run/v.h5", "w", libver=("v110", "v110")) as f:
+        f.create_virtual_dataset("v", layout, fillvalue=-1)
+    arguments = ["y = v", "-i", "v=run/v.h5"]
+    assert hr.json(*arguments)["results"] == {"y": [[1, 2, 3], [5, 6, 7]]}
+    os.remove("run/1.h5")
+    if fault != "file":
+        hr.put("run/1.h5", "x" if fault == "elements" else "other", np.arange(3))
+    assert "1.h5" in hr.refuses(3, "eval", *arguments)
+    if fault == "file":
+        assert hr.json(*arguments, "--allow-missing-sources")["results"]["y"][1] == [-1, -1, -1]
+
+
 def test_a_truncated_file(hr):
     hr.put("a.h5", "a", np.arange(4000))
     os.truncate("a.h5", 10000)

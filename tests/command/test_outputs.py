@@ -69,7 +69,8 @@ def test_outputs_that_cannot_be(hr):
     assert Path("old.h5").read_text() == "precious"
     assert "both" in hr.refuses(2, "eval", "y = 1", "-o", "y=a.h5:/g", "-o", "y=./a.h5:/g/y")
     assert "did you mean 'total'" in hr.refuses(2, "eval", "total = 1", "-o", "totl=a.h5")
-    assert "folder does not exist" in hr.refuses(4, "eval", "y = 1", "-o", "y=absent/a.h5")
+    assert "folder does not exist" in hr.refuses(2, "eval", "y = 1", "-o", "y=absent/a.h5")
+    assert "name of a dataset" in hr.refuses(2, "eval", "y = 1", "-o", "y=a.h5:/g/../y")
     assert "gzip:1" in hr.refuses(2, "eval", "y = 1", "-o", "y=a.h5", "--compress", "gzip:12")
 
 
@@ -90,6 +91,14 @@ def test_a_signal_leaves_nothing(hr, number):
     job.send_signal(number)
     assert job.wait(60) == 128 + number
     assert os.listdir() == []
+
+
+def test_a_signal_ends_a_wait_for_the_program(hr):
+    os.mkfifo("p.py")
+    job = hr.start("eval", "-f", "p.py")
+    with open("p.py", "w"):  # This returns once the command is reading.
+        job.terminate()
+        assert job.wait(60) == -signal.SIGTERM
 
 
 def test_a_terminal_shows_progress(hr):

@@ -60,6 +60,17 @@ TEST_CASE("a damaged index is an error, not a chunk that was never written") {
                        Contains("a.h5:/x: the chunk at (0,)"), InputError);
 }
 
+TEST_CASE("a file that was rewritten in place can be opened anew") {
+  const TemporaryFolder folder;
+  save(ones({100}), folder / "a.h5", "x");
+  save(full({1000}, 7, DType::int32), folder / "b.h5", "x");
+  const auto old = open(folder / "a.h5");
+  std::filesystem::copy_file(folder / "b.h5", folder / "a.h5",
+                             std::filesystem::copy_options::overwrite_existing);
+  CHECK(open(folder / "a.h5").to_vector<int>() == std::vector(1000, 7));
+  CHECK_THROWS_AS(old.to_vector<int>(), InputError);
+}
+
 TEST_CASE("a file that changed since it was opened is an error") {
   const TemporaryFolder folder;
   write_chunked(folder / "a.h5", [](hid_t, hid_t) {});

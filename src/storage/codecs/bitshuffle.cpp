@@ -13,7 +13,8 @@ enum Compression : std::uint8_t { uncompressed = 0, with_lz4 = 2, with_zstd = 3 
 /// How a chunk is cut up.
 struct Blocks {
   /// A `block_bytes` of 0 stands for the default.
-  Blocks(const Filter& filter, std::size_t chunk_bytes, std::size_t block_bytes) : width(filter.parameter(element_size)) {
+  Blocks(const Filter& filter, std::size_t chunk_bytes, std::size_t block_bytes)
+      : width(filter.parameter(element_size)) {
     if (width == 0 || chunk_bytes % width != 0 || block_bytes % (8 * width) != 0) {
       throw InputError("its bitshuffle sizes do not suit its elements");
     }
@@ -54,7 +55,9 @@ Bytes decode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   FrameReader frame(input);
   const auto result = fitted(room, method == uncompressed ? input.size() : frame.number(8));
   const Blocks blocks(filter, result.size(),
-                      method == uncompressed ? std::size_t{filter.parameter(block_elements)} * filter.parameter(element_size) : frame.number(4));
+                      method == uncompressed ? std::size_t{filter.parameter(block_elements)} *
+                                                   filter.parameter(element_size)
+                                             : frame.number(4));
   blocks.each([&](std::size_t at, std::span<std::byte> block, std::byte* spare) {
     decode_block(method, frame, block);
     unshuffle_bits(block.data(), &result[at], spare, block.size() / blocks.width, blocks.width);

@@ -10,7 +10,8 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   std::size_t size = 0;
   std::size_t stored = 0;
   std::size_t block = 0;
-  if (input.size() >= BLOSC_MIN_HEADER_LENGTH) blosc_cbuffer_sizes(input.data(), &size, &stored, &block);
+  if (input.size() >= BLOSC_MIN_HEADER_LENGTH)
+    blosc_cbuffer_sizes(input.data(), &size, &stored, &block);
   if (stored > input.size() || blosc_cbuffer_validate(input.data(), stored, &size) != 0) {
     throw InputError("its Blosc header is damaged");
   }

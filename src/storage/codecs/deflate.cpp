@@ -38,10 +38,11 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   return room.first(made);
 }
 
-std::size_t encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_bytes*/) { return 768 << 10; }
+std::size_t encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_bytes*/) {
+  return 768 << 10;
+}
 
 }  // namespace
-
 
 const Codec deflate_codec{1, "gzip", 2.0, decode, 12.0, encode, encoder_bytes};
 

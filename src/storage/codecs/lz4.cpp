@@ -8,7 +8,9 @@ namespace {
 
 constexpr std::size_t largest_block = 1 << 30;
 
-int limited(std::size_t size) { return static_cast<int>(std::min<std::size_t>(size, LZ4_MAX_INPUT_SIZE)); }
+int limited(std::size_t size) {
+  return static_cast<int>(std::min<std::size_t>(size, LZ4_MAX_INPUT_SIZE));
+}
 
 Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   FrameReader frame(input);
@@ -47,14 +49,16 @@ Bytes encode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
 }  // namespace
 
 void decode_lz4_block(Bytes block, std::span<std::byte> to) {
-  const int size = LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()), reinterpret_cast<char*>(to.data()),
-                                       limited(block.size()), limited(to.size()));
+  const int size = LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()),
+                                       reinterpret_cast<char*>(to.data()), limited(block.size()),
+                                       limited(to.size()));
   if (size != std::ssize(to)) throw InputError("one of its LZ4 blocks is damaged");
 }
 
 std::size_t encode_lz4_block(Bytes plain, std::span<std::byte> room) {
-  const int size = LZ4_compress_default(reinterpret_cast<const char*>(plain.data()), reinterpret_cast<char*>(room.data()),
-                                        limited(plain.size()), limited(room.size()));
+  const int size = LZ4_compress_default(reinterpret_cast<const char*>(plain.data()),
+                                        reinterpret_cast<char*>(room.data()), limited(plain.size()),
+                                        limited(room.size()));
   if (size <= 0) throw OutOfRoom();
   return size;
 }

@@ -32,16 +32,21 @@ Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (text.empty() || text == "none") return {};
   const auto width = static_cast<unsigned>(item_bytes(dtype));
-  if (text == "lz4") return Pipeline({{lz4_codec.id, {0}}});
+  if (text == "lz4") return Pipeline({Filter{lz4_codec.id, {0}}});
   if (text == "bitshuffle-lz4") return Pipeline({{bitshuffle_codec.id, {0, 4, width, 0, 2}}});
-  for (const auto& [codec, usual, highest] : {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
+  for (const auto& [codec, usual, highest] :
+       {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
     for (unsigned level = 1; level <= highest; ++level) {
-      if (text == fmt::format("{}:{}", codec->name, level) || (text == codec->name && level == usual)) {
+      if (text == fmt::format("{}:{}", codec->name, level) ||
+          (text == codec->name && level == usual)) {
         return Pipeline({{shuffle_codec.id, {width}}, {codec->id, {level}}});
       }
     }
   }
-  fail<ProgramError>("cannot compress with '{}'; choose none, gzip:1 to gzip:9, zstd:1 to zstd:19, lz4 or bitshuffle-lz4", printable(compress));
+  fail<ProgramError>(
+      "cannot compress with '{}'; choose none, gzip:1 to gzip:9, zstd:1 to zstd:19, lz4 or "
+      "bitshuffle-lz4",
+      printable(compress));
 }
 
 std::int64_t Pipeline::room_bytes(std::int64_t chunk_bytes) {

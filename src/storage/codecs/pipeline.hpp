@@ -32,8 +32,9 @@ class Pipeline {
   double encode_ns_per_byte() const;
   std::int64_t encoder_bytes(std::int64_t chunk_bytes) const;
 
-  /// `stored` is outside `scratch`, or at its start. Bit i of `skipped` says that filter i was not applied.
-  /// The last step writes to `target` if that is not empty, but the result may lie elsewhere.
+  /// `stored` is outside `scratch`, or at its start. Bit i of `skipped` says that filter i was not
+  /// applied. The last step writes to `target` if that is not empty, but the result may lie
+  /// elsewhere.
   Bytes decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
                std::span<std::byte> target) const;
   /// `chunk` is outside `scratch`, or at its start.

@@ -13,7 +13,9 @@ namespace {
 
 /// With a constant width the compiler turns this into vector shuffles.
 template <bool Undo>
-[[gnu::always_inline]] inline void move_bytes(const std::byte* __restrict from, std::byte* __restrict to, std::size_t count, std::size_t width) {
+[[gnu::always_inline]] inline void move_bytes(const std::byte* __restrict from,
+                                              std::byte* __restrict to, std::size_t count,
+                                              std::size_t width) {
 #pragma GCC ivdep
   for (std::size_t i = 0; i < count; ++i) {
     for (std::size_t byte = 0; byte < width; ++byte) {
@@ -25,7 +27,8 @@ template <bool Undo>
 }
 
 template <bool Undo>
-[[gnu::always_inline]] inline void transpose(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+[[gnu::always_inline]] inline void transpose(const std::byte* from, std::byte* to,
+                                             std::size_t count, std::size_t width) {
   switch (width) {
     case 1: return move_bytes<Undo>(from, to, count, 1);
     case 2: return move_bytes<Undo>(from, to, count, 2);
@@ -35,11 +38,13 @@ template <bool Undo>
   }
 }
 
-HR_VECTORISED void group(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+HR_VECTORISED void group(const std::byte* from, std::byte* to, std::size_t count,
+                         std::size_t width) {
   transpose<false>(from, to, count, width);
 }
 
-HR_VECTORISED void ungroup(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+HR_VECTORISED void ungroup(const std::byte* from, std::byte* to, std::size_t count,
+                           std::size_t width) {
   transpose<true>(from, to, count, width);
 }
 
@@ -64,11 +69,16 @@ HR_VECTORISED void transpose_bits(std::byte* rows, std::size_t length) {
 
 }  // namespace
 
-void shuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) { group(from, to, count, width); }
+void shuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+  group(from, to, count, width);
+}
 
-void unshuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) { ungroup(from, to, count, width); }
+void unshuffle_bytes(const std::byte* from, std::byte* to, std::size_t count, std::size_t width) {
+  ungroup(from, to, count, width);
+}
 
-void shuffle_bits(const std::byte* from, std::byte* to, std::byte* spare, std::size_t count, std::size_t width) {
+void shuffle_bits(const std::byte* from, std::byte* to, std::byte* spare, std::size_t count,
+                  std::size_t width) {
   group(from, spare, count, width);
   for (std::size_t at = 0; at < count * width; at += count) {
     group(spare + at, to + at, count / 8, 8);
@@ -76,7 +86,8 @@ void shuffle_bits(const std::byte* from, std::byte* to, std::byte* spare, std::s
   }
 }
 
-void unshuffle_bits(std::byte* from, std::byte* to, std::byte* spare, std::size_t count, std::size_t width) {
+void unshuffle_bits(std::byte* from, std::byte* to, std::byte* spare, std::size_t count,
+                    std::size_t width) {
   for (std::size_t at = 0; at < count * width; at += count) {
     transpose_bits(from + at, count / 8);
     ungroup(from + at, spare + at, count / 8, 8);

@@ -29,7 +29,9 @@ Bytes checked(std::span<std::byte> room, std::size_t result) {
 Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   thread_local const Owned<ZSTD_DCtx> decoder(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!decoder) throw std::bad_alloc();
-  return checked(room, ZSTD_decompressDCtx(decoder.get(), room.data(), room.size(), input.data(), input.size()));
+  if (input.empty()) throw InputError("it holds no zstd frame");
+  return checked(room, ZSTD_decompressDCtx(decoder.get(), room.data(), room.size(), input.data(),
+                                           input.size()));
 }
 
 Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
@@ -38,7 +40,8 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   // Without a checksum, most damage would decode to wrong values.
   ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_checksumFlag, 1);
   ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_compressionLevel, level_of(filter));
-  return checked(room, ZSTD_compress2(encoder.get(), room.data(), room.size(), input.data(), input.size()));
+  return checked(
+      room, ZSTD_compress2(encoder.get(), room.data(), room.size(), input.data(), input.size()));
 }
 
 /// At high levels there are two tables, each with up to two 4-byte entries for a byte of window.

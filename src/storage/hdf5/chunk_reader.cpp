@@ -67,7 +67,8 @@ class ChunkReader final : public DatasetReader {
                        stored->bytes, chunk_bytes_);
     }
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
-    std::vector<std::byte> oversize(stored->bytes > Pipeline::room_bytes(chunk_bytes_) ? stored->bytes : 0);
+    std::vector<std::byte> oversize(
+        stored->bytes > Pipeline::room_bytes(chunk_bytes_) ? stored->bytes : 0);
     const auto encoded = oversize.empty() ? scratch.first(stored->bytes) : std::span(oversize);
     file_.read(stored->offset, encoded);
     const auto target = target_for(chunk, to);

@@ -35,6 +35,21 @@ std::vector<Filter> filters_of(hid_t creation, std::string_view label) {
   return filters;
 }
 
+/// Where a soft or external link leads, or "".
+std::string link_target(hid_t file, const std::string& path) {
+  H5L_info_t link{};
+  if (H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD)
+    return {};
+  std::string value(link.u.val_size + 1, '\0');
+  H5Lget_val(file, path.c_str(), value.data(), link.u.val_size, H5P_DEFAULT);
+  const char* other = nullptr;
+  const char* inside = nullptr;
+  const bool external =
+      link.type == H5L_TYPE_EXTERNAL &&
+      H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &other, &inside) >= 0;
+  return external ? label_of(other, inside) : printable(value.c_str());
+}
+
 /// Chunks are read once, so libhdf5's cache of them would only take memory.
 Handle dataset_access() {
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
@@ -42,7 +57,22 @@ Handle dataset_access() {
   return access;
 }
 
+hid_t open_id(hid_t file, const std::string& path, std::string_view label) {
+  const auto access = dataset_access();
+  const hid_t id = H5Dopen2(file, path.c_str(), access);
+  if (id >= 0) return id;
+  const auto cause = error_cause();
+  const auto target = link_target(file, path);
+  fail<InputError>(
+      "{}: {}{}", label,
+      target.empty() ? "" : fmt::format("it links to {}, which cannot be opened: ", target), cause);
+}
+
 }  // namespace
+
+std::string label_of(const std::filesystem::path& file, std::string_view path) {
+  return printable(fmt::format("{}:{}", file.string(), path));
+}
 
 Handle open_file(const std::filesystem::path& path) {
   const auto label = printable(path.string());
@@ -69,7 +99,7 @@ std::vector<std::string> dataset_paths(hid_t file, std::string_view label) {
   const auto note = [](hid_t root, const char* name, const H5L_info_t* /*link*/,
                        void* to) -> herr_t {
     const Handle object(H5Oopen(root, name, H5P_DEFAULT));
-    if (object.valid() && H5Iget_type(object) == H5I_DATASET) {
+    if (!object.valid() || H5Iget_type(object) == H5I_DATASET) {
       static_cast<std::vector<std::string>*>(to)->push_back(std::string("/") + name);
     }
     return 0;
@@ -80,7 +110,7 @@ std::vector<std::string> dataset_paths(hid_t file, std::string_view label) {
 
 Dataset::Dataset(hid_t file, const std::string& path, std::string label_)
     : label(std::move(label_)),
-      id(check(H5Dopen2(file, path.c_str(), dataset_access()), label)),
+      id(open_id(file, path, label)),
       type(check(H5Dget_type(id), label)),
       creation(check(H5Dget_create_plist(id), label)),
       layout(check(H5Pget_layout(creation), label)) {

@@ -11,7 +11,11 @@ namespace headrace::storage::hdf5 {
 
 Handle open_file(const std::filesystem::path& path);
 
-/// The paths of the file's datasets, sorted. Links to datasets count.
+/// "file:/path", printable.
+std::string label_of(const std::filesystem::path& file, std::string_view path);
+
+/// The paths of the file's datasets, sorted. Links to datasets count, and so does whatever cannot
+/// be opened, since it may be one.
 std::vector<std::string> dataset_paths(hid_t file, std::string_view label);
 
 /// An open dataset and what its header says.

@@ -10,7 +10,8 @@ namespace headrace::storage::hdf5 {
 namespace {
 
 /// libhdf5 does not say how large the result will be, so the room grows until it is enough.
-std::size_t transform(Transform step, const Filter& filter, Bytes input, std::size_t& capacity, void*& buffer) {
+std::size_t transform(Transform step, const Filter& filter, Bytes input, std::size_t& capacity,
+                      void*& buffer) {
   constexpr std::size_t largest_chunk = std::size_t{1} << 32;
   for (std::size_t size = 2 * Pipeline::room_bytes(std::ssize(input));; size *= 2) {
     std::unique_ptr<void, herr_t (*)(void*)> room(H5allocate_memory(size, false), H5free_memory);
@@ -28,23 +29,26 @@ std::size_t transform(Transform step, const Filter& filter, Bytes input, std::si
 
 /// Returns 0 for a failure.
 template <const Codec& Which>
-std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parameters, std::size_t bytes,
-                       std::size_t* capacity, void** buffer) {
+std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parameters,
+                       std::size_t bytes, std::size_t* capacity, void** buffer) {
   const auto step = (flags & H5Z_FLAG_REVERSE) != 0 ? Which.decode : Which.encode;
   try {
-    return step == nullptr ? 0
-                           : transform(step, {Which.id, {parameters, parameters + count}},
-                                       {static_cast<const std::byte*>(*buffer), bytes}, *capacity, *buffer);
+    return step == nullptr
+               ? 0
+               : transform(step, {Which.id, {parameters, parameters + count}},
+                           {static_cast<const std::byte*>(*buffer), bytes}, *capacity, *buffer);
   } catch (const std::exception& error) {
-    H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_PLINE, H5E_CANTFILTER, "%s", error.what());
+    H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_PLINE, H5E_CANTFILTER,
+             "%s", error.what());
     return 0;
   }
 }
 
 template <const Codec&... Which>
 bool register_all() {
-  for (const H5Z_class2_t& filter : {H5Z_class2_t{H5Z_CLASS_T_VERS, Which.id, Which.encode != nullptr, 1, Which.name.data(),
-                                                  nullptr, nullptr, run_filter<Which>}...}) {
+  for (const H5Z_class2_t& filter :
+       {H5Z_class2_t{H5Z_CLASS_T_VERS, Which.id, Which.encode != nullptr, 1, Which.name.data(),
+                     nullptr, nullptr, run_filter<Which>}...}) {
     check<ResourceError>(H5Zregister(&filter), "libhdf5's filters");
   }
   return true;
@@ -53,7 +57,8 @@ bool register_all() {
 }  // namespace
 
 void register_filters() {
-  [[maybe_unused]] static const bool done = register_all<bitshuffle_codec, blosc_codec, lz4_codec, lzf_codec, zstd_codec>();
+  [[maybe_unused]] static const bool done =
+      register_all<bitshuffle_codec, blosc_codec, lz4_codec, lzf_codec, zstd_codec>();
 }
 
 }  // namespace headrace::storage::hdf5

@@ -5,13 +5,10 @@
 #include <algorithm>
 
 #include "storage/hdf5/readers.hpp"
+#include "storage/hdf5/virtual.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
-
-std::string label_of(const std::filesystem::path& file, std::string_view path) {
-  return printable(fmt::format("{}:{}", file.string(), path));
-}
 
 std::string listed(const std::vector<std::string>& paths) {
   constexpr std::size_t most = 20;
@@ -23,12 +20,26 @@ std::string listed(const std::vector<std::string>& paths) {
   return text;
 }
 
+struct Described {
+  DatasetInfo info;
+  bool numeric = true;  ///< Or perhaps so.
+};
+
+Described describe(hid_t id, const std::filesystem::path& file, const std::string& path) {
+  try {
+    const Dataset dataset(id, path, label_of(file, path));
+    return {{path, type_name(dataset.type), dataset.shape, dataset.chunks, dataset.pipeline.names(),
+             H5Dget_storage_size(dataset.id)},
+            element_type(dataset.type).has_value()};
+  } catch (const InputError& error) {
+    return {{.path = path, .problem = error.what()}};
+  }
+}
+
 std::string only_numeric_dataset(hid_t id, const std::filesystem::path& file) {
   const auto label = printable(file.string());
   auto paths = dataset_paths(id, label);
-  std::erase_if(paths, [&](const std::string& path) {
-    return !element_type(Dataset(id, path, label_of(file, path)).type);
-  });
+  std::erase_if(paths, [&](const std::string& path) { return !describe(id, file, path).numeric; });
   if (paths.empty()) fail<InputError>("{} holds no numeric dataset", label);
   if (paths.size() > 1) {
     fail<InputError>("{} holds several datasets, so name one, as in {}. They are: {}", label,
@@ -70,8 +81,8 @@ std::string obstacle(const Dataset& dataset, const ElementType& element) {
 
 }  // namespace
 
-std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file,
-                                           std::string_view name) {
+std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file, std::string_view name,
+                                           const OpenOptions& options) {
   const Lock lock;
   const auto id = open_file(file);
   const auto path = name.empty() ? only_numeric_dataset(id, file)
@@ -83,6 +94,7 @@ std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file,
     fail<InputError>("{} holds {} values, which are not numbers of any dtype", dataset.label,
                      type_name(dataset.type));
   if (!dataset.shape) fail<InputError>("{} has no values, nor even a shape", dataset.label);
+  if (!options.allow_missing_sources) require_sources(dataset);
   if (const auto reason = obstacle(dataset, *element); !reason.empty()) {
     return library_reader(std::move(dataset), std::move(*element), reason);
   }
@@ -95,9 +107,7 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
   const auto id = open_file(file);
   std::vector<DatasetInfo> list;
   for (const auto& path : dataset_paths(id, printable(file.string()))) {
-    const Dataset dataset(id, path, label_of(file, path));
-    list.push_back({path, type_name(dataset.type), dataset.shape, dataset.chunks,
-                    dataset.pipeline.names(), H5Dget_storage_size(dataset.id)});
+    list.push_back(describe(id, file, path).info);
   }
   return list;
 }

@@ -10,8 +10,8 @@
 namespace headrace::storage::hdf5 {
 
 /// With no name, the file's only numeric dataset.
-std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file,
-                                           std::string_view name);
+std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file, std::string_view name,
+                                           const OpenOptions& options);
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
 

@@ -33,6 +33,11 @@ std::vector<std::string> error_stack() {
 std::string error_cause() {
   const auto stack = error_stack();
   if (stack.empty()) return "libhdf5 failed and gave no reason";
+  if (H5_VERS_MAJOR < 2 && stack.front().starts_with("bad version number for")) {
+    return "it needs HDF5 2, or is damaged (" + stack.front() +
+           "); build Headrace with conda-forge's libraries, or write the file without "
+           "libver='latest'";
+  }
   // A failed system call is reported with a page of particulars, of which only errno helps.
   constexpr std::string_view mark = "errno = ";
   const auto at = stack.front().rfind(mark);

@@ -38,6 +38,8 @@ hid_t register_driver() {
   H5FDclose(sample);
   driver().plain_read = std::exchange(copy.read, noting_read);
   copy.terminate = nullptr;
+  // If libhdf5 can tell that a file is already open, it reuses what it read then, however stale.
+  copy.cmp = nullptr;
   return check<ResourceError>(H5FDregister(&copy), "libhdf5's file driver");
 }
 

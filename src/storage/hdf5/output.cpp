@@ -120,7 +120,8 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
   if (chunks.empty()) return result;
   result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
   const auto chunk_bytes = element_count(chunks) * width(dtype);
-  result.scratch_bytes = 2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
+  result.scratch_bytes =
+      2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
   const auto names = pipeline.names();
   result.method = fmt::format("chunks {} with {}, encoded in parallel", to_string(chunks),
                               fmt::join(names, " + "));
@@ -132,7 +133,8 @@ std::string normal_path(std::string_view path) {
   for (const auto& name : std::filesystem::path(path).relative_path()) {
     if (!name.empty() && name != ".") normal += "/" + name.string();
   }
-  if (normal.empty() || normal.find('\0') != std::string::npos) {
+  if (normal.empty() || (normal + '/').find("/../") != std::string::npos ||
+      normal.find('\0') != std::string::npos) {
     fail<ProgramError>("'{}' cannot be the name of a dataset", printable(path));
   }
   return normal;
