@@ -15,6 +15,7 @@ dependencies:
   - libdeflate
   - liblzf
   - lz4-c
+  - netcdf4
   - ninja
   - nlohmann_json
   - numpy
@@ -22,4 +23,5 @@ dependencies:
   - pytest
   - sleef
   - tbb-devel
+  - xarray
   - zstd

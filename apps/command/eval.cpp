@@ -2,21 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "interrupt.hpp"
+#include "json.hpp"
+#include "outputs.hpp"
 #include "progress_bar.hpp"
 #include "shown.hpp"
 #include "specs.hpp"
 
 namespace headrace::command {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr std::string_view dataset_form = "NAME=FILE:/DATASET";
 
 std::string program_text(const EvalRequest& request) {
   if (request.file.empty()) return request.text;
@@ -32,24 +29,27 @@ std::string program_text(const EvalRequest& request) {
   return text;
 }
 
-Bindings bindings_of(const EvalRequest& request) {
+Bindings bindings_of(const EvalRequest& request, const std::vector<Stored>& stored) {
   Bindings bindings;
+  auto options = request.open;
+  for (const auto& each : stored) options.except.push_back(each.file);
   for (const auto& input : request.inputs) {
     const auto [name, place] = split_binding(input, "-i", dataset_form);
     if (bindings.inputs.contains(name))
       throw ProgramError(fmt::format("two inputs are named '{}'", printable(name)));
     const auto location = locate(place);
-    bindings.inputs.emplace(name, open(location.file, location.dataset, request.open));
+    options.stack = std::ranges::count(request.stacked, name) != 0;
+    bindings.inputs.emplace(name, open(location.file, location.dataset, options));
+  }
+  for (const auto& name : request.stacked) {
+    if (!bindings.inputs.contains(name))
+      throw ProgramError(fmt::format("--stack names '{}', which is no input", printable(name)));
   }
   for (const auto& parameter : request.parameters) {
     const auto [name, literal] = split_binding(parameter, "--set", "NAME=VALUE");
     bindings.parameters[name] = literal;
   }
   return bindings;
-}
-
-void print_json(const Json& object) {
-  fmt::print("{}\n", object.dump(-1, ' ', true, Json::error_handler_t::replace));
 }
 
 Json to_json(const std::vector<Shown>& shown, const Report& report) {
@@ -75,6 +75,10 @@ Report run_with_progress(Engine& engine, const std::vector<Output>& outputs, Run
   options.on_warning = [](const std::string& warning) {
     fmt::print(stderr, "headrace: warning: {}\n", warning);
   };
+  options.on_wait = [](const std::filesystem::path& file) {
+    fmt::print(stderr, "headrace: waiting for another run that is writing {}\n",
+               printable(file.string()));
+  };
   const Interrupt interrupt;
   options.stop = interrupt.token();
   try {
@@ -89,20 +93,15 @@ Report run_with_progress(Engine& engine, const std::vector<Output>& outputs, Run
 void run_eval(const EvalRequest& request) {
   Engine engine(request.engine);
   const auto text = program_text(request);
-  const Program program(text, bindings_of(request));
+  const auto stored = stored_variables(request);
+  const Program program(text, bindings_of(request, stored));
 
-  std::vector<Output> outputs;
-  std::set<std::string> stored;
-  for (const auto& output : request.outputs) {
-    const auto [name, place] = split_binding(output, "-o", dataset_form);
-    const auto location = locate(place);
-    outputs.emplace_back(program[name], location.file,
-                         location.dataset.empty() ? name : location.dataset, request.save);
-    stored.insert(name);
-  }
+  auto outputs = file_outputs(request, program, text);
   std::vector<Shown> shown;
   for (auto& result : program.results()) {
-    if (stored.contains(result.name.substr(0, result.name.find('[')))) continue;
+    if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')), &Stored::name) !=
+        0)
+      continue;
     shown.emplace_back(std::move(result), request.json ? Shown::Form::json : Shown::Form::text);
   }
   if (outputs.empty() && shown.empty()) {

@@ -11,6 +11,10 @@ struct EvalRequest {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> parameters;
+  std::vector<std::string> stacked;
+  std::vector<std::string> dims;
+  std::vector<std::string> attributes;
+  std::string chunks;
   OpenOptions open;
   EngineOptions engine;
   SaveOptions save;

@@ -7,7 +7,8 @@
 
 #include "eval.hpp"
 #include "interrupt.hpp"
-#include "tables.hpp"
+#include "ls.hpp"
+#include "table.hpp"
 
 namespace {
 
@@ -39,7 +40,10 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   command.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   const auto repeated = [&](const std::string& flag, std::vector<std::string>& values,
                             const std::string& form, const std::string& help) {
-    command.add_option(flag, values, help)->type_name(form)->allow_extra_args(false)->take_all();
+    return command.add_option(flag, values, help)
+        ->type_name(form)
+        ->allow_extra_args(false)
+        ->take_all();
   };
   auto* text = command.add_option("program", request.text, "NumPy code, such as 'y = a + b'")
                    ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
@@ -47,17 +51,34 @@ void define_eval(CLI::App& command, EvalRequest& request) {
       ->type_name("FILE")
       ->excludes(text);
   repeated("-i,--input", request.inputs, "NAME=FILE:/DATASET",
-           "An input; FILE alone serves if it holds one numeric dataset");
+           "An input; FILE alone serves if it holds one numeric dataset, and a glob joins files");
   repeated("-o,--output", request.outputs, "NAME=FILE:/DATASET",
-           "Stores a variable in a new file; FILE alone means /NAME");
+           "Stores a variable; FILE alone means /NAME");
   repeated("--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
-  command
-      .add_option("--compress", request.save.compress,
-                  "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4")
-      ->type_name("CODEC");
+  repeated("--stack", request.stacked, "NAME", "Joins that input's files along a new first axis");
   command.add_flag("--allow-missing-sources", request.open.allow_missing_sources,
                    "Reads the fill value where a virtual dataset lacks a source");
   command.add_flag("--strict", request.engine.strict, "Makes warnings errors");
+
+  auto& save = request.save;
+  command
+      .add_option("--compress", save.compress,
+                  "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4")
+      ->type_name("CODEC")
+      ->group("Outputs");
+  command.add_option("--chunks", request.chunks, "Such as 1,256,256; -1 is a whole axis")
+      ->type_name("SHAPE")
+      ->group("Outputs");
+  repeated("--dims", request.dims, "NAME=a,b", "Names the axes of an output")->group("Outputs");
+  repeated("--attr", request.attributes, "NAME.KEY=VALUE", "Gives an output an attribute")
+      ->group("Outputs");
+  command.add_flag("--overwrite", save.overwrite, "Allows replacing a dataset that exists")
+      ->group("Outputs");
+  command
+      .add_flag("--allow-copy", save.allow_copy,
+                "Allows copying a file of over 1 GiB in order to add to it")
+      ->group("Outputs");
+  command.add_flag("--sync", save.sync, "Waits until a new file is on the disk")->group("Outputs");
 
   auto& engine = request.engine;
   command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
@@ -92,6 +113,13 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   count("--block-threads", engine.block_threads, "Threads in a CUDA block");
 }
 
+void print_findings() {
+  std::vector<Row> rows{{{"headrace", "ok", std::string(hr::version())}}};
+  for (const auto& finding : hr::inspect_machine())
+    rows.push_back({{finding.subject, finding.usable ? "ok" : "no", finding.detail}});
+  print_table(rows);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Evaluates NumPy-style programs over HDF5 datasets of any size.", "headrace");
   app.set_version_flag("--version", "headrace " + std::string(hr::version()));
@@ -100,9 +128,11 @@ int run(int argc, char** argv) {
   EvalRequest request;
   auto* eval = app.add_subcommand("eval", "Runs a program");
   define_eval(*eval, request);
-  std::string file;
-  auto* ls = app.add_subcommand("ls", "Lists the datasets of a file");
-  ls->add_option("file", file, "An HDF5 file")->required();
+  LsRequest listing;
+  auto* ls = app.add_subcommand("ls", "Lists the datasets of a file, with their attributes");
+  ls->add_option("file", listing.file, "An HDF5 file")->required();
+  ls->add_flag("--brief", listing.brief, "Prints one line for each dataset, and nothing else");
+  ls->add_flag("--json", listing.json, "Prints everything, in full, as one object");
   auto* doctor =
       app.add_subcommand("doctor", "Shows the devices and libraries, and why any cannot be used");
 
@@ -116,7 +146,7 @@ int run(int argc, char** argv) {
   if (*eval) {
     run_eval(request);
   } else if (*ls) {
-    print_datasets(file);
+    run_ls(listing);
   } else if (*doctor) {
     print_findings();
   } else {

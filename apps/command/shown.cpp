@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <utility>
 
+#include "json.hpp"
+
 namespace headrace::command {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::int64_t most_in_text = 1000;
 constexpr std::int64_t most_in_json = 10000;
@@ -62,17 +61,6 @@ std::string number_text(T value, DType dtype) {
   }
 }
 
-template <class T>
-Json number_json(T value) {
-  if constexpr (std::is_same_v<T, std::complex<double>>) {
-    return {{"real", number_json(value.real())}, {"imag", number_json(value.imag())}};
-  } else {
-    return std::isfinite(static_cast<double>(value))
-               ? Json(value)
-               : Json(real_text(static_cast<double>(value), DType::float64));
-  }
-}
-
 /// Lays cells out as NumPy does.
 class Layout {
  public:
@@ -107,14 +95,6 @@ class Layout {
   std::size_t width_ = 1;
   std::size_t next_ = 0;
 };
-
-template <class Next>
-Json nested(std::span<const std::int64_t> shape, Next& next) {
-  if (shape.empty()) return next();
-  auto list = Json::array();
-  for (std::int64_t i = 0; i < shape[0]; ++i) list.push_back(nested(shape.subspan(1), next));
-  return list;
-}
 
 }  // namespace
 
@@ -193,7 +173,7 @@ std::string Shown::text() const {
 Json Shown::json() const {
   if (const auto* words = std::get_if<std::string>(&result_.value)) return *words;
   auto next = [all = numbers(), i = std::size_t{0}]() mutable {
-    return std::visit([](auto value) { return number_json(value); }, all[i++]);
+    return std::visit([](auto value) { return item_json(value); }, all[i++]);
   };
   return nested(shown_, next);
 }

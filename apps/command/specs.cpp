@@ -33,6 +33,21 @@ std::size_t end_of_file(const std::string& text) {
 
 }  // namespace
 
+std::vector<std::string> split_list(std::string_view text) {
+  if ((text.starts_with('(') && text.ends_with(')')) ||
+      (text.starts_with('[') && text.ends_with(']'))) {
+    text = text.substr(1, text.size() - 2);
+    if (text.ends_with(',')) text.remove_suffix(1);  // As in Python's (5,).
+  }
+  std::vector<std::string> items;
+  for (std::size_t start = 0, end = 0; end != npos; start = end + 1) {
+    end = text.find(',', start);
+    auto& item = items.emplace_back(text.substr(start, end - start));
+    item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
+  }
+  return items;
+}
+
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form) {
   const auto sign = text.find('=');

@@ -4,8 +4,14 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace headrace::command {
+
+constexpr std::string_view dataset_form = "NAME=FILE:/DATASET";
+
+/// The items between commas, without spaces around them, or brackets around them all.
+std::vector<std::string> split_list(std::string_view text);
 
 /// Splits NAME=REST. `flag` and `form` are for the message.
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,

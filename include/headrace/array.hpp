@@ -3,7 +3,7 @@
 #pragma once
 
 #include <filesystem>
-#include <headrace/types.hpp>
+#include <headrace/attribute.hpp>
 #include <memory>
 #include <span>
 
@@ -33,6 +33,14 @@ class Array {
   }
   Array index(const std::vector<Index>& indices) const;
   Array astype(DType dtype) const;
+
+  // These are for an input from a file, or a view of one.
+  /// A member of a compound type. Nothing else can be computed from such an array.
+  Array member(const std::string& name) const;
+  const Attributes& attrs() const;
+
+  /// The name of each axis, which is empty if it has none.
+  std::vector<std::string> dims() const;
 
   /// Computes an array of one element with the default engine, and casts it to T.
   template <Element T>
@@ -73,9 +81,17 @@ class Array {
   std::shared_ptr<const expr::Node> node_;
 };
 
-/// A dataset of an HDF5 file, or without a name its only numeric one. Throws InputError.
+/// A dataset of an HDF5 file, or without a name its only numeric one. A path with wildcards that
+/// does not exist joins the files that it matches, in natural order. Throws InputError.
 Array open(const std::filesystem::path& file, std::string_view dataset = {},
            const OpenOptions& options = {});
+/// Joins the dataset of each file, in this order.
+Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset = {},
+                 const OpenOptions& options = {});
+
+/// Applies `_FillValue`, `missing_value`, `_Unsigned`, `scale_factor` and `add_offset` to an input
+/// or a view of one, as xarray does.
+Array decode_cf(const Array& x);
 
 /// Host memory in C order. It is not copied, so it must stay as it is until the last run that uses
 /// it has ended.

@@ -25,12 +25,22 @@ struct EngineOptions {
 
 struct SaveOptions {
   std::string compress{};  ///< "none", "gzip:4", "zstd:3", "lz4" or "bitshuffle-lz4".
+  Shape chunks{};  ///< A length for each axis, or -1 for all of it. Without them, chosen if needed.
+  /// A name for each axis. One that is empty, like all if there are none, keeps the name it has.
+  std::vector<std::string> dims{};
+  Attributes attrs{};  ///< These are added to what it inherits, and take the place of any of that.
+  bool overwrite = false;  ///< Allows replacing a dataset that exists.
+  /// Allows copying a file of over 1 GiB in order to add to it, where it cannot be cloned.
+  bool allow_copy = false;
+  bool sync =
+      false;  ///< Waits until a new file is on the disk. One that replaces another always is.
 };
 
 /// An array and where it goes.
 class Output {
  public:
-  /// A dataset of a new HDF5 file, which several outputs may share. Groups are created.
+  /// A dataset of an HDF5 file, which several outputs may share. Groups are created, and whatever
+  /// else the file holds is kept.
   Output(Array array, std::filesystem::path file, std::string dataset, SaveOptions options = {});
   /// Host memory of exactly the array's size, in C order. It may not overlap an input.
   Output(Array array, std::span<std::byte> memory);
@@ -58,6 +68,8 @@ struct RunOptions {
   std::function<void(const Progress&)> on_progress{};
   /// Called for each warning, before any work starts.
   std::function<void(const std::string&)> on_warning{};
+  /// Called once, with its path, if the run has to wait for another that is writing the same file.
+  std::function<void(const std::filesystem::path&)> on_wait{};
   /// Makes the run throw Cancelled.
   std::stop_token stop{};
   /// Where to write a timeline that Perfetto opens.
@@ -85,7 +97,7 @@ class Engine {
   Engine& operator=(Engine&& other) noexcept;
   ~Engine();
 
-  /// Either every file appears, complete, or this throws and none does.
+  /// Either every file gets its outputs, complete, or this throws and all stay as they were.
   Report run(const std::vector<Output>& outputs, const RunOptions& options = {});
 
   /// The plan in words. Nothing is read or written.

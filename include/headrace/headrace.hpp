@@ -2,6 +2,7 @@
 #pragma once
 
 #include <headrace/array.hpp>
+#include <headrace/attribute.hpp>
 #include <headrace/engine.hpp>
 #include <headrace/error.hpp>
 #include <headrace/functions.hpp>

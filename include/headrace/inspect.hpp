@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <headrace/types.hpp>
+#include <headrace/attribute.hpp>
 
 namespace headrace {
 
@@ -13,11 +13,22 @@ struct DatasetInfo {
   Shape chunks{};                ///< Empty if it is not chunked.
   std::vector<std::string> filters{};
   std::uint64_t stored_bytes = 0;
-  std::string problem{};  ///< If it cannot be opened, why not; then only the path is known.
+  std::string problem{};  ///< Why the rest is not known. If `type` is empty, only the path is.
+  bool is_virtual = false;
+  std::vector<std::string> members{};  ///< Of a compound type.
+  std::vector<std::string> dims{};  ///< A name for each axis, which may be empty, or none at all.
+  Attributes attributes{};
 };
 
-/// Every dataset of an HDF5 file, in the order of their paths.
+struct GroupInfo {
+  std::string path;
+  Attributes attributes{};
+  std::string problem{};  ///< If those cannot be read, why not.
+};
+
+/// These are in the order of their paths.
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
+std::vector<GroupInfo> list_groups(const std::filesystem::path& file);
 
 /// A device or library, and either what it is or why it cannot be used.
 struct Finding {

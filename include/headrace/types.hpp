@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -92,6 +93,10 @@ struct ReduceOptions {
 struct OpenOptions {
   /// Reads the fill value where a virtual dataset's source is missing, instead of throwing.
   bool allow_missing_sources = false;
+  /// Joins the files along a new first axis, rather than along the first that they have.
+  bool stack = false;
+  /// Files that a pattern must not match, such as the outputs that are about to be written.
+  std::vector<std::filesystem::path> except{};
 };
 
 struct LinspaceOptions {

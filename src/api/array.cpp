@@ -4,10 +4,14 @@
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/creation.hpp"
+#include "expr/decode_cf.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/labels.hpp"
 #include "expr/operators.hpp"
 #include "expr/reduce.hpp"
+#include "expr/stored.hpp"
 #include "expr/views.hpp"
+#include "storage/glob.hpp"
 #include "storage/hdf5/input.hpp"
 #include "storage/memory.hpp"
 
@@ -40,7 +44,11 @@ Array Array::number(const void* value, DType dtype) {
   return wrap(expr::number(ops::decode(static_cast<const std::byte*>(value), dtype)));
 }
 
-DType Array::dtype() const { return node_->dtype; }
+DType Array::dtype() const {
+  expr::require_usable(*node_);
+  return node_->dtype;
+}
+
 const Shape& Array::shape() const { return node_->shape; }
 std::int64_t Array::size() const { return element_count(node_->shape); }
 Array Array::index(const std::vector<Index>& indices) const {
@@ -48,10 +56,27 @@ Array Array::index(const std::vector<Index>& indices) const {
 }
 Array Array::astype(DType dtype) const { return wrap(expr::cast(node_, dtype)); }
 
+Array Array::member(const std::string& name) const { return wrap(expr::member(node_, name)); }
+const Attributes& Array::attrs() const { return expr::attributes_of(*node_); }
+
+std::vector<std::string> Array::dims() const {
+  std::vector<std::string> names;
+  for (auto& axis : expr::axes_of(*node_)) names.push_back(std::move(axis.name));
+  return names;
+}
+
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
-  return wrap(expr::input(storage::hdf5::open_dataset(file, dataset, options)));
+  return open_files(storage::expand_glob(file, options.except), dataset, options);
 }
+
+Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset,
+                 const OpenOptions& options) {
+  if (files.empty()) throw ProgramError("there are no files to join");
+  return wrap(expr::stored_input(storage::hdf5::open_datasets(files, dataset, options)));
+}
+
+Array decode_cf(const Array& x) { return wrap(expr::decode_cf(node_of(x))); }
 
 Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
   expr::check_shape(shape);

@@ -1,12 +1,12 @@
 #include "api/destinations.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "api/access.hpp"
 #include "core/errors.hpp"
 #include "exec/pools.hpp"
 #include "expr/elementwise.hpp"
-#include "plan/planner.hpp"
 #include "storage/mapping.hpp"
 
 namespace headrace {
@@ -40,84 +40,60 @@ Output::Output(Array array, std::span<std::byte> memory)
 
 Destinations::Destinations(const std::vector<Output>& outputs) {
   for (const auto& output : outputs) {
-    const auto node = expr::as_array(node_of(output.array_));
+    const auto& node = roots_.emplace_back(expr::as_array(node_of(output.array_)));
+    expr::require_usable(*node);
     output.memory_ ? add_memory(node, *output.memory_) : add_dataset(node, output);
   }
   check_overlaps();
 }
 
-void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> memory) {
-  if (std::ssize(memory) != element_count(node->shape) * width(node->dtype) ||
-      reinterpret_cast<std::uintptr_t>(memory.data()) % item_bytes(real_dtype(node->dtype)) != 0) {
+void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> bytes) {
+  if (std::ssize(bytes) != element_count(node->shape) * width(node->dtype) ||
+      reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(node->dtype)) != 0) {
     fail<ProgramError>("an array of {} {} needs {} aligned bytes, and was given {}",
                        to_string(node->dtype), to_string(node->shape),
-                       element_count(node->shape) * width(node->dtype), memory.size());
+                       element_count(node->shape) * width(node->dtype), bytes.size());
   }
-  memories_.push_back(memory);
-  memory_sinks_.push_back(std::make_unique<storage::MemorySink>(memory.data(), node->dtype));
-  planned_.push_back({node, storage::memory_layout(node->dtype, node->shape)});
+  memories_.push_back({node, bytes, {bytes.data(), node->dtype}});
 }
 
 void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) {
-  if (!output.file_.has_filename())
-    fail<ProgramError>("'{}' cannot be the name of a file", printable(output.file_.string()));
-  storage::PendingFile::require_vacant(output.file_);
-  storage::hdf5::OutputDataset dataset{storage::hdf5::normal_path(output.dataset_), node->dtype,
-                                       node->shape};
-  auto pipeline = storage::Pipeline::for_output(output.options_.compress, node->dtype);
-  if (!pipeline.filters().empty() && !node->shape.empty() && element_count(node->shape) > 0) {
-    dataset.pipeline = std::move(pipeline);
-    dataset.chunks = plan::natural_chunks(node);
-  }
+  const auto name = printable(output.file_.string());
+  const auto path = storage::follow_links(output.file_);
+  if (!path.has_filename()) fail<ProgramError>("'{}' cannot be the name of a file", name);
+  if (std::error_code absent;
+      !fs::is_directory(storage::folder_of(path), absent) && absent != std::errc::permission_denied)
+    fail<ProgramError>("{}: its folder does not exist", name);
+  auto result = plan_result(node, output.dataset_, output.options_);
 
-  const auto identity = identity_of(output.file_);
+  const auto identity = identity_of(path);
   auto file = std::ranges::find(files_, identity, &File::identity);
-  if (file == files_.end()) file = files_.insert(file, {output.file_, identity});
+  if (file == files_.end()) file = files_.insert(file, {path, identity});
   for (const auto& other : file->datasets) {
-    if ((other.path + '/').starts_with(dataset.path + '/') ||
-        dataset.path.starts_with(other.path + '/')) {
-      fail<ProgramError>("{} cannot hold both an output {} and an output {}",
-                         printable(output.file_.string()), printable(other.path),
-                         printable(dataset.path));
-    }
+    const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
+    if ((b + '/').starts_with(a + '/'))
+      fail<ProgramError>("{} cannot hold both an output {} and an output {}", name, printable(a),
+                         printable(b));
   }
-  file->outputs.push_back(planned_.size());
-  memory_sinks_.emplace_back();
-  planned_.push_back({node, {}});
-  file->datasets.push_back(std::move(dataset));
+  file->options.allow_copy |= output.options_.allow_copy;
+  file->options.sync |= output.options_.sync;
+  file->datasets.push_back(std::move(result));
 }
 
 void Destinations::check_overlaps() const {
   if (memories_.empty()) return;
-  std::vector<expr::NodePtr> roots;
-  for (const auto& output : planned_) roots.push_back(output.node);
   std::vector<std::span<const std::byte>> taken;
-  for (const auto& node : expr::in_dependency_order(roots)) {
+  for (const auto& node : expr::in_dependency_order(roots_)) {
     const auto* input = node->as<expr::Input>();
     if (input == nullptr || input->source->data() == nullptr) continue;
     taken.emplace_back(input->source->data(), element_count(node->shape) * width(node->dtype));
   }
-  for (const auto memory : memories_) {
-    if (std::ranges::any_of(taken, [&](auto other) { return overlap(memory, other); })) {
+  for (const auto& memory : memories_) {
+    if (std::ranges::any_of(taken, [&](auto other) { return overlap(memory.bytes, other); })) {
       fail<ProgramError>("an output's memory overlaps that of an input or of another output");
     }
-    taken.emplace_back(memory);
+    taken.emplace_back(memory.bytes);
   }
-}
-
-std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
-  // One thread is several times slower through a mapping, and each needs room for its pages.
-  const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
-                             machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
-  for (auto& file : files_) {
-    for (std::size_t i = 0; i < file.outputs.size(); ++i) {
-      auto& dataset = file.datasets[i];
-      dataset.mapped = worth_mapping && dataset.chunks.empty() &&
-                       dataset.bytes() >= storage::hdf5::large_dataset_bytes;
-      planned_[file.outputs[i]].layout = dataset.layout(file.path);
-    }
-  }
-  return planned_;
 }
 
 fs::path Destinations::folder() const {
@@ -128,13 +104,92 @@ bool Destinations::includes(const fs::path& file) const {
   return std::ranges::count(files_, identity_of(file), &File::identity) != 0;
 }
 
-std::vector<Sink*> Destinations::open() {
-  std::vector<Sink*> sinks;
-  for (const auto& sink : memory_sinks_) sinks.push_back(sink.get());
+void Destinations::claim(const RunOptions& options) {
+  // All runs claim in one order, so no two can wait for each other.
+  std::map<fs::path, File*> in_order;
+  for (auto& file : files_) in_order[file.identity] = &file;
+  std::set<fs::path> swept;
+  for (const auto& entry : in_order) {
+    auto& file = *entry.second;
+    if (swept.insert(file.identity.parent_path()).second)
+      storage::remove_leftovers(storage::folder_of(file.path));
+    bool waited = false;
+    file.claim = std::make_unique<storage::Claim>(file.path, [&] {
+      if (options.stop.stop_requested()) throw Cancelled();
+      if (!std::exchange(waited, true) && options.on_wait) options.on_wait(file.path);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    });
+  }
+  check_inputs_among_files();
+}
+
+/// That another run got there first is no fault of the input's.
+void Destinations::check_inputs_among_files() const {
+  if (files_.empty()) return;
+  for (const auto& input : stored_inputs(roots_)) {
+    try {
+      if (input->files.size() == 1 && includes(input->files[0])) input->source->check_unchanged();
+    } catch (const InputError& error) {
+      fail<ResourceError>("{}, as it does when a run adds to it; open it anew, and try again",
+                          error.what());
+    }
+  }
+}
+
+void Destinations::survey() {
   for (auto& file : files_) {
-    file.open = std::make_unique<storage::hdf5::OutputFile>(file.path, file.datasets);
-    for (std::size_t i = 0; i < file.outputs.size(); ++i)
-      sinks[file.outputs[i]] = &file.open->sink(i);
+    file.old = storage::hdf5::ExistingFile::open(file.path);
+    if (file.old) {
+      std::map<std::string, bool> paths;
+      for (const auto& result : file.datasets)
+        paths[result.dataset.path] = result.options.overwrite;
+      file.old->admit(paths);
+    }
+    for (auto& warning : add_scales(file.datasets, file.path, file.old.get()))
+      warnings_.push_back(std::move(warning));
+  }
+}
+
+void Destinations::record_settings(const std::string& settings) {
+  for (auto& file : files_) {
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (dataset.is_result()) dataset.attributes.emplace("headrace_settings", settings);
+    }
+  }
+}
+
+std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
+  std::vector<plan::Output> planned;
+  planned.reserve(roots_.size());
+  for (const auto& memory : memories_)
+    planned.push_back(
+        {memory.node, storage::memory_layout(memory.node->dtype, memory.node->shape)});
+  // One thread is several times slower through a mapping, and each needs room for its pages.
+  const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
+                             machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
+  for (auto& file : files_) {
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (!node) continue;
+      dataset.mapped = worth_mapping && dataset.chunks.empty() &&
+                       dataset.bytes() >= storage::hdf5::large_dataset_bytes;
+      planned.push_back({node, dataset.layout(file.path)});
+    }
+  }
+  return planned;
+}
+
+std::vector<Sink*> Destinations::open(const std::stop_token& stop) {
+  std::vector<Sink*> sinks;
+  sinks.reserve(roots_.size());
+  for (auto& memory : memories_) sinks.push_back(&memory.sink);
+  for (auto& file : files_) {
+    std::vector<storage::hdf5::OutputDataset> datasets(file.datasets.size());
+    std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);
+    file.open = std::make_unique<storage::hdf5::OutputFile>(*file.claim, file.old.get(), datasets,
+                                                            file.options, stop);
+    for (std::size_t i = 0; i < datasets.size(); ++i) {
+      if (datasets[i].is_computed()) sinks.push_back(file.open->sink(i));
+    }
   }
   return sinks;
 }

@@ -1,48 +1,65 @@
 #pragma once
 
-#include <headrace/engine.hpp>
-
+#include "api/output_plan.hpp"
 #include "plan/lower.hpp"
 #include "storage/hdf5/output.hpp"
 #include "storage/memory.hpp"
 
 namespace headrace {
 
-/// Where a run's outputs go. Files appear all together, in `publish`, or not at all.
+/// Where a run's outputs go. Files change all together, in `publish`, or not at all. The steps come
+/// in this order.
 class Destinations {
  public:
   /// Checks the outputs, and creates nothing.
   explicit Destinations(const std::vector<Output>& outputs);
 
-  /// Settles how each output is written on this machine.
-  std::vector<plan::Output> planned_for(const plan::Machine& machine);
   /// The folder of the first file, or nothing.
   std::filesystem::path folder() const;
   bool includes(const std::filesystem::path& file) const;
 
-  /// A sink for each output.
-  std::vector<Sink*> open();
+  /// Waits until no other run is writing these files. Only a plan can do without.
+  void claim(const RunOptions& options);
+  /// Looks at the files that exist, and settles what is added to them.
+  void survey();
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  void record_settings(const std::string& settings);
+  /// Settles how each output is written on this machine. Coordinates are outputs too.
+  std::vector<plan::Output> planned_for(const plan::Machine& machine);
+
+  /// A sink for each of those.
+  std::vector<Sink*> open(const std::stop_token& stop);
   /// Completes the files, under their temporary names.
   void finish();
   void publish();
 
  private:
+  struct Memory {
+    expr::NodePtr node;
+    std::span<std::byte> bytes;
+    storage::MemorySink sink;
+  };
+
   struct File {
     std::filesystem::path path;
     std::filesystem::path identity;
-    std::vector<storage::hdf5::OutputDataset> datasets{};
-    std::vector<std::size_t> outputs{};
+    std::vector<PlannedDataset> datasets{};
+    storage::hdf5::OutputOptions options{};
+    std::unique_ptr<storage::Claim> claim{};
+    std::unique_ptr<storage::hdf5::ExistingFile> old{};
     std::unique_ptr<storage::hdf5::OutputFile> open{};
   };
 
-  void add_memory(const expr::NodePtr& node, std::span<std::byte> memory);
+  void add_memory(const expr::NodePtr& node, std::span<std::byte> bytes);
   void add_dataset(const expr::NodePtr& node, const Output& output);
   void check_overlaps() const;
+  void check_inputs_among_files() const;
 
-  std::vector<plan::Output> planned_;
+  std::vector<expr::NodePtr> roots_;
+  std::vector<Memory> memories_;
   std::vector<File> files_;
-  std::vector<std::span<std::byte>> memories_;
-  std::vector<std::unique_ptr<storage::MemorySink>> memory_sinks_;  ///< Null for a dataset.
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace headrace

@@ -56,6 +56,8 @@ class Engine::State {
     auto* trace = options.trace.empty() ? nullptr : &timeline;
     Destinations destinations(outputs);
     if (trace != nullptr) check_trace_path(options.trace, destinations);
+    destinations.claim(options);
+    destinations.survey();
     const auto machine = start(trace);
     const auto plan = make_plan(destinations, machine, trace);
     for (const auto& warning : plan.warnings) {
@@ -68,7 +70,7 @@ class Engine::State {
 
     Report report;
     exec::Execution execution(
-        plan, *pools_, destinations.open(),
+        plan, *pools_, destinations.open(options.stop),
         options_.scratch.empty() ? destinations.folder() : options_.scratch,
         {options.stop, progress_of(plan, timeline, options, report.startup_seconds), trace});
     report.startup_seconds = timeline.now();
@@ -92,6 +94,7 @@ class Engine::State {
   std::string explain(const std::vector<Output>& outputs) {
     const std::scoped_lock lock(mutex_);
     Destinations destinations(outputs);
+    destinations.survey();
     const auto machine = start(nullptr);
     const auto plan = make_plan(destinations, machine, nullptr);
     auto text = fmt::format("device    {}, {}\nbudget    {}\npeak      {}\n", device_->name(),
@@ -122,7 +125,10 @@ class Engine::State {
   plan::Plan make_plan(Destinations& destinations, const plan::Machine& machine,
                        exec::Trace* trace) const {
     const exec::Span span(trace, "plan");
+    destinations.record_settings(settings_json(options_, device_->name(), machine));
     auto plan = plan::make_plan(destinations.planned_for(machine), machine);
+    plan.warnings.insert(plan.warnings.end(), destinations.warnings().begin(),
+                         destinations.warnings().end());
     if (options_.strict && !plan.warnings.empty())
       fail<ProgramError>("{} (an error because of --strict)", plan.warnings[0]);
     return plan;

@@ -5,12 +5,16 @@
 #include "cpu/target.hpp"
 #include "cuda/device.hpp"
 #include "exec/host.hpp"
-#include "storage/hdf5/input.hpp"
+#include "storage/hdf5/listing.hpp"
 
 namespace headrace {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
   return storage::hdf5::list_datasets(file);
+}
+
+std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
+  return storage::hdf5::list_groups(file);
 }
 
 std::vector<Finding> inspect_machine() {

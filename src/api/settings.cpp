@@ -66,7 +66,7 @@ void read_environment(EngineOptions& options) {
 EngineOptions completed(EngineOptions options) {
   read_environment(options);
   if (options.device.empty()) options.device = "auto";
-  for (char& c : options.device) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  options.device = lower_case(options.device);
   if (options.device != "auto" && options.device != "cpu" && !cuda_ordinal(options.device)) {
     fail<ProgramError>("'{}' is no device; choose auto, cpu, cuda or cuda:N",
                        printable(options.device));
@@ -118,6 +118,15 @@ plan::Machine describe_machine(const EngineOptions& options, const exec::Pools& 
   if (machine.budget.device == 0)
     machine.budget.device = bounded((device.free_bytes() + pools.held().device) / 2);
   return machine;
+}
+
+std::string settings_json(const EngineOptions& options, std::string_view device,
+                          const plan::Machine& machine) {
+  return fmt::format(
+      R"({{"device": "{}", "threads": {}, "host_memory_bytes": {}, "device_memory_bytes": {}, )"
+      R"("streams": {}, "tile_bytes": {}, "block_threads": {}}})",
+      device, machine.threads, machine.budget.host, machine.budget.device, machine.streams,
+      machine.tile_bytes, options.block_threads);
 }
 
 }  // namespace headrace

@@ -17,4 +17,8 @@ std::string_view device_reason(const EngineOptions& options);
 /// A default budget is half of what is free, the engine's own pools included.
 plan::Machine describe_machine(const EngineOptions& options, const exec::Pools& pools);
 
+/// All that decides the bits of a result, besides the program, its inputs and the version.
+std::string settings_json(const EngineOptions& options, std::string_view device,
+                          const plan::Machine& machine);
+
 }  // namespace headrace

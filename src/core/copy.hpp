@@ -23,4 +23,8 @@ std::vector<Stride> simplify(std::vector<Stride> loops);
 void copy_strided(const std::byte* from, std::byte* to, std::span<const Stride> loops,
                   std::int64_t item_bytes);
 
+/// The same, with the source's strides in bytes.
+void copy_from_bytes(const std::byte* from, std::byte* to, std::span<const Stride> loops,
+                     std::int64_t item_bytes);
+
 }  // namespace headrace

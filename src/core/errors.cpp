@@ -1,8 +1,11 @@
 #include "core/errors.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -44,6 +47,22 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
     }
   }
   return hint;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 20;
+  if (names.empty()) return "none";
+  auto text = printable(
+      fmt::format("{}", fmt::join(std::span(names).first(std::min(most, names.size())), ", ")));
+  if (names.size() > most)
+    text += fmt::format(" and {} more, which 'headrace ls' shows", names.size() - most);
+  return text;
 }
 
 std::string system_message(int code) { return std::generic_category().message(code); }

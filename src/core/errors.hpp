@@ -19,6 +19,12 @@ template <class E, class... Args>
 /// "; did you mean 'sqrt'?" for the candidate nearest to a misspelt name, or "" if none is near.
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
 
+/// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
+/// The first twenty names, printable and with commas between them, or "none".
+std::string listed(const std::vector<std::string>& names);
+
 /// What `errno` says.
 std::string system_message(int code);
 

@@ -7,26 +7,6 @@
 namespace headrace {
 namespace {
 
-/// How far a part reaches along one axis, and which of its runs takes the longest steps there.
-struct Reach {
-  std::int64_t span = 0;
-  std::size_t widest = 0;
-};
-
-Reach reach(const std::vector<Run>& runs, std::size_t axis) {
-  Reach result;
-  std::int64_t longest = 0;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (runs[i].axis != axis || runs[i].count == 1) continue;
-    result.span += (runs[i].count - 1) * runs[i].step;
-    if (runs[i].step > longest) {
-      longest = runs[i].step;
-      result.widest = i;
-    }
-  }
-  return result;
-}
-
 /// Cuts a run that starts at `position` into stretches that stay between two multiples of
 /// `period`, given that other runs add up to `inner`. A step that straddles a multiple is a
 /// stretch by itself. Calls `visit(first step, steps)`.
@@ -115,6 +95,26 @@ void split_by_chunk(const Part& part, const Shape& chunks, const Visit& visit) {
 
 }  // namespace
 
+Reach reach(const std::vector<Run>& runs, std::size_t axis) {
+  Reach result;
+  std::int64_t longest = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].axis != axis || runs[i].count == 1) continue;
+    result.span += (runs[i].count - 1) * runs[i].step;
+    if (runs[i].step > longest) {
+      longest = runs[i].step;
+      result.widest = i;
+    }
+  }
+  return result;
+}
+
+std::int64_t element_count(const Part& part) {
+  std::int64_t count = 1;
+  for (const auto& run : part.runs) count *= run.count;
+  return count;
+}
+
 Part dense_part(const Box& box) {
   Part part{box.start, 0, {}};
   const auto strides = pitches(box.extent);
@@ -127,12 +127,14 @@ Part dense_part(const Box& box) {
 std::vector<Stride> loops_of(const Part& part, const Shape& pitches) {
   std::vector<Stride> loops;
   for (const auto& run : part.runs) {
-    loops.push_back({run.count, run.step == 0 ? 0 : run.step * pitches[run.axis], run.stride});
+    if (run.count > 1)
+      loops.push_back({run.count, run.step == 0 ? 0 : run.step * pitches[run.axis], run.stride});
   }
   return simplify(std::move(loops));
 }
 
 void reshape_part(const Part& part, const Shape& from, const Shape& to, std::vector<Part>& out) {
+  if (to.empty()) return out.push_back({{}, part.offset, part.runs});
   const auto from_pitches = pitches(from);
   Unraveller(to, out).add(dot(part.start, from_pitches), part.offset, loops_of(part, from_pitches));
 }
@@ -142,7 +144,7 @@ void for_each_chunk(const Region& region, const Shape& chunks,
   // A plain box meets each chunk once, so its chunks need not be collected first.
   AxisSet used;
   const auto alone_on_its_axis = [&](const Run& run) {
-    if (run.step == 0) return true;
+    if (run.step == 0 || run.count == 1) return true;
     const bool first = !used[run.axis];
     used.set(run.axis);
     return first;

@@ -32,8 +32,18 @@ struct Part {
 
 struct Region {
   std::vector<Part> parts;
-  std::int64_t count = 0;  ///< The parts fill the buffer's first `count` elements, each once.
+  std::int64_t count = 0;  ///< Of all parts. No two of their elements share a place in the buffer.
 };
+
+/// How far a part reaches along one axis, and which of its runs takes the longest steps there.
+struct Reach {
+  std::int64_t span = 0;
+  std::size_t widest = 0;
+};
+
+Reach reach(const std::vector<Run>& runs, std::size_t axis);
+
+std::int64_t element_count(const Part& part);
 
 /// The box, packed in C order.
 Part dense_part(const Box& box);

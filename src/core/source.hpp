@@ -31,7 +31,8 @@ class Source {
   virtual const Layout& layout() const = 0;
   /// The array in C order, if the layout is in memory.
   virtual const std::byte* data() const { return nullptr; }
-  /// Fills `to` in this machine's byte order, and returns how many stored bytes that read.
+  /// Fills the region's places in `to`, and no others, in this machine's byte order. Returns how
+  /// many stored bytes that read.
   virtual std::int64_t read(const Region& region, std::byte* to,
                             std::span<std::byte> scratch) const = 0;
   /// Throws if what was opened is no longer what is stored.

@@ -15,7 +15,7 @@ namespace {
 /// Bytes in one `unit`, or 0 if it is no unit.
 double unit_bytes(std::string unit) {
   std::erase(unit, ' ');
-  for (char& c : unit) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  unit = lower_case(unit);
   if (unit.empty() || unit == "b") return 1;
   const auto prefix = std::string_view("kmgtp").find(unit[0]);
   const auto rest = unit.substr(1);

@@ -22,5 +22,7 @@ class Library {
 /// Declares a member that has the name and type of a function in the vendor's header. The headers
 /// rename many functions by macros, so the name is expanded before it is quoted.
 #define HR_LOADED(name) HR_LOADED_AS(name)
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
 #define HR_LOADED_AS(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(#name))
+// NOLINTEND(bugprone-macro-parentheses)

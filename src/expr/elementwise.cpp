@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "expr/labels.hpp"
 #include "expr/views.hpp"
 #include "ops/promotion.hpp"
 
@@ -64,7 +65,7 @@ NodePtr simple_power(const std::vector<NodePtr>& operands, DType dtype) {
     fail<ProgramError>(
         "integers cannot be raised to negative integer powers; cast to a float first");
   }
-  const auto base = cast(operands[0], dtype);
+  auto base = cast(operands[0], dtype);
   if (exponent == 1) return base;
   if (exponent == 2) return ufunc("square", {base});
   if (exponent == 0.5) return ufunc("sqrt", {base});
@@ -100,6 +101,7 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
     fail<ProgramError>("{} takes {} argument{}, not {}", name, function->arity,
                        function->arity == 1 ? "" : "s", operands.size());
   }
+  for (const auto& operand : operands) require_usable(*operand);
   const Shape shape = broadcast_shapes(operands);
   const DType dtype = ops::computation_dtype(*function, types_of(operands));
   if (function->rule == Rule::rounding && !is_inexact(dtype)) return as_array(operands[0]);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/errors.hpp"
+#include "expr/labels.hpp"
 
 namespace headrace::expr {
 namespace {
@@ -27,8 +28,12 @@ void check_shape(const Shape& shape) {
 
 NodePtr make(Node node) {
   check_shape(node.shape);
-  for (const auto& argument : node.arguments)
+  for (const auto& argument : node.arguments) {
+    if (!node.is_view()) require_usable(*argument);
     node.depth = std::max(node.depth, argument->depth + 1);
+  }
+  if (node.as<Apply>() != nullptr || node.as<Cast>() != nullptr)
+    node.labels = merged_labels(node.arguments);
   if (node.depth > max_depth) {
     fail<ProgramError>("a result may depend on a chain of at most {} operations", max_depth);
   }

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/source.hpp"
+#include "core/stored.hpp"
 #include "core/view.hpp"
 #include "ops/function.hpp"
 #include "ops/reduction.hpp"
@@ -19,8 +19,12 @@ namespace headrace::expr {
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 
+struct Labels;
+using LabelsPtr = std::shared_ptr<const Labels>;
+
 struct Input {
-  std::shared_ptr<const Source> source;
+  std::shared_ptr<const Source> source;  ///< Null for compound values, which never reach a plan.
+  StoredPtr stored{};                    ///< If it comes from files.
 };
 /// An array that was spelt out in the program.
 struct Literal {
@@ -55,14 +59,16 @@ struct Node {
   std::vector<NodePtr> arguments{};
   DType dtype = DType::float64;
   Shape shape{};
-  bool weak = false;           ///< A Python number, whose dtype yields to an array's.
-  std::string_view warning{};  ///< For any run that computes this node. Static text.
+  bool weak = false;      ///< A Python number, whose dtype yields to an array's.
+  std::string warning{};  ///< For any run that computes this node.
+  LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
 
   template <class T>
   const T* as() const {
     return std::get_if<T>(&operation);
   }
+  bool is_view() const { return as<Select>() != nullptr || as<Reshape>() != nullptr; }
 };
 
 /// Graphs are walked recursively, which this keeps within a thread's stack.
@@ -71,7 +77,7 @@ constexpr int max_depth = 4000;
 /// Throws ProgramError unless an array can have this shape.
 void check_shape(const Shape& shape);
 
-/// Checks the limits on shape and depth.
+/// Checks the limits on shape and depth. An elementwise node gets the labels of its arguments.
 NodePtr make(Node node);
 
 NodePtr input(std::shared_ptr<const Source> source);

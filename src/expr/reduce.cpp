@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/labels.hpp"
 #include "expr/views.hpp"
 
 namespace headrace::expr {
@@ -66,6 +67,13 @@ NodePtr reduce(std::string_view name, const NodePtr& x, const ReduceOptions& opt
                     ? broadcast(of_nothing(*row, reducer, options.ddof), kept)
                     : make({Reduce{row, axes, options.ddof}, {elements}, reducer.result, kept});
   result = cast(result, options.dtype.value_or(reducer.result));
+  if (x->labels && !kept.empty()) {
+    auto labels = axes_of(*x);
+    for (std::size_t axis = 0; axis < labels.size(); ++axis) {
+      if (axes[axis]) labels[axis] = {labels[axis].name};
+    }
+    result = with_labels(result, {std::move(labels)});
+  }
   return options.keepdims ? result : squeeze(result, options.axis);
 }
 

@@ -5,13 +5,43 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "expr/labels.hpp"
 
 namespace headrace::expr {
 namespace {
 
-NodePtr select(const NodePtr& x, Selection selection, Shape shape) {
+NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<Axis> axes) {
   if (shape == x->shape && selection == identity_selection(shape)) return x;
-  return make({Select{std::move(selection)}, {x}, x->dtype, std::move(shape)});
+  return make({.operation = Select{std::move(selection)},
+               .arguments = {x},
+               .dtype = x->dtype,
+               .shape = std::move(shape),
+               .labels = view_labels(*x, std::move(axes))});
+}
+
+NodePtr regroup(const NodePtr& x, const Shape& shape, std::vector<Axis> axes) {
+  if (shape == x->shape) return x;
+  return make({.operation = Reshape{},
+               .arguments = {x->as<Reshape>() != nullptr ? x->arguments[0] : x},
+               .dtype = x->dtype,
+               .shape = shape,
+               .labels = view_labels(*x, std::move(axes))});
+}
+
+/// An axis survives a reshape if it keeps its length, and has as many elements before it.
+std::vector<Axis> surviving_axes(const Node& x, const Shape& shape) {
+  std::vector<Axis> axes(shape.size());
+  if (!x.labels || element_count(shape) == 0) return axes;
+  const auto [old_pitches, new_pitches] = std::pair(pitches(x.shape), pitches(shape));
+  for (std::size_t from = 0, to = 0; from < x.shape.size(); ++from) {
+    for (auto axis = to; axis < shape.size(); ++axis) {
+      if (shape[axis] != x.shape[from] || new_pitches[axis] != old_pitches[from]) continue;
+      axes[axis] = x.labels->axes[from];
+      to = axis + 1;
+      break;
+    }
+  }
+  return axes;
 }
 
 template <class T>
@@ -80,6 +110,7 @@ Shape broadcast_shapes(const std::vector<NodePtr>& nodes) {
       if (shape[axis] == 1) shape[axis] = extent;
       if (extent != shape[axis++] && extent != 1) {
         std::vector<std::string> names;
+        names.reserve(nodes.size());
         for (const auto& each : nodes) names.push_back(to_string(each->shape));
         fail<ProgramError>("the shapes {} cannot be broadcast together", fmt::join(names, " and "));
       }
@@ -89,7 +120,9 @@ Shape broadcast_shapes(const std::vector<NodePtr>& nodes) {
 }
 
 NodePtr broadcast(const NodePtr& x, const Shape& shape) {
+  if (x->shape == shape) return x;
   Selection selection(x->shape.size());
+  std::vector<Axis> axes(x->labels ? shape.size() : 0);
   for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
     const auto from = axis + shape.size() - x->shape.size();
     if (x->shape.size() > shape.size() || (x->shape[axis] != 1 && x->shape[axis] != shape[from])) {
@@ -97,21 +130,25 @@ NodePtr broadcast(const NodePtr& x, const Shape& shape) {
                          to_string(shape));
     }
     if (x->shape[axis] != 1) selection[axis] = {.step = 1, .from = from};
+    if (x->labels && x->shape[axis] == shape[from]) axes[from] = x->labels->axes[axis];
   }
-  return select(x, std::move(selection), shape);
+  return select(x, std::move(selection), shape, std::move(axes));
 }
 
 NodePtr index(const NodePtr& x, const std::vector<Index>& indices) {
   Selection selection;
   Shape shape;
+  std::vector<Axis> axes;
   for (const auto& item : spelt_out(indices, x->shape)) {
     if (std::holds_alternative<NewAxis>(item)) {
       shape.push_back(1);
+      axes.emplace_back();
       continue;
     }
     const auto length = x->shape[selection.size()];
     if (const auto* slice = std::get_if<Slice>(&item)) {
       const auto picked = resolve(*slice, length);
+      if (x->labels) axes.push_back(x->labels->axes[selection.size()].sliced(*slice));
       selection.push_back(picked.count > 1 ? AxisMap{picked.start, picked.step, shape.size()}
                                            : AxisMap{picked.start});
       shape.push_back(picked.count);
@@ -124,7 +161,7 @@ NodePtr index(const NodePtr& x, const std::vector<Index>& indices) {
     }
     selection.push_back({.start = at < 0 ? at + length : at});
   }
-  return select(x, std::move(selection), std::move(shape));
+  return select(x, std::move(selection), std::move(shape), std::move(axes));
 }
 
 NodePtr reshape(const NodePtr& x, Shape shape) {
@@ -140,32 +177,35 @@ NodePtr reshape(const NodePtr& x, Shape shape) {
     fail<ProgramError>("an array of shape {} cannot be reshaped to {}", to_string(x->shape),
                        to_string(asked));
   }
-  if (shape == x->shape) return x;
-  return make({Reshape{}, {x->as<Reshape>() != nullptr ? x->arguments[0] : x}, x->dtype, shape});
+  return regroup(x, shape, surviving_axes(*x, shape));
 }
 
 NodePtr squeeze(const NodePtr& x, const Axes& axes) {
   const auto chosen = normal_axes(axes, x->shape.size());
   Shape shape;
+  std::vector<Axis> kept;
   for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
     if (chosen[axis] && x->shape[axis] == 1) continue;
     if (chosen[axis] && axes.listed) {
       fail<ProgramError>("axis {} cannot be squeezed: its length is {}", axis, x->shape[axis]);
     }
     shape.push_back(x->shape[axis]);
+    if (x->labels) kept.push_back(x->labels->axes[axis]);
   }
-  return reshape(x, shape);
+  return regroup(x, shape, std::move(kept));
 }
 
 NodePtr expand_dims(const NodePtr& x, const Shape& axes) {
   Shape shape(x->shape.size() + axes.size(), 1);
   check_shape(shape);
   const auto added = normal_axes(axes, shape.size());
+  auto labels = axes_of(*x);
   auto old = x->shape.begin();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (added[axis]) labels.emplace(labels.begin() + static_cast<std::ptrdiff_t>(axis));
     if (!added[axis]) shape[axis] = *old++;
   }
-  return reshape(x, shape);
+  return regroup(x, shape, std::move(labels));
 }
 
 }  // namespace headrace::expr

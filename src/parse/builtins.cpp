@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/creation.hpp"
+#include "expr/decode_cf.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/operators.hpp"
 #include "expr/reduce.hpp"
@@ -106,6 +107,7 @@ constexpr Builtin builtins[] = {
                          : real};
      }},
     {"copy", "a", [](Args a) { return Value{array_of(a, "a")}; }},
+    {"decode_cf", "x", [](Args a) { return Value{decode_cf(a.node("x"))}; }},
     {"divmod", "a b",
      [](Args a) {
        const std::vector both{a.node("a"), a.node("b")};

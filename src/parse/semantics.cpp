@@ -4,7 +4,9 @@
 
 #include "core/errors.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/labels.hpp"
 #include "expr/operators.hpp"
+#include "expr/stored.hpp"
 #include "expr/views.hpp"
 #include "parse/builtins.hpp"
 
@@ -24,13 +26,42 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (std::ranges::count(methods, name) != 0)
     return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
+  if (name == "attrs") {
+    if (const auto stored = expr::stored_under(x); stored && !stored->unread_attributes.empty())
+      throw InputError(stored->unread_attributes);
+    expr::attributes_of(*x);
+    return {AttributeTable{x}};
+  }
+  if (name == "dtype" || name == "itemsize" || name == "nbytes") expr::require_usable(*x);
   if (name == "dtype") return {x->dtype};
   if (name == "itemsize") return {expr::whole_number(width(x->dtype))};
   if (name == "nbytes") return {expr::whole_number(width(x->dtype) * element_count(x->shape))};
   properties.insert(properties.end(), methods.begin(), methods.end());
-  properties.insert(properties.end(), {"dtype", "itemsize", "nbytes"});
+  properties.insert(properties.end(), {"attrs", "dtype", "itemsize", "nbytes"});
   fail<ProgramError>("an array has no attribute '{}'{}", printable(name),
                      did_you_mean(name, properties));
+}
+
+Value attribute_value(const AttributeTable& table, const Value& key) {
+  const auto* name = key.as<std::string>();
+  if (name == nullptr)
+    fail<ProgramError>("an attribute's name is a string, not {}", kind_name(key));
+  const auto& attributes = expr::attributes_of(*table.of);
+  const auto entry = attributes.find(*name);
+  if (entry == attributes.end()) {
+    const auto names = attribute_names(table);
+    const auto hint = did_you_mean(*name, names);
+    fail<ProgramError>("there is no attribute '{}'{} There are: {}", printable(*name),
+                       hint.empty() ? "." : hint, listed(names));
+  }
+  const auto& attribute = entry->second;
+  const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
+  if (texts == nullptr) return {expr::attribute_numbers(attribute)};
+  if (attribute.shape.empty()) return {texts->at(0)};
+  std::vector<Value> items(texts->size());
+  std::ranges::transform(*texts, items.begin(),
+                         [](const std::string& text) { return Value{text}; });
+  return list_of(std::move(items));
 }
 
 Index to_index(const Value& value) {
@@ -94,6 +125,8 @@ Value attribute(const Value& object, std::string_view name) {
 
 Value subscript(const Value& object, const Value& index) {
   if (object.items() != nullptr) return sequence_subscript(object, index);
+  if (const auto* table = object.as<AttributeTable>()) return attribute_value(*table, index);
+  if (const auto* name = index.as<std::string>()) return {expr::member(to_node(object), *name)};
   const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
   std::vector<Index> indices;
   for (const auto& item : several ? *index.items() : std::vector{index})

@@ -6,6 +6,7 @@
 #include "core/overloaded.hpp"
 #include "expr/creation.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/labels.hpp"
 #include "parse/lexer.hpp"
 
 namespace headrace::parse {
@@ -59,6 +60,12 @@ Value tuple_of(const Shape& numbers) {
   return tuple_of(std::move(items));
 }
 
+std::vector<std::string> attribute_names(const AttributeTable& table) {
+  std::vector<std::string> names;
+  for (const auto& [name, attribute] : expr::attributes_of(*table.of)) names.push_back(name);
+  return names;
+}
+
 std::string kind_name(const Value& value) {
   return std::visit(
       Overloaded{
@@ -78,6 +85,9 @@ std::string kind_name(const Value& value) {
           [](const Slice&) { return std::string("a slice"); },
           [](const Ellipsis&) { return std::string("'...'"); },
           [](const Module&) { return std::string("a module"); },
+          [](const AttributeTable& table) {
+            return "the attributes " + listed(attribute_names(table));
+          },
       },
       value.held);
 }

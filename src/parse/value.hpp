@@ -24,8 +24,15 @@ struct Callable {
   NodePtr self{};  ///< For a method.
 };
 
+/// `x.attrs`.
+struct AttributeTable {
+  NodePtr of;
+};
+
 struct Value {
-  std::variant<None, NodePtr, Sequence, std::string, DType, Slice, Ellipsis, Callable, Module> held;
+  std::variant<None, NodePtr, Sequence, std::string, DType, Slice, Ellipsis, Callable, Module,
+               AttributeTable>
+      held;
 
   template <class T>
   const T* as() const {
@@ -42,6 +49,8 @@ constexpr std::size_t max_sequence_weight = 1 << 20;
 Value list_of(std::vector<Value> items);
 Value tuple_of(std::vector<Value> items);
 Value tuple_of(const Shape& numbers);
+
+std::vector<std::string> attribute_names(const AttributeTable& table);
 
 /// "a string", "an array of shape (3,)", for messages.
 std::string kind_name(const Value& value);

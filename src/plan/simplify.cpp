@@ -52,6 +52,7 @@ std::vector<NodePtr> simplify(const std::vector<NodePtr>& roots) {
   std::unordered_map<const Node*, NodePtr> replacement;
   for (const auto& old : in_dependency_order(roots)) {
     Node node = *old;
+    node.labels = nullptr;
     for (auto& argument : node.arguments) argument = replacement.at(argument.get());
     if (node.as<Cast>() != nullptr && node.dtype == node.arguments[0]->dtype) {
       replacement[old.get()] = node.arguments[0];
@@ -59,7 +60,8 @@ std::vector<NodePtr> simplify(const std::vector<NodePtr>& roots) {
     }
     auto& shared =
         distinct[{node.operation.index(), node.dtype, node.shape, node.arguments, details(node)}];
-    if (!shared) shared = node.arguments == old->arguments ? old : make(std::move(node));
+    if (!shared)
+      shared = node.arguments == old->arguments && !old->labels ? old : make(std::move(node));
     replacement[old.get()] = shared;
   }
   std::vector<NodePtr> result;

@@ -110,8 +110,8 @@ class Tiler {
     pass_.order.resize(pass_.domain.size());
     std::iota(pass_.order.begin(), pass_.order.end(), 0);
     if (largest_state_ == nullptr) return;
-    std::ranges::stable_partition(pass_.order,
-                                  [&](auto axis) { return largest_state_->varying[axis]; });
+    std::stable_partition(pass_.order.begin(), pass_.order.end(),
+                          [&](auto axis) { return largest_state_->varying[axis]; });
   }
 
   double time_of(const Grid& pieces, int workers) const {

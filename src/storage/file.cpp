@@ -1,6 +1,7 @@
 #include "storage/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <utility>
@@ -8,6 +9,26 @@
 #include "core/errors.hpp"
 
 namespace headrace::storage {
+
+Stamp::Stamp(const struct stat& status)
+    : device(status.st_dev),
+      inode(status.st_ino),
+      bytes(status.st_size),
+      changed_seconds(status.st_mtim.tv_sec),
+      changed_nanoseconds(status.st_mtim.tv_nsec),
+      has_a_name(status.st_nlink > 0) {}
+
+std::optional<Stamp> Stamp::of(const std::filesystem::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? std::optional(Stamp(status)) : std::nullopt;
+}
+
+Locking try_lock(int descriptor, Sharing sharing) {
+  while (::flock(descriptor, (sharing == Sharing::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+    if (errno != EINTR) return errno == EWOULDBLOCK ? Locking::refused : Locking::unsupported;
+  }
+  return Locking::taken;
+}
 
 File::File(File&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
@@ -49,6 +70,11 @@ void File::reserve(std::int64_t bytes) const {
       errno != ENOSYS && errno != EINTR) {
     fail_to_write(errno);
   }
+}
+
+void File::sync() const {
+  // EINVAL is the answer of a file system that has nothing to sync with.
+  if (::fsync(descriptor_) != 0 && errno != EINVAL) fail_to_write(errno);
 }
 
 void File::close() {

@@ -4,10 +4,32 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
 namespace headrace::storage {
+
+/// What tells one state of a file from another.
+struct Stamp {
+  explicit Stamp(const struct stat& status);
+  /// Nothing if there is no such file.
+  static std::optional<Stamp> of(const std::filesystem::path& path);
+  bool operator==(const Stamp&) const = default;
+
+  std::uint64_t device;
+  std::uint64_t inode;
+  std::int64_t bytes;
+  std::int64_t changed_seconds;
+  std::int64_t changed_nanoseconds;
+  bool has_a_name;
+};
+
+enum class Sharing : std::uint8_t { shared, exclusive };
+enum class Locking : std::uint8_t { taken, refused, unsupported };
+
+/// Takes the kind of lock that libhdf5 does, until the file is closed. It does not wait.
+Locking try_lock(int descriptor, Sharing sharing);
 
 /// Owns a descriptor. Any number of threads may read and write at once.
 class File {
@@ -26,6 +48,7 @@ class File {
   /// These throw ResourceError.
   void write(std::int64_t offset, std::span<const std::byte> from) const;
   void reserve(std::int64_t bytes) const;
+  void sync() const;
   /// Some file systems report a failed write only now.
   void close();
 

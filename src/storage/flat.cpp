@@ -5,96 +5,110 @@
 namespace headrace::storage {
 namespace {
 
-/// Reading this much costs about as much as another system call.
-constexpr std::int64_t gap_bytes = 4 * KiB;
-
-/// From the first element to the last, in elements of the file.
-std::int64_t span_of(std::span<const Stride> loops) {
-  std::int64_t span = 1;
+/// From the first element's start to the last one's end.
+std::int64_t span_of(std::span<const Stride> loops, std::int64_t item_bytes) {
+  auto span = item_bytes;
   for (const auto& loop : loops) span += (loop.count - 1) * loop.from;
   return span;
 }
 
 bool has_only_short_gaps(std::span<const Stride> loops, std::int64_t item_bytes) {
   for (; !loops.empty(); loops = loops.subspan(1)) {
-    if ((loops[0].from - span_of(loops.subspan(1))) * item_bytes > gap_bytes) return false;
+    if (loops[0].from - span_of(loops.subspan(1), item_bytes) > gap_bytes) return false;
   }
   return true;
 }
 
-std::int64_t read_loops(const FlatArray& array, std::int64_t at, std::span<Stride> loops,
-                        std::byte* to, std::span<std::byte> scratch) {
-  const auto item = array.item_bytes;
-  const auto read = [&](std::int64_t first, std::int64_t count, std::byte* into) {
-    array.file.read(array.offset + first * item, {into, static_cast<std::size_t>(count * item)});
-    return count * item;
-  };
-  if (loops.empty()) return read(at, 1, to);
-  const Stride outer = loops[0];
-  if (loops.size() == 1 && outer.from == 1 && outer.to == 1) return read(at, outer.count, to);
+bool is_one_stretch(std::span<const Stride> loops, std::int64_t item_bytes) {
+  return loops.empty() ||
+         (loops.size() == 1 &&
+          (loops[0].count == 1 || (loops[0].from == item_bytes && loops[0].to == 1)));
+}
 
-  const auto inner = span_of(loops.subspan(1));
-  const auto room = std::ssize(scratch) / item;
-  const bool rows_are_long =
-      loops.size() == 2 && loops[1].from == 1 && loops[1].to == 1 && inner * item >= 4 * gap_bytes;
-  std::int64_t bytes = 0;
-  if (inner > room || rows_are_long || !has_only_short_gaps(loops, item)) {
-    for (std::int64_t i = 0; i < outer.count; ++i) {
-      bytes += read_loops(array, at + i * outer.from, loops.subspan(1), to + i * outer.to * item,
-                          scratch);
-    }
+struct FlatReader {
+  const ReadBytes& read;
+  std::int64_t item;
+  std::span<std::byte> scratch;
+
+  std::int64_t read_span(std::int64_t at, std::span<const Stride> loops, std::byte* to) const {
+    const auto bytes = span_of(loops, item);
+    read(at, {to, static_cast<std::size_t>(bytes)});
     return bytes;
   }
-  const auto batch = outer.from == 0 ? outer.count : (room - inner) / outer.from + 1;
-  for (std::int64_t i = 0; i < outer.count; i += batch) {
-    loops[0].count = std::min(batch, outer.count - i);
-    bytes += read(at + i * outer.from, span_of(loops), scratch.data());
-    copy_strided(scratch.data(), to + i * outer.to * item, loops, item);
-  }
-  loops[0] = outer;
-  return bytes;
-}
 
-void write_loops(const FlatArray& array, std::int64_t at, std::span<const Stride> loops,
-                 const std::byte* from) {
-  const auto item = array.item_bytes;
-  if (loops.empty() || loops[0].from == 1) {
-    const std::span run(from, span_of(loops) * item);
-    const auto offset = array.offset + at * item;
-    return array.mapping != nullptr ? array.mapping->write(offset, run)
-                                    : array.file.write(offset, run);
+  std::int64_t read_loops(std::int64_t at, std::span<Stride> loops, std::byte* to) const {
+    if (is_one_stretch(loops, item)) return read_span(at, loops, to);
+    const Stride outer = loops[0];
+    const auto rows = loops.subspan(1);
+    const auto inner = span_of(rows, item);
+    const bool rows_are_long = is_one_stretch(rows, item) && inner >= 4 * gap_bytes;
+    std::int64_t bytes = 0;
+    if (inner > std::ssize(scratch) || rows_are_long || !has_only_short_gaps(loops, item)) {
+      for (std::int64_t i = 0; i < outer.count; ++i)
+        bytes += read_loops(at + i * outer.from, rows, to + i * outer.to * item);
+      return bytes;
+    }
+    const auto batch =
+        outer.from == 0 ? outer.count : (std::ssize(scratch) - inner) / outer.from + 1;
+    for (std::int64_t i = 0; i < outer.count; i += batch) {
+      loops[0].count = std::min(batch, outer.count - i);
+      bytes += read_span(at + i * outer.from, loops, scratch.data());
+      copy_from_bytes(scratch.data(), to + i * outer.to * item, loops, item);
+    }
+    loops[0] = outer;
+    return bytes;
   }
-  for (std::int64_t i = 0; i < loops[0].count; ++i) {
-    write_loops(array, at + i * loops[0].from, loops.subspan(1), from + i * loops[0].to * item);
+};
+
+struct FlatWriter {
+  const File& file;
+  const Mapping* mapping;
+  std::int64_t item;
+
+  void write_loops(std::int64_t at, std::span<const Stride> loops, const std::byte* from) const {
+    if (is_one_stretch(loops, item)) {
+      const std::span run(from, span_of(loops, item));
+      return mapping != nullptr ? mapping->write(at, run) : file.write(at, run);
+    }
+    for (std::int64_t i = 0; i < loops[0].count; ++i)
+      write_loops(at + i * loops[0].from, loops.subspan(1), from + i * loops[0].to * item);
   }
-}
+};
 
 }  // namespace
 
-std::int64_t FlatArray::read(std::span<const Part> parts, std::byte* to,
-                             std::span<std::byte> scratch) const {
-  const auto steps = pitches(shape);
+Placement Placement::dense(const Shape& shape, std::int64_t item_bytes, std::int64_t offset) {
+  auto steps = headrace::pitches(shape);
+  for (auto& step : steps) step *= item_bytes;
+  return {offset, std::move(steps), item_bytes};
+}
+
+std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
+                       std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch) {
+  const FlatReader reader{read, placement.item_bytes,
+                          scratch.first(std::min<std::size_t>(scratch.size(), gather_bytes))};
   std::int64_t bytes = 0;
   for (const auto& part : parts) {
-    auto loops = loops_of(part, steps);
-    bytes += read_loops(*this, dot(part.start, steps), loops, to + part.offset * item_bytes,
-                        scratch.first(std::min<std::size_t>(scratch.size(), gather_bytes)));
+    auto loops = loops_of(part, placement.pitches);
+    bytes += reader.read_loops(placement.offset + dot(part.start, placement.pitches), loops,
+                               to + part.offset * placement.item_bytes);
   }
   return bytes;
 }
 
-std::int64_t FlatArray::write(const Box& box, const std::byte* from) const {
-  const auto steps = pitches(shape);
-  write_loops(*this, dot(box.start, steps), loops_of(dense_part(box), steps), from);
-  return element_count(box.extent) * item_bytes;
+std::int64_t write_flat(const File& file, const Mapping* mapping, const Placement& dense,
+                        const Box& box, const std::byte* from) {
+  FlatWriter{file, mapping, dense.item_bytes}.write_loops(
+      dense.offset + dot(box.start, dense.pitches), loops_of(dense_part(box), dense.pitches), from);
+  return element_count(box.extent) * dense.item_bytes;
 }
 
-void gather(const std::byte* array, const Shape& shape, std::int64_t item_bytes,
-            std::span<const Part> parts, std::byte* to) {
-  const auto steps = pitches(shape);
+void gather(const std::byte* array, const Placement& placement, std::span<const Part> parts,
+            std::byte* to) {
   for (const auto& part : parts) {
-    copy_strided(array + dot(part.start, steps) * item_bytes, to + part.offset * item_bytes,
-                 loops_of(part, steps), item_bytes);
+    copy_from_bytes(array + placement.offset + dot(part.start, placement.pitches),
+                    to + part.offset * placement.item_bytes, loops_of(part, placement.pitches),
+                    placement.item_bytes);
   }
 }
 

@@ -7,23 +7,35 @@
 
 namespace headrace::storage {
 
-/// Enough scratch for `FlatArray::read` to gather scattered elements at full speed.
+/// Enough scratch for `read_flat` to gather scattered elements at full speed.
 constexpr std::int64_t gather_bytes = 128 * KiB;
 
-struct FlatArray {
-  const File& file;
-  std::int64_t offset;
-  const Shape& shape;
-  std::int64_t item_bytes;
-  const Mapping* mapping = nullptr;  ///< Of the file, if writes should go through one.
+/// Reading this much costs about as much as another system call.
+constexpr std::int64_t gap_bytes = 4 * KiB;
 
-  /// Returns the bytes read, which include short gaps that were cheaper to read than to skip.
-  std::int64_t read(std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch) const;
-  std::int64_t write(const Box& box, const std::byte* from) const;
+/// Where an array's elements lie among bytes. They need not be aligned, as in a packed record.
+struct Placement {
+  std::int64_t offset = 0;
+  Shape pitches;  ///< In bytes.
+  std::int64_t item_bytes = 0;
+
+  /// In C order, with nothing between the elements.
+  static Placement dense(const Shape& shape, std::int64_t item_bytes, std::int64_t offset = 0);
 };
 
+/// Fills a buffer with the bytes from an offset on.
+using ReadBytes = std::function<void(std::int64_t, std::span<std::byte>)>;
+
+/// Returns the bytes read, which include short gaps that were cheaper to read than to skip.
+std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
+                       std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch);
+
+/// Writes through `mapping`, if that is not null.
+std::int64_t write_flat(const File& file, const Mapping* mapping, const Placement& dense,
+                        const Box& box, const std::byte* from);
+
 /// Copies parts of an array in memory to their places in `to`.
-void gather(const std::byte* array, const Shape& shape, std::int64_t item_bytes,
-            std::span<const Part> parts, std::byte* to);
+void gather(const std::byte* array, const Placement& placement, std::span<const Part> parts,
+            std::byte* to);
 
 }  // namespace headrace::storage

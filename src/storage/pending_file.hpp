@@ -1,33 +1,43 @@
 #pragma once
 
-#include "storage/file.hpp"
+#include <stop_token>
+
+#include "storage/claim.hpp"
 
 namespace headrace::storage {
 
-/// A file that is built under a temporary name beside its final one, and is removed unless it is
-/// published.
+/// A file that is built under a claim's temporary name, and then takes the claimed one. It throws
+/// ResourceError.
 class PendingFile {
  public:
-  explicit PendingFile(std::filesystem::path path);
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
-  ~PendingFile();
+  /// `old` is the file that it will replace, if there is one, and gives it its permissions.
+  PendingFile(const Claim& claim, const File* old);
 
-  /// Throws ProgramError, as the constructor does, if `path` exists or its folder does not.
-  static void require_vacant(const std::filesystem::path& path);
+  const std::filesystem::path& temporary_path() const { return claim_.temporary(); }
+  const File& file() const { return file_; }
 
-  const std::filesystem::path& temporary_path() const { return temporary_; }
-  File& file() { return file_; }
+  /// Gives it the old file's bytes by sharing its blocks. False if the file system cannot.
+  bool clone();
+  /// The same by copying them. It also throws Cancelled.
+  void copy(const std::stop_token& stop);
 
-  /// Gives it its name, unless another file has taken that meanwhile.
+  /// Closes it. One that replaces another is always synced, or a crash could leave neither.
+  void finish(bool sync);
+  /// Gives it its name, unless someone else has made or changed a file of that name meanwhile.
   void publish();
-  /// Takes back `publish`.
+  /// Takes back `publish`, where the file system allows.
   void withdraw() noexcept;
 
  private:
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;
+  const Claim& claim_;
+  const File* old_;
+  std::string name_;
+  std::optional<Stamp> old_stamp_;
   File file_;
+  bool synced_ = false;
 };
+
+/// Where a path leads in the end, whether or not a file is there.
+std::filesystem::path follow_links(std::filesystem::path path);
 
 }  // namespace headrace::storage

@@ -32,7 +32,9 @@ ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
 std::int64_t ScratchArray::read(const Region& region, std::byte* to,
                                 std::span<std::byte> scratch) const {
   try {
-    return FlatArray{file_, 0, layout_.shape, width(layout_.dtype)}.read(region.parts, to, scratch);
+    return read_flat([&](auto at, auto into) { file_.read(at, into); },
+                     Placement::dense(layout_.shape, width(layout_.dtype)), region.parts, to,
+                     scratch);
   } catch (const InputError& error) {
     fail<ResourceError>("a scratch file cannot be read back: {}", error.what());
   }
@@ -40,7 +42,7 @@ std::int64_t ScratchArray::read(const Region& region, std::byte* to,
 
 std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::byte* from,
                                  std::span<std::byte> /*scratch*/) {
-  return FlatArray{file_, 0, space, width(layout_.dtype)}.write(box, from);
+  return write_flat(file_, nullptr, Placement::dense(space, width(layout_.dtype)), box, from);
 }
 
 std::filesystem::path default_scratch_folder() {

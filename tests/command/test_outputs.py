@@ -64,7 +64,7 @@ def test_an_installed_plugin_does_not_change_the_filter(hr, compress, recorded):
 
 def test_outputs_that_cannot_be(hr):
     Path("old.h5").write_text("precious")
-    assert "old.h5 exists" in hr.refuses(2, "eval", "y = 1", "-o", "y=new.h5", "-o", "y=old.h5")
+    assert "not an HDF5 file" in hr.refuses(2, "eval", "y = 1", "-o", "y=new.h5", "-o", "y=old.h5")
     assert "not a trace" in hr.refuses(2, "eval", "y = 1", "--trace", "old.h5")
     assert Path("old.h5").read_text() == "precious"
     assert "both" in hr.refuses(2, "eval", "y = 1", "-o", "y=a.h5:/g", "-o", "y=./a.h5:/g/y")

@@ -15,7 +15,8 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
   Dice dice(1);
   std::vector<std::byte> wanted(9 * MiB + 123);
   for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
-  storage::PendingFile pending(folder / "a");
+  const storage::Claim claim(folder / "a", {});
+  const storage::PendingFile pending(claim, nullptr);
   const auto& file = pending.file();
   file.write(std::ssize(wanted) - 1, std::span(wanted).last(1));
   void* data =
@@ -39,9 +40,10 @@ TEST_CASE("a dataset that may be mapped is written whole, whatever the file syst
   const TemporaryFolder folder;
   const auto values = arange(5'000'001).to_vector<std::int64_t>();
   const Shape shape{std::ssize(values)};
+  const storage::Claim claim(folder / "a.h5", {});
   storage::hdf5::OutputFile file(
-      folder / "a.h5", {{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}});
-  file.sink(0).write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
+      claim, nullptr, {{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}});
+  file.sink(0)->write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
   file.finish();
   file.pending().publish();
   CHECK(open(folder / "a.h5").to_vector<std::int64_t>() == values);

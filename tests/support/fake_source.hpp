@@ -28,7 +28,8 @@ class FakeSource final : public Source {
   std::int64_t read(const Region& region, std::byte* to,
                     std::span<std::byte> scratch) const override {
     if (std::ssize(scratch) < layout_.scratch_bytes) throw Error("too little scratch");
-    storage::gather(std::as_bytes(std::span(values_)).data(), layout_.shape, 8, region.parts, to);
+    storage::gather(std::as_bytes(std::span(values_)).data(),
+                    storage::Placement::dense(layout_.shape, 8), region.parts, to);
     const std::scoped_lock lock(mutex_);
     if (--reads_until_failure == 0) throw InputError("injected failure");
     for_each_chunk(region, layout_.chunks,

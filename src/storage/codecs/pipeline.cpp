@@ -1,7 +1,6 @@
 #include "storage/codecs/pipeline.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "core/errors.hpp"
@@ -28,8 +27,7 @@ T total(const std::vector<Filter>& filters, T Codec::*field) {
 }  // namespace
 
 Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
-  std::string text(compress);
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const auto text = lower_case(compress);
   if (text.empty() || text == "none") return {};
   const auto width = static_cast<unsigned>(item_bytes(dtype));
   if (text == "lz4") return Pipeline({Filter{lz4_codec.id, {0}}});

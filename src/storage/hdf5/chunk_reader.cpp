@@ -1,31 +1,54 @@
 #include <fmt/ranges.h>
 
-#include "storage/flat.hpp"
-#include "storage/hdf5/locate.hpp"
+#include <algorithm>
+
+#include "core/grid.hpp"
+#include "storage/hdf5/driver.hpp"
 #include "storage/hdf5/readers.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
 
+/// Chunks up to this size are found many at a time, and neighbours in the file are read at once.
+constexpr std::int64_t small_chunk_bytes = 16 * KiB;
+constexpr std::size_t most_in_a_batch = 256;
+/// A lent dataset of this few chunks notes where they all are, and so never needs libhdf5 again.
+constexpr std::int64_t most_noted_chunks = 32;
+
 class ChunkReader final : public DatasetReader {
  public:
-  ChunkReader(Dataset dataset, ElementType element)
-      : DatasetReader(std::move(dataset), std::move(element)),
-        chunk_bytes_(element_count(layout_.chunks) * item_bytes_),
-        pitches_(pitches(layout_.chunks)) {
-    const auto names = dataset_.pipeline.names();
-    layout_.codec_ns_per_byte = dataset_.pipeline.decode_ns_per_byte();
-    layout_.scratch_bytes =
-        filtered() ? 2 * Pipeline::room_bytes(chunk_bytes_) : std::min(chunk_bytes_, gather_bytes);
+  ChunkReader(const Request& request, const Field& field)
+      : DatasetReader(request, field),
+        pipeline_(request.dataset->pipeline),
+        chunk_bytes_(element_count(request.dataset->chunks) * field.record_bytes),
+        placement_(placement_in(request.dataset->chunks, field)),
+        decoding_bytes_(filtered() ? 2 * Pipeline::room_bytes(chunk_bytes_)
+                                   : std::min(chunk_bytes_, gather_bytes)),
+        dataset_(hold(request)) {
+    const auto names = pipeline_.names();
+    layout_.codec_ns_per_byte = pipeline_.decode_ns_per_byte();
     layout_.method = fmt::format("chunks {}{}{}, read in parallel", to_string(layout_.chunks),
                                  filtered() ? " with " : "", fmt::join(names, " + "));
     unsigned options = 0;
-    check(H5Pget_chunk_opts(dataset_.creation, &options), layout_.label);
+    check(H5Pget_chunk_opts(request.dataset->creation, &options), layout_.label);
     edges_unfiltered_ = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
+    if (element_count(layout_.shape) == 0) return;
+
+    const auto grid = Grid::regular(layout_.shape, layout_.chunks);
+    if (chunk_bytes_ <= small_chunk_bytes && grid.count() > 1)
+      batch_bytes_ =
+          std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunk_bytes_ + 64));
+    layout_.scratch_bytes = decoding_bytes_ + batch_bytes_;
+    if (request.tenure == Tenure::lent && grid.count() <= most_noted_chunks) note_chunks(grid);
   }
 
  private:
-  bool filtered() const { return !dataset_.pipeline.filters().empty(); }
+  struct Wanted {
+    ChunkParts chunk;
+    std::optional<StoredChunk> stored{};
+  };
+
+  bool filtered() const { return !pipeline_.filters().empty(); }
 
   /// Edge chunks that are stored unfiltered do not say so in their mask.
   bool is_plain(const Shape& origin) const {
@@ -35,14 +58,43 @@ class ChunkReader final : public DatasetReader {
     return !filtered();
   }
 
+  void note_chunks(const Grid& grid) {
+    try {
+      for (const auto& cell : grid.cells_in(Box::whole(layout_.shape)))
+        noted_.push_back(locate_chunk(dataset_.get()->id, cell.start));
+    } catch (const InputError&) {
+      noted_.clear();  // It is reported if that chunk is read.
+    }
+  }
+
+  void locate(std::span<Wanted> batch) const {
+    if (noted_.empty()) {
+      const Lock lock;
+      const auto dataset = dataset_.get();
+      for (auto& [chunk, stored] : batch)
+        stored = at_chunk(chunk.origin, [&, &origin = chunk.origin] {
+          return locate_chunk(dataset->id, origin);
+        });
+      return;
+    }
+    for (auto& [chunk, stored] : batch) {
+      std::int64_t number = 0;
+      for (std::size_t axis = 0; axis < layout_.shape.size(); ++axis)
+        number = number * ceil_div(layout_.shape[axis], layout_.chunks[axis]) +
+                 chunk.origin[axis] / layout_.chunks[axis];
+      stored = noted_[number];
+    }
+  }
+
   /// Where the chunk can be decoded to directly, if it is wanted whole and in one stretch.
   std::span<std::byte> target_for(const ChunkParts& chunk, std::byte* to) const {
-    if (chunk.parts.size() != 1) return {};
-    const auto loops = loops_of(chunk.parts[0], pitches_);
-    if (loops[0].from != 1 || loops[0].to != 1 || loops.size() != 1 ||
-        loops[0].count * item_bytes_ != chunk_bytes_)
+    if (chunk.parts.size() != 1 ||
+        element_count(chunk.parts[0]) * placement_.item_bytes != chunk_bytes_)
       return {};
-    return {to + chunk.parts[0].offset * item_bytes_, static_cast<std::size_t>(chunk_bytes_)};
+    const auto loops = loops_of(chunk.parts[0], placement_.pitches);
+    if (loops.size() != 1 || loops[0].from != placement_.item_bytes || loops[0].to != 1) return {};
+    return {to + chunk.parts[0].offset * placement_.item_bytes,
+            static_cast<std::size_t>(chunk_bytes_)};
   }
 
   void require_whole(std::int64_t bytes) const {
@@ -50,51 +102,117 @@ class ChunkReader final : public DatasetReader {
       fail<InputError>("it holds {} bytes instead of {}", bytes, chunk_bytes_);
   }
 
-  std::int64_t read_chunk(const ChunkParts& chunk, std::byte* to,
-                          std::span<std::byte> scratch) const {
-    const auto stored = locate_chunk(dataset_.id, chunk.origin);
-    if (!stored) {
-      fill(chunk.parts, to);
+  void decode(const Wanted& wanted, Bytes bytes, std::byte* to,
+              std::span<std::byte> scratch) const {
+    const auto target =
+        is_plain(wanted.chunk.origin) ? std::span<std::byte>() : target_for(wanted.chunk, to);
+    if (!is_plain(wanted.chunk.origin))
+      bytes = pipeline_.decode(bytes, wanted.stored->skipped_filters, scratch, target);
+    require_whole(std::ssize(bytes));
+    if (bytes.data() != target.data()) gather(bytes.data(), placement_, wanted.chunk.parts, to);
+  }
+
+  std::int64_t read_one(const File& file, const Wanted& wanted, std::byte* to,
+                        std::span<std::byte> scratch) const {
+    if (!wanted.stored) {
+      fill(wanted.chunk.parts, to);
       return 0;
     }
-    if (is_plain(chunk.origin)) {
-      require_whole(stored->bytes);
-      return FlatArray{file_, stored->offset, layout_.chunks, item_bytes_}.read(chunk.parts, to,
-                                                                                scratch);
+    const auto& stored = *wanted.stored;
+    if (is_plain(wanted.chunk.origin)) {
+      require_whole(stored.bytes);
+      return read_flat([&](auto at, auto into) { file.read(stored.offset + at, into); }, placement_,
+                       wanted.chunk.parts, to, scratch);
     }
-    if (stored->bytes > 2 * Pipeline::room_bytes(chunk_bytes_)) {
+    if (stored.bytes > decoding_bytes_) {
       fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
-                       stored->bytes, chunk_bytes_);
+                       stored.bytes, chunk_bytes_);
     }
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
-    std::vector<std::byte> oversize(
-        stored->bytes > Pipeline::room_bytes(chunk_bytes_) ? stored->bytes : 0);
-    const auto encoded = oversize.empty() ? scratch.first(stored->bytes) : std::span(oversize);
-    file_.read(stored->offset, encoded);
-    const auto target = target_for(chunk, to);
-    const auto decoded = dataset_.pipeline.decode(encoded, stored->skipped_filters,
-                                                  scratch.first(layout_.scratch_bytes), target);
-    require_whole(std::ssize(decoded));
-    if (decoded.data() != target.data())
-      gather(decoded.data(), layout_.chunks, item_bytes_, chunk.parts, to);
-    return stored->bytes;
+    std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
+    const auto encoded = oversize.empty() ? scratch.first(stored.bytes) : std::span(oversize);
+    file.read(stored.offset, encoded);
+    decode(wanted, encoded, to, scratch);
+    return stored.bytes;
+  }
+
+  /// How many of the first chunks, which are in the order of the file, one read can fetch.
+  std::size_t neighbours(std::span<const Wanted> batch) const {
+    std::size_t count = 0;
+    for (; count < batch.size() && batch[count].stored; ++count) {
+      const auto& next = *batch[count].stored;
+      const auto& last = *batch[std::max<std::size_t>(count, 1) - 1].stored;
+      const auto gap = count == 0 ? 0 : next.offset - last.offset - last.bytes;
+      const auto end = next.offset + next.bytes;
+      if (gap < 0 || gap > gap_bytes || end > file_.bytes() ||
+          end - batch[0].stored->offset > batch_bytes_)
+        break;
+    }
+    return count;
+  }
+
+  std::int64_t read_batch(std::span<Wanted> batch, std::byte* to,
+                          std::span<std::byte> scratch) const {
+    locate(batch);
+    std::ranges::sort(batch, {},
+                      [](const Wanted& each) { return each.stored ? each.stored->offset : -1; });
+    const auto file = file_.get();
+    const auto decoding = scratch.first(decoding_bytes_);
+    std::int64_t bytes = 0;
+    for (std::size_t count = 0; !batch.empty(); batch = batch.subspan(count)) {
+      count = std::max<std::size_t>(1, neighbours(batch));
+      const auto& origin = batch[0].chunk.origin;
+      if (count == 1) {
+        bytes += at_chunk(origin, [&] { return read_one(*file, batch[0], to, decoding); });
+        continue;
+      }
+      const auto first = batch[0].stored->offset;
+      const auto& last = *batch[count - 1].stored;
+      const auto fetched = scratch.subspan(decoding_bytes_, last.offset + last.bytes - first);
+      at_chunk(origin, [&] { file->read(first, fetched); });
+      for (const auto& each : batch.first(count)) {
+        at_chunk(each.chunk.origin, [&] {
+          decode(each, fetched.subspan(each.stored->offset - first, each.stored->bytes), to,
+                 decoding);
+        });
+        bytes += each.stored->bytes;
+      }
+    }
+    return bytes;
   }
 
   std::int64_t read_stored(const Region& region, std::byte* to,
                            std::span<std::byte> scratch) const override {
-    return read_chunks(region,
-                       [&](const ChunkParts& chunk) { return read_chunk(chunk, to, scratch); });
+    // Entries are reused, and keep their memory.
+    std::vector<Wanted> batch;
+    std::size_t count = 0;
+    std::int64_t bytes = 0;
+    const auto flush = [&] {
+      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, scratch);
+    };
+    for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
+      if (count == batch.size()) batch.emplace_back();
+      batch[count].chunk = chunk;
+      if (++count == most_in_a_batch) flush();
+    });
+    if (count > 0) flush();
+    return bytes;
   }
 
+  Pipeline pipeline_;
   std::int64_t chunk_bytes_;
-  Shape pitches_;
+  Placement placement_;
+  std::int64_t decoding_bytes_;
+  std::int64_t batch_bytes_ = 0;
   bool edges_unfiltered_ = false;
+  Held<Dataset> dataset_;
+  std::vector<std::optional<StoredChunk>> noted_;
 };
 
 }  // namespace
 
-std::shared_ptr<Source> chunk_reader(Dataset dataset, ElementType element) {
-  return std::make_shared<ChunkReader>(std::move(dataset), std::move(element));
+std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& field) {
+  return std::make_shared<ChunkReader>(request, field);
 }
 
 }  // namespace headrace::storage::hdf5

@@ -2,21 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
-#include "storage/hdf5/filters.hpp"
-#include "storage/hdf5/locate.hpp"
+#include "storage/hdf5/driver.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
 
-using Sizes = std::array<hsize_t, max_rank>;
-
-Shape checked_shape(const Sizes& sizes, int rank, std::string_view label) {
-  Shape shape(sizes.begin(), sizes.begin() + check(rank, label));
-  if (!is_addressable(shape))
-    fail<InputError>("{}: its shape {} is impossibly large", label, to_string(shape));
-  return shape;
-}
+namespace fs = std::filesystem;
 
 std::vector<Filter> filters_of(hid_t creation, std::string_view label) {
   std::vector<Filter> filters;
@@ -35,21 +28,6 @@ std::vector<Filter> filters_of(hid_t creation, std::string_view label) {
   return filters;
 }
 
-/// Where a soft or external link leads, or "".
-std::string link_target(hid_t file, const std::string& path) {
-  H5L_info_t link{};
-  if (H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD)
-    return {};
-  std::string value(link.u.val_size + 1, '\0');
-  H5Lget_val(file, path.c_str(), value.data(), link.u.val_size, H5P_DEFAULT);
-  const char* other = nullptr;
-  const char* inside = nullptr;
-  const bool external =
-      link.type == H5L_TYPE_EXTERNAL &&
-      H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &other, &inside) >= 0;
-  return external ? label_of(other, inside) : printable(value.c_str());
-}
-
 /// Chunks are read once, so libhdf5's cache of them would only take memory.
 Handle dataset_access() {
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
@@ -57,71 +35,114 @@ Handle dataset_access() {
   return access;
 }
 
-hid_t open_id(hid_t file, const std::string& path, std::string_view label) {
+/// Follows a path link by link, and throws the reason if one of them leads nowhere. libhdf5 gives
+/// the same for a file that is absent as for one that it cannot open.
+void require_links(hid_t in, const fs::path& path, int depth) {
+  if (depth > 16) throw InputError("its links lead in a circle");
+  if (!path.has_relative_path() || Handle(H5Oopen(in, path.c_str(), H5P_DEFAULT)).valid()) return;
+  require_links(in, path.parent_path(), depth);
+  if (H5Lexists(in, path.c_str(), H5P_DEFAULT) == 0) throw Absent("it does not exist");
+  H5L_info_t link{};
+  if (H5Lget_info(in, path.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD) return;
+  std::string value(link.u.val_size + 1, '\0');
+  H5Lget_val(in, path.c_str(), value.data(), link.u.val_size, H5P_DEFAULT);
+  const char* other = nullptr;
+  const char* target = value.c_str();
+  if (link.type == H5L_TYPE_EXTERNAL)
+    H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &other, &target);
+  const auto lead =
+      "it links to " + (other != nullptr ? label_of(other, target) : printable(target));
+  try {
+    if (other == nullptr) return require_links(in, path.parent_path() / target, depth + 1);
+    require_links(open_file(find_referred(other, file_of(in), "HDF5_EXT_PREFIX")),
+                  fs::path("/") / target, depth + 1);
+  } catch (const Absent&) {
+    fail<Absent>("{}, which does not exist", lead);
+  } catch (const InputError& error) {
+    if (depth > 0) throw;
+    fail<InputError>("{}, which cannot be opened: {}", lead, error.what());
+  }
+}
+
+hid_t open_id(hid_t in, const std::string& path, std::string_view label) {
   const auto access = dataset_access();
-  const hid_t id = H5Dopen2(file, path.c_str(), access);
+  const hid_t id = H5Dopen2(in, path.c_str(), access);
   if (id >= 0) return id;
-  const auto cause = error_cause();
-  const auto target = link_target(file, path);
-  fail<InputError>(
-      "{}: {}{}", label,
-      target.empty() ? "" : fmt::format("it links to {}, which cannot be opened: ", target), cause);
+  auto cause = error_cause();
+  try {
+    require_links(in, fs::path("/") / path, 0);
+  } catch (const Absent& error) {
+    fail<Absent>("{}: {}", label, error.what());
+  } catch (const InputError& error) {
+    cause = error.what();
+  }
+  fail<InputError>("{}: {}", label, cause);
 }
 
 }  // namespace
 
-std::string label_of(const std::filesystem::path& file, std::string_view path) {
+HeldByWriter::HeldByWriter(const fs::path& file)
+    : InputError(printable(file.string()) +
+                 " is open for writing in another program; close it there first") {}
+
+std::string label_of(const fs::path& file, std::string_view path) {
   return printable(fmt::format("{}:{}", file.string(), path));
 }
 
-Handle open_file(const std::filesystem::path& path) {
+Handle open_file(const fs::path& path) {
   const auto label = printable(path.string());
   std::error_code error;
-  const auto status = std::filesystem::status(path, error);
+  const auto status = fs::status(path, error);
+  if (status.type() == fs::file_type::not_found) fail<Absent>("{}: {}", label, error.message());
   if (error) fail<InputError>("{}: {}", label, error.message());
   if (!is_regular_file(status)) fail<InputError>("{} is not a file", label);
-  register_filters();
   const auto access = file_access();
-  use_noting_driver(access);
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
   if (file.valid()) return file;
   const auto cause = error_cause();
   if (cause == "file signature not found") fail<InputError>("{} is not an HDF5 file", label);
-  if (cause == system_message(EWOULDBLOCK)) {
-    fail<InputError>("{} is open for writing in another program; close it there first", label);
+  if (cause == system_message(EWOULDBLOCK)) throw HeldByWriter(path);
+  if (cause.starts_with("file is already open for write")) {
+    fail<InputError>(
+        "{} is open for writing in another program, or its writer was killed; if so, 'h5clear -s' "
+        "mends it",
+        label);
   }
+  if (cause == system_message(EMFILE))
+    fail<ResourceError>("{}: {}; raise 'ulimit -n'", label, cause);
   fail<InputError>("{}: cannot be opened: {}", label, cause);
 }
 
-std::vector<std::string> dataset_paths(hid_t file, std::string_view label) {
-  std::vector<std::string> paths;
-  // H5Ovisit would abort on an object that is newer than the library.
-  const auto note = [](hid_t root, const char* name, const H5L_info_t* /*link*/,
-                       void* to) -> herr_t {
-    const Handle object(H5Oopen(root, name, H5P_DEFAULT));
-    if (!object.valid() || H5Iget_type(object) == H5I_DATASET) {
-      static_cast<std::vector<std::string>*>(to)->push_back(std::string("/") + name);
-    }
-    return 0;
-  };
-  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note, &paths), label);
-  return paths;
+fs::path find_referred(fs::path name, const fs::path& referrer, const char* prefixes) {
+  std::vector<fs::path> places;
+  if (name.is_absolute()) places.push_back(std::exchange(name, name.filename()));
+  const char* variable = std::getenv(prefixes);
+  std::istringstream list(variable == nullptr ? "" : variable);
+  for (std::string prefix; std::getline(list, prefix, ':');) {
+    if (prefix.starts_with("${ORIGIN}")) prefix.replace(0, 9, fs::absolute(referrer).parent_path());
+    places.push_back(prefix / name);
+  }
+  std::error_code absent;
+  places.insert(places.end(), {referrer.parent_path() / name, name,
+                               fs::canonical(referrer, absent).parent_path() / name});
+  for (const auto& place : places) {
+    if (fs::exists(place, absent)) return place;
+  }
+  return places.front();
 }
 
-Dataset::Dataset(hid_t file, const std::string& path, std::string label_)
-    : label(std::move(label_)),
-      id(open_id(file, path, label)),
+Dataset::Dataset(hid_t in, std::string path_)
+    : file(fs::absolute(file_of(in))),
+      path(std::move(path_)),
+      label(label_of(file_of(in), path)),
+      id(open_id(in, path, label)),
       type(check(H5Dget_type(id), label)),
       creation(check(H5Dget_create_plist(id), label)),
+      shape(shape_of(Handle(check(H5Dget_space(id), label)), label)),
       layout(check(H5Pget_layout(creation), label)) {
-  const Handle space(check(H5Dget_space(id), label));
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) return;
-  Sizes sizes{};
-  const int rank = H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
-  shape = checked_shape(sizes, rank, label);
-  if (layout != H5D_CHUNKED) return;
-  const int chunk_rank = H5Pget_chunk(creation, max_rank, sizes.data());
-  chunks = checked_shape(sizes, chunk_rank, label);
+  if (!shape || layout != H5D_CHUNKED) return;
+  std::array<hsize_t, max_rank> sizes{};
+  chunks = to_shape(sizes.data(), H5Pget_chunk(creation, max_rank, sizes.data()), label);
   if (chunks.size() != shape->size() || element_count(chunks) == 0) {
     fail<InputError>("{}: its chunks {} do not suit its shape {}", label, to_string(chunks),
                      to_string(*shape));

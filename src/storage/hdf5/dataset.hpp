@@ -9,19 +9,34 @@ namespace headrace::storage::hdf5 {
 
 // The lock must be held for all of these, which throw InputError.
 
+/// The file or the dataset is not there at all, as opposed to being unreadable.
+class Absent : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+class HeldByWriter : public InputError {
+ public:
+  explicit HeldByWriter(const std::filesystem::path& file);
+};
+
 Handle open_file(const std::filesystem::path& path);
+
+/// Where libhdf5 finds a file that `referrer` names, given the environment variable that lists
+/// prefixes for that kind of reference. If it is nowhere, the first place that was tried.
+std::filesystem::path find_referred(std::filesystem::path name,
+                                    const std::filesystem::path& referrer, const char* prefixes);
 
 /// "file:/path", printable.
 std::string label_of(const std::filesystem::path& file, std::string_view path);
 
-/// The paths of the file's datasets, sorted. Links to datasets count, and so does whatever cannot
-/// be opened, since it may be one.
-std::vector<std::string> dataset_paths(hid_t file, std::string_view label);
-
 /// An open dataset and what its header says.
 struct Dataset {
-  Dataset(hid_t file, const std::string& path, std::string label);
+  /// `in` is any object of the file.
+  Dataset(hid_t in, std::string path);
 
+  std::filesystem::path file;  ///< Absolute. With `path`, it leads here again.
+  std::string path;
   std::string label;
   Handle id;
   Handle type;
@@ -31,5 +46,7 @@ struct Dataset {
   Shape chunks;
   Pipeline pipeline;
 };
+
+using DatasetPtr = std::shared_ptr<const Dataset>;
 
 }  // namespace headrace::storage::hdf5

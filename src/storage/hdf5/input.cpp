@@ -1,124 +1,107 @@
 #include "storage/hdf5/input.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <map>
 
+#include "storage/hdf5/attributes.hpp"
+#include "storage/hdf5/listing.hpp"
 #include "storage/hdf5/readers.hpp"
-#include "storage/hdf5/virtual.hpp"
+#include "storage/hdf5/scales.hpp"
+#include "storage/join.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
 
-std::string listed(const std::vector<std::string>& paths) {
-  constexpr std::size_t most = 20;
-  if (paths.empty()) return "none";
-  auto text = printable(
-      fmt::format("{}", fmt::join(std::span(paths).first(std::min(most, paths.size())), ", ")));
-  if (paths.size() > most)
-    text += fmt::format(" and {} more, which 'headrace ls' shows", paths.size() - most);
-  return text;
-}
+namespace fs = std::filesystem;
 
-struct Described {
-  DatasetInfo info;
-  bool numeric = true;  ///< Or perhaps so.
-};
-
-Described describe(hid_t id, const std::filesystem::path& file, const std::string& path) {
+/// Without its dimensions.
+Stored open_values(const Request& request) {
+  const auto field = request.field();
+  Stored stored{.label = request.label(), .shape = request.shape(field), .members = field.members};
+  if (field.dtype || field.members.empty()) stored.source = open_source(request);
   try {
-    const Dataset dataset(id, path, label_of(file, path));
-    return {{path, type_name(dataset.type), dataset.shape, dataset.chunks, dataset.pipeline.names(),
-             H5Dget_storage_size(dataset.id)},
-            element_type(dataset.type).has_value()};
+    stored.attributes = read_attributes(request.dataset->id, request.dataset->label);
   } catch (const InputError& error) {
-    return {{.path = path, .problem = error.what()}};
+    stored.unread_attributes = error.what();
   }
+  return stored;
 }
 
-std::string only_numeric_dataset(hid_t id, const std::filesystem::path& file) {
-  const auto label = printable(file.string());
-  auto paths = dataset_paths(id, label);
-  std::erase_if(paths, [&](const std::string& path) { return !describe(id, file, path).numeric; });
-  if (paths.empty()) fail<InputError>("{} holds no numeric dataset", label);
-  if (paths.size() > 1) {
-    fail<InputError>("{} holds several datasets, so name one, as in {}. They are: {}", label,
-                     label_of(file, paths[0]), listed(paths));
-  }
-  return paths[0];
-}
-
-/// Explains a path that leads to no dataset. Other failures are left to the opening of it.
-void require_dataset(hid_t id, const std::filesystem::path& file, const std::string& path) {
-  const Handle object(H5Oopen(id, path.c_str(), H5P_DEFAULT));
-  if (object.valid() ? H5Iget_type(object) == H5I_DATASET
-                     : H5Lexists(id, path.c_str(), H5P_DEFAULT) > 0)
-    return;
-  const auto paths = dataset_paths(id, printable(file.string()));
-  const auto hint = did_you_mean(path, paths);
-  fail<InputError>("{} {}{} The file's datasets are: {}", label_of(file, path),
-                   object.valid() ? "is a group" : "does not exist", hint.empty() ? "." : hint,
-                   listed(paths));
-}
-
-/// What keeps a dataset off the fast paths, or "".
-std::string obstacle(const Dataset& dataset, const ElementType& element) {
-  if (const auto* filter = dataset.pipeline.first_unknown()) {
-    const auto name = Pipeline({*filter}).names()[0];
-    if (H5Zfilter_avail(filter->id) <= 0) {
-      fail<InputError>(
-          "{} needs the HDF5 filter {} ({}), which is not installed; set HDF5_PLUGIN_PATH to a "
-          "folder with its plugin, such as that of Python's hdf5plugin",
-          dataset.label, filter->id, name);
+/// A coordinate that cannot be used must not keep anyone from the values, so it is left out.
+void add_coordinate(Dimension& dimension, const Request& of, const std::string& scale,
+                    std::int64_t length) {
+  try {
+    const auto dataset = std::make_shared<const Dataset>(of.dataset->id, scale);
+    if (dataset->shape != Shape{length}) return;
+    if (auto texts = read_texts(*dataset)) {
+      dimension.texts = std::make_shared<const std::vector<std::string>>(std::move(*texts));
+      return;
     }
-    return fmt::format("its filter {}", name);
+    auto stored = open_values({dataset, {}, Tenure::lent, of.allow_missing_sources});
+    if (stored.source && stored.shape.size() == 1 && !is_bare_dimension(stored.attributes))
+      dimension.coordinate = std::make_shared<const Stored>(std::move(stored));
+  } catch (const InputError&) {
+    return;
   }
-  if (element.encoding == Encoding::other) return "its unusual datatype";
-  if (dataset.layout == H5D_COMPACT) return "its compact layout";
-  if (dataset.layout == H5D_VIRTUAL) return "its virtual layout";
-  return H5Pget_external_count(dataset.creation) > 0 ? "its external storage" : "";
+}
+
+Stored open_one(const fs::path& file, std::string& path, Request request) {
+  const auto id = open_file(file);
+  if (path.empty()) path = only_numeric_dataset(id);
+  require_dataset(id, path);
+  request.dataset = std::make_shared<const Dataset>(id, path);
+  auto stored = open_values(request);
+  for (const auto& axis : named_axes(*request.dataset, stored.attributes)) {
+    auto& dimension = stored.dimensions.emplace_back(Dimension{axis.name});
+    if (!axis.scale.empty())
+      add_coordinate(dimension, request, axis.scale, stored.shape[stored.dimensions.size() - 1]);
+  }
+  stored.dimensions.resize(stored.shape.size());
+  if (!request.members.empty()) stored.attributes.clear();  // They describe the whole record.
+  return stored;
+}
+
+StoredPtr open_members(const std::vector<fs::path>& files, std::string path,
+                       const OpenOptions& options, const std::vector<std::string>& members) {
+  const Lock lock;
+  const Request request{nullptr, members, files.size() == 1 ? Tenure::kept : Tenure::lent,
+                        options.allow_missing_sources};
+  const auto open = [&](std::size_t i) { return open_one(files[i], path, request); };
+  auto stored =
+      files.size() == 1 && !options.stack
+          ? open(0)
+          : join(files.size(), open, options.stack ? Joining::stack : Joining::concatenate);
+  for (const auto& file : files) stored.files.push_back(fs::absolute(file));
+  if (stored.members.empty()) return std::make_shared<const Stored>(std::move(stored));
+
+  // A member that is named twice is one input, and so is read once.
+  const auto opened = std::make_shared<std::map<std::string, StoredPtr>>();
+  stored.open_member = [=, files = stored.files](const std::string& name) {
+    const Lock member_lock;
+    auto inner = members;
+    inner.push_back(name);
+    auto& member = (*opened)[name];
+    if (!member) member = open_members(files, path, options, inner);
+    return member;
+  };
+  return std::make_shared<const Stored>(std::move(stored));
 }
 
 }  // namespace
 
-std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file, std::string_view name,
-                                           const OpenOptions& options) {
-  const Lock lock;
-  const auto id = open_file(file);
-  const auto path = name.empty() ? only_numeric_dataset(id, file)
-                                 : fmt::format("{}{}", name.starts_with('/') ? "" : "/", name);
-  require_dataset(id, file, path);
-  Dataset dataset(id, path, label_of(file, path));
-  auto element = element_type(dataset.type);
-  if (!element)
-    fail<InputError>("{} holds {} values, which are not numbers of any dtype", dataset.label,
-                     type_name(dataset.type));
-  if (!dataset.shape) fail<InputError>("{} has no values, nor even a shape", dataset.label);
-  if (!options.allow_missing_sources) require_sources(dataset);
-  if (const auto reason = obstacle(dataset, *element); !reason.empty()) {
-    return library_reader(std::move(dataset), std::move(*element), reason);
-  }
-  const auto reader = dataset.layout == H5D_CHUNKED ? chunk_reader : contiguous_reader;
-  return reader(std::move(dataset), std::move(*element));
+StoredPtr open_datasets(const std::vector<fs::path>& files, std::string_view name,
+                        const OpenOptions& options) {
+  return open_members(files,
+                      fmt::format("{}{}", name.empty() || name.starts_with('/') ? "" : "/", name),
+                      options, {});
 }
 
-std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
+Dimension open_scale(const fs::path& file, const std::string& path) {
   const Lock lock;
-  const auto id = open_file(file);
-  std::vector<DatasetInfo> list;
-  for (const auto& path : dataset_paths(id, printable(file.string()))) {
-    list.push_back(describe(id, file, path).info);
-  }
-  return list;
-}
-
-std::string library_version() {
-  const Lock lock;
-  unsigned major = 0;
-  unsigned minor = 0;
-  unsigned release = 0;
-  H5get_libversion(&major, &minor, &release);
-  return fmt::format("{}.{}.{}", major, minor, release);
+  const Request scale{std::make_shared<const Dataset>(open_file(file), path)};
+  Dimension dimension;
+  add_coordinate(dimension, scale, path, scale.dataset->shape.value().at(0));
+  return dimension;
 }
 
 }  // namespace headrace::storage::hdf5

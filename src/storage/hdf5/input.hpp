@@ -1,20 +1,15 @@
-// Opening and listing datasets. Both throw InputError.
+// Opening datasets. These throw InputError.
 #pragma once
 
-#include <filesystem>
-#include <headrace/inspect.hpp>
-#include <memory>
-
-#include "core/source.hpp"
+#include "core/stored.hpp"
 
 namespace headrace::storage::hdf5 {
 
-/// With no name, the file's only numeric dataset.
-std::shared_ptr<const Source> open_dataset(const std::filesystem::path& file, std::string_view name,
-                                           const OpenOptions& options);
+/// One dataset, or that of each file, joined. With no name, the first file's only numeric one.
+StoredPtr open_datasets(const std::vector<std::filesystem::path>& files, std::string_view name,
+                        const OpenOptions& options);
 
-std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
-
-std::string library_version();
+/// The coordinate that a scale with one axis holds, if it can be read.
+Dimension open_scale(const std::filesystem::path& file, const std::string& path);
 
 }  // namespace headrace::storage::hdf5

@@ -1,23 +1,35 @@
 #include "storage/hdf5/library.hpp"
 
+#include <array>
+
 namespace headrace::storage::hdf5 {
 namespace {
 
-std::recursive_mutex& library_mutex() {
-  static std::recursive_mutex mutex;
+struct Shared {
+  std::recursive_mutex mutex;
+  bool held = false;
+};
+
+Shared& shared() {
+  static Shared state;
   // After a failed write, libhdf5 1.10 crashes in its own exit handler.
   [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
-  return mutex;
+  return state;
 }
 
 }  // namespace
 
-Lock::Lock() : guard_(library_mutex()) {
+Lock::Lock() : guard_(shared().mutex), outermost_(!std::exchange(shared().held, true)) {
+  if (!outermost_) return;
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Lock::~Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+Lock::~Lock() {
+  if (!outermost_) return;
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+  shared().held = false;
+}
 
 std::vector<std::string> error_stack() {
   std::vector<std::string> stack;
@@ -51,15 +63,55 @@ Handle::~Handle() {
   H5Idec_ref(id_);
 }
 
-Handle file_access() {
-  Handle access(check(H5Pcreate(H5P_FILE_ACCESS), "libhdf5"));
-  H5AC_cache_config_t cache{};
-  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
-  H5Pget_mdc_config(access, &cache);
-  cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = cache.max_size = 512 * KiB;
-  check(H5Pset_mdc_config(access, &cache), "libhdf5");
-  return access;
+Shape to_shape(const hsize_t* sizes, int rank, std::string_view label) {
+  Shape shape(sizes, sizes + check(rank, label));
+  if (!is_addressable(shape))
+    fail<InputError>("{}: its shape {} is impossibly large", label, to_string(shape));
+  return shape;
+}
+
+std::optional<Shape> shape_of(hid_t space, std::string_view label) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return std::nullopt;
+  std::array<hsize_t, max_rank> sizes{};
+  return to_shape(sizes.data(), H5Sget_simple_extent_dims(space, sizes.data(), nullptr), label);
+}
+
+Handle space_for(const Shape& shape) {
+  return Handle(H5Screate_simple(static_cast<int>(shape.size()), to_sizes(shape).data(), nullptr));
+}
+
+std::filesystem::path file_of(hid_t object) {
+  return fetch_name([&](char* to, std::size_t size) { return H5Fget_name(object, to, size); },
+                    "libhdf5");
+}
+
+std::string path_of(hid_t object) {
+  return fetch_name([&](char* to, std::size_t size) { return H5Iget_name(object, to, size); },
+                    "libhdf5");
+}
+
+ObjectInfo info_of(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  check(H5Oget_info3(object, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS), "libhdf5");
+#else
+  H5O_info_t info{};
+  check(H5Oget_info2(object, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS), "libhdf5");
+#endif
+  return {info.fileno, info.rc, info.num_attrs};
+}
+
+void for_each_link(hid_t file, std::string_view label,
+                   const std::function<void(const std::string&, const Handle&)>& visit) {
+  std::vector<std::string> paths;
+  // H5Ovisit would abort on an object that is newer than the library.
+  const auto note = [](hid_t /*root*/, const char* name, const H5L_info_t* /*link*/,
+                       void* to) -> herr_t {
+    static_cast<std::vector<std::string>*>(to)->push_back(std::string("/") + name);
+    return 0;
+  };
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note, &paths), label);
+  for (const auto& path : paths) visit(path, Handle(H5Oopen(file, path.c_str(), H5P_DEFAULT)));
 }
 
 }  // namespace headrace::storage::hdf5

@@ -3,7 +3,10 @@
 
 #include <hdf5.h>
 
+#include <filesystem>
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +26,7 @@ class Lock {
 
  private:
   std::unique_lock<std::recursive_mutex> guard_;
+  bool outermost_ = false;
   H5E_auto2_t printer_ = nullptr;
   void* printer_data_ = nullptr;
 };
@@ -42,7 +46,8 @@ T check(T result, std::string_view subject) {
 /// Owns an identifier of any kind. Negative ones are no object.
 class Handle {
  public:
-  explicit Handle(hid_t id = -1) : id_(id) {}
+  Handle() = default;
+  explicit Handle(hid_t id) : id_(id) {}
   Handle(Handle&& other) noexcept : id_(other.release()) {}
   Handle& operator=(Handle&& other) noexcept {
     std::swap(id_, other.id_);
@@ -55,12 +60,40 @@ class Handle {
   hid_t release() { return std::exchange(id_, -1); }
 
  private:
-  hid_t id_;
+  hid_t id_ = -1;
 };
 
 inline std::vector<hsize_t> to_sizes(const Shape& shape) { return {shape.begin(), shape.end()}; }
 
-/// A file access list whose metadata cache stays small, however many chunks there are.
-Handle file_access();
+/// Throws InputError unless the first `rank` sizes, of which there may be none, are a shape.
+Shape to_shape(const hsize_t* sizes, int rank, std::string_view label);
+/// Nothing for a null dataspace.
+std::optional<Shape> shape_of(hid_t space, std::string_view label);
+Handle space_for(const Shape& shape);
+
+/// Fetches a name by libhdf5's convention of asking for the length first.
+template <class Get>
+std::string fetch_name(Get get, std::string_view label) {
+  std::string name(check(get(nullptr, 0), label) + 1, '\0');
+  name.resize(check(get(name.data(), name.size()), label));
+  return name;
+}
+
+/// The file that holds an object. Behind an external link this is not the one that was opened.
+std::filesystem::path file_of(hid_t object);
+/// A path to the object within that file.
+std::string path_of(hid_t object);
+
+struct ObjectInfo {
+  unsigned long file = 0;  ///< The same for the objects of one open file.
+  unsigned hard_links = 0;
+  hsize_t attributes = 0;
+};
+ObjectInfo info_of(hid_t object);
+
+/// Visits every link of a file, in the order of their paths. The object is not valid if it cannot
+/// be opened.
+void for_each_link(hid_t file, std::string_view label,
+                   const std::function<void(const std::string& path, const Handle& object)>& visit);
 
 }  // namespace headrace::storage::hdf5

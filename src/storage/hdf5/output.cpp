@@ -1,193 +1,147 @@
 #include "storage/hdf5/output.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
-#include "core/grid.hpp"
-#include "storage/flat.hpp"
-#include "storage/hdf5/filters.hpp"
-#include "storage/hdf5/types.hpp"
+#include "storage/hdf5/attributes.hpp"
+#include "storage/hdf5/driver.hpp"
+#include "storage/hdf5/sinks.hpp"
+#include "storage/mapping.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
 
-/// Writes around libhdf5, to the space that it set aside.
-class ContiguousSink final : public Sink {
- public:
-  ContiguousSink(const File& file, std::int64_t offset, const OutputDataset& dataset)
-      : file_(file), offset_(offset), item_bytes_(width(dataset.dtype)) {
-    const auto end = offset + dataset.bytes();
-    file.reserve(end);
-    if (dataset.mapped) mapping_ = Mapping::create(file, end, round_up(offset, huge_page_bytes));
-  }
-
-  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> /*scratch*/) override {
-    return FlatArray{file_, offset_, space, item_bytes_, mapping_.get()}.write(box, from);
-  }
-
- private:
-  const File& file_;
-  std::int64_t offset_;
-  std::int64_t item_bytes_;
-  std::unique_ptr<Mapping> mapping_;
-};
-
-/// Encodes in the calling thread, and hands libhdf5 finished chunks.
-class ChunkSink final : public Sink {
- public:
-  ChunkSink(hid_t id, OutputDataset dataset, std::string label)
-      : id_(id), dataset_(std::move(dataset)), label_(std::move(label)) {}
-
-  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override {
-    const auto chunk_bytes = element_count(dataset_.chunks) * width(dataset_.dtype);
-    scratch = scratch.first(2 * Pipeline::room_bytes(chunk_bytes));
-    std::int64_t stored = 0;
-    for (const auto& cell : Grid::regular(space, dataset_.chunks).cells_in(box)) {
-      const Bytes chunk(packed(box, from, cell, scratch.first(chunk_bytes)), chunk_bytes);
-      const auto encoded = dataset_.pipeline.encode(chunk, scratch);
-      const auto origin = to_sizes(cell.start);
-      const Lock lock;
-      check<ResourceError>(
-          H5Dwrite_chunk(id_, H5P_DEFAULT, 0, origin.data(), encoded.size(), encoded.data()),
-          label_);
-      stored += std::ssize(encoded);
-    }
-    return stored;
-  }
-
- private:
-  /// One cell of the box as a whole chunk: in place if it lies so, else copied to `room`.
-  const std::byte* packed(const Box& box, const std::byte* from, const Box& cell,
-                          std::span<std::byte> room) const {
-    const auto item = width(dataset_.dtype);
-    const auto box_pitches = pitches(box.extent);
-    const auto chunk_pitches = pitches(dataset_.chunks);
-    from += (dot(cell.start, box_pitches) - dot(box.start, box_pitches)) * item;
-    std::vector<Stride> loops;
-    for (std::size_t axis = 0; axis < cell.extent.size(); ++axis) {
-      loops.push_back({cell.extent[axis], box_pitches[axis], chunk_pitches[axis]});
-    }
-    loops = simplify(std::move(loops));
-    const bool whole = cell.extent == dataset_.chunks;
-    if (whole && loops[0].from == 1) return from;
-    if (!whole) std::ranges::fill(room, std::byte{});
-    copy_strided(from, room.data(), loops, item);
-    return room.data();
-  }
-
-  hid_t id_;
-  OutputDataset dataset_;
-  std::string label_;
-};
+/// netCDF's library adds only to files that note the order in which things were made.
+Handle creation_list(hid_t kind) {
+  constexpr unsigned ordered = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+  Handle list(H5Pcreate(kind));
+  H5Pset_obj_track_times(list, false);
+  H5Pset_attr_creation_order(list, ordered);
+  if (kind != H5P_DATASET_CREATE) H5Pset_link_creation_order(list, ordered);
+  return list;
+}
 
 Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label) {
-  const auto shape = to_sizes(dataset.shape);
-  const auto rank = static_cast<int>(shape.size());
-  const Handle space(H5Screate_simple(rank, shape.data(), nullptr));
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_create_intermediate_group(links, 1);
   H5Pset_char_encoding(links, H5T_CSET_UTF8);
-  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_obj_track_times(creation, false);
-  if (dataset.chunks.empty()) {
+  for (auto end = dataset.path.find('/', 1); end != std::string::npos;
+       end = dataset.path.find('/', end + 1)) {
+    const auto group = dataset.path.substr(0, end);
+    if (H5Lexists(file, group.c_str(), H5P_DEFAULT) > 0) continue;
+    const Handle made(check<ResourceError>(
+        H5Gcreate2(file, group.c_str(), links, creation_list(H5P_GROUP_CREATE), H5P_DEFAULT),
+        label));
+  }
+  const auto creation = creation_list(H5P_DATASET_CREATE);
+  if (!dataset.chunks.empty()) {
+    check<ResourceError>(H5Pset_chunk(creation, static_cast<int>(dataset.chunks.size()),
+                                      to_sizes(dataset.chunks).data()),
+                         label);
+  } else if (dataset.is_computed()) {
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-  } else {
-    check<ResourceError>(H5Pset_chunk(creation, rank, to_sizes(dataset.chunks).data()), label);
   }
   for (const auto& filter : dataset.pipeline.filters()) {
     check<ResourceError>(H5Pset_filter(creation, filter.id, H5Z_FLAG_OPTIONAL,
                                        filter.parameters.size(), filter.parameters.data()),
                          label);
   }
-  return Handle(check<ResourceError>(H5Dcreate2(file, dataset.path.c_str(), type_for(dataset.dtype),
-                                                space, links, creation, H5P_DEFAULT),
-                                     label));
+  const auto type = dataset.texts ? text_type() : type_for(dataset.dtype);
+  Handle id(check<ResourceError>(H5Dcreate2(file, dataset.path.c_str(), type,
+                                            space_for(dataset.shape), links, creation, H5P_DEFAULT),
+                                 label));
+  write_attributes(id, dataset.attributes, label);
+  if (dataset.texts) write_texts(id, *dataset.texts, label);
+  return id;
+}
+
+/// What is known before they are computed.
+std::int64_t least_bytes(const std::vector<OutputDataset>& datasets) {
+  std::int64_t bytes = 0;
+  for (const auto& dataset : datasets) {
+    if (dataset.is_computed() && dataset.pipeline.filters().empty())
+      bytes = std::min(bytes + dataset.bytes(), std::int64_t{1} << 62);
+  }
+  return bytes;
 }
 
 }  // namespace
 
-Layout OutputDataset::layout(const std::filesystem::path& file) const {
-  Layout result{.dtype = dtype,
-                .shape = shape,
-                .chunks = chunks,
-                .label = printable(fmt::format("{}:{}", file.string(), path)),
-                .method = "contiguous"};
-  if (mapped) result.scratch_bytes = result.page_bytes = huge_page_bytes;
-  if (chunks.empty()) return result;
-  result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-  const auto chunk_bytes = element_count(chunks) * width(dtype);
-  result.scratch_bytes =
-      2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
-  const auto names = pipeline.names();
-  result.method = fmt::format("chunks {} with {}, encoded in parallel", to_string(chunks),
-                              fmt::join(names, " + "));
-  return result;
-}
-
-std::string normal_path(std::string_view path) {
-  std::string normal;
-  for (const auto& name : std::filesystem::path(path).relative_path()) {
-    if (!name.empty() && name != ".") normal += "/" + name.string();
+OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
+                       const std::vector<OutputDataset>& datasets, const OutputOptions& options,
+                       const std::stop_token& stop)
+    : pending_(claim, old != nullptr ? &old->file() : nullptr),
+      label_(printable(claim.path().string()) + ": cannot be written"),
+      sync_(options.sync) {
+  const auto name = printable(claim.path().string());
+  const bool adding = old != nullptr && old->holds_more();
+  const std::int64_t copied = adding && !pending_.clone() ? old->file().status().st_size : 0;
+  if (copied > most_copied_bytes && !options.allow_copy) {
+    fail<ResourceError>(
+        "adding to {} safely means copying its {}, as its file system cannot clone; choose a new "
+        "file, or give --allow-copy",
+        name, format_bytes(copied));
   }
-  if (normal.empty() || (normal + '/').find("/../") != std::string::npos ||
-      normal.find('\0') != std::string::npos) {
-    fail<ProgramError>("'{}' cannot be the name of a dataset", printable(path));
-  }
-  return normal;
-}
+  require_space(folder_of(claim.path()), least_bytes(datasets) + copied, name);
+  if (copied > 0) pending_.copy(stop);
 
-struct OutputFile::Open {
-  std::string label;
-  Handle file;
-  std::vector<Handle> datasets;
-};
-
-OutputFile::OutputFile(const std::filesystem::path& path,
-                       const std::vector<OutputDataset>& datasets)
-    : pending_(path), open_(std::make_unique<Open>()) {
-  const auto& label = open_->label = printable(path.string()) + ": cannot be written";
   const Lock lock;
-  register_filters();
   const auto access = file_access();
-  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, adding ? H5F_LIBVER_LATEST : H5F_LIBVER_V18);
   H5Pset_alignment(access, large_dataset_bytes, huge_page_bytes);
-  open_->file = Handle(check<ResourceError>(
-      H5Fcreate(pending_.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), label));
-  std::int64_t contiguous_bytes = 0;
+  const auto creation = creation_list(H5P_FILE_CREATE);
+  const char* temporary = pending_.temporary_path().c_str();
+  file_ =
+      Handle(check<ResourceError>(adding ? H5Fopen(temporary, H5F_ACC_RDWR, access)
+                                         : H5Fcreate(temporary, H5F_ACC_TRUNC, creation, access),
+                                  label_));
+  if (adding) remove(*old);
   for (const auto& dataset : datasets) {
-    contiguous_bytes = std::min(contiguous_bytes + (dataset.chunks.empty() ? dataset.bytes() : 0),
-                                std::int64_t{1} << 62);
+    const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
+    sinks_.push_back(dataset.is_computed() ? make_sink(pending_.file(), id, dataset, label_)
+                                           : nullptr);
   }
-  require_space(folder_of(path), contiguous_bytes, printable(path.string()));
-  for (const auto& dataset : datasets) {
-    const auto& id = open_->datasets.emplace_back(create_dataset(open_->file, dataset, label));
-    if (!dataset.chunks.empty()) {
-      sinks_.push_back(std::make_unique<ChunkSink>(id, dataset, label));
-      continue;
-    }
-    const auto offset =
-        dataset.bytes() == 0
-            ? 0
-            : check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
-    sinks_.push_back(std::make_unique<ContiguousSink>(pending_.file(), offset, dataset));
-  }
+  link_scales(adding ? old : nullptr, datasets);
 }
 
-OutputFile::~OutputFile() = default;
+void OutputFile::remove(const ExistingFile& old) {
+  // A link that is left would point at whatever takes the dataset's place in the file.
+  for (const auto& [path, removal] : old.removals()) {
+    for (const auto& scale : removal.scales) detach(file_, scale.path, {path, scale.axis}, label_);
+    for (const auto& user : removal.users) detach(file_, path, user, label_);
+  }
+  for (const auto& [path, removal] : old.removals())
+    check<ResourceError>(H5Ldelete(file_, path.c_str(), H5P_DEFAULT), label_);
+}
+
+void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets) {
+  auto next_number = old != nullptr ? old->next_dimension_number() : 0;
+  for (std::size_t i = 0; i < datasets.size(); ++i) {
+    const auto& scale = datasets[i];
+    if (scale.role == Role::result) continue;
+    const auto replaced = old != nullptr && old->removals().contains(scale.path)
+                              ? old->removals().at(scale.path)
+                              : ExistingFile::Removal();
+    make_scale(
+        datasets_[i],
+        scale.role == Role::bare_dimension ? "" : scale.path.substr(scale.path.rfind('/') + 1),
+        scale.shape[0], replaced.dimension_number >= 0 ? replaced.dimension_number : next_number++,
+        label_);
+    if (!scale.is_result())
+      check<ResourceError>(H5Oset_comment(datasets_[i], own_scale_comment.data()), label_);
+    for (const auto& user : replaced.users) attach(file_, scale.path, user, label_);
+  }
+  for (const auto& dataset : datasets) {
+    for (std::size_t axis = 0; axis < dataset.scales.size(); ++axis)
+      attach(file_, dataset.scales[axis], {dataset.path, axis}, label_);
+  }
+}
 
 void OutputFile::finish() {
   sinks_.clear();
   {
     const Lock lock;
-    for (auto& dataset : open_->datasets)
-      check<ResourceError>(H5Dclose(dataset.release()), open_->label);
-    check<ResourceError>(H5Fclose(open_->file.release()), open_->label);
+    for (auto& dataset : datasets_) check<ResourceError>(H5Dclose(dataset.release()), label_);
+    check<ResourceError>(H5Fclose(file_.release()), label_);
   }
-  pending_.file().close();
+  pending_.finish(sync_);
 }
 
 }  // namespace headrace::storage::hdf5

@@ -1,51 +1,43 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-
-#include "core/source.hpp"
-#include "storage/codecs/pipeline.hpp"
+#include "storage/hdf5/existing.hpp"
+#include "storage/hdf5/output_dataset.hpp"
 #include "storage/pending_file.hpp"
 
 namespace headrace::storage::hdf5 {
 
-struct OutputDataset {
-  std::string path;  ///< From `normal_path`.
-  DType dtype = DType::float64;
-  Shape shape;
-  Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
-  Pipeline pipeline{};
-  bool mapped = false;  ///< Whether to try writing it through a Mapping. It must be large.
+/// Where the file system cannot clone, a larger file is copied only if that was allowed.
+constexpr std::int64_t most_copied_bytes = 1024 * MiB;
 
-  std::int64_t bytes() const { return element_count(shape) * width(dtype); }
-
-  Layout layout(const std::filesystem::path& file) const;
+struct OutputOptions {
+  bool allow_copy = false;
+  bool sync = false;
 };
 
-/// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
-constexpr std::int64_t large_dataset_bytes = 32 * MiB;
-
-/// With one slash before each name. Throws ProgramError if it names no dataset.
-std::string normal_path(std::string_view path);
-
-/// A new HDF5 file, in the 1.8 format that every reader opens. It throws ResourceError.
+/// The next state of an HDF5 file: new datasets, and all that stays of the old file. What is new is
+/// in the 1.8 format, which every reader opens. It throws ResourceError.
 class OutputFile {
  public:
-  OutputFile(const std::filesystem::path& path, const std::vector<OutputDataset>& datasets);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  /// `old` may be null. It and the claim must outlast this.
+  OutputFile(const Claim& claim, const ExistingFile* old,
+             const std::vector<OutputDataset>& datasets, const OutputOptions& options = {},
+             const std::stop_token& stop = {});
 
-  Sink& sink(std::size_t dataset) { return *sinks_.at(dataset); }
+  /// Null unless the dataset is computed.
+  Sink* sink(std::size_t dataset) { return sinks_.at(dataset).get(); }
   /// Completes the file under its temporary name.
   void finish();
   PendingFile& pending() { return pending_; }
 
  private:
-  struct Open;
+  void remove(const ExistingFile& old);
+  void link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets);
 
   PendingFile pending_;
-  std::unique_ptr<Open> open_;
+  std::string label_;
+  bool sync_;
+  Handle file_;
+  std::vector<Handle> datasets_;
   std::vector<std::unique_ptr<Sink>> sinks_;
 };
 

@@ -1,52 +1,85 @@
 // The ways to read a dataset. The lock must be held while one is made.
 #pragma once
 
-#include <memory>
-
 #include "core/source.hpp"
-#include "storage/file.hpp"
+#include "storage/flat.hpp"
 #include "storage/hdf5/dataset.hpp"
+#include "storage/hdf5/held.hpp"
 
 namespace headrace::storage::hdf5 {
 
-/// What all of them share: the open dataset, its own file, and the elements' final form.
+/// What to read, and how.
+struct Request {
+  DatasetPtr dataset;
+  std::vector<std::string> members{};  ///< A path through its compound type.
+  Tenure tenure = Tenure::kept;
+  bool allow_missing_sources = false;
+  int depth = 0;  ///< How many virtual datasets led here.
+
+  /// These throw InputError.
+  Field field() const;
+  /// That of the dataset, and then that of the field.
+  Shape shape(const Field& field) const;
+  std::string label() const;
+};
+
+/// Picks the fastest of the ways below. Throws InputError, also if the values are no numbers.
+std::shared_ptr<const Source> open_source(const Request& request);
+
+/// By parallel pread, from the dataset's own file or its external ones.
+std::shared_ptr<const Source> contiguous_reader(const Request& request, const Field& field);
+/// By parallel pread and our own codecs.
+std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& field);
+/// From its sources. Null if they are all there, but only libhdf5 can put them together.
+std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field);
+/// By H5Dread, one thread at a time, which `reason` makes necessary.
+std::shared_ptr<const Source> library_reader(const Request& request, Field field,
+                                             std::string_view reason);
+
+/// The value of elements that were never written, as this type. Empty for zeros.
+std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
+
+/// What the readers of stored bytes share: the dataset's own file, and the elements' final form.
 class DatasetReader : public Source {
  public:
   const Layout& layout() const final { return layout_; }
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch) const final;
-  void check_unchanged() const final;
+  void check_unchanged() const override { file_.check_unchanged(); }
 
  protected:
-  DatasetReader(Dataset dataset, ElementType element);
+  DatasetReader(const Request& request, const Field& field);
 
-  /// Leaves the elements as `element_.encoding` says.
+  /// Leaves the elements as they are stored. Throws InputError without the dataset's name.
   virtual std::int64_t read_stored(const Region& region, std::byte* to,
                                    std::span<std::byte> scratch) const = 0;
+
+  /// Of the field, in an array of stored elements of this shape.
+  static Placement placement_in(const Shape& records, const Field& field);
+  /// For a reader that goes on needing libhdf5.
+  Held<Dataset> hold(const Request& request) const;
 
   /// Sets the parts to the value of elements that were never written.
   void fill(std::span<const Part> parts, std::byte* to) const;
 
-  /// Calls `read` for each chunk, adds up the bytes that it returns, and names a chunk that fails.
-  std::int64_t read_chunks(const Region& region,
-                           const std::function<std::int64_t(const ChunkParts&)>& read) const;
+  /// Names the chunk if `action` throws.
+  template <class Action>
+  auto at_chunk(const Shape& origin, Action action) const {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      fail<InputError>("the {} at {} cannot be read: {}", chunked_ ? "chunk" : "block",
+                       to_string(origin), error.what());
+    }
+  }
 
-  Dataset dataset_;
-  ElementType element_;
   Layout layout_;
-  std::int64_t item_bytes_;
-  File file_;
+  InputFile file_;
 
  private:
-  struct stat opened_;
-  std::array<std::byte, 16> fill_{};
+  bool chunked_;
+  bool swapped_;
+  std::vector<std::byte> fill_;
+  Placement fill_placement_;
 };
-
-/// By parallel pread.
-std::shared_ptr<Source> contiguous_reader(Dataset dataset, ElementType element);
-/// By parallel pread and our own codecs.
-std::shared_ptr<Source> chunk_reader(Dataset dataset, ElementType element);
-/// By H5Dread, one thread at a time, which `reason` makes necessary.
-std::shared_ptr<Source> library_reader(Dataset dataset, ElementType element,
-                                       std::string_view reason);
 
 }  // namespace headrace::storage::hdf5

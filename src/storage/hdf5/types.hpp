@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "core/dtype.hpp"
 #include "storage/hdf5/library.hpp"
@@ -14,18 +15,25 @@ enum class Encoding : std::uint8_t {
   other,    ///< Only libhdf5 can convert it.
 };
 
-struct ElementType {
-  DType dtype;
-  Encoding encoding;
-  Handle in_memory;  ///< What to ask libhdf5 to convert to.
+/// What is read of each stored element: all of it, or a member of it. Either may be an array.
+struct Field {
+  std::optional<DType> dtype{};  ///< Nothing if it is no number that a dtype holds.
+  std::string type_name{};       ///< The dtype's name, or else "string", "compound" and the like.
+  std::vector<std::string> members{};
+  Encoding encoding = Encoding::other;
+  Handle in_memory{};  ///< What libhdf5 must convert to, to give just these numbers, packed.
+
+  Shape inner{};          ///< Its own axes.
+  Shape inner_pitches{};  ///< In bytes, as are the rest.
+  std::int64_t offset = 0;
+  std::int64_t record_bytes = 0;  ///< Of the whole stored element.
 };
 
-/// Nothing if it is no number that a dtype holds.
-std::optional<ElementType> element_type(hid_t type);
-
-/// The dtype's name, or what else the type is: "string", "compound".
-std::string type_name(hid_t type);
+/// `members` is a path through nested compound types. Throws InputError with the cause alone.
+Field field_of(hid_t type, std::span<const std::string> members = {});
 
 Handle type_for(DType dtype);
+/// UTF-8 of any length.
+Handle text_type();
 
 }  // namespace headrace::storage::hdf5

@@ -1,10 +1,15 @@
-#include "storage/hdf5/locate.hpp"
+#include "storage/hdf5/driver.hpp"
 
 #if __has_include(<H5FDdevelop.h>)
 #include <H5FDdevelop.h>
 #endif
 
+#include <algorithm>
+#include <array>
 #include <limits>
+
+#include "storage/file.hpp"
+#include "storage/hdf5/filters.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
@@ -13,6 +18,7 @@ namespace {
 struct Driver {
   hid_t id = -1;
   decltype(H5FD_class_t::read) plain_read = nullptr;
+  decltype(H5FD_class_t::lock) plain_lock = nullptr;
   StoredChunk noted;  ///< Also the buffer that stands for "only note it".
 };
 
@@ -29,6 +35,15 @@ herr_t noting_read(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t addres
   return 0;
 }
 
+/// libhdf5 gives up where the file system has no locks. It should only where one is held.
+herr_t lock_if_possible(H5FD_t* file, hbool_t for_writing) {
+  void* descriptor = nullptr;
+  file->cls->get_handle(file, H5P_DEFAULT, &descriptor);
+  const auto outcome =
+      try_lock(*static_cast<int*>(descriptor), for_writing ? Sharing::exclusive : Sharing::shared);
+  return outcome == Locking::refused ? driver().plain_lock(file, for_writing) : 0;
+}
+
 hid_t register_driver() {
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_fapl_sec2(access);
@@ -37,6 +52,7 @@ hid_t register_driver() {
   H5FD_class_t copy = *sample->cls;
   H5FDclose(sample);
   driver().plain_read = std::exchange(copy.read, noting_read);
+  driver().plain_lock = std::exchange(copy.lock, lock_if_possible);
   copy.terminate = nullptr;
   // If libhdf5 can tell that a file is already open, it reuses what it read then, however stale.
   copy.cmp = nullptr;
@@ -52,15 +68,31 @@ bool failed_as_unwritten() {
 
 }  // namespace
 
-void use_noting_driver(hid_t access) {
+Handle file_access() {
+  register_filters();
   if (driver().id < 0) driver().id = register_driver();
+  Handle access(check(H5Pcreate(H5P_FILE_ACCESS), "libhdf5"));
   check<ResourceError>(H5Pset_driver(access, driver().id, nullptr), "libhdf5's file driver");
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  H5Pget_mdc_config(access, &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = 512 * KiB;
+  check(H5Pset_mdc_config(access, &cache), "libhdf5");
+  return access;
+}
+
+int descriptor_of(hid_t object) {
+  const Handle file(check(H5Iget_file_id(object), "libhdf5"));
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), "libhdf5");
+  return *static_cast<int*>(descriptor);
 }
 
 std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin) {
-  const auto offset = to_sizes(origin);
+  std::array<hsize_t, max_rank> offset{};
+  std::ranges::copy(origin, offset.begin());
   std::uint32_t skipped = 0;
-  const Lock lock;
   auto& noted = driver().noted = {};
 #if H5_VERSION_GE(2, 0, 0)
   auto room = std::numeric_limits<std::size_t>::max();
@@ -69,6 +101,9 @@ std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin) {
 #else
   const herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, offset.data(), &skipped, &noted);
 #endif
+  if (status >= 0 && (std::min(noted.offset, noted.bytes) < 0 ||
+                      std::max(noted.offset, noted.bytes) > std::int64_t{1} << 60))
+    throw InputError("its address or size is impossible");
   if (status >= 0) return StoredChunk{noted.offset, noted.bytes, skipped};
   if (failed_as_unwritten()) return std::nullopt;
   throw InputError(error_cause());

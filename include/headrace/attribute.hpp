@@ -1,0 +1,42 @@
+// The small named values that HDF5 keeps beside a dataset or a group.
+#pragma once
+
+#include <headrace/types.hpp>
+#include <map>
+
+namespace headrace {
+
+struct Attribute {
+  /// In C order. Booleans count as signed integers.
+  using Values = std::variant<std::vector<std::string>, std::vector<std::int64_t>,
+                              std::vector<std::uint64_t>, std::vector<double>>;
+
+  Attribute(std::string text) : values(std::vector{std::move(text)}) {}
+  Attribute(const char* text) : Attribute(std::string(text)) {}
+  template <Element T>
+  requires std::is_arithmetic_v<T> Attribute(T number) : dtype(dtype_of<T>()) {
+    if constexpr (std::is_floating_point_v<T>) {
+      values = std::vector<double>{number};
+    } else if constexpr (std::is_signed_v<T> || std::is_same_v<T, bool>) {
+      values = std::vector<std::int64_t>{number};
+    } else {
+      values = std::vector<std::uint64_t>{number};
+    }
+  }
+  Attribute(Values all, Shape extents, DType stored = DType::float64)
+      : values(std::move(all)), shape(std::move(extents)), dtype(stored) {}
+
+  /// Null unless it is one string.
+  const std::string* text() const {
+    const auto* texts = std::get_if<std::vector<std::string>>(&values);
+    return texts != nullptr && texts->size() == 1 ? texts->data() : nullptr;
+  }
+
+  Values values;
+  Shape shape;
+  DType dtype = DType::float64;  ///< What numbers are stored as.
+};
+
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+}  // namespace headrace

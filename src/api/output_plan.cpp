@@ -1,0 +1,139 @@
+#include "api/output_plan.hpp"
+
+#include <algorithm>
+#include <headrace/inspect.hpp>
+
+#include "core/errors.hpp"
+#include "plan/planner.hpp"
+
+namespace headrace {
+namespace {
+
+/// HDF5 keeps a chunk's stored size in 32 bits, and encoding may add to it.
+constexpr std::int64_t most_chunk_bytes = 3072 * MiB;
+
+/// These tie a dataset to the structure of its own file.
+bool is_structural(std::string_view name) {
+  constexpr std::array names{"CLASS", "NAME", "DIMENSION_LIST", "DIMENSION_LABELS",
+                             "REFERENCE_LIST"};
+  return name.starts_with("_Netcdf4") || std::ranges::count(names, name) != 0;
+}
+
+/// These name other datasets, or describe this one's extent or storage.
+bool is_local(std::string_view name) {
+  constexpr std::array names{"_ChunkSizes", "_nc3_strict",   "actual_range",  "ancillary_variables",
+                             "axes",        "bounds",        "cell_measures", "climatology",
+                             "coordinates", "formula_terms", "grid_mapping",  "target"};
+  return name.starts_with("headrace_") || std::ranges::count(names, name) != 0;
+}
+
+Shape checked_chunks(Shape chunks, const expr::Node& node, std::string_view path) {
+  if (chunks.size() != node.shape.size() ||
+      std::ranges::any_of(chunks, [](auto length) { return length < 1 && length != -1; })) {
+    fail<ProgramError>(
+        "the chunks {} do not suit {}, of shape {}: each axis needs a length, or -1 for all of it",
+        to_string(chunks), printable(path), to_string(node.shape));
+  }
+  for (std::size_t axis = 0; axis < chunks.size(); ++axis)
+    chunks[axis] = chunks[axis] == -1 ? node.shape[axis] : std::min(chunks[axis], node.shape[axis]);
+  if (element_count(chunks) * width(node.dtype) > most_chunk_bytes) {
+    fail<ProgramError>("a chunk of {} would take {}, and may take at most {}", to_string(chunks),
+                       format_bytes(element_count(chunks) * width(node.dtype)),
+                       format_bytes(most_chunk_bytes));
+  }
+  return chunks;
+}
+
+void check_dims(const std::vector<std::string>& dims, const expr::Node& node,
+                std::string_view path) {
+  if (!dims.empty() && dims.size() != node.shape.size())
+    fail<ProgramError>("{} has the shape {}, so it cannot have {} dimension name{}",
+                       printable(path), to_string(node.shape), dims.size(),
+                       dims.size() == 1 ? "" : "s");
+  for (const auto& name : dims) {
+    if (!name.empty() && (!is_dimension_name(name) || std::ranges::count(dims, name) > 1))
+      fail<ProgramError>("'{}' cannot name {} of {}", printable(name),
+                         is_dimension_name(name) ? "two dimensions" : "a dimension",
+                         printable(path));
+  }
+}
+
+/// netCDF needs a fill value to have the dtype of its dataset.
+Attribute checked_attribute(const std::string& name, Attribute attribute, DType dtype) {
+  const auto count =
+      std::visit([](const auto& values) { return std::ssize(values); }, attribute.values);
+  if (name.empty() || name.size() > 255 || name.find('\0') != std::string::npos ||
+      is_structural(name))
+    fail<ProgramError>("'{}' cannot be the name of an attribute", printable(name));
+  if (!is_addressable(attribute.shape) || element_count(attribute.shape) != count ||
+      is_complex(attribute.dtype))
+    fail<ProgramError>("the attribute '{}' is not {} real numbers or strings", printable(name),
+                       to_string(attribute.shape));
+  if (name != "_FillValue" || is_complex(dtype)) return attribute;
+  std::visit(
+      [&]<class T>(const std::vector<T>& values) {
+        if constexpr (std::is_arithmetic_v<T>) {
+          const auto holds = [&](T value) {
+            return is_inexact(dtype) ||
+                   (std::is_integral_v<T> && ops::fits(static_cast<ops::Integer>(value), dtype));
+          };
+          if (!std::ranges::all_of(values, holds))
+            fail<ProgramError>("the _FillValue is no value of {}", to_string(dtype));
+          attribute.dtype = dtype;
+        }
+      },
+      attribute.values);
+  return attribute;
+}
+
+}  // namespace
+
+bool is_dimension_name(std::string_view name) {
+  return !name.empty() && name != "." && name != ".." && name.size() <= 200 &&
+         name.find('/') == std::string_view::npos && printable(name) == name;
+}
+
+Attributes inherited_attributes(const expr::Node& node) {
+  auto attributes =
+      node.labels && node.labels->attributes ? *node.labels->attributes : Attributes();
+  std::erase_if(attributes, [](const auto& entry) {
+    return is_structural(entry.first) || is_local(entry.first);
+  });
+  return attributes;
+}
+
+std::vector<StoredPtr> stored_inputs(const std::vector<expr::NodePtr>& roots) {
+  std::vector<StoredPtr> inputs;
+  for (const auto& node : expr::in_dependency_order(roots)) {
+    const auto* input = node->as<expr::Input>();
+    if (input != nullptr && input->stored && std::ranges::count(inputs, input->stored) == 0)
+      inputs.push_back(input->stored);
+  }
+  return inputs;
+}
+
+PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
+                           const SaveOptions& options) {
+  storage::hdf5::OutputDataset dataset{storage::hdf5::normal_path(path), node->dtype, node->shape};
+  auto pipeline = storage::Pipeline::for_output(options.compress, node->dtype);
+  auto chunks =
+      options.chunks.empty() ? Shape() : checked_chunks(options.chunks, *node, dataset.path);
+  if ((!pipeline.filters().empty() || !chunks.empty()) && !node->shape.empty() &&
+      element_count(node->shape) > 0) {
+    dataset.pipeline = std::move(pipeline);
+    dataset.chunks = chunks.empty() ? plan::natural_chunks(node) : std::move(chunks);
+  }
+  check_dims(options.dims, *node, dataset.path);
+
+  dataset.attributes = inherited_attributes(*node);
+  std::string inputs;
+  for (const auto& input : stored_inputs({node}))
+    inputs += (inputs.empty() ? "" : "\n") + input->label;
+  if (!inputs.empty()) dataset.attributes.emplace("headrace_inputs", inputs);
+  dataset.attributes.emplace("headrace_version", std::string(version()));
+  for (const auto& [name, attribute] : options.attrs)
+    dataset.attributes.insert_or_assign(name, checked_attribute(name, attribute, node->dtype));
+  return {std::move(dataset), node, options};
+}
+
+}  // namespace headrace

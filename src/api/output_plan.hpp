@@ -1,0 +1,37 @@
+// All that one file is to get: its results, and the dimensions and coordinates that label them.
+#pragma once
+
+#include <headrace/engine.hpp>
+
+#include "expr/labels.hpp"
+#include "storage/hdf5/existing.hpp"
+#include "storage/hdf5/output_dataset.hpp"
+
+namespace headrace {
+
+struct PlannedDataset {
+  storage::hdf5::OutputDataset dataset;
+  expr::NodePtr node{};  ///< Null unless it is computed.
+  SaveOptions options{};
+};
+
+/// Checks the options, and settles the layout and the attributes. Throws ProgramError.
+PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
+                           const SaveOptions& options);
+
+/// What of an array's attributes still holds in another file.
+Attributes inherited_attributes(const expr::Node& node);
+
+/// Gives the results their scales, and adds those that the file does not have yet. `old` may be
+/// null, and has admitted the results. Returns warnings.
+std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
+                                    const std::filesystem::path& file,
+                                    const storage::hdf5::ExistingFile* old);
+
+/// Whether netCDF and HDF5 both take this as the name of a dimension.
+bool is_dimension_name(std::string_view name);
+
+/// The inputs from files that these need, each once.
+std::vector<StoredPtr> stored_inputs(const std::vector<expr::NodePtr>& roots);
+
+}  // namespace headrace

@@ -1,0 +1,177 @@
+// Every axis of a labelled result gets a scale in the result's own group, since netCDF takes them
+// on all axes or on none. One that is there already is shared if it says the same.
+#include <algorithm>
+#include <headrace/headrace.hpp>
+
+#include "api/access.hpp"
+#include "api/output_plan.hpp"
+#include "core/errors.hpp"
+#include "expr/stored.hpp"
+#include "storage/hdf5/input.hpp"
+
+namespace headrace {
+namespace {
+
+using expr::Axis;
+using storage::hdf5::Role;
+
+bool same_values(const expr::NodePtr& a, const expr::NodePtr& b) {
+  if (a == b) return true;
+  const auto [ours, theirs] = std::pair(Packing(inherited_attributes(*a), a->dtype),
+                                        Packing(inherited_attributes(*b), b->dtype));
+  if (ours.units != theirs.units || ours.calendar != theirs.calendar ||
+      ours.scale != theirs.scale || ours.offset != theirs.offset)
+    return false;
+  const auto [x, y] = std::pair(wrap(a), wrap(b));
+  std::byte same{};
+  Engine({.device = "cpu", .threads = 1})
+      .run({Output(all((x == y) | (isnan(x) & isnan(y))), {&same, 1})});
+  return same != std::byte{};
+}
+
+/// What an axis asks of its scale.
+struct Wish {
+  Axis axis;
+  std::int64_t length = 0;
+  bool from_user = false;  ///< Whether the name is one that was given for this result.
+
+  bool is_met_by(const Axis& scale) const {
+    if (!axis.has_values()) return !scale.has_values() || from_user;
+    if (axis.texts) return scale.texts && *scale.texts == *axis.texts;
+    return scale.coordinate && same_values(axis.coordinate, scale.coordinate);
+  }
+};
+
+std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+std::vector<Wish> wishes_of(const PlannedDataset& result) {
+  std::vector<Wish> wishes;
+  for (auto& axis : expr::axes_of(*result.node)) {
+    const auto i = wishes.size();
+    const bool from_user = !result.options.dims.empty() && !result.options.dims[i].empty();
+    if (from_user) axis.name = result.options.dims[i];
+    // A label such as "length / mm" is still a help.
+    std::ranges::replace(axis.name, '/', '_');
+    if (!is_dimension_name(axis.name)) axis.name.clear();
+    wishes.push_back({std::move(axis), result.node->shape[i], from_user});
+  }
+  if (std::ranges::all_of(wishes, [](const Wish& wish) { return wish.axis.name.empty(); }))
+    wishes.clear();
+  return wishes;
+}
+
+class Scales {
+ public:
+  Scales(std::vector<PlannedDataset>& datasets, std::filesystem::path file,
+         const storage::hdf5::ExistingFile* old)
+      : datasets_(datasets), file_(std::move(file)), old_(old) {}
+
+  std::vector<std::string> add() {
+    const auto results = datasets_.size();
+    for (auto& result : datasets_) {
+      if (is_own_scale(result)) result.dataset.role = Role::result_and_scale;
+    }
+    for (std::size_t i = 0; i < results; ++i) {
+      if (datasets_[i].dataset.role != Role::result) continue;
+      const auto path = datasets_[i].dataset.path;  // The list grows meanwhile.
+      std::vector<std::string> scales;
+      for (const auto& wish : wishes_of(datasets_[i])) {
+        scales.push_back(scale_for(wish, path, scales));
+      }
+      datasets_[i].dataset.scales = std::move(scales);
+    }
+    return std::move(warnings_);
+  }
+
+ private:
+  /// A result is a coordinate itself if it replaces one, or has the name and the values of its own.
+  bool is_own_scale(const PlannedDataset& result) const {
+    const auto& path = result.dataset.path;
+    if (old_ != nullptr && old_->removals().contains(path) &&
+        !old_->removals().at(path).users.empty()) {
+      const auto& removal = old_->removals().at(path);
+      if (result.node->shape == Shape{removal.length}) return true;
+      fail<ProgramError>("{} is a dimension of {}, so only an array of shape {} can replace it",
+                         storage::hdf5::label_of(file_, path), printable(removal.users[0].path),
+                         to_string(Shape{removal.length}));
+    }
+    const auto wishes = wishes_of(result);
+    return wishes.size() == 1 && group_of(path) + wishes[0].axis.name == path &&
+           (wishes[0].from_user || wishes[0].is_met_by({.coordinate = result.node}));
+  }
+
+  enum class Fit : std::uint8_t { free, same, taken };
+
+  Fit fit(const Wish& wish, const std::string& path) const {
+    for (const auto& [dataset, node, options] : datasets_) {
+      if (!(dataset.path + '/').starts_with(path + '/')) continue;
+      const bool same = dataset.path == path && dataset.role != Role::result &&
+                        dataset.shape[0] == wish.length &&
+                        wish.is_met_by({.coordinate = node, .texts = dataset.texts});
+      return same ? Fit::same : Fit::taken;
+    }
+    const auto occupant = old_ != nullptr ? old_->occupant(path) : std::nullopt;
+    if (!occupant) return Fit::free;
+    if (occupant->scale_length != wish.length) return Fit::taken;
+    Axis scale;
+    if (occupant->has_values) scale = storage_axis(path);
+    return (!occupant->has_values || scale.has_values()) && wish.is_met_by(scale) ? Fit::same
+                                                                                  : Fit::taken;
+  }
+
+  /// It has no values if they cannot be read.
+  Axis storage_axis(const std::string& path) const {
+    const auto dimension = storage::hdf5::open_scale(file_, path);
+    return {.coordinate = dimension.coordinate ? expr::stored_input(dimension.coordinate) : nullptr,
+            .texts = dimension.texts};
+  }
+
+  std::string scale_for(const Wish& wish, const std::string& result,
+                        const std::vector<std::string>& earlier) {
+    const bool named = !wish.axis.name.empty();
+    const auto wanted =
+        group_of(result) + (named ? wish.axis.name : fmt::format("dim_{}", earlier.size()));
+    for (int number = 0;; ++number) {
+      auto path = number == 0 ? wanted : fmt::format("{}_{}", wanted, number);
+      const auto found = std::ranges::count(earlier, path) != 0 ? Fit::taken : fit(wish, path);
+      if (found == Fit::taken) continue;
+      if (found == Fit::free) create(wish, path);
+      if (number > 0 && named) {
+        warnings_.push_back(
+            fmt::format("{} is taken by something else, so that dimension of {} is named {}",
+                        storage::hdf5::label_of(file_, wanted), printable(result),
+                        printable(path.substr(path.rfind('/') + 1))));
+      }
+      return path;
+    }
+  }
+
+  void create(const Wish& wish, const std::string& path) {
+    const auto& [name, coordinate, texts] = wish.axis;
+    datasets_.push_back(
+        {{.path = path,
+          .dtype = coordinate ? coordinate->dtype : DType::float32,
+          .shape = {wish.length},
+          .role = coordinate ? Role::coordinate
+                  : texts    ? Role::texts
+                             : Role::bare_dimension,
+          .attributes = coordinate ? inherited_attributes(*coordinate) : Attributes(),
+          .texts = texts},
+         coordinate});
+  }
+
+  std::vector<PlannedDataset>& datasets_;
+  std::filesystem::path file_;
+  const storage::hdf5::ExistingFile* old_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
+                                    const std::filesystem::path& file,
+                                    const storage::hdf5::ExistingFile* old) {
+  return Scales(datasets, file, old).add();
+}
+
+}  // namespace headrace

@@ -1,0 +1,58 @@
+#include "expr/labels.hpp"
+
+#include "core/errors.hpp"
+#include "expr/views.hpp"
+
+namespace headrace::expr {
+
+Axis Axis::sliced(const Slice& slice) const {
+  if (!texts) return {name, coordinate ? index(coordinate, {slice}) : nullptr};
+  const auto picked = resolve(slice, std::ssize(*texts));
+  if (picked.count == std::ssize(*texts) && picked.step == 1) return *this;
+  auto chosen = std::make_shared<std::vector<std::string>>();
+  for (std::int64_t i = 0; i < picked.count; ++i)
+    chosen->push_back((*texts)[picked.start + i * picked.step]);
+  return {name, nullptr, std::move(chosen)};
+}
+
+LabelsPtr view_labels(const Node& x, std::vector<Axis> axes) {
+  if (!x.labels) return nullptr;
+  return std::make_shared<const Labels>(
+      Labels{std::move(axes), x.labels->attributes, x.labels->refusal});
+}
+
+std::vector<Axis> axes_of(const Node& node) {
+  return node.labels ? node.labels->axes : std::vector<Axis>(node.shape.size());
+}
+
+LabelsPtr merged_labels(const std::vector<NodePtr>& arguments) {
+  std::optional<Labels> merged;
+  for (const auto& argument : arguments) {
+    for (std::size_t i = 0; argument->labels && i < argument->shape.size(); ++i) {
+      const auto& axis = argument->labels->axes[i];
+      if (axis.name.empty()) continue;
+      if (!merged) merged = {std::vector<Axis>(argument->shape.size())};
+      auto& known = merged->axes[i];
+      if (known.name.empty() || (!known.has_values() && axis.has_values())) known = axis;
+    }
+  }
+  return merged ? std::make_shared<const Labels>(std::move(*merged)) : nullptr;
+}
+
+NodePtr with_labels(const NodePtr& node, Labels labels) {
+  Node labelled = *node;
+  labelled.labels = std::make_shared<const Labels>(std::move(labels));
+  return std::make_shared<const Node>(std::move(labelled));
+}
+
+void require_usable(const Node& node) {
+  if (node.labels && !node.labels->refusal.empty()) throw InputError(node.labels->refusal);
+}
+
+const Attributes& attributes_of(const Node& node) {
+  if (!node.labels || !node.labels->attributes)
+    fail<ProgramError>("only an input from a file, or a view of one, has attributes");
+  return *node.labels->attributes;
+}
+
+}  // namespace headrace::expr

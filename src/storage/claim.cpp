@@ -1,0 +1,146 @@
+#include "storage/claim.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <random>
+#include <sstream>
+
+#include "core/errors.hpp"
+
+namespace headrace::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view lock_ending = ".headrace-lock";
+
+std::string this_host() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+/// What a lock file says.
+struct Holder {
+  pid_t process = 0;
+  std::uint64_t token = 0;
+  std::string host{};  ///< Empty if it says nothing yet.
+
+  static Holder of(const File& lock) {
+    std::array<char, 512> text{};
+    Holder holder;
+    if (::pread(lock.descriptor(), text.data(), text.size() - 1, 0) <= 0) return holder;
+    std::istringstream words(text.data());
+    std::getline(words >> holder.process >> holder.token >> std::ws, holder.host);
+    return holder;
+  }
+
+  bool is_dead() const {
+    return host == this_host() && process > 0 && ::kill(process, 0) != 0 && errno == ESRCH;
+  }
+
+  fs::path temporary(const fs::path& lock) const {
+    const auto& name = lock.native();
+    return fmt::format("{}.headrace-{:016x}", name.substr(0, name.size() - lock_ending.size()),
+                       token);
+  }
+};
+
+fs::path lock_path_for(const fs::path& path) {
+  // Names have at most 255 bytes.
+  auto name = path.filename().string();
+  if (name.size() > 200)
+    name = fmt::format("{}{:x}", name.substr(0, 200), std::hash<std::string>()(name));
+  return folder_of(path) / fmt::format(".{}{}", name, lock_ending);
+}
+
+int open_lock(const fs::path& path, int flags) {
+  return ::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0666);
+}
+
+/// Its holder may have removed it between our opening and our locking.
+bool is_still_at(const File& lock, const fs::path& path) {
+  const auto named = Stamp::of(path);
+  return named && named->inode == lock.status().st_ino;
+}
+
+}  // namespace
+
+Claim::Claim(fs::path path, const std::function<void()>& wait)
+    : path_(std::move(path)), lock_path_(lock_path_for(path_)) {
+  while (!try_to_take()) wait();
+  std::random_device random;
+  const Holder self{::getpid(), std::uint64_t{random()} << 32 | random(), this_host()};
+  temporary_ = self.temporary(lock_path_);
+  try {
+    lock_->write(0, std::as_bytes(std::span<const char>(
+                        fmt::format("{} {} {}\n", self.process, self.token, self.host))));
+  } catch (const Error&) {
+    ::unlink(lock_path_.c_str());
+    throw;
+  }
+}
+
+bool Claim::try_to_take() {
+  const auto name = printable(path_.string());
+  while (true) {
+    int descriptor = open_lock(lock_path_, O_CREAT | O_EXCL);
+    const bool ours = descriptor >= 0;
+    const bool existed = !ours && errno == EEXIST;
+    if (existed) descriptor = open_lock(lock_path_, 0);
+    if (descriptor < 0 && existed && errno == ENOENT) continue;
+    if (descriptor < 0)
+      fail<ResourceError>("{}: cannot be created: {}",
+                          existed ? printable(lock_path_.string()) : name, system_message(errno));
+    File lock(descriptor, name);
+    if (ours) ::fchmod(descriptor, 0666);  // The next run may be a colleague's.
+
+    const auto outcome = try_lock(descriptor, Sharing::exclusive);
+    if (outcome == Locking::refused) return false;
+    if (!is_still_at(lock, lock_path_)) continue;
+    const auto holder = Holder::of(lock);
+    if (outcome == Locking::unsupported && !ours && !holder.is_dead()) {
+      if (holder.host == this_host()) return false;
+      fail<ResourceError>(
+          "{} may be being written by another run, and its file system has no locks; if it is not, "
+          "remove {}",
+          name, printable(lock_path_.string()));
+    }
+    if (!holder.host.empty()) ::unlink(holder.temporary(lock_path_).c_str());
+    if (ours || outcome == Locking::taken) {
+      lock_.emplace(std::move(lock));
+      return true;
+    }
+    // Without locks, only making the file anew decides between two runs.
+    if (::unlink(lock_path_.c_str()) != 0 && errno != ENOENT)
+      fail<ResourceError>("{}: cannot be removed: {}", printable(lock_path_.string()),
+                          system_message(errno));
+  }
+}
+
+Claim::~Claim() {
+  ::unlink(temporary_.c_str());
+  ::unlink(lock_path_.c_str());
+}
+
+void remove_leftovers(const fs::path& folder) {
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder, unreadable), end; entry != end;
+       entry.increment(unreadable)) {
+    const auto& path = entry->path();
+    if (!path.native().ends_with(lock_ending) || !path.filename().native().starts_with('.'))
+      continue;
+    const File lock(open_lock(path, O_NONBLOCK), printable(path.string()));
+    if (lock.descriptor() < 0 || !Holder::of(lock).is_dead()) continue;
+    if (try_lock(lock.descriptor(), Sharing::exclusive) == Locking::refused ||
+        !is_still_at(lock, path))
+      continue;
+    ::unlink(Holder::of(lock).temporary(path).c_str());
+    ::unlink(path.c_str());
+  }
+}
+
+}  // namespace headrace::storage

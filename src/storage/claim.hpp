@@ -1,0 +1,42 @@
+// The right to replace a file, which one run has at a time.
+//
+// Beside FILE lies .FILE.headrace-lock, which its run keeps locked. It names the host, the process
+// and the temporary file, so that whoever next gets the lock can remove what a killed run left.
+// Nothing else is ever removed. Where the file system has no locks, the one who made the file has
+// the claim, for as long as that process lives.
+#pragma once
+
+#include <functional>
+
+#include "storage/file.hpp"
+
+namespace headrace::storage {
+
+class Claim {
+ public:
+  /// While another run has the claim, calls `wait`, which may throw, and tries again. The path
+  /// must not be a symbolic link. Throws ResourceError.
+  Claim(std::filesystem::path path, const std::function<void()>& wait);
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  /// Removes the temporary file too.
+  ~Claim();
+
+  const std::filesystem::path& path() const { return path_; }
+  /// A hidden name beside the file, which nobody else uses.
+  const std::filesystem::path& temporary() const { return temporary_; }
+
+ private:
+  bool try_to_take();
+
+  std::filesystem::path path_;
+  std::filesystem::path lock_path_;
+  std::filesystem::path temporary_;
+  std::optional<File> lock_;
+};
+
+/// Removes what killed runs left in a folder. It leaves those of other hosts to the next run that
+/// claims the same file, since some file systems keep each host's locks apart.
+void remove_leftovers(const std::filesystem::path& folder);
+
+}  // namespace headrace::storage

@@ -1,0 +1,19 @@
+// Attributes, and datasets of strings, which are read and written whole. The lock must be held.
+#pragma once
+
+#include <headrace/attribute.hpp>
+
+#include "storage/hdf5/dataset.hpp"
+
+namespace headrace::storage::hdf5 {
+
+/// Those that hold real numbers or strings. Throws InputError if one of those cannot be read.
+Attributes read_attributes(hid_t object, std::string_view label);
+/// Nothing if it holds something else, or is too large to keep in memory.
+std::optional<std::vector<std::string>> read_texts(const Dataset& dataset);
+
+/// These throw ResourceError.
+void write_attributes(hid_t object, const Attributes& attributes, std::string_view label);
+void write_texts(hid_t dataset, const std::vector<std::string>& texts, std::string_view label);
+
+}  // namespace headrace::storage::hdf5

@@ -1,0 +1,64 @@
+// What is already at an output's path, and how much of it must be kept.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "storage/file.hpp"
+#include "storage/hdf5/scales.hpp"
+
+namespace headrace::storage::hdf5 {
+
+/// The comment on a scale that Headrace added, which goes when its last user does. netCDF does not
+/// show comments.
+constexpr std::string_view own_scale_comment = "A dimension of a result of Headrace's";
+
+class ExistingFile {
+ public:
+  /// Null if there is no file. No libhdf5 can open it for writing while this lives. Throws
+  /// ProgramError if it is no HDF5 file, and ResourceError if it may not be changed.
+  static std::unique_ptr<ExistingFile> open(const std::filesystem::path& path);
+
+  /// Makes room for new datasets, each with whether it may replace one. Throws ProgramError.
+  void admit(const std::map<std::string, bool>& paths);
+
+  /// What will be at a path once those are gone.
+  struct Occupant {
+    std::optional<std::int64_t> scale_length{};  ///< If it is a scale with one axis.
+    bool has_values = false;
+  };
+  std::optional<Occupant> occupant(const std::string& path) const;
+
+  /// A dataset or link that goes.
+  struct Removal {
+    std::vector<Attachment> scales{};
+    std::vector<Attachment> users{};  ///< Those that stay, and need the new dataset as their scale.
+    std::int64_t length = 0;
+    std::int32_t dimension_number = -1;
+  };
+  const std::map<std::string, Removal>& removals() const { return removals_; }
+
+  /// Whether anything stays, so that the new file must start as a clone.
+  bool holds_more() const { return holds_more_; }
+  std::int32_t next_dimension_number() const { return next_dimension_number_; }
+  const File& file() const { return file_; }
+
+ private:
+  ExistingFile(std::filesystem::path path, File file)
+      : path_(std::move(path)), file_(std::move(file)) {}
+
+  /// False if the path is free. Throws if a group on the way is not one of this file's.
+  bool has_link(const std::string& path) const;
+  void remove(const std::string& path);
+  void remove_orphans();
+  void take_stock();
+
+  std::filesystem::path path_;
+  File file_;
+  Handle id_;  ///< Not valid for an empty file.
+  std::map<std::string, Removal> removals_;
+  bool holds_more_ = false;
+  std::int32_t next_dimension_number_ = 0;
+};
+
+}  // namespace headrace::storage::hdf5

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/stored.hpp"
+#include "storage/codecs/pipeline.hpp"
+
+namespace headrace::storage::hdf5 {
+
+enum class Role : std::uint8_t {
+  result,
+  result_and_scale,
+  coordinate,  ///< A scale that is only there for the sake of results, as are the next two.
+  texts,
+  bare_dimension,
+};
+
+struct OutputDataset {
+  std::string path;  ///< From `normal_path`.
+  DType dtype = DType::float64;
+  Shape shape;
+  Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
+  Pipeline pipeline{};
+  bool mapped = false;  ///< Whether to try writing it through a Mapping. It must be large.
+
+  Role role = Role::result;
+  Attributes attributes{};
+  std::vector<std::string> scales{};  ///< A path for each axis, or none.
+  Texts texts{};
+
+  /// Whether a run writes its values.
+  bool is_computed() const { return role != Role::texts && role != Role::bare_dimension; }
+  bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
+  std::int64_t bytes() const { return element_count(shape) * width(dtype); }
+
+  Layout layout(const std::filesystem::path& file) const;
+};
+
+/// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
+constexpr std::int64_t large_dataset_bytes = 32 * MiB;
+
+/// With one slash before each name. Throws ProgramError if it names no dataset.
+std::string normal_path(std::string_view path);
+
+}  // namespace headrace::storage::hdf5

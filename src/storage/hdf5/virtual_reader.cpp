@@ -1,0 +1,198 @@
+// libhdf5 reads a virtual dataset on one thread, and gives the fill value, with no error, for any
+// source that it cannot open or that is too short. So its mappings are made into a mosaic here.
+#include <algorithm>
+#include <map>
+
+#include "storage/convert.hpp"
+#include "storage/hdf5/readers.hpp"
+#include "storage/mosaic.hpp"
+
+namespace headrace::storage::hdf5 {
+namespace {
+
+constexpr int most_levels = 8;
+
+/// A regular selection.
+struct Hyperslab {
+  Lattice lattice;                       ///< Its lengths may be 0.
+  std::optional<std::size_t> endless{};  ///< The axis along which it takes whatever there is.
+};
+
+/// Nothing if it is not regular.
+std::optional<Hyperslab> hyperslab_of(hid_t space, const Shape& extent) {
+  if (H5Sget_select_type(space) == H5S_SEL_ALL) return Hyperslab{solid_lattice(extent)};
+  if (H5Sget_select_type(space) != H5S_SEL_HYPERSLABS || H5Sis_regular_hyperslab(space) <= 0)
+    return std::nullopt;
+  if (H5Sget_simple_extent_ndims(space) != std::ssize(extent))
+    throw InputError("a mapping and its dataset differ in their number of axes");
+  std::array<std::array<hsize_t, max_rank>, 4> fields{};
+  check(H5Sget_regular_hyperslab(space, fields[0].data(), fields[1].data(), fields[2].data(),
+                                 fields[3].data()),
+        "a mapping");
+  Hyperslab slab;
+  for (std::size_t axis = 0; axis < extent.size(); ++axis) {
+    const bool endless = fields[2][axis] == H5S_UNLIMITED || fields[3][axis] == H5S_UNLIMITED;
+    const auto field = [&](std::size_t i) {
+      return static_cast<std::int64_t>(fields[i][axis] == H5S_UNLIMITED ? 1 : fields[i][axis]);
+    };
+    Stripes stripes{field(0), fields[2][axis] == 1 ? field(3) : field(1), field(3)};
+    if (!is_addressable({field(0)}) || !is_addressable({field(2), stripes.stride}) ||
+        stripes.block < 1 || stripes.block > stripes.stride)
+      throw InputError("a mapping is damaged");
+    stripes.length = endless ? stripes.count_below(extent[axis]) : field(2) * stripes.block;
+    if (endless) slab.endless = axis;
+    slab.lattice.push_back(stripes);
+  }
+  return slab;
+}
+
+/// Replaces each %b by the number of a block, and each %% by %.
+std::string expanded(std::string_view name, std::int64_t block) {
+  std::string result;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const bool escaped = name[i] == '%' && i + 1 < name.size();
+    i += escaped ? 1 : 0;
+    result += escaped && name[i] == 'b' ? std::to_string(block) : std::string(1, name[i]);
+  }
+  return result;
+}
+
+class Resolver {
+ public:
+  Resolver(const Request& request, const Field& field)
+      : request_(request),
+        dataset_(*request.dataset),
+        master_(file_of(dataset_.id)),
+        layout_{.dtype = *field.dtype, .shape = request.shape(field), .label = request.label()},
+        regular_(field.inner.empty()) {
+    if (regular_) std::ranges::copy(fill_value(dataset_, field.in_memory), fill_.begin());
+  }
+
+  std::shared_ptr<const Source> resolve() {
+    std::size_t count = 0;
+    check(H5Pget_virtual_count(dataset_.creation, &count), "its mappings");
+    for (std::size_t i = 0; i < count; ++i) add_mapping(i);
+    if (!regular_) return nullptr;
+    layout_.method =
+        fmt::format("virtual, with {} source{}", sources_.size(), sources_.size() == 1 ? "" : "s");
+    return make_mosaic(layout_, std::move(patches_), fill_);
+  }
+
+ private:
+  void add_mapping(std::size_t i) {
+    const auto name_by = [&](auto get) {
+      return fetch_name(
+          [&](char* to, std::size_t size) { return get(dataset_.creation, i, to, size); },
+          "a mapping");
+    };
+    const auto file = name_by(H5Pget_virtual_filename);
+    const auto path = name_by(H5Pget_virtual_dsetname);
+    const Handle mapped(check(H5Pget_virtual_vspace(dataset_.creation, i), "a mapping"));
+    if (H5Sget_select_type(mapped) == H5S_SEL_NONE) return;
+    const Handle selected(check(H5Pget_virtual_srcspace(dataset_.creation, i), "a mapping"));
+    const auto here = hyperslab_of(mapped, *dataset_.shape);
+    const bool numbered =
+        expanded(file, 0) != expanded(file, 1) || expanded(path, 0) != expanded(path, 1);
+    if (!numbered || !here || !here->endless)
+      return add_patch(expanded(file, 0), expanded(path, 0), here, selected, mapped);
+
+    const auto all = here->lattice[*here->endless];
+    for (std::int64_t block = 0; block < all.length / all.block; ++block) {
+      Hyperslab one{here->lattice};
+      one.lattice[*here->endless] = Stripes::solid(all.index_at(block * all.block), all.block);
+      add_patch(expanded(file, block), expanded(path, block), one, selected, mapped);
+    }
+  }
+
+  /// Null if it is missing, and that is allowed.
+  std::shared_ptr<const Source> source_at(const std::string& file, const std::string& path) {
+    const auto [entry, added] = sources_.try_emplace({file, path});
+    if (!added) return entry->second;
+    try {
+      const auto found = file == "." ? master_ : find_referred(file, master_, "HDF5_VDS_PREFIX");
+      entry->second =
+          open_source({std::make_shared<const Dataset>(open_file(found), path), request_.members,
+                       Tenure::lent, request_.allow_missing_sources, request_.depth + 1});
+    } catch (const Absent&) {
+      if (!request_.allow_missing_sources) throw;
+    }
+    return entry->second;
+  }
+
+  void add_patch(const std::string& file, const std::string& path,
+                 const std::optional<Hyperslab>& here, hid_t selected, hid_t mapped) {
+    auto source = source_at(file, path);
+    if (!source) return;
+    const auto& layout = source->layout();
+    const auto count =
+        here ? element_count(packed_shape(here->lattice)) : H5Sget_select_npoints(mapped);
+    if (count == 0) return;
+    // A field's own axes are no part of a selection.
+    const auto rank = layout.shape.size() -
+                      std::min(layout.shape.size(), layout_.shape.size() - dataset_.shape->size());
+    const Shape extent(layout.shape.begin(),
+                       layout.shape.begin() + static_cast<std::ptrdiff_t>(rank));
+    auto there = hyperslab_of(selected, extent);
+    if (there) stretch(*there, H5Sget_select_type(selected) == H5S_SEL_ALL, count, layout.label);
+
+    auto needed = extent;
+    std::array<hsize_t, max_rank> first{};
+    std::array<hsize_t, max_rank> last{};
+    if (!there) check(H5Sget_select_bounds(selected, first.data(), last.data()), "a mapping");
+    for (std::size_t axis = 0; axis < rank; ++axis)
+      needed[axis] = std::max(extent[axis], there ? there->lattice[axis].end()
+                                                  : static_cast<std::int64_t>(last[axis] + 1));
+    if (needed != extent && !request_.allow_missing_sources) {
+      fail<Absent>("{} has the shape {}, and {} is taken from it", layout.label, to_string(extent),
+                   to_string(needed));
+    }
+    regular_ = regular_ && here && there && is_addressable(needed) &&
+               (layout.dtype == layout_.dtype || can_widen(layout.dtype, layout_.dtype));
+    if (!regular_ || element_count(extent) == 0) return;
+    if (needed != extent) {
+      source = make_mosaic({.dtype = layout_.dtype, .shape = needed, .method = "too short"},
+                           {{source, solid_lattice(extent), solid_lattice(extent)}}, fill_);
+    }
+    patches_.push_back({std::move(source), here->lattice, there->lattice});
+  }
+
+  /// Makes a selection that follows the source's size pick `count` elements, as its mapping needs.
+  static void stretch(Hyperslab& there, bool all, std::int64_t count, std::string_view label) {
+    if (all && !there.lattice.empty()) there.endless = 0;
+    auto shape = packed_shape(there.lattice);
+    if (there.endless) shape[*there.endless] = 1;
+    const auto slice = is_addressable(shape) ? element_count(shape) : 0;
+    if (slice == 0 || (there.endless ? count % slice != 0 : count != slice))
+      fail<InputError>("the shape of {} does not suit the part that is taken from it", label);
+    if (there.endless) there.lattice[*there.endless].length = count / slice;
+  }
+
+  const Request& request_;
+  const Dataset& dataset_;
+  std::filesystem::path master_;
+  Layout layout_;
+  bool regular_;
+  std::array<std::byte, 16> fill_{};
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Source>> sources_;
+  std::vector<Patch> patches_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field) {
+  if (request.depth > most_levels) throw InputError("virtual datasets lead in a circle");
+  Resolver resolver(request, field);
+  try {
+    return resolver.resolve();
+  } catch (const Absent& error) {
+    fail<InputError>(
+        "{} is virtual, and lacks a source: {}. --allow-missing-sources reads the fill value there",
+        request.label(), error.what());
+  } catch (const InputError& error) {
+    if (request.depth > 0) throw;
+    fail<InputError>("{} is virtual, and a source cannot be used: {}", request.label(),
+                     error.what());
+  }
+}
+
+}  // namespace headrace::storage::hdf5
