@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(headrace VERSION 0.1.0 LANGUAGES C CXX)
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 option(HEADRACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_WERROR "Treat the compiler's warnings as errors" OFF)
 
@@ -18,6 +19,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Tables.cmake)
 
 # Without contraction, a * b + c rounds twice, as it does in NumPy.

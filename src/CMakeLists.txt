@@ -6,12 +6,16 @@ target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::sleef
   Threads::Threads ${CMAKE_DL_LIBS})
 
-# The CPU's inner loops, once for each instruction set. They are optimised in every build type.
+# The CPU's inner loops, once for each instruction set. Only sanitized builds, which would take
+# many minutes over it, leave them unoptimised.
 set(loop_targets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND loop_targets avx2 avx512)
   set(avx2_flags -mavx2 -mfma)
   set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()
+if(NOT HEADRACE_SANITIZE)
+  set(loop_optimisation -O3)
 endif()
 set(loop_objects "")
 foreach(target IN LISTS loop_targets)
@@ -19,7 +23,8 @@ foreach(target IN LISTS loop_targets)
   target_link_libraries(headrace_${target} PRIVATE headrace_settings)
   target_compile_definitions(headrace_${target} PRIVATE HR_TARGET=${target})
   target_compile_options(headrace_${target} PRIVATE
-    -O3 -fno-math-errno -fno-trapping-math -fvisibility=hidden -Wno-ignored-attributes ${${target}_flags})
+    ${loop_optimisation} -fno-math-errno -fno-trapping-math
+    -fvisibility=hidden -Wno-ignored-attributes ${${target}_flags})
   list(APPEND loop_objects $<TARGET_OBJECTS:headrace_${target}>)
 endforeach()
 
@@ -31,6 +36,7 @@ if(NOT headrace_has_cuda)
 endif()
 add_library(headrace_objects OBJECT ${sources})
 target_link_libraries(headrace_objects PUBLIC headrace_settings)
+headrace_precompile(headrace_objects)
 set_source_files_properties(storage/codecs/lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${HEADRACE_LZF_INCLUDE})
 set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}")
 

@@ -2,6 +2,7 @@ find_package(doctest 2.4.9 REQUIRED)
 find_package(Python3 3.10 COMPONENTS Interpreter)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(faults|fuzz)/")
 if(NOT headrace_has_cuda)
   list(REMOVE_ITEM sources cuda/compile_test.cpp)
 endif()
@@ -10,6 +11,11 @@ target_include_directories(headrace-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(headrace-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(headrace-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest nlohmann_json::nlohmann_json)
+headrace_precompile(headrace-tests <random>)
+
+add_library(headrace_faults MODULE faults/faults.cpp)
+target_compile_options(headrace_faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+add_subdirectory(fuzz)
 
 # NumPy's answers are made afresh for each run, so a new row of a table is tested at once.
 set(oracle ${CMAKE_CURRENT_BINARY_DIR}/oracle)

@@ -99,7 +99,12 @@ void PendingFile::publish() {
     fail<ResourceError>("{}: cannot be put in place: {}", name_, system_message(errno));
   if (!synced_) return;
   const File folder(::open(folder_of(to).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), name_);
-  if (folder.descriptor() >= 0) folder.sync();
+  try {
+    if (folder.descriptor() >= 0) folder.sync();
+  } catch (const Error&) {
+    withdraw();
+    throw;
+  }
 }
 
 void PendingFile::withdraw() noexcept {

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -18,7 +19,7 @@ class Command:
     def __call__(self, *arguments, status=0, **options):
         command = [HEADRACE, *arguments]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-        assert done.returncode == status, done.stderr
+        assert status in (None, done.returncode), done.stderr
         return done
 
     def json(self, *arguments, **options):
@@ -32,13 +33,46 @@ class Command:
         assert set(Path().iterdir()) == before
         return done.stderr
 
-    def put(self, file, name, data, **options):
+    def value(self, expression, *arguments, **options):
+        """The expression's array, by way of a file. Inputs are keywords that hold text."""
+        for name in [name for name, place in options.items() if isinstance(place, str)]:
+            arguments += ("-i", f"{name}={options.pop(name)}")
+        self("eval", f"value = {expression}", "-o", "value=value.out", *arguments, **options)
+        result = self.get("value.out", "value")
+        os.remove("value.out")
+        return result
+
+    def has_hdf5_2(self):
+        return "HDF5 ok 1." not in " ".join(self("doctor").stdout.split())
+
+    def explain(self, place):
+        return self("eval", "--explain", "sum(x)", "-i", f"x={place}").stdout
+
+    def put(self, file, name, data, attrs=(), **options):
         with h5py.File(file, "a") as f:
-            f.create_dataset(name, data=data, **options)
+            f.create_dataset(name, data=data, **options).attrs.update(attrs)
 
     def get(self, file, name):
         with h5py.File(file) as f:
             return f[name][()]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, default=60, help="of the sweep against h5py")
+    parser.addoption("--kills", type=int, default=12, help="at random moments of a run")
+
+
+@pytest.fixture
+def faulty():
+    """Makes the environment of a command whose file system misbehaves: see faults/faults.cpp."""
+
+    def environment(**faults):
+        library = Path(shutil.which(HEADRACE)).parent / "../lib/libheadrace_faults.so"
+        assert library.exists()
+        settings = {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+        return os.environ | settings | {"LD_PRELOAD": str(library)}
+
+    return environment
 
 
 @pytest.fixture

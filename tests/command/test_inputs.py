@@ -1,11 +1,14 @@
 """Naming inputs, and inputs that are wrong."""
 
+import errno
 import os
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pytest
+from filters import CODECS
 
 
 @pytest.mark.parametrize("file", ["a.h5", "run 12:30 größe.h5", "-x=1"])
@@ -60,29 +63,10 @@ def test_what_cannot_be_opened_is_not_overlooked(hr):
 def test_the_newest_format_is_read_or_named(hr):
     with h5py.File("a.h5", "w", libver="latest") as f:
         f.create_dataset("a", data=np.arange(12), compression="gzip")
-    if h5py.version.hdf5_version >= "2" and "ok 1." in " ".join(hr("doctor").stdout.split()):
+    if h5py.version.hdf5_version >= "2" and not hr.has_hdf5_2():
         assert "needs HDF5 2" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
     else:
         assert hr.json("s = sum(a)", "-i", "a=a.h5")["results"] == {"s": 66}
-
-
-@pytest.mark.parametrize("fault", ["file", "dataset", "elements"])
-def test_a_virtual_dataset_needs_its_sources(hr, fault):
-    os.mkdir("run")
-    layout = h5py.VirtualLayout((2, 3), "i8")
-    for i in range(2):
-        hr.put(f"run/{i}.h5", "x", np.arange(4) + 4 * i, compression="lzf")
-        layout[i] = h5py.VirtualSource(f"{i}.h5", "x", (4,))[1:]
-    with h5py.File("run/v.h5", "w", libver=("v110", "v110")) as f:
-        f.create_virtual_dataset("v", layout, fillvalue=-1)
-    arguments = ["y = v", "-i", "v=run/v.h5"]
-    assert hr.json(*arguments)["results"] == {"y": [[1, 2, 3], [5, 6, 7]]}
-    os.remove("run/1.h5")
-    if fault != "file":
-        hr.put("run/1.h5", "x" if fault == "elements" else "other", np.arange(3))
-    assert "1.h5" in hr.refuses(3, "eval", *arguments)
-    if fault == "file":
-        assert hr.json(*arguments, "--allow-missing-sources")["results"]["y"][1] == [-1, -1, -1]
 
 
 def test_a_truncated_file(hr):
@@ -104,10 +88,56 @@ def test_only_the_chunks_of_a_slice_are_read(hr):
     assert reply["report"]["bytes_read"] == 80000
 
 
-def test_ls(hr):
-    hr.put("a.h5", "g/t", np.zeros((4, 6), ">f4"), chunks=(2, 3), shuffle=True, compression=7)
-    hr.put("a.h5", "n", np.arange(512))
-    rows = [" ".join(line.split()) for line in hr("ls", "a.h5").stdout.splitlines()]
-    assert rows[0] == "dataset shape dtype chunks filters stored"
-    assert rows[1].startswith("/g/t (4, 6) float32 (2, 3) shuffle, gzip:7")
-    assert rows[2] == "/n (512,) int64 - - 4 KiB"
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, 524])
+def test_a_file_system_without_locks(hr, faulty, code):
+    hr.put("a.h5", "a", [1, 2], compression="gzip")
+    hr("eval", "y = a + 1", "-i", "a=a.h5", "-o", "y=a.h5", env=faulty(flock=code))
+    assert list(hr.get("a.h5", "y")) == [2, 3]
+    assert os.listdir() == ["a.h5"]
+
+
+def test_a_read_only_file_system(hr, faulty):
+    hr.put("a.h5", "a", [1, 2])
+    arguments = ["s = sum(a)", "-i", "a=a.h5"]
+    assert hr.json(*arguments, env=faulty(read_only=1))["results"] == {"s": 3}
+    message = hr.refuses(4, "eval", *arguments, "-o", "s=s.h5", env=faulty(read_only=1))
+    assert "Read-only file system" in message
+
+
+def test_a_damaged_index_is_not_taken_for_unwritten_chunks(hr):
+    hr.put("a.h5", "a", np.ones(100), chunks=(10,))
+    stored = Path("a.h5").read_bytes()
+    assert stored.count(b"TREE\x01") == 1
+    Path("a.h5").write_bytes(stored.replace(b"TREE\x01", b"FREE\x01"))
+    assert "a.h5:/a" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
+
+
+@pytest.mark.parametrize("codec", CODECS.values(), ids=CODECS)
+@pytest.mark.parametrize("fault", ["cut", "long", "short"])
+def test_a_chunk_of_the_wrong_size_is_named(hr, codec, fault):
+    values = np.arange(4000, dtype="i4") // 50
+    hr.put("a.h5", "a", values, chunks=(1000,), **codec)
+    length = {"cut": 1000, "long": 2000, "short": 504}[fault]
+    hr.put("b.h5", "b", values, chunks=(length,), **codec)
+    with h5py.File("a.h5", "a") as f, h5py.File("b.h5") as other:
+        stored = other["b"].id.read_direct_chunk((0,))[1]
+        f["a"].id.write_direct_chunk((1000,), stored[:-9] if fault == "cut" else stored)
+    assert "a.h5:/a: the chunk at (1000,)" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
+
+
+def test_another_filter_needs_its_plugin(hr):
+    hr.put("a.h5", "a", np.arange(1000), **hdf5plugin.BZip2())
+    nowhere = os.environ | {"HDF5_PLUGIN_PATH": "absent"}
+    message = hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5", env=nowhere)
+    assert "bzip2" in message.lower() and "HDF5_PLUGIN_PATH" in message
+    found = os.environ | {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}
+    assert hr.value("sum(a)", a="a.h5", env=found) == 499500
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_programs_as_editors_save_them(hr, end):
+    lines = ["import numpy as np", "", "\tx =\tnp.arange(4)  # größe", " ", "s = sum(x)", ""]
+    Path("p.py").write_bytes(end.join(lines).encode("utf-8-sig"))
+    assert hr.json("-f", "p.py")["results"] == {"s": 6}
+    Path("p.py").write_bytes(end.join(lines).encode("utf-16"))
+    assert "UTF-16" in hr.refuses(2, "eval", "-f", "p.py")

@@ -62,6 +62,15 @@ def test_an_installed_plugin_does_not_change_the_filter(hr, compress, recorded):
         np.testing.assert_array_equal(f["y"], noise)
 
 
+def test_chunks(hr):
+    arguments = ["eval", "y = ones((5, 6, 7)); s = sum(y, 0)", "-o", "y=a.h5", "-o", "s=a.h5"]
+    assert "do not suit" in hr.refuses(2, *arguments, "--chunks", "4")
+    hr(*arguments, "--chunks", "(2, -1, 100)")
+    with h5py.File("a.h5") as f:
+        assert (f["y"].chunks, f["s"].chunks, f["y"][...].sum()) == ((2, 6, 7), None, 210)
+    assert Path("a.h5").read_bytes()[8] == 2  # The superblock that HDF5 1.8 reads.
+
+
 def test_outputs_that_cannot_be(hr):
     Path("old.h5").write_text("precious")
     assert "not an HDF5 file" in hr.refuses(2, "eval", "y = 1", "-o", "y=new.h5", "-o", "y=old.h5")

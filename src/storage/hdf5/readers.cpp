@@ -9,9 +9,8 @@ std::string obstacle(const Dataset& dataset, const Field& field) {
     if (find_codec(filter.id) != nullptr || H5Zfilter_avail(filter.id) > 0) continue;
     fail<InputError>(
         "{} needs the HDF5 filter {} ({}), which is not installed; set HDF5_PLUGIN_PATH to a "
-        "folder with its "
-        "plugin, such as the one that python -c 'import hdf5plugin; print(hdf5plugin.PLUGIN_PATH)' "
-        "prints",
+        "folder with its plugin, such as the one that "
+        "python -c 'import hdf5plugin; print(hdf5plugin.PLUGIN_PATH)' prints",
         dataset.label, filter.id, Pipeline({filter}).names()[0]);
   }
   if (const auto* filter = dataset.pipeline.first_unknown())

@@ -1,0 +1,82 @@
+// Preloaded into the command, this makes a healthy file system act as others do.
+//
+//   FAULT_FLOCK=errno   has no locks
+//   FAULT_LIKE_NFS=1    cannot clone, and renames only in the plain way
+//   FAULT_READ_ONLY=1   opens nothing for writing
+//   FAULT_WRITES=n      is full after that many writes
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdarg>
+#include <cstdlib>
+
+namespace {
+
+/// -1 if it is not set.
+int setting(const char* name) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? -1 : std::atoi(text);
+}
+
+/// Fails with `error`, unless that is not positive.
+template <class... Arguments>
+long call(int error, long number, Arguments... arguments) {
+  if (error <= 0) return ::syscall(number, arguments...);
+  errno = error;
+  return -1;
+}
+
+int disk_error() {
+  static std::atomic<int> writes = 0;
+  const int most = setting("FAULT_WRITES");
+  return most >= 0 && writes++ >= most ? ENOSPC : 0;
+}
+
+int nfs_error(int error) { return setting("FAULT_LIKE_NFS") > 0 ? error : 0; }
+
+}  // namespace
+
+extern "C" {
+
+int flock(int file, int operation) {
+  return static_cast<int>(call(setting("FAULT_FLOCK"), SYS_flock, file, operation));
+}
+
+int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
+  return static_cast<int>(
+      call(nfs_error(EINVAL), SYS_renameat2, from_folder, from, to_folder, to, flags));
+}
+
+int ioctl(int file, unsigned long request, void* argument) {
+  return static_cast<int>(
+      call(request == FICLONE ? nfs_error(EOPNOTSUPP) : 0, SYS_ioctl, file, request, argument));
+}
+
+int open(const char* path, int flags, ...) {
+  std::va_list rest;
+  va_start(rest, flags);
+  const auto mode = va_arg(rest, mode_t);
+  va_end(rest);
+  const bool refused = setting("FAULT_READ_ONLY") > 0 && (flags & O_ACCMODE) != O_RDONLY;
+  return static_cast<int>(call(refused ? EROFS : 0, SYS_openat, AT_FDCWD, path, flags, mode));
+}
+
+ssize_t pwrite(int file, const void* data, size_t size, off_t offset) {
+  return call(disk_error(), SYS_pwrite64, file, data, size, offset);
+}
+
+ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
+  return pwrite(file, data, size, offset);
+}
+
+ssize_t sendfile(int to, int from, off_t* offset, size_t size) {
+  return call(disk_error(), SYS_sendfile, to, from, offset, size);
+}
+
+int fsync(int file) { return static_cast<int>(call(disk_error(), SYS_fsync, file)); }
+
+}  // extern "C"

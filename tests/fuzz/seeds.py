@@ -1,0 +1,54 @@
+"""Writes the fuzzers' first inputs: the manual's code, and real chunks. Usage: seeds.py FOLDER"""
+
+import hashlib
+import io
+import re
+import struct
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+from hdf5plugin import LZ4, Bitshuffle, Blosc, Zstd
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+# Those of "others" are in the order of their fuzzer's codecs.
+FILTERS = {
+    "lz4": [LZ4(), LZ4(nbytes=100)],
+    "bitshuffle": [Bitshuffle(n, name) for n in (0, 16) for name in ("none", "lz4", "zstd")],
+    "blosc": [Blosc(name, 5, n) for n in range(3) for name in ("blosclz", "lz4", "zlib", "zstd")],
+    "others": [
+        {"compression": "gzip"},
+        {"fletcher32": True},
+        {"compression": "lzf"},
+        {"shuffle": True},
+        Zstd(),
+    ],
+}
+
+
+def chunks(filters):
+    for number, options in enumerate(filters):
+        for dtype in ["u1", "u2", "f8"]:
+            with h5py.File(io.BytesIO(), "w") as f:
+                x = f.create_dataset("x", data=np.arange(301) // 20, dtype=dtype, **options)
+                f.flush()
+                parameters = (*x.id.get_create_plist().get_filter(0)[2], *[0] * 5)[:5]
+                header = struct.pack("=2H5I", number, x.nbytes, *parameters)
+                yield header + x.id.read_direct_chunk((0,))[1]
+
+
+def programs():
+    for code in re.findall(r"`([^`\n]+)`", (DOCS / "language.md").read_text()):
+        yield code.encode()
+    for name in re.findall(r"`(\w+)", (DOCS / "functions.md").read_text()):
+        yield f"y = {name}(a[1:, ::-1], b)".encode()
+        yield f"y = np.{name}(a).reshape(-1, 2)".encode()
+
+
+seeds = {"program": programs()} | {name: chunks(filters) for name, filters in FILTERS.items()}
+for fuzzer, inputs in seeds.items():
+    folder = Path(sys.argv[1], fuzzer)
+    folder.mkdir(parents=True, exist_ok=True)
+    for data in inputs:
+        (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
