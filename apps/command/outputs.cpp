@@ -24,9 +24,24 @@ Shape parse_chunks(const std::string& text) {
   return chunks;
 }
 
-/// A number, a list or a quoted string as JSON has them. Anything else is text as it stands.
+/// Numbers that JSON does not allow, such as "NaN", "-999." and "[.5, 1]".
+std::optional<Attribute> parse_floats(const std::string& text) {
+  const bool is_list = text.starts_with('[') && text.ends_with(']');
+  std::vector<double> numbers;
+  for (const auto& item :
+       is_list ? split_list(text.substr(1, text.size() - 2)) : std::vector{text}) {
+    const auto* end = item.data() + item.size();
+    const auto parsed = std::from_chars(item.data(), end, numbers.emplace_back());
+    // "007" is a name.
+    if (parsed.ec != std::errc() || parsed.ptr != end ||
+        (!is_list && item.find_first_not_of("0123456789") == std::string::npos))
+      return std::nullopt;
+  }
+  return Attribute(numbers, is_list ? Shape{std::ssize(numbers)} : Shape{});
+}
+
+/// A number, a list or a quoted string. Anything else is text as it stands.
 Attribute parse_attribute(std::string_view key, const std::string& text) {
-  if (text == "nan" || text == "inf" || text == "-inf") return std::stod(text);
   const auto value = Json::parse(text, nullptr, false);
   if (value.is_string()) return value.get<std::string>();
   const auto items = value.is_array() ? value : Json::array({value});
@@ -43,7 +58,7 @@ Attribute parse_attribute(std::string_view key, const std::string& text) {
     return {items.get<std::vector<std::uint64_t>>(), shape, DType::uint64};
   if (all([](const Json& item) { return item.is_number(); }))
     return {items.get<std::vector<double>>(), shape};
-  return text;
+  return parse_floats(text).value_or(text);
 }
 
 Attributes provenance(const EvalRequest& request, const std::string& text) {

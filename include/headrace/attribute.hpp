@@ -23,8 +23,13 @@ struct Attribute {
       values = std::vector<std::uint64_t>{number};
     }
   }
-  Attribute(Values all, Shape extents, DType stored = DType::float64)
+  Attribute(Values all, Shape extents, DType stored)
       : values(std::move(all)), shape(std::move(extents)), dtype(stored) {}
+  /// Numbers are stored as they are given.
+  Attribute(Values all, Shape extents) : values(std::move(all)), shape(std::move(extents)) {
+    if (std::holds_alternative<std::vector<std::int64_t>>(values)) dtype = DType::int64;
+    if (std::holds_alternative<std::vector<std::uint64_t>>(values)) dtype = DType::uint64;
+  }
 
   /// Null unless it is one string.
   const std::string* text() const {

@@ -1,6 +1,7 @@
 #include "api/output_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <headrace/inspect.hpp>
 
 #include "core/errors.hpp"
@@ -58,6 +59,27 @@ void check_dims(const std::vector<std::string>& dims, const expr::Node& node,
   }
 }
 
+/// Readers that follow CF compute with these.
+bool must_be_numbers(std::string_view name) {
+  constexpr std::array names{"_FillValue", "add_offset", "missing_value", "scale_factor",
+                             "valid_max",  "valid_min",  "valid_range"};
+  return std::ranges::count(names, name) != 0;
+}
+
+template <class T>
+bool holds(DType dtype, const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    const auto size = std::abs(static_cast<double>(value));
+    if (!is_inexact(dtype))
+      return size <= 0x1p64 && size == std::trunc(size) &&
+             ops::fits(static_cast<ops::Integer>(value), dtype);
+    // From these on, a number is rounded to infinity.
+    const double limit = dtype == DType::float16 ? 65520 : 0x1.ffffffp127;
+    return dtype == DType::float64 || !std::isfinite(size) || size < limit;
+  }
+  return false;
+}
+
 /// netCDF needs a fill value to have the dtype of its dataset.
 Attribute checked_attribute(const std::string& name, Attribute attribute, DType dtype) {
   const auto count =
@@ -69,20 +91,13 @@ Attribute checked_attribute(const std::string& name, Attribute attribute, DType 
       is_complex(attribute.dtype))
     fail<ProgramError>("the attribute '{}' is not {} real numbers or strings", printable(name),
                        to_string(attribute.shape));
+  if (must_be_numbers(name) && std::holds_alternative<std::vector<std::string>>(attribute.values))
+    fail<ProgramError>("the attribute '{}' must be a number, or a list such as [0, 100]", name);
   if (name != "_FillValue" || is_complex(dtype)) return attribute;
-  std::visit(
-      [&]<class T>(const std::vector<T>& values) {
-        if constexpr (std::is_arithmetic_v<T>) {
-          const auto holds = [&](T value) {
-            return is_inexact(dtype) ||
-                   (std::is_integral_v<T> && ops::fits(static_cast<ops::Integer>(value), dtype));
-          };
-          if (!std::ranges::all_of(values, holds))
-            fail<ProgramError>("the _FillValue is no value of {}", to_string(dtype));
-          attribute.dtype = dtype;
-        }
-      },
-      attribute.values);
+  if (count != 1 ||
+      !std::visit([&](const auto& values) { return holds(dtype, values[0]); }, attribute.values))
+    fail<ProgramError>("the _FillValue is no value of {}", to_string(dtype));
+  attribute.dtype = dtype;
   return attribute;
 }
 

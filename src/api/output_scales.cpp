@@ -7,6 +7,7 @@
 #include "api/output_plan.hpp"
 #include "core/errors.hpp"
 #include "expr/stored.hpp"
+#include "plan/planner.hpp"
 #include "storage/hdf5/input.hpp"
 
 namespace headrace {
@@ -80,6 +81,7 @@ class Scales {
       }
       datasets_[i].dataset.scales = std::move(scales);
     }
+    for (auto& dataset : datasets_) follow_unlimited(dataset);
     return std::move(warnings_);
   }
 
@@ -100,14 +102,33 @@ class Scales {
            (wishes[0].from_user || wishes[0].is_met_by({.coordinate = result.node}));
   }
 
+  /// netCDF can append along an unlimited dimension only if all that lies along it can grow.
+  void follow_unlimited(PlannedDataset& planned) const {
+    auto& dataset = planned.dataset;
+    if (old_ == nullptr || !planned.node || dataset.bytes() == 0) return;
+    const auto scales = dataset.role == Role::result ? dataset.scales : std::vector{dataset.path};
+    for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+      const auto removal = old_->removals().find(scales[axis]);
+      const auto occupant = old_->occupant(scales[axis]);
+      dataset.unlimited[axis] = occupant ? occupant->unlimited
+                                         : removal != old_->removals().end() &&
+                                               removal->second.unlimited &&
+                                               !removal->second.users.empty();
+    }
+    if (dataset.unlimited.any() && dataset.chunks.empty())
+      dataset.chunks = plan::natural_chunks(planned.node);
+  }
+
   enum class Fit : std::uint8_t { free, same, taken };
 
   Fit fit(const Wish& wish, const std::string& path) const {
     for (const auto& [dataset, node, options] : datasets_) {
       if (!(dataset.path + '/').starts_with(path + '/')) continue;
+      // A coordinate that the user stores and names takes the place of an inherited one.
       const bool same = dataset.path == path && dataset.role != Role::result &&
                         dataset.shape[0] == wish.length &&
-                        wish.is_met_by({.coordinate = node, .texts = dataset.texts});
+                        ((wish.from_user && !options.dims.empty()) ||
+                         wish.is_met_by({.coordinate = node, .texts = dataset.texts}));
       return same ? Fit::same : Fit::taken;
     }
     const auto occupant = old_ != nullptr ? old_->occupant(path) : std::nullopt;

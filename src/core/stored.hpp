@@ -19,6 +19,7 @@ struct Dimension {
   std::string name{};  ///< Empty if it has none.
   StoredPtr coordinate{};
   Texts texts{};
+  std::string warning{};  ///< Why it lacks a coordinate that the files have.
 };
 
 /// What one file gives to an array that joins several along its first axis.
@@ -34,7 +35,9 @@ struct Stored {
   std::shared_ptr<const Source> source{};  ///< Null for compound values, which only have members.
   std::vector<std::filesystem::path> files{};  ///< Those that were named.
 
-  Attributes attributes{};
+  Attributes attributes{};  ///< Those that all files share, and the first one's packing.
+  /// For each attribute in which the files differ, the first that differs from the first file.
+  std::map<std::string, std::string, std::less<>> varying{};
   std::string unread_attributes{};      ///< If they could not be read, why not.
   std::vector<Dimension> dimensions{};  ///< One for each axis. A coordinate has none.
   /// Empty unless the files differ in their packing or units.

@@ -167,11 +167,17 @@ class Decoder {
       factors.push_back(in_units(from->unit));
       shifts.push_back(in_units(from->epoch - to->epoch));
     }
+    const auto stored = values_;
     values_ = cast(values_, whole && is_integer(values_->dtype)
                                 ? DType::int64
                                 : ops::promote(values_->dtype, DType::float64));
     adjust("multiply", 1, factors);
     adjust("add", 0, shifts);
+    if (stored->dtype != DType::int64) return;
+    // xarray stores a missing time as the least int64, and names no fill value.
+    const auto no_time = constant(ops::Integer{INT64_MIN}, DType::int64);
+    values_ = ufunc("where", {ufunc("equal", {stored, no_time}),
+                              is_integer(values_->dtype) ? no_time : number(NAN), values_});
   }
 
   const Stored& stored_;

@@ -1,5 +1,7 @@
 #include "expr/stored.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "core/errors.hpp"
@@ -20,9 +22,11 @@ std::string refusal_of(const Stored& stored) {
     const auto& first = stored.portions[0];
     if (const auto attribute = portion.packing.difference(first.packing); !attribute.empty()) {
       return fmt::format(
-          "{} differs from {} in its {}, so their stored values cannot be joined; write "
-          "decode_cf(x)",
-          portion.label, first.label, attribute);
+          "{} differs from {} in its {}, so their stored values cannot be joined; {}",
+          portion.label, first.label, attribute,
+          attribute == "units"
+              ? "decode_cf(x) converts times, and other files need inputs of their own"
+              : "write decode_cf(x)");
     }
   }
   return {};
@@ -40,14 +44,18 @@ std::string warning_of(const Stored& stored) {
 
 /// Its attributes go with it, so it needs decoding only if its files disagree. Null if even that
 /// does not bring them together.
-NodePtr coordinate_of(const StoredPtr& stored) {
+NodePtr coordinate_of(const Dimension& dimension, std::vector<std::string>& warnings) {
+  if (!dimension.warning.empty()) warnings.push_back(dimension.warning);
+  const auto& stored = dimension.coordinate;
   if (!stored) return nullptr;
   Node node = *stored_input(stored);
   node.warning.clear();
   auto raw = make(std::move(node));
   try {
     return stored->portions.empty() ? std::move(raw) : decode_cf(raw);
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
+    warnings.push_back(
+        fmt::format("{}, so {} has no coordinate", error.what(), printable(dimension.name)));
     return nullptr;
   }
 }
@@ -57,14 +65,16 @@ NodePtr coordinate_of(const StoredPtr& stored) {
 NodePtr stored_input(const StoredPtr& stored) {
   Labels labels{
       std::vector<Axis>(stored->shape.size()), {stored, &stored->attributes}, refusal_of(*stored)};
+  std::vector<std::string> warnings{warning_of(*stored)};
+  std::erase(warnings, "");
   for (std::size_t axis = 0; axis < stored->dimensions.size(); ++axis) {
     const auto& dimension = stored->dimensions[axis];
-    labels.axes[axis] = {dimension.name, coordinate_of(dimension.coordinate), dimension.texts};
+    labels.axes[axis] = {dimension.name, coordinate_of(dimension, warnings), dimension.texts};
   }
   return make({.operation = Input{stored->source, stored},
                .dtype = stored->source ? stored->source->layout().dtype : DType::uint8,
                .shape = stored->shape,
-               .warning = warning_of(*stored),
+               .warning = fmt::format("{}", fmt::join(warnings, "; ")),
                .labels = std::make_shared<const Labels>(std::move(labels))});
 }
 

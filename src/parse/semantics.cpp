@@ -46,6 +46,10 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
   const auto* name = key.as<std::string>();
   if (name == nullptr)
     fail<ProgramError>("an attribute's name is a string, not {}", kind_name(key));
+  if (const auto stored = expr::stored_under(table.of); stored && stored->varying.contains(*name)) {
+    fail<InputError>("the attribute '{}' has no one value: {} differs in it from the first file",
+                     printable(*name), stored->varying.at(*name));
+  }
   const auto& attributes = expr::attributes_of(*table.of);
   const auto entry = attributes.find(*name);
   if (entry == attributes.end()) {

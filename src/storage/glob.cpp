@@ -24,6 +24,25 @@ bool starts_with_digit(std::string_view text) { return text[0] >= '0' && text[0]
 /// A folder that cannot be read may hold files, which must not go missing in silence.
 int stops_at(const char* /*folder*/, int code) { return code != ENOENT && code != ENOTDIR ? 1 : 0; }
 
+/// For glob(3). Leading folders that exist stand for themselves, whatever is in their names.
+std::string escaped(const fs::path& pattern) {
+  std::error_code absent;
+  auto folder = pattern.parent_path();
+  while (folder.has_relative_path() && !fs::is_directory(folder, absent))
+    folder = folder.parent_path();
+  const auto rest = pattern.native().substr(folder.native().size());
+  if (rest.find("**") != std::string::npos) {
+    fail<ProgramError>("{}: '**' is not supported; write '*/' for each level of folders",
+                       printable(pattern.string()));
+  }
+  std::string text;
+  for (const char letter : folder.native()) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) text += '\\';
+    text += letter;
+  }
+  return text + rest;
+}
+
 }  // namespace
 
 bool in_natural_order(std::string_view a, std::string_view b) {
@@ -49,7 +68,7 @@ std::vector<fs::path> expand_glob(const fs::path& pattern, const std::vector<fs:
     return {pattern};
   const auto name = printable(pattern.string());
   glob_t matches{};
-  const int status = ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, stops_at, &matches);
+  const int status = ::glob(escaped(pattern).c_str(), GLOB_NOSORT | GLOB_MARK, stops_at, &matches);
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, ::globfree);
   if (status == GLOB_NOSPACE) throw std::bad_alloc();
   if (status == GLOB_ABORTED) fail<InputError>("{}: a folder that it matches cannot be read", name);

@@ -1,6 +1,7 @@
 #include "storage/join.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.hpp"
 #include "storage/convert.hpp"
@@ -24,6 +25,21 @@ std::vector<std::byte> values_of(const Stored& stored) {
   return values;
 }
 
+bool same(const Attribute& a, const Attribute& b) {
+  const auto* x = std::get_if<std::vector<double>>(&a.values);
+  const auto* y = std::get_if<std::vector<double>>(&b.values);
+  if (x == nullptr || y == nullptr) return a.values == b.values;
+  return std::ranges::equal(
+      *x, *y, [](double p, double q) { return p == q || (std::isnan(p) && std::isnan(q)); });
+}
+
+/// Where files differ in one of these, the portions say how.
+bool is_packing(std::string_view name) {
+  constexpr std::array names{"_FillValue",    "_Unsigned",    "add_offset", "calendar",
+                             "missing_value", "scale_factor", "units"};
+  return std::ranges::count(names, name) != 0;
+}
+
 /// Arrays one after another along an axis that is, or becomes, the first.
 class Chain {
  public:
@@ -40,6 +56,8 @@ class Chain {
     last_label_ = part.label;
     ++count_;
     if (whole_.unread_attributes.empty()) whole_.unread_attributes = part.unread_attributes;
+    note_varying(whole_.attributes, part.attributes, part.label);
+    note_varying(part.attributes, whole_.attributes, part.label);
     if (!is_addressable(whole_.shape))
       fail<InputError>("{} makes the joined array impossibly large", part.label);
     if (!part.source) return;
@@ -58,6 +76,9 @@ class Chain {
   Stored finish() {
     if (count_ > 1)
       whole_.label = fmt::format("{} to {} ({} files)", whole_.label, last_label_, count_);
+    std::erase_if(whole_.attributes, [&](const auto& entry) {
+      return whole_.varying.contains(entry.first) && !is_packing(entry.first);
+    });
     if (!whole_.source) return whole_;
     auto dtype = dtype_of(whole_);
     bool differ = false;
@@ -73,11 +94,65 @@ class Chain {
   }
 
  private:
+  void note_varying(const Attributes& these, const Attributes& those, const std::string& label) {
+    for (const auto& [name, attribute] : these) {
+      if (const auto other = those.find(name);
+          other == those.end() || !same(attribute, other->second))
+        whole_.varying.try_emplace(name, label);
+    }
+  }
+
   Joining joining_;
   Stored whole_;
   std::vector<Patch> patches_;
   std::string last_label_;
   std::size_t count_ = 0;
+};
+
+/// An axis of the files, as the first that says anything of it has it.
+struct SharedAxis {
+  void add_name(const Dimension& theirs, const std::string& label) {
+    if (dimension.warning.empty()) dimension.warning = theirs.warning;
+    if (theirs.name.empty() || theirs.name == dimension.name) return;
+    if (!dimension.name.empty()) {
+      fail<InputError>("{} has the dimension {}, but {} has {}, so they cannot be joined", label,
+                       printable(theirs.name), named_by, printable(dimension.name));
+    }
+    dimension.name = theirs.name;
+    named_by = label;
+  }
+
+  void add_coordinate(const Dimension& theirs, const std::string& label) {
+    if (!theirs.texts && !theirs.coordinate) return;
+    if (!dimension.texts && !dimension.coordinate) {
+      dimension.texts = theirs.texts;
+      dimension.coordinate = theirs.coordinate;
+      if (theirs.coordinate) values = values_of(*theirs.coordinate);
+      valued_by = label;
+    } else if (const auto what = difference(theirs); !what.empty()) {
+      fail<InputError>(
+          "the coordinates along {} of {} differ in their {} from those of {}, so they cannot be "
+          "joined",
+          printable(dimension.name), label, what, valued_by);
+    }
+  }
+
+  std::string_view difference(const Dimension& theirs) const {
+    if (dimension.texts || theirs.texts)
+      return dimension.texts && theirs.texts && *dimension.texts == *theirs.texts ? "" : "values";
+    const auto [a, b] =
+        std::pair(packing_of(*dimension.coordinate), packing_of(*theirs.coordinate));
+    if (a.stored != b.stored) return "dtype";
+    if (a.scale != b.scale || a.offset != b.offset) return "packing";
+    if (a.units != b.units) return "units";
+    if (a.calendar != b.calendar) return "calendar";
+    return values_of(*theirs.coordinate) == values ? "" : "values";
+  }
+
+  Dimension dimension;
+  std::vector<std::byte> values;
+  std::string named_by;
+  std::string valued_by;
 };
 
 class Joiner {
@@ -86,11 +161,7 @@ class Joiner {
       : first_(first),
         shared_from_(joining == Joining::stack ? 0 : 1),
         values_(first, joining),
-        coordinates_(first.shape.size()) {
-    for (auto axis = shared_from_; axis < first.shape.size(); ++axis) {
-      if (const auto& coordinate = first.dimensions[axis].coordinate)
-        coordinates_[axis] = values_of(*coordinate);
-    }
+        axes_(first.shape.size()) {
     if (joining == Joining::stack) return;
     if (const auto& coordinate = first.dimensions[0].coordinate)
       leading_.emplace(*coordinate, joining);
@@ -105,25 +176,21 @@ class Joiner {
                             std::span(first_.shape).subspan(shared_from_)))
       disagree(part, "shape", to_string(part.shape), to_string(first_.shape));
     for (std::size_t axis = 0; axis < part.shape.size(); ++axis) {
-      const auto &ours = part.dimensions[axis], &theirs = first_.dimensions[axis];
-      if (!ours.name.empty() && !theirs.name.empty() && ours.name != theirs.name)
-        disagree(part, "dimension", printable(ours.name), printable(theirs.name));
-      if (axis >= shared_from_ && !same_coordinate(ours, axis)) {
-        fail<InputError>("{} has other coordinates along {} than {}, so they cannot be joined",
-                         part.label, printable(ours.name), first_.label);
-      }
+      axes_[axis].add_name(part.dimensions[axis], part.label);
+      if (axis >= shared_from_) axes_[axis].add_coordinate(part.dimensions[axis], part.label);
     }
     values_.add(part);
-    if (shared_from_ == 1) extend_leading(part.dimensions[0]);
+    if (shared_from_ == 1) extend_leading(part.dimensions[0], part.label);
   }
 
   Stored finish() {
     auto whole = values_.finish();
+    std::ranges::transform(axes_, whole.dimensions.begin(), &SharedAxis::dimension);
     if (shared_from_ == 0) {
       whole.dimensions.insert(whole.dimensions.begin(), Dimension{});
       return whole;
     }
-    auto& leading = whole.dimensions[0] = {first_.dimensions[0].name};
+    auto& leading = whole.dimensions[0];
     if (leading_) leading.coordinate = std::make_shared<const Stored>(leading_->finish());
     if (leading_texts_)
       leading.texts = std::make_shared<const std::vector<std::string>>(std::move(*leading_texts_));
@@ -137,36 +204,31 @@ class Joiner {
                      its, first_.label, first);
   }
 
-  /// One that is not there disagrees with none.
-  bool same_coordinate(const Dimension& ours, std::size_t axis) const {
-    const auto& theirs = first_.dimensions[axis];
-    if ((!ours.texts && !ours.coordinate) || (!theirs.texts && !theirs.coordinate)) return true;
-    if (ours.texts || theirs.texts)
-      return ours.texts && theirs.texts && *ours.texts == *theirs.texts;
-    const auto [a, b] = std::pair(packing_of(*ours.coordinate), packing_of(*theirs.coordinate));
-    return a.stored == b.stored && a.scale == b.scale && a.offset == b.offset &&
-           a.units == b.units && a.calendar == b.calendar &&
-           values_of(*ours.coordinate) == coordinates_[axis];
-  }
-
-  /// The joined axis has a coordinate only if every file gives it one.
-  void extend_leading(const Dimension& part) {
-    if (!part.texts) leading_texts_.reset();
+  /// The joined axis has a coordinate only if every file gives it one, and of one kind.
+  void extend_leading(const Dimension& part, const std::string& label) {
+    const auto& first = first_.dimensions[0];
+    const auto joinable = [](DType a, DType b) {
+      return a == b || (can_widen(a, DType::float64) && can_widen(b, DType::float64));
+    };
+    if (!part.texts != !first.texts || !part.coordinate != !first.coordinate ||
+        (part.coordinate && !joinable(dtype_of(*part.coordinate), dtype_of(*first.coordinate)))) {
+      leading_.reset();
+      leading_texts_.reset();
+      if (auto& joined = axes_[0].dimension; joined.warning.empty()) {
+        joined.warning = fmt::format(
+            "{} and {} do not have the same kind of coordinate along {}, so it has none", label,
+            first_.label, printable(joined.name));
+      }
+    }
     if (leading_texts_)
       leading_texts_->insert(leading_texts_->end(), part.texts->begin(), part.texts->end());
-    if (!part.coordinate) leading_.reset();
-    if (!leading_) return;
-    const auto [ours, theirs] =
-        std::pair(dtype_of(*part.coordinate), dtype_of(*first_.dimensions[0].coordinate));
-    if (ours != theirs && !(can_widen(ours, DType::float64) && can_widen(theirs, DType::float64)))
-      return leading_.reset();
-    leading_->add(*part.coordinate);
+    if (leading_) leading_->add(*part.coordinate);
   }
 
   Stored first_;
   std::size_t shared_from_;  ///< The first of the axes that all files have in common.
   Chain values_;
-  std::vector<std::vector<std::byte>> coordinates_;  ///< The first file's, along those.
+  std::vector<SharedAxis> axes_;
   std::optional<Chain> leading_;
   std::optional<std::vector<std::string>> leading_texts_;
 };

@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -73,6 +74,12 @@ def faulty():
         return os.environ | settings | {"LD_PRELOAD": str(library)}
 
     return environment
+
+
+@pytest.fixture
+def few_descriptors():
+    """Options for a command that may open 256 files."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))}
 
 
 @pytest.fixture

@@ -83,6 +83,14 @@ def test_times_are_rebased_to_the_first_file(hr, calendar):
     assert_array_equal(hr.value("decode_cf(t)", t="f*.h5"), wanted)
 
 
+def test_a_missing_time_stays_missing(hr):
+    times = np.array(["2020-01-01", "NaT", "2021-05-01", "NaT"], "M8[ns]")
+    for i in range(2):
+        xr.Dataset({"t": ("event", times[2 * i : 2 * i + 2])}).to_netcdf(f"f{i}.nc")
+    hr("eval", "y = decode_cf(t)", "-i", "t=f*.nc:t", "-o", "y=out.nc")
+    assert_array_equal(xr.load_dataset("out.nc")["y"], times)
+
+
 def test_attributes_in_a_program(hr):
     hr.put("a.h5", "x", np.ones(2, "f4"), {"gain": float32(2), "dark": [1, 2], "kind": "f8"})
     got = hr.value('(x * x.attrs["gain"] - x.attrs["dark"]).astype(x.attrs["kind"])', x="a.h5")

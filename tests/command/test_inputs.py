@@ -6,6 +6,7 @@ from pathlib import Path
 
 import h5py
 import hdf5plugin
+import netCDF4
 import numpy as np
 import pytest
 from filters import CODECS
@@ -25,6 +26,7 @@ def test_wrong_names_show_the_right_ones(hr):
     hr.put("a.h5", "beta\x1b[2J", [1])
     hr.put("a.h5", "note", "text")
     Path("b.txt").write_text("1 2 3")
+    netCDF4.Dataset("c.nc", "w", format="NETCDF3_CLASSIC").close()
     for place, words in {
         "a.h5:/g/alpah": ["did you mean '/g/alpha'", "/beta\\x1b[2J, /g/alpha"],
         "a.h5:/g": ["is a group", "/g/alpha"],
@@ -32,6 +34,7 @@ def test_wrong_names_show_the_right_ones(hr):
         "a.h5:/note": ["string"],
         "absent.h5:/x": ["absent.h5: No such file"],
         "b.txt": ["not an HDF5 file"],
+        "c.nc": ["netCDF-3", "nccopy"],
     }.items():
         message = hr.refuses(3, "eval", "a", "-i", f"a={place}")
         assert all(word in message for word in words), message
@@ -110,6 +113,15 @@ def test_a_damaged_index_is_not_taken_for_unwritten_chunks(hr):
     assert stored.count(b"TREE\x01") == 1
     Path("a.h5").write_bytes(stored.replace(b"TREE\x01", b"FREE\x01"))
     assert "a.h5:/a" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
+
+
+def test_a_datatype_with_more_bits_than_bytes(hr):
+    hr.put("a.h5", "a", np.arange(100, dtype="<i4"))
+    stored = Path("a.h5").read_bytes()
+    int32 = b"\x10\x08\0\0\x04\0\0\0\0\0\x20\0"
+    assert stored.count(int32) == 1
+    Path("a.h5").write_bytes(stored.replace(int32, int32[:-1] + b"\x7f"))
+    assert "a.h5" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5:a")
 
 
 @pytest.mark.parametrize("codec", CODECS.values(), ids=CODECS)

@@ -5,6 +5,7 @@ import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
+from numpy.testing import assert_array_equal
 
 
 @pytest.fixture
@@ -69,6 +70,75 @@ def test_netcdf_can_add_to_an_output(hr, t):
         assert out["y"].dimensions == ("dim_0", "time", "lat")
         out.createVariable("mine", "f4", ("lat",))[:] = [1, 2, 3]
     assert xr.load_dataset("out.nc")["mine"].sel(lat=20) == 2
+
+
+def test_netcdf_can_append_along_an_unlimited_dimension(hr, t):
+    t.to_netcdf("in.nc", unlimited_dims=["time", "bare"])
+    assert run(hr, "y = t * 2", "-o", "y=in.nc") == []
+    with netCDF4.Dataset("in.nc", "a") as out:
+        assert out["y"].dimensions == t.dims
+        out["time"][6], out["y"][6] = 6, 7
+        assert_array_equal(out["y"][:], [*t.values * 2, np.full(t.shape[1:], 7)])
+
+
+def test_a_variable_shorter_than_its_dimension_warns(hr):
+    with netCDF4.Dataset("in.nc", "w") as f:
+        f.createDimension("time", None)
+        f.createVariable("t", "f4", ("time",))[:2] = [1, 2]
+        f.createVariable("time", "i4", ("time",))[:] = range(5)
+    (warning,) = run(hr, "sum(t)")
+    assert "2 of the 5" in warning
+
+
+def test_scales_that_netcdf_did_not_number(hr):
+    with h5py.File("in.nc", "w") as f:
+        f["t"] = np.ones((2, 3))
+        for axis, name in enumerate("xz"):
+            f[name] = np.arange(2 + axis)
+            f[name].make_scale(name)
+            f["t"].dims[axis].attach_scale(f[name])
+    run(hr, "y = ones((4, 5))", "-o", "y=in.nc", "--dims", "y=a,zz")
+    out = xr.load_dataset("in.nc", engine="netcdf4")
+    assert (out["t"].sizes, out["y"].sizes) == ({"x": 2, "z": 3}, {"a": 4, "zz": 5})
+
+
+def test_a_scale_that_does_not_know_its_users(hr, t):
+    run(hr, "y = t; gone = t", "-o", "y=out.nc", "-o", "gone=out.nc")
+    with h5py.File("out.nc", "a") as f:
+        f.create_dataset("copy", data=t).attrs["DIMENSION_LIST"] = f["y"].attrs["DIMENSION_LIST"]
+        del f["gone"]
+    run(hr, "y = t.sum(1)", "-o", "y=out.nc", "--overwrite")
+    with h5py.File("out.nc") as f:
+        assert list(f["copy"].dims[1][0]) == [10, 20, 30]
+
+
+def test_a_coordinate_of_ones_own_replaces_the_inherited(hr, t):
+    outputs = ["-o", "y=out.nc", "-o", "lat=out.nc", "--dims", "lat=lat", "--dims", "y=lat"]
+    assert run(hr, "y = t[0, :, 0, 0]; lat = array([1, 2, 3])", *outputs) == []
+    assert list(xr.load_dataset("out.nc")["y"]["lat"]) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "text", "wanted"),
+    [
+        ("float32", "NaN", np.nan),
+        ("float32", ".5", 0.5),
+        ("int16", "-999.", -999),
+        ("int16", "0.5", None),
+        ("uint8", "-1", None),
+        ("float32", "1e39", None),
+        ("float32", "none", None),
+        ("float32", "[1, 2]", None),
+    ],
+)
+def test_a_fill_value_is_one_value_of_the_dtype(hr, dtype, text, wanted):
+    arguments = ["eval", f"y = ones(2, {dtype})", "-o", "y=out.nc", f"--attr=y._FillValue={text}"]
+    if wanted is None:
+        assert "_FillValue" in hr.refuses(2, *arguments)
+    else:
+        hr(*arguments)
+        with h5py.File("out.nc") as f:
+            assert_array_equal(f["y"].attrs["_FillValue"], np.array(wanted, dtype), strict=True)
 
 
 def test_dims_and_attr(hr):

@@ -1,9 +1,9 @@
 """Globs and --stack."""
 
-import resource
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
@@ -39,11 +39,26 @@ def test_a_glob_skips_outputs_and_a_path_that_exists_is_none(hr):
     assert "no file matches b*.h5" in hr.refuses(3, "eval", "x", "-i", "x=b*.h5:x")
 
 
-@pytest.mark.parametrize("options", [{}, {"chunks": (1,), "compression": "lzf"}])
-def test_far_more_files_than_descriptors(hr, options):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+def test_a_folder_that_exists_is_no_pattern(hr):
+    for folder, value in [("run[1]", 5), ("run1", 7)]:
+        Path(folder).mkdir()
+        hr.put(f"{folder}/f0.h5", "x", [value])
+    assert list(hr.value("x", x="run[1]/f*.h5")) == [5]
+    assert list(hr.value("x", x="run*/f0.h5")) == [7, 5]
+    assert "'**'" in hr.refuses(2, "eval", "x", "-i", "x=**/f0.h5")
 
+
+def test_an_attribute_in_which_files_differ_has_no_value(hr):
+    for i in range(3):
+        hr.put(f"f{i}.h5", "x", [i], {"gain": 1 + i // 2, "dark": np.nan, "units": "K"})
+    assert "f2.h5" in hr.refuses(3, "eval", 'x * x.attrs["gain"]', "-i", "x=f*.h5")
+    hr("eval", "y = x", "-i", "x=f*.h5", "-o", "y=out.h5")
+    with h5py.File("out.h5") as out:
+        assert {"gain", "dark", "units"} & set(out["y"].attrs) == {"dark", "units"}
+
+
+@pytest.mark.parametrize("options", [{}, {"chunks": (1,), "compression": "lzf"}])
+def test_far_more_files_than_descriptors(hr, options, few_descriptors):
     # With 40 chunks each, files have to be opened with libhdf5 again.
     count, length = (400, 40) if options else (10_000, 1)
     hr.put("first.h5", "x", np.arange(length), **options)
@@ -53,7 +68,7 @@ def test_far_more_files_than_descriptors(hr, options):
         else:
             hr.put(f"f{i}.h5", "x", np.arange(length) + i, **options)
     wanted = [np.arange(length) + (0 if i % 25 else i) for i in range(count)]
-    assert_array_equal(hr.value("x", x="f[0-9]*.h5", preexec_fn=limit), np.concatenate(wanted))
+    assert_array_equal(hr.value("x", x="f[0-9]*.h5", **few_descriptors), np.concatenate(wanted))
 
 
 def field(lat=(1.0, 2.0), dtype="f4", calendar="noleap", units="K"):
@@ -82,3 +97,22 @@ def test_the_file_that_disagrees_is_named(hr, odd, word):
     assert hr.value("sum(t)", t="y[12].nc:t") == 4
     message = hr.refuses(3, "eval", "sum(decode_cf(t))", "-i", "t=y*.nc:t")
     assert "y3.nc" in message and word in message
+
+
+def test_files_must_agree_even_if_the_first_has_no_coordinate(hr):
+    field().drop_vars("lat").to_netcdf("y1.nc")
+    field().to_netcdf("y2.nc")
+    field(lat=(2.0, 1.0)).to_netcdf("y3.nc")
+    message = hr.refuses(3, "eval", "sum(t)", "-i", "t=y*.nc:t")
+    assert "y3.nc" in message and "y2.nc" in message
+
+
+@pytest.mark.parametrize("fault", ["absent", "months"])
+def test_a_coordinate_that_cannot_be_joined_is_dropped_with_a_warning(hr, fault):
+    odd = field()
+    odd["time"].attrs["units"] = "months since 2000-01-01"
+    field().to_netcdf("y1.nc")
+    (odd.drop_vars("time") if fault == "absent" else odd).to_netcdf("y2.nc")
+    (warning,) = hr.json("y = t", "-i", "t=y*.nc:t", "-o", "y=out.nc")["warnings"]
+    assert "y2.nc" in warning and "time" in warning
+    assert list(xr.load_dataset("out.nc").coords) == ["lat"]

@@ -60,8 +60,29 @@ def test_what_only_libhdf5_can_convert(hr):
     assert "a.h5" in hr.refuses(3, "eval", "v", "-i", "v=v.h5")
 
 
-@pytest.mark.parametrize("numbered", [False, True])
-def test_mappings_without_an_end(hr, numbered):
+@pytest.mark.parametrize("regular", [True, False])
+def test_more_narrowed_sources_than_descriptors(hr, regular, few_descriptors):
+    layout = h5py.VirtualLayout((300, 5), "f4")
+    for i in range(300):
+        layout[i, slice(3) if regular else [0, 1, 4]] = source(hr, f"{i}.h5", (3,), "f8")
+    save(layout)
+    if regular:
+        assert_array_equal(hr.value("v", v="v.h5", **few_descriptors), hr.get("v.h5", "v"))
+    else:
+        assert "ulimit -n" in hr.refuses(4, "eval", "sum(v)", "-i", "v=v.h5", **few_descriptors)
+
+
+def test_a_prefix_relative_to_the_file(hr):
+    os.makedirs("run/parts")
+    hr.put("run/parts/a.h5", "x", [4, 5])
+    layout = h5py.VirtualLayout((2,), "i8")
+    layout[:] = h5py.VirtualSource("a.h5", "x", (2,))
+    save(layout, "run/v.h5")
+    environment = os.environ | {"HDF5_VDS_PREFIX": "${ORIGIN}/parts"}
+    assert list(hr.value("v", v="run/v.h5", env=environment)) == [4, 5]
+
+
+def save_endless(hr, numbered):
     for i in range(3):
         source(hr, f"p{i}.h5", (2 if numbered else 5, 4), maxshape=(None, 4))
     creation = h5p.create(h5p.DATASET_CREATE)
@@ -73,8 +94,22 @@ def test_mappings_without_an_end(hr, numbered):
         creation.set_virtual(here, b"p%b.h5" if numbered else b"p%d.h5" % i, b"x", there)
     with h5py.File("v.h5", "w", **FORMAT) as f:
         h5d.create(f.id, b"v", h5t.STD_I32LE, here, creation)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_mappings_without_an_end(hr, numbered):
+    save_endless(hr, numbered)
     assert len(hr.get("v.h5", "v")) == (8 if numbered else 15)
     check(hr)
+
+
+def test_numbered_sources_do_not_end_at_a_fault(hr):
+    save_endless(hr, numbered=True)
+    os.rename("p1.h5", "aside.h5")
+    assert "p1.h5" in hr.refuses(3, "eval", "sum(v)", "-i", "v=v.h5")
+    os.rename("aside.h5", "p1.h5")
+    os.truncate("p2.h5", 1000)
+    assert "p2.h5" in hr.refuses(3, "eval", "sum(v)", "-i", "v=v.h5")
 
 
 @pytest.mark.parametrize("fault", ["file", "dataset", "elements", "bytes"])

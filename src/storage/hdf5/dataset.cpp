@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <sstream>
 
 #include "storage/hdf5/driver.hpp"
@@ -28,11 +29,19 @@ std::vector<Filter> filters_of(hid_t creation, std::string_view label) {
   return filters;
 }
 
-/// Chunks are read once, so libhdf5's cache of them would only take memory.
 Handle dataset_access() {
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  // Chunks are read once, so libhdf5's cache of them would only take memory.
   H5Pset_chunk_cache(access, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT);
+  // Else a virtual dataset over numbered files ends, in silence, at the first that is missing.
+  H5Pset_virtual_printf_gap(access, 100);
   return access;
+}
+
+bool is_netcdf_3(const fs::path& path) {
+  std::string start(3, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == "CDF";
 }
 
 /// Follows a path link by link, and throws the reason if one of them leads nowhere. libhdf5 gives
@@ -100,7 +109,10 @@ Handle open_file(const fs::path& path) {
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
   if (file.valid()) return file;
   const auto cause = error_cause();
-  if (cause == "file signature not found") fail<InputError>("{} is not an HDF5 file", label);
+  if (cause == "file signature not found") {
+    fail<InputError>("{} is not an HDF5 file{}", label,
+                     is_netcdf_3(path) ? ", but netCDF-3, which 'nccopy -k nc4' converts" : "");
+  }
   if (cause == system_message(EWOULDBLOCK)) throw HeldByWriter(path);
   if (cause.starts_with("file is already open for write")) {
     fail<InputError>(
@@ -117,11 +129,12 @@ fs::path find_referred(fs::path name, const fs::path& referrer, const char* pref
   std::vector<fs::path> places;
   if (name.is_absolute()) places.push_back(std::exchange(name, name.filename()));
   const char* variable = std::getenv(prefixes);
-  std::istringstream list(variable == nullptr ? "" : variable);
-  for (std::string prefix; std::getline(list, prefix, ':');) {
-    if (prefix.starts_with("${ORIGIN}")) prefix.replace(0, 9, fs::absolute(referrer).parent_path());
-    places.push_back(prefix / name);
-  }
+  std::string whole = variable == nullptr ? "" : variable;
+  std::istringstream list(whole);
+  for (std::string prefix; std::getline(list, prefix, ':');) places.push_back(prefix / name);
+  // libhdf5 knows this word only at the start, and then takes all the rest for one folder.
+  if (whole.starts_with("${ORIGIN}"))
+    places.push_back(whole.replace(0, 9, fs::absolute(referrer).parent_path()) / name);
   std::error_code absent;
   places.insert(places.end(), {referrer.parent_path() / name, name,
                                fs::canonical(referrer, absent).parent_path() / name});

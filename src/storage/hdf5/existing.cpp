@@ -18,9 +18,11 @@ bool is_own_scale(hid_t object) {
   return comment.c_str() == own_scale_comment;
 }
 
-bool is_hard_link(hid_t file, const std::string& path) {
-  H5L_info_t link{};
-  return H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
+bool is_unlimited(const Dataset& dataset) {
+  hsize_t most = 0;
+  if (dataset.shape && dataset.shape->size() == 1)
+    H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset.id)), nullptr, &most);
+  return most == H5S_UNLIMITED;
 }
 
 /// None unless it is a scale, so that other datasets' attributes need not be readable.
@@ -99,6 +101,7 @@ void ExistingFile::remove(const std::string& path) {
   removal.scales = scales_of(dataset);
   removal.users = users_of(dataset);
   removal.length = dataset.shape ? element_count(*dataset.shape) : 0;
+  removal.unlimited = is_unlimited(dataset);
   removal.dimension_number = dimension_number(scale_attributes(dataset.id, dataset.label));
 }
 
@@ -120,8 +123,9 @@ void ExistingFile::take_stock() {
   holds_more_ = user_block > 0 || info_of(id_).attributes > 0;
   for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
     if (object.valid()) {
-      const auto number = dimension_number(scale_attributes(object, label_of(path_, path)));
-      next_dimension_number_ = std::max(next_dimension_number_, number + 1);
+      const auto attributes = scale_attributes(object, label_of(path_, path));
+      highest_number_ = std::max(highest_number_, dimension_number(attributes));
+      if (!attributes.empty() && dimension_number(attributes) < 0) ++unnumbered_;
     }
     if (removals_.contains(path)) return;
     // A group that only leads to a replaced dataset is made again on the way to the new one.
@@ -140,9 +144,17 @@ std::optional<ExistingFile::Occupant> ExistingFile::occupant(const std::string& 
   const auto attributes =
       object.valid() ? scale_attributes(object, label_of(path_, path)) : Attributes();
   if (attributes.empty()) return Occupant{};
-  const auto shape = Dataset(id_, path).shape;
-  if (!shape || shape->size() != 1) return Occupant{};
-  return Occupant{(*shape)[0], !is_bare_dimension(attributes)};
+  const Dataset scale(id_, path);
+  if (!scale.shape || scale.shape->size() != 1) return Occupant{};
+  auto length = (*scale.shape)[0];
+  // netCDF does not extend a bare dimension with its variables.
+  if (is_bare_dimension(attributes) && is_unlimited(scale)) {
+    for (const auto& user : users_of(scale)) {
+      const auto shape = Dataset(id_, user.path).shape.value_or(Shape());
+      if (user.axis < shape.size()) length = std::max(length, shape[user.axis]);
+    }
+  }
+  return Occupant{length, !is_bare_dimension(attributes), is_unlimited(scale)};
 }
 
 }  // namespace headrace::storage::hdf5

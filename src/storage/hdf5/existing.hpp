@@ -26,6 +26,7 @@ class ExistingFile {
   struct Occupant {
     std::optional<std::int64_t> scale_length{};  ///< If it is a scale with one axis.
     bool has_values = false;
+    bool unlimited = false;
   };
   std::optional<Occupant> occupant(const std::string& path) const;
 
@@ -34,13 +35,18 @@ class ExistingFile {
     std::vector<Attachment> scales{};
     std::vector<Attachment> users{};  ///< Those that stay, and need the new dataset as their scale.
     std::int64_t length = 0;
+    bool unlimited = false;
     std::int32_t dimension_number = -1;
   };
   const std::map<std::string, Removal>& removals() const { return removals_; }
 
   /// Whether anything stays, so that the new file must start as a clone.
   bool holds_more() const { return holds_more_; }
-  std::int32_t next_dimension_number() const { return next_dimension_number_; }
+  /// For the i-th new scale. netCDF gives a scale without a number the one after the highest that
+  /// it has met so far, so room for all of those is left before each new one.
+  std::int32_t free_dimension_number(std::int32_t i) const {
+    return highest_number_ + (i + 1) * (unnumbered_ + 1);
+  }
   const File& file() const { return file_; }
 
  private:
@@ -58,7 +64,8 @@ class ExistingFile {
   Handle id_;  ///< Not valid for an empty file.
   std::map<std::string, Removal> removals_;
   bool holds_more_ = false;
-  std::int32_t next_dimension_number_ = 0;
+  std::int32_t highest_number_ = -1;
+  std::int32_t unnumbered_ = 0;
 };
 
 }  // namespace headrace::storage::hdf5

@@ -19,13 +19,15 @@ std::deque<std::shared_ptr<const void>>& recent() {
 }
 
 /// Each file that libhdf5 has open also takes over half a MiB.
-std::size_t capacity() {
-  struct rlimit limit {};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<rlim_t>(limit.rlim_cur / 4, 1, 64);
-}
+std::size_t capacity() { return std::clamp<std::size_t>(descriptor_limit() / 4, 1, 64); }
 
 }  // namespace
+
+std::size_t descriptor_limit() {
+  struct rlimit limit {};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
 
 void keep_for_a_while(std::shared_ptr<const void> open) {
   while (recent().size() >= capacity()) recent().pop_front();

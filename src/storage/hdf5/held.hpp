@@ -14,6 +14,9 @@ namespace headrace::storage::hdf5 {
 
 enum class Tenure : std::uint8_t { kept, lent };
 
+/// How many files this process may have open.
+std::size_t descriptor_limit();
+
 // These need the lock.
 void keep_for_a_while(std::shared_ptr<const void> open);
 void stop_keeping(const void* open);

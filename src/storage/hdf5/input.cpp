@@ -32,7 +32,15 @@ void add_coordinate(Dimension& dimension, const Request& of, const std::string& 
                     std::int64_t length) {
   try {
     const auto dataset = std::make_shared<const Dataset>(of.dataset->id, scale);
-    if (dataset->shape != Shape{length}) return;
+    if (dataset->shape != Shape{length}) {
+      // netCDF does not store the records of a variable that were never written.
+      if (dataset->shape && dataset->shape->size() == 1 && (*dataset->shape)[0] > length) {
+        dimension.warning = fmt::format(
+            "{} holds only {} of the {} entries of its dimension {}, and is read that short",
+            of.label(), length, (*dataset->shape)[0], printable(dimension.name));
+      }
+      return;
+    }
     if (auto texts = read_texts(*dataset)) {
       dimension.texts = std::make_shared<const std::vector<std::string>>(std::move(*texts));
       return;

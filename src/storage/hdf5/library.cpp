@@ -101,6 +101,11 @@ ObjectInfo info_of(hid_t object) {
   return {info.fileno, info.rc, info.num_attrs};
 }
 
+bool is_hard_link(hid_t file, const std::string& path) {
+  H5L_info_t link{};
+  return H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
+}
+
 void for_each_link(hid_t file, std::string_view label,
                    const std::function<void(const std::string&, const Handle&)>& visit) {
   std::vector<std::string> paths;

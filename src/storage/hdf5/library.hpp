@@ -91,6 +91,8 @@ struct ObjectInfo {
 };
 ObjectInfo info_of(hid_t object);
 
+bool is_hard_link(hid_t file, const std::string& path);
+
 /// Visits every link of a file, in the order of their paths. The object is not valid if it cannot
 /// be opened.
 void for_each_link(hid_t file, std::string_view label,

@@ -44,9 +44,14 @@ Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view
                          label);
   }
   const auto type = dataset.texts ? text_type() : type_for(dataset.dtype);
-  Handle id(check<ResourceError>(H5Dcreate2(file, dataset.path.c_str(), type,
-                                            space_for(dataset.shape), links, creation, H5P_DEFAULT),
-                                 label));
+  const auto sizes = to_sizes(dataset.shape);
+  auto most = sizes;
+  for (std::size_t axis = 0; axis < most.size(); ++axis) {
+    if (dataset.unlimited[axis]) most[axis] = H5S_UNLIMITED;
+  }
+  const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), most.data()));
+  Handle id(check<ResourceError>(
+      H5Dcreate2(file, dataset.path.c_str(), type, space, links, creation, H5P_DEFAULT), label));
   write_attributes(id, dataset.attributes, label);
   if (dataset.texts) write_texts(id, *dataset.texts, label);
   return id;
@@ -112,7 +117,9 @@ void OutputFile::remove(const ExistingFile& old) {
 }
 
 void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets) {
-  auto next_number = old != nullptr ? old->next_dimension_number() : 0;
+  auto next_number = [&, i = 0]() mutable {
+    return old != nullptr ? old->free_dimension_number(i++) : i++;
+  };
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     const auto& scale = datasets[i];
     if (scale.role == Role::result) continue;
@@ -122,7 +129,7 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
     make_scale(
         datasets_[i],
         scale.role == Role::bare_dimension ? "" : scale.path.substr(scale.path.rfind('/') + 1),
-        scale.shape[0], replaced.dimension_number >= 0 ? replaced.dimension_number : next_number++,
+        scale.shape[0], replaced.dimension_number >= 0 ? replaced.dimension_number : next_number(),
         label_);
     if (!scale.is_result())
       check<ResourceError>(H5Oset_comment(datasets_[i], own_scale_comment.data()), label_);

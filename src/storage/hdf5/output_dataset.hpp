@@ -25,6 +25,7 @@ struct OutputDataset {
   Attributes attributes{};
   std::vector<std::string> scales{};  ///< A path for each axis, or none.
   Texts texts{};
+  AxisSet unlimited{};  ///< The axes along which others may extend it, which needs chunks.
 
   /// Whether a run writes its values.
   bool is_computed() const { return role != Role::texts && role != Role::bare_dimension; }

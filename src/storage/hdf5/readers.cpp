@@ -15,7 +15,7 @@ std::string obstacle(const Dataset& dataset, const Field& field) {
   }
   if (const auto* filter = dataset.pipeline.first_unknown())
     return fmt::format("its filter {}", Pipeline({*filter}).names()[0]);
-  if (dataset.layout == H5D_VIRTUAL) return "the way it maps or converts its sources";
+  if (dataset.layout == H5D_VIRTUAL) return "the way it maps its sources";
   if (field.encoding == Encoding::other) return "its unusual datatype";
   return dataset.layout == H5D_COMPACT ? "its compact layout" : "";
 }

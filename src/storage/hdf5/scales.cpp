@@ -2,6 +2,9 @@
 
 #include <H5DSpublic.h>
 
+#include <algorithm>
+#include <set>
+
 #include "storage/hdf5/attributes.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -29,18 +32,36 @@ std::vector<T> read_list(hid_t object, const char* name, hid_t type) {
   return values;
 }
 
-void add_referred(hid_t in, hobj_ref_t reference, std::size_t axis, std::vector<Attachment>& to) {
-  const Handle object(H5Rdereference2(in, H5P_DEFAULT, H5R_OBJECT, &reference));
-  if (!object.valid() || H5Iget_type(object) != H5I_DATASET) return;
-  if (auto path = path_of(object); !path.empty()) to.push_back({std::move(path), axis});
+/// For each axis, the scales that the dataset names.
+std::vector<std::vector<hobj_ref_t>> references_of(hid_t dataset) {
+  std::vector<std::vector<hobj_ref_t>> references;
+  for (const auto& list :
+       read_list<hvl_t>(dataset, DIMENSION_LIST, Handle(H5Tvlen_create(H5T_STD_REF_OBJ)))) {
+    const std::unique_ptr<void, herr_t (*)(void*)> owner(list.p, H5free_memory);
+    const auto* first = static_cast<const hobj_ref_t*>(list.p);
+    references.emplace_back(first, first + list.len);
+  }
+  return references;
 }
 
-template <class Change>
-void change_link(Change change, hid_t file, const std::string& scale, const Attachment& user,
-                 std::string_view label) {
+hobj_ref_t reference_to(hid_t object) {
+  hobj_ref_t reference = 0;
+  H5Rcreate(&reference, object, ".", H5R_OBJECT, -1);
+  return reference;
+}
+
+bool names_scale(hid_t dataset, std::size_t axis, hid_t scale) {
+  const auto references = references_of(dataset);
+  return axis < references.size() && std::ranges::count(references[axis], reference_to(scale)) != 0;
+}
+
+void set_link(bool linked, hid_t file, const std::string& scale, const Attachment& user,
+              std::string_view label) {
   const Handle from(check<ResourceError>(H5Dopen2(file, user.path.c_str(), H5P_DEFAULT), label));
   const Handle to(check<ResourceError>(H5Dopen2(file, scale.c_str(), H5P_DEFAULT), label));
-  if (change(from, to, user.axis) < 0) {
+  // These fail, having done what matters, if the scale's own list of its users is out of date.
+  (linked ? H5DSattach_scale : H5DSdetach_scale)(from, to, user.axis);
+  if (names_scale(from, user.axis, to) != linked) {
     fail<ResourceError>("{}: the link between {} and its scale {} cannot be changed", label,
                         printable(user.path), printable(scale));
   }
@@ -57,30 +78,34 @@ bool is_bare_dimension(const Attributes& attributes) {
 }
 
 std::vector<Attachment> scales_of(const Dataset& dataset) {
-  const auto lists =
-      read_list<hvl_t>(dataset.id, DIMENSION_LIST, Handle(H5Tvlen_create(H5T_STD_REF_OBJ)));
+  auto references = references_of(dataset.id);
+  references.resize(dataset.shape ? dataset.shape->size() : 0);
   std::vector<Attachment> scales;
-  for (std::size_t axis = 0; axis < lists.size(); ++axis) {
-    const std::unique_ptr<void, herr_t (*)(void*)> owner(lists[axis].p, H5free_memory);
-    if (!dataset.shape || axis >= dataset.shape->size()) continue;
-    for (const auto reference :
-         std::span(static_cast<const hobj_ref_t*>(owner.get()), lists[axis].len))
-      add_referred(dataset.id, reference, axis, scales);
+  for (std::size_t axis = 0; axis < references.size(); ++axis) {
+    for (const auto reference : references[axis]) {
+      const Handle object(H5Rdereference2(dataset.id, H5P_DEFAULT, H5R_OBJECT, &reference));
+      if (!object.valid() || H5Iget_type(object) != H5I_DATASET) continue;
+      if (auto path = path_of(object); !path.empty()) scales.push_back({std::move(path), axis});
+    }
   }
   return scales;
 }
 
 std::vector<Attachment> users_of(const Dataset& scale) {
-  struct Entry {
-    hobj_ref_t dataset;
-    unsigned axis;
-  };
-  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Entry)));
-  H5Tinsert(type, "dataset", offsetof(Entry, dataset), H5T_STD_REF_OBJ);
-  H5Tinsert(type, "dimension", offsetof(Entry, axis), H5T_NATIVE_UINT);
   std::vector<Attachment> users;
-  for (const auto& entry : read_list<Entry>(scale.id, REFERENCE_LIST, type))
-    add_referred(scale.id, entry.dataset, entry.axis, users);
+  if (H5Aexists(scale.id, "CLASS") <= 0) return users;
+  const auto wanted = reference_to(scale.id);
+  const Handle file(H5Iget_file_id(scale.id));
+  std::set<hobj_ref_t> seen;
+  for_each_link(file, scale.label, [&](const std::string& path, const Handle& object) {
+    if (!object.valid() || H5Iget_type(object) != H5I_DATASET || !is_hard_link(file, path) ||
+        !seen.insert(reference_to(object)).second)
+      return;
+    const auto references = references_of(object);
+    for (std::size_t axis = 0; axis < references.size(); ++axis) {
+      if (std::ranges::count(references[axis], wanted) != 0) users.push_back({path, axis});
+    }
+  });
   return users;
 }
 
@@ -111,11 +136,11 @@ void make_scale(hid_t id, const std::string& name, std::int64_t length, std::int
 }
 
 void attach(hid_t file, const std::string& scale, const Attachment& user, std::string_view label) {
-  change_link(H5DSattach_scale, file, scale, user, label);
+  set_link(true, file, scale, user, label);
 }
 
 void detach(hid_t file, const std::string& scale, const Attachment& user, std::string_view label) {
-  change_link(H5DSdetach_scale, file, scale, user, label);
+  set_link(false, file, scale, user, label);
 }
 
 std::int32_t dimension_number(const Attributes& attributes) {

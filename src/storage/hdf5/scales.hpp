@@ -23,7 +23,8 @@ struct Attachment {
 
 /// The scales of each axis, in order. A link that leads nowhere is left out.
 std::vector<Attachment> scales_of(const Dataset& dataset);
-/// The datasets that a scale is attached to.
+/// The datasets that name a scale. This searches the file, as the scale's own list misses copies
+/// and keeps datasets that were deleted.
 std::vector<Attachment> users_of(const Dataset& scale);
 
 /// For each axis, the path of its scale and its name, either of which may be empty.

@@ -42,6 +42,23 @@ std::vector<std::string> member_names(hid_t type) {
   return names;
 }
 
+void require_within(hid_t type, __int128_t bytes) {
+  if (bytes > H5Tget_size(type)) throw InputError("its datatype is damaged");
+}
+
+/// libhdf5 converts a number by where its type says that its bits are.
+void require_bits_within(hid_t type) {
+  auto end = H5Tget_offset(type) + H5Tget_precision(type);
+  if (H5Tget_class(type) == H5T_FLOAT) {
+    std::size_t sign = 0;
+    std::array<std::size_t, 2> exponent{};  // Its first bit, and how many.
+    std::array<std::size_t, 2> mantissa{};
+    H5Tget_fields(type, &sign, exponent.data(), &exponent[1], mantissa.data(), &mantissa[1]);
+    end = std::max({end, sign + 1, exponent[0] + exponent[1], mantissa[0] + mantissa[1]});
+  }
+  require_within(type, (end + 7) / 8);
+}
+
 template <class Make>
 Field matched(hid_t type, std::optional<DType> dtype, Make make) {
   if (!dtype) return {};
@@ -107,7 +124,10 @@ Field compound_field(hid_t type) {
 
 Field whole_field(hid_t type) {
   const auto bytes = std::bit_ceil(H5Tget_size(type));
-  switch (H5Tget_class(type)) {
+  const auto category = H5Tget_class(type);
+  if (category == H5T_INTEGER || category == H5T_BITFIELD || category == H5T_FLOAT)
+    require_bits_within(type);
+  switch (category) {
     case H5T_INTEGER: {
       const auto kind =
           H5Tget_sign(type) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer;
@@ -154,10 +174,6 @@ bool holds_pointers(hid_t type) {
       return false;
     default: return false;
   }
-}
-
-void require_within(hid_t type, __int128_t bytes) {
-  if (bytes > H5Tget_size(type)) throw InputError("its datatype is damaged");
 }
 
 Field array_field(hid_t type, std::span<const std::string> members) {

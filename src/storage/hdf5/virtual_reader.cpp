@@ -64,6 +64,7 @@ class Resolver {
         dataset_(*request.dataset),
         master_(file_of(dataset_.id)),
         layout_{.dtype = *field.dtype, .shape = request.shape(field), .label = request.label()},
+        field_(field),
         regular_(field.inner.empty()) {
     if (regular_) std::ranges::copy(fill_value(dataset_, field.in_memory), fill_.begin());
   }
@@ -72,13 +73,25 @@ class Resolver {
     std::size_t count = 0;
     check(H5Pget_virtual_count(dataset_.creation, &count), "its mappings");
     for (std::size_t i = 0; i < count; ++i) add_mapping(i);
-    if (!regular_) return nullptr;
+    if (!regular_) {
+      require_descriptors();
+      return nullptr;
+    }
     layout_.method =
         fmt::format("virtual, with {} source{}", sources_.size(), sources_.size() == 1 ? "" : "s");
     return make_mosaic(layout_, std::move(patches_), fill_);
   }
 
  private:
+  /// libhdf5 keeps every source open, and takes one that it cannot open for a missing one.
+  void require_descriptors() const {
+    const auto needed = 2 * sources_.size() + 64;
+    if (needed <= descriptor_limit()) return;
+    fail<ResourceError>(
+        "{} maps its {} sources irregularly, so all must be open at once; raise 'ulimit -n' to {}",
+        layout_.label, sources_.size(), needed);
+  }
+
   void add_mapping(std::size_t i) {
     const auto name_by = [&](auto get) {
       return fetch_name(
@@ -102,6 +115,26 @@ class Resolver {
       one.lattice[*here->endless] = Stripes::solid(all.index_at(block * all.block), all.block);
       add_patch(expanded(file, block), expanded(path, block), one, selected, mapped);
     }
+    // libhdf5 ends the dataset before a last source that is there but cannot be opened.
+    try {
+      open(expanded(file, all.length / all.block), expanded(path, all.length / all.block));
+    } catch (const Absent&) {
+      return;
+    }
+  }
+
+  std::shared_ptr<const Source> open(const std::string& file, const std::string& path) const {
+    const auto found = file == "." ? master_ : find_referred(file, master_, "HDF5_VDS_PREFIX");
+    const Request request{std::make_shared<const Dataset>(open_file(found), path), request_.members,
+                          Tenure::lent, request_.allow_missing_sources, request_.depth + 1};
+    auto source = open_source(request);
+    const auto dtype = source->layout().dtype;
+    if (dtype == layout_.dtype || can_widen(dtype, layout_.dtype) || !regular_) return source;
+    auto field = request.field();
+    field.dtype = layout_.dtype;
+    field.in_memory = Handle(H5Tcopy(field_.in_memory));
+    return library_reader(request, std::move(field),
+                          fmt::format("its conversion from {}", to_string(dtype)));
   }
 
   /// Null if it is missing, and that is allowed.
@@ -109,10 +142,7 @@ class Resolver {
     const auto [entry, added] = sources_.try_emplace({file, path});
     if (!added) return entry->second;
     try {
-      const auto found = file == "." ? master_ : find_referred(file, master_, "HDF5_VDS_PREFIX");
-      entry->second =
-          open_source({std::make_shared<const Dataset>(open_file(found), path), request_.members,
-                       Tenure::lent, request_.allow_missing_sources, request_.depth + 1});
+      entry->second = open(file, path);
     } catch (const Absent&) {
       if (!request_.allow_missing_sources) throw;
     }
@@ -146,8 +176,7 @@ class Resolver {
       fail<Absent>("{} has the shape {}, and {} is taken from it", layout.label, to_string(extent),
                    to_string(needed));
     }
-    regular_ = regular_ && here && there && is_addressable(needed) &&
-               (layout.dtype == layout_.dtype || can_widen(layout.dtype, layout_.dtype));
+    regular_ = regular_ && here && there && is_addressable(needed);
     if (!regular_ || element_count(extent) == 0) return;
     if (needed != extent) {
       source = make_mosaic({.dtype = layout_.dtype, .shape = needed, .method = "too short"},
@@ -171,6 +200,7 @@ class Resolver {
   const Dataset& dataset_;
   std::filesystem::path master_;
   Layout layout_;
+  const Field& field_;
   bool regular_;
   std::array<std::byte, 16> fill_{};
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Source>> sources_;
