@@ -1,11 +1,11 @@
 # HEADRACE_SANITIZE is a list for -fsanitize. With "fuzzer-no-link" in it, the fuzzers are built.
 if(HEADRACE_SANITIZE)
-  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1 -Wno-unknown-pragmas)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
 endif()
 
-# Unoptimised builds spend most of their time on these. Others go without, because clang-tidy reads
+# Sanitized builds spend most of their time on these. Others go without, because clang-tidy reads
 # their commands, and cannot read GCC's precompiled headers.
 function(headrace_precompile target)
   if(HEADRACE_SANITIZE)

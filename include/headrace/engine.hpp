@@ -100,7 +100,7 @@ class Engine {
   /// Either every file gets its outputs, complete, or this throws and all stay as they were.
   Report run(const std::vector<Output>& outputs, const RunOptions& options = {});
 
-  /// The plan in words. Nothing is read or written.
+  /// The plan in words. It writes nothing, and reads no values but coordinates.
   std::string explain(const std::vector<Output>& outputs);
 
  private:

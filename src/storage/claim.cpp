@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <ctime>
 #include <random>
 #include <sstream>
 
@@ -67,6 +68,9 @@ bool is_still_at(const File& lock, const fs::path& path) {
   return named && named->inode == lock.status().st_ino;
 }
 
+/// Whether its maker may be yet to write in it.
+bool is_new(const File& lock) { return std::abs(std::time(nullptr) - lock.status().st_mtime) < 60; }
+
 }  // namespace
 
 Claim::Claim(fs::path path, const std::function<void()>& wait)
@@ -100,10 +104,12 @@ bool Claim::try_to_take() {
 
     const auto outcome = try_lock(descriptor, Sharing::exclusive);
     if (outcome == Locking::refused) return false;
-    if (!is_still_at(lock, lock_path_)) continue;
     const auto holder = Holder::of(lock);
-    if (outcome == Locking::unsupported && !ours && !holder.is_dead()) {
-      if (holder.host == this_host()) return false;
+    // In this order, since a holder that ends well removes the file and then dies.
+    const bool dead = holder.is_dead();
+    if (!is_still_at(lock, lock_path_)) continue;
+    if (outcome == Locking::unsupported && !ours && !dead) {
+      if (holder.host == this_host() || (holder.host.empty() && is_new(lock))) return false;
       fail<ResourceError>(
           "{} may be being written by another run, and its file system has no locks; if it is not, "
           "remove {}",

@@ -97,6 +97,16 @@ def test_only_what_dead_runs_left_is_removed(hr, faulty, faults):
     assert sorted(os.listdir()) == [".live.h5.headrace-checkpoint", "live.h5", "third.h5"]
 
 
+def test_a_claim_that_is_not_yet_signed_is_waited_for(hr, faulty):
+    lock = Path(".a.h5.headrace-lock")
+    lock.touch()
+    arguments = ["eval", "y = 1", "-o", "y=a.h5"]
+    job = hr.start(*arguments, env=faulty(flock=errno.ENOLCK), stderr=subprocess.PIPE)
+    assert b"waiting" in job.stderr.readline()
+    os.utime(lock, (0, 0))
+    assert lock.name.encode() in job.communicate(timeout=60)[1] and job.returncode == 4
+
+
 @pytest.mark.parametrize("compress", ["none", "lz4"])
 def test_a_disk_that_fills_at_any_write_leaves_the_old_file(hr, faulty, compress):
     hr.put("a.h5", "x", [1])

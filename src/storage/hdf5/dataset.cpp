@@ -88,6 +88,20 @@ hid_t open_id(hid_t in, const std::string& path, std::string_view label) {
   fail<InputError>("{}: {}", label, cause);
 }
 
+/// For that of a virtual dataset without an end, libhdf5 opens the sources. It does not say which
+/// one failed.
+Handle space_of(hid_t dataset, std::string_view label) {
+  Handle space(H5Dget_space(dataset));
+  if (space.valid()) return space;
+  auto cause = error_cause();
+  try {
+    open_file(last_opened());
+  } catch (const InputError& error) {
+    cause = error.what();
+  }
+  fail<InputError>("{}: {}", label, cause);
+}
+
 }  // namespace
 
 HeldByWriter::HeldByWriter(const fs::path& file)
@@ -151,7 +165,7 @@ Dataset::Dataset(hid_t in, std::string path_)
       id(open_id(in, path, label)),
       type(check(H5Dget_type(id), label)),
       creation(check(H5Dget_create_plist(id), label)),
-      shape(shape_of(Handle(check(H5Dget_space(id), label)), label)),
+      shape(shape_of(space_of(id, label), label)),
       layout(check(H5Pget_layout(creation), label)) {
   if (!shape || layout != H5D_CHUNKED) return;
   std::array<hsize_t, max_rank> sizes{};

@@ -17,14 +17,21 @@ namespace {
 /// Guarded by the library's lock. A driver's callbacks carry no data of ours.
 struct Driver {
   hid_t id = -1;
+  decltype(H5FD_class_t::open) plain_open = nullptr;
   decltype(H5FD_class_t::read) plain_read = nullptr;
   decltype(H5FD_class_t::lock) plain_lock = nullptr;
   StoredChunk noted;  ///< Also the buffer that stands for "only note it".
+  std::string last_opened;
 };
 
 Driver& driver() {
   static Driver state;
   return state;
+}
+
+H5FD_t* noting_open(const char* name, unsigned flags, hid_t access, haddr_t most) {
+  driver().last_opened = name;
+  return driver().plain_open(name, flags, access, most);
 }
 
 herr_t noting_read(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t address, std::size_t size,
@@ -51,6 +58,7 @@ hid_t register_driver() {
   if (sample == nullptr) fail<ResourceError>("libhdf5's file driver: {}", error_cause());
   H5FD_class_t copy = *sample->cls;
   H5FDclose(sample);
+  driver().plain_open = std::exchange(copy.open, noting_open);
   driver().plain_read = std::exchange(copy.read, noting_read);
   driver().plain_lock = std::exchange(copy.lock, lock_if_possible);
   copy.terminate = nullptr;
@@ -81,6 +89,8 @@ Handle file_access() {
   check(H5Pset_mdc_config(access, &cache), "libhdf5");
   return access;
 }
+
+std::filesystem::path last_opened() { return driver().last_opened; }
 
 int descriptor_of(hid_t object) {
   const Handle file(check(H5Iget_file_id(object), "libhdf5"));

@@ -23,6 +23,9 @@ struct StoredChunk {
 /// For that driver, with a metadata cache that stays small however many chunks there are.
 Handle file_access();
 
+/// The file that libhdf5 last tried to open, which may be one that another refers to.
+std::filesystem::path last_opened();
+
 /// Of the file that holds the object, which stays its owner.
 int descriptor_of(hid_t object);
 
