@@ -73,8 +73,8 @@ TEST_CASE("a failed run leaves no file") {
   SUBCASE("when another program takes one of the names meanwhile") {
     const RunOptions options{
         .on_progress = [&](const Progress&) { std::ofstream(folder / "b.h5") << "theirs"; }};
-    CHECK_THROWS_WITH_AS(Engine().run(outputs, options), Contains("b.h5 was written by another program"),
-                         ResourceError);
+    CHECK_THROWS_WITH_AS(Engine().run(outputs, options),
+                         Contains("b.h5 was written by another program"), ResourceError);
     CHECK(std::filesystem::file_size(folder / "b.h5") == 6);
     std::filesystem::remove(folder / "b.h5");
   }

@@ -19,7 +19,7 @@ def save(layout, file="v.h5"):
 def check(hr, parallel=True):
     v = hr.get("v.h5", "v")
     for program in ["v", "v[::-3]", "v.ravel()[1::7]"]:
-        assert_array_equal(hr.value(program, v="v.h5:v"), eval(program))
+        assert_array_equal(hr.value(program, v="v.h5:v"), eval(program, {"v": v}))
     assert ("one thread" not in hr.explain("v.h5:v")) == parallel
 
 
