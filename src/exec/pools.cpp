@@ -6,6 +6,8 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/version.h>
 
+#include <future>
+
 namespace headrace::exec {
 
 struct Pools::Threads {
@@ -46,8 +48,15 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
 
 void Pools::in_parallel(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);
+#ifdef HR_TSAN
+  // TSan cannot see how a TBB that was built without it orders its tasks.
+  std::vector<std::future<void>> workers(count);
+  for (int i = 0; i < count; ++i) workers[i] = std::async(std::launch::async, work, i);
+  for (auto& worker : workers) worker.get();
+#else
   if (!threads_ || threads_->asked < count) threads_ = std::make_unique<Threads>(count);
   threads_->arena.execute([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner()); });
+#endif
 }
 
 int hardware_threads() { return tbb::info::default_concurrency(); }

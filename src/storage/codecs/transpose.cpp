@@ -2,7 +2,8 @@
 
 #include <array>
 
-#ifdef __x86_64__
+// The loader would choose a clone before TSan is ready for it.
+#if defined(__x86_64__) && !defined(HR_TSAN)
 #define HR_VECTORISED [[gnu::target_clones("avx2", "default")]]
 #else
 #define HR_VECTORISED
