@@ -21,6 +21,7 @@ dependencies:
   - numpy
   - pkg-config
   - pytest
+  - scipy
   - sleef
   - tbb-devel
   - xarray

@@ -8,5 +8,6 @@
 #include <headrace/functions.hpp>
 #include <headrace/inspect.hpp>
 #include <headrace/program.hpp>
+#include <headrace/random.hpp>
 #include <headrace/text.hpp>
 #include <headrace/types.hpp>

@@ -104,6 +104,12 @@ struct LinspaceOptions {
   std::optional<DType> dtype{};
 };
 
+struct RandomOptions {
+  std::optional<Shape> size{};          ///< By default that of the parameters.
+  std::optional<DType> dtype{};         ///< By default float64, or int64 for whole numbers.
+  std::optional<std::uint64_t> seed{};  ///< By default a new one for each array.
+};
+
 /// For `isclose`.
 struct Tolerance {
   double rtol = 1e-5;

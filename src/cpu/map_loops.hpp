@@ -119,7 +119,8 @@ cpu::MapLoop function_loop(DType dtype) {
                           : is_float<T> ? 'f'
                           : is_cplx<T>  ? 'c'
                                         : '-';
-    if constexpr (Row::kinds.find(kind) != std::string_view::npos)
+    if constexpr (Row::kinds.find(kind) != std::string_view::npos ||
+                  (Row::kinds == "w" && same<T, u64>))
       return Vector::template loop<Row, T>;
     return nullptr;
   });

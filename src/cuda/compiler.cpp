@@ -19,9 +19,11 @@ namespace {
 // clang-format off
 constexpr std::string_view prelude =
     "#define HR_INLINE __device__ inline\n"
+    "#define HR_UNROLLED _Pragma(\"unroll\")\n"
 #include "generated/numbers.inc.text"
 #include "generated/complex.inc.text"
 #include "generated/math.inc.text"
+#include "generated/random.inc.text"
 #include "generated/reducers.inc.text"
     ;
 // clang-format on

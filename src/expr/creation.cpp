@@ -12,8 +12,6 @@
 namespace headrace::expr {
 namespace {
 
-NodePtr iota(std::int64_t count) { return make({Iota{}, {}, DType::int64, {count}}); }
-
 const ops::Scalar& known(const NodePtr& x) { return std::get<Constant>(x->operation).value; }
 
 /// A column of `count` indices that broadcasts against arrays of this rank.
@@ -34,6 +32,8 @@ NodePtr choose(const NodePtr& position, const std::vector<NodePtr>& items, std::
 }
 
 }  // namespace
+
+NodePtr iota(std::int64_t count) { return make({Iota{}, {}, DType::int64, {count}}); }
 
 NodePtr full(const Shape& shape, const NodePtr& value, std::optional<DType> dtype) {
   return broadcast(cast(value, dtype.value_or(value->dtype)), shape);

@@ -5,6 +5,9 @@
 
 namespace headrace::expr {
 
+/// 0, 1, 2, ... as int64.
+NodePtr iota(std::int64_t count);
+
 NodePtr full(const Shape& shape, const NodePtr& value, std::optional<DType> dtype);
 
 /// The arguments must be constants.

@@ -124,4 +124,11 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
   return cast(make(std::move(node)), function->result(dtype));
 }
 
+NodePtr primitive(std::string_view name, std::vector<NodePtr> operands) {
+  const Shape shape = broadcast_shapes(operands);
+  const DType dtype = operands[0]->dtype;
+  for (auto& operand : operands) operand = broadcast(operand, shape);
+  return make({Apply{&ops::primitive(name)}, std::move(operands), dtype, shape});
+}
+
 }  // namespace headrace::expr

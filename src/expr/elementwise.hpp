@@ -16,4 +16,7 @@ DType common_dtype(const std::vector<NodePtr>& operands);
 /// Calls a function of the table, as NumPy's ufunc of that name.
 NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands);
 
+/// Calls a row of primitives.def, on operands of the one dtype that it takes.
+NodePtr primitive(std::string_view name, std::vector<NodePtr> operands);
+
 }  // namespace headrace::expr

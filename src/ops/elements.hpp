@@ -12,6 +12,7 @@
 #define HR_TARGET portable
 #endif
 #define HR_INLINE inline
+#define HR_UNROLLED _Pragma("GCC unroll 16")
 
 namespace headrace::ops::HR_TARGET {
 
@@ -25,6 +26,7 @@ using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::
 #include "ops/numbers.inc"
 #include "ops/complex.inc"
 #include "ops/math.inc"
+#include "ops/random.inc"
 #include "ops/reducers.inc"
 // clang-format on
 

@@ -12,7 +12,7 @@ constexpr Function rows[] = {
 #define HR_SECTION(title)
 #define HR_ALIAS(name, function)
 #define HR_FUNCTION(name, arity, rule, kinds, vector, summary, ...) \
-  {#name, arity, Rule::rule, kinds, vector, #__VA_ARGS__},
+  {#name, arity, Rule::rule, kinds, vector, #__VA_ARGS__, std::string_view(summary).empty()},
 #include "ops/functions.def"
 };
 
@@ -43,12 +43,18 @@ const Function* find_function(std::string_view name) {
     if (alias == name) name = function;
   }
   const auto* row = std::ranges::find(rows, name, &Function::name);
-  return row == std::end(rows) ? nullptr : row;
+  return row == std::end(rows) || row->is_primitive ? nullptr : row;
+}
+
+const Function& primitive(std::string_view name) {
+  return *std::ranges::find(rows, name, &Function::name);
 }
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names;
-  for (const auto& row : rows) names.emplace_back(row.name);
+  for (const auto& row : rows) {
+    if (!row.is_primitive) names.emplace_back(row.name);
+  }
   for (const auto& alias : aliases) names.emplace_back(alias.first);
   return names;
 }

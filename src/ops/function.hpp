@@ -35,6 +35,7 @@ struct Function {
   std::string_view kinds;
   bool costly;            ///< Whether it is slow enough to have a vector routine.
   std::string_view body;  ///< As source text.
+  bool is_primitive;      ///< Whether it is a row of primitives.def, which users cannot name.
 
   /// Whether the body is compiled for this kind of dtype.
   bool takes(DType dtype) const;
@@ -45,6 +46,7 @@ struct Function {
 std::span<const Function> functions();
 /// By name or alias, or null.
 const Function* find_function(std::string_view name);
+const Function& primitive(std::string_view name);
 /// With the aliases.
 std::vector<std::string> function_names();
 

@@ -10,6 +10,7 @@
 #include "expr/decode_cf.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/operators.hpp"
+#include "expr/random.hpp"
 #include "expr/reduce.hpp"
 #include "expr/views.hpp"
 
@@ -82,6 +83,18 @@ Value call_size(Args args) {
   return {whole_number(element_count(restrict_to(shape, normal_axes(args.axes(), shape.size()))))};
 }
 
+std::uint64_t to_seed(const Value& value) {
+  const auto* known = value.as<NodePtr>() != nullptr ? to_node(value)->as<Constant>() : nullptr;
+  const auto* seed = known != nullptr ? std::get_if<ops::Integer>(&known->value) : nullptr;
+  if (seed == nullptr || !ops::fits(*seed, DType::uint64))
+    fail<ProgramError>("a seed is an integer from 0 to 2**64 - 1");
+  return static_cast<std::uint64_t>(*seed);
+}
+
+RandomOptions drawn(Args args) {
+  return {args.optional("size", to_shape), args.dtype(), args.optional("seed", to_seed)};
+}
+
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Builtin builtins[] = {
     {"allclose", "a b rtol? atol? equal_nan?",
@@ -136,6 +149,24 @@ constexpr Builtin builtins[] = {
     {"ndim", "a", [](Args a) { return Value{whole_number(std::ssize(a.node("a")->shape))}; }},
     {"ones", "shape dtype?", [](Args a) { return filled(a, number(1.0)); }},
     {"ones_like", "a dtype? * shape?", [](Args a) { return filled_like(a, number(1.0)); }},
+    {"random.integers", "low high? size? dtype? * seed?",
+     [](Args a) {
+       return Value{random::integers(a.node("low"), a.optional_node("high"), drawn(a))};
+     }},
+    {"random.lognormal", "mean? sigma? size? * dtype? seed?",
+     [](Args a) {
+       return Value{random::lognormal(a.optional_node("mean"), a.optional_node("sigma"), drawn(a))};
+     }},
+    {"random.normal", "loc? scale? size? * dtype? seed?",
+     [](Args a) {
+       return Value{random::normal(a.optional_node("loc"), a.optional_node("scale"), drawn(a))};
+     }},
+    {"random.poisson", "lam? size? * dtype? seed?",
+     [](Args a) { return Value{random::poisson(a.optional_node("lam"), drawn(a))}; }},
+    {"random.uniform", "low? high? size? * dtype? seed?",
+     [](Args a) {
+       return Value{random::uniform(a.optional_node("low"), a.optional_node("high"), drawn(a))};
+     }},
     {"ravel", "a", [](Args a) { return Value{reshape(array_of(a, "a"), {-1})}; }},
     {"reshape", "a shape",
      [](Args a) { return Value{reshape(array_of(a, "a"), to_shape(a["shape"]))}; }},
@@ -196,9 +227,19 @@ std::optional<Value> find_builtin(std::string_view name) {
     if (name == constant) return Value{number(value)};
   }
   if (name == "newaxis") return Value{};
+  if (name == "random") return Value{Module{"random."}};
   // Codes such as f4 are dtypes only in quotes.
   if (const auto dtype = name.size() > 3 ? find_dtype(name) : std::nullopt) return Value{*dtype};
   return std::nullopt;
+}
+
+std::vector<std::string> names_in(const Module& module) {
+  std::vector<std::string> names;
+  for (const auto& row : builtins) {
+    if (row.name.starts_with(module.prefix))
+      names.emplace_back(row.name.substr(module.prefix.size()));
+  }
+  return names;
 }
 
 std::string advice_on(std::string_view name, std::vector<std::string> names) {
@@ -213,7 +254,7 @@ std::string advice_on(std::string_view name, std::vector<std::string> names) {
   for (const auto& row : builtins) names.emplace_back(row.name);
   for (const auto& constant : constants) names.emplace_back(constant.first);
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
-  names.insert(names.end(), {"newaxis", "True", "False", "None"});
+  names.insert(names.end(), {"newaxis", "random", "True", "False", "None"});
   return did_you_mean(name, names);
 }
 

@@ -7,6 +7,9 @@ namespace headrace::parse {
 
 std::optional<Value> find_builtin(std::string_view name);
 
+/// The functions of one of NumPy's submodules, without its prefix.
+std::vector<std::string> names_in(const Module& module);
+
 /// What to add to the message about an unknown name: the nearest of the built-in names and these
 /// others, or why it is missing.
 std::string advice_on(std::string_view name, std::vector<std::string> names);

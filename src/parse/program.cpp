@@ -68,19 +68,28 @@ class Statements {
     const bool from = cursor_.take().is("from");
     const auto& root = cursor_.peek();
     if (cursor_.expect_name() != "numpy") cursor_.fail(root, "a program can import only numpy");
+    const auto member = [&](const Value& module) {
+      return cursor_.at(cursor_.peek(), [&] { return attribute(module, cursor_.expect_name()); });
+    };
+    const bool inner = cursor_.accept(".");
+    const Value module = inner ? member({Module{}}) : Value{Module{}};
+    if (module.as<Module>() == nullptr) cursor_.fail(root, "this is no module");
     if (!from) {
-      if (cursor_.accept("as")) scope_.bind(cursor_.expect_name(), {Module{}});
+      if (cursor_.accept("as")) scope_.bind(cursor_.expect_name(), module);
       return;
     }
     cursor_.expect("import");
-    if (cursor_.accept("*")) return;
+    if (!inner && cursor_.accept("*")) return;
     const bool bracketed = cursor_.accept("(");
     do {
       const auto& token = cursor_.peek();
       if (token.is(")")) break;
-      const auto value =
-          cursor_.at(token, [&] { return attribute({Module{}}, cursor_.expect_name()); });
-      if (cursor_.accept("as")) scope_.bind(cursor_.expect_name(), value);
+      const auto value = member(module);
+      if (cursor_.accept("as")) {
+        scope_.bind(cursor_.expect_name(), value);
+      } else if (inner) {
+        scope_.bind(std::string(token.text), value);
+      }
     } while (cursor_.accept(","));
     if (bracketed) cursor_.expect(")");
   }

@@ -121,10 +121,14 @@ Value sequence_binary(std::string_view name, const Value& sequence, const Value&
 
 Value attribute(const Value& object, std::string_view name) {
   if (const auto* node = object.as<NodePtr>()) return array_attribute(*node, name);
-  if (object.as<Module>() == nullptr)
+  const auto* module = object.as<Module>();
+  if (module == nullptr)
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
-  if (auto builtin = find_builtin(name)) return *builtin;
-  fail<ProgramError>("Headrace has no NumPy function '{}'{}", printable(name), advice_on(name, {}));
+  const auto whole = module->prefix + std::string(name);
+  if (auto builtin = find_builtin(whole)) return *builtin;
+  fail<ProgramError>(
+      "Headrace has no NumPy function '{}'{}", printable(whole),
+      module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));
 }
 
 Value subscript(const Value& object, const Value& index) {

@@ -11,7 +11,9 @@ using expr::NodePtr;
 struct Value;
 
 struct None {};
-struct Module {};
+struct Module {
+  std::string prefix{};  ///< Of its functions' names, such as "random.". NumPy itself has none.
+};
 /// A list or a tuple, which behave alike since nothing is mutable.
 struct Sequence {
   std::shared_ptr<const std::vector<Value>> items;

@@ -11,7 +11,8 @@ double cpu_ns_per_element(const FusedKernel& kernel) {
   double cost = 0.1 * static_cast<double>(kernel.folds.size());
   for (const auto& step : kernel.tape) {
     if (step.uniform || step.code == Code::load) continue;
-    const bool costly = step.code == Code::apply && step.function->costly;
+    const bool costly =
+        step.code == Code::apply && (step.function->costly || step.function->is_primitive);
     cost += static_cast<double>(width(step.dtype)) * (costly ? 0.1 : 0.01);
   }
   return cost;

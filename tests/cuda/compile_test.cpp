@@ -33,6 +33,12 @@ TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
   }
 }
 
+TEST_CASE("random numbers compile for the GPU") {
+  const RandomOptions options{.size = Shape{9}};
+  const auto source = source_of(random::poisson(random::integers(0, 20, options)));
+  CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+}
+
 TEST_CASE("numbers and extents are not part of a kernel's source") {
   CHECK(source_of(sum(arange(100) * 3.5 + 1)) == source_of(sum(arange(7777) * 0.25 + 9)));
 }

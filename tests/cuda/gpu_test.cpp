@@ -48,6 +48,23 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
+  TEST_CASE("the GPU draws the numbers that the CPU draws") {
+    const auto [device, cpu] = std::pair(gpu(), cpu::make_device());
+    const RandomOptions doubles{.size = Shape{3, 100001}, .seed = ~0ULL / 7};
+    const RandomOptions singles{doubles.size, DType::float32, doubles.seed};
+    const std::vector exact{random::uniform(-2, 5, doubles), random::uniform(0, 1, singles),
+                            random::integers(-(3LL << 61), 3LL << 61, doubles),
+                            random::poisson(linspace(0, 50, 100001), doubles),
+                            random::poisson(1e9, doubles)};
+    CHECK(compute(exact, *device, {}) == compute(exact, *cpu, {}));
+    for (const auto& options : {doubles, singles}) {
+      const auto normal = random::normal(0, 1, options).astype(DType::float64);
+      const auto bytes = compute({normal}, *device, {})[0];
+      const auto error = max(abs(borrow(bytes, DType::float64, normal.shape()) - normal));
+      CHECK(error.item<double>() < (options.dtype ? 1e-5 : 1e-13));
+    }
+  }
+
   TEST_CASE("the GPU gives the same bits every time") {
     const auto device = gpu();
     const auto x = sin(Fake({64, 128, 128}, {1, 64, 128}).array) * 1e8;
