@@ -1,6 +1,7 @@
 #include "api/destinations.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <thread>
 
 #include "api/access.hpp"
@@ -60,7 +61,8 @@ void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> by
 void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) {
   const auto name = printable(output.file_.string());
   const auto path = storage::follow_links(output.file_);
-  if (!path.has_filename()) fail<ProgramError>("'{}' cannot be the name of a file", name);
+  if (!path.has_filename() || path.filename().native().size() > NAME_MAX)
+    fail<ProgramError>("'{}' cannot be the name of a file", name);
   if (std::error_code absent;
       !fs::is_directory(storage::folder_of(path), absent) && absent != std::errc::permission_denied)
     fail<ProgramError>("{}: its folder does not exist", name);

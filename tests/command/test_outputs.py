@@ -128,3 +128,10 @@ def test_scratch_goes_where_it_is_told_and_is_gone_afterwards(hr):
     assert "absent" in hr.refuses(4, "eval", *arguments, "absent")
     assert hr.json(*arguments, ".")["results"] == {"s": 2.0**40}
     assert os.listdir() == []
+
+
+def test_a_name_too_long_is_refused_before_the_work(hr):
+    hr("eval", "y = 1", "-o", "y=" + "n" * 255)
+    assert "name of a file" in hr.refuses(
+        2, "eval", "y = sum(arange(2**50))", "-o", "y=" + "n" * 256
+    )
