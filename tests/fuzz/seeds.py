@@ -41,6 +41,8 @@ def chunks(filters):
 def programs():
     for code in re.findall(r"`([^`\n]+)`", (DOCS / "language.md").read_text()):
         yield code.encode()
+    for name in ["uniform", "normal", "lognormal", "integers", "poisson"]:
+        yield f"y = random.{name}(3, size=(2, 4), seed=1) * b".encode()
     for name in re.findall(r"`(\w+)", (DOCS / "functions.md").read_text()):
         yield f"y = {name}(a[1:, ::-1], b)".encode()
         yield f"y = np.{name}(a).reshape(-1, 2)".encode()
