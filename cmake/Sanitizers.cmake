@@ -1,6 +1,6 @@
 # HEADRACE_SANITIZE is a list for -fsanitize. With "fuzzer-no-link" in it, the fuzzers are built.
 if(HEADRACE_SANITIZE)
-  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1 -Wno-unknown-pragmas)
+  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
 endif()

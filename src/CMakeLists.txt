@@ -43,6 +43,7 @@ endif()
 if(HEADRACE_SANITIZE MATCHES thread)
   target_compile_definitions(headrace_objects PRIVATE HR_TSAN)
 endif()
+set_source_files_properties(storage/codecs/transpose.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 set_source_files_properties(storage/codecs/lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${HEADRACE_LZF_INCLUDE})
 set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,6 @@
 # Every build compiles the fuzzers. One with libFuzzer links them, and tries each briefly.
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
-set(HEADRACE_FUZZ_LIMIT -runs=3000 CACHE STRING "What ends a fuzzer, such as -max_total_time=600")
+set(HEADRACE_FUZZ_LIMIT "-runs=3000;-seed=1" CACHE STRING "What ends a fuzzer, such as -max_total_time=600")
 
 function(add_fuzzer name source)
   if(HEADRACE_SANITIZE MATCHES fuzzer)

@@ -18,7 +18,7 @@ struct Header {
 
 bool lies_in(Bytes part, Bytes whole) {
   return part.empty() || (std::less_equal<>()(whole.data(), part.data()) &&
-                          std::less_equal<>()(&part.back(), whole.data() + whole.size() - 1));
+                          std::less<>()(&part.back(), whole.data() + whole.size()));
 }
 
 void decode(const Header& header, Bytes chunk) {
