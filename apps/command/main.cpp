@@ -69,6 +69,9 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   command.add_option("--chunks", request.chunks, "Such as 1,256,256; -1 is a whole axis")
       ->type_name("SHAPE")
       ->group("Outputs");
+  command.add_option("--shards", save.shards, "Writes N files at once, behind a virtual dataset")
+      ->type_name("N")
+      ->group("Outputs");
   repeated("--dims", request.dims, "NAME=a,b", "Names the axes of an output")->group("Outputs");
   repeated("--attr", request.attributes, "NAME.KEY=VALUE", "Gives an output an attribute")
       ->group("Outputs");

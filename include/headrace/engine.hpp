@@ -32,8 +32,11 @@ struct SaveOptions {
   bool overwrite = false;  ///< Allows replacing a dataset that exists.
   /// Allows copying a file of over 1 GiB in order to add to it, where it cannot be cloned.
   bool allow_copy = false;
-  bool sync =
-      false;  ///< Waits until a new file is on the disk. One that replaces another always is.
+  /// Waits until a new file is on the disk. One that replaces another always is.
+  bool sync = false;
+  /// Above 1, the most files to write at once, in a folder beside this one, behind a virtual
+  /// dataset.
+  int shards = 0;
 };
 
 /// An array and where it goes.

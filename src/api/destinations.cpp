@@ -28,6 +28,13 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
          before(b.data(), a.data() + a.size());
 }
 
+/// Eight files take plain writes as fast as a mapping does.
+bool gains_by_mapping(const storage::hdf5::OutputDataset& dataset) {
+  const auto& least = dataset.shards.empty() ? dataset.shape : dataset.shards.back().extent;
+  return dataset.chunks.empty() && dataset.shards.size() < 8 &&
+         element_count(least) * width(dataset.dtype) >= storage::hdf5::large_dataset_bytes;
+}
+
 }  // namespace
 
 Output::Output(Array array, fs::path file, std::string dataset, SaveOptions options)
@@ -149,6 +156,7 @@ void Destinations::survey() {
     }
     for (auto& warning : add_scales(file.datasets, file.path, file.old.get()))
       warnings_.push_back(std::move(warning));
+    for (auto& dataset : file.datasets) plan_shards(dataset, file.path);
   }
 }
 
@@ -172,8 +180,7 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
   for (auto& file : files_) {
     for (auto& [dataset, node, options] : file.datasets) {
       if (!node) continue;
-      dataset.mapped = worth_mapping && dataset.chunks.empty() &&
-                       dataset.bytes() >= storage::hdf5::large_dataset_bytes;
+      dataset.mapped = worth_mapping && gains_by_mapping(dataset);
       planned.push_back({node, dataset.layout(file.path)});
     }
   }

@@ -1,17 +1,21 @@
 #include "api/output_plan.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <headrace/inspect.hpp>
 
 #include "core/errors.hpp"
 #include "plan/planner.hpp"
+#include "storage/shard_folders.hpp"
 
 namespace headrace {
 namespace {
 
 /// HDF5 keeps a chunk's stored size in 32 bits, and encoding may add to it.
 constexpr std::int64_t most_chunk_bytes = 3072 * MiB;
+/// Each takes two descriptors, and libhdf5 most of a MiB outside the budget.
+constexpr int most_shards = 128;
 
 /// These tie a dataset to the structure of its own file.
 bool is_structural(std::string_view name) {
@@ -139,6 +143,8 @@ PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
     dataset.chunks = chunks.empty() ? plan::natural_chunks(node) : std::move(chunks);
   }
   check_dims(options.dims, *node, dataset.path);
+  if (options.shards < 0 || options.shards > most_shards)
+    fail<ProgramError>("there can be 1 to {} shards, not {}", most_shards, options.shards);
 
   dataset.attributes = inherited_attributes(*node);
   std::string inputs;
@@ -149,6 +155,17 @@ PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
   for (const auto& [name, attribute] : options.attrs)
     dataset.attributes.insert_or_assign(name, checked_attribute(name, attribute, node->dtype));
   return {std::move(dataset), node, options};
+}
+
+void plan_shards(PlannedDataset& planned, const std::filesystem::path& file) {
+  auto& dataset = planned.dataset;
+  // netCDF cannot append to a virtual dataset.
+  if (dataset.role != storage::hdf5::Role::result || dataset.unlimited.any()) return;
+  dataset.shards = cut_into_shards(dataset, planned.options.shards);
+  if (dataset.shards.empty()) return;
+  if (file.filename().native().size() + storage::shard_folder_suffix_bytes > NAME_MAX)
+    fail<ProgramError>("{} has too long a name for a folder of shards", printable(file.string()));
+  dataset.shard_folder = storage::new_shard_folder(file);
 }
 
 }  // namespace headrace

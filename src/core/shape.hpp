@@ -1,6 +1,7 @@
 // Shapes, boxes and checked sizes. Every array is in C order and every index is 64 bits wide.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <headrace/types.hpp>
@@ -16,6 +17,11 @@ constexpr std::int64_t MiB = 1 << 20;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return a / b + (a % b > 0); }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+
+/// Where share `i` starts, of `total` things in `shares` even runs, the longer ones first.
+constexpr std::int64_t even_start(std::int64_t total, std::int64_t shares, std::int64_t i) {
+  return i * (total / shares) + std::min(i, total % shares);
+}
 
 /// `item_bytes` as a signed number, for arithmetic on offsets.
 inline std::int64_t width(DType dtype) { return static_cast<std::int64_t>(item_bytes(dtype)); }

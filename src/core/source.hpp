@@ -21,6 +21,8 @@ struct Layout {
   bool in_memory = false;
   std::string label{};   ///< "run.h5:/t", printable.
   std::string method{};  ///< How the bytes move, for `--explain`.
+  /// How many even stretches of an output can be written without taking turns.
+  std::int64_t files = 1;
 };
 
 /// Any number of threads may read at once.

@@ -21,7 +21,10 @@ AxisSet axes_within_window(const Pass& pass, const Operand& state) {
 Task Pass::task(std::int64_t number) const {
   const auto cells = tasks.cells();
   Shape position(cells.size());
-  auto rest = number;
+  const auto turn = number / front_tasks;
+  const auto turns = element_count(cells) / front_tasks;
+  auto rest = (even_start(turns, fronts, turn % fronts) + turn / fronts) * front_tasks +
+              number % front_tasks;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
     position[*axis] = rest % cells[*axis];
     rest /= cells[*axis];

@@ -77,6 +77,10 @@ struct Pass {
   Grid tiles;
   Grid tasks;
   std::vector<std::size_t> order;  ///< The axes, from the slowest in the numbering of tasks.
+  /// The numbering goes round this many even stretches of that order, so that tasks which run at
+  /// once write to different files. It takes `front_tasks` at a time, which keeps windows whole.
+  std::int64_t fronts = 1;
+  std::int64_t front_tasks = 1;
 
   int workers = 1;
   int slots = 1;     ///< Tiles in flight, each on its own stream.

@@ -51,6 +51,7 @@ class Tiler {
     choose_pieces();
     if (machine_.staged) batch_pieces();
     lengthen_tasks();
+    open_fronts();
     return {};
   }
 
@@ -221,6 +222,17 @@ class Tiler {
     pass_.partials = static_cast<int>(
         std::min<std::int64_t>(2L * pass_.slots + pass_.workers, pass_.tasks.count()));
     while (pass_.partials > pass_.slots && !fits()) --pass_.partials;
+  }
+
+  void open_fronts() {
+    for (const auto& stream : streams_)
+      pass_.fronts =
+          std::max(pass_.fronts, std::min<std::int64_t>(stream.layout->files, pass_.workers));
+    // Windows nest, and one that takes every task does not mind their order.
+    for (const auto& operand : pass_.operands) {
+      const auto tasks = operand.role == Role::state ? pass_.window_tasks(operand) : 1;
+      if (tasks < pass_.tasks.count()) pass_.front_tasks = std::max(pass_.front_tasks, tasks);
+    }
   }
 
   Pass& pass_;

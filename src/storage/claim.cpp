@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/errors.hpp"
+#include "storage/shard_folders.hpp"
 
 namespace headrace::storage {
 namespace {
@@ -115,7 +116,7 @@ bool Claim::try_to_take() {
           "remove {}",
           name, printable(lock_path_.string()));
     }
-    if (!holder.host.empty()) ::unlink(holder.temporary(lock_path_).c_str());
+    if (!holder.host.empty()) discard_temporary(holder.temporary(lock_path_));
     if (ours || outcome == Locking::taken) {
       lock_.emplace(std::move(lock));
       return true;
@@ -128,7 +129,7 @@ bool Claim::try_to_take() {
 }
 
 Claim::~Claim() {
-  ::unlink(temporary_.c_str());
+  discard_temporary(temporary_);
   ::unlink(lock_path_.c_str());
 }
 
@@ -144,7 +145,7 @@ void remove_leftovers(const fs::path& folder) {
     if (try_lock(lock.descriptor(), Sharing::exclusive) == Locking::refused ||
         !is_still_at(lock, path))
       continue;
-    ::unlink(Holder::of(lock).temporary(path).c_str());
+    discard_temporary(Holder::of(lock).temporary(path));
     ::unlink(path.c_str());
   }
 }

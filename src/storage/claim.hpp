@@ -19,7 +19,7 @@ class Claim {
   Claim(std::filesystem::path path, const std::function<void()>& wait);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
-  /// Removes the temporary file too.
+  /// Removes the temporary file too, and the shards that are no longer needed.
   ~Claim();
 
   const std::filesystem::path& path() const { return path_; }

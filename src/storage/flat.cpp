@@ -61,15 +61,11 @@ struct FlatReader {
 };
 
 struct FlatWriter {
-  const File& file;
-  const Mapping* mapping;
+  const WriteBytes& write;
   std::int64_t item;
 
   void write_loops(std::int64_t at, std::span<const Stride> loops, const std::byte* from) const {
-    if (is_one_stretch(loops, item)) {
-      const std::span run(from, span_of(loops, item));
-      return mapping != nullptr ? mapping->write(at, run) : file.write(at, run);
-    }
+    if (is_one_stretch(loops, item)) return write(at, std::span(from, span_of(loops, item)));
     for (std::int64_t i = 0; i < loops[0].count; ++i)
       write_loops(at + i * loops[0].from, loops.subspan(1), from + i * loops[0].to * item);
   }
@@ -96,10 +92,10 @@ std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
   return bytes;
 }
 
-std::int64_t write_flat(const File& file, const Mapping* mapping, const Placement& dense,
-                        const Box& box, const std::byte* from) {
-  FlatWriter{file, mapping, dense.item_bytes}.write_loops(
-      dense.offset + dot(box.start, dense.pitches), loops_of(dense_part(box), dense.pitches), from);
+std::int64_t write_flat(const WriteBytes& write, const Placement& dense, const Box& box,
+                        const std::byte* from) {
+  FlatWriter{write, dense.item_bytes}.write_loops(dense.offset + dot(box.start, dense.pitches),
+                                                  loops_of(dense_part(box), dense.pitches), from);
   return element_count(box.extent) * dense.item_bytes;
 }
 

@@ -2,8 +2,9 @@
 // scratch.
 #pragma once
 
+#include <functional>
+
 #include "core/region.hpp"
-#include "storage/mapping.hpp"
 
 namespace headrace::storage {
 
@@ -30,9 +31,10 @@ using ReadBytes = std::function<void(std::int64_t, std::span<std::byte>)>;
 std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
                        std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch);
 
-/// Writes through `mapping`, if that is not null.
-std::int64_t write_flat(const File& file, const Mapping* mapping, const Placement& dense,
-                        const Box& box, const std::byte* from);
+using WriteBytes = std::function<void(std::int64_t, std::span<const std::byte>)>;
+
+std::int64_t write_flat(const WriteBytes& write, const Placement& dense, const Box& box,
+                        const std::byte* from);
 
 /// Copies parts of an array in memory to their places in `to`.
 void gather(const std::byte* array, const Placement& placement, std::span<const Part> parts,

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/errors.hpp"
+#include "storage/shard_folders.hpp"
 
 namespace headrace::storage {
 namespace {
@@ -75,7 +76,10 @@ std::vector<fs::path> expand_glob(const fs::path& pattern, const std::vector<fs:
   std::vector<fs::path> files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   std::erase_if(files, [&](const fs::path& file) {
     return !file.has_filename() || std::ranges::any_of(except, [&](const fs::path& other) {
-      return fs::equivalent(file, other, absent);
+      const auto folder = file.parent_path();
+      return fs::equivalent(file, other, absent) ||
+             (is_shard_folder_of(other, folder.filename().native()) &&
+              fs::equivalent(folder_of(folder), folder_of(other), absent));
     });
   });
   if (files.empty())

@@ -10,19 +10,22 @@ namespace headrace::storage {
 /// ResourceError.
 class PendingFile {
  public:
-  /// `old` is the file that it will replace, if there is one, and gives it its permissions.
-  PendingFile(const Claim& claim, const File* old);
+  /// `old` is the file that it will replace, if there is one, and gives it its permissions. One
+  /// that replaces another is always synced, or a crash could leave neither.
+  PendingFile(const Claim& claim, const File* old, bool sync);
 
-  const std::filesystem::path& temporary_path() const { return claim_.temporary(); }
+  const Claim& claim() const { return claim_; }
   const File& file() const { return file_; }
+  const File* old() const { return old_; }
+  bool synced() const { return synced_; }
 
   /// Gives it the old file's bytes by sharing its blocks. False if the file system cannot.
   bool clone();
   /// The same by copying them. It also throws Cancelled.
   void copy(const std::stop_token& stop);
 
-  /// Closes it. One that replaces another is always synced, or a crash could leave neither.
-  void finish(bool sync);
+  /// Closes it.
+  void finish();
   /// Gives it its name, unless someone else has made or changed a file of that name meanwhile.
   void publish();
   /// Takes back `publish`, where the file system allows.
@@ -33,8 +36,8 @@ class PendingFile {
   const File* old_;
   std::string name_;
   std::optional<Stamp> old_stamp_;
+  bool synced_;
   File file_;
-  bool synced_ = false;
 };
 
 /// Where a path leads in the end, whether or not a file is there.

@@ -42,7 +42,8 @@ std::int64_t ScratchArray::read(const Region& region, std::byte* to,
 
 std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::byte* from,
                                  std::span<std::byte> /*scratch*/) {
-  return write_flat(file_, nullptr, Placement::dense(space, width(layout_.dtype)), box, from);
+  return write_flat([&](auto at, auto bytes) { file_.write(at, bytes); },
+                    Placement::dense(space, width(layout_.dtype)), box, from);
 }
 
 std::filesystem::path default_scratch_folder() {

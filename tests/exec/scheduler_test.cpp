@@ -37,6 +37,23 @@ TEST_CASE("the order in which streams and workers finish changes no bit") {
   for (int run = 0; run < 30; ++run) CHECK(compute(job.outputs, *cpu, job.setup) == on_cpu);
 }
 
+TEST_CASE("going round the shards of an output keeps every reduction's windows whole") {
+  const auto cpu = cpu::make_device();
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Dice dice(seed);
+    const Shape shape{23, 20, 50};
+    const auto x = Fake(shape, dice.within({4, 8, 50})).array.astype(DType::int64);
+    const std::vector outputs{x * 2, sum(x), sum(x, {.axis = dice.between(0, 2)}),
+                              argmax(x % 7, {.axis = dice.between(0, 2)}), argmin(x % 7 * -1)};
+    Setup setup{.threads = 7, .tile_bytes = 2000, .outputs_in_place = false};
+    const auto wanted = compute(outputs, *cpu, setup);
+    setup.output_files = dice.between(2, 9);
+    SimulatedDevice staged(seed);
+    CHECK(compute(outputs, *cpu, setup) == wanted);
+    CHECK(compute(outputs, staged, setup) == wanted);
+  }
+}
+
 TEST_CASE("a pass gives the same bits when it runs as ranges of tasks") {
   const Job job;
   Dice dice(7);

@@ -4,6 +4,7 @@
 //   FAULT_LIKE_NFS=1    cannot clone, and renames only in the plain way
 //   FAULT_READ_ONLY=1   opens nothing for writing
 //   FAULT_WRITES=n      is full after that many writes
+//   FAULT_KILL=n        has the process killed after that many of the calls below
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdarg>
 #include <cstdlib>
 
@@ -22,9 +24,16 @@ int setting(const char* name) {
   return text == nullptr ? -1 : std::atoi(text);
 }
 
+void die_if_due() {
+  static std::atomic<int> calls = 0;
+  const int most = setting("FAULT_KILL");
+  if (most >= 0 && calls++ >= most) std::raise(SIGKILL);
+}
+
 /// Fails with `error`, unless that is not positive.
 template <class... Arguments>
 long call(int error, long number, Arguments... arguments) {
+  die_if_due();
   if (error <= 0) return ::syscall(number, arguments...);
   errno = error;
   return -1;
@@ -76,6 +85,8 @@ ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
 ssize_t sendfile(int to, int from, off_t* offset, size_t size) {
   return call(disk_error(), SYS_sendfile, to, from, offset, size);
 }
+
+int unlink(const char* path) { return static_cast<int>(call(0, SYS_unlinkat, AT_FDCWD, path, 0)); }
 
 int fsync(int file) { return static_cast<int>(call(disk_error(), SYS_fsync, file)); }
 

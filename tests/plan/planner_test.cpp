@@ -65,7 +65,8 @@ TEST_CASE("a plan covers its domain within the budget, or names a budget that do
     Setup setup{.budget = {std::int64_t{1} << dice.between(14, 25),
                            std::int64_t{1} << dice.between(16, 25)},
                 .threads = static_cast<int>(dice.between(1, 16)),
-                .outputs_in_place = false};
+                .outputs_in_place = false,
+                .output_files = static_cast<std::int64_t>(1 + seed % 7)};
     const auto message = message_of<ResourceError>([&] { plan_for(outputs, *device, setup); });
     refused += message.ends_with("would do") ? 1 : 0;
     setup.budget = {suggested(message, "--host-memory", setup.budget.host),
@@ -172,6 +173,14 @@ TEST_CASE("the buffers do not grow with the input") {
     return plan_for({stddev(x, {.axis = 0}), max(x)}, *cpu::make_device(), {}).buffers.host;
   };
   CHECK(buffers(1 << 30) <= buffers(1 << 12));
+}
+
+TEST_CASE("tasks that run at once write to different shards") {
+  const auto x = arange(1 << 30);
+  const auto plan = plan_for({x, sum(x)}, *cpu::make_device(),
+                             {.threads = 8, .outputs_in_place = false, .output_files = 8});
+  for (std::int64_t number = 0; number < 100; ++number)
+    CHECK(plan.passes[0].task(number).box.start[0] / (1 << 27) == number % 8);
 }
 
 TEST_CASE("chunks that must be decoded again are counted") {

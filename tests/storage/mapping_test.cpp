@@ -16,7 +16,7 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
   std::vector<std::byte> wanted(9 * MiB + 123);
   for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
   const storage::Claim claim(folder / "a", {});
-  const storage::PendingFile pending(claim, nullptr);
+  const storage::PendingFile pending(claim, nullptr, false);
   const auto& file = pending.file();
   file.write(std::ssize(wanted) - 1, std::span(wanted).last(1));
   void* data =

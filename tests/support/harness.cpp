@@ -14,6 +14,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
   for (const auto& array : arrays) {
     auto layout = storage::memory_layout(array.dtype(), array.shape());
     layout.in_memory = setup.outputs_in_place;
+    layout.files = setup.output_files;
     outputs.push_back({expr::as_array(node_of(array)), layout});
   }
   return plan::make_plan(

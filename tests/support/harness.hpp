@@ -16,6 +16,7 @@ struct Setup {
   std::int64_t tile_bytes = 0;
   /// Whether the planner may have kernels address the outputs directly, as it may not with files.
   bool outputs_in_place = true;
+  std::int64_t output_files = 1;
 };
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);

@@ -158,6 +158,16 @@ fs::path find_referred(fs::path name, const fs::path& referrer, const char* pref
   return places.front();
 }
 
+std::string source_name(std::string_view name, std::int64_t block) {
+  std::string result;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const bool escaped = name[i] == '%' && i + 1 < name.size();
+    i += escaped ? 1 : 0;
+    result += escaped && name[i] == 'b' ? std::to_string(block) : std::string(1, name[i]);
+  }
+  return result;
+}
+
 Dataset::Dataset(hid_t in, std::string path_)
     : file(fs::absolute(file_of(in))),
       path(std::move(path_)),

@@ -27,6 +27,9 @@ Handle open_file(const std::filesystem::path& path);
 std::filesystem::path find_referred(std::filesystem::path name,
                                     const std::filesystem::path& referrer, const char* prefixes);
 
+/// The file or dataset that a mapping names: each %b is the number of a block, and each %% a %.
+std::string source_name(std::string_view name, std::int64_t block);
+
 /// "file:/path", printable.
 std::string label_of(const std::filesystem::path& file, std::string_view path);
 

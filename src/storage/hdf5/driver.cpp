@@ -19,8 +19,10 @@ struct Driver {
   hid_t id = -1;
   decltype(H5FD_class_t::open) plain_open = nullptr;
   decltype(H5FD_class_t::read) plain_read = nullptr;
+  decltype(H5FD_class_t::write) plain_write = nullptr;
   decltype(H5FD_class_t::lock) plain_lock = nullptr;
-  StoredChunk noted;  ///< Also the buffer that stands for "only note it".
+  StoredChunk noted;               ///< Also the buffer that stands for "only note it".
+  const void* withheld = nullptr;  ///< The same for writing.
   std::string last_opened;
 };
 
@@ -38,6 +40,14 @@ herr_t noting_read(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t addres
                    void* to) {
   auto& state = driver();
   if (to != &state.noted) return state.plain_read(file, type, transfer, address, size, to);
+  state.noted = {static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
+  return 0;
+}
+
+herr_t noting_write(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t address,
+                    std::size_t size, const void* from) {
+  auto& state = driver();
+  if (from != state.withheld) return state.plain_write(file, type, transfer, address, size, from);
   state.noted = {static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
   return 0;
 }
@@ -60,6 +70,7 @@ hid_t register_driver() {
   H5FDclose(sample);
   driver().plain_open = std::exchange(copy.open, noting_open);
   driver().plain_read = std::exchange(copy.read, noting_read);
+  driver().plain_write = std::exchange(copy.write, noting_write);
   driver().plain_lock = std::exchange(copy.lock, lock_if_possible);
   copy.terminate = nullptr;
   // If libhdf5 can tell that a file is already open, it reuses what it read then, however stale.
@@ -117,6 +128,22 @@ std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin) {
   if (status >= 0) return StoredChunk{noted.offset, noted.bytes, skipped};
   if (failed_as_unwritten()) return std::nullopt;
   throw InputError(error_cause());
+}
+
+std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::span<const std::byte> encoded,
+                         std::string_view label) {
+  const Lock lock;
+  auto& state = driver();
+  const auto offset = to_sizes(origin);
+  state.noted = {};
+  state.withheld = encoded.data();
+  const herr_t status =
+      H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), encoded.size(), encoded.data());
+  state.withheld = nullptr;
+  check<ResourceError>(status, label);
+  if (state.noted.bytes != std::ssize(encoded))
+    fail<ResourceError>("{}: libhdf5 did not say where a chunk goes", label);
+  return state.noted.offset;
 }
 
 }  // namespace headrace::storage::hdf5

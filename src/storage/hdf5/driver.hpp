@@ -4,9 +4,11 @@
 // are wrong behind a user block. H5Dread_chunk is fast and right everywhere, so files are opened
 // through a copy of the plain driver which, asked to read into one particular buffer, only notes
 // the address. A page buffer would bypass the driver and write there, so none is ever enabled.
+// H5Dwrite_chunk finds a new chunk its place in the same way.
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "storage/hdf5/library.hpp"
 
@@ -32,5 +34,10 @@ int descriptor_of(hid_t object);
 /// `origin` may have more axes than the dataset. Nothing if the chunk was never written. Throws
 /// InputError with the cause alone.
 std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin);
+
+/// Enters a chunk in the index, and returns where in the file the caller must write it. This one
+/// takes the lock itself. Throws ResourceError.
+std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::span<const std::byte> encoded,
+                         std::string_view label);
 
 }  // namespace headrace::storage::hdf5

@@ -6,6 +6,7 @@
 
 #include "storage/hdf5/attributes.hpp"
 #include "storage/hdf5/held.hpp"
+#include "storage/shard_folders.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
@@ -30,6 +31,23 @@ Attributes scale_attributes(hid_t object, std::string_view label) {
   if (H5Iget_type(object) != H5I_DATASET || H5Aexists(object, "CLASS") <= 0) return {};
   auto attributes = read_attributes(object, label);
   return is_scale(attributes) ? std::move(attributes) : Attributes();
+}
+
+/// The folders of `file`'s shards from which the object takes values.
+void add_shard_folders(hid_t object, const fs::path& file, std::set<std::string>& folders) {
+  if (H5Iget_type(object) != H5I_DATASET) return;
+  const Handle creation(H5Dget_create_plist(object));
+  if (H5Pget_layout(creation) != H5D_VIRTUAL) return;
+  const auto label = printable(file.string());
+  std::size_t count = 0;
+  check(H5Pget_virtual_count(creation, &count), label);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto source = fetch_name(
+        [&](char* to, std::size_t size) { return H5Pget_virtual_filename(creation, i, to, size); },
+        label);
+    auto folder = fs::path(source_name(source, 0)).parent_path().filename().string();
+    if (is_shard_folder_of(file, folder)) folders.insert(std::move(folder));
+  }
 }
 
 }  // namespace
@@ -134,6 +152,24 @@ void ExistingFile::take_stock() {
     holds_more_ =
         holds_more_ || !leads_there || !is_hard_link(id_, path) || info_of(object).attributes > 0;
   });
+}
+
+std::vector<std::string> ExistingFile::replaced_shard_folders() const {
+  // Under its other names, the old file lives on.
+  if (removals_.empty() || file_.status().st_nlink > 1) return {};
+  const Lock lock;
+  std::set<std::string> going;
+  std::set<std::string> staying;
+  bool all_known = true;
+  for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
+    if (!is_hard_link(id_, path)) return;
+    all_known = all_known && object.valid();
+    if (object.valid())
+      add_shard_folders(object, path_, removals_.contains(path) ? going : staying);
+  });
+  std::vector<std::string> folders;
+  if (all_known) std::ranges::set_difference(going, staying, std::back_inserter(folders));
+  return folders;
 }
 
 std::optional<ExistingFile::Occupant> ExistingFile::occupant(const std::string& path) const {

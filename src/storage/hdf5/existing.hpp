@@ -42,6 +42,8 @@ class ExistingFile {
 
   /// Whether anything stays, so that the new file must start as a clone.
   bool holds_more() const { return holds_more_; }
+  /// Those that are named after this file, and that nothing which stays refers to.
+  std::vector<std::string> replaced_shard_folders() const;
   /// For the i-th new scale. netCDF gives a scale without a number the one after the highest that
   /// it has met so far, so room for all of those is left before each new one.
   std::int32_t free_dimension_number(std::int32_t i) const {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <list>
+
 #include "storage/hdf5/existing.hpp"
-#include "storage/hdf5/output_dataset.hpp"
-#include "storage/pending_file.hpp"
+#include "storage/hdf5/shards.hpp"
 
 namespace headrace::storage::hdf5 {
 
@@ -14,8 +15,8 @@ struct OutputOptions {
   bool sync = false;
 };
 
-/// The next state of an HDF5 file: new datasets, and all that stays of the old file. What is new is
-/// in the 1.8 format, which every reader opens. It throws ResourceError.
+/// The next state of an HDF5 file: new datasets, and all that stays of the old file. It throws
+/// ResourceError.
 class OutputFile {
  public:
   /// `old` may be null. It and the claim must outlast this.
@@ -35,9 +36,9 @@ class OutputFile {
 
   PendingFile pending_;
   std::string label_;
-  bool sync_;
   Handle file_;
   std::vector<Handle> datasets_;
+  std::list<Shards> shards_;
   std::vector<std::unique_ptr<Sink>> sinks_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "core/errors.hpp"
 #include "storage/mapping.hpp"
 
@@ -14,19 +16,44 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
                 .label = printable(fmt::format("{}:{}", file.string(), path)),
                 .method = "contiguous"};
   if (mapped) result.scratch_bytes = result.page_bytes = huge_page_bytes;
-  if (chunks.empty()) return result;
-  result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-  const auto chunk_bytes = element_count(chunks) * width(dtype);
-  result.scratch_bytes =
-      2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
-  const auto names = pipeline.names();
-  if (names.empty()) {
+  if (!chunks.empty()) {
+    const auto chunk_bytes = element_count(chunks) * width(dtype);
+    const auto names = pipeline.names();
+    result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
+    result.scratch_bytes =
+        2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
     result.method = fmt::format("chunks {}", to_string(chunks));
-    return result;
+    if (!names.empty())
+      result.method += fmt::format(" with {}, encoded in parallel", fmt::join(names, " + "));
   }
-  result.method = fmt::format("chunks {} with {}, encoded in parallel", to_string(chunks),
-                              fmt::join(names, " + "));
+  if (shards.empty()) return result;
+  result.files = std::ssize(shards);
+  result.method += fmt::format(", in {} shards of {}", shards.size(), to_string(shards[0].extent));
   return result;
+}
+
+std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most) {
+  if (dataset.bytes() == 0) return {};
+  std::vector<Box> boxes{Box::whole(dataset.shape)};
+  // An axis leaves shards over for the next only if it is cut at every chunk.
+  for (std::size_t axis = 0; axis < dataset.shape.size() && most > 1; ++axis) {
+    const auto unit = dataset.chunks.empty() ? 1 : dataset.chunks[axis];
+    const auto units = ceil_div(dataset.shape[axis], unit);
+    const auto count = std::min(most, units);
+    const auto start_of = [&](std::int64_t i) {
+      return std::min(dataset.shape[axis], even_start(units, count, i) * unit);
+    };
+    for (auto box : std::exchange(boxes, {})) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        box.start[axis] = start_of(i);
+        box.extent[axis] = start_of(i + 1) - start_of(i);
+        boxes.push_back(box);
+      }
+    }
+    most /= count;
+  }
+  if (boxes.size() == 1) boxes.clear();
+  return boxes;
 }
 
 std::string normal_path(std::string_view path) {

@@ -19,7 +19,9 @@ struct OutputDataset {
   Shape shape;
   Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
   Pipeline pipeline{};
-  bool mapped = false;  ///< Whether to try writing it through a Mapping. It must be large.
+  bool mapped = false;  ///< Whether to try writing it through a Mapping. Each file must be large.
+  std::vector<Box> shards{};  ///< From `cut_into_shards`, if it lies in files of its own.
+  std::string shard_folder{};
 
   Role role = Role::result;
   Attributes attributes{};
@@ -37,6 +39,13 @@ struct OutputDataset {
 
 /// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
 constexpr std::int64_t large_dataset_bytes = 32 * MiB;
+
+/// The one dataset of a shard's file.
+constexpr const char* shard_dataset = "/data";
+
+/// Two to `most` boxes of whole chunks, in C order and as even as can be, or else none. Those of a
+/// dataset without chunks are contiguous in it. The last is the smallest.
+std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most);
 
 /// With one slash before each name. Throws ProgramError if it names no dataset.
 std::string normal_path(std::string_view path);

@@ -4,6 +4,8 @@
 
 #include "core/grid.hpp"
 #include "storage/flat.hpp"
+#include "storage/hdf5/driver.hpp"
+#include "storage/mapping.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
@@ -11,31 +13,59 @@ namespace {
 /// Writes around libhdf5, to the space that it set aside.
 class ContiguousSink final : public Sink {
  public:
-  ContiguousSink(const File& file, std::int64_t offset, const OutputDataset& dataset)
-      : file_(file), offset_(offset), item_bytes_(width(dataset.dtype)) {
-    const auto end = offset + dataset.bytes();
-    file.reserve(end);
-    if (dataset.mapped) mapping_ = Mapping::create(file, end, round_up(offset, huge_page_bytes));
+  ContiguousSink(const std::vector<Target>& targets, const OutputDataset& dataset,
+                 std::string_view label)
+      : item_bytes_(width(dataset.dtype)) {
+    if (dataset.bytes() == 0) return;
+    std::int64_t covered = 0;
+    for (const auto& [file, id, box] : targets) {
+      const auto offset = check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
+      const auto bytes = element_count(box.extent) * item_bytes_;
+      file->reserve(offset + bytes);
+      extents_.push_back({file, offset - covered, covered + bytes});
+      covered += bytes;
+      if (dataset.mapped) {
+        extents_.back().mapping =
+            Mapping::create(*file, offset + bytes, round_up(offset, huge_page_bytes));
+      }
+    }
   }
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> /*scratch*/) override {
-    return write_flat(file_, mapping_.get(), Placement::dense(space, item_bytes_, offset_), box,
-                      from);
+    return write_flat([this](auto at, auto bytes) { write_bytes(at, bytes); },
+                      Placement::dense(space, item_bytes_), box, from);
   }
 
  private:
-  const File& file_;
-  std::int64_t offset_;
+  /// Some of the output's bytes, up to `end`, which lie in one file.
+  struct Extent {
+    const File* file;
+    std::int64_t shift;  ///< From an offset in the output to one in the file.
+    std::int64_t end;
+    std::unique_ptr<Mapping> mapping{};
+  };
+
+  void write_bytes(std::int64_t at, Bytes bytes) const {
+    for (auto extent = std::ranges::upper_bound(extents_, at, {}, &Extent::end); !bytes.empty();
+         ++extent) {
+      const auto run = bytes.first(std::min(std::ssize(bytes), extent->end - at));
+      extent->mapping ? extent->mapping->write(at + extent->shift, run)
+                      : extent->file->write(at + extent->shift, run);
+      at += std::ssize(run);
+      bytes = bytes.subspan(run.size());
+    }
+  }
+
   std::int64_t item_bytes_;
-  std::unique_ptr<Mapping> mapping_;
+  std::vector<Extent> extents_;
 };
 
-/// Encodes in the calling thread, and hands libhdf5 finished chunks.
+/// Encodes and writes in the calling thread. libhdf5 only finds each chunk a place.
 class ChunkSink final : public Sink {
  public:
-  ChunkSink(hid_t id, OutputDataset dataset, std::string label)
-      : id_(id), dataset_(std::move(dataset)), label_(std::move(label)) {}
+  ChunkSink(std::vector<Target> targets, OutputDataset dataset, std::string label)
+      : targets_(std::move(targets)), dataset_(std::move(dataset)), label_(std::move(label)) {}
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> scratch) override {
@@ -45,17 +75,20 @@ class ChunkSink final : public Sink {
     for (const auto& cell : Grid::regular(space, dataset_.chunks).cells_in(box)) {
       const Bytes chunk(packed(box, from, cell, scratch.first(chunk_bytes)), chunk_bytes);
       const auto encoded = dataset_.pipeline.encode(chunk, scratch);
-      const auto origin = to_sizes(cell.start);
-      const Lock lock;
-      check<ResourceError>(
-          H5Dwrite_chunk(id_, H5P_DEFAULT, 0, origin.data(), encoded.size(), encoded.data()),
-          label_);
+      store(cell.start, encoded);
       stored += std::ssize(encoded);
     }
     return stored;
   }
 
  private:
+  void store(Shape origin, Bytes encoded) const {
+    const auto start_of = [](const Target& each) -> const Shape& { return each.box.start; };
+    const auto& target = *std::prev(std::ranges::upper_bound(targets_, origin, {}, start_of));
+    std::ranges::transform(origin, target.box.start, origin.begin(), std::minus<>());
+    target.file->write(place_chunk(target.id, origin, encoded, label_), encoded);
+  }
+
   /// One cell of the box as a whole chunk: in place if it lies so, else copied to `room`.
   const std::byte* packed(const Box& box, const std::byte* from, const Box& cell,
                           std::span<std::byte> room) const {
@@ -75,21 +108,17 @@ class ChunkSink final : public Sink {
     return room.data();
   }
 
-  hid_t id_;
+  std::vector<Target> targets_;
   OutputDataset dataset_;
   std::string label_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_sink(const File& file, hid_t id, const OutputDataset& dataset,
+std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,
                                 const std::string& label) {
-  if (!dataset.chunks.empty()) return std::make_unique<ChunkSink>(id, dataset, label);
-  const auto offset =
-      dataset.bytes() == 0
-          ? 0
-          : check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
-  return std::make_unique<ContiguousSink>(file, offset, dataset);
+  if (dataset.chunks.empty()) return std::make_unique<ContiguousSink>(targets, dataset, label);
+  return std::make_unique<ChunkSink>(targets, dataset, label);
 }
 
 }  // namespace headrace::storage::hdf5

@@ -6,8 +6,15 @@
 
 namespace headrace::storage::hdf5 {
 
-/// For a dataset that was just created in `file`. The lock must be held. Throws ResourceError.
-std::unique_ptr<Sink> make_sink(const File& file, hid_t id, const OutputDataset& dataset,
+/// A dataset that was just created in `file`, to hold this box of an output.
+struct Target {
+  const File* file;
+  hid_t id;
+  Box box;
+};
+
+/// The targets are the whole output, or its shards. The lock must be held. Throws ResourceError.
+std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,
                                 const std::string& label);
 
 }  // namespace headrace::storage::hdf5

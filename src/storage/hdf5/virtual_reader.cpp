@@ -46,17 +46,6 @@ std::optional<Hyperslab> hyperslab_of(hid_t space, const Shape& extent) {
   return slab;
 }
 
-/// Replaces each %b by the number of a block, and each %% by %.
-std::string expanded(std::string_view name, std::int64_t block) {
-  std::string result;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const bool escaped = name[i] == '%' && i + 1 < name.size();
-    i += escaped ? 1 : 0;
-    result += escaped && name[i] == 'b' ? std::to_string(block) : std::string(1, name[i]);
-  }
-  return result;
-}
-
 class Resolver {
  public:
   Resolver(const Request& request, const Field& field)
@@ -104,20 +93,20 @@ class Resolver {
     if (H5Sget_select_type(mapped) == H5S_SEL_NONE) return;
     const Handle selected(check(H5Pget_virtual_srcspace(dataset_.creation, i), "a mapping"));
     const auto here = hyperslab_of(mapped, *dataset_.shape);
-    const bool numbered =
-        expanded(file, 0) != expanded(file, 1) || expanded(path, 0) != expanded(path, 1);
+    const bool numbered = source_name(file, 0) != source_name(file, 1) ||
+                          source_name(path, 0) != source_name(path, 1);
     if (!numbered || !here || !here->endless)
-      return add_patch(expanded(file, 0), expanded(path, 0), here, selected, mapped);
+      return add_patch(source_name(file, 0), source_name(path, 0), here, selected, mapped);
 
     const auto all = here->lattice[*here->endless];
     for (std::int64_t block = 0; block < all.length / all.block; ++block) {
       Hyperslab one{here->lattice};
       one.lattice[*here->endless] = Stripes::solid(all.index_at(block * all.block), all.block);
-      add_patch(expanded(file, block), expanded(path, block), one, selected, mapped);
+      add_patch(source_name(file, block), source_name(path, block), one, selected, mapped);
     }
     // libhdf5 ends the dataset before a last source that is there but cannot be opened.
     try {
-      open(expanded(file, all.length / all.block), expanded(path, all.length / all.block));
+      open(source_name(file, all.length / all.block), source_name(path, all.length / all.block));
     } catch (const Absent&) {
       return;
     }
