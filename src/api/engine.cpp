@@ -1,3 +1,4 @@
+#include <chrono>
 #include <cmath>
 #include <headrace/engine.hpp>
 #include <mutex>
@@ -115,11 +116,18 @@ class Engine::State {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   plan::Machine start(exec::Trace* trace) {
     const exec::Span span(trace, "start");
     if (!device_) device_ = open_device(options_);
     if (!pools_) pools_.emplace(*device_);
-    return describe_machine(options_, *pools_);
+    // Asking the system what is free takes longer than a small run does.
+    if (const auto now = Clock::now(); now >= machine_expiry_) {
+      machine_ = describe_machine(options_, *pools_);
+      machine_expiry_ = now + std::chrono::milliseconds(100);
+    }
+    return machine_;
   }
 
   plan::Plan make_plan(Destinations& destinations, const plan::Machine& machine,
@@ -138,6 +146,8 @@ class Engine::State {
   std::mutex mutex_;
   std::unique_ptr<exec::Device> device_;
   std::optional<exec::Pools> pools_;
+  plan::Machine machine_;
+  Clock::time_point machine_expiry_;
 };
 
 Engine::Engine(EngineOptions options) : state_(std::make_unique<State>(std::move(options))) {}
