@@ -71,6 +71,7 @@ void define_eval(CLI::App& command, EvalRequest& request) {
       ->group("Outputs");
   command.add_option("--shards", save.shards, "Writes N files at once, behind a virtual dataset")
       ->type_name("N")
+      ->check(CLI::Range(1, 128).description(""))
       ->group("Outputs");
   repeated("--dims", request.dims, "NAME=a,b", "Names the axes of an output")->group("Outputs");
   repeated("--attr", request.attributes, "NAME.KEY=VALUE", "Gives an output an attribute")

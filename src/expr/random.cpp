@@ -116,8 +116,13 @@ NodePtr lognormal(const NodePtr& mean, const NodePtr& sigma, const RandomOptions
 NodePtr poisson(const NodePtr& lam, const RandomOptions& options) {
   require_within(lam, "lam", ops::portable::largest_poisson_mean);
   const auto unit = fraction(Draw({lam}, options).bits(Stream::poisson), DType::float64);
-  return cast(primitive("random_poisson", {unit, cast(lam ? lam : number(1.0), DType::float64)}),
-              options.dtype.value_or(DType::int64));
+  const auto dtype = options.dtype.value_or(DType::int64);
+  if (dtype == DType::boolean) fail<ProgramError>("random.poisson gives counts, not bool");
+  auto counts = primitive("random_poisson", {unit, cast(lam ? lam : number(1.0), DType::float64)});
+  // The -1 of a mean that is out of range must not become a plausible 0.
+  if (!is_inexact(dtype) && !ops::fits(-1, dtype))
+    counts = ufunc("where", {ufunc("less", {counts, number(0.0)}), number(INFINITY), counts});
+  return cast(counts, dtype);
 }
 
 NodePtr integers(const NodePtr& low, const NodePtr& high, const RandomOptions& options) {

@@ -126,6 +126,8 @@ Value attribute(const Value& object, std::string_view name) {
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
   const auto whole = module->prefix + std::string(name);
   if (auto builtin = find_builtin(whole)) return *builtin;
+  if (whole == "random.seed" || whole == "random.default_rng")
+    fail<ProgramError>("give each call its seed instead, as in random.uniform(size=9, seed=1)");
   fail<ProgramError>(
       "Headrace has no NumPy function '{}'{}", printable(whole),
       module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));

@@ -70,7 +70,9 @@ std::string kind_name(const Value& value) {
   return std::visit(
       Overloaded{
           [](const NodePtr& node) {
-            if (const auto* known = node->as<expr::Constant>()) return ops::to_text(known->value);
+            if (const auto* known = node->as<expr::Constant>())
+              return (std::holds_alternative<double>(known->value) ? "the float " : "") +
+                     ops::to_text(known->value);
             if (node->shape.empty())
               return std::string("a number that is known only when the program runs");
             return "an array of shape " + to_string(node->shape);

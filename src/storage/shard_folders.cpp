@@ -5,10 +5,8 @@
 #include <fstream>
 #include <iomanip>
 #include <random>
-#include <sstream>
 
 #include "core/errors.hpp"
-#include "storage/new_file.hpp"
 
 namespace headrace::storage {
 namespace {
@@ -35,24 +33,32 @@ void remove_shards(const fs::path& folder) {
   ::rmdir(folder.c_str());
 }
 
+/// Whether nothing is lost with it: no name but this one leads to the file, if there is one.
+bool is_last_name(const fs::path& path) {
+  std::error_code absent;
+  return fs::hard_link_count(path, absent) == 1 || absent == std::errc::no_such_file_or_directory;
+}
+
+/// Renaming keeps this. The inode alone may since have gone to another file.
+std::string identity_of(const Stamp& stamp) {
+  return fmt::format("{}:{}:{}.{}", stamp.inode, stamp.bytes, stamp.changed_seconds,
+                     stamp.changed_nanoseconds);
+}
+
 void settle_change(const fs::path& temporary) {
   std::ifstream note(note_beside(temporary));
-  std::uint64_t inode = 0;
-  std::string name;
-  if (!(note >> inode >> std::quoted(name))) return;
-  const auto file = temporary.parent_path() / name;
-  const auto leads_there = [&](const fs::path& path) {
-    const auto stamp = Stamp::of(path);
-    return stamp && stamp->inode == inode;
-  };
-  std::error_code ignored;
-  const bool published = leads_there(file);
-  if (published == leads_there(temporary)) return;
-  // Where renaming is linking, it may have been published, and then moved.
-  if (!published && fs::hard_link_count(temporary, ignored) != 1) return;
-  for (std::string fate; note >> fate >> std::quoted(name);) {
-    if (fate == (published ? "replaces" : "makes") && is_shard_folder_of(file, name))
-      remove_shards(temporary.parent_path() / name);
+  const auto waiting = Stamp::of(temporary);
+  if (!note || !is_last_name(temporary)) return;
+  for (std::string verb, mark, name, folder;
+       note >> verb >> mark >> std::quoted(name) >> std::quoted(folder);) {
+    const auto file = temporary.parent_path() / name;
+    const auto named = Stamp::of(file);
+    // A file system that gives all files one inode tells nothing.
+    if (!is_shard_folder_of(file, folder) || (named && waiting && named->inode == waiting->inode))
+      continue;
+    if (verb == "makes" ? waiting && mark == std::to_string(waiting->inode)
+                        : named && mark == identity_of(*named))
+      remove_shards(temporary.parent_path() / folder);
   }
 }
 
@@ -71,18 +77,20 @@ bool is_shard_folder_of(const fs::path& file, std::string_view name) {
 
 std::string shard_name(std::size_t number) { return fmt::format("{:03}.h5", number); }
 
-void note_change(const fs::path& file, const fs::path& temporary, const FolderChange& change) {
-  if (change.made.empty() && change.replaced.empty()) return;
-  const auto label = printable(file.string());
+void note_folders(const fs::path& file, const fs::path& temporary, FolderRole role,
+                  const std::vector<std::string>& folders) {
+  if (folders.empty()) return;
+  std::ofstream note(note_beside(temporary), std::ios::app);
   const auto stamp = Stamp::of(temporary);
-  if (!stamp) fail<ResourceError>("{}: cannot be written: {}", label, system_message(errno));
-  std::ostringstream note;
-  note << std::to_string(stamp->inode) << ' ' << std::quoted(file.filename().native()) << '\n';
-  for (const auto& name : change.made) note << "makes " << std::quoted(name) << '\n';
-  for (const auto& name : change.replaced) note << "replaces " << std::quoted(name) << '\n';
-  auto written = create_file(note_beside(temporary), nullptr, label);
-  written.write(0, std::as_bytes(std::span(note.view())));
-  written.close();
+  for (std::size_t i = 0; stamp && i < folders.size(); ++i) {
+    note << (role == FolderRole::made ? "makes " + std::to_string(stamp->inode)
+                                      : "replaces " + identity_of(*stamp))
+         << ' ' << std::quoted(file.filename().native()) << ' ' << std::quoted(folders[i]) << '\n';
+  }
+  note.close();
+  if (!stamp || !note)
+    fail<ResourceError>("{}: cannot be written: {}", printable(file.string()),
+                        system_message(errno));
 }
 
 void discard_temporary(const fs::path& temporary) noexcept {

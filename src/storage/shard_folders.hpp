@@ -1,10 +1,10 @@
 // The folders of shards beside a file, and which of them go when the file is replaced.
 //
 // A folder has its final name from the start, and a new one each time, so renaming the file is the
-// one step that changes what readers see. Before a run makes any, it notes beside its temporary
-// file which it makes, which it replaces, and that file's inode. Whoever clears up, the run itself
-// or a later one, then tells by the inode's name whether the rename took place. If neither name
-// leads to it, as when someone has moved the file since, no folder is removed.
+// one step that changes what readers see. A run notes beside its temporary file which folders that
+// makes and which it replaces. Whoever clears up, the run itself or a later one, removes the first
+// if that file still has the temporary name, and the second if it has the final one. If it has
+// neither, as when someone has moved it since, no folder is removed.
 #pragma once
 
 #include <string>
@@ -22,14 +22,12 @@ std::string new_shard_folder(const std::filesystem::path& file);
 bool is_shard_folder_of(const std::filesystem::path& file, std::string_view name);
 std::string shard_name(std::size_t number);
 
-struct FolderChange {
-  std::vector<std::string> made{};
-  std::vector<std::string> replaced{};
-};
+enum class FolderRole : std::uint8_t { made, replaced };
 
-/// `temporary` exists, and is to become `file`. Throws ResourceError.
-void note_change(const std::filesystem::path& file, const std::filesystem::path& temporary,
-                 const FolderChange& change);
+/// `temporary` is to become `file`. Folders are noted before they are made, and those that it
+/// replaces once it is complete. Throws ResourceError.
+void note_folders(const std::filesystem::path& file, const std::filesystem::path& temporary,
+                  FolderRole role, const std::vector<std::string>& folders);
 
 /// Removes a temporary name, and the shards that the file has no use for.
 void discard_temporary(const std::filesystem::path& temporary) noexcept;

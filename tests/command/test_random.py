@@ -84,6 +84,7 @@ def test_parameters_may_be_arrays(hr):
     x = hr.value("random.poisson([0, 4, 400, nan, -1], size=(10000, 5), seed=1)")
     np.testing.assert_allclose(x.mean(0), [0, 4, 400, -1, -1], rtol=0.02)
     assert_array_equal(hr.value("random.normal([[1], [2]], [0, 0, 0])"), [[1] * 3, [2] * 3])
+    assert hr.value("random.poisson([0, nan, -1], dtype=uint16)").tolist() == [0, 65535, 65535]
     assert hr.value("random.uniform()").shape == ()
     assert hr.value("random.poisson(size=(0, 3))").shape == (0, 3)
 
@@ -109,7 +110,10 @@ def test_without_a_seed_each_call_differs_but_an_array_stays_itself(hr):
         ("uniform(seed=-1)", "seed"),
         ("uniform(seed=0.5)", "seed"),
         ("uniform(size=-1)", "negative"),
+        ("uniform(size=1e3)", "the float 1000"),
+        ("seed(3)", "seed=1"),
         ("poisson(nan)", "lam"),
+        ("poisson(dtype=bool)", "bool"),
         ("integers(3, 3)", "low < high"),
         ("integers(257, dtype=uint8)", "uint8"),
         ("integers(2.5)", "integers"),

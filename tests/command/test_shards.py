@@ -1,6 +1,8 @@
 import itertools
 import os
 import shutil
+import signal
+import time
 from pathlib import Path
 
 import h5py
@@ -122,6 +124,56 @@ def test_shards_stay_for_another_name_of_the_dataset(hr, linked):
     assert (stored(hr, name="kept"), stored(hr)) == (1, 2)
 
 
+def test_shards_stay_for_an_external_link(hr):
+    store(hr, 1, shards=2)
+    with h5py.File("a.h5", "a") as f:
+        f["first"] = h5py.ExternalLink(f"{folders()[0]}/000.h5", "/data")
+    store(hr, 2)
+    assert hr.get("a.h5", "first")[0, 0] == 1
+
+
+@pytest.mark.parametrize("path", ["/g/y", "/alias/y", "/soft/y"])
+def test_shards_go_by_whichever_path_their_dataset_is_replaced(hr, path):
+    store(hr, 1, place="a.h5:/g/y")
+    with h5py.File("a.h5", "a") as f:
+        f["alias"], f["soft"] = f["g"], h5py.SoftLink("/g")
+    store(hr, 2, place=f"a.h5:{path}")
+    assert stored(hr, name="g/y") == 2 and len(folders()) == 1
+
+
+def test_shards_stay_for_a_link_that_is_made_during_the_run(hr):
+    store(hr, 1)
+    flags = ["-o", "y=a.h5", "--overwrite", "--shards", "2", "--compress", "gzip:9"]
+    job = hr.start("eval", "y = sin(arange(2**22))", *flags)
+    while len(folders()) < 2 and job.poll() is None:
+        time.sleep(0.001)
+    job.send_signal(signal.SIGSTOP)
+    os.link("a.h5", "kept.h5")
+    job.send_signal(signal.SIGCONT)
+    assert job.wait(120) == 0
+    assert not np.isnan(kept := hr.get("kept.h5", "y")).any() and kept.flat[1] != 0
+
+
+def test_a_file_that_gets_a_dead_runs_inode_keeps_its_shards(hr, faulty):
+    for step in itertools.count():
+        store(hr, 1, shards=2)
+        store(hr, 2, shards=2, env=faulty(kill=step), status=None)
+        if any("replaces" in note.read_text() for note in Path().glob(".a.h5.*-shards")):
+            break
+    (temporary,) = Path().glob(".a.h5.headrace-" + "?" * 16)
+    shutil.copyfile("a.h5", temporary)
+    os.utime(temporary, (1, 1))
+    os.rename(temporary, "a.h5")
+    hr("eval", "z = 1", "-o", "z=other.h5")
+    assert stored(hr) == 1
+
+
+def test_a_missing_shard_of_integers_reads_as_their_fill_value(hr):
+    store(hr, 1, "--attr", "y._FillValue=-999")
+    (folders()[0] / "002.h5").unlink()
+    assert hr.get("a.h5", "y")[:, 0].tolist() == [1, 11, 21, 31, -999, -999]
+
+
 def test_shards_are_as_private_as_the_file_that_they_replace(hr):
     store(hr, 1)
     os.chmod("a.h5", 0o640)
@@ -175,8 +227,8 @@ def test_a_disk_that_fills_at_any_write_leaves_the_old_shards(hr, faulty, compre
 
 def test_what_cannot_be_sharded_is_refused(hr, few_descriptors):
     arguments = ["eval", "y = arange(999)", "--shards"]
-    assert "1 to 128" in hr.refuses(2, *arguments, "129", "-o", "y=a.h5")
-    assert "1 to 128" in hr.refuses(2, *arguments, "-1", "-o", "y=a.h5")
+    for count in ["0", "129"]:
+        assert "128" in hr.refuses(2, *arguments, count, "-o", "y=a.h5")
     assert "too long" in hr.refuses(2, *arguments, "2", "-o", "y=" + "n" * 232)
     assert "open files" in hr.refuses(4, *arguments, "128", "-o", "y=a.h5", **few_descriptors)
 

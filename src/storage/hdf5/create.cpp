@@ -38,14 +38,27 @@ void lay_out(hid_t creation, const OutputDataset& dataset, std::string_view labe
 }
 
 /// libhdf5 reads the fill value, with no error, for a shard that is missing.
-void fill_with_nan(hid_t creation, DType dtype, std::string_view label) {
-  const std::array<double, 2> nan{NAN, NAN};
-  const auto type = type_for(is_complex(dtype) ? DType::complex128 : DType::float64);
-  check<ResourceError>(H5Pset_fill_value(creation, type, nan.data()), label);
+void set_telling_fill(hid_t creation, const OutputDataset& dataset, std::string_view label) {
+  const auto set = [&](DType dtype, const void* value) {
+    check<ResourceError>(H5Pset_fill_value(creation, type_for(dtype), value), label);
+  };
+  if (is_inexact(dataset.dtype)) {
+    const std::array<double, 2> nan{NAN, NAN};
+    return set(is_complex(dataset.dtype) ? DType::complex128 : DType::float64, nan.data());
+  }
+  const auto given = dataset.attributes.find("_FillValue");
+  if (given == dataset.attributes.end() || dataset.dtype == DType::boolean) return;
+  std::visit(
+      [&]<class T>(const std::vector<T>& values) {
+        if constexpr (std::is_arithmetic_v<T>) {
+          if (values.size() == 1) set(dtype_of<T>(), values.data());
+        }
+      },
+      given->second.values);
 }
 
 void map_shards(hid_t creation, const OutputDataset& dataset, std::string_view label) {
-  if (is_inexact(dataset.dtype)) fill_with_nan(creation, dataset.dtype, label);
+  set_telling_fill(creation, dataset, label);
   std::string folder;  // A single % would start a pattern.
   for (const char letter : dataset.shard_folder) folder.append(letter == '%' ? 2 : 1, letter);
   const auto whole = space_for(dataset.shape);

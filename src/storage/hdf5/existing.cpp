@@ -33,21 +33,24 @@ Attributes scale_attributes(hid_t object, std::string_view label) {
   return is_scale(attributes) ? std::move(attributes) : Attributes();
 }
 
-/// The folders of `file`'s shards from which the object takes values.
-void add_shard_folders(hid_t object, const fs::path& file, std::set<std::string>& folders) {
-  if (H5Iget_type(object) != H5I_DATASET) return;
+/// The folders of the other files from which the object at a link takes its values.
+std::set<std::string> folders_behind(hid_t file, const std::string& path, hid_t object) {
+  const auto folder_name = [](const fs::path& source) { return source.parent_path().filename(); };
+  if (!is_hard_link(file, path)) return {folder_name(file_of(object))};
+  if (H5Iget_type(object) != H5I_DATASET) return {};
   const Handle creation(H5Dget_create_plist(object));
-  if (H5Pget_layout(creation) != H5D_VIRTUAL) return;
-  const auto label = printable(file.string());
+  if (H5Pget_layout(creation) != H5D_VIRTUAL) return {};
+  const auto label = label_of(file_of(file), path);
   std::size_t count = 0;
   check(H5Pget_virtual_count(creation, &count), label);
+  std::set<std::string> folders;
   for (std::size_t i = 0; i < count; ++i) {
     const auto source = fetch_name(
         [&](char* to, std::size_t size) { return H5Pget_virtual_filename(creation, i, to, size); },
         label);
-    auto folder = fs::path(source_name(source, 0)).parent_path().filename().string();
-    if (is_shard_folder_of(file, folder)) folders.insert(std::move(folder));
+    folders.insert(folder_name(source_name(source, 0)));
   }
+  return folders;
 }
 
 }  // namespace
@@ -155,20 +158,24 @@ void ExistingFile::take_stock() {
 }
 
 std::vector<std::string> ExistingFile::replaced_shard_folders() const {
-  // Under its other names, the old file lives on.
-  if (removals_.empty() || file_.status().st_nlink > 1) return {};
+  if (removals_.empty()) return {};
   const Lock lock;
-  std::set<std::string> going;
-  std::set<std::string> staying;
+  // Links are counted, since one may have several paths.
+  std::map<std::string, int> staying;
   bool all_known = true;
   for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
-    if (!is_hard_link(id_, path)) return;
-    all_known = all_known && object.valid();
-    if (object.valid())
-      add_shard_folders(object, path_, removals_.contains(path) ? going : staying);
+    all_known = all_known && (object.valid() || !is_hard_link(id_, path));
+    if (!object.valid()) return;
+    for (const auto& folder : folders_behind(id_, path, object)) ++staying[folder];
   });
   std::vector<std::string> folders;
-  if (all_known) std::ranges::set_difference(going, staying, std::back_inserter(folders));
+  for (const auto& [path, removal] : removals_) {
+    const Handle object(H5Oopen(id_, path.c_str(), H5P_DEFAULT));
+    if (!all_known || !object.valid()) continue;
+    for (const auto& folder : folders_behind(id_, path, object)) {
+      if (--staying[folder] == 0 && is_shard_folder_of(path_, folder)) folders.push_back(folder);
+    }
+  }
   return folders;
 }
 

@@ -16,15 +16,6 @@ std::int64_t least_bytes(const std::vector<OutputDataset>& datasets) {
   return bytes;
 }
 
-FolderChange folder_change(const ExistingFile* old, const std::vector<OutputDataset>& datasets) {
-  FolderChange change;
-  if (old != nullptr) change.replaced = old->replaced_shard_folders();
-  for (const auto& dataset : datasets) {
-    if (!dataset.shards.empty()) change.made.push_back(dataset.shard_folder);
-  }
-  return change;
-}
-
 }  // namespace
 
 OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
@@ -43,7 +34,7 @@ OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
   }
   require_space(folder_of(claim.path()), least_bytes(datasets) + copied, name);
   if (copied > 0) pending_.copy(stop);
-  note_change(claim.path(), claim.temporary(), folder_change(old, datasets));
+  if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
 
   const Lock lock;
   file_ = open_for_writing(claim.temporary(), adding, label_);
@@ -103,6 +94,10 @@ void OutputFile::finish() {
     check<ResourceError>(H5Fclose(file_.release()), label_);
   }
   pending_.finish();
+  // Under another name, the old file lives on.
+  if (replaced_folders_.empty() || pending_.old()->status().st_nlink > 1) return;
+  note_folders(pending_.claim().path(), pending_.claim().temporary(), FolderRole::replaced,
+               replaced_folders_);
 }
 
 }  // namespace headrace::storage::hdf5

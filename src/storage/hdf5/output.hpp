@@ -36,6 +36,7 @@ class OutputFile {
 
   PendingFile pending_;
   std::string label_;
+  std::vector<std::string> replaced_folders_;
   Handle file_;
   std::vector<Handle> datasets_;
   std::list<Shards> shards_;

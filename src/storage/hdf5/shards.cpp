@@ -21,6 +21,8 @@ OutputDataset part_of(const OutputDataset& whole, const Box& box) {
 
 Shards::Shards(const PendingFile& master, const OutputDataset& dataset)
     : master_(master), folder_(master.claim().path().parent_path() / dataset.shard_folder) {
+  note_folders(master.claim().path(), master.claim().temporary(), FolderRole::made,
+               {dataset.shard_folder});
   create_folder(folder_, master.old(), printable(folder_.string()));
   for (const auto& box : dataset.shards) {
     const auto path = folder_ / shard_name(shards_.size());
