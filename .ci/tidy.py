@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each source file of a build once. Usage: tidy.py BUILD [FILE...]"""
+"""Runs clang-tidy on each unit of a build once. Usage: tidy.py BUILD [UNIT...]"""
 
 import json
 import os
@@ -27,7 +27,7 @@ def main(build: Path, chosen: list[str]) -> int:
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             failures = list(pool.map(passes, files)).count(False)
-    print(f"clang-tidy: {failures} of {len(files)} files have findings")
+    print(f"clang-tidy: {failures} of {len(files)} units have findings")
     return min(failures, 1)
 
 

@@ -46,7 +46,7 @@ Reducer make_reducer() {
 }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
-constexpr Reduction rows[] = {
+constexpr Reduction reduction_rows[] = {
 #define HR_REDUCTION(name, family, plain, summary, ...)                                       \
   {#name, Family::family, #plain, #__VA_ARGS__, [](DType dtype) {                             \
      return with_element(dtype, []<class T>(T) {                                              \
@@ -62,11 +62,11 @@ constexpr Reduction rows[] = {
 
 }  // namespace
 
-std::span<const Reduction> reductions() { return rows; }
+std::span<const Reduction> reductions() { return reduction_rows; }
 
 const Reduction* find_reduction(std::string_view name) {
-  const auto* row = std::ranges::find(rows, name, &Reduction::name);
-  return row == std::end(rows) ? nullptr : row;
+  const auto* row = std::ranges::find(reduction_rows, name, &Reduction::name);
+  return row == std::end(reduction_rows) ? nullptr : row;
 }
 
 }  // namespace headrace::ops

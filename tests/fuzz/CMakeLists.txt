@@ -1,10 +1,15 @@
-# Every build compiles the fuzzers. One with libFuzzer links them, and tries each briefly.
+# Every build compiles the fuzzers. One with Clang's ASan links them, and tries each briefly. Only the
+# "fuzz" preset guides them by the library's coverage, since recording it slows every other test.
+if(HEADRACE_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  set(has_libfuzzer ON)
+endif()
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 set(HEADRACE_FUZZ_LIMIT "-runs=3000;-seed=1" CACHE STRING "What ends a fuzzer, such as -max_total_time=600")
 
 function(add_fuzzer name source)
-  if(HEADRACE_SANITIZE MATCHES fuzzer)
+  if(has_libfuzzer)
     add_executable(fuzz-${name} ${source})
+    target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
     add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${HEADRACE_FUZZ_LIMIT} -timeout=60 ${seeds}/${name})
     set_tests_properties(fuzz-${name} PROPERTIES FIXTURES_REQUIRED seeds TIMEOUT 0)
@@ -23,7 +28,7 @@ add_fuzzer(bitshuffle chunk.cpp bitshuffle)
 add_fuzzer(blosc chunk.cpp blosc)
 add_fuzzer(others chunk.cpp deflate fletcher32 lzf shuffle zstd)
 
-if(HEADRACE_SANITIZE MATCHES fuzzer)
+if(has_libfuzzer)
   add_test(NAME seeds COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py ${seeds})
   set_tests_properties(seeds PROPERTIES FIXTURES_SETUP seeds)
 endif()

@@ -79,7 +79,8 @@ void map_shards(hid_t creation, const OutputDataset& dataset, std::string_view l
 Handle open_for_writing(const std::filesystem::path& path, bool added, std::string_view label) {
   // An object takes a later format than 1.8 only if it needs one, as a virtual dataset does.
   const auto access = file_access();
-  H5Pset_libver_bounds(access, H5F_LIBVER_V18, added ? H5F_LIBVER_LATEST : H5F_LIBVER_V110);
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
+  if (added) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);  // It may be newer.
   H5Pset_alignment(access, large_dataset_bytes, huge_page_bytes);
   return Handle(check<ResourceError>(
       added ? H5Fopen(path.c_str(), H5F_ACC_RDWR, access)
