@@ -79,7 +79,6 @@ std::string shard_name(std::size_t number) { return fmt::format("{:03}.h5", numb
 
 void note_folders(const fs::path& file, const fs::path& temporary, FolderRole role,
                   const std::vector<std::string>& folders) {
-  if (folders.empty()) return;
   std::ofstream note(note_beside(temporary), std::ios::app);
   const auto stamp = Stamp::of(temporary);
   for (std::size_t i = 0; stamp && i < folders.size(); ++i) {

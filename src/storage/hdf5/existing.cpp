@@ -158,10 +158,17 @@ void ExistingFile::take_stock() {
 }
 
 std::vector<std::string> ExistingFile::replaced_shard_folders() const {
-  if (removals_.empty()) return {};
   const Lock lock;
   // Links are counted, since one may have several paths.
   std::map<std::string, int> staying;
+  for (const auto& [path, removal] : removals_) {
+    const Handle object(H5Oopen(id_, path.c_str(), H5P_DEFAULT));
+    if (!object.valid()) continue;
+    for (const auto& folder : folders_behind(id_, path, object)) {
+      if (is_shard_folder_of(path_, folder)) --staying[folder];
+    }
+  }
+  if (staying.empty()) return {};
   bool all_known = true;
   for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
     all_known = all_known && (object.valid() || !is_hard_link(id_, path));
@@ -169,12 +176,8 @@ std::vector<std::string> ExistingFile::replaced_shard_folders() const {
     for (const auto& folder : folders_behind(id_, path, object)) ++staying[folder];
   });
   std::vector<std::string> folders;
-  for (const auto& [path, removal] : removals_) {
-    const Handle object(H5Oopen(id_, path.c_str(), H5P_DEFAULT));
-    if (!all_known || !object.valid()) continue;
-    for (const auto& folder : folders_behind(id_, path, object)) {
-      if (--staying[folder] == 0 && is_shard_folder_of(path_, folder)) folders.push_back(folder);
-    }
+  for (const auto& [folder, links] : staying) {
+    if (all_known && links <= 0) folders.push_back(folder);
   }
   return folders;
 }
