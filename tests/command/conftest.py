@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import h5py
+import hdf5plugin  # noqa: F401 (it lets h5py read every codec)
 import pytest
 
 HEADRACE = os.environ.get("HEADRACE", "headrace")
@@ -77,9 +78,15 @@ def faulty():
 
 
 @pytest.fixture
-def few_descriptors():
+def few_descriptors(tmp_path_factory):
     """Options for a command that may open 256 files."""
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))}
+    # UBSan reads virtual tables through a pipe, so with no descriptor left it calls each invalid.
+    suppressions = tmp_path_factory.mktemp("ubsan") / "suppressions"
+    suppressions.write_text("vptr:*\n")
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)),
+        "env": os.environ | {"UBSAN_OPTIONS": f"suppressions={suppressions}"},
+    }
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ ENDLESS = ["eval", "y = sin(arange(2**34))", "--compress", "gzip:9", "-o"]
 
 def start_writing(hr, file, **options):
     job = hr.start(*ENDLESS, f"y={file}", **options)
-    while len(list(Path().glob(f".{file}.headrace-*"))) < 2:
+    while not any(Path().glob(f".{file}.headrace-" + "[0-9a-f]" * 16)):
         assert job.poll() is None
         time.sleep(0.01)
     return job
@@ -93,7 +93,7 @@ def test_only_what_dead_runs_left_is_removed(hr, faulty, faults):
     finally:
         live.kill()
         live.wait()
-    assert waiting.wait(60) == 0
+    assert waiting.wait(60) == 0, waiting.stderr.read()
     assert sorted(os.listdir()) == [".live.h5.headrace-checkpoint", "live.h5", "third.h5"]
 
 

@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import h5py
-import hdf5plugin  # noqa: F401
 import numpy as np
 import pytest
 
