@@ -53,7 +53,7 @@ set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADR
 if(headrace_has_cuda)
   # NVRTC gets these files as string literals.
   foreach(file ops/numbers.inc ops/complex.inc ops/math.inc ops/random.inc ops/reducers.inc
-               cuda/fused_kernel.inc)
+               core/parcel.inc cuda/fused_kernel.inc cuda/decode_kernel.inc)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
     cmake_path(GET file FILENAME name)

@@ -95,6 +95,10 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   command.add_option("--scratch", engine.scratch, "Where intermediates that exceed the budget go")
       ->type_name("DIR")
       ->group("Resources");
+  command
+      .add_flag("--trust-input", engine.trust_input,
+                "Lets a GPU decode gzip and zstd, where it may not notice damage")
+      ->group("Resources");
 
   command.add_flag("--explain", request.explain, "Prints the plan and runs nothing")
       ->group("Reports");

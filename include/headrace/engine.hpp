@@ -21,6 +21,9 @@ struct EngineOptions {
   int streams = 0;
   std::uint64_t tile_bytes = 0;  ///< Of one tile of the widest array.
   int block_threads = 0;
+
+  /// Lets a GPU decode gzip and zstd, where damage may then go unnoticed or crash the process.
+  bool trust_input = false;
 };
 
 struct SaveOptions {

@@ -7,6 +7,7 @@
 #include "api/settings.hpp"
 #include "api/trace_file.hpp"
 #include "core/errors.hpp"
+#include "exec/cold.hpp"
 #include "exec/execution.hpp"
 #include "plan/explain.hpp"
 #include "plan/footprint.hpp"
@@ -60,7 +61,8 @@ class Engine::State {
     destinations.claim(options);
     destinations.survey();
     const auto machine = start(trace);
-    const auto plan = make_plan(destinations, machine, trace);
+    auto plan = make_plan(destinations, machine, trace);
+    exec::suit_to_cold_inputs(plan, machine, options_.threads > 0 ? 0 : 32);
     for (const auto& warning : plan.warnings) {
       if (options.on_warning) options.on_warning(warning);
     }

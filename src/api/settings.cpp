@@ -112,6 +112,9 @@ plan::Machine describe_machine(const EngineOptions& options, const exec::Pools& 
       .tile_bytes = bounded(options.tile_bytes),
       .workspace_bytes =
           [&device](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); },
+      .decoder_bytes =
+          [&device](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
+      .trust_input = options.trust_input,
   };
   if (machine.budget.host == 0)
     machine.budget.host = bounded((exec::free_host_bytes() + pools.held().host) / 2);
@@ -124,9 +127,9 @@ std::string settings_json(const EngineOptions& options, std::string_view device,
                           const plan::Machine& machine) {
   return fmt::format(
       R"({{"device": "{}", "threads": {}, "host_memory_bytes": {}, "device_memory_bytes": {}, )"
-      R"("streams": {}, "tile_bytes": {}, "block_threads": {}}})",
+      R"("streams": {}, "tile_bytes": {}, "block_threads": {}, "trust_input": {}}})",
       device, machine.threads, machine.budget.host, machine.budget.device, machine.streams,
-      machine.tile_bytes, options.block_threads);
+      machine.tile_bytes, options.block_threads, options.trust_input);
 }
 
 }  // namespace headrace

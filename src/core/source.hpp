@@ -1,10 +1,11 @@
 // What the graph, the planner and the scheduler know of stored arrays. `storage` implements it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
-#include "core/region.hpp"
+#include "core/parcel.hpp"
 
 namespace headrace {
 
@@ -23,7 +24,12 @@ struct Layout {
   std::string method{};  ///< How the bytes move, for `--explain`.
   /// How many even stretches of an output can be written without taking turns.
   std::int64_t files = 1;
+  std::optional<Coding> coding{};  ///< If a device may be able to decode its chunks.
+  double stored_share = 1;         ///< At most this share of an input's bytes is left in its files.
 };
+
+/// Through the system's file cache, or around it.
+enum class Route : std::uint8_t { cached, direct };
 
 /// Any number of threads may read at once.
 class Source {
@@ -35,8 +41,16 @@ class Source {
   virtual const std::byte* data() const { return nullptr; }
   /// Fills the region's places in `to`, and no others, in this machine's byte order. Returns how
   /// many stored bytes that read.
-  virtual std::int64_t read(const Region& region, std::byte* to,
-                            std::span<std::byte> scratch) const = 0;
+  virtual std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                            Route route) const = 0;
+  /// Puts the region's chunks in a parcel of the layout's coding, and returns how many stored bytes
+  /// that read. Nothing if only `read` will do, which is also the one to report damage.
+  virtual std::optional<std::int64_t> fetch(const Region& /*region*/, Parcel& /*parcel*/,
+                                            Route /*route*/) const {
+    return std::nullopt;
+  }
+  /// False if the region's one element would have to come from a disk. Asking may change that.
+  virtual bool is_cached(const Region& /*element*/) const { return true; }
   /// Throws if what was opened is no longer what is stored.
   virtual void check_unchanged() const {}
 };

@@ -4,7 +4,9 @@
 
 #include "core/errors.hpp"
 #include "cuda/compiler.hpp"
+#include "cuda/decode.hpp"
 #include "cuda/fused.hpp"
+#include "cuda/nvcomp.hpp"
 
 namespace headrace::cuda {
 namespace {
@@ -53,6 +55,9 @@ class Stream final : public exec::Stream {
   }
   void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
     static_cast<const Executable&>(kernel).launch(stream_, launch);
+  }
+  void decode(const exec::Decoder& decoder, const exec::Batch& batch) override {
+    static_cast<const Decoder&>(decoder).decode(stream_, batch);
   }
   void record(exec::Event& event) override {
     context_.call("record an event", &Driver::cuEventRecord, static_cast<Event&>(event).handle(),
@@ -117,6 +122,18 @@ class Device final : public exec::Device {
     return std::visit([&](const auto& kind) { return cuda::prepare(kind, modules_); }, kernel);
   }
 
+  std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) const override {
+    try {
+      return cuda::workspace_bytes(decoding);
+    } catch (const ResourceError&) {
+      return std::nullopt;
+    }
+  }
+
+  std::unique_ptr<exec::Decoder> prepare_decoder(const plan::Decoding& decoding) override {
+    return std::make_unique<Decoder>(decoding, modules_);
+  }
+
  private:
   Context context_;
   Modules modules_;
@@ -139,7 +156,8 @@ std::unique_ptr<exec::Device> make_device(const Settings& settings) {
 
 std::vector<Finding> inspect() {
   int count = 0;
-  std::vector findings{finding("NVRTC", compiler_version), finding("CUDA driver", [&] {
+  std::vector findings{finding("NVRTC", compiler_version), finding("nvCOMP", nvcomp_version),
+                       finding("CUDA driver", [&] {
                          int version = 0;
                          driver().cuDriverGetVersion(&version);
                          driver().cuDeviceGetCount(&count);

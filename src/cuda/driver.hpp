@@ -74,13 +74,18 @@ class Context {
 
   const Gpu& gpu() const { return gpu_; }
 
-  /// Calls a function of the driver in this context, and restores the thread's own afterwards.
-  template <class Function, class... Args>
-  CUresult attempt(Function Driver::*function, Args... args) const noexcept {
+  /// Does something in this context, and restores the thread's own afterwards.
+  template <class Action>
+  CUresult within(Action action) const noexcept {
     if (const auto pushed = api_.cuCtxPushCurrent(context_); pushed != CUDA_SUCCESS) return pushed;
-    const CUresult result = (api_.*function)(args...);
+    const CUresult result = action();
     api_.cuCtxPopCurrent(nullptr);
     return result;
+  }
+
+  template <class Function, class... Args>
+  CUresult attempt(Function Driver::*function, Args... args) const noexcept {
+    return within([&] { return (api_.*function)(args...); });
   }
 
   template <class Function, class... Args>

@@ -17,7 +17,14 @@ Argument packed(std::byte* data, const Box& held, const Box& tile, AxisSet varyi
   return argument;
 }
 
+const char* stage_of(Route route) { return route == Route::direct ? "direct read" : "read"; }
+
 }  // namespace
+
+Prepared::Prepared(const plan::Pass& pass, Device& device) : kernel(device.prepare(pass.kernel)) {
+  for (const auto& operand : pass.operands)
+    decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding) : nullptr);
+}
 
 void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
   buffers.resize(pass.operands.size());
@@ -36,9 +43,20 @@ void PassContext::read(const Worker& worker, std::size_t operand, const Box& box
                        std::byte* to) const {
   monitor.check_stop();
   const auto& described = pass.operands[operand];
-  const Span span(monitor.trace(), "read", worker.lane, bytes_in(operand, box));
-  monitor.bytes_read +=
-      stores.source(described.stores[0]).read(described.view->region(box), to, worker.scratch);
+  const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
+  monitor.bytes_read += stores.source(described.stores[0])
+                            .read(described.view->region(box), to, worker.scratch, described.route);
+}
+
+bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& box,
+                        Parcel& parcel) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
+  const auto bytes = stores.source(described.stores[0])
+                         .fetch(described.view->region(box), parcel, described.route);
+  monitor.bytes_read += bytes.value_or(0);
+  return bytes.has_value();
 }
 
 void PassContext::write(const Worker& worker, std::size_t operand, const Box& box,

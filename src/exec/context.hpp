@@ -14,9 +14,17 @@ struct Worker {
 /// A buffer for each operand of a pass, or null.
 using Buffers = std::vector<std::byte*>;
 
+/// What a pass runs on its device.
+struct Prepared {
+  Prepared(const plan::Pass& pass, Device& device);
+
+  std::unique_ptr<Executable> kernel;
+  std::vector<std::unique_ptr<Decoder>> decoders;  ///< One for each operand, or null.
+};
+
 struct PassContext {
   const plan::Pass& pass;
-  const Executable& kernel;
+  const Prepared& prepared;
   Device& device;
   const Stores& stores;
   Monitor& monitor;
@@ -28,6 +36,8 @@ struct PassContext {
   /// The operand's elements in a box of the domain, packed.
   std::int64_t bytes_in(std::size_t operand, const Box& box) const;
   void read(const Worker& worker, std::size_t operand, const Box& box, std::byte* to) const;
+  /// The same as they are stored. False if only `read` will do.
+  bool fetch(const Worker& worker, std::size_t operand, const Box& box, Parcel& parcel) const;
   /// To each of the operand's stores. For a state, `from` holds finished results.
   void write(const Worker& worker, std::size_t operand, const Box& box,
              const std::byte* from) const;

@@ -1,6 +1,7 @@
-// All that the scheduler knows of a device: memory, copies, events and kernels.
+// All that the scheduler knows of a device: memory, copies, events, kernels and decoders.
 #pragma once
 
+#include <headrace/error.hpp>
 #include <span>
 #include <string>
 
@@ -16,6 +17,22 @@ class Executable {
   virtual ~Executable() = default;
   /// How it would run on a tile of this shape, for `--explain`.
   virtual std::string describe(const Shape& tile) const = 0;
+};
+
+/// The same for a `plan::Decoding`.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+};
+
+/// The parcels of one tile. All addresses are on the device.
+struct Batch {
+  const std::byte* parcels = nullptr;
+  std::int64_t count = 0;
+  std::int64_t blocks = 0;  ///< In all of them.
+  std::byte* tile = nullptr;
+  std::byte* verdict = nullptr;  ///< Becomes 0 if every block was sound, and 1 if not.
+  std::byte* workspace = nullptr;
 };
 
 /// A point in a stream.
@@ -36,6 +53,9 @@ class Stream {
   virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
   virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
   virtual void launch(const Executable& kernel, const Launch& launch) = 0;
+  virtual void decode(const Decoder& /*decoder*/, const Batch& /*batch*/) {
+    throw Error("internal error: this device has no decoder");
+  }
   virtual void record(Event& event) = 0;
   /// Returns when nothing on this stream can touch memory any more, even after a failure.
   virtual void drain() noexcept = 0;
@@ -61,6 +81,14 @@ class Device {
 
   virtual std::int64_t workspace_bytes(const plan::Kernel& kernel) const = 0;
   virtual std::unique_ptr<Executable> prepare(const plan::Kernel& kernel) = 0;
+
+  /// The workspace of its decoder, or nothing if it has none for this.
+  virtual std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) const {
+    return std::nullopt;
+  }
+  virtual std::unique_ptr<Decoder> prepare_decoder(const plan::Decoding& /*decoding*/) {
+    return nullptr;
+  }
 };
 
 }  // namespace headrace::exec

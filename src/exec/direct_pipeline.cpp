@@ -53,7 +53,7 @@ class DirectPipeline final : public Pipeline {
     }
     {
       const Span span(context_.monitor.trace(), "kernel", worker.lane);
-      slot.stream->launch(context_.kernel,
+      slot.stream->launch(*context_.prepared.kernel,
                           context_.launch_for(task, tile, slot.buffers, slot.workspace));
     }
     for (std::size_t i = 0; i < operands.size(); ++i) {

@@ -43,7 +43,7 @@ Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> ou
   const Span span(monitor_.trace(), "compile");
   for (const auto& pass : plan.passes) {
     monitor_.check_stop();
-    kernels_.push_back(pools.device().prepare(pass.kernel));
+    prepared_.emplace_back(pass, pools.device());
   }
 }
 
@@ -66,7 +66,7 @@ void Execution::begin_pass(std::size_t number) {
   stores_.open_for(number);
   monitor_.begin_pass(number, element_count(pass.domain));
   current_ = std::make_unique<Current>(
-      number, PassContext{pass, *kernels_[number], pools_.device(), stores_, monitor_, {}}, pools_);
+      number, PassContext{pass, prepared_[number], pools_.device(), stores_, monitor_, {}}, pools_);
   auto& context = current_->context;
   Buffers on_host;
   context.carve(current_->host, plan::Residence::pass, on_host);

@@ -1,9 +1,8 @@
 // Runs a plan: pass after pass, each as any number of consecutive ranges of its tasks.
 #pragma once
 
-#include "exec/monitor.hpp"
+#include "exec/context.hpp"
 #include "exec/pools.hpp"
-#include "exec/stores.hpp"
 
 namespace headrace::exec {
 
@@ -36,7 +35,7 @@ class Execution {
   Pools& pools_;
   Monitor monitor_;
   Stores stores_;
-  std::vector<std::unique_ptr<Executable>> kernels_;
+  std::vector<Prepared> prepared_;
   std::unique_ptr<Current> current_;
 };
 

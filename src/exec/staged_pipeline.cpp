@@ -9,9 +9,14 @@
 // the next tile. The stream keeps these in order, so nobody waits for the device there.
 //
 // A worker alternates between two pinned buffers. It waits only when it needs one again, for the
-// event behind that buffer's last copy, and then does what the copy was for.
+// event behind that buffer's last copy, and then does what the copy was for. It does so before it
+// takes a job, which would otherwise hold up its tile.
+//
+// Where the device decodes an operand, its pieces go to the slot's inbox, and are decoded together
+// before the kernel.
 #include <deque>
 
+#include "exec/inbox.hpp"
 #include "exec/pipeline.hpp"
 #include "exec/timed_stream.hpp"
 #include "plan/footprint.hpp"
@@ -32,6 +37,7 @@ struct Slot {
   Stream* stream = nullptr;
   std::byte* workspace = nullptr;
   Buffers buffers;
+  std::vector<std::unique_ptr<Inbox>> inboxes;  ///< One for each operand, or null.
 
   // These belong to the worker that advances the slot.
   Ticket ticket;
@@ -71,6 +77,13 @@ class StagedPipeline final : public Pipeline {
       slot.workspace = supplies.device.take(context_.pass.workspace_bytes);
       context_.carve(supplies.device, Residence::tile, slot.buffers);
       context_.carve(supplies.device, Residence::task, slot.buffers);
+      for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
+        slot.inboxes.push_back(context_.pass.operands[i].decoding
+                                   ? std::make_unique<Inbox>(context_, i, *slot.stream,
+                                                             slot.buffers[i], supplies.host,
+                                                             supplies.device)
+                                   : nullptr);
+      }
     }
     for (auto& pair : pinned_) {
       for (auto& staging : pair) {
@@ -84,22 +97,26 @@ class StagedPipeline final : public Pipeline {
     auto& pair = pinned_.at(worker.lane.number);
     auto lock = ledger_.lock();
     while (!ledger_.aborted()) {
-      if (Slot* opened = open_task()) {
+      if (pair[0].in_flight) {
+        lock.unlock();
+        reclaim(worker, pair[0]);
+      } else if (Slot* opened = open_task()) {
         lock.unlock();
         opened->tiles = context_.pass.tiles.cells_in(opened->ticket.task.box);
         opened->next_tile = 0;
         advance(worker, *opened);
-      } else if (Slot* slot = slot_with_a_job()) {
-        const Job& job = slot->jobs[slot->taken++];
+      } else if (!offering_.empty()) {
+        Slot* slot = offering_.front();
+        const Job& job = take_job();
         lock.unlock();
         queue(worker, *slot, job);
         lock.lock();
         if (++slot->queued < slot->jobs.size()) continue;
         lock.unlock();
         advance(worker, *slot);
-      } else if (pair[0].in_flight || pair[1].in_flight) {
-        lock.unlock();
-        acquire(worker);
+      } else if (pair[1].in_flight) {
+        std::swap(pair[0], pair[1]);
+        continue;
       } else if (ledger_.exhausted() && busy_slots_ == 0) {
         return;
       } else {
@@ -116,6 +133,9 @@ class StagedPipeline final : public Pipeline {
     for (const auto& slot : slots_) {
       slot.stream->record(event);
       event.wait();
+      for (const auto& inbox : slot.inboxes) {
+        if (inbox) inbox->check();
+      }
     }
     for (auto& stream : timed_) stream.flush();
   }
@@ -135,20 +155,20 @@ class StagedPipeline final : public Pipeline {
     return &slot;
   }
 
-  /// Needs the lock. Slots take turns, which spreads the copies over the streams.
-  Slot* slot_with_a_job() {
-    for (std::size_t tried = 0; tried < slots_.size(); ++tried) {
-      auto& slot = slots_[job_turn_++ % slots_.size()];
-      if (slot.taken < slot.jobs.size()) return &slot;
-    }
-    return nullptr;
+  /// Needs the lock. Slots take turns, which spreads the copies over the streams. But a decoder is
+  /// slow on each tile and fast on many, so then each tile is filled, and under way, before the
+  /// next.
+  const Job& take_job() {
+    auto& slot = *offering_.front();
+    const Job& job = slot.jobs[slot.taken++];
+    const bool more = slot.taken < slot.jobs.size();
+    if (!more || !one_by_one_) offering_.pop_front();
+    if (more && !one_by_one_) offering_.push_back(&slot);
+    return job;
   }
 
-  /// The worker's older buffer, free again, which thereby becomes its newer one.
-  Staging& acquire(const Worker& worker) {
-    auto& pair = pinned_[worker.lane.number];
-    std::swap(pair[0], pair[1]);
-    auto& staging = pair[1];
+  /// Waits until the buffer is free again.
+  void reclaim(const Worker& worker, Staging& staging) {
     if (std::exchange(staging.in_flight, false)) {
       const Span span(context_.monitor.trace(), "wait", worker.lane);
       staging.copied->wait();
@@ -156,7 +176,14 @@ class StagedPipeline final : public Pipeline {
     if (const auto job = std::exchange(staging.to_write, {}))
       context_.write(worker, job->operand, job->piece, staging.data);
     if (const auto ticket = std::exchange(staging.to_finish, {})) ledger_.finish(worker, *ticket);
-    return staging;
+  }
+
+  /// The worker's older buffer, which thereby becomes its newer one.
+  Staging& acquire(const Worker& worker) {
+    auto& pair = pinned_[worker.lane.number];
+    reclaim(worker, pair[0]);
+    std::swap(pair[0], pair[1]);
+    return pair[1];
   }
 
   static void release(Staging& staging, const Slot& slot) {
@@ -167,12 +194,13 @@ class StagedPipeline final : public Pipeline {
   void queue(const Worker& worker, const Slot& slot, const Job& job) {
     auto& staging = acquire(worker);
     const auto bytes = context_.bytes_in(job.operand, job.piece);
-    if (slot.loading) {
-      context_.read(worker, job.operand, job.piece, staging.data);
-      slot.stream->upload(job.on_device, staging.data, bytes);
-    } else {
+    const auto& inbox = slot.inboxes[job.operand];
+    if (!slot.loading) {
       slot.stream->download(staging.data, job.on_device, bytes);
       staging.to_write = job;
+    } else if (!inbox || !inbox->post(worker, job.piece, job.on_device, staging.data)) {
+      context_.read(worker, job.operand, job.piece, staging.data);
+      slot.stream->upload(job.on_device, staging.data, bytes);
     }
     release(staging, slot);
   }
@@ -200,8 +228,12 @@ class StagedPipeline final : public Pipeline {
       context_.monitor.check_stop();
       const Box& tile = slot.tiles[slot.next_tile];
       if (slot.loading) {
-        slot.stream->launch(context_.kernel, context_.launch_for(slot.ticket.task.box, tile,
-                                                                 slot.buffers, slot.workspace));
+        for (const auto& inbox : slot.inboxes) {
+          if (inbox) inbox->decode(tile);
+        }
+        slot.stream->launch(
+            *context_.prepared.kernel,
+            context_.launch_for(slot.ticket.task.box, tile, slot.buffers, slot.workspace));
         context_.monitor.advance(element_count(tile.extent));
         ++slot.next_tile;
       }
@@ -214,6 +246,7 @@ class StagedPipeline final : public Pipeline {
     slot.jobs = std::move(jobs);
     slot.taken = slot.queued = 0;
     slot.busy = !slot.jobs.empty();
+    if (slot.busy) offering_.push_back(&slot);
     if (!slot.busy) --busy_slots_;
     ledger_.notify();
   }
@@ -236,7 +269,8 @@ class StagedPipeline final : public Pipeline {
   std::vector<Slot> slots_;
   std::size_t busy_slots_ = 0;
   std::size_t open_turn_ = 0;
-  std::size_t job_turn_ = 0;
+  std::deque<Slot*> offering_;  ///< Those with jobs that nobody has taken.
+  bool one_by_one_ = context_.pass.decodes_on_device();
 };
 
 }  // namespace

@@ -51,6 +51,10 @@ void TimedStream::launch(const Executable& kernel, const Launch& launch) {
   timed("kernel", 0, [&] { stream_.launch(kernel, launch); });
 }
 
+void TimedStream::decode(const Decoder& decoder, const Batch& batch) {
+  timed("decode", 0, [&] { stream_.decode(decoder, batch); });
+}
+
 void TimedStream::record(Event& event) { stream_.record(event); }
 
 void TimedStream::flush() {

@@ -13,6 +13,7 @@ class TimedStream final : public Stream {
   void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override;
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override;
   void launch(const Executable& kernel, const Launch& launch) override;
+  void decode(const Decoder& decoder, const Batch& batch) override;
   void record(Event& event) override;
   void drain() noexcept override { stream_.drain(); }
 

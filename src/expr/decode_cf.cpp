@@ -29,8 +29,8 @@ class Steps final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to,
-                    std::span<std::byte> /*scratch*/) const override {
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*scratch*/,
+                    Route /*route*/) const override {
     const auto item = width(layout_.dtype);
     for (const auto& part : region.parts) {
       const auto last = part.start[0] + reach(part.runs, 0).span;

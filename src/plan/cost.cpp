@@ -110,6 +110,21 @@ double chunks_handled(const Stream& stream, const Grid& pieces) {
   return repetition(stream, pieces) * real(element_count(touched));
 }
 
+std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
+  const auto piece = restrict_to(pieces.largest_cell(), stream.operand->varying);
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < piece.size(); ++axis) {
+    if (!stream.operand->varying[axis]) continue;
+    const auto& [cuts, chunks] = std::pair(pieces.cuts[axis], stream.chunks[axis]);
+    const auto extent = pieces.space[axis];
+    const auto on_average =
+        ceil_div(std::llround(overlaps(cuts, chunks, extent)), cuts.cells(extent));
+    count *= std::max(on_average, ceil_div(piece[axis], chunks.longest(extent)));
+  }
+  // Behind a reshape, the stream's cuts may each hold several.
+  return std::max(count, ceil_div(element_count(piece), element_count(stream.layout->chunks)));
+}
+
 CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine)
     : pass_(pass), streams_(streams), staged_(machine.staged) {
   const auto cpu_cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };

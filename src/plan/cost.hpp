@@ -24,6 +24,9 @@ double repetition(const Stream& stream, const Grid& pieces);
 /// How many chunks the stream decodes or encodes, counting each time.
 double chunks_handled(const Stream& stream, const Grid& pieces);
 
+/// About the most chunks that one piece touches.
+std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces);
+
 class CostModel {
  public:
   CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine);

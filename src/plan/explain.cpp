@@ -27,8 +27,8 @@ std::string store_text(const Plan& plan, std::size_t number) {
                                                    : "device memory");
 }
 
-std::string read_text(const Pass& pass, const Operand& operand,
-                      const std::vector<Stream>& streams) {
+std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Stream>& streams,
+                      bool staged) {
   auto text = format_bytes(bytes_of(pass, operand));
   if (operand.residence == Residence::pass) text += ", read once and kept";
   for (const auto& stream : streams) {
@@ -37,6 +37,7 @@ std::string read_text(const Pass& pass, const Operand& operand,
       text += fmt::format(", read {:.3g} times over", factor);
     }
     if (!stream.decodes()) continue;
+    if (staged) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
     const double decoded =
         chunks_handled(stream, pass.pieces) *
         static_cast<double>(element_count(stream.layout->chunks) * operand.item_bytes);
@@ -73,7 +74,7 @@ std::string explain(const Plan& plan, const Pass& pass) {
     } else if (operand.role == Role::read) {
       names.push_back(fmt::format("in{}", reads++));
       line("read", fmt::format("{} = {}: {}", names.back(), store_text(plan, operand.stores[0]),
-                               read_text(pass, operand, streams)));
+                               read_text(pass, operand, streams, plan.staged)));
     } else {
       names.push_back(fmt::format("out{}", writes++));
       for (const auto store : operand.stores) {

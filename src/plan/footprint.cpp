@@ -33,6 +33,7 @@ std::int64_t staging_bytes(const Pass& pass) {
   for (const auto& operand : pass.operands) {
     if (operand.residence != Residence::tile) continue;
     bytes = std::max(bytes, bytes_of(pass.pieces.largest_cell(), operand));
+    if (operand.decoding) bytes = std::max(bytes, operand.decoding->parcel_bytes());
   }
   return bytes;
 }
@@ -48,6 +49,11 @@ Budget footprint(const Pass& pass, const Machine& machine) {
     if (operand.residence == Residence::task) states += bytes;
     if (operand.residence == Residence::pass) resident += bytes;
     host += window_bytes(pass, operand);
+    if (const auto& decoding = operand.decoding) {
+      slot +=
+          decoding->parcels * decoding->parcel_bytes() + decoding->workspace_bytes + verdict_bytes;
+      host += pass.slots * verdict_bytes;
+    }
   }
   host += pass.partials * states + resident;
   if (!machine.staged) return {host + pass.slots * slot, 0};

@@ -8,6 +8,8 @@ namespace headrace::plan {
 
 /// Every size here is a multiple of this.
 constexpr std::int64_t buffer_alignment = 256;
+/// Of the place where a decoder says whether its chunks were sound.
+constexpr std::int64_t verdict_bytes = buffer_alignment;
 
 /// What the operand's residence calls for.
 std::int64_t buffer_bytes(const Pass& pass, const Operand& operand);

@@ -32,6 +32,11 @@ Task Pass::task(std::int64_t number) const {
   return {number, tasks.cell(position)};
 }
 
+bool Pass::decodes_on_device() const {
+  return std::ranges::any_of(operands,
+                             [](const Operand& each) { return each.decoding.has_value(); });
+}
+
 std::int64_t Pass::window_tasks(const Operand& state) const {
   return element_count(restrict_to(tasks.cells(), axes_within_window(*this, state)));
 }

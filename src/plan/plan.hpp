@@ -47,6 +47,17 @@ enum class Residence : std::uint8_t {
   in_place,  ///< No buffer: the kernel addresses the store, or computes an index, by `linear`.
 };
 
+/// How the device decodes an operand. Each piece of a tile comes as a parcel.
+struct Decoding {
+  Coding coding;
+  std::int64_t parcel_chunks = 1;    ///< The most in a parcel. The host decodes a piece with more.
+  std::int64_t parcels = 1;          ///< The most in a tile.
+  std::int64_t workspace_bytes = 0;  ///< Each slot's.
+
+  std::int64_t chunks() const { return parcels * parcel_chunks; }
+  std::int64_t parcel_bytes() const { return Parcel::room_bytes(coding, parcel_chunks); }
+};
+
 /// One argument of a kernel. Buffers are in C order, without the axes along which it is broadcast.
 struct Operand {
   Role role = Role::read;
@@ -59,6 +70,8 @@ struct Operand {
   Linear linear{};
   ops::Reducer reducer{};
   double ddof = 0;
+  std::optional<Decoding> decoding{};
+  Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
   bool streams(Role way) const { return role == way && residence == Residence::tile; }
 };
@@ -89,6 +102,7 @@ struct Pass {
   std::int64_t workspace_bytes = 0;  ///< Each slot's, for the kernel.
 
   Task task(std::int64_t number) const;
+  bool decodes_on_device() const;
 
   /// How many consecutive tasks merge into one window of this state. If 1, none needs merging.
   std::int64_t window_tasks(const Operand& state) const;
@@ -111,6 +125,10 @@ struct Machine {
   int streams = 0;
   std::int64_t tile_bytes = 0;
   std::function<std::int64_t(const Kernel&)> workspace_bytes{};
+  /// The workspace of the device's decoder, or nothing if it has none for this.
+  std::function<std::optional<std::int64_t>(const Decoding&)> decoder_bytes{};
+  bool trust_input = false;    ///< Allows decoders that may not notice damage.
+  bool always_decode = false;  ///< On the device, even where the host would be faster.
 };
 
 struct Plan {

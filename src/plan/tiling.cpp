@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "plan/cost.hpp"
+#include "plan/decoding.hpp"
 #include "plan/footprint.hpp"
 #include "plan/ladder.hpp"
 
@@ -167,23 +168,29 @@ class Tiler {
     with(best.pieces, best.workers);
   }
 
-  /// Joins pieces into larger tiles along an axis that keeps each contiguous in its tile.
-  void batch_pieces() {
+  /// The axis along which pieces can be joined, so that each is contiguous in its tile.
+  std::optional<std::size_t> batch_axis() const {
     const auto piece = pass_.pieces.largest_cell();
     const auto cells = pass_.pieces.cells();
+    const auto reduced = [&](std::size_t a) {
+      return largest_state_ && !largest_state_->varying[a];
+    };
     std::optional<std::size_t> along;
     for (std::size_t axis = 0; axis < piece.size(); ++axis) {
-      const auto reduced = [&](std::size_t a) {
-        return largest_state_ && !largest_state_->varying[a];
-      };
       if (cells[axis] > 1 && (!along || reduced(axis) || !reduced(*along))) along = axis;
       if (piece[axis] > 1) break;
     }
-    const auto elements = machine_.tile_bytes > 0 ? most_elements_ : device_tile_bytes / widest_;
-    const auto most =
-        along ? std::clamp<std::int64_t>(elements / element_count(piece), 1, cells[*along]) : 1;
-    const int fallback = pass_.slots;
-    for (auto batch = most; batch > 0; batch /= 2) {
+    return along;
+  }
+
+  /// Makes tiles of up to `wanted` pieces, halving them until `accept` does.
+  template <class Accept>
+  bool batch_by(std::int64_t wanted, Accept accept) {
+    const auto along = batch_axis();
+    const auto allowed = most_elements_ / element_count(pass_.pieces.largest_cell());
+    if (machine_.tile_bytes > 0 || wanted > allowed) wanted = allowed;
+    for (auto batch = along ? std::clamp<std::int64_t>(wanted, 1, pass_.pieces.cells()[*along]) : 1;
+         batch > 0; batch /= 2) {
       pass_.tiles = pass_.pieces;
       if (along) pass_.tiles.cuts[*along].period *= batch;
       pass_.tasks = pass_.tiles;
@@ -192,21 +199,46 @@ class Tiler {
           least_streams, ceil_div(2L * pass_.workers, batch * jobs_per_piece()));
       pass_.partials = pass_.slots = static_cast<int>(
           std::min(machine_.streams > 0 ? machine_.streams : busy, pass_.tiles.count()));
-      if (fits()) return;
+      if (accept()) return true;
     }
-    pass_.partials = pass_.slots = fallback;
+    return false;
+  }
+
+  /// False, with nothing left to the device, if that would gain nothing or not fit.
+  bool leave_decoding_to_device() {
+    const auto decoding_of = [&](const Stream& stream) -> auto& {
+      return pass_.operands[stream.operand - pass_.operands.data()].decoding;
+    };
+    for (const auto& stream : streams_) decoding_of(stream) = decoding_for(stream, pass_, machine_);
+    if (pass_.decodes_on_device() && fits()) return true;
+    for (const auto& stream : streams_) decoding_of(stream).reset();
+    return false;
+  }
+
+  void batch_pieces() {
+    const int fallback = pass_.slots;
+    const auto plain = device_tile_bytes / widest_ / element_count(pass_.pieces.largest_cell());
+    std::int64_t coded = 0;
+    for (const auto& stream : streams_) {
+      if (may_decode_on_device(stream, machine_))
+        coded = std::max(coded, pieces_to_decode_at_once(stream, pass_.pieces));
+    }
+    if (coded > 0 && batch_by(coded, [&] { return leave_decoding_to_device(); })) return;
+    if (!batch_by(plain, [&] { return fits(); })) pass_.partials = pass_.slots = fallback;
   }
 
   /// Merging is serial, so a task should read far more than its state, while leaving enough tasks
-  /// to share out evenly.
+  /// to share out evenly. A staged device needs few, since all workers feed each of them.
   void lengthen_tasks() {
     if (largest_state_ == nullptr) return;
     const auto long_enough = [&] {
       const auto bytes = element_count(pass_.tasks.largest_cell()) * widest_;
-      return bytes >= std::max((machine_.staged ? 128 : 4) * MiB,
-                               128 * buffer_bytes(pass_, *largest_state_)) ||
-             pass_.tasks.count() <
-                 std::max(16L * pass_.slots, pass_.tiles.count() / most_task_tiles);
+      const auto state = buffer_bytes(pass_, *largest_state_);
+      const auto enough =
+          machine_.staged ? std::max(128 * MiB, 512 * state) : std::max(4 * MiB, 128 * state);
+      const auto fewest = (machine_.staged ? 2L : 16L) * pass_.slots;
+      return bytes >= enough ||
+             pass_.tasks.count() < std::max(fewest, pass_.tiles.count() / most_task_tiles);
     };
     for (auto axis = pass_.domain.size(); axis-- > 0;) {
       auto& cuts = pass_.tasks.cuts[axis];

@@ -21,7 +21,8 @@ std::vector<std::byte> values_of(const Stored& stored) {
   std::vector<std::byte> values(count * width(dtype_of(stored)));
   std::vector<std::byte> scratch(stored.source->layout().scratch_bytes);
   if (count > 0)
-    stored.source->read({{dense_part(Box::whole(stored.shape))}, count}, values.data(), scratch);
+    stored.source->read({{dense_part(Box::whole(stored.shape))}, count}, values.data(), scratch,
+                        Route::cached);
   return values;
 }
 

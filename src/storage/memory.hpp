@@ -14,8 +14,8 @@ class MemorySource final : public Source {
 
   const Layout& layout() const override { return layout_; }
   const std::byte* data() const override { return data_; }
-  std::int64_t read(const Region& region, std::byte* to,
-                    std::span<std::byte> scratch) const override;
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route route) const override;
 
  private:
   const std::byte* data_;

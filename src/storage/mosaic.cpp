@@ -75,7 +75,13 @@ class Mosaic final : public Source {
       layout_.codec_ns_per_byte = std::max(layout_.codec_ns_per_byte, inner.codec_ns_per_byte);
     }
     if (patches_.empty()) return;
-    layout_.method += fmt::format(", the first of them {}", patches_[0].source->layout().method);
+    const auto& first = patches_[0].source->layout();
+    layout_.stored_share = first.stored_share;
+    if (first.dtype == layout_.dtype && std::ranges::all_of(patches_, [&](const Patch& patch) {
+          return patch.source->layout().coding == first.coding;
+        }))
+      layout_.coding = first.coding;
+    layout_.method += fmt::format(", the first of them {}", first.method);
     choose_chunks(layout_, patches_);
 
     std::iota(order_.begin(), order_.end(), 0);
@@ -87,21 +93,28 @@ class Mosaic final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to,
-                    std::span<std::byte> scratch) const override {
-    std::vector<std::pair<const Patch*, Region>> shares;
-    for (const auto i : near(region)) {
-      if (auto share = share_of(patches_[i], region); share.count > 0)
-        shares.emplace_back(&patches_[i], std::move(share));
-    }
-    // Patches may overlap, so only one that gives everything proves that there are no gaps.
-    if (shares.size() != 1 || shares[0].second.count != region.count)
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route route) const override {
+    const auto shares = shares_of(region);
+    if (!is_whole(shares, region))
       gather(fill_.data(), {0, Shape(layout_.shape.size()), width(layout_.dtype)}, region.parts,
              to);
     std::int64_t bytes = 0;
-    for (const auto& [patch, share] : shares)
-      bytes += read_as_ours(*patch->source, share, to, scratch);
+    for (const auto& [source, share] : shares)
+      bytes += read_as_ours(*source, share, to, scratch, route);
     return bytes;
+  }
+
+  std::optional<std::int64_t> fetch(const Region& region, Parcel& parcel,
+                                    Route route) const override {
+    const auto shares = shares_of(region);
+    if (!is_whole(shares, region)) return std::nullopt;
+    return shares[0].source->fetch(shares[0].region, parcel, route);
+  }
+
+  bool is_cached(const Region& element) const override {
+    const auto shares = shares_of(element);
+    return shares.empty() || shares.back().source->is_cached(shares.back().region);
   }
 
   void check_unchanged() const override {
@@ -109,6 +122,25 @@ class Mosaic final : public Source {
   }
 
  private:
+  struct Share {
+    const Source* source;
+    Region region;
+  };
+
+  std::vector<Share> shares_of(const Region& region) const {
+    std::vector<Share> shares;
+    for (const auto i : near(region)) {
+      if (auto share = share_of(patches_[i], region); share.count > 0)
+        shares.push_back({patches_[i].source.get(), std::move(share)});
+    }
+    return shares;
+  }
+
+  /// Patches may overlap, so only one that gives everything proves that there are no gaps.
+  static bool is_whole(const std::vector<Share>& shares, const Region& region) {
+    return shares.size() == 1 && shares[0].region.count == region.count;
+  }
+
   /// The patches that reach the region along the first axis, in their order.
   std::vector<std::size_t> near(const Region& region) const {
     if (ends_.empty()) return order_;
@@ -143,16 +175,16 @@ class Mosaic final : public Source {
   }
 
   std::int64_t read_as_ours(const Source& source, const Region& share, std::byte* to,
-                            std::span<std::byte> scratch) const {
+                            std::span<std::byte> scratch, Route route) const {
     const auto dtype = source.layout().dtype;
-    if (dtype == layout_.dtype) return source.read(share, to, scratch);
+    if (dtype == layout_.dtype) return source.read(share, to, scratch, route);
     const auto ratio = width(layout_.dtype) / width(dtype);
     Region spaced = share;
     for (auto& part : spaced.parts) {
       part.offset *= ratio;
       for (auto& run : part.runs) run.stride *= ratio;
     }
-    const auto bytes = source.read(spaced, to, scratch);
+    const auto bytes = source.read(spaced, to, scratch, route);
     widen(share.parts, to, dtype, layout_.dtype);
     return bytes;
   }

@@ -29,8 +29,8 @@ ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
   file_.reserve(element_count(layout_.shape) * width(layout_.dtype));
 }
 
-std::int64_t ScratchArray::read(const Region& region, std::byte* to,
-                                std::span<std::byte> scratch) const {
+std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                                Route /*route*/) const {
   try {
     return read_flat([&](auto at, auto into) { file_.read(at, into); },
                      Placement::dense(layout_.shape, width(layout_.dtype)), region.parts, to,

@@ -11,8 +11,8 @@ class ScratchArray final : public Source, public Sink {
   ScratchArray(const std::filesystem::path& folder, Layout layout);
 
   const Layout& layout() const override { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to,
-                    std::span<std::byte> scratch) const override;
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route route) const override;
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> scratch) override;
 

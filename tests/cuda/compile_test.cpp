@@ -1,6 +1,7 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
 #include "cuda/compiler.hpp"
+#include "cuda/decode_source.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/fused_source.hpp"
 #include "support/oracle.hpp"
@@ -37,6 +38,14 @@ TEST_CASE("random numbers compile for the GPU") {
   const RandomOptions options{.size = Shape{9}};
   const auto source = source_of(random::poisson(random::integers(0, 20, options)));
   CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+}
+
+TEST_CASE("decoders compile for the GPU") {
+  using enum Coding::Shuffle;
+  for (const Coding& coding : {Coding{.shuffle = bits, .dtype = DType::complex128, .swapped = true},
+                               {.shuffle = bytes, .dtype = DType::float32},
+                               {.shuffle = none, .dtype = DType::boolean}})
+    CHECK(cuda::compile(cuda::decoder_source(coding), architecture, {}).starts_with("\177ELF"));
 }
 
 TEST_CASE("numbers and extents are not part of a kernel's source") {

@@ -1,6 +1,7 @@
 #include "support/gpu.hpp"
 
 #include "cpu/device.hpp"
+#include "support/damage.hpp"
 #include "support/defined.hpp"
 #include "support/fake_source.hpp"
 #include "support/oracle.hpp"
@@ -33,6 +34,16 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
       }
     }
   }
+
+  TEST_CASE("stored arrays are the same when the GPU decodes them") {
+    const auto device = gpu();
+    for (const auto& test_case : load_cases("storage")) {
+      check_results(test_case, *device, {.tile_bytes = 50000, .always_decode = true});
+      check_results(test_case, *device, {.tile_bytes = 700, .always_decode = true});
+    }
+  }
+
+  TEST_CASE("the GPU notices damaged LZ4 as the CPU does") { check_damage_is_noticed(*gpu(), 400); }
 
   TEST_CASE("reductions are exact for every shape of launch") {
     const auto cpu = cpu::make_device();

@@ -60,6 +60,21 @@ TEST_CASE("programs agree with NumPy on the simulated device") {
   }
 }
 
+TEST_CASE("stored arrays are the same when the simulated device decodes them") {
+  std::uint64_t seed = 0;
+  for (const auto& test_case : load_cases("storage")) {
+    SimulatedDevice device(++seed);
+    check_results(test_case, device, {.tile_bytes = 50000, .always_decode = true});
+    check_results(test_case, device, {.tile_bytes = 700, .always_decode = true});
+    CHECK(device.violations() == 0);
+    for (const auto* name :
+         {"lz4 of", "lz4 in blocks of", "bitshuffle-lz4 of", "zstd of", "smooth"}) {
+      if (test_case.name.starts_with(name))
+        CHECK_MESSAGE(device.parcels_decoded() > 0, test_case.name);
+    }
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

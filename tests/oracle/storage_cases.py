@@ -90,6 +90,14 @@ def storage_cases(folder):
         if "bitshuffle" not in name:  # Which needs whole elements.
             yield Case(f"{name} through libhdf5", {"x": (np.int32(data.real * 9), behind)}, ["x"])
 
+    # A GPU is given only chunks that shrank, and these do.
+    for code in ["?", "f2", ">i2", ">c8", ">c16", "f8"]:
+        data = rng.integers(0, 3, (6, 9, 11, 61)).astype(code)
+        views = ["x", "x[::2, 1:, ::-2, 3::4]", "x.reshape(-1, 33)[5:, ::2]", "x[0] + x[:, :1]"]
+        for name, codec in {"gzip": GZIP, "bitshuffle": CODECS["bitshuffle-lz4"]}.items():
+            options = {"chunks": (4, 5, 7, 37), "fletcher32": code == "f8", **codec}
+            yield Case(f"smooth {code} in {name}", {"x": (data, options)}, views)
+
     data = noise(rng, SHAPE, "i4")
 
     twelve_bits = h5t.STD_I16BE.copy()

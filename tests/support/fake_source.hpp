@@ -25,8 +25,8 @@ class FakeSource final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to,
-                    std::span<std::byte> scratch) const override {
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route /*route*/) const override {
     if (std::ssize(scratch) < layout_.scratch_bytes) throw Error("too little scratch");
     storage::gather(std::as_bytes(std::span(values_)).data(),
                     storage::Placement::dense(layout_.shape, 8), region.parts, to);

@@ -19,7 +19,9 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
   }
   return plan::make_plan(
       outputs, {device.staged(), setup.budget, setup.threads, setup.streams, setup.tile_bytes,
-                [&](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); }});
+                [&](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); },
+                [&](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
+                setup.always_decode, setup.always_decode});
 }
 
 std::vector<Bytes> compute(const std::vector<Array>& arrays, exec::Device& device,

@@ -17,6 +17,8 @@ struct Setup {
   /// Whether the planner may have kernels address the outputs directly, as it may not with files.
   bool outputs_in_place = true;
   std::int64_t output_files = 1;
+  /// Whether the device decodes all that it can, however small.
+  bool always_decode = false;
 };
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/executable.hpp"
+#include "support/simulated_decoder.hpp"
 
 namespace headrace::test {
 
@@ -48,6 +49,18 @@ class SimulatedDevice::Stream final : public exec::Stream {
         }
       }
       static_cast<const cpu::Executable&>(kernel).run(launch);
+    });
+  }
+
+  void decode(const exec::Decoder& decoder, const exec::Batch& batch) override {
+    const auto lock = device_.enter();
+    add([&device = device_, &decoder, batch] {
+      if (!device.is_allocated(batch.parcels, 1, &plan::Budget::device)) {
+        ++device.violations_;
+        return;
+      }
+      device.parcels_ += batch.count;
+      static_cast<const SimulatedDecoder&>(decoder).decode(batch);
     });
   }
 
@@ -143,6 +156,11 @@ std::unique_ptr<exec::Event> SimulatedDevice::make_event(exec::Timing /*timing*/
 std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Kernel& kernel) {
   const auto lock = enter();
   return cpu_->prepare(kernel);
+}
+
+std::unique_ptr<exec::Decoder> SimulatedDevice::prepare_decoder(const plan::Decoding& decoding) {
+  const auto lock = enter();
+  return std::make_unique<SimulatedDecoder>(decoding);
 }
 
 }  // namespace headrace::test

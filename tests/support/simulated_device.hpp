@@ -21,6 +21,7 @@ class SimulatedDevice final : public exec::Device {
 
   std::int64_t calls() const { return calls_; }
   std::int64_t allocations() const { return allocations_; }
+  std::int64_t parcels_decoded() const { return parcels_; }
   plan::Budget held() const { return held_; }
   plan::Budget peak() const { return peak_; }
   /// Copies that touched memory which was not allocated as they need, or no longer.
@@ -41,6 +42,10 @@ class SimulatedDevice final : public exec::Device {
     return cpu_->workspace_bytes(kernel);
   }
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override;
+  std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) const override {
+    return 0;
+  }
+  std::unique_ptr<exec::Decoder> prepare_decoder(const plan::Decoding& decoding) override;
 
  private:
   class Stream;
@@ -64,6 +69,7 @@ class SimulatedDevice final : public exec::Device {
   std::int64_t calls_ = 0;
   std::int64_t failing_call_ = 0;
   std::int64_t allocations_ = 0;
+  std::int64_t parcels_ = 0;
   std::int64_t steps_ = 0;
   int violations_ = 0;
 };

@@ -10,6 +10,10 @@ namespace {
 enum Parameter : std::uint8_t { element_size = 2, block_elements = 3, compression = 4 };
 enum Compression : std::uint8_t { uncompressed = 0, with_lz4 = 2, with_zstd = 3 };
 
+std::size_t usual_block_bytes(std::size_t width) {
+  return width * std::max<std::size_t>(128, 8192 / width / 8 * 8);
+}
+
 /// How a chunk is cut up.
 struct Blocks {
   /// A `block_bytes` of 0 stands for the default.
@@ -19,7 +23,7 @@ struct Blocks {
       throw InputError("its bitshuffle sizes do not suit its elements");
     }
     shuffled = chunk_bytes - chunk_bytes % (8 * width);
-    if (block_bytes == 0) block_bytes = width * std::max<std::size_t>(128, 8192 / width / 8 * 8);
+    if (block_bytes == 0) block_bytes = usual_block_bytes(width);
     bytes = std::min(block_bytes, shuffled);
   }
 
@@ -82,6 +86,14 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
 }
 
 }  // namespace
+
+std::size_t lz4_bitshuffle_block(const Filter& filter, std::size_t width) {
+  const auto elements = filter.parameter(block_elements);
+  if (filter.parameter(compression) != with_lz4 || filter.parameter(element_size) != width ||
+      elements % 8 != 0)
+    return 0;
+  return elements == 0 ? usual_block_bytes(width) : elements * width;
+}
 
 const Codec bitshuffle_codec{32008, "bitshuffle", 0.5, decode, 1.5, encode};
 

@@ -66,4 +66,7 @@ class FrameWriter {
 void decode_lz4_block(Bytes block, std::span<std::byte> to);
 std::size_t encode_lz4_block(Bytes plain, std::span<std::byte> room);
 
+/// The size of a bitshuffle filter's blocks. 0 unless it has LZ4, and elements of this width.
+std::size_t lz4_bitshuffle_block(const Filter& filter, std::size_t width);
+
 }  // namespace headrace::storage

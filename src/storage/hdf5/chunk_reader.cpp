@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/grid.hpp"
+#include "storage/codecs/blocks.hpp"
 #include "storage/hdf5/driver.hpp"
 #include "storage/hdf5/readers.hpp"
 
@@ -40,6 +41,48 @@ class ChunkReader final : public DatasetReader {
           std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunk_bytes_ + 64));
     layout_.scratch_bytes = decoding_bytes_ + batch_bytes_;
     if (request.tenure == Tenure::lent && grid.count() <= most_noted_chunks) note_chunks(grid);
+    if (request.members.empty() && field.inner.empty() &&
+        field.record_bytes == width(layout_.dtype))
+      layout_.coding =
+          coding_of(pipeline_, layout_.dtype, field.encoding == Encoding::swapped, chunk_bytes_);
+    layout_.stored_share =
+        std::min(1.0, static_cast<double>(file_.bytes()) / static_cast<double>(grid.count()) /
+                          static_cast<double>(chunk_bytes_));
+  }
+
+  std::optional<std::int64_t> fetch(const Region& region, Parcel& parcel,
+                                    Route route) const override {
+    try {
+      const auto chunks = located(region);
+      const auto file = file_.get();
+      const auto steps = pitches(layout_.chunks);
+      std::int64_t bytes = 0;
+      for (const auto& [chunk, stored] : chunks) {
+        if (!stored || stored->skipped_filters != 0 || is_plain(chunk.origin)) return std::nullopt;
+        const auto place = parcel.add_chunk(stored->bytes);
+        if (place.empty()) return std::nullopt;
+        file->read(stored->offset, place, route);
+        const auto add = [&](const Part& part) { return parcel.add_part(part, steps); };
+        if (!list_blocks(pipeline_, layout_.coding.value(), place, parcel) ||
+            !std::ranges::all_of(chunk.parts, add))
+          return std::nullopt;
+        bytes += stored->bytes;
+      }
+      return bytes;
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  bool is_cached(const Region& element) const override {
+    const auto chunks = located(element);
+    const auto& [chunk, stored] = chunks.at(0);
+    if (!stored) return true;
+    // As far into the stored bytes as the element is into the chunk.
+    const auto share = static_cast<double>(dot(chunk.parts[0].start, placement_.pitches)) /
+                       static_cast<double>(chunk_bytes_);
+    return file_.get()->is_cached(
+        stored->offset + static_cast<std::int64_t>(share * static_cast<double>(stored->bytes)));
   }
 
  private:
@@ -86,6 +129,14 @@ class ChunkReader final : public DatasetReader {
     }
   }
 
+  std::vector<Wanted> located(const Region& region) const {
+    std::vector<Wanted> chunks;
+    for_each_chunk(region, layout_.chunks,
+                   [&](const ChunkParts& chunk) { chunks.push_back({chunk}); });
+    locate(chunks);
+    return chunks;
+  }
+
   /// Where the chunk can be decoded to directly, if it is wanted whole and in one stretch.
   std::span<std::byte> target_for(const ChunkParts& chunk, std::byte* to) const {
     if (chunk.parts.size() != 1 ||
@@ -112,7 +163,7 @@ class ChunkReader final : public DatasetReader {
     if (bytes.data() != target.data()) gather(bytes.data(), placement_, wanted.chunk.parts, to);
   }
 
-  std::int64_t read_one(const File& file, const Wanted& wanted, std::byte* to,
+  std::int64_t read_one(const ReadBytes& read, const Wanted& wanted, std::byte* to,
                         std::span<std::byte> scratch) const {
     if (!wanted.stored) {
       fill(wanted.chunk.parts, to);
@@ -121,7 +172,7 @@ class ChunkReader final : public DatasetReader {
     const auto& stored = *wanted.stored;
     if (is_plain(wanted.chunk.origin)) {
       require_whole(stored.bytes);
-      return read_flat([&](auto at, auto into) { file.read(stored.offset + at, into); }, placement_,
+      return read_flat([&](auto at, auto into) { read(stored.offset + at, into); }, placement_,
                        wanted.chunk.parts, to, scratch);
     }
     if (stored.bytes > decoding_bytes_) {
@@ -131,7 +182,7 @@ class ChunkReader final : public DatasetReader {
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
     std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
     const auto encoded = oversize.empty() ? scratch.first(stored.bytes) : std::span(oversize);
-    file.read(stored.offset, encoded);
+    read(stored.offset, encoded);
     decode(wanted, encoded, to, scratch);
     return stored.bytes;
   }
@@ -151,25 +202,26 @@ class ChunkReader final : public DatasetReader {
     return count;
   }
 
-  std::int64_t read_batch(std::span<Wanted> batch, std::byte* to,
-                          std::span<std::byte> scratch) const {
+  std::int64_t read_batch(std::span<Wanted> batch, std::byte* to, std::span<std::byte> scratch,
+                          Route route) const {
     locate(batch);
     std::ranges::sort(batch, {},
                       [](const Wanted& each) { return each.stored ? each.stored->offset : -1; });
     const auto file = file_.get();
+    const ReadBytes read = [&](auto at, auto into) { file->read(at, into, route); };
     const auto decoding = scratch.first(decoding_bytes_);
     std::int64_t bytes = 0;
     for (std::size_t count = 0; !batch.empty(); batch = batch.subspan(count)) {
       count = std::max<std::size_t>(1, neighbours(batch));
       const auto& origin = batch[0].chunk.origin;
       if (count == 1) {
-        bytes += at_chunk(origin, [&] { return read_one(*file, batch[0], to, decoding); });
+        bytes += at_chunk(origin, [&] { return read_one(read, batch[0], to, decoding); });
         continue;
       }
       const auto first = batch[0].stored->offset;
       const auto& last = *batch[count - 1].stored;
       const auto fetched = scratch.subspan(decoding_bytes_, last.offset + last.bytes - first);
-      at_chunk(origin, [&] { file->read(first, fetched); });
+      at_chunk(origin, [&] { read(first, fetched); });
       for (const auto& each : batch.first(count)) {
         at_chunk(each.chunk.origin, [&] {
           decode(each, fetched.subspan(each.stored->offset - first, each.stored->bytes), to,
@@ -181,14 +233,14 @@ class ChunkReader final : public DatasetReader {
     return bytes;
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to,
-                           std::span<std::byte> scratch) const override {
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                           Route route) const override {
     // Entries are reused, and keep their memory.
     std::vector<Wanted> batch;
     std::size_t count = 0;
     std::int64_t bytes = 0;
     const auto flush = [&] {
-      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, scratch);
+      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, scratch, route);
     };
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
       if (count == batch.size()) batch.emplace_back();

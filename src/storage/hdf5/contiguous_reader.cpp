@@ -31,6 +31,13 @@ class ContiguousReader final : public DatasetReader {
     for (const auto& file : external_) file.check_unchanged();
   }
 
+  bool is_cached(const Region& element) const override {
+    if (extents_.empty()) return true;
+    const auto at = placement_.offset + dot(element.parts[0].start, placement_.pitches);
+    const auto extent = std::ranges::upper_bound(extents_, at, {}, &Extent::end);
+    return extent->file->get()->is_cached(at + extent->shift);
+  }
+
  private:
   /// Some of the dataset's bytes, up to `end`, which lie in one file.
   struct Extent {
@@ -69,20 +76,20 @@ class ContiguousReader final : public DatasetReader {
     }
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to,
-                           std::span<std::byte> scratch) const override {
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                           Route route) const override {
     if (extents_.empty()) {
       fill(region.parts, to);
       return 0;
     }
-    std::shared_ptr<const File> open;
+    std::shared_ptr<const Readable> open;
     const Extent* opened = nullptr;
     const auto read = [&](std::int64_t at, std::span<std::byte> into) {
       for (auto extent = std::ranges::upper_bound(extents_, at, {}, &Extent::end); !into.empty();
            ++extent) {
         if (std::exchange(opened, &*extent) != &*extent) open = extent->file->get();
         const auto bytes = std::min(std::ssize(into), extent->end - at);
-        open->read(at + extent->shift, into.first(bytes));
+        open->read(at + extent->shift, into.first(bytes), route);
         at += bytes;
         into = into.subspan(bytes);
       }

@@ -42,8 +42,8 @@ InputFile::InputFile(const std::filesystem::path& path, File open, Tenure tenure
     : path_(std::filesystem::absolute(path)),
       label_(std::move(label)),
       stamp_(open.status()),
-      file_(std::make_shared<File>(std::move(open)), tenure, [this] {
-        auto file = std::make_shared<File>(InputFile::open(path_));
+      file_(std::make_shared<Readable>(std::move(open)), tenure, [this] {
+        auto file = std::make_shared<Readable>(InputFile::open(path_));
         check_is(Stamp(file->status()));
         return file;
       }) {}

@@ -7,8 +7,8 @@
 
 #include <memory>
 
-#include "storage/file.hpp"
 #include "storage/hdf5/library.hpp"
+#include "storage/readable.hpp"
 
 namespace headrace::storage::hdf5 {
 
@@ -69,7 +69,7 @@ class InputFile {
   static File open(const std::filesystem::path& path);
 
   std::int64_t bytes() const { return stamp_.bytes; }
-  std::shared_ptr<const File> get() const { return file_.get(); }
+  std::shared_ptr<const Readable> get() const { return file_.get(); }
   void check_unchanged() const;
   void check_is(const std::optional<Stamp>& now) const;
 
@@ -77,7 +77,7 @@ class InputFile {
   std::filesystem::path path_;
   std::string label_;
   Stamp stamp_;
-  Held<File> file_;
+  Held<Readable> file_;
 };
 
 }  // namespace headrace::storage::hdf5

@@ -56,8 +56,8 @@ class LibraryReader final : public DatasetReader {
     return bytes;
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to,
-                           std::span<std::byte> scratch) const override {
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                           Route /*route*/) const override {
     std::int64_t bytes = 0;
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& block) {
       bytes += at_chunk(block.origin, [&] { return read_block(block, to, scratch.data()); });

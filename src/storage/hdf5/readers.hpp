@@ -43,7 +43,8 @@ std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
 class DatasetReader : public Source {
  public:
   const Layout& layout() const final { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch) const final;
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route route) const final;
   void check_unchanged() const override { file_.check_unchanged(); }
 
  protected:
@@ -51,7 +52,7 @@ class DatasetReader : public Source {
 
   /// Leaves the elements as they are stored. Throws InputError without the dataset's name.
   virtual std::int64_t read_stored(const Region& region, std::byte* to,
-                                   std::span<std::byte> scratch) const = 0;
+                                   std::span<std::byte> scratch, Route route) const = 0;
 
   /// Of the field, in an array of stored elements of this shape.
   static Placement placement_in(const Shape& records, const Field& field);

@@ -1,0 +1,130 @@
+// The device code around nvCOMP. `unpack` turns a tile's parcels into its table of blocks, and
+// `place` takes the elements of the decompressed chunks to the tile, in their final form.
+//
+// Generated text before this defines the coding: WIDTH, SWAP (the size of a word whose bytes are
+// reversed), IS_BOOL, BYTES_SHUFFLED and BITS_SHUFFLED. A grid's z numbers the parcels.
+
+/// The host fills this word by word: see decode.cpp.
+struct Arguments {
+  const u8* parcels;
+  u64 parcel_bytes;
+  u8* chunks;
+  u64 parcel_chunks;
+  u64 chunk_pitch;
+  u64 chunk_elements;
+  u64 block_elements;
+  u8* tile;
+  u8* verdict;
+  const u8** from;
+  u64* stored_bytes;
+  u8** to;
+  u64* bytes;
+  u64* bytes_made;
+  int* statuses;
+};
+
+struct alignas(WIDTH) Element {
+  u8 bytes[WIDTH];
+};
+
+/// The parcel of this thread's block.
+struct Opened {
+  const u8* start;
+  ParcelHead head;
+  u8* chunks;
+
+  HR_INLINE explicit Opened(const Arguments& args)
+      : start(args.parcels + blockIdx.z * args.parcel_bytes),
+        head(*reinterpret_cast<const ParcelHead*>(start)),
+        chunks(args.chunks + blockIdx.z * args.parcel_chunks * args.chunk_pitch) {}
+
+  template <class Entry>
+  HR_INLINE Entry entry(ParcelHead::Table table, u32 number) const {
+    return reinterpret_cast<const Entry*>(start + table.at)[number];
+  }
+};
+
+HR_INLINE u32 first_of_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+HR_INLINE u32 all_threads() { return gridDim.x * blockDim.x; }
+
+extern "C" __global__ void unpack(const Arguments args) {
+  const Opened parcel(args);
+  if (blockIdx.z == 0 && first_of_thread() == 0) *args.verdict = 0;
+  for (u32 i = first_of_thread(); i < parcel.head.blocks.count; i += all_threads()) {
+    const auto block = parcel.entry<ParcelBlock>(parcel.head.blocks, i);
+    const u32 row = parcel.head.first_block + i;
+    args.from[row] = parcel.start + block.from;
+    args.stored_bytes[row] = block.stored_bytes;
+    args.to[row] = parcel.chunks + block.to;
+    args.bytes[row] = block.bytes;
+    args.bytes_made[row] = 0;
+  }
+  for (u32 number = 0; number < parcel.head.copies.count; ++number) {
+    const auto copy = parcel.entry<ParcelBlock>(parcel.head.copies, number);
+    for (u32 i = first_of_thread(); i < copy.bytes; i += all_threads())
+      parcel.chunks[copy.to + i] = parcel.start[copy.from + i];
+  }
+}
+
+/// Bit `bit` of each of four bytes that lie `apart`, as the low bits of the result.
+HR_INLINE u32 four_bits(const u8* __restrict__ first, u32 apart, u32 bit) {
+  const u32 bytes =
+      first[0] | first[apart] << 8 | first[2 * apart] << 16 | u32(first[3 * apart]) << 24;
+  return (bytes >> bit & 0x01010101) * 0x10204080 >> 28;
+}
+
+HR_INLINE Element element_of(const Arguments& args, const u8* __restrict__ chunk, u32 index) {
+  const u32 count = u32(args.chunk_elements);
+  const u32 in_blocks = count - count % 8;
+  Element stored;
+  if (BITS_SHUFFLED && index < in_blocks) {
+    const u32 within = index % u32(args.block_elements);
+    const u32 first = index - within;
+    const u32 row = min(u32(args.block_elements), in_blocks - first) / 8;
+    const u8* column = chunk + first * WIDTH + within / 8;
+    HR_UNROLLED
+    for (u32 i = 0; i < WIDTH; ++i) {
+      stored.bytes[i] = u8(four_bits(column + 8 * i * row, row, within % 8) |
+                           four_bits(column + (8 * i + 4) * row, row, within % 8) << 4);
+    }
+  } else if (BYTES_SHUFFLED) {
+    HR_UNROLLED
+    for (u32 i = 0; i < WIDTH; ++i) stored.bytes[i] = chunk[i * count + index];
+  } else {
+    stored = reinterpret_cast<const Element*>(chunk)[index];
+  }
+  Element result;
+  HR_UNROLLED
+  for (u32 i = 0; i < WIDTH; ++i)
+    result.bytes[i] = IS_BOOL ? stored.bytes[i] != 0 : stored.bytes[i ^ (SWAP - 1)];
+  return result;
+}
+
+extern "C" __global__ void place(const Arguments args) {
+  const Opened parcel(args);
+  for (u32 i = first_of_thread(); blockIdx.y == 0 && i < parcel.head.blocks.count;
+       i += all_threads()) {
+    const u32 row = parcel.head.first_block + i;
+    if (args.statuses[row] != 0 || args.bytes_made[row] != args.bytes[row]) *args.verdict = 1;
+  }
+  auto* piece = reinterpret_cast<Element*>(args.tile) + parcel.head.to;
+  for (u32 number = blockIdx.y; number < parcel.head.parts.count; number += gridDim.y) {
+    const auto part = parcel.entry<ParcelPart>(parcel.head.parts, number);
+    const u8* chunk = parcel.chunks + part.chunk * args.chunk_pitch;
+    for (u32 i = first_of_thread(); i < part.count; i += all_threads()) {
+      int from = part.from;
+      int to = part.to;
+      u32 rest = i;
+      HR_UNROLLED
+      for (int loop = 0; loop < ParcelPart::most_loops; ++loop) {
+        const bool last = loop + 1 == ParcelPart::most_loops || part.loops[loop + 1].count == 0;
+        const int step = int(last ? rest : rest % part.loops[loop].count);
+        from += step * part.loops[loop].from;
+        to += step * part.loops[loop].to;
+        if (last) break;
+        rest /= part.loops[loop].count;
+      }
+      piece[to] = element_of(args, chunk, u32(from));
+    }
+  }
+}

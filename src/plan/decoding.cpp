@@ -1,0 +1,81 @@
+#include "plan/decoding.hpp"
+
+#include "plan/footprint.hpp"
+
+namespace headrace::plan {
+namespace {
+
+using Compression = Coding::Compression;
+
+/// A GPU is slow on one block, and fast on thousands.
+struct DecoderPace {
+  double alone_ns_per_byte;
+  double together_ns_per_byte;
+};
+
+DecoderPace pace_of(const Coding& coding) {
+  switch (coding.compression) {
+    case Compression::deflate: return {53, 0.042};
+    case Compression::zstd: return {16, 0.01};
+    default: return {10, 0.005};
+  }
+}
+
+constexpr double decoder_startup_ns = 20e6;
+constexpr std::int64_t blocks_at_once = 1024;
+constexpr std::int64_t least_bytes_at_once = 64 * MiB;
+/// A launch has a layer of its grid for each.
+constexpr std::int64_t most_parcels = 1 << 15;
+
+}  // namespace
+
+bool may_decode_on_device(const Stream& stream, const Machine& machine) {
+  const auto& coding = stream.layout->coding;
+  return machine.decoder_bytes && coding && stream.operand->role == Role::read &&
+         (machine.trust_input || coding->compression == Compression::lz4);
+}
+
+std::int64_t pieces_to_decode_at_once(const Stream& stream, const Grid& pieces) {
+  const auto& coding = stream.layout->coding.value();
+  const auto bytes = std::max(least_bytes_at_once, blocks_at_once * coding.block_bytes);
+  return std::min(most_parcels,
+                  ceil_div(bytes, chunks_in_a_piece(stream, pieces) * coding.chunk_bytes));
+}
+
+double device_decoding_ns(const Stream& stream, const Pass& pass, const Decoding& decoding) {
+  const auto pace = pace_of(decoding.coding);
+  const auto chunks = chunks_handled(stream, pass.pieces);
+  // Half of the slots are being filled at any time.
+  const auto in_flight =
+      std::min(chunks, static_cast<double>(decoding.chunks() * ceil_div(pass.slots, 2))) *
+      static_cast<double>(decoding.coding.blocks());
+  return chunks * static_cast<double>(decoding.coding.chunk_bytes) *
+         std::max(pace.together_ns_per_byte, pace.alone_ns_per_byte / in_flight);
+}
+
+std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
+                                     const Machine& machine) {
+  if (!may_decode_on_device(stream, machine)) return std::nullopt;
+  const auto varying = stream.operand->varying;
+  Decoding decoding{stream.layout->coding.value(), chunks_in_a_piece(stream, pass.pieces)};
+  for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
+    if (varying[axis])
+      decoding.parcels *= pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
+  }
+  if (decoding.parcels > most_parcels ||
+      decoding.parcel_chunks > Parcel::most_decoded_bytes / decoding.coding.chunk_pitch())
+    return std::nullopt;
+
+  const double on_host = chunks_handled(stream, pass.pieces) *
+                         static_cast<double>(decoding.coding.chunk_bytes) *
+                         stream.layout->codec_ns_per_byte / pass.workers;
+  if (!machine.always_decode &&
+      decoder_startup_ns + device_decoding_ns(stream, pass, decoding) > on_host)
+    return std::nullopt;
+  const auto bytes = machine.decoder_bytes(decoding);
+  if (!bytes) return std::nullopt;
+  decoding.workspace_bytes = round_up(*bytes, buffer_alignment);
+  return decoding;
+}
+
+}  // namespace headrace::plan
