@@ -14,7 +14,7 @@ LIBRARIES = {
     "codecs": r"libdeflate|zstd|lz4|blosc|lzf",
     "TBB": r"oneapi/|tbb/",
     "SLEEF": r"sleef",
-    "CUDA": r"cuda[._]|nvrtc",
+    "CUDA": r"cuda[._]|nvrtc|nvtx",
 }
 
 

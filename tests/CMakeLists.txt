@@ -16,6 +16,10 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 
 add_library(headrace_faults MODULE faults/faults.cpp)
 target_compile_options(headrace_faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+if(headrace_has_cuda)
+  add_library(headrace_profiler MODULE faults/profiler.cpp)
+  target_include_directories(headrace_profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
 add_subdirectory(fuzz)
 
 # NumPy's answers are made afresh for each run, so a new row of a table is tested at once.

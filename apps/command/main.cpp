@@ -5,6 +5,7 @@
 #include <csignal>
 #include <headrace/headrace.hpp>
 
+#include "bench.hpp"
 #include "eval.hpp"
 #include "interrupt.hpp"
 #include "ls.hpp"
@@ -33,6 +34,14 @@ void add_size(CLI::App& command, const std::string& flag, std::uint64_t& bytes,
     }
   };
   command.add_option_function<std::string>(flag, store, help)->type_name("SIZE")->group(group);
+}
+
+void add_count(CLI::App& command, const std::string& flag, int& value, const std::string& help,
+               const std::string& group) {
+  command.add_option(flag, value, help)
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->group(group);
 }
 
 void define_eval(CLI::App& command, EvalRequest& request) {
@@ -108,17 +117,24 @@ void define_eval(CLI::App& command, EvalRequest& request) {
       ->type_name("FILE")
       ->group("Reports");
 
-  const auto count = [&](const std::string& flag, int& value, const std::string& help) {
-    command.add_option(flag, value, help)
-        ->type_name("N")
-        ->check(CLI::Range(1, 1024).description(""))
-        ->group("Overrides");
-  };
-  count("--threads", engine.threads, "Workers");
-  count("--streams", engine.streams, "Tiles in flight on the GPU");
+  add_count(command, "--threads", engine.threads, "Workers", "Overrides");
+  add_count(command, "--streams", engine.streams, "Tiles in flight on the GPU", "Overrides");
   add_size(command, "--tile", engine.tile_bytes, "The size of a tile of the widest array",
            "Overrides");
-  count("--block-threads", engine.block_threads, "Threads in a CUDA block");
+  add_count(command, "--block-threads", engine.block_threads, "Threads in a CUDA block",
+            "Overrides");
+}
+
+void define_bench(CLI::App& command, BenchRequest& request) {
+  auto& engine = request.options.engine;
+  command.add_option("--scratch", engine.scratch, "A folder on the disk to measure")
+      ->type_name("DIR");
+  add_size(command, "--size", request.options.bytes, "Of the test data; 2GiB by default",
+           "Options");
+  command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
+      ->type_name("DEVICE");
+  add_count(command, "--threads", engine.threads, "Workers", "Options");
+  command.add_flag("--json", request.json, "Prints everything as one object");
 }
 
 void print_findings() {
@@ -143,6 +159,9 @@ int run(int argc, char** argv) {
   ls->add_flag("--json", listing.json, "Prints everything, in full, as one object");
   auto* doctor =
       app.add_subcommand("doctor", "Shows the devices and libraries, and why any cannot be used");
+  BenchRequest measuring;
+  auto* bench = app.add_subcommand("bench", "Measures this machine, for you and for --device auto");
+  define_bench(*bench, measuring);
 
   try {
     app.parse(argc, argv);
@@ -155,6 +174,8 @@ int run(int argc, char** argv) {
     run_eval(request);
   } else if (*ls) {
     run_ls(listing);
+  } else if (*bench) {
+    run_bench(measuring);
   } else if (*doctor) {
     print_findings();
   } else {

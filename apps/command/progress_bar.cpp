@@ -41,6 +41,10 @@ void ProgressBar::show(const Progress& progress) {
                           static_cast<double>(progress.bytes) / progress.seconds / 1e9,
                           duration(progress.seconds * (1 - progress.fraction) / progress.fraction));
   if (progress.passes > 1) line += fmt::format("  pass {} of {}", progress.pass, progress.passes);
+  show(line);
+}
+
+void ProgressBar::show(const std::string& line) {
   std::fprintf(stderr, "\r%s\033[K", line.substr(0, terminal_columns() - 1).c_str());
   shown_ = true;
 }

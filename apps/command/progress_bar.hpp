@@ -14,6 +14,7 @@ class ProgressBar {
 
   static bool is_wanted();
   void show(const Progress& progress);
+  void show(const std::string& line);
 
  private:
   bool shown_ = false;

@@ -14,7 +14,7 @@ struct EngineOptions {
   std::uint64_t host_memory_bytes = 0;    ///< A hard budget for all buffers. HEADRACE_HOST_MEMORY
   std::uint64_t device_memory_bytes = 0;  ///< Likewise, on a GPU.
   std::filesystem::path scratch{};        ///< For intermediates that do not fit. HEADRACE_SCRATCH
-  std::filesystem::path cache{};          ///< For compiled kernels. HEADRACE_CACHE
+  std::filesystem::path cache{};          ///< For kernels and rates. HEADRACE_CACHE
   bool strict = false;                    ///< Makes a warning a ProgramError.
 
   int threads = 0;  ///< HEADRACE_THREADS

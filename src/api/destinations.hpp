@@ -24,9 +24,9 @@ class Destinations {
   void survey();
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  void record_settings(const std::string& settings);
   /// Settles how each output is written on this machine. Coordinates are outputs too.
   std::vector<plan::Output> planned_for(const plan::Machine& machine);
+  void record_settings(const std::string& settings);
 
   /// A sink for each of those.
   std::vector<Sink*> open(const std::stop_token& stop);

@@ -1,17 +1,16 @@
-#include <chrono>
 #include <cmath>
 #include <headrace/engine.hpp>
 #include <mutex>
 
+#include "api/backends.hpp"
 #include "api/destinations.hpp"
 #include "api/settings.hpp"
 #include "api/trace_file.hpp"
 #include "core/errors.hpp"
-#include "exec/cold.hpp"
+#include "cuda/device.hpp"
 #include "exec/execution.hpp"
 #include "plan/explain.hpp"
 #include "plan/footprint.hpp"
-#include "plan/planner.hpp"
 
 namespace headrace {
 namespace {
@@ -50,47 +49,48 @@ Engine& default_engine() {
 
 class Engine::State {
  public:
-  explicit State(EngineOptions options) : options_(completed(std::move(options))) {}
+  explicit State(EngineOptions options)
+      : options_(completed(std::move(options))),
+        backends_(options_, GpuAccess::of_cuda(options_)) {}
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
     const std::scoped_lock lock(mutex_);
-    exec::Trace timeline;
-    auto* trace = options.trace.empty() ? nullptr : &timeline;
+    exec::Trace timeline(!options.trace.empty(), profiler_);
+    auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
     Destinations destinations(outputs);
-    if (trace != nullptr) check_trace_path(options.trace, destinations);
+    if (timeline.is_kept()) check_trace_path(options.trace, destinations);
     destinations.claim(options);
     destinations.survey();
-    const auto machine = start(trace);
-    auto plan = make_plan(destinations, machine, trace);
-    exec::suit_to_cold_inputs(plan, machine, options_.threads > 0 ? 0 : 32);
-    for (const auto& warning : plan.warnings) {
+    auto placement =
+        backends_.to_run(destinations.planned_for(backends_.host()), trace, options.stop);
+    const auto& plan = placement.plan;
+    auto& pools = *placement.pools;
+    Report report;
+    report.device = pools.device().name();
+    report.warnings = warnings_of(plan, destinations);
+    for (const auto& warning : report.warnings) {
       if (options.on_warning) options.on_warning(warning);
     }
-    {
-      const exec::Span span(trace, "allocate");
-      pools_->reserve(plan, machine.budget);
-    }
+    destinations.record_settings(settings_json(options_, report.device, placement.machine));
 
-    Report report;
     exec::Execution execution(
-        plan, *pools_, destinations.open(options.stop),
+        plan, pools, destinations.open(options.stop),
         options_.scratch.empty() ? destinations.folder() : options_.scratch,
-        {options.stop, progress_of(plan, timeline, options, report.startup_seconds), trace});
+        {options.stop, progress_of(plan, timeline, options, report.startup_seconds), trace},
+        placement.head_start.get());
     report.startup_seconds = timeline.now();
     execution.run_all();
     destinations.finish();
     execution.monitor().check_stop();
-    if (trace != nullptr) save_trace(timeline, options.trace);
+    if (timeline.is_kept()) save_trace(timeline, options.trace);
     destinations.publish();
 
-    report.device = device_->name();
     report.seconds = timeline.now();
     report.passes = plan.passes.size();
     report.bytes_read = execution.monitor().bytes_read;
     report.bytes_written = execution.monitor().bytes_written;
-    report.peak_host_bytes = pools_->held().host + plan.intermediates.host;
-    report.peak_device_bytes = pools_->held().device + plan.intermediates.device;
-    report.warnings = plan.warnings;
+    report.peak_host_bytes = placement.peak_host_bytes();
+    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
     return report;
   }
 
@@ -98,58 +98,41 @@ class Engine::State {
     const std::scoped_lock lock(mutex_);
     Destinations destinations(outputs);
     destinations.survey();
-    const auto machine = start(nullptr);
-    const auto plan = make_plan(destinations, machine, nullptr);
-    auto text = fmt::format("device    {}, {}\nbudget    {}\npeak      {}\n", device_->name(),
-                            device_reason(options_), memory_text(machine.budget, machine),
-                            memory_text({plan.buffers.host + plan.intermediates.host,
-                                         plan.buffers.device + plan.intermediates.device},
-                                        machine));
-    for (const auto& warning : plan.warnings) text += fmt::format("warning   {}\n", warning);
+    const auto placement = backends_.to_explain(destinations.planned_for(backends_.host()));
+    const auto& [pools, machine, plan, head_start, reason, estimates] = placement;
+    auto text =
+        fmt::format("device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n",
+                    pools->device().name(), reason, estimates, memory_text(machine.budget, machine),
+                    memory_text({plan.buffers.host + plan.intermediates.host,
+                                 plan.buffers.device + plan.intermediates.device},
+                                machine));
+    for (const auto& warning : warnings_of(plan, destinations))
+      text += fmt::format("warning   {}\n", warning);
     for (std::size_t i = 0; i < plan.passes.size(); ++i) {
       const auto& pass = plan.passes[i];
       text += fmt::format("\npass {} of {}, over {}, moves {}\n{}  launch  {}\n  buffers {}\n",
                           i + 1, plan.passes.size(), to_string(pass.domain),
                           format_bytes(plan::moved_bytes(pass)), plan::explain(plan, pass),
-                          device_->prepare(pass.kernel)->describe(pass.tiles.largest_cell()),
+                          pools->device().prepare(pass.kernel)->describe(pass.tiles.largest_cell()),
                           memory_text(plan::footprint(pass, machine), machine));
     }
     return text;
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  plan::Machine start(exec::Trace* trace) {
-    const exec::Span span(trace, "start");
-    if (!device_) device_ = open_device(options_);
-    if (!pools_) pools_.emplace(*device_);
-    // Asking the system what is free takes longer than a small run does.
-    if (const auto now = Clock::now(); now >= machine_expiry_) {
-      machine_ = describe_machine(options_, *pools_);
-      machine_expiry_ = now + std::chrono::milliseconds(100);
-    }
-    return machine_;
-  }
-
-  plan::Plan make_plan(Destinations& destinations, const plan::Machine& machine,
-                       exec::Trace* trace) const {
-    const exec::Span span(trace, "plan");
-    destinations.record_settings(settings_json(options_, device_->name(), machine));
-    auto plan = plan::make_plan(destinations.planned_for(machine), machine);
-    plan.warnings.insert(plan.warnings.end(), destinations.warnings().begin(),
-                         destinations.warnings().end());
-    if (options_.strict && !plan.warnings.empty())
-      fail<ProgramError>("{} (an error because of --strict)", plan.warnings[0]);
-    return plan;
+  std::vector<std::string> warnings_of(const plan::Plan& plan,
+                                       const Destinations& destinations) const {
+    auto warnings = plan.warnings;
+    warnings.insert(warnings.end(), destinations.warnings().begin(), destinations.warnings().end());
+    if (options_.strict && !warnings.empty())
+      fail<ProgramError>("{} (an error because of --strict)", warnings[0]);
+    return warnings;
   }
 
   EngineOptions options_;
   std::mutex mutex_;
-  std::unique_ptr<exec::Device> device_;
-  std::optional<exec::Pools> pools_;
-  plan::Machine machine_;
-  Clock::time_point machine_expiry_;
+  Backends backends_;
+  exec::Profiler profiler_ = cuda::attached_profiler();
 };
 
 Engine::Engine(EngineOptions options) : state_(std::make_unique<State>(std::move(options))) {}

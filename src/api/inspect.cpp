@@ -1,10 +1,12 @@
 #include <headrace/inspect.hpp>
 
+#include "api/rates_file.hpp"
 #include "api/settings.hpp"
 #include "core/errors.hpp"
 #include "cpu/target.hpp"
 #include "cuda/device.hpp"
 #include "exec/host.hpp"
+#include "exec/pools.hpp"
 #include "storage/hdf5/listing.hpp"
 
 namespace headrace {
@@ -30,6 +32,10 @@ std::vector<Finding> inspect_machine() {
   const auto cache = completed({}).cache;
   findings.push_back({"kernel cache", !cache.empty(),
                       cache.empty() ? "set HEADRACE_CACHE or HOME" : printable(cache.string())});
+  const bool measured = load_rates(cache).has_value();
+  findings.push_back({"measured rates", measured,
+                      measured ? printable(rates_path(cache).string())
+                               : "auto uses defaults until `headrace bench` has run"});
   return findings;
 }
 

@@ -5,16 +5,12 @@
 #include <charconv>
 
 #include "core/errors.hpp"
-#include "cpu/device.hpp"
-#include "cuda/device.hpp"
-#include "exec/host.hpp"
+#include "exec/pools.hpp"
 
 namespace headrace {
 namespace {
 
 constexpr int most_threads = 1024;
-/// The planner's sums cannot overflow below this.
-constexpr std::uint64_t most_bytes = std::uint64_t{1} << 42;
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -27,11 +23,6 @@ std::optional<int> whole_number(std::string_view text) {
   return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() && value >= 0
              ? std::optional(value)
              : std::nullopt;
-}
-
-std::optional<int> cuda_ordinal(std::string_view device) {
-  if (device == "cuda") return 0;
-  return device.starts_with("cuda:") ? whole_number(device.substr(5)) : std::nullopt;
 }
 
 std::filesystem::path default_cache() {
@@ -63,6 +54,15 @@ void read_environment(EngineOptions& options) {
 
 }  // namespace
 
+int threads_of(const EngineOptions& options) {
+  return options.threads > 0 ? options.threads : exec::hardware_threads();
+}
+
+std::optional<int> cuda_ordinal(std::string_view device) {
+  if (device == "cuda") return 0;
+  return device.starts_with("cuda:") ? whole_number(device.substr(5)) : std::nullopt;
+}
+
 EngineOptions completed(EngineOptions options) {
   read_environment(options);
   if (options.device.empty()) options.device = "auto";
@@ -82,45 +82,6 @@ EngineOptions completed(EngineOptions options) {
                        options.block_threads);
   }
   return options;
-}
-
-std::unique_ptr<exec::Device> open_device(const EngineOptions& options) {
-  const auto ordinal = cuda_ordinal(options.device);
-  if (!ordinal) return cpu::make_device();
-  try {
-    return cuda::make_device({*ordinal, options.block_threads, options.cache});
-  } catch (const ResourceError& error) {
-    fail<ResourceError>("{} cannot be used: {}", options.device, error.what());
-  }
-}
-
-std::string_view device_reason(const EngineOptions& options) {
-  return options.device == "auto" ? "which is what auto takes; --device cuda takes the GPU"
-                                  : "as asked";
-}
-
-plan::Machine describe_machine(const EngineOptions& options, const exec::Pools& pools) {
-  auto& device = pools.device();
-  const auto bounded = [](std::uint64_t bytes) {
-    return static_cast<std::int64_t>(std::min(bytes, most_bytes));
-  };
-  plan::Machine machine{
-      .staged = device.staged(),
-      .budget = {bounded(options.host_memory_bytes), bounded(options.device_memory_bytes)},
-      .threads = options.threads > 0 ? options.threads : exec::hardware_threads(),
-      .streams = options.streams,
-      .tile_bytes = bounded(options.tile_bytes),
-      .workspace_bytes =
-          [&device](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); },
-      .decoder_bytes =
-          [&device](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
-      .trust_input = options.trust_input,
-  };
-  if (machine.budget.host == 0)
-    machine.budget.host = bounded((exec::free_host_bytes() + pools.held().host) / 2);
-  if (machine.budget.device == 0)
-    machine.budget.device = bounded((device.free_bytes() + pools.held().device) / 2);
-  return machine;
 }
 
 std::string settings_json(const EngineOptions& options, std::string_view device,

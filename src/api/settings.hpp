@@ -1,21 +1,19 @@
-// Turns an engine's options into a device and the planner's view of the machine.
+// An engine's options: their defaults, their limits, and what an output records of them.
 #pragma once
 
 #include <headrace/engine.hpp>
 
-#include "exec/pools.hpp"
+#include "plan/plan.hpp"
 
 namespace headrace {
 
 /// With the environment's defaults filled in. Throws ProgramError for a value that is out of range.
 EngineOptions completed(EngineOptions options);
 
-std::unique_ptr<exec::Device> open_device(const EngineOptions& options);
-/// Why `open_device` chose as it did.
-std::string_view device_reason(const EngineOptions& options);
+int threads_of(const EngineOptions& options);
 
-/// A default budget is half of what is free, the engine's own pools included.
-plan::Machine describe_machine(const EngineOptions& options, const exec::Pools& pools);
+/// Of the GPU that a device such as "cuda:1" names.
+std::optional<int> cuda_ordinal(std::string_view device);
 
 /// All that decides the bits of a result, besides the program, its inputs and the version.
 std::string settings_json(const EngineOptions& options, std::string_view device,

@@ -22,17 +22,23 @@ struct Run {
   std::size_t axis = 0;
   std::int64_t step = 0;
   std::int64_t stride = 0;
+
+  auto operator<=>(const Run&) const = default;
 };
 
 struct Part {
   Shape start;
   std::int64_t offset = 0;  ///< Where the element at `start` goes in the buffer.
   std::vector<Run> runs;
+
+  auto operator<=>(const Part&) const = default;
 };
 
 struct Region {
   std::vector<Part> parts;
   std::int64_t count = 0;  ///< Of all parts. No two of their elements share a place in the buffer.
+
+  auto operator<=>(const Region&) const = default;
 };
 
 /// How far a part reaches along one axis, and which of its runs takes the longest steps there.

@@ -10,6 +10,14 @@ constexpr const char* reason =
 
 }  // namespace
 
+void require_driver() { throw ResourceError(reason); }
+std::int64_t kernel_bytes(const plan::Kernel& /*kernel*/) { return 0; }
+std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) {
+  return std::nullopt;
+}
+exec::Profiler attached_profiler() { return {}; }
+std::function<double()> energy_meter(int /*ordinal*/) { throw ResourceError(reason); }
+
 std::unique_ptr<exec::Device> make_device(const Settings& /*settings*/) {
   throw ResourceError(reason);
 }

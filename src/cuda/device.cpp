@@ -98,6 +98,7 @@ class Device final : public exec::Device {
   /// Registering huge pages is several times faster than having the driver allocate.
   exec::Buffer allocate_host(std::int64_t bytes) override {
     auto pages = exec::allocate_pages(bytes);
+    exec::populate(pages.get(), bytes);
     context_.call(fmt::format("pin {}", format_bytes(bytes)), &Driver::cuMemHostRegister,
                   pages.get(), bytes, 0);
     auto unpin = [this, free = pages.get_deleter()](std::byte* memory) {
@@ -115,7 +116,7 @@ class Device final : public exec::Device {
   }
 
   std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
-    return std::visit([](const auto& kind) { return cuda::workspace_bytes(kind); }, kernel);
+    return kernel_bytes(kernel);
   }
 
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
@@ -123,11 +124,7 @@ class Device final : public exec::Device {
   }
 
   std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) const override {
-    try {
-      return cuda::workspace_bytes(decoding);
-    } catch (const ResourceError&) {
-      return std::nullopt;
-    }
+    return cuda::decoder_bytes(decoding);
   }
 
   std::unique_ptr<exec::Decoder> prepare_decoder(const plan::Decoding& decoding) override {
@@ -149,6 +146,20 @@ Finding finding(std::string subject, Describe describe) {
 }
 
 }  // namespace
+
+void require_driver() { driver_library(); }
+
+std::int64_t kernel_bytes(const plan::Kernel& kernel) {
+  return std::visit([](const auto& kind) { return workspace_bytes(kind); }, kernel);
+}
+
+std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) {
+  try {
+    return workspace_bytes(decoding);
+  } catch (const ResourceError&) {
+    return std::nullopt;
+  }
+}
 
 std::unique_ptr<exec::Device> make_device(const Settings& settings) {
   return std::make_unique<Device>(settings);

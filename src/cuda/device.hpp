@@ -6,6 +6,7 @@
 #include <headrace/inspect.hpp>
 
 #include "exec/device.hpp"
+#include "exec/trace.hpp"
 
 namespace headrace::cuda {
 
@@ -15,8 +16,21 @@ struct Settings {
   std::filesystem::path cache;  ///< Of compiled kernels; empty for none.
 };
 
-/// Throws ResourceError that says what is missing.
+// These touch no GPU.
+/// Throws ResourceError if none is installed.
+void require_driver();
+/// What a device's `workspace_bytes` and `decoder_bytes` would say.
+std::int64_t kernel_bytes(const plan::Kernel& kernel);
+std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding);
+/// NVTX, if this process runs under a tool such as Nsight.
+exec::Profiler attached_profiler();
+
+/// Throws ResourceError that says what is missing. The device can compile at once; all else waits
+/// for its context.
 std::unique_ptr<exec::Device> make_device(const Settings& settings);
+
+/// Gives the joules that the GPU has used so far. Throws ResourceError if it does not count them.
+std::function<double()> energy_meter(int ordinal);
 
 /// The driver, the compiler and each GPU.
 std::vector<Finding> inspect();

@@ -6,6 +6,8 @@
 
 namespace headrace::cuda {
 
+Library driver_library() { return {{"libcuda.so.1"}, "no NVIDIA driver is installed"}; }
+
 void Driver::check(CUresult result, std::string_view action) const {
   if (result == CUDA_SUCCESS) return;
   const char* text = nullptr;
@@ -54,9 +56,15 @@ Gpu::Gpu(int ordinal) {
 }
 
 Context::Context(int ordinal) : gpu_(ordinal) {
-  api_.check(api_.cuDevicePrimaryCtxRetain(&context_, gpu_.device), "create a context");
+  creation_ = std::async(std::launch::async, [this] {
+    CUcontext context = nullptr;
+    const auto result = api_.cuDevicePrimaryCtxRetain(&context, gpu_.device);
+    return std::pair(result, context);
+  });
 }
 
-Context::~Context() { api_.cuDevicePrimaryCtxRelease(gpu_.device); }
+Context::~Context() {
+  if (creation_.get().first == CUDA_SUCCESS) api_.cuDevicePrimaryCtxRelease(gpu_.device);
+}
 
 }  // namespace headrace::cuda

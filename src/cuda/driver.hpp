@@ -3,14 +3,18 @@
 
 #include <cuda.h>
 
+#include <future>
 #include <string>
 
 #include "cuda/library.hpp"
 
 namespace headrace::cuda {
 
+/// Loads the library, and starts nothing.
+Library driver_library();
+
 struct Driver {
-  Library library{{"libcuda.so.1"}, "no NVIDIA driver is installed"};
+  Library library = driver_library();
   HR_LOADED(cuInit);
   HR_LOADED(cuGetErrorString);
   HR_LOADED(cuDriverGetVersion);
@@ -18,6 +22,7 @@ struct Driver {
   HR_LOADED(cuDeviceGet);
   HR_LOADED(cuDeviceGetName);
   HR_LOADED(cuDeviceGetAttribute);
+  HR_LOADED(cuDeviceGetPCIBusId);
   HR_LOADED(cuDeviceTotalMem);
   HR_LOADED(cuDevicePrimaryCtxRetain);
   HR_LOADED(cuDevicePrimaryCtxRelease);
@@ -64,7 +69,8 @@ struct Gpu {
   std::size_t memory_bytes = 0;
 };
 
-/// The primary context, which the CUDA runtime and so the caller's own code share.
+/// The primary context, which the CUDA runtime and so the caller's own code share. It is created in
+/// the background, and its first use waits for that.
 class Context {
  public:
   explicit Context(int ordinal);
@@ -77,7 +83,9 @@ class Context {
   /// Does something in this context, and restores the thread's own afterwards.
   template <class Action>
   CUresult within(Action action) const noexcept {
-    if (const auto pushed = api_.cuCtxPushCurrent(context_); pushed != CUDA_SUCCESS) return pushed;
+    const auto& [created, context] = creation_.get();
+    if (created != CUDA_SUCCESS) return created;
+    if (const auto pushed = api_.cuCtxPushCurrent(context); pushed != CUDA_SUCCESS) return pushed;
     const CUresult result = action();
     api_.cuCtxPopCurrent(nullptr);
     return result;
@@ -90,13 +98,14 @@ class Context {
 
   template <class Function, class... Args>
   void call(std::string_view action, Function Driver::*function, Args... args) const {
+    api_.check(creation_.get().first, "create a context");
     api_.check(attempt(function, args...), action);
   }
 
  private:
   const Driver& api_ = driver();
   Gpu gpu_;
-  CUcontext context_ = nullptr;
+  std::shared_future<std::pair<CUresult, CUcontext>> creation_;
 };
 
 }  // namespace headrace::cuda

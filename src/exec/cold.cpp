@@ -73,16 +73,11 @@ bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
   for (const auto& stream : plan::streams_of(pass, plan.stores)) {
     auto& operand = pass.operands[stream.operand - pass.operands.data()];
     const auto& store = plan.stores[operand.stores[0]];
-    const auto* input =
-        store.place == plan::Place::input ? store.origin->as<expr::Input>() : nullptr;
-    const auto bytes =
-        element_count(restrict_to(pass.domain, operand.varying)) * operand.item_bytes;
-    if (input == nullptr || bytes < least_cold_bytes) continue;
-    const Probe probe(*input->source, operand.view.value());
-    if (!probe.is_cold()) continue;
+    if (!is_cold(plan, pass, operand)) continue;
     any = true;
     operand.route =
-        route_of(plan, pass, stream, probe, static_cast<double>(bytes) * store.layout.stored_share);
+        route_of(plan, pass, stream, Probe(*store.source(), operand.view.value()),
+                 static_cast<double>(plan::whole_bytes(pass, operand)) * store.layout.stored_share);
   }
   return any;
 }
@@ -103,6 +98,12 @@ void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machin
 }
 
 }  // namespace
+
+bool is_cold(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& operand) {
+  const auto* source = plan.stores[operand.stores[0]].source();
+  return source != nullptr && plan::whole_bytes(pass, operand) >= least_cold_bytes &&
+         Probe(*source, operand.view.value()).is_cold();
+}
 
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, int most_workers) {
   for (auto& pass : plan.passes) {

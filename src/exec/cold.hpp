@@ -6,6 +6,9 @@
 
 namespace headrace::exec {
 
+/// Whether the operand is a large input, most of which would now come from a disk.
+bool is_cold(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& operand);
+
 /// Looks at which large inputs are cold. It sets their routes, and gives their passes more workers
 /// as far as the budget allows, up to `most_workers`. The grids stay, and so do the results' bits.
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, int most_workers);

@@ -44,8 +44,10 @@ void PassContext::read(const Worker& worker, std::size_t operand, const Box& box
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
-  monitor.bytes_read += stores.source(described.stores[0])
-                            .read(described.view->region(box), to, worker.scratch, described.route);
+  const auto& source = stores.source(described.stores[0]);
+  const auto region = described.view->region(box);
+  const auto early = head_start != nullptr ? head_start->copy(source, region, to) : std::nullopt;
+  monitor.bytes_read += early ? *early : source.read(region, to, worker.scratch, described.route);
 }
 
 bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& box,

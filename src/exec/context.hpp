@@ -1,6 +1,7 @@
 // What the workers of one pass share, and the steps that are the same on every device.
 #pragma once
 
+#include "exec/head_start.hpp"
 #include "exec/monitor.hpp"
 #include "exec/stores.hpp"
 
@@ -28,7 +29,8 @@ struct PassContext {
   Device& device;
   const Stores& stores;
   Monitor& monitor;
-  Buffers resident;  ///< In the device's memory.
+  const HeadStart* head_start;  ///< Or null.
+  Buffers resident;             ///< In the device's memory.
 
   /// Takes a buffer for each operand with this residence.
   void carve(Arena& arena, plan::Residence residence, Buffers& buffers) const;

@@ -34,9 +34,10 @@ struct Execution::Current {
 };
 
 Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
-                     std::filesystem::path scratch, Control control)
+                     std::filesystem::path scratch, Control control, const HeadStart* head_start)
     : plan_(plan),
       pools_(pools),
+      head_start_(head_start),
       monitor_(std::move(control)),
       stores_(plan, pools.device(), std::move(outputs), std::move(scratch)) {
   stores_.check_inputs();
@@ -66,7 +67,9 @@ void Execution::begin_pass(std::size_t number) {
   stores_.open_for(number);
   monitor_.begin_pass(number, element_count(pass.domain));
   current_ = std::make_unique<Current>(
-      number, PassContext{pass, prepared_[number], pools_.device(), stores_, monitor_, {}}, pools_);
+      number,
+      PassContext{pass, prepared_[number], pools_.device(), stores_, monitor_, head_start_, {}},
+      pools_);
   auto& context = current_->context;
   Buffers on_host;
   context.carve(current_->host, plan::Residence::pass, on_host);

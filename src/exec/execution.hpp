@@ -11,7 +11,7 @@ class Execution {
   /// Compiles every kernel. The pools must have been reserved for the plan. `outputs` has a sink
   /// for each output of the plan, and an empty `scratch` means the default folder.
   Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
-            std::filesystem::path scratch, Control control);
+            std::filesystem::path scratch, Control control, const HeadStart* head_start = nullptr);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   /// Waits until the device has let go of every buffer, after a failure too.
@@ -33,6 +33,7 @@ class Execution {
 
   const plan::Plan& plan_;
   Pools& pools_;
+  const HeadStart* head_start_;
   Monitor monitor_;
   Stores stores_;
   std::vector<Prepared> prepared_;

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <future>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -18,6 +19,18 @@ Buffer allocate_pages(std::int64_t bytes) {
     fail<ResourceError>("cannot allocate {} of host memory", format_bytes(bytes));
   if (large) ::madvise(data, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(data), [](std::byte* memory) { std::free(memory); }};
+}
+
+void populate(std::byte* data, std::int64_t bytes) {
+  const auto share = round_up(std::max(8 * MiB, ceil_div(bytes, 8)), 2 * MiB);
+  const auto touch = [=](std::int64_t first) {
+    for (auto at = first; at < std::min(bytes, first + share); at += 4 * KiB) data[at] = {};
+  };
+  std::vector<std::future<void>> others;
+  for (auto first = share; first < bytes; first += share)
+    others.push_back(std::async(touch, first));
+  touch(0);
+  for (auto& other : others) other.get();
 }
 
 std::byte* Arena::take(std::int64_t bytes) {

@@ -13,6 +13,9 @@ using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 /// Aligned for any buffer, and in huge pages if it is large. Throws ResourceError.
 Buffer allocate_pages(std::int64_t bytes);
 
+/// Has the system provide every page now, on several threads if there are many.
+void populate(std::byte* data, std::int64_t bytes);
+
 /// Hands out consecutive stretches of memory that it does not own.
 class Arena {
  public:

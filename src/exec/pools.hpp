@@ -14,6 +14,8 @@ class Pools {
 
   /// Makes room for every pass of the plan. Larger buffers are kept if `budget` has room for them.
   void reserve(const plan::Plan& plan, const plan::Budget& budget);
+  /// Frees the buffers.
+  void release() { reserve({}, {}); }
   plan::Budget held() const { return held_; }
 
   Device& device() const { return device_; }

@@ -70,7 +70,7 @@ class StagedPipeline final : public Pipeline {
     for (const auto& stream : supplies.streams) {
       auto& slot = slots_.emplace_back();
       slot.stream = stream.get();
-      if (auto* trace = context_.monitor.trace()) {
+      if (auto* trace = context_.monitor.trace(); trace != nullptr && trace->is_kept()) {
         slot.stream =
             &timed_.emplace_back(*stream, context_.device, *trace, static_cast<int>(timed_.size()));
       }

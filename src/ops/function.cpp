@@ -7,8 +7,9 @@ namespace {
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function rows[] = {
-#define PLAIN false
-#define SLEEF(...) true
+#define PLAIN Effort::plain
+#define SLOW Effort::slow
+#define SLEEF(...) Effort::routine
 #define HR_SECTION(title)
 #define HR_ALIAS(name, function)
 #define HR_FUNCTION(name, arity, rule, kinds, vector, summary, ...) \

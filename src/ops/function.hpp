@@ -28,12 +28,16 @@ constexpr bool yields_bool(Rule rule) {
   return rule == Rule::comparison || rule == Rule::predicate;
 }
 
+/// What the CPU needs for a function: a few vector instructions, a vector routine, or a call for
+/// each element.
+enum class Effort : std::uint8_t { plain, routine, slow };
+
 struct Function {
   std::string_view name;
   std::size_t arity;
   Rule rule;
   std::string_view kinds;
-  bool costly;            ///< Whether it is slow enough to have a vector routine.
+  Effort effort;
   std::string_view body;  ///< As source text.
   bool is_primitive;      ///< Whether it is a row of primitives.def, which users cannot name.
 

@@ -110,6 +110,20 @@ double chunks_handled(const Stream& stream, const Grid& pieces) {
   return repetition(stream, pieces) * real(element_count(touched));
 }
 
+double coded_bytes(const Stream& stream, const Grid& pieces) {
+  return chunks_handled(stream, pieces) *
+         real(element_count(stream.layout->chunks) * stream.operand->item_bytes);
+}
+
+std::int64_t whole_bytes(const Pass& pass, const Operand& operand) {
+  return element_count(restrict_to(pass.domain, operand.varying)) * operand.item_bytes;
+}
+
+double arithmetic_ns(const Pass& pass) {
+  const auto cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };
+  return real(element_count(pass.domain)) * (0.05 + std::visit(cost, pass.kernel));
+}
+
 std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
   const auto piece = restrict_to(pieces.largest_cell(), stream.operand->varying);
   std::int64_t count = 1;
@@ -126,11 +140,11 @@ std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
 }
 
 CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine)
-    : pass_(pass), streams_(streams), staged_(machine.staged) {
-  const auto cpu_cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };
-  compute_ns_ = real(element_count(pass.domain)) *
-                (staged_ ? device_ns_per_element : 0.05 + std::visit(cpu_cost, pass.kernel));
-}
+    : pass_(pass),
+      streams_(streams),
+      staged_(machine.staged),
+      compute_ns_(staged_ ? real(element_count(pass.domain)) * device_ns_per_element
+                          : arithmetic_ns(pass)) {}
 
 double CostModel::nanoseconds(const Grid& pieces) const {
   const auto piece = pieces.largest_cell();

@@ -24,6 +24,15 @@ double repetition(const Stream& stream, const Grid& pieces);
 /// How many chunks the stream decodes or encodes, counting each time.
 double chunks_handled(const Stream& stream, const Grid& pieces);
 
+/// Their decoded bytes.
+double coded_bytes(const Stream& stream, const Grid& pieces);
+
+/// Of the operand over the whole domain, without the axes along which it is broadcast.
+std::int64_t whole_bytes(const Pass& pass, const Operand& operand);
+
+/// What the kernel takes one CPU core over the whole domain.
+double arithmetic_ns(const Pass& pass);
+
 /// About the most chunks that one piece touches.
 std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces);
 

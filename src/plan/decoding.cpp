@@ -66,9 +66,8 @@ std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
       decoding.parcel_chunks > Parcel::most_decoded_bytes / decoding.coding.chunk_pitch())
     return std::nullopt;
 
-  const double on_host = chunks_handled(stream, pass.pieces) *
-                         static_cast<double>(decoding.coding.chunk_bytes) *
-                         stream.layout->codec_ns_per_byte / pass.workers;
+  const double on_host =
+      coded_bytes(stream, pass.pieces) * stream.layout->codec_ns_per_byte / pass.workers;
   if (!machine.always_decode &&
       decoder_startup_ns + device_decoding_ns(stream, pass, decoding) > on_host)
     return std::nullopt;

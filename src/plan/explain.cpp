@@ -9,10 +9,6 @@
 namespace headrace::plan {
 namespace {
 
-std::int64_t bytes_of(const Pass& pass, const Operand& operand) {
-  return element_count(restrict_to(pass.domain, operand.varying)) * operand.item_bytes;
-}
-
 std::string store_text(const Plan& plan, std::size_t number) {
   const auto& store = plan.stores[number];
   const auto& layout = store.layout;
@@ -29,7 +25,7 @@ std::string store_text(const Plan& plan, std::size_t number) {
 
 std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Stream>& streams,
                       bool staged) {
-  auto text = format_bytes(bytes_of(pass, operand));
+  auto text = format_bytes(whole_bytes(pass, operand));
   if (operand.residence == Residence::pass) text += ", read once and kept";
   for (const auto& stream : streams) {
     if (stream.operand != &operand) continue;
@@ -38,10 +34,8 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
     }
     if (!stream.decodes()) continue;
     if (staged) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
-    const double decoded =
-        chunks_handled(stream, pass.pieces) *
-        static_cast<double>(element_count(stream.layout->chunks) * operand.item_bytes);
-    if (decoded > 1.1 * static_cast<double>(bytes_of(pass, operand))) {
+    const double decoded = coded_bytes(stream, pass.pieces);
+    if (decoded > 1.1 * static_cast<double>(whole_bytes(pass, operand))) {
       text += fmt::format(", for which about {} are decoded",
                           format_bytes(static_cast<std::uint64_t>(std::min(decoded, 0x1p63))));
     }
@@ -54,7 +48,8 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
 std::int64_t moved_bytes(const Pass& pass) {
   std::int64_t bytes = 0;
   for (const auto& operand : pass.operands) {
-    if (operand.role == Role::read || operand.role == Role::write) bytes += bytes_of(pass, operand);
+    if (operand.role == Role::read || operand.role == Role::write)
+      bytes += whole_bytes(pass, operand);
   }
   return bytes;
 }

@@ -7,14 +7,25 @@ namespace headrace::plan {
 
 using Code = Instruction::Code;
 
+namespace {
+
+/// Right to within a factor of about three, for any function of the table.
+double step_ns(const Instruction& step) {
+  if (step.uniform || step.code == Code::load) return 0;
+  if (step.code == Code::index) return 0.5;
+  const auto effort = step.code == Code::apply ? step.function->effort : ops::Effort::plain;
+  const auto bytes = static_cast<double>(width(step.dtype));
+  if (effort == ops::Effort::plain) return bytes * (is_complex(step.dtype) ? 0.1 : 0.01);
+  if (is_complex(step.dtype)) return 35;
+  if (effort == ops::Effort::slow) return 10;
+  return (bytes == 8 ? 4 : 0.7) * (step.function->arity == 1 ? 1 : 3);
+}
+
+}  // namespace
+
 double cpu_ns_per_element(const FusedKernel& kernel) {
-  double cost = 0.1 * static_cast<double>(kernel.folds.size());
-  for (const auto& step : kernel.tape) {
-    if (step.uniform || step.code == Code::load) continue;
-    const bool costly =
-        step.code == Code::apply && (step.function->costly || step.function->is_primitive);
-    cost += static_cast<double>(width(step.dtype)) * (costly ? 0.1 : 0.01);
-  }
+  double cost = 0.2 * static_cast<double>(kernel.folds.size());
+  for (const auto& step : kernel.tape) cost += step_ns(step);
   return cost;
 }
 

@@ -47,7 +47,7 @@ class Lowerer {
     const auto is_costly = [&](const NodePtr& argument) {
       return costly_.contains(argument.get());
     };
-    if ((apply != nullptr && apply->function->costly) ||
+    if ((apply != nullptr && apply->function->effort != ops::Effort::plain) ||
         (node.as<Reduce>() == nullptr && std::ranges::any_of(node.arguments, is_costly))) {
       costly_.insert(&node);
     }

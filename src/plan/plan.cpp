@@ -18,6 +18,11 @@ AxisSet axes_within_window(const Pass& pass, const Operand& state) {
 
 }  // namespace
 
+const Source* Store::source() const {
+  const auto* input = place == Place::input ? origin->as<expr::Input>() : nullptr;
+  return input == nullptr ? nullptr : input->source.get();
+}
+
 Task Pass::task(std::int64_t number) const {
   const auto cells = tasks.cells();
   Shape position(cells.size());

@@ -33,6 +33,8 @@ struct Store {
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
 
+  /// Null unless it is an input, other than a literal.
+  const Source* source() const;
   bool is_intermediate() const { return place != Place::input && place != Place::output; }
   std::int64_t bytes() const { return element_count(layout.shape) * width(layout.dtype); }
 };

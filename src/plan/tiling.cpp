@@ -251,8 +251,9 @@ class Tiler {
       }
     }
     // Spare states let a worker go on while an earlier task is still under way.
-    pass_.partials = static_cast<int>(
-        std::min<std::int64_t>(2L * pass_.slots + pass_.workers, pass_.tasks.count()));
+    const auto spare = pass_.slots + (machine_.staged ? 0 : pass_.workers);
+    pass_.partials =
+        static_cast<int>(std::min<std::int64_t>(pass_.slots + spare, pass_.tasks.count()));
     while (pass_.partials > pass_.slots && !fits()) --pass_.partials;
   }
 

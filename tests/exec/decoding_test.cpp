@@ -1,9 +1,34 @@
 // Decoding on the device. Its values are checked against NumPy's in ops/numpy_test.cpp.
+#include "plan/planner.hpp"
 #include "support/damage.hpp"
+#include "support/fake_source.hpp"
 #include "support/simulated_device.hpp"
 
 namespace headrace::test {
 namespace {
+
+TEST_CASE("the device decodes LZ4, the rest only if trusted, and nothing that is small") {
+  const auto on_device = [](Coding::Compression compression, std::int64_t frames, bool trusted) {
+    Layout layout{DType::uint8, {frames, MiB}, {1, MiB}, 2, 2 * MiB};
+    layout.coding = {.compression = compression, .chunk_bytes = MiB, .block_bytes = MiB};
+    const auto total = sum(wrap(expr::input(std::make_shared<Described>(layout))));
+    const plan::Machine machine{.staged = true,
+                                .budget = {1024 * MiB, 32768 * MiB},
+                                .threads = 8,
+                                .workspace_bytes = [](auto&) { return 0; },
+                                .decoder_bytes = [](auto&) { return 0; },
+                                .trust_input = trusted};
+    return plan::make_plan({{node_of(total), {total.dtype()}}}, machine)
+        .passes[0]
+        .decodes_on_device();
+  };
+  using enum Coding::Compression;
+  for (const auto compression : {lz4, deflate, zstd}) {
+    CHECK(on_device(compression, 16384, false) == (compression == lz4));
+    CHECK(on_device(compression, 16384, true));
+    CHECK(!on_device(compression, 8, true));
+  }
+}
 
 TEST_CASE("a damaged chunk gives the same error wherever it is decoded") {
   SimulatedDevice device(1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <headrace/error.hpp>
 #include <map>
 #include <mutex>
@@ -9,6 +10,21 @@
 #include "storage/flat.hpp"
 
 namespace headrace::test {
+
+/// An array that can only be planned for.
+class Described : public Source {
+ public:
+  explicit Described(Layout layout) : layout_(std::move(layout)) {}
+
+  const Layout& layout() const override { return layout_; }
+  std::int64_t read(const Region& /*region*/, std::byte* /*to*/, std::span<std::byte> /*scratch*/,
+                    Route /*route*/) const override {
+    throw InputError("it has no values");
+  }
+
+ private:
+  Layout layout_;
+};
 
 /// An int64 array of 0, 1, 2, ... that claims to be in compressed chunks, and counts their reads.
 class FakeSource final : public Source {
@@ -31,12 +47,14 @@ class FakeSource final : public Source {
     storage::gather(std::as_bytes(std::span(values_)).data(),
                     storage::Placement::dense(layout_.shape, 8), region.parts, to);
     const std::scoped_lock lock(mutex_);
+    ++reads;
     if (--reads_until_failure == 0) throw InputError("injected failure");
     for_each_chunk(region, layout_.chunks,
                    [&](const ChunkParts& chunk) { ++decodes[chunk.origin]; });
     return 0;
   }
 
+  mutable std::atomic<int> reads = 0;
   mutable std::map<Shape, int> decodes;
   mutable std::int64_t reads_until_failure = -1;
 

@@ -10,7 +10,7 @@ namespace headrace::test {
 inline std::string why_no_gpu() {
   static const std::string reason = []() -> std::string {
     try {
-      cuda::make_device({});
+      cuda::make_device({})->free_bytes();
       return {};
     } catch (const ResourceError& error) {
       return error.what();

@@ -24,12 +24,15 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   }
 }
 
+/// A file's level is one of zlib's. At the low ones, libdeflate gets as far with less.
+int effort_for(unsigned level) { return level < 4 ? 1 : level == 4 ? 2 : static_cast<int>(level); }
+
 Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   thread_local Owned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
   thread_local unsigned level = 0;
   if (!encoder || level != filter.parameters.at(0)) {
     level = filter.parameters.at(0);
-    encoder.reset(libdeflate_alloc_compressor(static_cast<int>(level)));
+    encoder.reset(libdeflate_alloc_compressor(effort_for(level)));
     if (!encoder) throw std::bad_alloc();
   }
   const auto made =

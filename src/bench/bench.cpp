@@ -1,0 +1,169 @@
+#include <bit>
+#include <headrace/headrace.hpp>
+
+#include "api/backends.hpp"
+#include "api/rates_file.hpp"
+#include "api/settings.hpp"
+#include "bench/sweep.hpp"
+#include "bench/throughputs.hpp"
+#include "core/errors.hpp"
+#include "cuda/device.hpp"
+#include "exec/host.hpp"
+#include "storage/scratch.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t default_bench_bytes = 2048 * MiB;
+/// With less, fixed costs distort the rates.
+constexpr std::uint64_t least_telling_bytes = 256 * MiB;
+
+/// One that the bus limits, and one that arithmetic does.
+constexpr std::array sweep_programs{"sum(x * x)",
+                                    "sum(float64(x) ** 2.5 * sin(x) + log1p(x) * tanh(x))"};
+
+/// A new folder, which goes with all that is in it.
+class WorkFolder {
+ public:
+  explicit WorkFolder(const fs::path& parent) {
+    auto name = (parent / "headrace-bench-XXXXXX").string();
+    if (::mkdtemp(name.data()) == nullptr) {
+      fail<ResourceError>("{}: cannot hold test files: {}; choose another folder with --scratch",
+                          printable(parent.string()), system_message(errno));
+    }
+    path_ = name;
+  }
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+  ~WorkFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+BenchOptions settled(BenchOptions options) {
+  auto& engine = options.engine = completed(options.engine);
+  if (engine.scratch.empty()) engine.scratch = storage::default_scratch_folder();
+  // The data is in memory, and twice more in the file cache.
+  const auto room = std::max<std::uint64_t>(exec::free_host_bytes() / 4, MiB);
+  if (options.bytes == 0) options.bytes = std::min(default_bench_bytes, std::bit_floor(room));
+  if (options.bytes < MiB) fail<ProgramError>("a benchmark needs a size of at least 1 MiB");
+  if (options.bytes > room) {
+    fail<ResourceError>("a benchmark of {} needs more memory than is free; {} would fit",
+                        format_bytes(options.bytes), format_bytes(std::bit_floor(room)));
+  }
+  options.bytes -= options.bytes % MiB;
+  return options;
+}
+
+Engine engine_on(const std::string& device, EngineOptions options) {
+  options.device = device;
+  return Engine(std::move(options));
+}
+
+class Bench {
+ public:
+  explicit Bench(const BenchOptions& options)
+      : options_(settled(options)), cpu_{engine_on("cpu", options_.engine)} {
+    result_.bytes = options_.bytes;
+    result_.folder = options_.engine.scratch;
+    result_.threads = threads_of(options_.engine);
+    if (auto meter = measure::cpu_meter()) {
+      cpu_.meters.push_back(std::move(meter));
+      result_.meters.emplace_back("RAPL");
+    }
+  }
+
+  Benchmark run() {
+    const WorkFolder folder(result_.folder);
+    storage::require_space(folder.path(), 2 * static_cast<std::int64_t>(options_.bytes),
+                           "test files");
+    open_gpu();
+    measure::Throughputs throughputs(options_, folder.path(), cpu_);
+    throughputs.measure_cpu();
+    if (gpu_) throughputs.measure_gpu(*gpu_, *access_.open());
+    result_.throughputs = throughputs.rows();
+    keep(throughputs.rates());
+    run_sweeps();
+    return result_;
+  }
+
+ private:
+  void open_gpu() {
+    const auto& device = options_.engine.device;
+    if (device == "cpu") return;
+    try {
+      result_.gpu_startup_seconds = measure::seconds_of([&] {
+        const auto opened = access_.open();
+        opened->free_bytes();
+        result_.gpu = opened->name();
+      });
+    } catch (const ResourceError& error) {
+      if (device != "auto") fail<ResourceError>("{} cannot be used: {}", device, error.what());
+      result_.warnings.push_back(fmt::format("no GPU is measured: {}", error.what()));
+      return;
+    }
+    gpu_.emplace(measure::Metered{engine_on(result_.gpu, options_.engine), cpu_.meters});
+    try {
+      gpu_->meters.push_back(cuda::energy_meter(cuda_ordinal(result_.gpu).value()));
+      result_.meters.emplace_back("NVML");
+    } catch (const ResourceError& error) {
+      result_.warnings.push_back(fmt::format("the GPU's energy is left out: {}", error.what()));
+    }
+  }
+
+  void keep(plan::Rates rates) {
+    const auto& cache = options_.engine.cache;
+    if (result_.gpu_startup_seconds) {
+      rates.gpu_startup_seconds = *result_.gpu_startup_seconds;
+    } else if (const auto earlier = load_rates(cache)) {
+      for (const auto rate : {&plan::Rates::upload, &plan::Rates::download,
+                              &plan::Rates::gpu_arithmetic, &plan::Rates::gpu_startup_seconds})
+        rates.*rate = *earlier.*rate;
+    }
+    try {
+      if (options_.bytes < least_telling_bytes)
+        fail<ResourceError>("that takes a size of {} or more", format_bytes(least_telling_bytes));
+      if (cache.empty()) fail<ResourceError>("set HEADRACE_CACHE or HOME");
+      save_rates(cache, rates);
+      result_.rates_file = rates_path(cache);
+    } catch (const ResourceError& error) {
+      result_.warnings.push_back(fmt::format("the rates are not kept: {}", error.what()));
+    }
+  }
+
+  void run_sweeps() {
+    const auto bytes = static_cast<std::int64_t>(options_.bytes);
+    const auto memory = exec::allocate_pages(bytes);
+    const std::span values(memory.get(), bytes);
+    cpu_.engine.run({Output((arange(bytes / 4) & 1023).astype(DType::float32) / 100, values)},
+                    {.stop = options_.stop});
+    auto automatic = engine_on("auto", options_.engine);
+    const measure::Contenders engines{cpu_.engine, gpu_ ? &gpu_->engine : nullptr, automatic,
+                                      result_.gpu_startup_seconds.value_or(0)};
+    for (const auto* program : sweep_programs) {
+      if (options_.on_step) options_.on_step(program);
+      result_.sweeps.push_back(measure::sweep(program, borrow(values, DType::float32, {bytes / 4}),
+                                              engines, options_.stop));
+    }
+  }
+
+  BenchOptions options_;
+  GpuAccess access_ = GpuAccess::of_cuda(options_.engine);
+  measure::Metered cpu_;
+  std::optional<measure::Metered> gpu_;
+  Benchmark result_;
+};
+
+}  // namespace
+
+Benchmark bench(const BenchOptions& options) { return Bench(options).run(); }
+
+}  // namespace headrace

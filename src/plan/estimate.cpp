@@ -1,0 +1,82 @@
+#include "plan/estimate.hpp"
+
+#include "plan/decoding.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// For pinning buffers and loading kernels.
+constexpr double gpu_preparation_seconds = 0.1;
+/// How much faster a kernel reads memory in place than a worker copies it from a file.
+constexpr double in_place_gain = 3;
+
+/// The seconds for which a pass keeps each resource busy. All work at once.
+struct Load {
+  double workers = 0;  ///< Summed over them.
+  double file = 0;
+  double bus = 0;
+  double gpu = 0;
+};
+
+double crossing_bytes(const Stream& stream, const Pass& pass) {
+  auto bytes = static_cast<double>(whole_bytes(pass, *stream.operand));
+  for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
+    if (!stream.operand->varying[axis])
+      bytes *= static_cast<double>(pass.tiles.cuts[axis].cells(pass.domain[axis]));
+  }
+  return bytes;
+}
+
+void add_stream(Load& load, const Stream& stream, const Pass& pass, const Rates& rates) {
+  const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
+  const double crossing = crossing_bytes(stream, pass);
+  const double handled = stream.decodes() ? coded_bytes(stream, pass.pieces) : crossing;
+  const double stored = handled * layout.stored_share;
+  if (operand.decoding) {
+    load.workers += stored / rates.thread_read;
+    load.bus += stored / rates.upload;
+    load.gpu += device_decoding_ns(stream, pass, *operand.decoding) / 1e9;
+    return;
+  }
+  load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
+  const bool reads = operand.role == Role::read;
+  load.workers += stored / (reads || layout.in_memory ? rates.thread_read : rates.thread_write);
+  load.bus += crossing / (reads ? rates.upload : rates.download);
+  if (reads || layout.in_memory) return;
+  load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
+}
+
+double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
+  Load load;
+  for (const auto& stream : streams_of(pass, plan.stores)) add_stream(load, stream, pass, rates);
+  for (const auto& operand : pass.operands) {
+    if (operand.residence == Residence::tile || operand.role == Role::index) continue;
+    const auto bytes = static_cast<double>(whole_bytes(pass, operand));
+    if (operand.residence != Residence::in_place) {
+      load.workers += bytes / rates.thread_read;
+      load.bus += bytes / rates.upload;
+    } else if (!plan.staged) {
+      load.workers += bytes / rates.thread_read / in_place_gain;
+    }
+  }
+  const double arithmetic = arithmetic_ns(pass) / 1e9;
+  const int workers = std::min(pass.workers, cores);
+  if (!plan.staged)
+    return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
+  return std::max(
+      {load.workers / workers, load.file, load.bus, load.gpu + arithmetic * rates.gpu_arithmetic});
+}
+
+}  // namespace
+
+double gpu_overhead_seconds(const Rates& rates) {
+  return rates.gpu_startup_seconds + gpu_preparation_seconds;
+}
+
+double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
+  double seconds = plan.staged ? gpu_overhead_seconds(rates) : 0;
+  for (const auto& pass : plan.passes) seconds += pass_seconds(plan, pass, rates, cores);
+  return seconds;
+}
+
+}  // namespace headrace::plan

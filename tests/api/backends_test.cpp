@@ -1,0 +1,146 @@
+// The choice of device, and the start of a GPU, for which a simulated one stands in.
+#include "api/backends.hpp"
+
+#include <fstream>
+#include <thread>
+
+#include "api/rates_file.hpp"
+#include "api/settings.hpp"
+#include "exec/execution.hpp"
+#include "storage/memory.hpp"
+#include "support/fake_source.hpp"
+#include "support/simulated_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+/// A CPU so slow at arithmetic that a GPU pays for a small array.
+const plan::Rates slow_cpu{.arithmetic = 1e6};
+
+struct Choosing {
+  explicit Choosing(const std::optional<plan::Rates>& rates, EngineOptions given = {}) {
+    if (rates) save_rates(cache.path(), *rates);
+    if (given.device.empty()) given.device = "auto";
+    given.cache = cache.path();
+    given.threads = 3;
+    options = completed(given);
+    backends.emplace(options, GpuAccess{[this] { ++driver_checks; },
+                                        [](const plan::Kernel& kernel) {
+                                          return SimulatedDevice(0).workspace_bytes(kernel);
+                                        },
+                                        {},
+                                        [this] {
+                                          ++opened;
+                                          while_opening();
+                                          return std::make_unique<SimulatedDevice>(1);
+                                        }});
+  }
+
+  Placement place(const Array& array) {
+    backends->host();
+    return backends->to_run(
+        {{node_of(array), storage::memory_layout(array.dtype(), array.shape())}}, nullptr, {});
+  }
+
+  /// Of an int64 array.
+  static std::vector<std::int64_t> values_of(const Placement& placement, std::int64_t count) {
+    std::vector<std::int64_t> values(count);
+    storage::MemorySink sink(std::as_writable_bytes(std::span(values)).data(), DType::int64);
+    exec::Execution(placement.plan, *placement.pools, {&sink}, {}, {}, placement.head_start.get())
+        .run_all();
+    return values;
+  }
+
+  TemporaryFolder cache;
+  EngineOptions options;
+  std::optional<Backends> backends;
+  int driver_checks = 0;
+  int opened = 0;
+  std::function<void()> while_opening = [] {};
+};
+
+TEST_CASE("a job that ends before a GPU could start never asks for one") {
+  Choosing choosing({});
+  CHECK(!choosing.place(sum(sin(arange(1 << 20)))).plan.staged);
+  CHECK(choosing.driver_checks + choosing.opened == 0);
+}
+
+TEST_CASE("arithmetic goes to the GPU, and what only the host's decoding limits does not") {
+  Choosing choosing({});
+  const Shape shape{1 << 16, 1 << 17};
+  const auto packed =
+      std::make_shared<Described>(Layout{DType::float32, shape, {1, 1 << 17}, 2.0, MiB});
+  const auto decoded = choosing.place(sum(wrap(expr::input(packed))));
+  CHECK(decoded.reason == "since a GPU would gain little or nothing");
+  CHECK(choosing.opened == 0);
+  CHECK(choosing.place(sum(random::normal(0, 1, {.size = shape}))).plan.staged);
+  CHECK(choosing.opened == 1);
+}
+
+TEST_CASE("the choice does not depend on earlier runs, and both devices share one budget") {
+  Choosing choosing(plan::Rates{.arithmetic = 1e4});
+  const auto [small, large] = std::pair(sum(arange(100)), sum(arange(1 << 24)));
+  auto* cpu = choosing.place(small).pools;
+  auto* gpu = choosing.place(large).pools;
+  CHECK(gpu->device().staged());
+  CHECK(cpu->held().host == 0);
+  CHECK(choosing.place(small).pools == cpu);
+  CHECK(gpu->held().host + gpu->held().device == 0);
+  CHECK(choosing.place(large).pools == gpu);
+  CHECK(choosing.opened == 1);
+}
+
+TEST_CASE("auto takes the CPU where the GPU fails to start or is too small, and cuda does not") {
+  const auto total = sum(arange(100000));
+  const auto busy = [] { throw ResourceError("it is busy"); };
+  Choosing failing(slow_cpu);
+  failing.while_opening = busy;
+  const auto placement = failing.place(total);
+  CHECK(placement.reason == "since cuda cannot be used: it is busy");
+  CHECK(Choosing::values_of(placement, 1)[0] == 4999950000);
+  CHECK(!Choosing(slow_cpu, {.device_memory_bytes = 100}).place(total).plan.staged);
+
+  Choosing asked({}, {.device = "cuda:1"});
+  asked.while_opening = busy;
+  CHECK(message_of<ResourceError>([&] { asked.place(total); }) ==
+        "cuda:1 cannot be used: it is busy");
+}
+
+TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") {
+  const Fake x({64, 8192}, {1, 8192});
+  const auto wanted = sum(reshape(arange(64 * 8192), {64, 8192}), {.axis = 1});
+  const std::uint64_t budget = 6 * MiB;
+  Choosing choosing(slow_cpu, {.host_memory_bytes = budget, .tile_bytes = 128 * KiB});
+  bool damaged = false;
+  SUBCASE("when they are sound") {}
+  SUBCASE("and one that fails is left to the run") { damaged = true; }
+  if (damaged) x.source->reads_until_failure = 3;
+  choosing.while_opening = [&] {
+    while (x.source->reads < 3) std::this_thread::yield();
+  };
+  const auto placement = choosing.place(sum(x.array, {.axis = 1}));
+  CHECK(placement.head_start->bytes() > 0);
+  CHECK(x.source->decodes.size() < 64);
+  CHECK(placement.peak_host_bytes() <= budget);
+  CHECK(Choosing::values_of(placement, 64) == wanted.to_vector<std::int64_t>());
+  CHECK(x.source->decodes.size() == 64);
+  for (const auto& [origin, times] : x.source->decodes) CHECK(times == 1);
+}
+
+TEST_CASE("rates come back as they were saved, and a damaged file counts as none") {
+  const TemporaryFolder cache;
+  CHECK(!load_rates(cache.path()));
+  save_rates(cache.path(), {.upload = 1.25e10, .gpu_startup_seconds = 2});
+  CHECK(load_rates(cache.path()).value().upload == 1.25e10);
+  CHECK(load_rates(cache.path()).value().gpu_startup_seconds == 2);
+  for (const auto* line : {"upload 0", "upload -3", "upload nan", "upload fast", "upload 1e999"}) {
+    save_rates(cache.path(), {});
+    std::ofstream(rates_path(cache.path()), std::ios::app) << line;
+    INFO(line);
+    CHECK(!load_rates(cache.path()));
+  }
+  CHECK_THROWS_AS(save_rates(rates_path(cache.path()) / "below a file", {}), ResourceError);
+}
+
+}  // namespace
+}  // namespace headrace::test

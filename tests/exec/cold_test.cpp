@@ -1,0 +1,78 @@
+#include "exec/cold.hpp"
+
+#include <fcntl.h>
+
+#include <fstream>
+#include <set>
+
+#include "cpu/device.hpp"
+#include "storage/readable.hpp"
+#include "support/common.hpp"
+#include "support/fake_source.hpp"
+#include "support/harness.hpp"
+
+namespace headrace::test {
+namespace {
+
+/// As with a file, asking for an element brings it into the cache.
+class OnDisk final : public Described {
+ public:
+  explicit OnDisk(std::int64_t count) : Described({DType::float32, {count}}) {}
+
+  bool is_cached(const Region& element) const override {
+    return warm || !asked_.insert(element.parts[0].start).second;
+  }
+
+  bool warm = false;
+
+ private:
+  mutable std::set<Shape> asked_;
+};
+
+TEST_CASE("cold inputs are read directly, unless they will be read again") {
+  const auto cpu = cpu::make_device();
+  const auto source = std::make_shared<OnDisk>(32 * MiB);
+  const auto x = wrap(expr::input(source));
+  const auto suited = [&](const Array& result, std::int64_t budget = 256 * MiB) {
+    auto plan = plan_for({result}, *cpu, {.budget = {budget}});
+    const auto tasks = plan.passes[0].tasks.cuts;
+    exec::suit_to_cold_inputs(plan, {.budget = {budget}}, 32);
+    CHECK(plan.passes[0].tasks.cuts == tasks);
+    CHECK(plan.buffers.host + plan.intermediates.host <= budget);
+    return std::pair(plan.passes[0].operands[0].route, plan.passes[0].workers);
+  };
+  SUBCASE("in a later run") {
+    CHECK(suited(sum(x)) == std::pair(Route::direct, 32));
+    CHECK(suited(sum(x)) == std::pair(Route::cached, 32));
+    source->warm = true;
+    CHECK(suited(sum(x)) == std::pair(Route::cached, 3));
+  }
+  SUBCASE("in a later pass") { CHECK(suited(sum(x - mean(x))).first == Route::cached); }
+  SUBCASE("with as many workers as fit") { CHECK(suited(sum(x), 4 * MiB).second < 32); }
+}
+
+TEST_CASE("a direct read gives the file's bytes, however it is aligned") {
+  const TemporaryFolder folder;
+  Dice dice(1);
+  Bytes content(300001);
+  for (auto& byte : content) byte = static_cast<std::byte>(dice.between(0, 255));
+  std::ofstream(folder / "file", std::ios::binary)
+      .write(reinterpret_cast<const char*>(content.data()), std::ssize(content));
+  const storage::Readable file({::open((folder / "file").c_str(), O_RDONLY), "file"});
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto bytes = dice.one_in(4) ? 4096 * dice.between(16, 40) : dice.between(60000, 200000);
+    const auto last = std::ssize(content) - bytes;
+    const auto offset =
+        dice.one_in(4) ? last : dice.between(0, last) & (dice.one_in(3) ? -4096 : -1);
+    const auto margin = dice.between(1, 4096);
+    Bytes got(margin + bytes + margin);
+    auto wanted = got;
+    std::copy_n(content.begin() + offset, bytes, wanted.begin() + margin);
+    file.read(offset, std::span(got).subspan(margin, bytes), Route::direct);
+    CHECK((got == wanted));
+  }
+  CHECK_THROWS_AS(file.read(1, content, Route::direct), InputError);
+}
+
+}  // namespace
+}  // namespace headrace::test
