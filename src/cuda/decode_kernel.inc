@@ -66,38 +66,86 @@ extern "C" __global__ void unpack(const Arguments args) {
   }
 }
 
-/// Bit `bit` of each of four bytes that lie `apart`, as the low bits of the result.
-HR_INLINE u32 four_bits(const u8* __restrict__ first, u32 apart, u32 bit) {
-  const u32 bytes =
-      first[0] | first[apart] << 8 | first[2 * apart] << 16 | u32(first[3 * apart]) << 24;
-  return (bytes >> bit & 0x01010101) * 0x10204080 >> 28;
+HR_INLINE Element finished(const Element& stored) {
+  Element result;
+  HR_UNROLLED
+  for (u32 i = 0; i < WIDTH; ++i)
+    result.bytes[i] = IS_BOOL ? stored.bytes[i] != 0 : stored.bytes[i ^ (SWAP - 1)];
+  return result;
 }
+
+/// Elements whose shuffled bits share their bytes.
+struct alignas(WIDTH == 1 ? 8 : 16) Octet {
+  Element elements[8];
+};
+
+/// Where the bits of an element are: in one byte of each of its block's rows.
+struct BitColumn {
+  const u8* first;
+  u32 row;
+
+  HR_INLINE BitColumn(const Arguments& args, const u8* chunk, u32 index) {
+    const u32 within = index % u32(args.block_elements);
+    const u32 start = index - within;
+    row = min(u32(args.block_elements), u32(args.chunk_elements) - start) / 8;
+    first = chunk + start * WIDTH + within / 8;
+  }
+
+  /// Byte `i` of each element of the octet: eight rows' bytes, transposed as a matrix of bits.
+  HR_INLINE u64 bytes(u32 i) const {
+    u64 x = 0;
+    HR_UNROLLED
+    for (u32 bit = 0; bit < 8; ++bit) x |= u64(first[(8 * i + bit) * row]) << 8 * bit;
+    const auto exchange = [&](u32 apart, u64 mask) {
+      const u64 differ = (x ^ x >> apart) & mask;
+      x ^= differ ^ differ << apart;
+    };
+    exchange(7, 0x00AA00AA00AA00AA);
+    exchange(14, 0x0000CCCC0000CCCC);
+    exchange(28, 0x00000000F0F0F0F0);
+    return x;
+  }
+};
 
 HR_INLINE Element element_of(const Arguments& args, const u8* __restrict__ chunk, u32 index) {
   const u32 count = u32(args.chunk_elements);
-  const u32 in_blocks = count - count % 8;
   Element stored;
-  if (BITS_SHUFFLED && index < in_blocks) {
-    const u32 within = index % u32(args.block_elements);
-    const u32 first = index - within;
-    const u32 row = min(u32(args.block_elements), in_blocks - first) / 8;
-    const u8* column = chunk + first * WIDTH + within / 8;
+  if (BITS_SHUFFLED && index < count - count % 8) {
+    const BitColumn column(args, chunk, index);
     HR_UNROLLED
-    for (u32 i = 0; i < WIDTH; ++i) {
-      stored.bytes[i] = u8(four_bits(column + 8 * i * row, row, within % 8) |
-                           four_bits(column + (8 * i + 4) * row, row, within % 8) << 4);
-    }
+    for (u32 i = 0; i < WIDTH; ++i) stored.bytes[i] = u8(column.bytes(i) >> index % 8 * 8);
   } else if (BYTES_SHUFFLED) {
     HR_UNROLLED
     for (u32 i = 0; i < WIDTH; ++i) stored.bytes[i] = chunk[i * count + index];
   } else {
     stored = reinterpret_cast<const Element*>(chunk)[index];
   }
-  Element result;
+  return finished(stored);
+}
+
+HR_INLINE Octet octet_of(const Arguments& args, const u8* __restrict__ chunk, u32 index) {
+  const BitColumn column(args, chunk, index);
+  Octet octet;
   HR_UNROLLED
-  for (u32 i = 0; i < WIDTH; ++i)
-    result.bytes[i] = IS_BOOL ? stored.bytes[i] != 0 : stored.bytes[i ^ (SWAP - 1)];
-  return result;
+  for (u32 i = 0; i < WIDTH; ++i) {
+    const u64 bytes = column.bytes(i);
+    HR_UNROLLED
+    for (u32 k = 0; k < 8; ++k) octet.elements[k].bytes[i] = u8(bytes >> 8 * k);
+  }
+  HR_UNROLLED
+  for (auto& element : octet.elements) element = finished(element);
+  return octet;
+}
+
+/// Whether the part takes whole octets to aligned places, which is several times faster.
+HR_INLINE bool moves_octets(const ParcelPart& part, const Element* piece) {
+  int misfit = part.from | part.loops[0].count;
+  HR_UNROLLED
+  for (int loop = 1; loop < ParcelPart::most_loops; ++loop) {
+    if (part.loops[loop].count != 0) misfit |= part.loops[loop].from | part.loops[loop].to;
+  }
+  return BITS_SHUFFLED && misfit % 8 == 0 && part.loops[0].from == 1 && part.loops[0].to == 1 &&
+         u64(piece + part.to) % alignof(Octet) == 0;
 }
 
 extern "C" __global__ void place(const Arguments args) {
@@ -111,7 +159,8 @@ extern "C" __global__ void place(const Arguments args) {
   for (u32 number = blockIdx.y; number < parcel.head.parts.count; number += gridDim.y) {
     const auto part = parcel.entry<ParcelPart>(parcel.head.parts, number);
     const u8* chunk = parcel.chunks + part.chunk * args.chunk_pitch;
-    for (u32 i = first_of_thread(); i < part.count; i += all_threads()) {
+    const u32 at_once = moves_octets(part, piece) ? 8 : 1;
+    for (u32 i = first_of_thread() * at_once; i < part.count; i += all_threads() * at_once) {
       int from = part.from;
       int to = part.to;
       u32 rest = i;
@@ -124,7 +173,11 @@ extern "C" __global__ void place(const Arguments args) {
         if (last) break;
         rest /= part.loops[loop].count;
       }
-      piece[to] = element_of(args, chunk, u32(from));
+      if (at_once == 8) {
+        *reinterpret_cast<Octet*>(piece + to) = octet_of(args, chunk, u32(from));
+      } else {
+        piece[to] = element_of(args, chunk, u32(from));
+      }
     }
   }
 }

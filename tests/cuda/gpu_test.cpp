@@ -43,6 +43,21 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
+  TEST_CASE("the GPU unshuffles the bits of any width, in octets and one by one") {
+    const TemporaryFolder folder;
+    const auto [device, cpu] = std::pair(gpu(), cpu::make_device());
+    const auto noise = random::uniform(-300, 300, {.size = Shape{9, 70, 520}, .seed = 1});
+    for (const auto dtype : {DType::boolean, DType::int8, DType::int16, DType::float32,
+                             DType::float64, DType::complex128}) {
+      const auto path = folder / std::string(to_string(dtype));
+      save(floor(noise).astype(dtype), path, "x", {"bitshuffle-lz4", {2, 33, 264}});
+      const auto x = open(path);
+      for (const auto& view : {x, x(Ellipsis{}, Slice{8, 400}), x(Ellipsis{}, Slice{3, 403}),
+                               x(Slice{}, Slice{.step = -3}), x(Ellipsis{}, Slice{.step = -1})})
+        CHECK((compute({view}, *device, {.always_decode = true}) == compute({view}, *cpu, {})));
+    }
+  }
+
   TEST_CASE("the GPU notices damaged LZ4 as the CPU does") { check_damage_is_noticed(*gpu(), 400); }
 
   TEST_CASE("reductions are exact for every shape of launch") {
