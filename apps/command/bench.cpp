@@ -84,8 +84,8 @@ void print_sweep(const Sweep& sweep, bool has_gpu) {
 }
 
 void print_benchmark(const Benchmark& result) {
-  fmt::print("{} in {}, {} threads{}\n\n", format_bytes(result.bytes),
-             printable(result.folder.string()), result.threads,
+  fmt::print("{} in {}, {} thread{}{}\n\n", format_bytes(result.bytes),
+             printable(result.folder.string()), result.threads, result.threads == 1 ? "" : "s",
              result.gpu_startup_seconds
                  ? fmt::format(", and {}, which starts and stops in {:.2f} s", result.gpu,
                                *result.gpu_startup_seconds)

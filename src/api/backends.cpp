@@ -21,9 +21,7 @@ constexpr std::uint64_t most_bytes = std::uint64_t{1} << 42;
 constexpr std::int64_t likely_device_bytes = 16384 * MiB;
 constexpr std::int64_t most_head_start_bytes = 1024 * MiB;
 /// The estimates are rough, so a GPU must promise to take no more than this share of the time.
-constexpr double gpu_margin = 0.9;
-/// A disk wants this many requests at once.
-constexpr int cold_workers = 32;
+constexpr double gpu_margin = 0.95;
 
 std::int64_t bounded(std::uint64_t bytes) {
   return static_cast<std::int64_t>(std::min(bytes, most_bytes));
@@ -86,7 +84,7 @@ Placement Backends::to_run(const std::vector<plan::Output>& outputs, exec::Trace
 
 Placement Backends::to_explain(const std::vector<plan::Output>& outputs) {
   auto placement = place({outputs});
-  placement.estimates = estimates_text({outputs});
+  placement.estimates = estimates_text({outputs}, placement.plan);
   return placement;
 }
 
@@ -100,14 +98,15 @@ Placement Backends::place(const Request& request) {
   const double to_beat = gpu_margin * seconds_of(placement.plan);
   placement.reason =
       options_.device == "cpu" ? "as asked" : "which is done before a GPU would have started";
-  if (options_.device == "auto" &&
-      to_beat > plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}))) {
+  const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
+  if (options_.device == "auto" && to_beat > overhead) {
     try {
       access_.require_driver();
       if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {
         auto faster = on_gpu(request, sketch);
         faster.reason = "which should finish first";
-        return faster;
+        // Its memory may allow less than the sketch took for granted. But it has started by now.
+        if (seconds_of(faster.plan) - overhead < to_beat) return faster;
       }
       placement.reason = "since a GPU would gain little or nothing";
     } catch (const ResourceError& error) {
@@ -179,8 +178,10 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
 void Backends::reserve(Placement& placement, const Request& request) {
   if (!request.runs) return;
   auto& [pools, machine, plan, head_start, reason, estimates] = placement;
-  exec::suit_to_cold_inputs(plan, machine, options_.threads > 0 ? 0 : cold_workers);
   if (head_start && head_start->bytes() > spare_host_bytes(plan, machine)) head_start.reset();
+  auto rest = machine;
+  if (head_start) rest.budget.host -= head_start->bytes();
+  exec::suit_to_cold_inputs(plan, rest, options_.threads == 0);
   if (gpu_ && pools != &gpu_->pools) gpu_->pools.release();
   const exec::Span span(request.trace, "allocate");
   pools->reserve(plan, machine.budget);
@@ -190,13 +191,13 @@ double Backends::seconds_of(const plan::Plan& plan) const {
   return plan::estimated_seconds(plan, measured_.value_or(plan::Rates{}), exec::hardware_threads());
 }
 
-std::string Backends::estimates_text(const Request& request) const {
+std::string Backends::estimates_text(const Request& request, const plan::Plan& placed) const {
   std::string on_cpu = "does not fit";
   try {
     on_cpu = fmt::format("{:.3f} s", seconds_of(plan::make_plan(request.outputs, host_)));
   } catch (const ResourceError&) {
   }
-  const auto sketch = sketch_for(request);
+  const auto sketch = placed.staged ? placed : sketch_for(request);
   const auto on_gpu =
       sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
                            plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{})))

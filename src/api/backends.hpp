@@ -76,7 +76,7 @@ class Backends {
   void reserve(Placement& placement, const Request& request);
 
   double seconds_of(const plan::Plan& plan) const;
-  std::string estimates_text(const Request& request) const;
+  std::string estimates_text(const Request& request, const plan::Plan& placed) const;
 
   const EngineOptions& options_;
   GpuAccess access_;

@@ -32,10 +32,14 @@ std::vector<Finding> inspect_machine() {
   const auto cache = completed({}).cache;
   findings.push_back({"kernel cache", !cache.empty(),
                       cache.empty() ? "set HEADRACE_CACHE or HOME" : printable(cache.string())});
+  const auto rates = rates_path(cache);
   const bool measured = load_rates(cache).has_value();
-  findings.push_back({"measured rates", measured,
-                      measured ? printable(rates_path(cache).string())
-                               : "auto uses defaults until `headrace bench` has run"});
+  auto detail = printable(rates.string());
+  if (std::error_code absent; !measured) {
+    detail = (exists(rates, absent) ? detail + " is damaged; " : "") +
+             "auto uses defaults until `headrace bench` has run";
+  }
+  findings.push_back({"measured rates", measured, detail});
   return findings;
 }
 

@@ -47,7 +47,7 @@ std::optional<Rates> load_rates(const std::filesystem::path& cache) {
   Rates rates;
   for (const auto& [name, rate] : rate_names) {
     rates.*rate = values[name];
-    if (rates.*rate <= 0) return std::nullopt;
+    if (rates.*rate < 1e-9 || rates.*rate > 1e15) return std::nullopt;
   }
   return rates;
 }

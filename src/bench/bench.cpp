@@ -119,14 +119,18 @@ class Bench {
     }
   }
 
+  /// Whether the GPU that is measured is the one that "auto" takes.
+  bool uses_auto_gpu() const { return result_.gpu == "cuda:0"; }
+
   void keep(plan::Rates rates) {
     const auto& cache = options_.engine.cache;
-    if (result_.gpu_startup_seconds) {
-      rates.gpu_startup_seconds = *result_.gpu_startup_seconds;
-    } else if (const auto earlier = load_rates(cache)) {
+    if (uses_auto_gpu()) {
+      rates.gpu_startup_seconds = result_.gpu_startup_seconds.value();
+    } else {
+      const auto earlier = load_rates(cache).value_or(plan::Rates{});
       for (const auto rate : {&plan::Rates::upload, &plan::Rates::download,
                               &plan::Rates::gpu_arithmetic, &plan::Rates::gpu_startup_seconds})
-        rates.*rate = *earlier.*rate;
+        rates.*rate = earlier.*rate;
     }
     try {
       if (options_.bytes < least_telling_bytes)
@@ -145,7 +149,7 @@ class Bench {
     const std::span values(memory.get(), bytes);
     cpu_.engine.run({Output((arange(bytes / 4) & 1023).astype(DType::float32) / 100, values)},
                     {.stop = options_.stop});
-    auto automatic = engine_on("auto", options_.engine);
+    auto automatic = engine_on(uses_auto_gpu() ? "auto" : "cpu", options_.engine);
     const measure::Contenders engines{cpu_.engine, gpu_ ? &gpu_->engine : nullptr, automatic,
                                       result_.gpu_startup_seconds.value_or(0)};
     for (const auto* program : sweep_programs) {

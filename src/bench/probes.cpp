@@ -1,6 +1,8 @@
 #include "bench/probes.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <atomic>
 #include <cstring>
@@ -62,10 +64,12 @@ double cached_read_rate(const fs::path& file, int threads) {
   return best_rate([&] { return read_rate(file, threads, 256 * KiB, Route::cached); });
 }
 
-void evict(const fs::path& file) {
+bool evict(const fs::path& file) {
   const auto held = opened(file);
   held.sync();
   ::posix_fadvise(held.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
+  struct statfs system {};
+  return ::fstatfs(held.descriptor(), &system) != 0 || system.f_type != TMPFS_MAGIC;
 }
 
 double cold_read_rate(const fs::path& file) {

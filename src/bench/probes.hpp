@@ -9,8 +9,8 @@ namespace headrace::measure {
 /// Into buffers that stay in the cores' caches.
 double cached_read_rate(const std::filesystem::path& file, int threads);
 
-/// Leaves none of the file in the system's cache, as far as its file system allows.
-void evict(const std::filesystem::path& file);
+/// Takes the file out of the system's cache. False if it has no disk to go to.
+bool evict(const std::filesystem::path& file);
 /// The best of a few ways to ask the disk.
 double cold_read_rate(const std::filesystem::path& file);
 

@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 /// What each thread gets of data for the slow codecs.
 constexpr std::int64_t slow_codec_bytes = 64 * MiB;
 
+constexpr const char* gpu_codec = "bitshuffle-lz4";
+
 /// A MiB of what a codec is typically used on.
 struct Sample {
   explicit Sample(const Array& values) : dtype(values.dtype()), bytes(values.nbytes()) {
@@ -117,6 +119,7 @@ void Throughputs::measure_reading() {
   const double cached = add_row(
       "read, cached", [&] { return cached_read_rate(file, threads_); }, cpu_, total, bytes_);
   rates_.thread_read = cached / threads_;
+  if (!evict(file)) return;
   add_row(
       "read, cold", [&] { return cold_read_rate(file); }, cpu_, total, bytes_,
       [&] { evict(file); });
@@ -127,7 +130,7 @@ void Throughputs::measure_codecs() {
   double ratios = 0;
   const std::array codecs{std::tuple(std::string("gzip:4"), temperatures(), few),
                           std::tuple(std::string("zstd:3"), temperatures(), few),
-                          std::tuple(std::string("bitshuffle-lz4"), photon_counts(), bytes_)};
+                          std::tuple(std::string(gpu_codec), photon_counts(), bytes_)};
   for (const auto& [codec, values, bytes] : codecs) {
     const auto pipeline = storage::Pipeline::for_output(codec, values.dtype);
     const auto bare = [&, &chunk = values.bytes, total = bytes](Way way) {
@@ -139,6 +142,7 @@ void Throughputs::measure_codecs() {
             [&] { fs::remove(file); });
     const double rate =
         add_row("decode, " + codec, bare(Way::in), cpu_, as_number(max(open(file))), bytes);
+    if (codec != gpu_codec) fs::remove(file);
     ratios += 1e9 * threads_ / rate / pipeline.decode_ns_per_byte();
   }
   rates_.codecs = ratios / codecs.size();
@@ -167,10 +171,10 @@ void Throughputs::measure_gpu(Metered& gpu, exec::Device& device) {
       "download", [&] { return bus_rate(device, Way::out, bytes_); }, gpu,
       {ones({bytes_ / 4}, DType::float32), std::span(memory.get(), bytes_)}, bytes_);
 
-  const auto packed = folder_ / "bitshuffle-lz4";
+  const auto packed = folder_ / gpu_codec;
   const auto ratio = static_cast<double>(bytes_) / static_cast<double>(fs::file_size(packed));
   add_row(
-      "upload and decode, bitshuffle-lz4", [&] { return bus * ratio; }, gpu,
+      fmt::format("upload and decode, {}", gpu_codec), [&] { return bus * ratio; }, gpu,
       as_number(max(open(packed))), bytes_);
 
   begin("arithmetic on the GPU");

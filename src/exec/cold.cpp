@@ -6,11 +6,15 @@
 #include "exec/host.hpp"
 #include "plan/cost.hpp"
 #include "plan/footprint.hpp"
+#include "storage/hdf5/held.hpp"
 
 namespace headrace::exec {
 namespace {
 
 constexpr std::int64_t least_cold_bytes = 64 * MiB;
+constexpr std::int64_t most_added_bytes = 256 * MiB;
+/// A disk wants this many requests at once.
+constexpr std::size_t cold_workers = 32;
 constexpr int samples = 16;
 
 /// One operand's elements, as a run finds them.
@@ -48,23 +52,22 @@ class Probe {
   std::int64_t count_;
 };
 
-std::int64_t reads_of(const plan::Pass& pass, std::size_t store) {
-  return std::ranges::count_if(pass.operands, [&](const plan::Operand& operand) {
-    return operand.role == plan::Role::read && operand.stores[0] == store;
+/// Two inputs may be one dataset, or members of one.
+std::string_view dataset_of(const plan::Plan& plan, const plan::Operand& operand) {
+  const std::string_view label = plan.stores[operand.stores[0]].layout.label;
+  return label.substr(0, label.find("['"));
+}
+
+std::int64_t reads_of(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& read) {
+  return std::ranges::count_if(pass.operands, [&](const plan::Operand& each) {
+    return each.role == plan::Role::read && dataset_of(plan, each) == dataset_of(plan, read);
   });
 }
 
-/// The cache is worth its cost for data that will be read again while it is there: in this pass, or
-/// if it fits, in another pass or another run.
-Route route_of(const plan::Plan& plan, const plan::Pass& pass, const plan::Stream& stream,
-               const Probe& probe, double stored_bytes) {
-  const auto store = stream.operand->stores[0];
-  if (reads_of(pass, store) > 1 || plan::repetition(stream, pass.pieces) > 1.5)
-    return Route::cached;
-  if (stored_bytes > static_cast<double>(free_host_bytes())) return Route::direct;
-  const auto passes = std::ranges::count_if(
-      plan.passes, [&](const plan::Pass& each) { return reads_of(each, store) > 0; });
-  return passes > 1 || probe.was_read_lately() ? Route::cached : Route::direct;
+bool fits_in_memory(const plan::Pass& pass, const plan::Stream& stream) {
+  return static_cast<double>(plan::whole_bytes(pass, *stream.operand)) *
+             stream.layout->stored_share <=
+         static_cast<double>(free_host_bytes());
 }
 
 /// Returns whether any of the pass's inputs is cold.
@@ -72,17 +75,21 @@ bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
   bool any = false;
   for (const auto& stream : plan::streams_of(pass, plan.stores)) {
     auto& operand = pass.operands[stream.operand - pass.operands.data()];
-    const auto& store = plan.stores[operand.stores[0]];
-    if (!is_cold(plan, pass, operand)) continue;
+    const auto route = cold_route(plan, pass, stream);
+    if (!route) continue;
     any = true;
-    operand.route =
-        route_of(plan, pass, stream, Probe(*store.source(), operand.view.value()),
-                 static_cast<double>(plan::whole_bytes(pass, operand)) * store.layout.stored_share);
+    const Probe probe(*plan.stores[operand.stores[0]].source(), operand.view.value());
+    if (route == Route::direct && !(fits_in_memory(pass, stream) && probe.was_read_lately()))
+      operand.route = Route::direct;
   }
   return any;
 }
 
-void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine, int most) {
+void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine) {
+  // Each may hold a file of its own open, in several ways.
+  const auto most = static_cast<int>(std::min(cold_workers, storage::hdf5::descriptor_limit() / 8));
+  const auto room = std::min(machine.budget.host - plan.intermediates.host,
+                             plan::footprint(pass, machine).host + most_added_bytes);
   const auto units = plan.staged ? pass.pieces.count() : pass.tasks.count();
   for (auto workers = static_cast<int>(std::min<std::int64_t>(most, units)); workers > pass.workers;
        workers = workers * 3 / 4) {
@@ -91,7 +98,7 @@ void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machin
     if (!plan.staged) wider.slots = workers;
     wider.partials = std::max(pass.partials, wider.slots);
     const auto host = plan::footprint(wider, machine).host;
-    if (host + plan.intermediates.host > machine.budget.host) continue;
+    if (host > room) continue;
     plan.buffers.host = std::max(plan.buffers.host, host);
     pass = std::move(wider);
   }
@@ -99,16 +106,26 @@ void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machin
 
 }  // namespace
 
-bool is_cold(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& operand) {
+// The cache is worth its cost for data that will be read again while it is there.
+std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
+                                const plan::Stream& stream) {
+  const auto& operand = *stream.operand;
   const auto* source = plan.stores[operand.stores[0]].source();
-  return source != nullptr && plan::whole_bytes(pass, operand) >= least_cold_bytes &&
-         Probe(*source, operand.view.value()).is_cold();
+  if (source == nullptr || plan::whole_bytes(pass, operand) < least_cold_bytes ||
+      !Probe(*source, operand.view.value()).is_cold())
+    return std::nullopt;
+  if (reads_of(plan, pass, operand) > 1 || plan::repetition(stream, pass.pieces) > 1.5)
+    return Route::cached;
+  const auto passes = std::ranges::count_if(
+      plan.passes, [&](const plan::Pass& each) { return reads_of(plan, each, operand) > 0; });
+  return passes > 1 && fits_in_memory(pass, stream) ? Route::cached : Route::direct;
 }
 
-void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, int most_workers) {
+void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers) {
   for (auto& pass : plan.passes) {
-    if (element_count(pass.domain) >= least_cold_bytes / 16 && set_routes(plan, pass))
-      add_workers(plan, pass, machine, most_workers);
+    if (element_count(pass.domain) >= least_cold_bytes / 16 && set_routes(plan, pass) &&
+        may_add_workers)
+      add_workers(plan, pass, machine);
   }
 }
 

@@ -2,15 +2,16 @@
 // once, and when what it reads is not copied through that cache.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "plan/cost.hpp"
 
 namespace headrace::exec {
 
-/// Whether the operand is a large input, most of which would now come from a disk.
-bool is_cold(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& operand);
+/// For a large input, most of which would now come from a disk, the route that suits this plan.
+std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
+                                const plan::Stream& stream);
 
-/// Looks at which large inputs are cold. It sets their routes, and gives their passes more workers
-/// as far as the budget allows, up to `most_workers`. The grids stay, and so do the results' bits.
-void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, int most_workers);
+/// Sets the routes of such inputs, and gives their passes more workers as far as the budget allows.
+/// The grids stay, and so do the results' bits. What a recent run read too goes through the cache.
+void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers);
 
 }  // namespace headrace::exec

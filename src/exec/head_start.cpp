@@ -22,9 +22,9 @@ std::vector<SlowRead> slow_reads(const plan::Plan& plan, const plan::Pass& pass)
   for (const auto& stream : plan::streams_of(pass, plan.stores)) {
     const auto* source = plan.stores[stream.operand->stores[0]].source();
     if (source == nullptr || stream.operand->decoding) continue;
-    const bool cold = is_cold(plan, pass, *stream.operand);
+    const auto cold = cold_route(plan, pass, stream);
     if (cold || stream.decodes())
-      reads.push_back({stream.operand, source, cold ? Route::direct : Route::cached});
+      reads.push_back({stream.operand, source, cold.value_or(Route::cached)});
   }
   return reads;
 }

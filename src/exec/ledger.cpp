@@ -2,10 +2,13 @@
 
 #include <utility>
 
+#include "exec/pools.hpp"
 #include "plan/footprint.hpp"
 
 namespace headrace::exec {
 namespace {
+
+constexpr std::int64_t merge_stretch_bytes = 256 * KiB;
 
 /// The loops run over the window (`from`) and the partial state (`to`).
 void merge_loops(const ops::Reducer& reducer, std::byte* window, const std::byte* partial,
@@ -93,8 +96,20 @@ void Ledger::merge(const Worker& worker, const Ticket& ticket) {
     const auto steps = pitches(window.extent);
     auto* first =
         windows_[number] + (dot(part.start, steps) - dot(window.start, steps)) * operand.item_bytes;
-    merge_loops(operand.reducer, first, (*ticket.states)[number],
-                loops_of(dense_part(part), steps));
+    const auto loops = loops_of(dense_part(part), steps);
+    const auto merge_rows = [&](std::int64_t row, std::int64_t rows) {
+      auto some = loops;
+      some[0].count = rows;
+      merge_loops(operand.reducer, first + row * loops[0].from * operand.item_bytes,
+                  (*ticket.states)[number] + row * loops[0].to * operand.item_bytes, some);
+    };
+    // The last tasks end together, and then their workers are free to help.
+    const auto stretches = context_.bytes_in(number, part) / merge_stretch_bytes;
+    if (pass.workers > 1 && stretches > 1) {
+      share_out(loops[0].count, ceil_div(loops[0].count, stretches), merge_rows);
+    } else {
+      merge_rows(0, loops[0].count);
+    }
     if (turn == tasks - 1) deliver(worker, number, window, windows_[number]);
   }
 }

@@ -59,6 +59,19 @@ void Pools::in_parallel(int count, const std::function<void(int)>& work) {
 #endif
 }
 
+void share_out(std::int64_t count, [[maybe_unused]] std::int64_t grain,
+               const std::function<void(std::int64_t, std::int64_t)>& work) {
+#ifdef HR_TSAN
+  work(0, count);
+#else
+  // While it waits, the caller must not take up a whole worker that has not started.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, count, grain),
+                      [&](const auto& range) { work(range.begin(), range.end() - range.begin()); });
+  });
+#endif
+}
+
 int hardware_threads() { return tbb::info::default_concurrency(); }
 
 std::string tbb_version() { return TBB_runtime_version(); }

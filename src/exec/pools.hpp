@@ -37,6 +37,11 @@ class Pools {
   std::unique_ptr<Threads> threads_;
 };
 
+/// Has those threads of the caller's `in_parallel` that are idle help with the numbers below
+/// `count`, in stretches of at least about `grain`.
+void share_out(std::int64_t count, std::int64_t grain,
+               const std::function<void(std::int64_t first, std::int64_t count)>& work);
+
 /// How many threads can run at once, given the affinity mask.
 int hardware_threads();
 std::string tbb_version();

@@ -6,7 +6,7 @@
 //
 // A slot offers the pieces of its tile as jobs, which any worker takes. Whoever has queued the last
 // upload launches the kernel and offers the downloads; whoever has queued the last download offers
-// the next tile. The stream keeps these in order, so nobody waits for the device there.
+// the next tile. The stream keeps these in order, so nobody waits for the kernel there.
 //
 // A worker alternates between two pinned buffers. It waits only when it needs one again, for the
 // event behind that buffer's last copy, and then does what the copy was for. It does so before it

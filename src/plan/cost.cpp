@@ -71,7 +71,7 @@ double move_ns_per_byte(const Layout& layout) {
 /// Rises steeply as the working set outgrows the cache, and then slowly, so that growth ends.
 double miss_rate(double working_bytes) {
   const double doublings = std::max(0.0, std::log2(working_bytes / cache_bytes));
-  return miss_ns_per_byte * (std::min(doublings, 1.0) + 0.05 * doublings);
+  return miss_ns_per_byte * (std::min(doublings, 1.0) + 0.15 * doublings);
 }
 
 }  // namespace
@@ -121,7 +121,12 @@ std::int64_t whole_bytes(const Pass& pass, const Operand& operand) {
 
 double arithmetic_ns(const Pass& pass) {
   const auto cost = [](const auto& kernel) { return cpu_ns_per_element(kernel); };
-  return real(element_count(pass.domain)) * (0.05 + std::visit(cost, pass.kernel));
+  double each = 0.05 + std::visit(cost, pass.kernel);
+  for (const auto& operand : pass.operands) {
+    // A larger state also has more to it: a variance takes nine times as long as a sum.
+    if (operand.role == Role::state) each += real(operand.item_bytes * operand.item_bytes) / 256;
+  }
+  return real(element_count(pass.domain)) * each;
 }
 
 std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
@@ -184,7 +189,7 @@ double CostModel::nanoseconds(const Grid& pieces) const {
   for (const auto& operand : pass_.operands) {
     if (operand.role != Role::state || staged_) continue;
     const double bytes = bytes_in(piece, operand);
-    total += count * bytes * (0.01 + 2 * miss_rate(2 * bytes));
+    total += count * bytes * (0.01 + std::min(miss_ns_per_byte, 2 * miss_rate(2 * bytes)));
   }
   return total;
 }

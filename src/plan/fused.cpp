@@ -24,7 +24,7 @@ double step_ns(const Instruction& step) {
 }  // namespace
 
 double cpu_ns_per_element(const FusedKernel& kernel) {
-  double cost = 0.2 * static_cast<double>(kernel.folds.size());
+  double cost = 0;
   for (const auto& step : kernel.tape) cost += step_ns(step);
   return cost;
 }

@@ -45,7 +45,7 @@ struct FusedKernel {
   Shape domain;
 };
 
-/// What the kernel costs one CPU core for each element.
+/// What the kernel costs one CPU core for each element, without its reductions.
 double cpu_ns_per_element(const FusedKernel& kernel);
 
 /// The tape as text, given a name for each operand.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "plan/cost.hpp"
 #include "plan/decoding.hpp"
@@ -23,6 +24,7 @@ constexpr std::int64_t least_room_bytes = 256 * KiB;
 constexpr std::int64_t device_tile_bytes = 16 * MiB;
 constexpr int least_streams = 6;
 constexpr std::int64_t most_task_tiles = 512;
+constexpr double merge_ns_per_byte = 0.4;
 
 class Tiler {
  public:
@@ -227,26 +229,38 @@ class Tiler {
     if (!batch_by(plain, [&] { return fits(); })) pass_.partials = pass_.slots = fallback;
   }
 
-  /// Merging is serial, so a task should read far more than its state, while leaving enough tasks
-  /// to share out evenly. A staged device needs few, since all workers feed each of them.
+  /// The fewest tasks that share out evenly: the same number for each slot, and several if merging
+  /// them, which is serial, stays a small part of the pass. A staged device needs just one each,
+  /// since all workers feed any of them.
+  std::int64_t fewest_tasks() const {
+    const double round_ns =
+        merge_ns_per_byte * pass_.slots * static_cast<double>(buffer_bytes(pass_, *largest_state_));
+    const double affordable = time_of(pass_.pieces, pass_.workers) / 4 / round_ns;
+    const auto rounds = machine_.staged ? 1 : static_cast<int>(std::clamp(affordable, 1.0, 12.0));
+    return round_up(
+        std::max<std::int64_t>(rounds * pass_.slots, pass_.tiles.count() / most_task_tiles),
+        pass_.slots);
+  }
+
+  /// A task should read far more than its state.
   void lengthen_tasks() {
     if (largest_state_ == nullptr) return;
     const auto long_enough = [&] {
-      const auto bytes = element_count(pass_.tasks.largest_cell()) * widest_;
       const auto state = buffer_bytes(pass_, *largest_state_);
-      const auto enough =
-          machine_.staged ? std::max(128 * MiB, 512 * state) : std::max(4 * MiB, 128 * state);
-      const auto fewest = (machine_.staged ? 2L : 16L) * pass_.slots;
-      return bytes >= enough ||
-             pass_.tasks.count() < std::max(fewest, pass_.tiles.count() / most_task_tiles);
+      return element_count(pass_.tasks.largest_cell()) * widest_ >=
+             (machine_.staged ? std::max(128 * MiB, 512 * state) : std::max(4 * MiB, 128 * state));
     };
+    const auto fewest = fewest_tasks();
     for (auto axis = pass_.domain.size(); axis-- > 0;) {
+      if (largest_state_->varying[axis]) continue;
       auto& cuts = pass_.tasks.cuts[axis];
-      while (!largest_state_->varying[axis] && cuts.cells(pass_.domain[axis]) > 1 &&
-             !long_enough()) {
-        cuts.period *= 2;
+      const auto cells = cuts.cells(pass_.domain[axis]);
+      const auto longest =
+          cuts.period * ceil_div(cells, ceil_div(fewest, pass_.tasks.count() / cells));
+      while (cuts.period < longest && !long_enough()) {
+        const auto shorter = std::exchange(cuts.period, std::min(2 * cuts.period, longest));
         if (fits()) continue;
-        cuts.period /= 2;
+        cuts.period = shorter;
         break;
       }
     }

@@ -35,6 +35,9 @@ def test_explain_shows_both_estimates_from_the_measured_rates(hr, own_cache):
     rates.write_text(RATES.format(10))
     assert estimates() == (pytest.approx(10 * cpu, 0.05), pytest.approx(1, 0.05), "measured")
     assert str(rates) in hr("doctor").stdout
+    rates.write_text(RATES[:30])
+    assert estimates()[2] == "default"
+    assert f"{rates} is damaged" in hr("doctor").stdout
 
 
 def test_auto_says_why_it_leaves_a_large_job_on_the_cpu(hr, own_cache):
@@ -46,7 +49,7 @@ def test_auto_says_why_it_leaves_a_large_job_on_the_cpu(hr, own_cache):
 def test_bench_reports_every_ceiling_and_leaves_nothing(hr, own_cache):
     result = json.loads(hr("bench", "--size=1M", "--scratch=.", "--device=cpu", "--json").stdout)
     names = " ".join(row["name"] for row in result["throughputs"])
-    assert all(word in names for word in ("read, cold", "shards", "encode", "decode, zstd"))
+    assert all(word in names for word in ("read, cached", "shards", "encode", "decode, zstd"))
     assert all(row["ceiling"] > 0 and row["reached"] > 0 for row in result["throughputs"])
     for sweep in result["sweeps"]:
         assert [point["elements"] for point in sweep["points"]] == [2**n for n in range(10, 19)]

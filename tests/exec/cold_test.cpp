@@ -17,7 +17,8 @@ namespace {
 /// As with a file, asking for an element brings it into the cache.
 class OnDisk final : public Described {
  public:
-  explicit OnDisk(std::int64_t count) : Described({DType::float32, {count}}) {}
+  explicit OnDisk(std::int64_t count)
+      : Described({.dtype = DType::float32, .shape = {count}, .label = "f.h5:/x"}) {}
 
   bool is_cached(const Region& element) const override {
     return warm || !asked_.insert(element.parts[0].start).second;
@@ -36,7 +37,7 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
   const auto suited = [&](const Array& result, std::int64_t budget = 256 * MiB) {
     auto plan = plan_for({result}, *cpu, {.budget = {budget}});
     const auto tasks = plan.passes[0].tasks.cuts;
-    exec::suit_to_cold_inputs(plan, {.budget = {budget}}, 32);
+    exec::suit_to_cold_inputs(plan, {.budget = {budget}}, true);
     CHECK(plan.passes[0].tasks.cuts == tasks);
     CHECK(plan.buffers.host + plan.intermediates.host <= budget);
     return std::pair(plan.passes[0].operands[0].route, plan.passes[0].workers);
@@ -48,6 +49,10 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
     CHECK(suited(sum(x)) == std::pair(Route::cached, 3));
   }
   SUBCASE("in a later pass") { CHECK(suited(sum(x - mean(x))).first == Route::cached); }
+  SUBCASE("as another input") {
+    CHECK(suited(sum(x * wrap(expr::input(std::make_shared<OnDisk>(32 * MiB))))).first ==
+          Route::cached);
+  }
   SUBCASE("with as many workers as fit") { CHECK(suited(sum(x), 4 * MiB).second < 32); }
 }
 
