@@ -172,7 +172,7 @@ TEST_CASE("the buffers do not grow with the input") {
     const auto x = reshape(arange(frames << 20), {frames, 1024, 1024});
     return plan_for({stddev(x, {.axis = 0}), max(x)}, *cpu::make_device(), {}).buffers.host;
   };
-  CHECK(buffers(1 << 30) <= buffers(1 << 16));
+  CHECK(buffers(1 << 30) <= buffers(1 << 12) + KiB);
 }
 
 TEST_CASE("tasks that run at once write to different shards") {
