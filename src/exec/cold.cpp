@@ -96,7 +96,7 @@ void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machin
     auto wider = pass;
     wider.workers = workers;
     if (!plan.staged) wider.slots = workers;
-    wider.partials = std::max(pass.partials, wider.slots);
+    wider.partials = std::max(pass.partials, 2 * wider.slots);  // Reads end out of order.
     const auto host = plan::footprint(wider, machine).host;
     if (host > room) continue;
     plan.buffers.host = std::max(plan.buffers.host, host);

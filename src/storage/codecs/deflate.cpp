@@ -24,8 +24,8 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   }
 }
 
-/// A file's level is one of zlib's. At the low ones, libdeflate gets as far with less.
-int effort_for(unsigned level) { return level < 4 ? 1 : level == 4 ? 2 : static_cast<int>(level); }
+/// A file's level is one of zlib's. libdeflate's fastest comes close to the size of zlib's 4.
+int effort_for(unsigned level) { return level <= 4 ? 1 : level == 5 ? 3 : static_cast<int>(level); }
 
 Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   thread_local Owned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
