@@ -15,6 +15,7 @@ constexpr std::int64_t least_cold_bytes = 64 * MiB;
 constexpr std::int64_t most_added_bytes = 256 * MiB;
 /// A disk wants this many requests at once.
 constexpr std::size_t cold_workers = 32;
+constexpr std::int64_t long_read_bytes = 4 * MiB;
 constexpr int samples = 16;
 
 /// One operand's elements, as a run finds them.
@@ -85,11 +86,62 @@ bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
   return any;
 }
 
-void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine) {
-  // Each may hold a file of its own open, in several ways.
-  const auto most = static_cast<int>(std::min(cold_workers, storage::hdf5::descriptor_limit() / 8));
+/// The longest of the pass's reads that go straight to a disk and could be longer, or 0.
+std::int64_t direct_read_bytes(const plan::Plan& plan, const plan::Pass& pass) {
+  const auto cell = (plan.staged ? pass.pieces : pass.tiles).largest_cell();
+  std::int64_t bytes = 0;
+  for (const auto& stream : plan::streams_of(pass, plan.stores)) {
+    const auto& operand = *stream.operand;
+    if (operand.route == Route::direct && !stream.decodes())
+      bytes =
+          std::max(bytes, element_count(restrict_to(cell, operand.varying)) * operand.item_bytes);
+  }
+  return bytes;
+}
+
+/// Makes reads twice as long, and leaves each launch of the kernel as it was: on a staged device
+/// pieces grow within their tile, and on the CPU a tile takes in more pieces, in the same order.
+bool double_reads(plan::Pass& pass, bool staged) {
+  const bool reduces =
+      std::ranges::count(pass.operands, plan::Role::state, &plan::Operand::role) > 0;
+  const Grid bounds = staged    ? pass.tiles
+                      : reduces ? pass.tasks
+                                : Grid::regular(pass.domain, pass.domain);
+  auto& grid = staged ? pass.pieces : pass.tiles;
+  const auto cell = grid.largest_cell();
+  auto axis = cell.size();
+  while (axis > 0 && grid.cells()[axis - 1] == bounds.cells()[axis - 1]) --axis;
+  if (axis-- == 0 || pass.decodes_on_device()) return false;
+  auto& cuts = grid.cuts[axis];
+  const bool nests = (!staged && !reduces) || bounds.cuts[axis].period % (2 * cuts.period) == 0;
+  const bool stays_contiguous =
+      std::all_of(cell.begin(), cell.begin() + axis, [](auto n) { return n == 1; });
+  if (!nests || !stays_contiguous) return false;
+  cuts.period *= 2;
+  if (!staged && !reduces) pass.tasks = pass.tiles;
+  return true;
+}
+
+/// Longer reads first, and then more of them at once.
+void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine,
+                    bool may_add_workers) {
   const auto room = std::min(machine.budget.host - plan.intermediates.host,
                              plan::footprint(pass, machine).host + most_added_bytes);
+  const auto adopt = [&](const plan::Pass& other) {
+    const auto host = plan::footprint(other, machine).host;
+    if (host > room) return false;
+    plan.buffers.host = std::max(plan.buffers.host, host);
+    pass = other;
+    return true;
+  };
+  for (auto bytes = direct_read_bytes(plan, pass); bytes > 0 && bytes < long_read_bytes;
+       bytes *= 2) {
+    auto longer = pass;
+    if (machine.tile_bytes > 0 || !double_reads(longer, plan.staged) || !adopt(longer)) break;
+  }
+  if (!may_add_workers) return;
+  // Each may hold a file of its own open, in several ways.
+  const auto most = static_cast<int>(std::min(cold_workers, storage::hdf5::descriptor_limit() / 8));
   const auto units = plan.staged ? pass.pieces.count() : pass.tasks.count();
   for (auto workers = static_cast<int>(std::min<std::int64_t>(most, units)); workers > pass.workers;
        workers = workers * 3 / 4) {
@@ -97,10 +149,7 @@ void add_workers(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machin
     wider.workers = workers;
     if (!plan.staged) wider.slots = workers;
     wider.partials = std::max(pass.partials, 2 * wider.slots);  // Reads end out of order.
-    const auto host = plan::footprint(wider, machine).host;
-    if (host > room) continue;
-    plan.buffers.host = std::max(plan.buffers.host, host);
-    pass = std::move(wider);
+    adopt(wider);
   }
 }
 
@@ -123,9 +172,8 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
 
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers) {
   for (auto& pass : plan.passes) {
-    if (element_count(pass.domain) >= least_cold_bytes / 16 && set_routes(plan, pass) &&
-        may_add_workers)
-      add_workers(plan, pass, machine);
+    if (element_count(pass.domain) >= least_cold_bytes / 16 && set_routes(plan, pass))
+      fill_the_queue(plan, pass, machine, may_add_workers);
   }
 }
 

@@ -10,8 +10,8 @@ namespace headrace::exec {
 std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
                                 const plan::Stream& stream);
 
-/// Sets the routes of such inputs, and gives their passes more workers as far as the budget allows.
-/// The grids stay, and so do the results' bits. What a recent run read too goes through the cache.
+/// Sets the routes of such inputs, and gives their passes longer reads and more workers as far as
+/// the budget allows. The results' bits stay. What a recent run read too goes through the cache.
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers);
 
 }  // namespace headrace::exec

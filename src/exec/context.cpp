@@ -73,26 +73,26 @@ void PassContext::write(const Worker& worker, std::size_t operand, const Box& bo
   }
 }
 
-Launch PassContext::launch_for(const Box& task, const Box& tile, const Buffers& buffers,
-                               std::byte* workspace) const {
-  Launch launch{tile.extent, {}, workspace};
+Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,
+                               const Buffers& buffers, std::byte* workspace) const {
+  Launch launch{part.extent, {}, workspace};
   launch.arguments.reserve(pass.operands.size());
   for (std::size_t i = 0; i < pass.operands.size(); ++i) {
     const auto& operand = pass.operands[i];
     auto& argument = launch.arguments.emplace_back();
     switch (operand.residence) {
-      case Residence::tile: argument = packed(buffers[i], tile, tile, operand.varying); break;
+      case Residence::tile: argument = packed(buffers[i], tile, part, operand.varying); break;
       case Residence::pass:
-        argument = packed(resident[i], Box::whole(pass.domain), tile, operand.varying);
+        argument = packed(resident[i], Box::whole(pass.domain), part, operand.varying);
         break;
       case Residence::task:
-        argument = packed(buffers[i], task, tile, operand.varying);
-        if (tile.start == task.start)
+        argument = packed(buffers[i], task, part, operand.varying);
+        if (part.start == task.start)
           argument.fresh_states = bytes_in(i, task) / operand.item_bytes;
         break;
       case Residence::in_place:
         argument = {operand.stores.empty() ? nullptr : stores.address(operand.stores[0]),
-                    operand.linear.offset + dot(tile.start, operand.linear.strides),
+                    operand.linear.offset + dot(part.start, operand.linear.strides),
                     operand.linear.strides};
         break;
     }

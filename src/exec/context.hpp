@@ -44,8 +44,8 @@ struct PassContext {
   void write(const Worker& worker, std::size_t operand, const Box& box,
              const std::byte* from) const;
 
-  /// `buffers` holds those of the tile and of the task.
-  Launch launch_for(const Box& task, const Box& tile, const Buffers& buffers,
+  /// `buffers` holds those of the tile and of the task. It may be for a `part` of the tile.
+  Launch launch_for(const Box& task, const Box& tile, const Box& part, const Buffers& buffers,
                     std::byte* workspace) const;
 };
 

@@ -53,8 +53,11 @@ class DirectPipeline final : public Pipeline {
     }
     {
       const Span span(context_.monitor.trace(), "kernel", worker.lane);
-      slot.stream->launch(*context_.prepared.kernel,
-                          context_.launch_for(task, tile, slot.buffers, slot.workspace));
+      // A tile is one piece, unless its input is cold.
+      for (const auto& piece : context_.pass.pieces.cells_in(tile)) {
+        slot.stream->launch(*context_.prepared.kernel,
+                            context_.launch_for(task, tile, piece, slot.buffers, slot.workspace));
+      }
     }
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].streams(Role::write)) context_.write(worker, i, tile, slot.buffers[i]);

@@ -233,7 +233,7 @@ class StagedPipeline final : public Pipeline {
         }
         slot.stream->launch(
             *context_.prepared.kernel,
-            context_.launch_for(slot.ticket.task.box, tile, slot.buffers, slot.workspace));
+            context_.launch_for(slot.ticket.task.box, tile, tile, slot.buffers, slot.workspace));
         context_.monitor.advance(element_count(tile.extent));
         ++slot.next_tile;
       }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <cmath>
 #include <fstream>
 #include <set>
 
@@ -10,6 +11,7 @@
 #include "support/common.hpp"
 #include "support/fake_source.hpp"
 #include "support/harness.hpp"
+#include "support/simulated_device.hpp"
 
 namespace headrace::test {
 namespace {
@@ -35,10 +37,7 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
   const auto source = std::make_shared<OnDisk>(32 * MiB);
   const auto x = wrap(expr::input(source));
   const auto suited = [&](const Array& result, std::int64_t budget = 256 * MiB) {
-    auto plan = plan_for({result}, *cpu, {.budget = {budget}});
-    const auto tasks = plan.passes[0].tasks.cuts;
-    exec::suit_to_cold_inputs(plan, {.budget = {budget}}, true);
-    CHECK(plan.passes[0].tasks.cuts == tasks);
+    const auto plan = plan_for({result}, *cpu, {.budget = {budget}, .suits_cold_inputs = true});
     CHECK(plan.buffers.host + plan.intermediates.host <= budget);
     return std::pair(plan.passes[0].operands[0].route, plan.passes[0].workers);
   };
@@ -54,6 +53,47 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
           Route::cached);
   }
   SUBCASE("with as many workers as fit") { CHECK(suited(sum(x), 4 * MiB).second < 32); }
+}
+
+/// Floats of many sizes, which are never cached.
+class AlwaysCold final : public Described {
+ public:
+  explicit AlwaysCold(const Shape& shape)
+      : Described({.dtype = DType::float32, .shape = shape, .label = "cold"}) {
+    std::mt19937 dice(1);
+    for (auto& value : values_)
+      value = std::ldexp(static_cast<float>(dice()), static_cast<int>(dice() % 40));
+  }
+
+  bool is_cached(const Region& /*element*/) const override { return false; }
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*scratch*/,
+                    Route /*route*/) const override {
+    // Rows overlap, so that few values make a large array.
+    storage::gather(std::as_bytes(std::span(values_)).data(), {0, {148, 28, 4}, 4}, region.parts,
+                    to);
+    return 0;
+  }
+
+ private:
+  std::vector<float> values_ = std::vector<float>(1 << 16);
+};
+
+TEST_CASE("longer reads of a cold input leave the bits of every result as they were") {
+  const auto x = wrap(expr::input(std::make_shared<AlwaysCold>(Shape{9, 1900, 1000})));
+  const auto wide = x.astype(DType::float64) * arange(1000);
+  const auto cpu = cpu::make_device();
+  SimulatedDevice simulated(1);
+  for (auto* device : std::vector<exec::Device*>{cpu.get(), &simulated}) {
+    for (const auto& results : {std::vector{sum(wide), sum(wide, {.axis = {0, 1}})}, {x > 1e15}}) {
+      const Setup cold{.suits_cold_inputs = true};
+      const auto reads = [&](const Setup& setup) {
+        const auto pass = plan_for(results, *device, setup).passes.back();
+        return (device->staged() ? pass.pieces : pass.tiles).count();
+      };
+      CHECK(reads(cold) < reads({}));
+      CHECK((compute(results, *device, cold) == compute(results, *device, {})));
+    }
+  }
 }
 
 TEST_CASE("a direct read gives the file's bytes, however it is aligned") {

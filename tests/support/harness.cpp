@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "api/access.hpp"
+#include "exec/cold.hpp"
 #include "expr/elementwise.hpp"
 #include "plan/planner.hpp"
 #include "storage/memory.hpp"
@@ -17,11 +18,19 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
     layout.files = setup.output_files;
     outputs.push_back({expr::as_array(node_of(array)), layout});
   }
-  return plan::make_plan(
-      outputs, {device.staged(), setup.budget, setup.threads, setup.streams, setup.tile_bytes,
-                [&](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); },
-                [&](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
-                setup.always_decode, setup.always_decode});
+  const plan::Machine machine{
+      device.staged(),
+      setup.budget,
+      setup.threads,
+      setup.streams,
+      setup.tile_bytes,
+      [&](const plan::Kernel& kernel) { return device.workspace_bytes(kernel); },
+      [&](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
+      setup.always_decode,
+      setup.always_decode};
+  auto plan = plan::make_plan(outputs, machine);
+  if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, true);
+  return plan;
 }
 
 std::vector<Bytes> compute(const std::vector<Array>& arrays, exec::Device& device,

@@ -19,6 +19,7 @@ struct Setup {
   std::int64_t output_files = 1;
   /// Whether the device decodes all that it can, however small.
   bool always_decode = false;
+  bool suits_cold_inputs = false;
 };
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);
