@@ -26,7 +26,9 @@ def own_cache(tmp_path_factory, monkeypatch):
 def test_explain_shows_both_estimates_from_the_measured_rates(hr, own_cache):
     def estimates():
         plan = hr("eval", "sum(sin(arange(2**30)))", "--device", "cpu", "--explain").stdout
-        cpu, gpu, source = re.search(r"estimate +CPU (\S+) s, GPU (\S+) s.*from (\w+)", plan).groups()
+        cpu, gpu, source = re.search(
+            r"estimate +CPU (\S+) s, GPU (\S+) s.*from (\w+)", plan
+        ).groups()
         return float(cpu), float(gpu), source
 
     cpu, _, source = estimates()
@@ -82,6 +84,8 @@ def test_a_profiler_is_told_of_each_stage(hr):
         pytest.skip("this build has no CUDA toolkit, and so no NVTX")
     hr.put("a.h5", "a", range(100000))
     attached = os.environ | {"NVTX_INJECTION64_PATH": str(tool)}
-    lines = hr("eval", "y = a * 2", "-i", "a=a.h5", "-o", "y=y.h5", env=attached).stderr.splitlines()
+    lines = hr(
+        "eval", "y = a * 2", "-i", "a=a.h5", "-o", "y=y.h5", env=attached
+    ).stderr.splitlines()
     assert {f"begin {stage}" for stage in ("plan", "read", "kernel", "write")} <= set(lines)
     assert 2 * lines.count("end") == len(lines)
