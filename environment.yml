@@ -13,6 +13,7 @@ dependencies:
   - hdf5
   - hdf5plugin
   - libdeflate
+  - libhwy
   - liblzf
   - lz4-c
   - netcdf4

@@ -8,7 +8,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate  libzstd liblz4 blosc)
 find_path(HEADRACE_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)
 find_library(HEADRACE_LZF_LIBRARY lzf REQUIRED)
-pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
+pkg_check_modules(simd REQUIRED IMPORTED_TARGET sleef libhwy-contrib libhwy)
 
 # Only CUDA's headers are needed to build. Its libraries are loaded at run time.
 set(headrace_has_cuda OFF)

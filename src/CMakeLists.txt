@@ -3,7 +3,7 @@ add_library(headrace_settings INTERFACE)
 target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
-  fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::sleef
+  fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
   Threads::Threads ${CMAKE_DL_LIBS})
 
 # The CPU's inner loops, once for each instruction set. Only sanitized builds, which would take

@@ -68,25 +68,57 @@ Json to_json(const std::vector<Shown>& shown, const Report& report) {
             {"peak_device_bytes", report.peak_device_bytes}}}};
 }
 
-Report run_with_progress(Engine& engine, const std::vector<Output>& outputs, RunOptions options) {
-  ProgressBar bar;
-  if (ProgressBar::is_wanted())
-    options.on_progress = [&](const Progress& progress) { bar.show(progress); };
-  options.on_warning = [](const std::string& warning) {
-    fmt::print(stderr, "headrace: warning: {}\n", warning);
-  };
-  options.on_wait = [](const std::filesystem::path& file) {
-    fmt::print(stderr, "headrace: waiting for another run that is writing {}\n",
-               printable(file.string()));
-  };
-  const Interrupt interrupt;
-  options.stop = interrupt.token();
-  try {
-    return engine.run(outputs, options);
-  } catch (const Cancelled&) {
-    throw Interrupted(interrupt.signal());
+/// What all of a command's runs share: those that find lengths, and the last.
+class Runs {
+ public:
+  RunOptions options() {
+    RunOptions options{.stop = interrupt_.token()};
+    if (ProgressBar::is_wanted()) {
+      options.on_progress = [this](const Progress& progress) {
+        if (!bar_) bar_.emplace();
+        bar_->show(progress);
+      };
+    }
+    options.on_warning = [this](const std::string& warning) {
+      if (std::ranges::count(total_.warnings, warning) != 0) return;
+      total_.warnings.push_back(warning);
+      fmt::print(stderr, "headrace: warning: {}\n", warning);
+    };
+    options.on_wait = [](const std::filesystem::path& file) {
+      fmt::print(stderr, "headrace: waiting for another run that is writing {}\n",
+                 printable(file.string()));
+    };
+    return options;
   }
-}
+
+  void add(const Report& report) {
+    bar_.reset();
+    total_.device = report.device;
+    total_.seconds += report.seconds;
+    total_.startup_seconds += report.startup_seconds;
+    total_.passes += report.passes;
+    total_.bytes_read += report.bytes_read;
+    total_.bytes_written += report.bytes_written;
+    total_.peak_host_bytes = std::max(total_.peak_host_bytes, report.peak_host_bytes);
+    total_.peak_device_bytes = std::max(total_.peak_device_bytes, report.peak_device_bytes);
+  }
+
+  const Report& total() const { return total_; }
+
+  template <class Work>
+  auto interruptibly(Work work) {
+    try {
+      return work();
+    } catch (const Cancelled&) {
+      throw Interrupted(interrupt_.signal());
+    }
+  }
+
+ private:
+  Interrupt interrupt_;
+  std::optional<ProgressBar> bar_;
+  Report total_;
+};
 
 }  // namespace
 
@@ -94,7 +126,13 @@ void run_eval(const EvalRequest& request) {
   Engine engine(request.engine);
   const auto text = program_text(request);
   const auto stored = stored_variables(request);
-  const Program program(text, bindings_of(request, stored));
+  auto bindings = bindings_of(request, stored);
+  std::optional<Runs> runs(std::in_place);
+  bindings.lookahead = {
+      &engine, runs->options(), [&](const Report& report) { runs->add(report); },
+      stored.empty() ? "" : std::filesystem::absolute(stored[0].file).parent_path(),
+      request.explain};
+  const auto program = runs->interruptibly([&] { return Program(text, bindings); });
 
   auto outputs = file_outputs(request, program, text);
   std::vector<Shown> shown;
@@ -111,10 +149,15 @@ void run_eval(const EvalRequest& request) {
   for (auto& result : shown) result.request(outputs);
 
   if (request.explain) {
+    runs.reset();
     const auto plan = engine.explain(outputs);
     return request.json ? print_json({{"plan", plan}}) : fmt::print("{}", plan);
   }
-  const auto report = run_with_progress(engine, outputs, {.trace = request.trace});
+  auto options = runs->options();
+  options.trace = request.trace;
+  runs->add(runs->interruptibly([&] { return engine.run(outputs, options); }));
+  const auto report = runs->total();
+  runs.reset();  // A signal ends the printing at once.
   if (request.json) return print_json(to_json(shown, report));
   for (const auto& result : shown) fmt::print("{}\n", result.text());
 }

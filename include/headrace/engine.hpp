@@ -42,6 +42,8 @@ struct SaveOptions {
   int shards = 0;
 };
 
+class Sink;
+
 /// An array and where it goes.
 class Output {
  public:
@@ -53,12 +55,15 @@ class Output {
 
  private:
   friend class Destinations;
+  friend class LookaheadEvaluator;
+  Output(Array array, Sink& sink, std::filesystem::path scratch);
 
   Array array_;
   std::filesystem::path file_;
   std::string dataset_;
   SaveOptions options_;
   std::optional<std::span<std::byte>> memory_;
+  Sink* sink_ = nullptr;
 };
 
 struct Progress {
@@ -110,8 +115,22 @@ class Engine {
   std::string explain(const std::vector<Output>& outputs);
 
  private:
+  friend class LookaheadEvaluator;
+  const std::filesystem::path& scratch() const;
+
   class State;
   std::unique_ptr<State> state_;
+};
+
+/// How to find a length that depends on values, such as that of `x[x > 0]`. What it takes is
+/// computed when the array is made, in runs of its own.
+struct Lookahead {
+  Engine* engine = nullptr;  ///< By default, the default one.
+  RunOptions run{};
+  std::function<void(const Report&)> on_report{};
+  std::filesystem::path scratch{};  ///< Unless the engine names a folder.
+  /// Takes masks to keep everything, without computing them. The arrays can then only be explained.
+  bool estimate = false;
 };
 
 /// Runs one output with the default engine, which has the default options.

@@ -1,7 +1,7 @@
 // The text language, from C++.
 #pragma once
 
-#include <headrace/array.hpp>
+#include <headrace/engine.hpp>
 #include <map>
 
 namespace headrace {
@@ -14,6 +14,7 @@ class Scope;
 struct Bindings {
   std::map<std::string, Array> inputs{};
   std::map<std::string, std::string> parameters{};  ///< Python literals, as text.
+  Lookahead lookahead{};
 };
 
 /// A program's variables, as lazy arrays.

@@ -18,16 +18,6 @@
 namespace headrace {
 namespace {
 
-std::vector<expr::NodePtr> nodes_of(const std::vector<Array>& arrays) {
-  std::vector<expr::NodePtr> nodes;
-  nodes.reserve(arrays.size());
-  for (const auto& array : arrays) nodes.push_back(node_of(array));
-  return nodes;
-}
-
-expr::NodePtr node_or_null(const std::optional<Array>& array) {
-  return array ? node_of(*array) : nullptr;
-}
 expr::NodePtr strong(const Array& array) { return expr::as_array(node_of(array)); }
 
 Array operate(std::string_view name, const std::vector<Array>& operands) {

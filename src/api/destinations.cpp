@@ -46,11 +46,19 @@ Output::Output(Array array, fs::path file, std::string dataset, SaveOptions opti
 Output::Output(Array array, std::span<std::byte> memory)
     : array_(std::move(array)), memory_(memory) {}
 
+Output::Output(Array array, Sink& sink, fs::path scratch)
+    : array_(std::move(array)), file_(std::move(scratch)), sink_(&sink) {}
+
 Destinations::Destinations(const std::vector<Output>& outputs) {
   for (const auto& output : outputs) {
     const auto& node = roots_.emplace_back(expr::as_array(node_of(output.array_)));
     expr::require_usable(*node);
-    output.memory_ ? add_memory(node, *output.memory_) : add_dataset(node, output);
+    if (output.sink_ != nullptr) {
+      memories_.push_back({node, {}, {nullptr, node->dtype}, output.sink_});
+      scratch_ = output.file_;
+    } else {
+      output.memory_ ? add_memory(node, *output.memory_) : add_dataset(node, output);
+    }
   }
   check_overlaps();
 }
@@ -106,7 +114,7 @@ void Destinations::check_overlaps() const {
 }
 
 fs::path Destinations::folder() const {
-  return files_.empty() ? fs::path() : storage::folder_of(files_[0].path);
+  return files_.empty() ? scratch_ : storage::folder_of(files_[0].path);
 }
 
 bool Destinations::includes(const fs::path& file) const {
@@ -171,9 +179,12 @@ void Destinations::record_settings(const std::string& settings) {
 std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
   std::vector<plan::Output> planned;
   planned.reserve(roots_.size());
-  for (const auto& memory : memories_)
+  for (const auto& memory : memories_) {
     planned.push_back(
         {memory.node, storage::memory_layout(memory.node->dtype, memory.node->shape)});
+    if (memory.other != nullptr)
+      planned.back().layout.in_memory = memory.other->mutable_data() != nullptr;
+  }
   // One thread is several times slower through a mapping, and each needs room for its pages.
   const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
                              machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
@@ -190,7 +201,8 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
 std::vector<Sink*> Destinations::open(const std::stop_token& stop) {
   std::vector<Sink*> sinks;
   sinks.reserve(roots_.size());
-  for (auto& memory : memories_) sinks.push_back(&memory.sink);
+  for (auto& memory : memories_)
+    sinks.push_back(memory.other != nullptr ? memory.other : &memory.sink);
   for (auto& file : files_) {
     std::vector<storage::hdf5::OutputDataset> datasets(file.datasets.size());
     std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);

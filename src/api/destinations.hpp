@@ -39,6 +39,7 @@ class Destinations {
     expr::NodePtr node;
     std::span<std::byte> bytes;
     storage::MemorySink sink;
+    Sink* other = nullptr;  ///< Takes its place, for what is computed ahead.
   };
 
   struct File {
@@ -59,6 +60,7 @@ class Destinations {
   std::vector<expr::NodePtr> roots_;
   std::vector<Memory> memories_;
   std::vector<File> files_;
+  std::filesystem::path scratch_;
   std::vector<std::string> warnings_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "api/backends.hpp"
 #include "api/destinations.hpp"
+#include "api/lookahead.hpp"
 #include "api/settings.hpp"
 #include "api/trace_file.hpp"
 #include "core/errors.hpp"
@@ -39,13 +40,13 @@ std::string memory_text(const plan::Budget& memory, const plan::Machine& machine
                         : host;
 }
 
+}  // namespace
+
 Engine& default_engine() {
   // Never destroyed: at exit, the driver and TBB may have gone first.
   static auto& engine = *new Engine();
   return engine;
 }
-
-}  // namespace
 
 class Engine::State {
  public:
@@ -94,6 +95,8 @@ class Engine::State {
     return report;
   }
 
+  const std::filesystem::path& scratch() const { return options_.scratch; }
+
   std::string explain(const std::vector<Output>& outputs) {
     const std::scoped_lock lock(mutex_);
     Destinations destinations(outputs);
@@ -110,11 +113,17 @@ class Engine::State {
       text += fmt::format("warning   {}\n", warning);
     for (std::size_t i = 0; i < plan.passes.size(); ++i) {
       const auto& pass = plan.passes[i];
-      text += fmt::format("\npass {} of {}, over {}, moves {}\n{}  launch  {}\n  buffers {}\n",
-                          i + 1, plan.passes.size(), to_string(pass.domain),
-                          format_bytes(plan::moved_bytes(pass)), plan::explain(plan, pass),
-                          pools->device().prepare(pass.kernel)->describe(pass.tiles.largest_cell()),
-                          memory_text(plan::footprint(pass, machine), machine));
+      text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
+                          to_string(pass.domain), format_bytes(plan::moved_bytes(pass)));
+      if (!pass.stages.empty()) text += plan::explain(plan, pass.sweep);
+      int stage = 0;
+      for (const auto* part : pass.parts()) {
+        if (!pass.stages.empty()) text += fmt::format(" stage {}\n", ++stage);
+        text += fmt::format(
+            "{}  launch  {}\n", plan::explain(plan, *part),
+            pools->device().prepare(part->kernel)->describe(part->tiles.largest_cell()));
+      }
+      text += fmt::format("  buffers {}\n", memory_text(plan::footprint(pass, machine), machine));
     }
     return text;
   }
@@ -149,6 +158,8 @@ Report Engine::run(const std::vector<Output>& outputs, const RunOptions& options
 }
 
 std::string Engine::explain(const std::vector<Output>& outputs) { return state_->explain(outputs); }
+
+const std::filesystem::path& Engine::scratch() const { return state_->scratch(); }
 
 Report save(const Array& array, const std::filesystem::path& file, const std::string& dataset,
             const SaveOptions& options) {

@@ -2,6 +2,7 @@
 #include <headrace/program.hpp>
 
 #include "api/access.hpp"
+#include "api/lookahead.hpp"
 #include "core/errors.hpp"
 #include "expr/elementwise.hpp"
 #include "parse/program.hpp"
@@ -64,7 +65,8 @@ Program::Program(std::string_view text, const Bindings& bindings) {
                          printable(name), error.what());
     }
   }
-  parse::run_program(text, *scope);
+  LookaheadEvaluator evaluator(bindings.lookahead);
+  parse::run_program(text, *scope, evaluator);
   scope_ = std::move(scope);
 }
 

@@ -103,7 +103,9 @@ std::optional<TimeUnits> parse_time_units(std::string_view units, std::string_vi
   if (take(text, "-%2d%n", date.month)) take(text, "-%2d%n", date.day);
   if (date.year < 0 || date.month < 1 || date.month > 12 || date.day < 1 || date.day > 31)
     return std::nullopt;
-  const auto unit = unit_length(name.data());
+  auto unit = unit_length(name.data());
+  if (std::string_view(name.data()).starts_with("month") && calendar_name(calendar) == "360_day")
+    unit = 30 * day;
   const auto days = day_number(date, calendar_name(calendar));
   const auto time = time_of_day(text);
   if (!unit || !days || !time) return std::nullopt;

@@ -23,11 +23,64 @@ void copy_row(const std::byte* from, std::byte* to, Stride row) {
   }
 }
 
+/// `reading` is adjacent in the source and `writing` in the destination. Squares of a cache line's
+/// width use all of each line on both sides, and go through a buffer, since lines that lie a power
+/// of two apart evict each other.
+template <std::int64_t Bytes, std::int64_t Unit>
+void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writing) {
+  constexpr std::int64_t side = std::max<std::int64_t>(8, 64 / Bytes);
+  using Item = std::array<std::byte, Bytes>;
+  std::array<std::array<Item, side>, side> square;
+  const auto move = [&](std::int64_t w, std::int64_t r, auto rows, auto columns) {
+    for (std::int64_t i = 0; i < rows; ++i)
+      std::memcpy(square[i].data(), from + (w + i) * writing.from * Unit + r * Bytes,
+                  columns * Bytes);
+    for (std::int64_t j = 0; j < columns; ++j) {
+      auto* row = to + ((r + j) * reading.to + w) * Bytes;
+      for (std::int64_t i = 0; i < rows; ++i) std::memcpy(row + i * Bytes, &square[i][j], Bytes);
+    }
+  };
+  constexpr std::integral_constant<std::int64_t, side> full;
+  for (std::int64_t w = 0; w < writing.count; w += side) {
+    for (std::int64_t r = 0; r < reading.count; r += side) {
+      const auto [rows, columns] = std::pair(writing.count - w, reading.count - r);
+      if (rows >= side && columns >= side) {
+        move(w, r, full, full);
+      } else {
+        move(w, r, std::min(rows, side), std::min(columns, side));
+      }
+    }
+  }
+}
+
+/// Runs the other loops around a transposition. False if the copy has none worth the name.
+template <std::int64_t Bytes, std::int64_t Unit>
+bool copy_transposed(const std::byte* from, std::byte* to, std::span<const Stride> loops) {
+  const auto reading = std::ranges::find(loops, Bytes / Unit, &Stride::from);
+  const auto writing = std::ranges::find(loops, 1, &Stride::to);
+  if (reading == loops.end() || writing == loops.end() || reading == writing ||
+      std::min(reading->count, writing->count) < 8)
+    return false;
+  std::int64_t count = 1;
+  for (const auto& loop : loops) count *= loop.count;
+  for (std::int64_t turn = 0; turn < count / reading->count / writing->count; ++turn) {
+    Stride at{turn};
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+      if (&*loop == &*reading || &*loop == &*writing) continue;
+      const auto index = at.count % loop->count;
+      at = {at.count / loop->count, at.from + index * loop->from, at.to + index * loop->to};
+    }
+    transpose<Bytes, Unit>(from + at.from * Unit, to + at.to * Bytes, *reading, *writing);
+  }
+  return true;
+}
+
 template <std::int64_t Bytes, bool FromBytes>
 void copy_items(const std::byte* from, std::byte* to, std::span<const Stride> loops) {
   constexpr std::int64_t unit = FromBytes ? 1 : Bytes;
   const Stride outer = loops.front();
   if (loops.size() == 1) return copy_row<Bytes, unit>(from, to, outer);
+  if (copy_transposed<Bytes, unit>(from, to, loops)) return;
   for (std::int64_t i = 0; i < outer.count; ++i) {
     const auto* source = from + i * outer.from * unit;
     auto* target = to + i * outer.to * Bytes;

@@ -38,17 +38,22 @@ Box Grid::cell(const Shape& position) const {
   return box;
 }
 
-std::vector<Box> Grid::cells_in(const Box& box) const {
+Box Grid::positions_in(const Box& box) const {
   Box range = box;
   for (std::size_t axis = 0; axis < space.size(); ++axis) {
     range.start[axis] = cuts[axis].cell_of(box.start[axis]);
     range.extent[axis] = cuts[axis].cells(box.start[axis] + box.extent[axis]) - range.start[axis];
   }
+  return range;
+}
+
+std::vector<Box> Grid::cells_in(const Box& box) const {
+  const Box range = positions_in(box);
   std::vector<Box> result;
   for (std::int64_t i = 0; i < element_count(range.extent); ++i) {
     auto position = unravel(i, range.extent);
     std::ranges::transform(position, range.start, position.begin(), std::plus<>());
-    result.push_back(cell(position));
+    result.push_back(intersection(cell(position), box));
   }
   return result;
 }

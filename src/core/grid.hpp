@@ -43,7 +43,9 @@ struct Grid {
   std::int64_t count() const;
   Shape largest_cell() const;
   Box cell(const Shape& position) const;
-  /// The cells that make up `box`, which is a union of cells, in C order.
+  /// The positions of the cells that `box` touches.
+  Box positions_in(const Box& box) const;
+  /// What those cells have of `box`, in C order.
   std::vector<Box> cells_in(const Box& box) const;
 };
 

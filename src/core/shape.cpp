@@ -38,6 +38,23 @@ Shape restrict_to(Shape shape, AxisSet axes) {
   return shape;
 }
 
+bool advance(Shape& position, const Shape& shape, std::size_t axes) {
+  while (axes-- > 0) {
+    if (++position[axes] < shape[axes]) return true;
+    position[axes] = 0;
+  }
+  return false;
+}
+
+Box intersection(Box a, const Box& b) {
+  for (std::size_t axis = 0; axis < a.start.size(); ++axis) {
+    const auto end = std::min(a.start[axis] + a.extent[axis], b.start[axis] + b.extent[axis]);
+    a.start[axis] = std::max(a.start[axis], b.start[axis]);
+    a.extent[axis] = std::max<std::int64_t>(0, end - a.start[axis]);
+  }
+  return a;
+}
+
 Box restrict_to(Box box, AxisSet axes) {
   for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
     if (axes[axis]) continue;

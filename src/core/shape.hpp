@@ -41,6 +41,8 @@ Shape restrict_to(Shape shape, AxisSet axes);
 
 std::int64_t dot(const Shape& a, const Shape& b);
 Shape unravel(std::int64_t flat, const Shape& shape);
+/// Steps through the positions of the first `axes` axes, in C order. False after the last.
+bool advance(Shape& position, const Shape& shape, std::size_t axes);
 
 /// The indices from `start` up to, not including, `start + extent`.
 struct Box {
@@ -53,5 +55,7 @@ struct Box {
 
 /// The box with [0, 1) on every axis outside `axes`.
 Box restrict_to(Box box, AxisSet axes);
+/// It has an extent of 0 if they do not meet.
+Box intersection(Box a, const Box& b);
 
 }  // namespace headrace

@@ -153,7 +153,14 @@ AxisSet View::varying() const {
 
 Region View::region(const Box& box) const {
   const Box packed = restrict_to(box, varying());
-  std::vector<Part> parts{select_part(dense_part(packed), stages_.front().selection)};
+  Region region{{}, element_count(packed.extent)};
+  map(dense_part(packed), region.parts);
+  return region;
+}
+
+void View::map(const Part& whole, std::vector<Part>& out) const {
+  if (stages_.size() == 1) return out.push_back(select_part(whole, stages_[0].selection));
+  std::vector<Part> parts{select_part(whole, stages_.front().selection)};
   for (std::size_t i = 1; i < stages_.size(); ++i) {
     std::vector<Part> reshaped;
     for (const auto& part : parts) {
@@ -162,7 +169,7 @@ Region View::region(const Box& box) const {
     for (auto& part : reshaped) part = select_part(part, stages_[i].selection);
     parts = std::move(reshaped);
   }
-  return {std::move(parts), element_count(packed.extent)};
+  std::ranges::move(parts, std::back_inserter(out));
 }
 
 std::optional<Linear> View::linear() const {

@@ -63,6 +63,12 @@ class View {
   /// The elements of a box of the domain, packed in C order without the broadcast axes.
   Region region(const Box& box) const;
 
+  /// Adds a part of the domain, as parts of the array.
+  void map(const Part& part, std::vector<Part>& out) const;
+  /// Null if it regroups elements.
+  const Selection* selection() const {
+    return stages_.size() == 1 ? &stages_[0].selection : nullptr;
+  }
   /// The flat index into the array, if that is linear in the domain's indices.
   std::optional<Linear> linear() const;
 

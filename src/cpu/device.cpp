@@ -4,6 +4,9 @@
 #include <cstring>
 
 #include "cpu/fused.hpp"
+#include "cpu/scan.hpp"
+#include "cpu/sort.hpp"
+#include "cpu/stencil.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -24,6 +27,11 @@ struct Stream final : exec::Stream {
   }
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
     std::memcpy(host, device, bytes);
+  }
+  void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
+            std::int64_t pitch) override {
+    for (std::int64_t row = 0; row < rows; ++row)
+      std::memcpy(to + row * pitch, from + row * pitch, bytes);
   }
   void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
     static_cast<const Executable&>(kernel).run(launch);

@@ -6,7 +6,9 @@
 #include <bit>
 #include <utility>
 
+#include <cstring>
 #include "core/copy.hpp"
+#include "cpu/crossing.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -40,13 +42,19 @@ struct Block {
   }
 };
 
+struct Folding {
+  plan::Fold fold;
+  FoldLoop loop;
+  ops::Reducer reducer;
+};
+
 struct Step {
   plan::Instruction instruction;
   std::int64_t item_bytes = 0;
   MapLoop loop = nullptr;
   std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a block.
   std::vector<std::size_t> writes{};
-  std::vector<std::pair<plan::Fold, FoldLoop>> folds{};
+  std::vector<Folding> folds{};
 };
 
 class Interpreter final : public Executable {
@@ -54,7 +62,10 @@ class Interpreter final : public Executable {
   Interpreter(const plan::FusedKernel& kernel, const Target& target) : target_(target) {
     for (const auto& instruction : kernel.tape) {
       Step step{instruction, width(instruction.dtype)};
-      if (!instruction.arguments.empty()) {
+      if (instruction.code == Code::reinterpret) {
+        const auto bits = make_dtype(Kind::unsigned_integer, item_bytes(instruction.dtype)).value();
+        step.loop = target.cast(bits, bits);
+      } else if (instruction.code == Code::cast || instruction.code == Code::apply) {
         const DType argument = kernel.tape[instruction.arguments.back()].dtype;
         step.loop = instruction.code == Code::cast
                         ? target.cast(argument, instruction.dtype)
@@ -65,8 +76,10 @@ class Interpreter final : public Executable {
     for (const auto& write : kernel.writes) steps_[write.value].writes.push_back(write.operand);
     for (const auto& fold : kernel.folds) {
       const DType element = kernel.tape[fold.value].dtype;
-      steps_[fold.value].folds.emplace_back(
-          fold, target.fold(fold.reduction - ops::reductions().data(), element));
+      steps_[std::max(fold.value, fold.label.value_or(0))].folds.push_back(
+          {fold, target.fold(fold.reduction - ops::reductions().data(), element),
+           fold.reduction->reducer(element)});
+      if (fold.label) register_bytes_ = sizeof(std::int64_t);  // The first register is for places.
       resets_.emplace_back(fold.operand, fold.reduction->reducer(element));
     }
     assign_registers();
@@ -89,7 +102,13 @@ class Interpreter final : public Executable {
     const auto& extent = launch.extent;
     const auto last = extent.size() - 1;
     const auto all_rows = last > 0 ? extent[last - 1] : 1;
-    const auto columns = std::min(block_, extent[last]);
+    // An operand that runs down the rows is transposed, which takes several rows at once.
+    const bool transposes =
+        all_rows > 1 && std::ranges::any_of(launch.arguments, [&](const exec::Argument& each) {
+          return each.data != nullptr && each.strides[last - 1] == 1 && each.strides[last] > 1;
+        });
+    const auto columns =
+        std::min(transposes ? block_ / std::min<std::int64_t>(all_rows, 16) : block_, extent[last]);
     const auto rows = std::min(block_ / columns, all_rows);
 
     std::vector<const std::byte*> values(steps_.size());
@@ -116,6 +135,8 @@ class Interpreter final : public Executable {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       last_use[i] = i;
       for (const auto argument : steps_[i].instruction.arguments) last_use[argument] = i;
+      for (const auto& each : steps_[i].folds)
+        last_use[each.fold.value] = last_use[each.fold.label.value_or(i)] = i;
     }
     std::vector<std::size_t> owners;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
@@ -163,6 +184,17 @@ class Interpreter final : public Executable {
       const auto* from = block.address(instruction.operand, walk, step.item_bytes);
       if (block.is_adjacent(walk)) return from;
       gather(from, walk);
+    } else if (instruction.code == Code::gather) {
+      const auto walk = block.walk(instruction.operand);
+      target_.crossing->gather(step.item_bytes)(
+          out, block.launch.arguments[instruction.operand].data, values[instruction.arguments[0]],
+          block.rows, block.columns, walk, block.launch.arguments[instruction.operand].across);
+    } else if (instruction.code > Code::gather) {
+      const auto& table = block.launch.arguments[instruction.operand];
+      const auto key_bytes = steps_[instruction.arguments[0]].item_bytes;
+      target_.crossing->search(key_bytes)(out, table.data, table.across,
+                                          values[instruction.arguments[0]], block.count(),
+                                          instruction.code == Code::search_right);
     } else {
       const auto& arguments = instruction.arguments;
       step.loop(out, values[arguments.front()], values[arguments[arguments.size() / 2]],
@@ -190,11 +222,36 @@ class Interpreter final : public Executable {
             {{block.rows, block.columns, walk.down}, {block.columns, 1, walk.across}}};
         if (to != values[i]) copy_strided(values[i], to, loops, step.item_bytes);
       }
-      for (const auto& [fold, loop] : step.folds) {
-        loop(block.launch.arguments[fold.operand].data, values[i], block.rows, block.columns,
-             block.walk(fold.operand), fold.position ? block.walk(*fold.position) : Walk{});
-      }
+      for (const auto& folding : step.folds) fold(folding, block, values);
     }
+  }
+
+  static void fold(const Folding& folding, const Block& block,
+                   const std::vector<const std::byte*>& values) {
+    const auto& [fold, loop, reducer] = folding;
+    const auto& states = block.launch.arguments[fold.operand];
+    auto walk = block.walk(fold.operand);
+    if (fold.label) {
+      const auto* labels = reinterpret_cast<const std::int64_t*>(values[*fold.label]);
+      const auto counts = [&](std::int64_t label) {
+        return static_cast<std::uint64_t>(label) < static_cast<std::uint64_t>(states.planes);
+      };
+      // One label for the whole block, as for a part of a frame, leaves an ordinary reduction.
+      if (std::memcmp(labels, labels + 1, (block.count() - 1) * sizeof *labels) != 0) {
+        auto* places = reinterpret_cast<std::int64_t*>(block.launch.workspace);
+        for (std::int64_t row = 0, i = 0; row < block.rows; ++row) {
+          for (std::int64_t column = 0; column < block.columns; ++column, ++i)
+            places[i] = counts(labels[i]) ? labels[i] * states.across + walk.first +
+                                                row * walk.down + column * walk.across
+                                          : -1;
+        }
+        return reducer.scatter(states.data, places, values[fold.value], block.count());
+      }
+      if (!counts(labels[0])) return;
+      walk.first += labels[0] * states.across;
+    }
+    loop(states.data, values[fold.value], block.rows, block.columns, walk,
+         fold.position ? block.walk(*fold.position) : Walk{});
   }
 
   const Target& target_;

@@ -2,6 +2,7 @@
 // each instruction set, with HR_TARGET as its name. So that no code for a wider set is ever shared
 // with other files, all of it is in that namespace, and none of it calls the standard library's
 // templates at run time.
+#include "cpu/crossing_loops.hpp"
 #include "cpu/fold_loops.hpp"
 #include "ops/reduction.hpp"
 
@@ -80,6 +81,7 @@ const Target HR_TARGET{
     .fold = ops::HR_TARGET::fold_for,
     .cast = ops::HR_TARGET::cast_for,
     .index = ops::HR_TARGET::index_loop,
+    .crossing = &ops::HR_TARGET::crossing_loops,
 };
 
 }  // namespace headrace::cpu

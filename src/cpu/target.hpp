@@ -23,6 +23,9 @@ using FoldLoop = void (*)(void* states, const void* values, std::int64_t rows, s
 
 using IndexLoop = void (*)(void* out, std::int64_t rows, std::int64_t columns, Walk index);
 
+/// The rest of the kernels' inner loops, which crossing.hpp declares.
+struct CrossingLoops;
+
 struct Target {
   const char* name;
   /// These take the number of a row of functions.def or reductions.def.
@@ -30,6 +33,7 @@ struct Target {
   FoldLoop (*fold)(std::size_t row, DType element);
   MapLoop (*cast)(DType from, DType to);
   IndexLoop index;
+  const CrossingLoops* crossing;
 };
 
 /// Those that this processor can run, the widest first.

@@ -53,6 +53,23 @@ class Stream final : public exec::Stream {
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
     context_.call("download", &Driver::cuMemcpyDtoHAsync, host, on_device(device), bytes, stream_);
   }
+  void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
+            std::int64_t pitch) override {
+    if (rows == 1 || pitch > std::numeric_limits<std::int32_t>::max()) {
+      for (std::int64_t at = 0; at < rows * pitch; at += pitch)
+        context_.call("copy", &Driver::cuMemcpyDtoDAsync, on_device(to + at), on_device(from + at),
+                      bytes, stream_);
+      return;
+    }
+    CUDA_MEMCPY2D copy{};
+    copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.srcDevice = on_device(from);
+    copy.dstDevice = on_device(to);
+    copy.srcPitch = copy.dstPitch = pitch;
+    copy.WidthInBytes = bytes;
+    copy.Height = rows;
+    context_.call("copy", &Driver::cuMemcpy2DAsync, &copy, stream_);
+  }
   void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
     static_cast<const Executable&>(kernel).launch(stream_, launch);
   }
@@ -120,7 +137,7 @@ class Device final : public exec::Device {
   }
 
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
-    return std::visit([&](const auto& kind) { return cuda::prepare(kind, modules_); }, kernel);
+    return cuda::prepare(std::get<plan::FusedKernel>(kernel), modules_);
   }
 
   std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) const override {
@@ -150,7 +167,7 @@ Finding finding(std::string subject, Describe describe) {
 void require_driver() { driver_library(); }
 
 std::int64_t kernel_bytes(const plan::Kernel& kernel) {
-  return std::visit([](const auto& kind) { return workspace_bytes(kind); }, kernel);
+  return workspace_bytes(std::get<plan::FusedKernel>(kernel));
 }
 
 std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) {

@@ -35,6 +35,8 @@ struct Driver {
   HR_LOADED(cuMemHostUnregister);
   HR_LOADED(cuMemcpyHtoDAsync);
   HR_LOADED(cuMemcpyDtoHAsync);
+  HR_LOADED(cuMemcpyDtoDAsync);
+  HR_LOADED(cuMemcpy2DAsync);
   HR_LOADED(cuStreamCreate);
   HR_LOADED(cuStreamDestroy);
   HR_LOADED(cuStreamSynchronize);

@@ -36,7 +36,7 @@ std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::
     case Code::index: value = fmt::format("at.number(args, {})", step.operand); break;
     case Code::constant: value = fmt::format("constant<{}>(args, {})", type, constant); break;
     case Code::cast: value = fmt::format("convert<{}>(v{})", type, step.arguments[0]); break;
-    case Code::apply: {
+    default: {
       std::vector<std::string> parameters;
       for (const auto argument : step.arguments) {
         parameters.push_back(fmt::format("{} {:c}", type_name(kernel.tape[argument].dtype),

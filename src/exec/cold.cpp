@@ -172,7 +172,8 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
 
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers) {
   for (auto& pass : plan.passes) {
-    if (element_count(pass.domain) >= least_cold_bytes / 16 && set_routes(plan, pass))
+    if (pass.stages.empty() && element_count(pass.domain) >= least_cold_bytes / 16 &&
+        set_routes(plan, pass))
       fill_the_queue(plan, pass, machine, may_add_workers);
   }
 }

@@ -24,6 +24,7 @@ const char* stage_of(Route route) { return route == Route::direct ? "direct read
 Prepared::Prepared(const plan::Pass& pass, Device& device) : kernel(device.prepare(pass.kernel)) {
   for (const auto& operand : pass.operands)
     decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding) : nullptr);
+  for (const auto& stage : pass.stages) stages.emplace_back(stage, device);
 }
 
 void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
@@ -36,7 +37,8 @@ void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) con
 
 std::int64_t PassContext::bytes_in(std::size_t operand, const Box& box) const {
   const auto& described = pass.operands[operand];
-  return element_count(restrict_to(box.extent, described.varying)) * described.item_bytes;
+  return element_count(restrict_to(box.extent, described.varying)) * described.item_bytes *
+         described.planes();
 }
 
 void PassContext::read(const Worker& worker, std::size_t operand, const Box& box,
@@ -66,11 +68,15 @@ void PassContext::write(const Worker& worker, std::size_t operand, const Box& bo
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
-  for (const auto store : described.stores) {
-    monitor.bytes_written +=
-        stores.sink(store).write(restrict_to(pass.domain, described.varying),
-                                 restrict_to(box, described.varying), from, worker.scratch);
+  auto space = restrict_to(pass.domain, described.varying);
+  auto written = restrict_to(box, described.varying);
+  if (described.groups > 0) {
+    space.insert(space.begin(), described.groups);
+    written.start.insert(written.start.begin(), 0);
+    written.extent.insert(written.extent.begin(), described.groups);
   }
+  for (const auto store : described.stores)
+    monitor.bytes_written += stores.sink(store).write(space, written, from, worker.scratch);
 }
 
 Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,
@@ -87,17 +93,22 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
         break;
       case Residence::task:
         argument = packed(buffers[i], task, part, operand.varying);
+        argument.across = element_count(restrict_to(task.extent, operand.varying));
+        argument.planes = operand.planes();
         if (part.start == task.start)
           argument.fresh_states = bytes_in(i, task) / operand.item_bytes;
         break;
       case Residence::in_place:
         argument = {operand.stores.empty() ? nullptr : stores.address(operand.stores[0]),
                     operand.linear.offset + dot(part.start, operand.linear.strides),
-                    operand.linear.strides};
+                    operand.linear.strides, 0, operand.across};
+        if (!operand.tracks.empty()) argument.first -= stores.origin(operand.stores[0]);
         break;
     }
   }
-  return collapse(std::move(launch));
+  if (std::holds_alternative<plan::FusedKernel>(pass.kernel)) return collapse(std::move(launch));
+  launch.start = part.start;
+  return launch;
 }
 
 }  // namespace headrace::exec

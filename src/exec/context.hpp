@@ -21,6 +21,7 @@ struct Prepared {
 
   std::unique_ptr<Executable> kernel;
   std::vector<std::unique_ptr<Decoder>> decoders;  ///< One for each operand, or null.
+  std::vector<Prepared> stages;
 };
 
 struct PassContext {
@@ -30,7 +31,16 @@ struct PassContext {
   const Stores& stores;
   Monitor& monitor;
   const HeadStart* head_start;  ///< Or null.
-  Buffers resident;             ///< In the device's memory.
+  bool is_stage = false;
+  Buffers resident{};  ///< In the device's memory.
+  Grid pieces = pass.spread(pass.pieces);
+  Grid tiles = pass.spread(pass.tiles);
+  Grid tasks = pass.spread(pass.tasks);
+
+  /// Reports a tile as done.
+  void advance(const Box& tile) const {
+    if (!is_stage) monitor.advance(element_count(tile.extent));
+  }
 
   /// Takes a buffer for each operand with this residence.
   void carve(Arena& arena, plan::Residence residence, Buffers& buffers) const;

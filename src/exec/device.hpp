@@ -52,6 +52,9 @@ class Stream {
   virtual ~Stream() = default;
   virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
   virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
+  /// Within the device: `rows` stretches that lie `pitch` apart on both sides, and do not overlap.
+  virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
+                    std::int64_t pitch) = 0;
   virtual void launch(const Executable& kernel, const Launch& launch) = 0;
   virtual void decode(const Decoder& /*decoder*/, const Batch& /*batch*/) {
     throw Error("internal error: this device has no decoder");

@@ -23,7 +23,7 @@ class DirectPipeline final : public Pipeline {
       for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
         if (context_.pass.operands[i].role == Role::state) slot.buffers[i] = (*ticket->states)[i];
       }
-      for (const auto& tile : context_.pass.tiles.cells_in(ticket->task.box)) {
+      for (const auto& tile : context_.tiles.cells_in(ticket->task.box)) {
         run_tile(worker, slot, ticket->task.box, tile);
       }
       ledger_.finish(worker, *ticket);
@@ -54,7 +54,7 @@ class DirectPipeline final : public Pipeline {
     {
       const Span span(context_.monitor.trace(), "kernel", worker.lane);
       // A tile is one piece, unless its input is cold.
-      for (const auto& piece : context_.pass.pieces.cells_in(tile)) {
+      for (const auto& piece : context_.pieces.cells_in(tile)) {
         slot.stream->launch(*context_.prepared.kernel,
                             context_.launch_for(task, tile, piece, slot.buffers, slot.workspace));
       }
@@ -62,7 +62,7 @@ class DirectPipeline final : public Pipeline {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].streams(Role::write)) context_.write(worker, i, tile, slot.buffers[i]);
     }
-    context_.monitor.advance(element_count(tile.extent));
+    context_.advance(tile);
   }
 
   const PassContext& context_;

@@ -1,36 +1,18 @@
 #include "exec/execution.hpp"
 
+#include <deque>
 #include "exec/pipeline.hpp"
+#include "exec/runner.hpp"
+#include "exec/windows.hpp"
 #include "plan/footprint.hpp"
 
 namespace headrace::exec {
 
 struct Execution::Current {
-  Current(std::size_t pass_number, PassContext pass_context, Pools& pools)
-      : number(pass_number),
-        context(std::move(pass_context)),
-        host(pools.host_arena()),
-        device(pools.device_arena()),
-        ledger(context, host),
-        span(context.monitor.trace(), "pass") {
-    const auto& pass = context.pass;
-    for (int i = 0; i < pass.workers; ++i) {
-      workers.push_back(
-          {{Lane::worker, i},
-           {host.take(pass.scratch_bytes), static_cast<std::size_t>(pass.scratch_bytes)}});
-    }
-    const Supplies supplies{context, ledger, host, device, pools.streams().first(pass.slots)};
-    pipeline = context.device.staged() ? staged_pipeline(supplies) : direct_pipeline(supplies);
-  }
-
   std::size_t number;
-  PassContext context;
-  Arena host;
-  Arena device;
-  Ledger ledger;
   Span span;
-  std::vector<Worker> workers;
-  std::unique_ptr<Pipeline> pipeline;
+  std::deque<Runner> runners{};  ///< Of the stages, and then of the pass.
+  std::optional<Windows> windows{};
 };
 
 Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
@@ -56,7 +38,7 @@ Execution::~Execution() {
 void Execution::run_all() {
   for (std::size_t number = 0; number < plan_.passes.size(); ++number) {
     begin_pass(number);
-    run_tasks(0, plan_.passes[number].tasks.count());
+    run_steps(0, plan_.passes[number].steps());
     end_pass();
   }
   stores_.check_inputs();
@@ -66,64 +48,38 @@ void Execution::begin_pass(std::size_t number) {
   const auto& pass = plan_.passes.at(number);
   stores_.open_for(number);
   monitor_.begin_pass(number, element_count(pass.domain));
-  current_ = std::make_unique<Current>(
-      number,
-      PassContext{pass, prepared_[number], pools_.device(), stores_, monitor_, head_start_, {}},
-      pools_);
-  auto& context = current_->context;
-  Buffers on_host;
-  context.carve(current_->host, plan::Residence::pass, on_host);
-  context.resident = on_host;
-  if (plan_.staged) context.carve(current_->device, plan::Residence::pass, context.resident);
-  for (std::size_t i = 0; i < on_host.size(); ++i) {
-    if (on_host[i] != nullptr) load_resident(i, on_host[i], context.resident[i]);
+  current_.reset(new Current{number, Span(monitor_.trace(), "pass")});
+  auto host = pools_.host_arena();
+  auto device = pools_.device_arena();
+  const auto& prepared = prepared_[number];
+  for (std::size_t i = 0; i <= pass.stages.size(); ++i) {
+    const bool is_stage = i < pass.stages.size();
+    current_->runners.emplace_back(
+        PassContext{is_stage ? pass.stages[i] : pass, is_stage ? prepared.stages[i] : prepared,
+                    pools_.device(), stores_, monitor_, head_start_, is_stage},
+        pools_, host, device);
   }
+  if (!pass.stages.empty())
+    current_->windows.emplace(pass.sweep, stores_, pools_, plan_.staged ? device : host);
+  for (auto& runner : current_->runners) runner.start(host, device);
 }
 
-void Execution::load_resident(std::size_t operand, std::byte* host, std::byte* device) {
-  const auto& context = current_->context;
-  const auto& described = context.pass.operands[operand];
-  const Box whole = Box::whole(restrict_to(context.pass.domain, described.varying));
-  const auto bytes = context.bytes_in(operand, whole);
-
-  // Slabs along the first axis that varies are contiguous. Each holds whole chunks.
-  Grid slabs = Grid::regular(whole.extent, whole.extent);
-  const auto& chunks = stores_.source(described.stores[0]).layout().chunks;
-  for (std::size_t axis = 0; axis < whole.extent.size(); ++axis) {
-    if (!described.varying[axis]) continue;
-    auto& cuts = slabs.cuts[axis] =
-        chunks.empty() ? Cuts{} : described.view->chunk_cuts(chunks)[axis];
-    cuts.period *= ceil_div(cuts.cells(whole.extent[axis]), ceil_div(bytes, MiB));
-    break;
+void Execution::run_steps(std::int64_t first, std::int64_t last) {
+  const auto& pass = plan_.passes[current_->number];
+  auto& runners = current_->runners;
+  if (pass.stages.empty()) return runners.back().run(Box::whole(pass.domain), first, last);
+  for (auto number = first; number < last; ++number) {
+    const auto block = pass.sweep.block(number);
+    {
+      const Span span(monitor_.trace(), "slide");
+      current_->windows->move_to(block, runners.back().pass().workers);
+    }
+    for (std::size_t i = 0; i < pass.stages.size(); ++i) {
+      const auto missing = current_->windows->missing(pass.stages[i]);
+      if (element_count(missing.extent) > 0) runners[i].run(missing);
+    }
+    runners.back().run(block);
   }
-  const auto boxes = slabs.cells_in(whole);
-  const auto steps = pitches(whole.extent);
-  const auto count = std::min(boxes.size(), current_->workers.size());
-  pools_.in_parallel(static_cast<int>(count), [&](std::size_t worker) {
-    for (auto i = worker; i < boxes.size(); i += count) {
-      context.read(current_->workers[worker], operand, boxes[i],
-                   host + dot(boxes[i].start, steps) * described.item_bytes);
-    }
-  });
-  if (!plan_.staged) return;
-  auto& stream = *pools_.streams()[0];
-  const auto arrived = pools_.device().make_event(Timing::off);
-  stream.upload(device, host, bytes);
-  stream.record(*arrived);
-  arrived->wait();
-}
-
-void Execution::run_tasks(std::int64_t first, std::int64_t last) {
-  current_->ledger.select(first, last);
-  pools_.in_parallel(current_->context.pass.workers, [&](int number) {
-    try {
-      current_->pipeline->work(current_->workers[number]);
-    } catch (...) {
-      current_->ledger.abort();
-      throw;
-    }
-  });
-  current_->pipeline->settle();
 }
 
 void Execution::end_pass() {

@@ -1,4 +1,4 @@
-// Runs a plan: pass after pass, each as any number of consecutive ranges of its tasks.
+// Runs a plan: pass after pass, each as any number of consecutive ranges of its steps.
 #pragma once
 
 #include "exec/context.hpp"
@@ -20,16 +20,14 @@ class Execution {
   void run_all();
 
   void begin_pass(std::size_t number);
-  /// Runs tasks `first` up to, not including, `last`. When it returns, they are wholly done.
-  void run_tasks(std::int64_t first, std::int64_t last);
+  /// Runs steps `first` up to, not including, `last`. When it returns, they are wholly done.
+  void run_steps(std::int64_t first, std::int64_t last);
   void end_pass();
 
   const Monitor& monitor() const { return monitor_; }
 
  private:
   struct Current;
-
-  void load_resident(std::size_t operand, std::byte* host, std::byte* device);
 
   const plan::Plan& plan_;
   Pools& pools_;

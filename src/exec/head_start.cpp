@@ -41,7 +41,8 @@ HeadStart::HeadStart(const plan::Plan& sketch, std::int64_t room, Pools& threads
   }
   std::vector<Wanted> wanted;
   for (const auto& pass : sketch.passes) {
-    if (!choose(sketch, pass, room - workers * scratch_bytes, wanted)) break;
+    if (!pass.stages.empty() || !choose(sketch, pass, room - workers * scratch_bytes, wanted))
+      break;
   }
   if (wanted.empty()) return;
   const auto scratch_offset = std::exchange(bytes_, bytes_ + workers * scratch_bytes);

@@ -55,7 +55,7 @@ void Inbox::report_damage(const Box& tile) const {
   const auto& operand = pass.operands[operand_];
   std::vector<std::byte> scratch(pass.scratch_bytes);
   std::vector<std::byte> values(plan::staging_bytes(pass));
-  for (const auto& piece : pass.pieces.cells_in(restrict_to(tile, operand.varying)))
+  for (const auto& piece : context_.pieces.cells_in(restrict_to(tile, operand.varying)))
     context_.read({{}, scratch}, operand_, piece, values.data());
   fail<InputError>("{}: the GPU cannot decode a chunk that the CPU can; use --device cpu",
                    context_.stores.source(operand.stores[0]).layout().label);

@@ -10,25 +10,26 @@ namespace {
 
 constexpr std::int64_t merge_stretch_bytes = 256 * KiB;
 
-/// The loops run over the window (`from`) and the partial state (`to`).
-void merge_loops(const ops::Reducer& reducer, std::byte* window, const std::byte* partial,
+/// The loops run over the tally (`from`) and the partial state (`to`).
+void merge_loops(const ops::Reducer& reducer, std::byte* tally, const std::byte* partial,
                  std::span<const Stride> loops) {
-  if (loops.empty()) return reducer.merge(window, partial, 1);
+  if (loops.empty()) return reducer.merge(tally, partial, 1);
   const Stride loop = loops[0];
-  if (loop.from == 1) return reducer.merge(window, partial, loop.count);
+  if (loop.from == 1) return reducer.merge(tally, partial, loop.count);
   for (std::int64_t i = 0; i < loop.count; ++i) {
-    merge_loops(reducer, window + i * loop.from * reducer.state_bytes,
+    merge_loops(reducer, tally + i * loop.from * reducer.state_bytes,
                 partial + i * loop.to * reducer.state_bytes, loops.subspan(1));
   }
 }
 
 }  // namespace
 
-Ledger::Ledger(const PassContext& context, Arena& host) : context_(context) {
+Ledger::Ledger(const PassContext& context, Arena& host)
+    : context_(context), awaited_(context.pass.operands.size()) {
   const auto& pass = context.pass;
   for (std::size_t i = 0; i < pass.operands.size(); ++i) {
-    const auto bytes = plan::window_bytes(pass, pass.operands[i]);
-    windows_.push_back(host.take(bytes));
+    const auto bytes = plan::tally_bytes(pass, pass.operands[i]);
+    tallies_.push_back(host.take(bytes));
     if (pass.operands[i].role == plan::Role::state) (bytes == 0 ? alone_ : merged_).push_back(i);
   }
   if (alone_.empty() && merged_.empty()) return;
@@ -39,14 +40,15 @@ Ledger::Ledger(const PassContext& context, Arena& host) : context_(context) {
   }
 }
 
-void Ledger::select(std::int64_t first, std::int64_t last) {
+void Ledger::select(const Box& box, std::int64_t first, std::int64_t last) {
+  box_ = box;
   next_ = next_to_merge_ = first;
   last_ = last;
 }
 
 std::optional<Ticket> Ledger::try_begin() {
   if (exhausted() || (free_.empty() && !partials_.empty())) return std::nullopt;
-  Ticket ticket{context_.pass.task(next_++)};
+  Ticket ticket{context_.pass.task(next_++, context_.tasks, box_)};
   if (!partials_.empty()) {
     ticket.states = free_.back();
     free_.pop_back();
@@ -87,16 +89,19 @@ void Ledger::merge(const Worker& worker, const Ticket& ticket) {
   const auto& pass = context_.pass;
   for (const auto number : merged_) {
     const auto& operand = pass.operands[number];
-    const Box window = pass.window(operand, ticket.task.box);
-    const auto tasks = pass.window_tasks(operand);
-    const auto turn = ticket.task.number % tasks;
-    if (turn == 0) operand.reducer.init(windows_[number], element_count(window.extent));
-
+    const Box tally = pass.tally(operand, ticket.task.box);
+    if (awaited_[number] == 0) {
+      operand.reducer.init(tallies_[number], element_count(tally.extent) * operand.planes());
+      awaited_[number] =
+          element_count(tally.extent) * element_count(restrict_to(pass.domain, ~operand.varying));
+    }
     const Box part = restrict_to(ticket.task.box, operand.varying);
-    const auto steps = pitches(window.extent);
+    const auto steps = pitches(tally.extent);
     auto* first =
-        windows_[number] + (dot(part.start, steps) - dot(window.start, steps)) * operand.item_bytes;
-    const auto loops = loops_of(dense_part(part), steps);
+        tallies_[number] + (dot(part.start, steps) - dot(tally.start, steps)) * operand.item_bytes;
+    auto loops = loops_of(dense_part(part), steps);
+    loops.push_back({operand.planes(), element_count(tally.extent), element_count(part.extent)});
+    loops = simplify(std::move(loops));
     const auto merge_rows = [&](std::int64_t row, std::int64_t rows) {
       auto some = loops;
       some[0].count = rows;
@@ -110,7 +115,8 @@ void Ledger::merge(const Worker& worker, const Ticket& ticket) {
     } else {
       merge_rows(0, loops[0].count);
     }
-    if (turn == tasks - 1) deliver(worker, number, window, windows_[number]);
+    awaited_[number] -= element_count(ticket.task.box.extent);
+    if (awaited_[number] == 0) deliver(worker, number, tally, tallies_[number]);
   }
 }
 
@@ -118,7 +124,7 @@ void Ledger::deliver(const Worker& worker, std::size_t operand, const Box& box,
                      std::byte* states) const {
   const auto& described = context_.pass.operands[operand];
   const auto reduced = element_count(restrict_to(context_.pass.domain, ~described.varying));
-  described.reducer.finish(states, element_count(restrict_to(box.extent, described.varying)),
+  described.reducer.finish(states, context_.bytes_in(operand, box) / described.item_bytes,
                            static_cast<double>(reduced), described.ddof);
   context_.write(worker, operand, box, states);
 }

@@ -21,8 +21,9 @@ class Ledger {
  public:
   Ledger(const PassContext& context, Arena& host);
 
-  /// Sets the tasks to hand out. A window that is not complete at the end stays open.
-  void select(std::int64_t first, std::int64_t last);
+  /// Sets the tasks to hand out, of those in a box. A tally that is not complete at the end stays
+  /// open.
+  void select(const Box& box, std::int64_t first, std::int64_t last);
 
   /// Takes a task whose states are final.
   void finish(const Worker& worker, const Ticket& ticket);
@@ -46,9 +47,11 @@ class Ledger {
 
   const PassContext& context_;
   std::vector<std::size_t> alone_;   ///< States that one task completes.
-  std::vector<std::size_t> merged_;  ///< States that have windows.
+  std::vector<std::size_t> merged_;  ///< States that have tallies.
   std::vector<Buffers> partials_;
-  Buffers windows_;
+  Buffers tallies_;
+  std::vector<std::int64_t> awaited_;  ///< How many elements each tally still lacks.
+  Box box_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -42,7 +42,9 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
   resize(host_, &plan::Budget::host, &Device::allocate_host);
   resize(on_device_, &plan::Budget::device, &Device::allocate);
   for (const auto& pass : plan.passes) {
-    while (std::ssize(streams_) < pass.slots) streams_.push_back(device_.make_stream());
+    for (const auto* part : pass.parts()) {
+      while (std::ssize(streams_) < part->slots) streams_.push_back(device_.make_stream());
+    }
   }
 }
 

@@ -102,7 +102,7 @@ class StagedPipeline final : public Pipeline {
         reclaim(worker, pair[0]);
       } else if (Slot* opened = open_task()) {
         lock.unlock();
-        opened->tiles = context_.pass.tiles.cells_in(opened->ticket.task.box);
+        opened->tiles = context_.tiles.cells_in(opened->ticket.task.box);
         opened->next_tile = 0;
         advance(worker, *opened);
       } else if (!offering_.empty()) {
@@ -212,7 +212,7 @@ class StagedPipeline final : public Pipeline {
       const auto& operand = context_.pass.operands[i];
       if (!operand.streams(role)) continue;
       auto* on_device = slot.buffers[i];
-      for (auto& piece : context_.pass.pieces.cells_in(restrict_to(tile, operand.varying))) {
+      for (auto& piece : context_.pieces.cells_in(restrict_to(tile, operand.varying))) {
         const auto bytes = context_.bytes_in(i, piece);
         jobs.push_back({i, std::move(piece), on_device});
         on_device += bytes;
@@ -234,7 +234,7 @@ class StagedPipeline final : public Pipeline {
         slot.stream->launch(
             *context_.prepared.kernel,
             context_.launch_for(slot.ticket.task.box, tile, tile, slot.buffers, slot.workspace));
-        context_.monitor.advance(element_count(tile.extent));
+        context_.advance(tile);
         ++slot.next_tile;
       }
       slot.loading = !slot.loading;

@@ -1,11 +1,33 @@
 #include "exec/stores.hpp"
 
+#include "core/errors.hpp"
 #include "storage/memory.hpp"
+#include "storage/packed.hpp"
+#include "storage/regrouped.hpp"
 #include "storage/scratch.hpp"
+#include "storage/taken.hpp"
 
 namespace headrace::exec {
 
 using plan::Place;
+
+namespace {
+
+class Alarm final : public Sink {
+ public:
+  explicit Alarm(std::string message) : message_(std::move(message)) {}
+
+  std::int64_t write(const Shape& /*space*/, const Box& /*box*/, const std::byte* from,
+                     std::span<std::byte> /*scratch*/) override {
+    if (*from != std::byte{0}) throw InputError(message_);
+    return 0;
+  }
+
+ private:
+  std::string message_;
+};
+
+}  // namespace
 
 Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> outputs,
                std::filesystem::path scratch)
@@ -41,6 +63,19 @@ Stores::Entry Stores::open(const plan::Store& store) {
       entry.sink = outputs_.at(store.output);
       entry.address = entry.sink->mutable_data();
       return entry;
+    case Place::window: return entry;
+    case Place::alarm:
+      entry.own_sink = std::make_shared<Alarm>(store.origin->as<expr::Guard>()->message);
+      break;
+    case Place::derived:
+      if (const auto* take = store.origin->as<expr::Take>()) {
+        entry.source =
+            storage::taken(layout, take->axis, base(store.bases[0]), base(store.bases[1]));
+      } else {
+        const auto& merge = *store.origin->as<expr::Regroup>();
+        entry.source = storage::regrouped(layout, merge.sorted, merge.fan, base(store.bases[0]));
+      }
+      return entry;
     case Place::device: entry.memory = device_.allocate(store.bytes()); break;
     case Place::host:
       entry.memory = allocate_pages(store.bytes());
@@ -55,9 +90,18 @@ Stores::Entry Stores::open(const plan::Store& store) {
       break;
     }
   }
+  if (const auto* pack = store.origin->as<expr::Pack>()) {
+    entry.own_sink =
+        storage::packing(std::move(entry.own_sink), layout, {pack->row, expr::Pack::block},
+                         base(store.bases[0]), base(store.bases[1]));
+  }
   entry.sink = entry.own_sink.get();
   entry.address = entry.memory.get();
   return entry;
+}
+
+storage::Base Stores::base(const plan::Load& load) const {
+  return {[this, store = load.store]() -> const Source& { return source(store); }, load.view};
 }
 
 void Stores::open_for(std::size_t pass) {

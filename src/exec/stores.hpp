@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "exec/device.hpp"
+#include "storage/base.hpp"
 
 namespace headrace::exec {
 
@@ -22,6 +23,14 @@ class Stores {
   /// For a store that kernels address in place.
   std::byte* address(std::size_t store) const { return entries_[store].address; }
 
+  /// Puts a window in place. Its first element has the number `origin` in the whole array, were
+  /// that laid out with the window's pitches.
+  void show(std::size_t window, std::byte* address, std::int64_t origin) {
+    entries_[window].address = address;
+    entries_[window].origin = origin;
+  }
+  std::int64_t origin(std::size_t window) const { return entries_[window].origin; }
+
  private:
   struct Entry {
     Buffer memory;
@@ -29,9 +38,11 @@ class Stores {
     std::shared_ptr<Sink> own_sink;
     Sink* sink = nullptr;
     std::byte* address = nullptr;
+    std::int64_t origin = 0;
   };
 
   Entry open(const plan::Store& store);
+  storage::Base base(const plan::Load& load) const;
 
   const plan::Plan& plan_;
   Device& device_;

@@ -12,6 +12,10 @@ class TimedStream final : public Stream {
 
   void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override;
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override;
+  void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
+            std::int64_t pitch) override {
+    stream_.copy(to, from, bytes, rows, pitch);
+  }
   void launch(const Executable& kernel, const Launch& launch) override;
   void decode(const Decoder& decoder, const Batch& batch) override;
   void record(Event& event) override;

@@ -49,6 +49,11 @@ NodePtr round(const NodePtr& x, std::int64_t decimals) {
   return ufunc(decimals > 0 ? "divide" : "multiply", {ufunc("rint", {scaled}), scale});
 }
 
+NodePtr complex_of(const NodePtr& real, const NodePtr& imaginary) {
+  const auto dtype = real->dtype == DType::float64 ? DType::complex128 : DType::complex64;
+  return primitive("pair", {cast(real, dtype), cast(imaginary, dtype)});
+}
+
 NodePtr angle(const NodePtr& z) {
   return ufunc("arctan2",
                {is_complex(z->dtype) ? ufunc("imag", {z}) : whole_number(0), ufunc("real", {z})});

@@ -8,6 +8,8 @@ namespace headrace::expr {
 /// Either bound may be null.
 NodePtr clip(const NodePtr& x, NodePtr low, NodePtr high);
 NodePtr round(const NodePtr& x, std::int64_t decimals);
+/// From floats of one dtype, bit for bit.
+NodePtr complex_of(const NodePtr& real, const NodePtr& imaginary);
 NodePtr angle(const NodePtr& z);
 
 /// Null stands for NumPy's default.

@@ -35,6 +35,16 @@ NodePtr choose(const NodePtr& position, const std::vector<NodePtr>& items, std::
 
 NodePtr iota(std::int64_t count) { return make({Iota{}, {}, DType::int64, {count}}); }
 
+std::optional<std::vector<ops::Scalar>> known_values(const NodePtr& node) {
+  if (node->as<Constant>() != nullptr) return std::vector{known(node)};
+  const auto* spelt = node->as<Literal>();
+  if (spelt == nullptr) return std::nullopt;
+  std::vector<ops::Scalar> values;
+  for (std::int64_t at = 0; at < std::ssize(*spelt->bytes); at += width(node->dtype))
+    values.push_back(ops::decode(spelt->bytes->data() + at, node->dtype));
+  return values;
+}
+
 NodePtr full(const Shape& shape, const NodePtr& value, std::optional<DType> dtype) {
   return broadcast(cast(value, dtype.value_or(value->dtype)), shape);
 }

@@ -1,4 +1,4 @@
-// Builders of arrays that come from no input. None but `stack` holds its elements.
+// Builders of arrays that come from no input. Only literals hold their elements.
 #pragma once
 
 #include "expr/node.hpp"
@@ -7,6 +7,17 @@ namespace headrace::expr {
 
 /// 0, 1, 2, ... as int64.
 NodePtr iota(std::int64_t count);
+
+template <Element T>
+NodePtr literal(const std::vector<T>& values, const Shape& shape) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return make({Literal{std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end())},
+               {},
+               dtype_of<T>(),
+               shape});
+}
+/// The elements of a constant or a literal.
+std::optional<std::vector<ops::Scalar>> known_values(const NodePtr& node);
 
 NodePtr full(const Shape& shape, const NodePtr& value, std::optional<DType> dtype);
 

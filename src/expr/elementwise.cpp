@@ -87,6 +87,10 @@ NodePtr cast(const NodePtr& x, DType dtype) {
   return make(std::move(node));
 }
 
+NodePtr reinterpret(const NodePtr& x, DType dtype) {
+  return x->dtype == dtype ? x : make({Cast{.keeps_bits = true}, {x}, dtype, x->shape});
+}
+
 DType common_dtype(const std::vector<NodePtr>& operands) {
   return ops::promote(types_of(operands));
 }

@@ -11,6 +11,8 @@ NodePtr cast(const NodePtr& x, DType dtype);
 /// An array with the dtype that NumPy gives a Python number on its own. Arrays stay as they are.
 inline NodePtr as_array(const NodePtr& x) { return cast(x, x->dtype); }
 
+/// The same bits as another dtype of that size.
+NodePtr reinterpret(const NodePtr& x, DType dtype);
 DType common_dtype(const std::vector<NodePtr>& operands);
 
 /// Calls a function of the table, as NumPy's ufunc of that name.

@@ -40,6 +40,13 @@ NodePtr make(Node node) {
   return std::make_shared<const Node>(std::move(node));
 }
 
+NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments) {
+  if (arguments == node->arguments) return node;
+  Node other = *node;
+  other.arguments = std::move(arguments);
+  return make(std::move(other));
+}
+
 NodePtr input(std::shared_ptr<const Source> source) {
   const Layout& layout = source->layout();
   return make(

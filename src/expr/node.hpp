@@ -10,6 +10,7 @@
 
 #include "core/stored.hpp"
 #include "core/view.hpp"
+#include "expr/crossing.hpp"
 #include "ops/function.hpp"
 #include "ops/reduction.hpp"
 #include "ops/scalar.hpp"
@@ -36,7 +37,9 @@ struct Constant {
 };
 /// 0, 1, 2, ... as int64.
 struct Iota {};
-struct Cast {};
+struct Cast {
+  bool keeps_bits = false;  ///< Between dtypes of one size.
+};
 struct Apply {
   const ops::Function* function;
 };
@@ -49,10 +52,14 @@ struct Reduce {
   const ops::Reduction* reduction;
   AxisSet axes;
   double ddof;
+  /// If not 0, the second argument is an int64 label for each element, which is skipped unless that
+  /// is from 0 to below this. The result then has a new first axis, with a row for each label.
+  std::int64_t groups = 0;
 };
 
 using Operation =
-    std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce>;
+    std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce, Join,
+                 Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Guard>;
 
 struct Node {
   Operation operation;
@@ -67,6 +74,16 @@ struct Node {
   template <class T>
   const T* as() const {
     return std::get_if<T>(&operation);
+  }
+  /// Whether it is computed wherever it is needed, rather than read from some store.
+  bool is_fusible() const {
+    return is_view() || is_one_of<Constant, Iota, Cast, Apply, Gather, Search, Guard>();
+  }
+  /// Whether it is computed a block at a time, into a window.
+  bool is_windowed() const { return is_one_of<Join, Stencil, Scan, Sort>(); }
+  template <class... T>
+  bool is_one_of() const {
+    return (std::holds_alternative<T>(operation) || ...);
   }
   bool is_view() const { return as<Select>() != nullptr || as<Reshape>() != nullptr; }
 };
@@ -85,6 +102,9 @@ NodePtr constant(ops::Scalar value, DType dtype);
 /// A Python number.
 NodePtr number(ops::Scalar value);
 inline NodePtr whole_number(std::int64_t value) { return number(ops::Integer{value}); }
+
+/// The same operation on other arguments.
+NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments);
 
 /// Every node that the roots need, each once and after its arguments.
 std::vector<NodePtr> in_dependency_order(const std::vector<NodePtr>& roots);

@@ -10,15 +10,6 @@
 namespace headrace::expr {
 namespace {
 
-NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<Axis> axes) {
-  if (shape == x->shape && selection == identity_selection(shape)) return x;
-  return make({.operation = Select{std::move(selection)},
-               .arguments = {x},
-               .dtype = x->dtype,
-               .shape = std::move(shape),
-               .labels = view_labels(*x, std::move(axes))});
-}
-
 NodePtr regroup(const NodePtr& x, const Shape& shape, std::vector<Axis> axes) {
   if (shape == x->shape) return x;
   return make({.operation = Reshape{},
@@ -65,6 +56,15 @@ std::vector<Index> spelt_out(std::vector<Index> indices, const Shape& shape) {
 }
 
 }  // namespace
+
+NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<Axis> axes) {
+  if (shape == x->shape && selection == identity_selection(shape)) return x;
+  return make({.operation = Select{std::move(selection)},
+               .arguments = {x},
+               .dtype = x->dtype,
+               .shape = std::move(shape),
+               .labels = view_labels(*x, std::move(axes))});
+}
 
 std::size_t normal_axis(std::int64_t axis, std::size_t rank) {
   const auto count = static_cast<std::int64_t>(rank);

@@ -1,6 +1,7 @@
 // Builders of nodes that only select or rearrange elements.
 #pragma once
 
+#include "expr/labels.hpp"
 #include "expr/node.hpp"
 
 namespace headrace::expr {
@@ -11,6 +12,9 @@ AxisSet normal_axes(const Axes& axes, std::size_t rank);
 
 /// What a slice picks from a sequence of this length. The step may be negative.
 Progression resolve(const Slice& slice, std::int64_t length);
+
+/// `axes` labels the result if x has labels.
+NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<Axis> axes);
 
 Shape broadcast_shapes(const std::vector<NodePtr>& nodes);
 NodePtr broadcast(const NodePtr& x, const Shape& shape);

@@ -24,6 +24,20 @@ void finish(std::byte* states, std::int64_t count, double reduced, double ddof) 
   }
 }
 
+template <class R, class T>
+void scatter(std::byte* states, const std::int64_t* places, const std::byte* elements,
+             std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (places[i] >= 0)
+      R::update(reinterpret_cast<typename R::State*>(states)[places[i]],
+                reinterpret_cast<const T*>(elements)[i], 0);
+  }
+}
+
+constexpr bool serves_groups(std::string_view name) {
+  return name == "sum" || name == "min" || name == "max" || name == "std";
+}
+
 template <class R, Family F>
 Reducer make_reducer() {
   using State = typename R::State;
@@ -52,7 +66,9 @@ constexpr Reduction reduction_rows[] = {
      return with_element(dtype, []<class T>(T) {                                              \
        if constexpr (is_needed(Family::family, std::string_view(#name) != #plain, is_bool<T>, \
                                is_exact<T>)) {                                                \
-         return make_reducer<__VA_ARGS__, Family::family>();                                  \
+         auto reducer = make_reducer<__VA_ARGS__, Family::family>();                          \
+         if constexpr (serves_groups(#name)) reducer.scatter = scatter<__VA_ARGS__, T>;       \
+         return reducer;                                                                      \
        }                                                                                      \
        return Reducer{};                                                                      \
      });                                                                                      \

@@ -22,6 +22,10 @@ struct Reducer {
   DType result = DType::float64;
   void (*init)(std::byte* states, std::int64_t count) = nullptr;
   void (*merge)(std::byte* states, const std::byte* others, std::int64_t count) = nullptr;
+  /// Updates the state that each of `places` numbers with an element, unless that is negative. Only
+  /// the rows that groups use have it.
+  void (*scatter)(std::byte* states, const std::int64_t* places, const std::byte* elements,
+                  std::int64_t count) = nullptr;
   /// Overwrites the states, each of `reduced` elements, with adjacent results.
   void (*finish)(std::byte* states, std::int64_t count, double reduced, double ddof) = nullptr;
 };

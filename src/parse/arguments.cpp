@@ -9,7 +9,8 @@
 
 namespace headrace::parse {
 
-Arguments::Arguments(std::string_view function, std::string_view signature, const Call& call) {
+Arguments::Arguments(std::string_view function, std::string_view signature, const Call& call)
+    : evaluator_(call.evaluator) {
   std::vector<std::string> names;
   std::vector<std::string> required;
   std::optional<std::size_t> by_position;
@@ -45,8 +46,8 @@ NodePtr Arguments::optional_node(std::string_view name) const {
   return optional(name, [](const Value& value) { return to_node(value); }).value_or(nullptr);
 }
 
-Axes Arguments::axes() const {
-  const auto listed = optional("axis", to_shape);
+Axes Arguments::axes(std::string_view name) const {
+  const auto listed = optional(name, to_shape);
   return listed ? Axes(*listed) : Axes();
 }
 

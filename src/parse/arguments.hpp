@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "expr/evaluator.hpp"
 #include "parse/value.hpp"
 
 namespace headrace::parse {
@@ -10,6 +11,7 @@ namespace headrace::parse {
 struct Call {
   std::vector<Value> positional;
   std::vector<std::pair<std::string, Value>> keywords;
+  expr::Evaluator* evaluator = nullptr;  ///< For the functions that need values.
 };
 
 /// A call's values by the names of the function's parameters.
@@ -26,7 +28,7 @@ class Arguments {
   /// The converted value, unless it is absent or None.
   template <class Convert>
   auto optional(std::string_view name, Convert convert) const
-      -> std::optional<decltype(convert(Value{}))> {
+      -> std::optional<std::decay_t<decltype(convert(Value{}))>> {
     const auto entry = values_.find(name);
     if (entry == values_.end() || entry->second.as<None>() != nullptr) return std::nullopt;
     return convert(entry->second);
@@ -34,10 +36,22 @@ class Arguments {
   /// Null if it is absent or None.
   NodePtr optional_node(std::string_view name) const;
   std::optional<DType> dtype() const { return optional("dtype", to_dtype); }
-  Axes axes() const;
+  Axes axes(std::string_view name = "axis") const;
+  /// Whether it is given, even as None.
+  bool has(std::string_view name) const { return values_.contains(name); }
+  bool flag(std::string_view name) const { return optional(name, to_bool).value_or(false); }
+  std::int64_t integer(std::string_view name, std::int64_t otherwise) const {
+    return optional(name, to_integer).value_or(otherwise);
+  }
+  /// One axis, or nothing for None.
+  std::optional<std::int64_t> axis_or(std::optional<std::int64_t> otherwise) const {
+    return has("axis") ? optional("axis", to_integer) : otherwise;
+  }
+  expr::Evaluator& evaluator() const { return *evaluator_; }
 
  private:
   std::map<std::string, Value, std::less<>> values_;
+  expr::Evaluator* evaluator_;
 };
 
 }  // namespace headrace::parse

@@ -13,19 +13,12 @@
 #include "expr/random.hpp"
 #include "expr/reduce.hpp"
 #include "expr/views.hpp"
+#include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
 using namespace expr;
-using Args = const Arguments&;
-
-/// A function that is not simply a row of the tables in `ops`.
-struct Builtin {
-  std::string_view name;
-  std::string_view signature;
-  Value (*call)(Args);
-};
 
 NodePtr array_of(Args args, std::string_view name) { return as_array(args.node(name)); }
 
@@ -181,8 +174,13 @@ constexpr Builtin builtins[] = {
     {"zeros_like", "a dtype? * shape?", [](Args a) { return filled_like(a, number(0.0)); }},
 };
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> aliases{
-    {{"amax", "max"}, {"amin", "min"}, {"around", "round"}, {"asarray", "array"}}};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> aliases{
+    {{"concat", "concatenate"},
+     {"permute_dims", "transpose"},
+     {"amax", "max"},
+     {"amin", "min"},
+     {"around", "round"},
+     {"asarray", "array"}}};
 
 constexpr std::array<std::pair<std::string_view, double>, 5> constants{
     {{"pi", std::numbers::pi},
@@ -191,9 +189,21 @@ constexpr std::array<std::pair<std::string_view, double>, 5> constants{
      {"inf", INFINITY},
      {"nan", NAN}}};
 
+const std::vector<const Builtin*>& all_rows() {
+  static const auto rows = [] {
+    std::vector<const Builtin*> all;
+    for (const auto table : {std::span<const Builtin>(builtins), layout_builtins(),
+                             selection_builtins(), scipy_builtins()}) {
+      for (const auto& row : table) all.push_back(&row);
+    }
+    return all;
+  }();
+  return rows;
+}
+
 const Builtin* find_row(std::string_view name) {
-  const auto* row = std::ranges::find(builtins, name, &Builtin::name);
-  return row == std::end(builtins) ? nullptr : row;
+  const auto row = std::ranges::find(all_rows(), name, &Builtin::name);
+  return row == all_rows().end() ? nullptr : *row;
 }
 
 Value call_reduction(const ops::Reduction& row, const Call& call) {
@@ -233,11 +243,28 @@ std::optional<Value> find_builtin(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<Value> find_bare(std::string_view name) {
+  if (name == "np" || name == "numpy") return Value{Module{}};
+  if (name == "scipy" || name == "ndimage" || name == "signal")
+    return Value{Module{fmt::format("{}.", name)}};
+  if (name == "convolve" || name == "correlate") {
+    fail<ProgramError>(
+        "NumPy, scipy.signal and scipy.ndimage each have a {0}, and they differ; Headrace has "
+        "ndimage.{0} and ndimage.{0}1d",
+        name);
+  }
+  for (const auto* prefix : {"", "ndimage.", "signal."}) {
+    if (auto builtin = find_builtin(prefix + std::string(name))) return builtin;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> names_in(const Module& module) {
   std::vector<std::string> names;
-  for (const auto& row : builtins) {
-    if (row.name.starts_with(module.prefix))
-      names.emplace_back(row.name.substr(module.prefix.size()));
+  if (module.prefix == "scipy.") return {"ndimage", "signal"};
+  for (const auto* row : all_rows()) {
+    if (row->name.starts_with(module.prefix))
+      names.emplace_back(row->name.substr(module.prefix.size()));
   }
   return names;
 }
@@ -245,13 +272,14 @@ std::vector<std::string> names_in(const Module& module) {
 std::string advice_on(std::string_view name, std::vector<std::string> names) {
   if (name == "print") return "; a variable that nothing uses later is printed anyway";
   // These are spelt nearly as other functions are, but are no misspellings.
-  for (const auto* missing : {"argsort", "average", "cov", "cumprod", "cumsum", "dot", "median",
-                              "nanmedian", "pad", "sinc", "sort"}) {
+  for (const auto* missing : {"cov", "dot", "partition", "sinc", "split"}) {
     if (name == missing) return "; Headrace does not have this function of NumPy's";
   }
   for (auto& function : ops::function_names()) names.push_back(std::move(function));
   for (const auto& row : ops::reductions()) names.emplace_back(row.name);
-  for (const auto& row : builtins) names.emplace_back(row.name);
+  for (const auto* row : all_rows())
+    names.emplace_back(
+        row->name.starts_with("random.") ? row->name : row->name.substr(row->name.find('.') + 1));
   for (const auto& constant : constants) names.emplace_back(constant.first);
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
   names.insert(names.end(), {"newaxis", "random", "True", "False", "None"});
@@ -261,6 +289,7 @@ std::string advice_on(std::string_view name, std::vector<std::string> names) {
 Value call_builtin(std::string_view name, const Call& call) {
   if (const auto* row = find_row(name)) return row->call(Arguments(name, row->signature, call));
   if (const auto* row = ops::find_reduction(name)) return call_reduction(*row, call);
+  if (name == "where" && call.positional.size() == 1) return call_builtin("nonzero", call);
   if (!call.keywords.empty())
     fail<ProgramError>("{} has no parameter '{}'", name, printable(call.keywords[0].first));
   std::vector<NodePtr> operands;

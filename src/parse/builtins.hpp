@@ -5,9 +5,12 @@
 
 namespace headrace::parse {
 
+/// By its name in NumPy, or with the prefix of a module.
 std::optional<Value> find_builtin(std::string_view name);
+/// By a name that stands alone, which may also be a module's or one of SciPy's.
+std::optional<Value> find_bare(std::string_view name);
 
-/// The functions of one of NumPy's submodules, without its prefix.
+/// The functions of a module, without its prefix.
 std::vector<std::string> names_in(const Module& module);
 
 /// What to add to the message about an unknown name: the nearest of the built-in names and these

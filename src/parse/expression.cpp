@@ -46,7 +46,14 @@ const Operator* find_operator(std::string_view symbol) {
 
 class Reader {
  public:
-  Reader(Cursor& cursor, Scope& scope) : cursor_(cursor), scope_(scope) {}
+  Reader(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator)
+      : cursor_(cursor), scope_(scope), evaluator_(evaluator) {}
+
+  Value index() {
+    Value items = tuple_or_one([&](std::vector<Value>& all) { all.push_back(index_item()); });
+    cursor_.expect("]");
+    return items;
+  }
 
   Value expressions() {
     return tuple_or_one([&](std::vector<Value>& items) { starred(items); });
@@ -133,10 +140,8 @@ class Reader {
       } else if (cursor_.accept("(")) {
         value = cursor_.at(*named, [&] { return invoke(value, arguments()); });
       } else if (cursor_.accept("[")) {
-        const Value index =
-            tuple_or_one([&](std::vector<Value>& items) { items.push_back(index_item()); });
-        cursor_.expect("]");
-        value = cursor_.at(token, [&] { return subscript(value, index); });
+        const Value items = index();
+        value = cursor_.at(token, [&] { return subscript(value, items, evaluator_); });
       } else {
         return value;
       }
@@ -166,7 +171,7 @@ class Reader {
   }
 
   Call arguments() {
-    Call call;
+    Call call{{}, {}, &evaluator_};
     comma_separated([&] {
       if (cursor_.peek(1).is("=")) {
         auto name = cursor_.expect_name();
@@ -201,12 +206,19 @@ class Reader {
 
   Cursor& cursor_;
   Scope& scope_;
+  expr::Evaluator& evaluator_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Value read_expressions(Cursor& cursor, Scope& scope) { return Reader(cursor, scope).expressions(); }
+Value read_expressions(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator) {
+  return Reader(cursor, scope, evaluator).expressions();
+}
+
+Value read_index(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator) {
+  return Reader(cursor, scope, evaluator).index();
+}
 
 std::string_view operator_function(std::string_view symbol) {
   const auto* op = find_operator(symbol);

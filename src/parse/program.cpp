@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "expr/operators.hpp"
+#include "parse/builtins.hpp"
 #include "parse/expression.hpp"
 #include "parse/semantics.hpp"
 
@@ -13,11 +14,13 @@ struct Pattern {
   const Token* token;
   std::string name{};
   std::vector<Pattern> parts{};
+  std::optional<Value> index{};  ///< Of the elements that are assigned.
 };
 
 class Statements {
  public:
-  Statements(std::string_view text, Scope& scope) : cursor_(text), scope_(scope) {}
+  Statements(std::string_view text, Scope& scope, expr::Evaluator& evaluator)
+      : cursor_(text), scope_(scope), evaluator_(evaluator) {}
 
   void run() {
     while (!cursor_.done()) {
@@ -52,7 +55,7 @@ class Statements {
       cursor_.expect("=");
     }
     const auto& first = cursor_.peek();
-    const Value value = read_expressions(cursor_, scope_);
+    const Value value = read_expressions(cursor_, scope_, evaluator_);
     for (const auto& pattern : patterns) assign(pattern, value);
     if (!patterns.empty() || first.kind == Token::string) return;  // A string alone is a comment.
     for (const auto& unused : scope_.unused()) {
@@ -63,23 +66,27 @@ class Statements {
     bare_ = &first;
   }
 
-  /// NumPy's names are always there, so all that an import can add is another name for one.
+  /// NumPy's and SciPy's names are always there, so all that an import can add is another name for
+  /// one.
   void import() {
     const bool from = cursor_.take().is("from");
     const auto& root = cursor_.peek();
-    if (cursor_.expect_name() != "numpy") cursor_.fail(root, "a program can import only numpy");
+    const auto name = cursor_.expect_name();
+    if (name != "numpy" && name != "scipy")
+      cursor_.fail(root, "a program can import only numpy and scipy");
+    const Value top = *find_bare(name);
     const auto member = [&](const Value& module) {
       return cursor_.at(cursor_.peek(), [&] { return attribute(module, cursor_.expect_name()); });
     };
     const bool inner = cursor_.accept(".");
-    const Value module = inner ? member({Module{}}) : Value{Module{}};
+    const Value module = inner ? member(top) : top;
     if (module.as<Module>() == nullptr) cursor_.fail(root, "this is no module");
     if (!from) {
       if (cursor_.accept("as")) scope_.bind(cursor_.expect_name(), module);
       return;
     }
     cursor_.expect("import");
-    if (!inner && cursor_.accept("*")) return;
+    if ((!inner || name == "scipy") && cursor_.accept("*")) return;
     const bool bracketed = cursor_.accept("(");
     do {
       const auto& token = cursor_.peek();
@@ -94,25 +101,25 @@ class Statements {
     if (bracketed) cursor_.expect(")");
   }
 
-  std::string target_name() {
-    auto name = cursor_.expect_name();
-    if (cursor_.peek().is("[") || cursor_.peek().is(".")) {
-      cursor_.fail(cursor_.peek(),
-                   "only a whole variable can be assigned; write x = where(condition, value, x)");
-    }
-    return name;
+  Pattern target() {
+    Pattern target{&cursor_.peek()};
+    target.name = cursor_.expect_name();
+    if (cursor_.accept("[")) target.index = read_index(cursor_, scope_, evaluator_);
+    if (cursor_.peek().is("[") || cursor_.peek().is("."))
+      cursor_.fail(cursor_.peek(), "only a variable, or one index of it, can be assigned");
+    return target;
   }
 
   void update(const Token& sign) {
-    const auto& first = cursor_.peek();
-    const auto name = target_name();
+    auto changed = target();
     const auto function = operator_function(sign.text.substr(0, sign.text.size() - 1));
     if (&cursor_.peek() != &sign || function.empty())
       cursor_.unexpected(fmt::format("'{}'", sign.text));
     cursor_.take();
-    const Value old = cursor_.at(first, [&] { return scope_.use(name); });
-    const Value change = read_expressions(cursor_, scope_);
-    scope_.assign(name, cursor_.at(sign, [&] {
+    const Value whole = cursor_.at(*changed.token, [&] { return scope_.use(changed.name); });
+    const Value change = read_expressions(cursor_, scope_, evaluator_);
+    assign(changed, cursor_.at(sign, [&] {
+      const Value old = changed.index ? subscript(whole, *changed.index, evaluator_) : whole;
       if (old.as<NodePtr>() == nullptr) return binary(function, old, change);
       return Value{expr::operate_in_place(function, to_node(old), to_node(change))};
     }));
@@ -120,7 +127,7 @@ class Statements {
 
   Pattern pattern() {
     const auto& token = cursor_.peek();
-    if (!cursor_.accept("(") && !cursor_.accept("[")) return {&token, target_name()};
+    if (!cursor_.accept("(") && !cursor_.accept("[")) return target();
     Pattern inner = pattern_list();
     cursor_.expect(token.is("(") ? ")" : "]");
     return token.is("[") && !inner.name.empty() ? Pattern{&token, {}, {inner}} : inner;
@@ -138,6 +145,11 @@ class Statements {
   }
 
   void assign(const Pattern& pattern, const Value& value) {
+    if (pattern.index) {
+      return scope_.assign(pattern.name, cursor_.at(*pattern.token, [&] {
+        return assigned(scope_.use(pattern.name), *pattern.index, value, evaluator_);
+      }));
+    }
     if (pattern.parts.empty()) return scope_.assign(pattern.name, value);
     const auto items = cursor_.at(*pattern.token, [&] { return unpack(value); });
     if (items.size() != pattern.parts.size()) {
@@ -149,21 +161,23 @@ class Statements {
 
   Cursor cursor_;
   Scope& scope_;
+  expr::Evaluator& evaluator_;
   const Token* bare_ = nullptr;  ///< The start of a bare expression, which must be the last.
 };
 
 }  // namespace
 
-void run_program(std::string_view text, Scope& scope) {
+void run_program(std::string_view text, Scope& scope, expr::Evaluator& evaluator) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  Statements(text, scope).run();
+  Statements(text, scope, evaluator).run();
 }
 
 Value literal_value(std::string_view text) {
   Cursor cursor(text);
   Scope empty;
-  Value value = read_expressions(cursor, empty);
+  expr::Evaluator none;
+  Value value = read_expressions(cursor, empty, none);
   cursor.expect_end();
   if (cursor.peek().kind != Token::end) cursor.unexpected("the end of the value");
   return value;

@@ -1,12 +1,13 @@
 // Statements. Everything here throws ProgramError.
 #pragma once
 
+#include "expr/evaluator.hpp"
 #include "parse/scope.hpp"
 
 namespace headrace::parse {
 
 /// Assigns the program's variables in `scope`. A last bare expression is assigned to `result`.
-void run_program(std::string_view text, Scope& scope);
+void run_program(std::string_view text, Scope& scope, expr::Evaluator& evaluator);
 
 /// The value of an expression that uses no variable.
 Value literal_value(std::string_view text);

@@ -16,8 +16,7 @@ Value Scope::use(std::string_view name) {
     entry->second.assignment = 0;
     return entry->second.value;
   }
-  if (name == "np" || name == "numpy") return {Module{}};
-  if (auto builtin = find_builtin(name)) return *builtin;
+  if (auto builtin = find_bare(name)) return *builtin;
   fail<ProgramError>("'{}' is no input, variable or function{}", printable(name),
                      advice_on(name, names()));
 }

@@ -7,6 +7,7 @@
 #include "expr/labels.hpp"
 #include "expr/operators.hpp"
 #include "expr/stored.hpp"
+#include "expr/subscript.hpp"
 #include "expr/views.hpp"
 #include "parse/builtins.hpp"
 
@@ -19,13 +20,17 @@ Value like(const Value& sequence, std::vector<Value> items) {
 
 Value array_attribute(const NodePtr& x, std::string_view name) {
   const std::vector<std::string> methods{
-      "all",       "any",     "argmax",  "argmin",  "astype", "clip", "conj",
-      "conjugate", "copy",    "flatten", "max",     "mean",   "min",  "prod",
-      "ravel",     "reshape", "round",   "squeeze", "std",    "sum",  "var"};
+      "all",     "any",       "argmax",       "argmin",   "astype",  "clip",
+      "conj",    "conjugate", "copy",         "flatten",  "max",     "mean",
+      "min",     "prod",      "ravel",        "reshape",  "round",   "squeeze",
+      "std",     "sum",       "var",          "argsort",  "cumprod", "cumsum",
+      "nonzero", "repeat",    "searchsorted", "swapaxes", "take",    "transpose"};
   auto properties = std::vector<std::string>{"imag", "ndim", "real", "shape", "size"};
   if (std::ranges::count(methods, name) != 0)
     return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
+  if (name == "T") return call_builtin("transpose", {{Value{x}}, {}});
+  if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
     if (const auto stored = expr::stored_under(x); stored && !stored->unread_attributes.empty())
       throw InputError(stored->unread_attributes);
@@ -68,15 +73,24 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
   return list_of(std::move(items));
 }
 
-Index to_index(const Value& value) {
+expr::Subscript to_subscript(const Value& value) {
   if (const auto* slice = value.as<Slice>()) return *slice;
   if (value.as<None>() != nullptr) return NewAxis{};
   if (value.as<Ellipsis>() != nullptr) return Ellipsis{};
   const auto* node = value.as<NodePtr>();
-  if (node == nullptr || (*node)->as<expr::Constant>() == nullptr) {
-    fail<ProgramError>("an index is an integer, a slice, None or '...', not {}", kind_name(value));
-  }
-  return to_integer(value);
+  if (node == nullptr && value.items() == nullptr)
+    fail<ProgramError>("an index is an integer, a slice, None, '...' or an array, not {}",
+                       kind_name(value));
+  if (node != nullptr && (*node)->as<expr::Constant>() != nullptr) return to_integer(value);
+  return to_node(value);
+}
+
+std::vector<expr::Subscript> to_subscripts(const Value& index) {
+  const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
+  std::vector<expr::Subscript> items;
+  for (const auto& item : several ? *index.items() : std::vector{index})
+    items.push_back(to_subscript(item));
+  return items;
 }
 
 Value sequence_subscript(const Value& sequence, const Value& index) {
@@ -126,22 +140,28 @@ Value attribute(const Value& object, std::string_view name) {
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
   const auto whole = module->prefix + std::string(name);
   if (auto builtin = find_builtin(whole)) return *builtin;
+  if (whole == "scipy.ndimage" || whole == "scipy.signal") return *find_bare(name);
   if (whole == "random.seed" || whole == "random.default_rng")
     fail<ProgramError>("give each call its seed instead, as in random.uniform(size=9, seed=1)");
   fail<ProgramError>(
-      "Headrace has no NumPy function '{}'{}", printable(whole),
+      "Headrace has no {} function '{}'{}",
+      module->prefix.empty() || module->prefix == "random." ? "NumPy" : "SciPy", printable(whole),
       module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));
 }
 
-Value subscript(const Value& object, const Value& index) {
+Value subscript(const Value& object, const Value& index, expr::Evaluator& evaluator) {
   if (object.items() != nullptr) return sequence_subscript(object, index);
   if (const auto* table = object.as<AttributeTable>()) return attribute_value(*table, index);
   if (const auto* name = index.as<std::string>()) return {expr::member(to_node(object), *name)};
-  const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
-  std::vector<Index> indices;
-  for (const auto& item : several ? *index.items() : std::vector{index})
-    indices.push_back(to_index(item));
-  return {expr::index(expr::as_array(to_node(object)), indices)};
+  return {expr::subscript(to_node(object), to_subscripts(index), evaluator)};
+}
+
+Value assigned(const Value& object, const Value& index, const Value& value,
+               expr::Evaluator& evaluator) {
+  if (object.as<NodePtr>() == nullptr)
+    fail<ProgramError>("only an array's elements can be assigned, not those of {}",
+                       kind_name(object));
+  return {expr::assigned(to_node(object), to_subscripts(index), to_node(value), evaluator)};
 }
 
 Value invoke(const Value& function, Call call) {
@@ -151,7 +171,8 @@ Value invoke(const Value& function, Call call) {
   if (callable == nullptr) fail<ProgramError>("{} cannot be called", kind_name(function));
   if (callable->self) {
     // The method, unlike the function, takes a shape spread over its arguments.
-    if (callable->name == "reshape" && call.positional.size() > 1)
+    if ((callable->name == "reshape" || callable->name == "transpose") &&
+        call.positional.size() > 1)
       call.positional = {tuple_of(call.positional)};
     call.positional.insert(call.positional.begin(), Value{callable->self});
   }

@@ -38,23 +38,6 @@ double overlaps(const Cuts& pieces, const Cuts& chunks, std::int64_t extent) {
   return real(std::min(extent, piece_cells + chunk_cells - 1 - shared));
 }
 
-/// How many contiguous stretches of the store the pieces are made of.
-double stretches(const Stream& stream, const Grid& pieces) {
-  double count = 1;
-  bool contiguous = true;
-  for (auto axis = pieces.space.size(); axis-- > 0;) {
-    const auto extent = pieces.space[axis];
-    if (!stream.operand->varying[axis]) {
-      count *= real(pieces.cuts[axis].cells(extent));
-      continue;
-    }
-    const auto& chunks = stream.chunks[axis];
-    count *= contiguous ? overlaps(pieces.cuts[axis], chunks, extent) : real(extent);
-    contiguous = contiguous && pieces.cuts[axis].longest(extent) >= chunks.longest(extent);
-  }
-  return count;
-}
-
 double bytes_in(const Shape& shape, const Operand& operand) {
   double bytes = real(operand.item_bytes);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -68,6 +51,9 @@ double move_ns_per_byte(const Layout& layout) {
   return (layout.page_bytes > 0 ? 4 : 1) * copy_ns_per_byte;
 }
 
+/// For each byte, where only this many in a row are used.
+double wasted_lines_ns(std::int64_t adjacent_bytes) { return 8 / real(adjacent_bytes); }
+
 /// Rises steeply as the working set outgrows the cache, and then slowly, so that growth ends.
 double miss_rate(double working_bytes) {
   const double doublings = std::max(0.0, std::log2(working_bytes / cache_bytes));
@@ -75,6 +61,41 @@ double miss_rate(double working_bytes) {
 }
 
 }  // namespace
+
+double stretches(const Stream& stream, const Grid& pieces) {
+  double count = 1;
+  bool contiguous = true;
+  for (const auto axis : stream.inside_out) {
+    const auto extent = pieces.space[axis];
+    if (!stream.operand->varying[axis]) {
+      count *= real(pieces.cuts[axis].cells(extent));
+      continue;
+    }
+    const auto& chunks = stream.chunks[axis];
+    count *= contiguous ? overlaps(pieces.cuts[axis], chunks, extent) : real(extent);
+    contiguous =
+        contiguous && pieces.cuts[axis].longest(extent) >= chunks.longest(stream.domain[axis]);
+  }
+  return count;
+}
+
+double stream_ns(const Stream& stream, const Grid& pieces) {
+  const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
+  if (stream.decodes()) {
+    // A slice pays for all of each chunk that it touches.
+    const double chunk_ns = read_call_ns + real(element_count(layout.chunks) * operand.item_bytes) *
+                                               (copy_ns_per_byte + layout.codec_ns_per_byte);
+    return chunks_handled(stream, pieces) * chunk_ns;
+  }
+  const double call_ns = layout.in_memory             ? memory_call_ns
+                         : operand.role == Role::read ? read_call_ns
+                                                      : write_call_ns;
+  const double calls = stretches(stream, pieces);
+  return std::max(repetition(stream, pieces) * bytes_in(pieces.space, operand),
+                  calls * real(layout.page_bytes)) *
+             move_ns_per_byte(layout) +
+         calls * call_ns;
+}
 
 std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores) {
   std::vector<Stream> streams;
@@ -85,9 +106,27 @@ std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& store
     if (!layout.chunks.empty()) {
       chunks = operand.view.value_or(View(pass.domain)).chunk_cuts(layout.chunks);
     }
-    streams.push_back({&operand, &layout, std::move(chunks)});
+    std::vector<std::size_t> inside_out(pass.domain.size());
+    std::iota(inside_out.rbegin(), inside_out.rend(), 0);
+    if (const auto linear = operand.view ? operand.view->linear() : std::nullopt)
+      std::ranges::stable_sort(inside_out, {},
+                               [&](std::size_t axis) { return std::abs(linear->strides[axis]); });
+    streams.push_back({&operand, &layout, pass.domain, std::move(chunks), std::move(inside_out)});
   }
   return streams;
+}
+
+std::size_t Stream::innermost() const {
+  const auto axis = std::ranges::find_if(
+      inside_out, [&](std::size_t each) { return operand->varying[each] && domain[each] > 1; });
+  return axis == inside_out.end() ? 0 : *axis;
+}
+
+bool Stream::is_transposed() const {
+  for (auto axis = innermost() + 1; axis < domain.size(); ++axis) {
+    if (operand->varying[axis] && domain[axis] > 1) return true;
+  }
+  return false;
 }
 
 double repetition(const Stream& stream, const Grid& pieces) {
@@ -124,9 +163,10 @@ double arithmetic_ns(const Pass& pass) {
   double each = 0.05 + std::visit(cost, pass.kernel);
   for (const auto& operand : pass.operands) {
     // A larger state also has more to it: a variance takes nine times as long as a sum.
+    if (operand.groups > 0) each += 1;
     if (operand.role == Role::state) each += real(operand.item_bytes * operand.item_bytes) / 256;
   }
-  return real(element_count(pass.domain)) * each;
+  return each;
 }
 
 std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
@@ -148,8 +188,8 @@ CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const
     : pass_(pass),
       streams_(streams),
       staged_(machine.staged),
-      compute_ns_(staged_ ? real(element_count(pass.domain)) * device_ns_per_element
-                          : arithmetic_ns(pass)) {}
+      compute_ns_(real(element_count(pass.extent)) *
+                  (staged_ ? device_ns_per_element : arithmetic_ns(pass))) {}
 
 double CostModel::nanoseconds(const Grid& pieces) const {
   const auto piece = pieces.largest_cell();
@@ -162,33 +202,27 @@ double CostModel::nanoseconds(const Grid& pieces) const {
   double working = 0;
   for (const auto& stream : streams_) {
     const auto& operand = *stream.operand;
-    const double bytes = bytes_in(pass_.domain, operand);
+    const double bytes = bytes_in(pass_.extent, operand);
     streamed += bytes;
     working =
         staged_ ? std::max(working, bytes_in(piece, operand)) : working + bytes_in(piece, operand);
-    if (stream.decodes()) {
-      // A slice pays for all of each chunk that it touches.
-      const double chunk_ns =
-          read_call_ns + real(element_count(stream.layout->chunks) * operand.item_bytes) *
-                             (copy_ns_per_byte + stream.layout->codec_ns_per_byte);
-      total += chunks_handled(stream, pieces) * chunk_ns;
-    } else {
-      const double call_ns = stream.layout->in_memory     ? memory_call_ns
-                             : operand.role == Role::read ? read_call_ns
-                                                          : write_call_ns;
-      const double calls = stretches(stream, pieces);
-      total +=
-          std::max(repetition(stream, pieces) * bytes, calls * real(stream.layout->page_bytes)) *
-              move_ns_per_byte(*stream.layout) +
-          calls * call_ns;
-    }
+    total += stream_ns(stream, pieces);
+    if (stream.is_transposed())
+      total += bytes * wasted_lines_ns(piece[stream.innermost()] * operand.item_bytes);
+  }
+  for (const auto& operand : pass_.operands) {
+    const auto adjacent = std::ranges::find(operand.linear.strides, 1);
+    if (staged_ || operand.tracks.empty() || adjacent == operand.linear.strides.end()) continue;
+    total += bytes_in(pass_.extent, operand) *
+             wasted_lines_ns(piece[adjacent - operand.linear.strides.begin()] * operand.item_bytes);
   }
   total += streamed * miss_rate(working);
 
   // Each tile walks its state once. A staged device does that in its own, faster memory.
   for (const auto& operand : pass_.operands) {
     if (operand.role != Role::state || staged_) continue;
-    const double bytes = bytes_in(piece, operand);
+    const double bytes = std::min(bytes_in(piece, operand) * real(operand.planes()),
+                                  real(element_count(piece) * operand.item_bytes));
     total += count * bytes * (0.01 + std::min(miss_ns_per_byte, 2 * miss_rate(2 * bytes)));
   }
   return total;

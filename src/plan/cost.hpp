@@ -10,7 +10,13 @@ namespace headrace::plan {
 struct Stream {
   const Operand* operand = nullptr;
   const Layout* layout = nullptr;
+  Shape domain;
   std::vector<Cuts> chunks;  ///< Along each axis of the domain. An array in one piece is one chunk.
+  std::vector<std::size_t> inside_out;  ///< Those axes, by their strides in the store.
+
+  /// The axis along which neighbours lie closest in the store, and whether a later one varies.
+  std::size_t innermost() const;
+  bool is_transposed() const;
 
   bool decodes() const { return layout->codec_ns_per_byte > 0; }
 };
@@ -21,6 +27,10 @@ std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& store
 /// How many times over the stream's data is read: 1 if the pieces follow its chunks.
 double repetition(const Stream& stream, const Grid& pieces);
 
+/// How many contiguous stretches of the store the pieces are made of.
+double stretches(const Stream& stream, const Grid& pieces);
+/// What moving and decoding all the pieces takes one core.
+double stream_ns(const Stream& stream, const Grid& pieces);
 /// How many chunks the stream decodes or encodes, counting each time.
 double chunks_handled(const Stream& stream, const Grid& pieces);
 
@@ -30,7 +40,7 @@ double coded_bytes(const Stream& stream, const Grid& pieces);
 /// Of the operand over the whole domain, without the axes along which it is broadcast.
 std::int64_t whole_bytes(const Pass& pass, const Operand& operand);
 
-/// What the kernel takes one CPU core over the whole domain.
+/// What the kernel takes one CPU core for each element.
 double arithmetic_ns(const Pass& pass);
 
 /// About the most chunks that one piece touches.

@@ -62,6 +62,7 @@ std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
     if (varying[axis])
       decoding.parcels *= pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
   }
+  if (pass.extent != pass.domain) ++decoding.parcels;  // A block may start within a piece.
   if (decoding.parcels > most_parcels ||
       decoding.parcel_chunks > Parcel::most_decoded_bytes / decoding.coding.chunk_pitch())
     return std::nullopt;
@@ -69,7 +70,7 @@ std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
   const double on_host =
       coded_bytes(stream, pass.pieces) * stream.layout->codec_ns_per_byte / pass.workers;
   if (!machine.always_decode &&
-      decoder_startup_ns + device_decoding_ns(stream, pass, decoding) > on_host)
+      decoder_startup_ns / pass.rounds + device_decoding_ns(stream, pass, decoding) > on_host)
     return std::nullopt;
   const auto bytes = machine.decoder_bytes(decoding);
   if (!bytes) return std::nullopt;

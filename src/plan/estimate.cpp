@@ -11,7 +11,7 @@ constexpr double gpu_preparation_seconds = 0.1;
 constexpr double in_place_gain = 3;
 
 /// The seconds for which a pass keeps each resource busy. All work at once.
-struct Load {
+struct Busy {
   double workers = 0;  ///< Summed over them.
   double file = 0;
   double bus = 0;
@@ -19,23 +19,26 @@ struct Load {
 };
 
 double crossing_bytes(const Stream& stream, const Pass& pass) {
-  auto bytes = static_cast<double>(whole_bytes(pass, *stream.operand));
+  auto bytes = pass.rounds * static_cast<double>(
+                                 element_count(restrict_to(pass.extent, stream.operand->varying)) *
+                                 stream.operand->item_bytes);
   for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
     if (!stream.operand->varying[axis])
-      bytes *= static_cast<double>(pass.tiles.cuts[axis].cells(pass.domain[axis]));
+      bytes *= static_cast<double>(pass.tiles.cuts[axis].cells(pass.extent[axis]));
   }
   return bytes;
 }
 
-void add_stream(Load& load, const Stream& stream, const Pass& pass, const Rates& rates) {
+void add_stream(Busy& load, const Stream& stream, const Pass& pass, const Rates& rates) {
   const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
   const double crossing = crossing_bytes(stream, pass);
-  const double handled = stream.decodes() ? coded_bytes(stream, pass.pieces) : crossing;
+  const double handled =
+      stream.decodes() ? coded_bytes(stream, pass.pieces) * pass.rounds : crossing;
   const double stored = handled * layout.stored_share;
   if (operand.decoding) {
     load.workers += stored / rates.thread_read;
     load.bus += stored / rates.upload;
-    load.gpu += device_decoding_ns(stream, pass, *operand.decoding) / 1e9;
+    load.gpu += pass.rounds * device_decoding_ns(stream, pass, *operand.decoding) / 1e9;
     return;
   }
   load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
@@ -47,7 +50,7 @@ void add_stream(Load& load, const Stream& stream, const Pass& pass, const Rates&
 }
 
 double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
-  Load load;
+  Busy load;
   for (const auto& stream : streams_of(pass, plan.stores)) add_stream(load, stream, pass, rates);
   for (const auto& operand : pass.operands) {
     if (operand.residence == Residence::tile || operand.role == Role::index) continue;
@@ -59,7 +62,8 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
       load.workers += bytes / rates.thread_read / in_place_gain;
     }
   }
-  const double arithmetic = arithmetic_ns(pass) / 1e9;
+  const double arithmetic =
+      arithmetic_ns(pass) * static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
   const int workers = std::min(pass.workers, cores);
   if (!plan.staged)
     return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
@@ -75,7 +79,9 @@ double gpu_overhead_seconds(const Rates& rates) {
 
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
   double seconds = plan.staged ? gpu_overhead_seconds(rates) : 0;
-  for (const auto& pass : plan.passes) seconds += pass_seconds(plan, pass, rates, cores);
+  for (const auto& pass : plan.passes) {
+    for (const auto* part : pass.parts()) seconds += pass_seconds(plan, *part, rates, cores);
+  }
   return seconds;
 }
 

@@ -13,6 +13,13 @@ std::string store_text(const Plan& plan, std::size_t number) {
   const auto& store = plan.stores[number];
   const auto& layout = store.layout;
   const auto type = fmt::format("{} {}", to_string(layout.dtype), to_string(layout.shape));
+  if (store.place == Place::alarm) return "a check";
+
+  if (store.place == Place::derived) {
+    return fmt::format("{} of {}",
+                       store.origin->as<expr::Take>() != nullptr ? "indexed rows" : "a merge",
+                       store_text(plan, store.bases[0].store));
+  }
   if (!store.is_intermediate()) {
     return fmt::format("{}, {}{}{}", layout.label, type, layout.method.empty() ? "" : ", ",
                        layout.method);
@@ -29,12 +36,12 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
   if (operand.residence == Residence::pass) text += ", read once and kept";
   for (const auto& stream : streams) {
     if (stream.operand != &operand) continue;
-    if (const double factor = repetition(stream, pass.pieces); factor > 1.005) {
+    if (const double factor = repetition(stream, pass.pieces) * pass.redecoding; factor > 1.005) {
       text += fmt::format(", read {:.3g} times over", factor);
     }
     if (!stream.decodes()) continue;
     if (staged) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
-    const double decoded = coded_bytes(stream, pass.pieces);
+    const double decoded = coded_bytes(stream, pass.pieces) * pass.rounds;
     if (decoded > 1.1 * static_cast<double>(whole_bytes(pass, operand))) {
       text += fmt::format(", for which about {} are decoded",
                           format_bytes(static_cast<std::uint64_t>(std::min(decoded, 0x1p63))));
@@ -47,11 +54,27 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
 
 std::int64_t moved_bytes(const Pass& pass) {
   std::int64_t bytes = 0;
-  for (const auto& operand : pass.operands) {
-    if (operand.role == Role::read || operand.role == Role::write)
-      bytes += whole_bytes(pass, operand);
+  for (const auto* part : pass.parts()) {
+    for (const auto& operand : part->operands) {
+      if ((operand.role == Role::read || operand.role == Role::write) && operand.tracks.empty())
+        bytes += whole_bytes(*part, operand);
+    }
   }
   return bytes;
+}
+
+std::string explain(const Plan& plan, const Sweep& sweep) {
+  auto text = fmt::format("  blocks  {} of {}", sweep.blocks.count(),
+                          to_string(sweep.blocks.largest_cell()));
+  if (sweep.blocks.count() > 1)
+    text +=
+        fmt::format(", {}along axis {}", sweep.backwards ? "backwards " : "", sweep.order.back());
+  for (const auto& window : sweep.windows) {
+    text += fmt::format("\n  holds   window{}: {} {} of {}", window.store,
+                        to_string(plan.stores[window.store].layout.dtype),
+                        to_string(window.capacity), to_string(window.shape));
+  }
+  return text + '\n';
 }
 
 std::string explain(const Plan& plan, const Pass& pass) {
@@ -66,6 +89,8 @@ std::string explain(const Plan& plan, const Pass& pass) {
   for (const auto& operand : pass.operands) {
     if (operand.role == Role::index) {
       names.emplace_back("index");
+    } else if (!operand.tracks.empty()) {
+      names.push_back(fmt::format("window{}", operand.stores[0]));
     } else if (operand.role == Role::read) {
       names.push_back(fmt::format("in{}", reads++));
       line("read", fmt::format("{} = {}: {}", names.back(), store_text(plan, operand.stores[0]),

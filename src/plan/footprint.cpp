@@ -7,8 +7,8 @@ namespace {
 
 /// Capped above any budget, so that sums of candidates cannot overflow.
 std::int64_t bytes_of(const Shape& shape, const Operand& operand) {
-  const auto count =
-      std::min(element_count(restrict_to(shape, operand.varying)), std::int64_t{1} << 43);
+  const auto count = std::min(element_count(restrict_to(shape, operand.varying)) * operand.planes(),
+                              std::int64_t{1} << 43);
   return round_up(std::min(count * operand.item_bytes, std::int64_t{1} << 43), buffer_alignment);
 }
 
@@ -23,9 +23,9 @@ std::int64_t buffer_bytes(const Pass& pass, const Operand& operand) {
   }
 }
 
-std::int64_t window_bytes(const Pass& pass, const Operand& operand) {
-  if (operand.role != Role::state || pass.window_tasks(operand) == 1) return 0;
-  return bytes_of(pass.window(operand, Box::whole(pass.tasks.largest_cell())).extent, operand);
+std::int64_t tally_bytes(const Pass& pass, const Operand& operand) {
+  if (operand.role != Role::state || !pass.merges(operand)) return 0;
+  return bytes_of(pass.tally(operand, Box::whole(pass.tasks.largest_cell())).extent, operand);
 }
 
 std::int64_t staging_bytes(const Pass& pass) {
@@ -38,26 +38,39 @@ std::int64_t staging_bytes(const Pass& pass) {
   return bytes;
 }
 
-Budget footprint(const Pass& pass, const Machine& machine) {
+Footprint own_footprint(const Pass& pass, const Machine& machine) {
   std::int64_t slot = pass.workspace_bytes;
   std::int64_t states = 0;
   std::int64_t resident = 0;
+  std::int64_t tallies = 0;
   std::int64_t host = pass.workers * pass.scratch_bytes;
   for (const auto& operand : pass.operands) {
     const auto bytes = buffer_bytes(pass, operand);
     if (operand.residence == Residence::tile) slot += bytes;
     if (operand.residence == Residence::task) states += bytes;
     if (operand.residence == Residence::pass) resident += bytes;
-    host += window_bytes(pass, operand);
+    tallies += tally_bytes(pass, operand);
     if (const auto& decoding = operand.decoding) {
       slot +=
           decoding->parcels * decoding->parcel_bytes() + decoding->workspace_bytes + verdict_bytes;
       host += pass.slots * verdict_bytes;
     }
   }
-  host += pass.partials * states + resident;
-  if (!machine.staged) return {host + pass.slots * slot, 0};
-  return {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states) + resident};
+  const auto lasting = tallies + pass.partials * states + resident;
+  if (!machine.staged) return {{lasting, 0}, {host + pass.slots * slot, 0}};
+  return {{lasting, resident},
+          {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states)}};
+}
+
+Budget footprint(const Pass& pass, const Machine& machine) {
+  auto [lasting, passing] = own_footprint(pass, machine);
+  for (const auto& stage : pass.stages) {
+    const auto own = own_footprint(stage, machine);
+    lasting = lasting + own.lasting;
+    passing = larger(passing, own.passing);
+  }
+  (machine.staged ? lasting.device : lasting.host) += pass.sweep.bytes();
+  return lasting + passing;
 }
 
 }  // namespace headrace::plan

@@ -14,10 +14,16 @@ constexpr std::int64_t verdict_bytes = buffer_alignment;
 /// What the operand's residence calls for.
 std::int64_t buffer_bytes(const Pass& pass, const Operand& operand);
 /// 0 unless it is a state that needs merging.
-std::int64_t window_bytes(const Pass& pass, const Operand& operand);
+std::int64_t tally_bytes(const Pass& pass, const Operand& operand);
 /// One of a worker's two pinned buffers.
 std::int64_t staging_bytes(const Pass& pass);
 
+struct Footprint {
+  Budget lasting;  ///< What keeps its contents from one block to the next.
+  Budget passing;  ///< What the stages of a sweep take turns with.
+};
+/// Leaves out its stages and windows.
+Footprint own_footprint(const Pass& pass, const Machine& machine);
 /// Without a staged device, all of it is host memory.
 Budget footprint(const Pass& pass, const Machine& machine);
 

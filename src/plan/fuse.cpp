@@ -15,7 +15,48 @@ class Fuser {
       : lowered_(lowered), machine_(machine), resident_left_(resident_bytes) {}
 
   Pass fuse(const Group& group) {
-    pass_.domain = kernel_.domain = lowered_.targets[group.front()].domain;
+    const auto& first = lowered_.targets[group.front()];
+    pass_.domain = pass_.extent = kernel_.domain = first.domain;
+    pass_.origin = first.origin;
+    if (first.kernel) {
+      add_windowed(first);
+    } else {
+      add_tape(group);
+    }
+    pass_.workspace_bytes = round_up(machine_.workspace_bytes(pass_.kernel), buffer_alignment);
+    return std::move(pass_);
+  }
+
+ private:
+  /// The operands are the input's window, the result's, and for a scan what it carries.
+  void add_windowed(const Target& target) {
+    const auto& node = *target.kernel;
+    const auto& input = *node.arguments[0];
+    const auto window = [&](Role role, std::size_t store, std::vector<Track> tracks) {
+      add({.role = role,
+           .residence = Residence::in_place,
+           .item_bytes = width(lowered_.stores[store].layout.dtype),
+           .varying = ~AxisSet(),
+           .stores = {store},
+           .tracks = std::move(tracks)});
+    };
+    auto tracks = identity_tracks(input.shape.size());
+    const auto* stencil = node.as<expr::Stencil>();
+    window(Role::read, lowered_.values[target.value].store,
+           stencil != nullptr ? tracks_of(*stencil) : tracks);
+    window(Role::write, target.stores[0], tracks);
+    if (stencil != nullptr) {
+      pass_.kernel = StencilKernel{*stencil, input.dtype, node.dtype, input.shape};
+    } else if (const auto* scan = node.as<expr::Scan>()) {
+      pass_.kernel = ScanKernel{*scan, node.dtype};
+      tracks[scan->axis] = Track::whole(carried(*scan));
+      window(Role::write, target.stores[1], tracks);
+    } else {
+      pass_.kernel = SortKernel{node.as<expr::Sort>()->run, node.dtype};
+    }
+  }
+
+  void add_tape(const Group& group) {
     for (const auto number : lowered_.values_for(group)) add_value(number);
     for (const auto number : group) {
       const auto& target = lowered_.targets[number];
@@ -23,13 +64,11 @@ class Fuser {
     }
     kernel_.operands = pass_.operands.size();
     pass_.kernel = std::move(kernel_);
-    pass_.workspace_bytes = round_up(machine_.workspace_bytes(pass_.kernel), buffer_alignment);
-    return std::move(pass_);
   }
 
- private:
   bool addressable(std::size_t number) const {
     const auto& store = lowered_.stores[number];
+    if (store.place == Place::window) return true;
     return machine_.staged ? store.place == Place::device : store.layout.in_memory;
   }
 
@@ -47,12 +86,20 @@ class Fuser {
   }
 
   std::size_t add_read(const Value& value) {
-    Operand operand{.item_bytes = width(value.instruction.dtype),
+    const auto& store = lowered_.stores[value.store];
+    Operand operand{.item_bytes = width(store.layout.dtype),
                     .varying = value.view->varying(),
                     .stores = {value.store},
                     .view = value.view};
     const auto count = element_count(restrict_to(pass_.domain, operand.varying));
-    if (const auto linear = addressable(value.store) ? value.view->linear() : std::nullopt) {
+    if (store.place == Place::window) {
+      operand.residence = Residence::in_place;
+      operand.tracks = tracks_of(*value.view->selection());
+      operand.along = value.along;
+      if (value.along)
+        operand.tracks[*value.along] = Track::whole(store.layout.shape[*value.along]);
+      if (value.instruction.code > Code::gather) operand.across = store.layout.shape[0];
+    } else if (const auto linear = addressable(value.store) ? value.view->linear() : std::nullopt) {
       operand.residence = Residence::in_place;
       operand.linear = *linear;
     } else if (count < element_count(pass_.domain) &&
@@ -67,7 +114,7 @@ class Fuser {
     const auto& value = lowered_.values[number];
     Instruction step = value.instruction;
     for (auto& argument : step.arguments) argument = position_.at(argument);
-    if (step.code == Code::load) step.operand = add_read(value);
+    if (value.view) step.operand = add_read(value);
     if (step.code == Code::index) step.operand = add_index(value.index);
     position_[number] = kernel_.tape.size();
     kernel_.tape.push_back(std::move(step));
@@ -75,13 +122,17 @@ class Fuser {
 
   void add_write(const Target& target) {
     const auto value = position_.at(target.value);
+    const auto& store = lowered_.stores[target.stores[0]];
     const auto operand =
         add({.role = Role::write,
-             .residence = addressable(target.stores[0]) ? Residence::in_place : Residence::tile,
+             .residence = addressable(target.stores[0]) && store.bases.empty() ? Residence::in_place
+                                                                               : Residence::tile,
              .item_bytes = width(kernel_.tape[value].dtype),
              .varying = ~AxisSet(),
              .stores = target.stores,
              .linear = {0, pitches(pass_.domain)}});
+    if (store.place == Place::window)
+      pass_.operands[operand].tracks = identity_tracks(pass_.domain.size());
     kernel_.writes.push_back({value, operand});
   }
 
@@ -95,8 +146,10 @@ class Fuser {
                               .varying = ~reduce.axes,
                               .stores = target.stores,
                               .reducer = reducer,
-                              .ddof = reduce.ddof});
+                              .ddof = reduce.ddof,
+                              .groups = reduce.groups});
     Fold fold{value, operand, reduce.reduction, reduce.axes, std::nullopt};
+    if (target.label) fold.label = position_.at(*target.label);
     if (reduce.reduction->family == ops::Family::position) {
       auto strides = pitches(restrict_to(pass_.domain, reduce.axes));
       for (std::size_t axis = 0; axis < strides.size(); ++axis) {
@@ -119,7 +172,12 @@ class Fuser {
 
 Pass fuse(const Lowered& lowered, const Group& group, const Machine& machine,
           std::int64_t resident_bytes) {
-  return Fuser(lowered, machine, resident_bytes).fuse(group);
+  const auto stages = lowered.stages_for(group);
+  resident_bytes /= std::ssize(stages) + 1;
+  Pass pass = Fuser(lowered, machine, resident_bytes).fuse(group);
+  for (const auto stage : stages)
+    pass.stages.push_back(Fuser(lowered, machine, resident_bytes).fuse({stage}));
+  return pass;
 }
 
 }  // namespace headrace::plan

@@ -4,8 +4,9 @@
 
 namespace headrace::plan {
 
-/// One pass that computes the group, with its kernel and operands but no grids yet. Broadcast
-/// operands stay on the device for the whole pass while together they take up to `resident_bytes`.
+/// One pass that computes the group, with its kernel, operands and stages but no grids yet.
+/// Broadcast operands stay on the device for the whole pass while together they take up to
+/// `resident_bytes`.
 Pass fuse(const Lowered& lowered, const Group& group, const Machine& machine,
           std::int64_t resident_bytes);
 

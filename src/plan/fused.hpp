@@ -12,11 +12,21 @@ namespace headrace::plan {
 
 /// Computes one value for each element of the tile. Its position on the tape names that value.
 struct Instruction {
-  enum class Code : std::uint8_t { load, index, constant, cast, apply };
+  enum class Code : std::uint8_t {
+    load,
+    index,
+    constant,
+    cast,
+    reinterpret,
+    apply,
+    gather,       ///< Loads from as far along an axis of the operand as the argument says.
+    search_left,  ///< Counts the operand's elements, which are sorted, that are below the argument.
+    search_right,  ///< Or that are not above it.
+  };
 
   Code code = Code::constant;
   DType dtype = DType::float64;
-  std::size_t operand = 0;  ///< For load and index.
+  std::size_t operand = 0;  ///< For those that read one.
   ops::Item constant{};
   const ops::Function* function = nullptr;
   std::vector<std::size_t> arguments{};  ///< Earlier values.
@@ -35,6 +45,7 @@ struct Fold {
   const ops::Reduction* reduction = nullptr;
   AxisSet axes;
   std::optional<std::size_t> position;  ///< The index operand that gives an element's position.
+  std::optional<std::size_t> label{};   ///< The value that picks a plane of states.
 };
 
 struct FusedKernel {

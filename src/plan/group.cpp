@@ -11,13 +11,13 @@ namespace {
 struct Cluster {
   Group targets;
   Shape domain;
-  int level = 0;                ///< The longest chain of targets that must come first.
-  bool needed_later = false;    ///< Whether another target reads its result.
-  std::set<std::size_t> loads;  ///< Of inputs.
+  int level = 0;              ///< The longest chain of targets that must come first.
+  bool needed_later = false;  ///< Whether another target reads its result.
+  std::set<std::pair<std::size_t, std::optional<View>>> loads;  ///< Of inputs, and of windows.
   std::set<Shape> chunkings;
 
   bool shares_a_load(const Cluster& other) const {
-    return std::ranges::any_of(loads, [&](std::size_t load) { return other.loads.contains(load); });
+    return std::ranges::any_of(loads, [&](const auto& load) { return other.loads.contains(load); });
   }
 
   /// Fusing saves a read, or at least does not set different chunks against each other.
@@ -30,19 +30,21 @@ struct Cluster {
 std::vector<Cluster> single_targets(const Lowered& lowered) {
   std::vector<Cluster> clusters;
   std::map<std::size_t, std::size_t> producer;
-  for (const auto& target : lowered.targets) {
+  for (std::size_t number = 0; number < lowered.targets.size(); ++number) {
+    const auto& target = lowered.targets[number];
+    if (lowered.is_stage(target)) continue;
     Cluster cluster;
-    cluster.targets = {clusters.size()};
+    cluster.targets = {number};
     cluster.domain = target.domain;
-    for (const auto number : lowered.values_for(cluster.targets)) {
-      const auto& value = lowered.values[number];
-      if (!value.view) continue;
-      const auto& store = lowered.stores[value.store];
+    for (const auto& load : lowered.loads_for(cluster.targets)) {
+      const auto& store = lowered.stores[load.store];
       if (store.place == Place::input) {
-        cluster.loads.insert(number);
+        cluster.loads.emplace(load.store, load.view);
         if (!store.layout.chunks.empty()) cluster.chunkings.insert(store.layout.chunks);
-      } else {
-        auto& earlier = clusters[producer.at(value.store)];
+      } else if (store.place == Place::window && store.origin && store.origin->is_windowed()) {
+        cluster.loads.emplace(load.store, std::nullopt);
+      } else if (store.is_intermediate()) {
+        auto& earlier = clusters[producer.at(load.store)];
         earlier.needed_later = true;
         cluster.level = std::max(cluster.level, earlier.level + 1);
       }

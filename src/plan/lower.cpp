@@ -1,8 +1,6 @@
 #include "plan/lower.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "plan/resliced.hpp"
 
@@ -14,24 +12,39 @@ using Code = Instruction::Code;
 
 /// Below this, computing a broadcast value again is cheaper than another pass.
 constexpr std::int64_t hoist_above_elements = 1 << 20;
+/// What the host needs, besides its bases' own, to read or write a store through them.
+constexpr std::int64_t derivation_bytes = 256 * KiB;
+
+/// The stores that one node may have.
+enum class Form : std::uint8_t {
+  own,     ///< An input, the window that its kernel fills, or what is derived from its bases.
+  stored,  ///< An intermediate.
+  copied,  ///< A window that is filled with its values.
+};
 
 class Lowerer {
  public:
-  Lowerer(const std::vector<Output>& outputs, std::int64_t hoist_bytes)
-      : hoist_bytes_(hoist_bytes) {
+  Lowerer(const std::vector<Output>& outputs, std::int64_t hoist_bytes, const Choices& choices)
+      : hoist_bytes_(hoist_bytes), choices_(choices) {
     std::vector<NodePtr> roots;
     roots.reserve(outputs.size());
     for (const auto& output : outputs) roots.push_back(output.node);
     const auto nodes = in_dependency_order(roots);
     for (const auto& node : nodes) note_cost(*node);
     resliced_ = resliced_nodes(nodes);
-
-    for (std::size_t i = 0; i < outputs.size(); ++i) add_output(outputs[i], i);
-    // From the results backwards, so that all of a node's readers are known when its turn comes.
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      if (demands_.contains(node->get())) add_stored(*node);
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      add_output(outputs[i].node,
+                 {.place = Place::output, .layout = outputs[i].layout, .output = i});
+    for (const auto& node : nodes) {
+      if (node->as<Guard>() != nullptr)
+        add_output(node->arguments[1], {Place::alarm, {.dtype = DType::boolean}, node});
     }
+    // From the results backwards, so that all of a node's readers are known when its turn comes.
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) add_producers(*node);
     std::ranges::reverse(result_.targets);
+    for (const auto& [store, base] : bases_)
+      result_.stores[store].bases.push_back(
+          {result_.values[base].store, *result_.values[base].view});
   }
 
   Lowered take() { return std::move(result_); }
@@ -48,18 +61,19 @@ class Lowerer {
       return costly_.contains(argument.get());
     };
     if ((apply != nullptr && apply->function->effort != ops::Effort::plain) ||
-        (node.as<Reduce>() == nullptr && std::ranges::any_of(node.arguments, is_costly))) {
+        node.as<Search>() != nullptr ||
+        (node.is_fusible() && std::ranges::any_of(node.arguments, is_costly))) {
       costly_.insert(&node);
     }
   }
 
-  void add_output(const Output& output, std::size_t number) {
-    const auto store = result_.stores.size();
-    result_.stores.push_back({.place = Place::output, .layout = output.layout, .output = number});
-    if (element_count(output.node->shape) == 0) return;
+  void add_output(const NodePtr& result, Store output) {
     // An array in one piece takes its elements in any shape.
     const bool flat = output.layout.chunks.empty();
-    const auto& node = flat && output.node->as<Reshape>() ? output.node->arguments[0] : output.node;
+    const auto store = result_.stores.size();
+    result_.stores.push_back(std::move(output));
+    if (element_count(result->shape) == 0) return;
+    const auto& node = flat && result->as<Reshape>() ? result->arguments[0] : result;
     const View whole(node->shape);
     if (flat && node->as<Reduce>() != nullptr) {
       demand(node, whole).stores.push_back(store);
@@ -69,62 +83,180 @@ class Lowerer {
   }
 
   Demand& demand(const NodePtr& node, const View& view) {
-    const auto used = view.footprint();
+    const auto* reduce = node->as<Reduce>();
+    const bool all_or_nothing = node->is_windowed() || node->as<Pack>() != nullptr ||
+                                (reduce != nullptr && reduce->groups > 0);
+    const auto used = (all_or_nothing ? View(node->shape) : view).footprint();
     auto& entry = demands_.try_emplace(node.get(), Demand{used, {}}).first->second;
     std::ranges::transform(entry.kept, used, entry.kept.begin(), hull);
     return entry;
   }
 
+  std::optional<std::size_t> find(const NodePtr& node, Form form) const {
+    const auto entry = store_of_.find({node.get(), form});
+    return entry == store_of_.end() ? std::nullopt : std::optional(entry->second);
+  }
+
+  void add_producers(const NodePtr& node) {
+    if (const auto window = find(node, Form::copied))
+      add_stage(*window, unheld(node, View(node->shape)), Box::whole(node->shape));
+    if (demands_.contains(node.get())) add_stored(node);
+    const auto own = find(node, Form::own);
+    if (!own) return;
+    if (const auto* join = node->as<Join>()) {
+      for (auto i = node->arguments.size(); i-- > 0;) {
+        const auto& part = node->arguments[i];
+        add_stage(*own, value(part, View(part->shape)), {join->starts[i], part->shape});
+      }
+    } else if (node->is_windowed()) {
+      add_kernel(node, *own);
+    } else if (node->is_one_of<Take, Regroup>()) {
+      add_derived(node, *own);
+    }
+  }
+
+  Target& add_stage(std::size_t window, std::size_t value, const Box& box) {
+    return result_.targets.emplace_back(
+        Target{.domain = box.extent, .value = value, .stores = {window}, .origin = box.start});
+  }
+
+  void add_kernel(const NodePtr& node, std::size_t window) {
+    const auto& input = node->arguments[0];
+    auto& target = add_stage(window, load(input, View(input->shape), window_form(input)),
+                             Box::whole(node->shape));
+    target.kernel = node;
+    if (const auto* scan = node->as<Scan>()) {
+      target.stores.push_back(result_.stores.size());
+      auto& carry = result_.stores.emplace_back(Store{Place::window, {node->dtype, node->shape}});
+      carry.layout.shape[scan->axis] = carried(*scan);
+    }
+  }
+
+  /// The load, from an input or an intermediate, that gives all of a node.
+  std::size_t base(NodePtr node,
+                   const std::function<bool(const Layout&, const View&)>& copies = {}) {
+    View view(node->shape);
+    for (; node->is_view(); node = node->arguments[0]) {
+      const auto& inner = node->arguments[0]->shape;
+      view = node->as<Select>() != nullptr ? view.select(node->as<Select>()->selection, inner)
+                                           : view.reshape(inner);
+    }
+    const auto* input = node->as<Input>();
+    const bool direct = input != nullptr ? !(copies && copies(input->source->layout(), view))
+                                         : node->as<Literal>() != nullptr;
+    return load(node, view, direct ? Form::own : Form::stored);
+  }
+
+  void add_derived(const NodePtr& node, std::size_t store) {
+    Layout layout{node->dtype, node->shape, {}, 0, derivation_bytes};
+    if (const auto* regroup = node->as<Regroup>()) {
+      bases_.emplace_back(store, base(node->arguments[0]));
+      layout.chunks = Shape(node->shape.size(), 1);
+      layout.chunks.back() = regroup->run;
+      layout.codec_ns_per_byte = 0.3;  // For finding where the run's stretches begin.
+    } else {
+      const auto axis = node->as<Take>()->axis;
+      const auto& indices = node->arguments[1];
+      const auto chunks_of = [&](const Layout& source, const View& view) {
+        return Grid{view.domain(), view.chunk_cuts(source.chunks)}.largest_cell();
+      };
+      // Indices in no order would decode a chunk again for each of its rows.
+      const auto rows = base(node->arguments[0], [&](const Layout& source, const View& view) {
+        const auto rows_in_chunk = source.codec_ns_per_byte > 0 ? chunks_of(source, view)[axis] : 1;
+        return rows_in_chunk > 1 && indices->as<Pack>() == nullptr &&
+               indices->shape[0] > 2 * ceil_div(view.domain()[axis], rows_in_chunk);
+      });
+      const auto& source = result_.stores[result_.values[rows].store].layout;
+      layout.scratch_bytes += source.scratch_bytes;
+      if (!source.chunks.empty()) {
+        layout.chunks = intersection(Box::whole(chunks_of(source, *result_.values[rows].view)),
+                                     Box::whole(node->shape))
+                            .extent;
+        layout.codec_ns_per_byte = source.codec_ns_per_byte;
+      }
+      bases_.emplace_back(store, rows);
+      bases_.emplace_back(store, base(indices, [](const Layout& each, const View&) {
+                            return !each.chunks.empty();
+                          }));
+    }
+    result_.stores[store].layout = std::move(layout);
+  }
+
   void add_stored(const NodePtr& node) {
     const Demand wanted = demands_.at(node.get());
     const auto* reduce = node->as<Reduce>();
-    const auto& computed = reduce != nullptr ? node->arguments[0] : node;
+    const bool packs = node->as<Pack>() != nullptr;
+    const auto& computed = reduce != nullptr || packs ? node->arguments[0] : node;
     Target target{.domain = computed->shape, .stores = wanted.stores};
     Selection selection = identity_selection(computed->shape);
-    Shape stored_shape;
-    for (std::size_t axis = 0; axis < selection.size(); ++axis) {
+    const bool narrows = !packs && node->shape.size() == computed->shape.size();
+    for (std::size_t axis = 0; narrows && axis < selection.size(); ++axis) {
       const auto& kept = wanted.kept[axis];
-      stored_shape.push_back(kept.count);
       if (reduce != nullptr && reduce->axes[axis]) continue;
       target.domain[axis] = kept.count;
       selection[axis] = kept.count > 1 ? AxisMap{kept.start, kept.step, axis} : AxisMap{kept.start};
     }
-    if (const auto store = store_of_.find(node.get()); store != store_of_.end()) {
-      result_.stores[store->second].layout.shape = stored_shape;
-      target.stores.push_back(store->second);
-      for (auto& reader : result_.values) {
-        if (reader.view && reader.store == store->second)
-          reader.view = reader.view->narrowed(wanted.kept);
+    if (const auto store = find(node, Form::stored)) {
+      narrow(*store, wanted.kept);
+      target.stores.push_back(*store);
+      if (packs) {
+        result_.stores[*store].layout.scratch_bytes = derivation_bytes;
+        for (const auto i : {1, 2}) bases_.emplace_back(*store, base(node->arguments[i]));
       }
     }
     const auto view = View(target.domain).select(selection, computed->shape);
-    target.value = reduce != nullptr ? value(computed, view) : lower_anew(computed, view);
+    target.value = computed != node ? value(computed, view) : lower_anew(computed, view);
     if (reduce != nullptr) target.reduce = *reduce;
+    if (reduce != nullptr && reduce->groups > 0) target.label = value(node->arguments[1], view);
     result_.targets.push_back(std::move(target));
   }
 
-  std::size_t store_for(const NodePtr& node) {
-    const auto [entry, added] = store_of_.try_emplace(node.get(), result_.stores.size());
+  /// Makes a store hold only what is read of it.
+  void narrow(std::size_t store, const std::vector<Progression>& kept) {
+    auto& layout = result_.stores[store].layout;
+    std::ranges::transform(kept, layout.shape.begin(), &Progression::count);
+    for (std::size_t axis = 0; axis < layout.chunks.size(); ++axis)
+      layout.chunks[axis] = std::min(layout.chunks[axis], layout.shape[axis]);
+    for (auto& reader : result_.values) {
+      if (reader.view && reader.store == store) reader.view = reader.view->narrowed(kept);
+    }
+  }
+
+  std::size_t store_for(const NodePtr& node, Form form) {
+    const auto [entry, added] = store_of_.try_emplace({node.get(), form}, result_.stores.size());
     if (!added) return entry->second;
     Store store{.layout = {.dtype = node->dtype, .shape = node->shape}, .origin = node};
-    if (const auto* input = node->as<Input>()) {
+    if (form == Form::stored) {
+      if (choices_.kept.contains(node.get())) store.layout.chunks = choices_.kept.at(node.get());
+    } else if (form == Form::copied || node->is_windowed()) {
+      store.place = Place::window;
+    } else if (const auto* input = node->as<Input>()) {
       store.place = Place::input;
       store.layout = input->source->layout();
     } else if (node->as<Literal>() != nullptr) {
       store.place = Place::input;
       store.layout.in_memory = true;
       store.layout.label = "a literal";
+    } else {
+      store.place = Place::derived;
     }
     result_.stores.push_back(std::move(store));
     return entry->second;
   }
 
-  std::size_t load(const NodePtr& node, const View& view) {
-    const auto store = store_for(node);
-    if (result_.stores[store].place != Place::input) demand(node, view);
-    return intern({{.code = Code::load, .dtype = node->dtype, .uniform = view.varying().none()},
-                   store,
-                   view});
+  Form window_form(const NodePtr& node) const {
+    return node->is_windowed() && !choices_.kept.contains(node.get()) ? Form::own : Form::copied;
+  }
+
+  std::size_t load(const NodePtr& node, const View& view, Form form) {
+    const auto store = store_for(node, form);
+    if (form == Form::stored) demand(node, view);
+    return intern({.instruction = {.code = Code::load,
+                                   .dtype = node->dtype,
+                                   .uniform = view.varying().none()},
+                   .store = store,
+                   .view = view,
+                   .reads = node.get()});
   }
 
   bool worth_hoisting(const Node& select, const View& view) const {
@@ -137,20 +269,28 @@ class Lowerer {
   std::size_t value(const NodePtr& node, const View& view) {
     const auto key = std::pair(node.get(), view);
     if (const auto known = lowered_.find(key); known != lowered_.end()) return known->second;
-    const auto result = resliced_.contains(node.get()) ? load(node, view) : lower_anew(node, view);
+    const auto result =
+        choices_.held.contains(node.get()) ? load(node, view, Form::copied) : unheld(node, view);
     lowered_.emplace(key, result);
     return result;
+  }
+
+  std::size_t unheld(const NodePtr& node, const View& view) {
+    const bool stored = resliced_.contains(node.get()) || choices_.kept.contains(node.get());
+    return stored ? load(node, view, Form::stored) : lower_anew(node, view);
   }
 
   std::size_t lower_anew(const NodePtr& node, const View& view) {
     if (const auto* select = node->as<Select>()) {
       const auto& inner = node->arguments[0];
       const auto selected = view.select(select->selection, inner->shape);
-      return worth_hoisting(*node, view) ? load(inner, selected) : value(inner, selected);
+      return worth_hoisting(*node, view) ? load(inner, selected, Form::stored)
+                                         : value(inner, selected);
     }
     if (node->as<Reshape>() != nullptr) {
       return value(node->arguments[0], view.reshape(node->arguments[0]->shape));
     }
+    if (node->as<Guard>() != nullptr) return value(node->arguments[0], view);
     if (const auto* known = node->as<Constant>()) {
       return intern({{.dtype = node->dtype,
                       .constant = ops::encode(known->value, node->dtype),
@@ -159,10 +299,13 @@ class Lowerer {
     if (const auto index = node->as<Iota>() != nullptr ? view.linear() : std::nullopt) {
       return intern({.instruction = {.code = Code::index, .dtype = DType::int64}, .index = *index});
     }
+    if (node->is_one_of<Gather, Search>()) return look_up(node, view);
+    if (node->is_one_of<Reduce, Pack, Iota>()) return load(node, view, Form::stored);
+    if (!node->is_fusible()) return load(node, view, Form::own);
     const auto* apply = node->as<Apply>();
-    if (apply == nullptr && node->as<Cast>() == nullptr) return load(node, view);
-
-    Instruction step{.code = apply != nullptr ? Code::apply : Code::cast,
+    Instruction step{.code = apply != nullptr               ? Code::apply
+                             : node->as<Cast>()->keeps_bits ? Code::reinterpret
+                                                            : Code::cast,
                      .dtype = node->dtype,
                      .function = apply != nullptr ? apply->function : nullptr,
                      .uniform = true};
@@ -173,48 +316,52 @@ class Lowerer {
     return intern({std::move(step)});
   }
 
+  std::size_t look_up(const NodePtr& node, const View& view) {
+    const auto* gather = node->as<Gather>();
+    const auto& table = node->arguments[0];
+    const auto code = gather != nullptr           ? Code::gather
+                      : node->as<Search>()->right ? Code::search_right
+                                                  : Code::search_left;
+    const auto argument = value(node->arguments[1], view);
+    return intern(
+        {.instruction = {.code = code, .dtype = node->dtype, .arguments = {argument}},
+         .store = store_for(table, window_form(table)),
+         .view = view.select(gather != nullptr ? gather->selection : Selection(1), table->shape),
+         .along = gather != nullptr ? gather->axis : 0,
+         .reads = node.get()});
+  }
+
   std::size_t intern(Value value) {
     const auto& step = value.instruction;
     const auto [entry, added] =
         distinct_.try_emplace({step.code, step.dtype, step.constant, step.function, step.arguments,
-                               value.store, value.view, value.index},
+                               value.store, value.view, value.index, value.along},
                               result_.values.size());
     if (added) result_.values.push_back(std::move(value));
     return entry->second;
   }
 
-  using ValueKey = std::tuple<Code, DType, ops::Item, const ops::Function*,
-                              std::vector<std::size_t>, std::size_t, std::optional<View>, Linear>;
+  using ValueKey =
+      std::tuple<Code, DType, ops::Item, const ops::Function*, std::vector<std::size_t>,
+                 std::size_t, std::optional<View>, Linear, std::optional<std::size_t>>;
 
   std::int64_t hoist_bytes_;
+  const Choices& choices_;
   Lowered result_;
   std::set<const Node*> costly_;
   std::set<const Node*> resliced_;
   std::map<const Node*, Demand> demands_;
-  std::map<const Node*, std::size_t> store_of_;
+  std::map<std::pair<const Node*, Form>, std::size_t> store_of_;
+  std::vector<std::pair<std::size_t, std::size_t>> bases_;  ///< A store, and a load.
   std::map<std::pair<const Node*, View>, std::size_t> lowered_;
   std::map<ValueKey, std::size_t> distinct_;
 };
 
 }  // namespace
 
-std::vector<std::size_t> Lowered::values_for(const std::vector<std::size_t>& chosen) const {
-  std::set<std::size_t> needed;
-  std::vector<std::size_t> pending;
-  pending.reserve(chosen.size());
-  for (const auto target : chosen) pending.push_back(targets[target].value);
-  while (!pending.empty()) {
-    const auto next = pending.back();
-    pending.pop_back();
-    if (!needed.insert(next).second) continue;
-    const auto& arguments = values[next].instruction.arguments;
-    pending.insert(pending.end(), arguments.begin(), arguments.end());
-  }
-  return {needed.begin(), needed.end()};
-}
-
-Lowered lower(const std::vector<Output>& outputs, std::int64_t hoist_bytes) {
-  return Lowerer(outputs, hoist_bytes).take();
+Lowered lower(const std::vector<Output>& outputs, std::int64_t hoist_bytes,
+              const Choices& choices) {
+  return Lowerer(outputs, hoist_bytes, choices).take();
 }
 
 }  // namespace headrace::plan

@@ -5,12 +5,13 @@
 namespace headrace::plan {
 namespace {
 
-/// The axes whose index changes while one window fills: from the first along which a state's
-/// elements are spread over several tasks.
-AxisSet axes_within_window(const Pass& pass, const Operand& state) {
+/// The axes whose index changes while one tally fills: from the first along which a state's
+/// elements are spread over several cells.
+AxisSet axes_within_tally(const Grid& grid, const std::vector<std::size_t>& order,
+                          const Operand& state) {
   AxisSet within;
-  for (const auto axis : pass.order) {
-    const bool split = !state.varying[axis] && pass.tasks.cuts[axis].cells(pass.domain[axis]) > 1;
+  for (const auto axis : order) {
+    const bool split = !state.varying[axis] && grid.cuts[axis].cells(grid.space[axis]) > 1;
     within[axis] = within.any() || split;
   }
   return within;
@@ -23,18 +24,33 @@ const Source* Store::source() const {
   return input == nullptr ? nullptr : input->source.get();
 }
 
-Task Pass::task(std::int64_t number) const {
-  const auto cells = tasks.cells();
-  Shape position(cells.size());
+Grid Pass::spread(const Grid& grid) const {
+  Grid result{domain, grid.cuts};
+  for (std::size_t axis = 0; axis < domain.size(); ++axis) {
+    if (grid.cuts[axis].cells(extent[axis]) == 1) result.cuts[axis] = {.period = domain[axis]};
+  }
+  return result;
+}
+
+std::vector<const Pass*> Pass::parts() const {
+  std::vector<const Pass*> all;
+  all.reserve(stages.size() + 1);
+  for (const auto& stage : stages) all.push_back(&stage);
+  all.push_back(this);
+  return all;
+}
+
+Task Pass::task(std::int64_t number, const Grid& grid, const Box& within) const {
+  auto [position, cells] = grid.positions_in(within);
   const auto turn = number / front_tasks;
   const auto turns = element_count(cells) / front_tasks;
   auto rest = (even_start(turns, fronts, turn % fronts) + turn / fronts) * front_tasks +
               number % front_tasks;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    position[*axis] = rest % cells[*axis];
+    position[*axis] += rest % cells[*axis];
     rest /= cells[*axis];
   }
-  return {number, tasks.cell(position)};
+  return {number, intersection(grid.cell(position), within)};
 }
 
 bool Pass::decodes_on_device() const {
@@ -42,13 +58,20 @@ bool Pass::decodes_on_device() const {
                              [](const Operand& each) { return each.decoding.has_value(); });
 }
 
-std::int64_t Pass::window_tasks(const Operand& state) const {
-  return element_count(restrict_to(tasks.cells(), axes_within_window(*this, state)));
+bool Pass::merges(const Operand& state) const {
+  return restrict_to(extent, ~state.varying) != restrict_to(domain, ~state.varying) ||
+         element_count(restrict_to(tasks.cells(), ~state.varying)) > 1;
 }
 
-Box Pass::window(const Operand& state, const Box& task) const {
-  const auto within = axes_within_window(*this, state);
-  Box box = task;
+std::int64_t Pass::tally_tasks(const Operand& state) const {
+  return element_count(restrict_to(tasks.cells(), axes_within_tally(tasks, order, state)));
+}
+
+Box Pass::tally(const Operand& state, const Box& task) const {
+  const bool blocked = extent != domain;
+  const auto within = blocked ? axes_within_tally(sweep.blocks, sweep.order, state)
+                              : axes_within_tally(tasks, order, state);
+  Box box = blocked ? sweep.blocks.cell(sweep.blocks.positions_in(task).start) : task;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
     if (!within[axis]) continue;
     box.start[axis] = 0;

@@ -8,7 +8,7 @@
 //
 // For std(t, axis=0) over (1024, 1024, 1024) in chunks of (1, 256, 1024), a piece may be one chunk,
 // a tile (16, 256, 1024) and a task (64, 256, 1024). Sixteen tasks in a row then merge their states
-// into one window of (1, 256, 1024), which is finished and written before the next one opens.
+// into one tally of (1, 256, 1024), which is finished and written before the next one opens.
 #pragma once
 
 #include <functional>
@@ -17,12 +17,31 @@
 #include "core/view.hpp"
 #include "expr/node.hpp"
 #include "plan/fused.hpp"
+#include "plan/scan.hpp"
+#include "plan/sort.hpp"
+#include "plan/stencil.hpp"
+#include "plan/window.hpp"
 
 namespace headrace::plan {
 
-using Kernel = std::variant<FusedKernel>;
+using Kernel = std::variant<FusedKernel, StencilKernel, ScanKernel, SortKernel>;
 
-enum class Place : std::uint8_t { input, output, host, device, scratch };
+enum class Place : std::uint8_t {
+  input,
+  output,
+  host,
+  device,
+  scratch,
+  window,   ///< Only a part exists at a time: see window.hpp.
+  derived,  ///< Nowhere: reading it reads its bases.
+  alarm,    ///< Writing true to it fails the run.
+};
+
+/// Some elements of a store.
+struct Load {
+  std::size_t store = 0;
+  View view;
+};
 
 /// An array that passes read or write.
 struct Store {
@@ -32,10 +51,13 @@ struct Store {
   std::size_t output = 0;  ///< Which of the request's outputs it is.
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
+  std::vector<Load> bases{};  ///< What the host reads in order to read or write this one.
 
   /// Null unless it is an input, other than a literal.
   const Source* source() const;
-  bool is_intermediate() const { return place != Place::input && place != Place::output; }
+  bool is_intermediate() const {
+    return place == Place::host || place == Place::device || place == Place::scratch;
+  }
   std::int64_t bytes() const { return element_count(layout.shape) * width(layout.dtype); }
 };
 
@@ -72,9 +94,15 @@ struct Operand {
   Linear linear{};
   ops::Reducer reducer{};
   double ddof = 0;
+  std::int64_t groups =
+      0;  ///< If not 0, a state's buffer has this many planes, one for each label.
+  std::vector<Track> tracks{};  ///< For each axis of a window, what the domain touches of it.
+  std::optional<std::size_t> along{};  ///< The axis of a window that is gathered from or searched.
+  std::int64_t across = 0;             ///< That axis's pitch, or for a search its length.
   std::optional<Decoding> decoding{};
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
+  std::int64_t planes() const { return std::max<std::int64_t>(groups, 1); }
   bool streams(Role way) const { return role == way && residence == Residence::tile; }
 };
 
@@ -85,6 +113,7 @@ struct Task {
 
 struct Pass {
   Shape domain;
+  Shape extent;  ///< The most of it that runs at once, and the space of the grids.
   Kernel kernel;
   std::vector<Operand> operands;
 
@@ -93,7 +122,7 @@ struct Pass {
   Grid tasks;
   std::vector<std::size_t> order;  ///< The axes, from the slowest in the numbering of tasks.
   /// The numbering goes round this many even stretches of that order, so that tasks which run at
-  /// once write to different files. It takes `front_tasks` at a time, which keeps windows whole.
+  /// once write to different files. It takes `front_tasks` at a time, which keeps tallies whole.
   std::int64_t fronts = 1;
   std::int64_t front_tasks = 1;
 
@@ -103,19 +132,41 @@ struct Pass {
   std::int64_t scratch_bytes = 0;    ///< Each worker's, for sources and sinks.
   std::int64_t workspace_bytes = 0;  ///< Each slot's, for the kernel.
 
-  Task task(std::int64_t number) const;
+  /// The passes that fill its windows, each after those that it reads from. They have none.
+  std::vector<Pass> stages;
+  Sweep sweep;            ///< If it has stages.
+  Shape origin;           ///< Where a stage's domain lies in its window.
+  double rounds = 1;      ///< How many times its extent it computes in all.
+  double redecoding = 1;  ///< How often the blocks make it decode a chunk.
+
+  /// What can be run as any consecutive ranges: its blocks if it has stages, or else its tasks.
+  std::int64_t steps() const { return stages.empty() ? tasks.count() : sweep.blocks.count(); }
+  /// One of its grids, over the whole domain, for boxes of up to its extent.
+  Grid spread(const Grid& grid) const;
+  Task task(std::int64_t number) const { return task(number, tasks, Box::whole(domain)); }
+  /// Of those cells of the spread `grid` that meet a box.
+  Task task(std::int64_t number, const Grid& grid, const Box& within) const;
+  /// The stages, and then itself.
+  std::vector<const Pass*> parts() const;
   bool decodes_on_device() const;
 
-  /// How many consecutive tasks merge into one window of this state. If 1, none needs merging.
-  std::int64_t window_tasks(const Operand& state) const;
-  /// The window that a task with this box merges into, with length 1 on the reduced axes.
-  Box window(const Operand& state, const Box& task) const;
+  /// Whether several tasks contribute to an element of this state.
+  bool merges(const Operand& state) const;
+  /// How many consecutive tasks merge into one tally of this state, if there are no blocks.
+  std::int64_t tally_tasks(const Operand& state) const;
+  /// The tally that a task with this box merges into, with length 1 on the reduced axes.
+  Box tally(const Operand& state, const Box& task) const;
 };
 
 struct Budget {
   std::int64_t host = 0;
   std::int64_t device = 0;
 
+  Budget operator+(const Budget& other) const { return {host + other.host, device + other.device}; }
+  Budget operator-(const Budget& other) const { return {host - other.host, device - other.device}; }
+  friend Budget larger(const Budget& a, const Budget& b) {
+    return {std::max(a.host, b.host), std::max(a.device, b.device)};
+  }
   bool covers(const Budget& need) const { return need.host <= host && need.device <= device; }
 };
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "plan/blocking.hpp"
 #include "plan/footprint.hpp"
 #include "plan/fuse.hpp"
+#include "plan/legalize.hpp"
+#include "plan/revise.hpp"
 #include "plan/simplify.hpp"
 #include "plan/tiling.hpp"
 
@@ -18,21 +21,27 @@ constexpr std::int64_t gather_bytes = 64 * KiB;
 struct Allowance {
   Budget stores;
   std::int64_t resident_bytes = 0;
+ bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
 };
 
-/// One try at a plan.
+/// One try at a plan. It ends early if it adds to the choices.
 class Attempt {
  public:
-  Attempt(const std::vector<Output>& outputs, const Machine& machine, const Allowance& allowance)
+  Attempt(const std::vector<Output>& outputs, const Machine& machine, const Allowance& allowance,
+          Choices& choices)
       : machine_(machine),
         allowance_(allowance),
-        lowered_(lower(outputs, allowance.resident_bytes)) {
+        choices_(choices),
+        lowered_(lower(outputs, allowance.resident_bytes, choices)) {
     const auto groups = group_targets(lowered_);
+    revised_ = keep_unwindowable(lowered_, groups, choices);
+    if (revised_) return;
     place_stores(groups);
-    room_ = {machine.budget.host - plan_.intermediates.host,
-             machine.budget.device - plan_.intermediates.device};
+    room_ = machine.budget - plan_.intermediates;
     for (const auto& group : groups) add_passes(group);
   }
+
+  bool revised() const { return revised_; }
 
   /// The budget that the passes which did not fit need.
   const std::optional<Budget>& shortfall() const { return shortfall_; }
@@ -41,10 +50,15 @@ class Attempt {
     plan_.staged = machine_.staged;
     plan_.stores = std::move(lowered_.stores);
     for (std::size_t number = 0; number < plan_.passes.size(); ++number) {
-      for (const auto& operand : plan_.passes[number].operands) {
-        for (const auto store : operand.stores) {
-          if (operand.role != Role::read) plan_.stores[store].first_pass = number;
-          plan_.stores[store].last_pass = number;
+      for (const auto* part : plan_.passes[number].parts()) {
+        for (const auto& operand : part->operands) {
+          for (const auto used : operand.stores) {
+            auto& store = plan_.stores[used];
+            if (operand.role != Role::read) store.first_pass = number;
+            store.last_pass = number;
+            if (operand.role == Role::read && store.place != Place::derived) continue;
+            for (const auto& base : store.bases) plan_.stores[base.store].last_pass = number;
+          }
         }
       }
     }
@@ -64,12 +78,14 @@ class Attempt {
           if (lowered_.targets[target].reduce) addressable[store] = false;  // The host finishes it.
         }
       }
-      for (const auto used : lowered_.values_for(groups[number])) {
-        const auto& value = lowered_.values[used];
-        if (!value.view) continue;
-        lives[value.store].second = number;
-        if (!value.view->linear()) addressable[value.store] = false;
+      for (const auto& load : lowered_.loads_for(groups[number])) {
+        lives[load.store].second = number;
+        if (!load.view.linear()) addressable[load.store] = false;
       }
+    }
+    for (std::size_t store = 0; store < stores.size(); ++store) {
+      for (const auto& base : stores[store].bases)
+        addressable[store] = addressable[base.store] = false;
     }
     std::vector<std::size_t> waiting;
     for (std::size_t store = 0; store < stores.size(); ++store) {
@@ -96,18 +112,26 @@ class Attempt {
         store.place = Place::host;
         store.layout.in_memory = true;
       } else {
-        store.layout.scratch_bytes = std::min(store.bytes(), gather_bytes);
+        const auto chunk = element_count(store.layout.chunks) * width(store.layout.dtype);
+        store.layout.scratch_bytes =
+            std::max({store.layout.scratch_bytes, chunk, std::min(store.bytes(), gather_bytes)});
+        continue;
       }
+      store.layout.chunks.clear();
     }
   }
 
   void add_passes(const Group& group) {
+    if (revised_) return;
     Pass pass = fuse(lowered_, group, machine_, allowance_.resident_bytes);
-    const auto need = tile(pass, lowered_.stores, machine_, room_);
+    const auto need =
+        (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
     if (!need) {
+      revised_ = allowance_.improves_traffic && improve_traffic(pass, lowered_, machine_, room_.host, choices_);
       plan_.buffers = larger(plan_.buffers, footprint(pass, machine_));
       plan_.passes.push_back(std::move(pass));
     } else if (group.size() == 1) {
+      revised_ = split_sweep(pass, lowered_.stores, choices_);
       shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
     } else {
       const auto middle = group.begin() + std::ssize(group) / 2;
@@ -116,12 +140,10 @@ class Attempt {
     }
   }
 
-  static Budget larger(const Budget& a, const Budget& b) {
-    return {std::max(a.host, b.host), std::max(a.device, b.device)};
-  }
-
   const Machine& machine_;
   Allowance allowance_;
+  Choices& choices_;
+  bool revised_ = false;
   Lowered lowered_;
   Plan plan_;
   Budget room_;
@@ -159,20 +181,24 @@ Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
   std::vector<expr::NodePtr> roots;
   roots.reserve(outputs.size());
   for (const auto& output : outputs) roots.push_back(output.node);
-  const auto simplified = simplify(roots);
+  auto simplified = simplify(roots);
+  if (const auto legal = legalize(simplified, machine); legal != simplified)
+    simplified = simplify(legal);
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].node = simplified[i];
 
   const auto& budget = machine.budget;
   const Allowance generous{{budget.host / 2, budget.device / 4},
                            std::min(budget.host, machine.staged ? budget.device : budget.host) / 4};
   Budget need;
-  for (const auto& allowance : {generous, Allowance{}}) {
-    Attempt attempt(outputs, machine, allowance);
-    if (attempt.shortfall()) {
-      need = *attempt.shortfall();
+  for (const auto& allowance : {generous, Allowance{}, Allowance{{}, 0, false}}) {
+    Choices choices;
+    std::optional<Attempt> attempt;
+    while (!attempt || attempt->revised()) attempt.emplace(outputs, machine, allowance, choices);
+    if (attempt->shortfall()) {
+      need = *attempt->shortfall();
       continue;
     }
-    Plan plan = attempt.take();
+    Plan plan = attempt->take();
     plan.warnings = warnings_of(roots);
     return plan;
   }
@@ -185,13 +211,12 @@ Shape natural_chunks(const expr::NodePtr& node) {
   const auto elements = MiB / width(node->dtype);
   Shape chunks = leading_block(shape, elements);
   std::int64_t most = 0;
-  for (const auto number : lowered.values_for({lowered.targets.size() - 1})) {
-    const auto& value = lowered.values[number];
-    if (!value.view) continue;
-    const auto& store = lowered.stores[value.store];
-    if (store.layout.chunks.empty() || store.bytes() <= most) continue;
+  for (const auto& load : lowered.loads_for({lowered.targets.size() - 1})) {
+    const auto& store = lowered.stores[load.store];
+    if (store.layout.chunks.empty() || store.bytes() <= most || load.view.domain() != shape)
+      continue;
     most = store.bytes();
-    chunks = Grid{shape, value.view->chunk_cuts(store.layout.chunks)}.largest_cell();
+    chunks = Grid{shape, load.view.chunk_cuts(store.layout.chunks)}.largest_cell();
   }
   // Small chunks compress badly and large ones need large budgets.
   for (auto axis = shape.size(); axis-- > 0;) {

@@ -42,7 +42,7 @@ std::set<const Node*> resliced_nodes(const std::vector<NodePtr>& nodes) {
   }
   std::set<const Node*> stored;
   for (const auto& node : nodes) {
-    if (node->as<Reduce>() != nullptr) continue;  // It is stored anyway.
+    if (!node->is_fusible()) continue;  // It is stored anyway.
     auto& use = uses[node.get()];
     for (const auto& argument : node->arguments) {
       const auto& below = uses[argument.get()];

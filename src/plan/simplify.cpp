@@ -14,6 +14,22 @@ using Words = std::vector<std::int64_t>;
 
 std::int64_t address(const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
 
+template <class T>
+std::int64_t word(T value) {
+  if constexpr (std::is_same_v<T, double>) {
+    return std::bit_cast<std::int64_t>(value);
+  } else {
+    return static_cast<std::int64_t>(value);
+  }
+}
+
+Words words_of(const Selection& selection) {
+  Words words;
+  for (const auto& map : selection)
+    words.insert(words.end(), {map.start, map.step, word(map.from)});
+  return words;
+}
+
 /// What tells an operation from another of its kind.
 Words details(const Node& node) {
   return std::visit(
@@ -26,19 +42,48 @@ Words details(const Node& node) {
             return Words(bits.begin(), bits.end());
           },
           [](const Apply& op) { return Words{address(op.function)}; },
-          [](const Select& op) {
+          [](const Select& op) { return words_of(op.selection); },
+          [](const Reduce& op) {
+            return Words{address(op.reduction), static_cast<std::int64_t>(op.axes.to_ullong()),
+                         std::bit_cast<std::int64_t>(op.ddof), op.groups};
+          },
+          [](const Join& op) {
             Words words;
-            for (const auto& map : op.selection) {
-              words.insert(words.end(), {map.start, map.step, static_cast<std::int64_t>(map.from)});
+            for (const auto& start : op.starts)
+              words.insert(words.end(), start.begin(), start.end());
+            return words;
+          },
+          [](const Stencil& op) {
+            Words words{word(op.kind), word(op.mode),    op.rank,          op.up,
+                        op.down,       word(op.divisor), word(op.outside), word(op.outside_key)};
+            for (const auto* numbers : {&op.size, &op.before})
+              words.insert(words.end(), numbers->begin(), numbers->end());
+            for (const auto& tap : op.taps)
+              words.insert(words.end(), {tap.at, word(tap.weight), tap.mirror_sign});
+            return words;
+          },
+          [](const Scan& op) {
+            Words words{word(op.kind), word(op.axis)};
+            for (const auto& section : op.sections) {
+              for (const double number : section) words.push_back(word(number));
             }
             return words;
           },
-          [](const Reduce& op) {
-            return Words{address(op.reduction), static_cast<std::int64_t>(op.axes.to_ullong()),
-                         std::bit_cast<std::int64_t>(op.ddof)};
+          [](const Sort& op) { return Words{op.run}; },
+          [](const Regroup& op) {
+            return Words{op.sorted, op.fan, op.run};
           },
+          [](const Take& op) { return Words{word(op.axis)}; },
+          [](const Gather& op) {
+            auto words = words_of(op.selection);
+            words.push_back(word(op.axis));
+            return words;
+          },
+          [](const Search& op) { return Words{word(op.right)}; },
+          [](const Pack& op) { return Words{op.row}; },
+          [](const Guard& op) { return Words(op.message.begin(), op.message.end()); },
           [](const Iota&) { return Words{}; },
-          [](const Cast&) { return Words{}; },
+          [](const Cast& op) { return Words{word(op.keeps_bits)}; },
           [](const Reshape&) { return Words{}; },
       },
       node.operation);

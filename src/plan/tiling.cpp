@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/overloaded.hpp"
 #include "plan/cost.hpp"
 #include "plan/decoding.hpp"
 #include "plan/footprint.hpp"
@@ -43,12 +44,12 @@ class Tiler {
   }
 
   std::optional<Budget> run() {
-    const Budget whole = with(Grid::regular(pass_.domain, pass_.domain), 1);
-    const auto count = element_count(pass_.domain);
+    const Budget whole = with(Grid::regular(pass_.extent, pass_.extent), 1);
+    const auto count = element_count(pass_.extent);
     if (count <= std::min(most_elements_, trivial_bytes / widest_) && budget_.covers(whole))
       return {};
 
-    ladders_ = ladders(pass_.domain, streams_);
+    ladders_ = ladders(pass_.extent, streams_);
     const Budget least = least_budget(whole);
     if (!budget_.covers(least)) return least;
     choose_pieces();
@@ -85,7 +86,7 @@ class Tiler {
   }
 
   Grid smallest() const {
-    Grid grid{pass_.domain, {}};
+    Grid grid{pass_.extent, {}};
     for (const auto& ladder : ladders_) grid.cuts.push_back(ladder.front());
     return grid;
   }
@@ -101,17 +102,18 @@ class Tiler {
             std::clamp(whole.device, bare.device, bare.device + room)};
   }
 
-  /// The reduction with the most state is finished window by window, so its axes go outermost.
+  /// The reduction with the most state is finished tally by tally, so its axes go outermost.
   void choose_order() {
     std::int64_t most = 0;
     for (const auto& operand : pass_.operands) {
-      const auto count = element_count(restrict_to(pass_.domain, operand.varying));
+      const auto count =
+          element_count(restrict_to(pass_.extent, operand.varying)) * operand.planes();
       if (operand.role == Role::state && count > most) {
         most = count;
         largest_state_ = &operand;
       }
     }
-    pass_.order.resize(pass_.domain.size());
+    pass_.order.resize(pass_.extent.size());
     std::iota(pass_.order.begin(), pass_.order.end(), 0);
     if (largest_state_ == nullptr) return;
     std::stable_partition(pass_.order.begin(), pass_.order.end(),
@@ -132,12 +134,12 @@ class Tiler {
     std::optional<Candidate> best;
     for (auto axis = ladders_.size(); axis-- > 0;) {
       const auto length =
-          static_cast<double>(current.pieces.cuts[axis].longest(pass_.domain[axis]));
+          static_cast<double>(current.pieces.cuts[axis].longest(pass_.extent[axis]));
       Grid pieces = current.pieces;
       const auto& ladder = ladders_[axis];
       for (auto rung = std::ranges::find(ladder, pieces.cuts[axis]) + 1; rung != ladder.end();
            ++rung) {
-        const double growth = static_cast<double>(rung->longest(pass_.domain[axis])) / length;
+        const double growth = static_cast<double>(rung->longest(pass_.extent[axis])) / length;
         if (growth > 256 || elements * growth > static_cast<double>(most_elements_)) break;
         pieces.cuts[axis] = *rung;
         const double time = time_of(pieces, current.workers);
@@ -251,10 +253,10 @@ class Tiler {
              (machine_.staged ? std::max(128 * MiB, 512 * state) : std::max(4 * MiB, 128 * state));
     };
     const auto fewest = fewest_tasks();
-    for (auto axis = pass_.domain.size(); axis-- > 0;) {
+    for (auto axis = pass_.extent.size(); axis-- > 0;) {
       if (largest_state_->varying[axis]) continue;
       auto& cuts = pass_.tasks.cuts[axis];
-      const auto cells = cuts.cells(pass_.domain[axis]);
+      const auto cells = cuts.cells(pass_.extent[axis]);
       const auto longest =
           cuts.period * ceil_div(cells, ceil_div(fewest, pass_.tasks.count() / cells));
       while (cuts.period < longest && !long_enough()) {
@@ -272,12 +274,13 @@ class Tiler {
   }
 
   void open_fronts() {
+    if (pass_.extent != pass_.domain) return;
     for (const auto& stream : streams_)
       pass_.fronts =
           std::max(pass_.fronts, std::min<std::int64_t>(stream.layout->files, pass_.workers));
-    // Windows nest, and one that takes every task does not mind their order.
+    // Tallies nest, and one that takes every task does not mind their order.
     for (const auto& operand : pass_.operands) {
-      const auto tasks = operand.role == Role::state ? pass_.window_tasks(operand) : 1;
+      const auto tasks = operand.role == Role::state ? pass_.tally_tasks(operand) : 1;
       if (tasks < pass_.tasks.count()) pass_.front_tasks = std::max(pass_.front_tasks, tasks);
     }
   }
@@ -295,9 +298,29 @@ class Tiler {
 
 }  // namespace
 
+Shape shared_tile(const Kernel& kernel, const Shape& extent, int workers) {
+  return std::visit(Overloaded{[&](const FusedKernel&) { return Shape(extent.size(), 1); },
+                               [&](const auto& kind) { return tile_for(kind, extent, workers); }},
+                    kernel);
+}
+
 std::optional<Budget> tile(Pass& pass, const std::vector<Store>& stores, const Machine& machine,
                            const Budget& budget) {
-  return Tiler(pass, stores, machine, budget).run();
+  if (std::holds_alternative<FusedKernel>(pass.kernel))
+    return Tiler(pass, stores, machine, budget).run();
+  // The other kernels stream nothing, so tiles only share out the work.
+  pass.pieces = pass.tiles = pass.tasks = Grid::regular(
+      pass.extent,
+      machine.staged ? pass.extent : shared_tile(pass.kernel, pass.extent, machine.threads));
+  pass.order.resize(pass.domain.size());
+  std::iota(pass.order.begin(), pass.order.end(), 0);
+  pass.workers = pass.slots =
+      static_cast<int>(std::min<std::int64_t>(machine.threads, pass.tiles.count()));
+  while (!budget.covers(footprint(pass, machine))) {
+    if (pass.workers == 1) return footprint(pass, machine);
+    pass.slots = --pass.workers;
+  }
+  return std::nullopt;
 }
 
 }  // namespace headrace::plan

@@ -5,7 +5,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include "core/errors.hpp"
+#include "core/grid.hpp"
 #include "storage/flat.hpp"
 
 namespace headrace::storage {
@@ -32,18 +34,46 @@ ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
 std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<std::byte> scratch,
                                 Route /*route*/) const {
   try {
-    return read_flat([&](auto at, auto into) { file_.read(at, into); },
-                     Placement::dense(layout_.shape, width(layout_.dtype)), region.parts, to,
-                     scratch);
+    const auto read = [&](auto at, auto into) { file_.read(at, into); };
+    if (layout_.chunks.empty())
+      return read_flat(read, Placement::dense(layout_.shape, width(layout_.dtype)), region.parts,
+                       to, scratch);
+    std::int64_t bytes = 0;
+    for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
+      const auto box = intersection({chunk.origin, layout_.chunks}, Box::whole(layout_.shape));
+      bytes += read_flat(read, Placement::dense(box.extent, width(layout_.dtype), offset_of(box)),
+                         chunk.parts, to, scratch);
+    });
+    return bytes;
   } catch (const InputError& error) {
     fail<ResourceError>("a scratch file cannot be read back: {}", error.what());
   }
 }
 
 std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::byte* from,
-                                 std::span<std::byte> /*scratch*/) {
-  return write_flat([&](auto at, auto bytes) { file_.write(at, bytes); },
-                    Placement::dense(space, width(layout_.dtype)), box, from);
+                                 std::span<std::byte> scratch) {
+  const auto item = width(layout_.dtype);
+  if (layout_.chunks.empty())
+    return write_flat([&](auto at, auto bytes) { file_.write(at, bytes); },
+                      Placement::dense(space, item), box, from);
+  for (const auto& chunk : Grid::regular(space, layout_.chunks).cells_in(box)) {
+    Part part = dense_part(chunk);
+    std::ranges::transform(part.start, box.start, part.start.begin(), std::minus<>());
+    gather(from, Placement::dense(box.extent, item), {&part, 1}, scratch.data());
+    file_.write(offset_of(chunk), scratch.first(element_count(chunk.extent) * item));
+  }
+  return element_count(box.extent) * item;
+}
+
+std::int64_t ScratchArray::offset_of(const Box& chunk) const {
+  const auto steps = pitches(layout_.shape);
+  std::int64_t offset = 0;
+  std::int64_t outer = width(layout_.dtype);
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    offset += outer * chunk.start[axis] * steps[axis];
+    outer *= chunk.extent[axis];
+  }
+  return offset;
 }
 
 std::filesystem::path default_scratch_folder() {

@@ -17,6 +17,9 @@ class ScratchArray final : public Source, public Sink {
                      std::span<std::byte> scratch) override;
 
  private:
+  /// Chunks follow each other in C order, and those at the edges are not padded.
+  std::int64_t offset_of(const Box& chunk) const;
+
   Layout layout_;
   File file_;
 };

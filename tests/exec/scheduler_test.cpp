@@ -60,11 +60,11 @@ TEST_CASE("a pass gives the same bits when it runs as ranges of tasks") {
   const auto in_ranges = [&](exec::Execution& execution, const plan::Plan& plan) {
     for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
       execution.begin_pass(pass);
-      const auto count = plan.passes[pass].tasks.count();
+      const auto count = plan.passes[pass].steps();
       REQUIRE(count > 4);
       for (std::int64_t first = 0, last = 0; first < count; first = last) {
         last = std::min(count, first + dice.between(0, 4));
-        execution.run_tasks(first, last);
+        execution.run_steps(first, last);
       }
       execution.end_pass();
     }

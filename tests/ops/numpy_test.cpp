@@ -31,7 +31,7 @@ TEST_CASE("each row has a case") {
 
 TEST_CASE("what NumPy refuses is refused") {
   const auto device = cpu::make_device();
-  for (const auto* suite : {"functions", "promotion", "reductions", "programs"}) {
+  for (const auto* suite : {"functions", "promotion", "reductions", "programs", "crossing"}) {
     for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
   }
 }
@@ -55,6 +55,28 @@ TEST_CASE("programs agree with NumPy on the simulated device") {
       check_results(test_case, device, {});
       check_results(test_case, device, {.streams = static_cast<int>(seed % 4), .tile_bytes = 2000});
       check_results(test_case, device, {.budget = {3 * MiB, 1 * MiB}});
+      CHECK(device.violations() == 0);
+    }
+  }
+}
+
+TEST_CASE("work that crosses tiles agrees with NumPy and SciPy on every instruction set") {
+  for (const auto* target : cpu::supported_targets()) {
+    INFO(std::string(target->name));
+    const auto device = cpu::make_device(*target);
+    for (const auto& test_case : load_cases("crossing")) check_results(test_case, *device, {});
+  }
+}
+
+TEST_CASE("work that crosses tiles agrees with them however it is cut into blocks") {
+  const auto cpu = cpu::make_device();
+  std::uint64_t seed = 0;
+  for (const auto* suite : {"crossing", "chains"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      check_results(test_case, *cpu, {.tile_bytes = 500, .outputs_in_place = false});
+      check_results(test_case, *cpu, {.budget = {1536 * KiB}, .threads = 2});
+      SimulatedDevice device(++seed);
+      check_results(test_case, device, {.tile_bytes = 1500, .always_decode = seed % 2 == 0});
       CHECK(device.violations() == 0);
     }
   }

@@ -7,22 +7,23 @@ do not pass through Headrace's reader. cases.json says what is where.
 """
 
 import json
+import os
 import sys
 import warnings
 from pathlib import Path
 
 import h5py
 import numpy as np
+from crossing_cases import crossing_cases, random_crossing_cases
 from function_cases import function_cases, promotion_cases, reduction_cases
+from names import NAMES
 from program_cases import program_cases, random_cases
 from storage_cases import storage_cases
-
-NUMPY = {name: getattr(np, name) for name in np.__all__} | {"np": np}
 
 
 def describe(case, file, expected):
     group = file.create_group(str(len(file)))
-    scope = dict(NUMPY)
+    scope = dict(NAMES)
     for name, value in case.inputs.items():
         if callable(value):
             value(group, name)
@@ -39,7 +40,7 @@ def describe(case, file, expected):
         try:
             exec("\n".join(steps), names)
             value = np.asarray(eval(last, names))
-        except (TypeError, ValueError, IndexError, OverflowError, ZeroDivisionError):
+        except (TypeError, ValueError, IndexError, OverflowError, ZeroDivisionError, RuntimeError):
             refused.append(text)
             continue
         results.append(
@@ -71,6 +72,8 @@ def main():
         "reductions": reduction_cases(),
         "programs": program_cases(),
         "random": random_cases(),
+        "crossing": crossing_cases(),
+        "chains": random_crossing_cases(int(os.environ.get("HEADRACE_CHAINS", 60))),
         "storage": storage_cases(folder),
     }
     with (

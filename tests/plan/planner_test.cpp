@@ -28,6 +28,10 @@ std::vector<Array> random_outputs(Dice& dice) {
   return {choices[dice.between(0, 4)], choices[dice.between(0, 4)]};
 }
 
+bool each_once(const std::map<Shape, int>& decodes, std::size_t chunks) {
+  return decodes.size() == chunks && std::ranges::all_of(decodes, [](const auto& entry) { return entry.second == 1; });
+}
+
 void check_partition(const plan::Pass& pass) {
   std::set<Shape> starts;
   std::int64_t covered = 0;
@@ -104,10 +108,8 @@ TEST_CASE("with room, each chunk that a slice needs is decoded once, and no othe
     const std::unique_ptr<exec::Device> device =
         seed % 2 == 0 ? cpu::make_device() : std::make_unique<SimulatedDevice>(seed);
     compute({x * 2, max(x), sum(x, {.axis = dice.between(0, 2)})}, *device, {.threads = 2});
-    CHECK(a.source->decodes.size() == needed);
-    CHECK(std::ranges::all_of(a.source->decodes,
-                              [](const auto& entry) { return entry.second == 1; }));
-  }
+    CHECK(each_once(a.source->decodes, needed));
+}
 }
 
 TEST_CASE("a slice reaches through elementwise work and reductions") {
@@ -183,23 +185,45 @@ TEST_CASE("tasks that run at once write to different shards") {
     CHECK(plan.passes[0].task(number).box.start[0] / (1 << 27) == number % 8);
 }
 
-TEST_CASE("chunks that must be decoded again are counted") {
+TEST_CASE("chunks that disagree too much for the budget go through scratch, and are decoded once") {
   const Fake a({64, 64, 64}, {1, 64, 64});
   const Fake b({64, 64, 64}, {64, 64, 1});
   const Setup setup{.budget = {600 * KiB}, .threads = 1};
   const auto device = cpu::make_device();
   const auto output = sum(a.array + b.array);
-  const auto plan = plan_for({output}, *device, setup);
-  double planned = 0;
-  for (const auto& stream : plan::streams_of(plan.passes[0], plan.stores))
-    planned += 64 * repetition(stream, plan.passes[0].pieces);
-  compute({output}, *device, setup);
-  int decoded = 0;
-  for (const auto& source : {a.source, b.source}) {
-    for (const auto& entry : source->decodes) decoded += entry.second;
+  CHECK(plan_for({output}, *device, setup).passes.size() > 1);
+  CHECK(compute({output}, *device, setup) == compute({sum(arange(64 * 64 * 64) * 2)}, *device, {}));
+  for (const auto& source : {a.source, b.source}) CHECK(each_once(source->decodes, 64));
+}
+
+TEST_CASE("work that crosses tiles decodes each chunk once, within the budget") {
+  using Work = Array (*)(const Array&);
+  const std::vector<Work> works{
+      [](const Array& x) { return ndimage::gaussian_filter(x * 2.0, {2}) - x; },
+      [](const Array& x) { return ndimage::median_filter(x, {3}); },
+      [](const Array& x) { return hypot(ndimage::sobel(x, 0), ndimage::sobel(x, 2)); },
+      [](const Array& x) { return diff(x, 1, 0); },
+      [](const Array& x) { return transpose(x, {2, 1, 0}); },
+      [](const Array& x) { return cumsum(x, 0); },
+      [](const Array& x) { return median(x, {.axis = 0}); }};
+  for (std::size_t i = 0; i < works.size(); ++i) {
+    for (const Shape& chunks : {Shape{1, 64, 64}, {8, 16, 32}}) {
+      for (const auto budget : {2 * MiB, 64 * MiB}) {
+        INFO(i, to_string(chunks), budget);
+        const Fake a({96, 64, 64}, chunks);
+        SimulatedDevice device(i);
+        compute({works[i](a.array)}, device, {.budget = {budget, budget}, .threads = 2, .outputs_in_place = false});
+        CHECK(each_once(a.source->decodes, 96));
+        CHECK(plan::Budget{budget, budget}.covers(device.peak()));
+      }
+    }
   }
-  CHECK(decoded > 128);
-  CHECK(decoded == planned);
+}
+
+TEST_CASE("elementwise work before and after a filter is in its pass") {
+  const auto a = Fake({40, 50}, {4, 50}).array;
+  CHECK(passes({sum(ndimage::gaussian_filter(sin(a), {1}) * a)}) == 1);
+  CHECK(passes({signal::sosfilt(signal::butter(2, {0.5}), a * 2, 0) + 1}) == 1);
 }
 
 }  // namespace

@@ -38,6 +38,13 @@ class SimulatedDevice::Stream final : public exec::Stream {
     copy(host, &plan::Budget::host, device, &plan::Budget::device, bytes);
   }
 
+  void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
+            std::int64_t pitch) override {
+    for (std::int64_t row = 0; row < rows; ++row)
+      copy(to + row * pitch, &plan::Budget::device, from + row * pitch, &plan::Budget::device,
+           bytes);
+  }
+
   void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
     const auto lock = device_.enter();
     add([&device = device_, &kernel, launch] {

@@ -1,0 +1,91 @@
+// The options of the functions in filters.hpp, layout.hpp and selection.hpp. Their names and
+// defaults are NumPy's and SciPy's. A list for each axis may be one value for all.
+#pragma once
+
+#include <headrace/types.hpp>
+
+namespace headrace {
+
+/// What lies beyond the end of an axis that holds a b c d.
+enum class Boundary : std::uint8_t {
+  reflect,   ///< d c b a | a b c d, which `numpy.pad` calls symmetric.
+  constant,  ///< k k k k | a b c d
+  nearest,   ///< a a a a | a b c d, which `numpy.pad` calls edge.
+  mirror,    ///< d c b | a b c d, which `numpy.pad` calls reflect.
+  wrap,      ///< a b c d | a b c d
+};
+
+struct FilterOptions {
+  Axes axes{};
+  std::vector<Boundary> mode{Boundary::reflect};
+  double cval = 0;
+  Shape origin{0};
+  std::optional<DType> output{};
+};
+
+struct GaussianOptions {
+  Shape order{0};
+  double truncate = 4;
+  Shape radius{};  ///< Takes the place of `truncate`.
+};
+
+struct MorphologyOptions {
+  Axes axes{};
+  std::int64_t iterations = 1;
+  bool border_value = false;
+  Shape origin{0};
+};
+
+/// How many elements to add before and after an axis.
+struct Padding {
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+enum class Band : std::uint8_t { lowpass, highpass, bandpass, bandstop };
+
+struct Taper {
+  std::string name = "hamming";  ///< Or hann, blackman, bartlett, boxcar or kaiser.
+  double beta = 0;               ///< Of kaiser.
+};
+
+struct FirOptions {
+  Taper window{};
+  bool pass_zero = true;
+  bool scale = true;
+  double fs = 2;
+};
+
+struct FiltfiltOptions {
+  enum class Extension : std::uint8_t { odd, even, constant, none };
+
+  std::int64_t axis = -1;
+  Extension padtype = Extension::odd;
+  std::optional<std::int64_t> padlen{};
+};
+
+struct ResampleOptions {
+  std::int64_t axis = 0;
+  Taper window{"kaiser", 5};
+  std::vector<double> taps{};  ///< Take the place of `window`.
+  double cval = 0;
+};
+
+struct QuantileOptions {
+  enum class Method : std::uint8_t { linear, lower, higher, nearest, midpoint };
+
+  Axes axis{};
+  bool keepdims = false;
+  Method method = Method::linear;
+  bool skipna = false;  ///< As NumPy's functions whose names start with nan.
+};
+
+enum class Side : std::uint8_t { left, right };
+
+struct GroupOptions {
+  Axes axis{};  ///< By default the first ones, as many as the labels have.
+  std::optional<std::int64_t> size{};
+  bool skipna = false;
+};
+
+}  // namespace headrace

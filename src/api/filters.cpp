@@ -1,0 +1,108 @@
+#include <headrace/filters.hpp>
+
+#include "api/access.hpp"
+#include "api/lookahead.hpp"
+#include "expr/creation.hpp"
+#include "expr/filter_design.hpp"
+#include "expr/scan.hpp"
+#include "expr/stencil.hpp"
+
+namespace headrace::ndimage {
+namespace {
+
+using enum expr::Pick;
+using expr::Weighing;
+
+expr::Mesh mesh_of(const Array& array) {
+  LookaheadEvaluator evaluator;
+  return expr::Mesh::of(node_of(array), evaluator);
+}
+
+Array morphology(expr::Pick pick, const Array& x, const std::optional<Array>& structure,
+                 const MorphologyOptions& options, const std::optional<Array>& mask) {
+  return wrap(expr::binary_morphology(pick, node_of(x),
+                                      structure ? std::optional(mesh_of(*structure)) : std::nullopt,
+                                      node_or_null(mask), options));
+}
+
+}  // namespace
+
+Array gaussian_filter(const Array& x, const std::vector<double>& sigma,
+                      const FilterOptions& options, const GaussianOptions& gaussian) {
+  return wrap(expr::gaussian_filter(node_of(x), sigma, gaussian, options));
+}
+Array uniform_filter(const Array& x, const Shape& size, const FilterOptions& options) {
+  return wrap(expr::uniform_filter(node_of(x), size, options));
+}
+Array minimum_filter(const Array& x, const Shape& size, const FilterOptions& options) {
+  return wrap(expr::rank_filter(minimum, node_of(x), size, options));
+}
+Array maximum_filter(const Array& x, const Shape& size, const FilterOptions& options) {
+  return wrap(expr::rank_filter(maximum, node_of(x), size, options));
+}
+Array median_filter(const Array& x, const Shape& size, const FilterOptions& options) {
+  return wrap(expr::rank_filter(median, node_of(x), size, options));
+}
+Array minimum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
+  return wrap(expr::rank_filter(minimum, node_of(x), mesh_of(footprint.mask), options));
+}
+Array maximum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
+  return wrap(expr::rank_filter(maximum, node_of(x), mesh_of(footprint.mask), options));
+}
+Array median_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
+  return wrap(expr::rank_filter(median, node_of(x), mesh_of(footprint.mask), options));
+}
+
+Array correlate(const Array& x, const Array& weights, const FilterOptions& options) {
+  return wrap(expr::weigh(Weighing::correlate, node_of(x), mesh_of(weights), options));
+}
+Array convolve(const Array& x, const Array& weights, const FilterOptions& options) {
+  return wrap(expr::weigh(Weighing::convolve, node_of(x), mesh_of(weights), options));
+}
+Array correlate1d(const Array& x, const Array& weights, const FilterOptions& options) {
+  return wrap(expr::weigh1d(Weighing::correlate, node_of(x), mesh_of(weights), options));
+}
+Array convolve1d(const Array& x, const Array& weights, const FilterOptions& options) {
+  return wrap(expr::weigh1d(Weighing::convolve, node_of(x), mesh_of(weights), options));
+}
+Array sobel(const Array& x, std::int64_t axis, const FilterOptions& options) {
+  return wrap(expr::sobel(node_of(x), axis, options));
+}
+Array laplace(const Array& x, const FilterOptions& options) {
+  return wrap(expr::laplace(node_of(x), options));
+}
+
+Array binary_erosion(const Array& x, const std::optional<Array>& structure,
+                     const MorphologyOptions& options, const std::optional<Array>& mask) {
+  return morphology(minimum, x, structure, options, mask);
+}
+Array binary_dilation(const Array& x, const std::optional<Array>& structure,
+                      const MorphologyOptions& options, const std::optional<Array>& mask) {
+  return morphology(maximum, x, structure, options, mask);
+}
+
+}  // namespace headrace::ndimage
+
+namespace headrace::signal {
+
+Array butter(std::int64_t order, const std::vector<double>& frequencies, Band band, double fs) {
+  const auto sos = expr::butter(order, frequencies, band, fs).sections();
+  return wrap(expr::literal(sos, {std::ssize(sos) / 6, 6}));
+}
+Array firwin(std::int64_t taps, const std::vector<double>& cutoffs, const FirOptions& options) {
+  return wrap(expr::literal(expr::firwin(taps, cutoffs, options), {taps}));
+}
+Array sosfilt(const Array& sos, const Array& x, std::int64_t axis) {
+  LookaheadEvaluator evaluator;
+  return wrap(expr::sosfilt(node_of(sos), node_of(x), axis, evaluator));
+}
+Array sosfiltfilt(const Array& sos, const Array& x, const FiltfiltOptions& options) {
+  LookaheadEvaluator evaluator;
+  return wrap(expr::sosfiltfilt(node_of(sos), node_of(x), options, evaluator));
+}
+Array resample_poly(const Array& x, std::int64_t up, std::int64_t down,
+                    const ResampleOptions& options) {
+  return wrap(expr::resample_poly(node_of(x), up, down, options));
+}
+
+}  // namespace headrace::signal

@@ -1,0 +1,79 @@
+#include "exec/runner.hpp"
+
+#include "plan/footprint.hpp"
+
+namespace headrace::exec {
+
+Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
+    : context_(std::move(context)), pools_(pools), ledger_(context_, host) {
+  context_.carve(host, plan::Residence::pass, on_host_);
+  context_.resident = on_host_;
+  if (context_.device.staged()) context_.carve(device, plan::Residence::pass, context_.resident);
+}
+
+void Runner::start(Arena host, Arena device) {
+  const auto& pass = context_.pass;
+  for (int i = 0; i < pass.workers; ++i) {
+    workers_.push_back(
+        {{Lane::worker, i},
+         {host.take(pass.scratch_bytes), static_cast<std::size_t>(pass.scratch_bytes)}});
+  }
+  const Supplies supplies{context_, ledger_, host, device, pools_.streams().first(pass.slots)};
+  pipeline_ = context_.device.staged() ? staged_pipeline(supplies) : direct_pipeline(supplies);
+  for (std::size_t i = 0; i < on_host_.size(); ++i) {
+    if (on_host_[i] != nullptr) load_resident(i, on_host_[i], context_.resident[i]);
+  }
+}
+
+void Runner::load_resident(std::size_t operand, std::byte* host, std::byte* device) {
+  const auto& described = context_.pass.operands[operand];
+  const Box whole = Box::whole(restrict_to(context_.pass.domain, described.varying));
+  const auto bytes = context_.bytes_in(operand, whole);
+
+  // Slabs along the first axis that varies are contiguous. Each holds whole chunks.
+  Grid slabs = Grid::regular(whole.extent, whole.extent);
+  const auto& chunks = context_.stores.source(described.stores[0]).layout().chunks;
+  for (std::size_t axis = 0; axis < whole.extent.size(); ++axis) {
+    if (!described.varying[axis]) continue;
+    auto& cuts = slabs.cuts[axis] =
+        chunks.empty() ? Cuts{} : described.view->chunk_cuts(chunks)[axis];
+    cuts.period *= ceil_div(cuts.cells(whole.extent[axis]), ceil_div(bytes, MiB));
+    break;
+  }
+  const auto boxes = slabs.cells_in(whole);
+  const auto steps = pitches(whole.extent);
+  const auto count = std::min(boxes.size(), workers_.size());
+  pools_.in_parallel(static_cast<int>(count), [&](std::size_t worker) {
+    for (auto i = worker; i < boxes.size(); i += count) {
+      context_.read(workers_[worker], operand, boxes[i],
+                    host + dot(boxes[i].start, steps) * described.item_bytes);
+    }
+  });
+  if (!context_.device.staged()) return;
+  auto& stream = *pools_.streams()[0];
+  const auto arrived = pools_.device().make_event(Timing::off);
+  stream.upload(device, host, bytes);
+  stream.record(*arrived);
+  arrived->wait();
+}
+
+void Runner::run(const Box& box) {
+  run(box, 0, element_count(context_.tasks.positions_in(box).extent));
+}
+
+void Runner::run(const Box& box, std::int64_t first, std::int64_t last) {
+  ledger_.select(box, first, last);
+  const auto most = context_.device.staged() ? context_.pass.workers : last - first;
+  pools_.in_parallel(static_cast<int>(std::clamp<std::int64_t>(most, 1, context_.pass.workers)),
+                     [&](int number) {
+                       try {
+                         pipeline_->work(workers_[number]);
+                       } catch (...) {
+                         ledger_.abort();
+                         throw;
+                       }
+                     });
+  pipeline_->settle();
+}
+
+}  // namespace headrace::exec

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "exec/pipeline.hpp"
+#include "exec/pools.hpp"
+
+namespace headrace::exec {
+
+/// Runs the tasks of one pass, or of one stage, on the workers.
+class Runner {
+ public:
+  /// Takes the memory that lasts from one block to the next.
+  Runner(PassContext context, Pools& pools, Arena& host, Arena& device);
+  /// Takes the rest, which the other stages may use between its runs.
+  void start(Arena host, Arena device);
+
+  const plan::Pass& pass() const { return context_.pass; }
+  /// All the tasks in a box, or a range of them. When it returns, they are wholly done.
+  void run(const Box& box);
+  void run(const Box& box, std::int64_t first, std::int64_t last);
+
+ private:
+  void load_resident(std::size_t operand, std::byte* host, std::byte* device);
+
+  PassContext context_;
+  Pools& pools_;
+  Ledger ledger_;
+  Buffers on_host_;
+  std::vector<Worker> workers_;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace headrace::exec

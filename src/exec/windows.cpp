@@ -1,0 +1,69 @@
+#include "exec/windows.hpp"
+
+#include <algorithm>
+
+namespace headrace::exec {
+
+Windows::Windows(const plan::Sweep& sweep, Stores& stores, Pools& pools, Arena& memory)
+    : stores_(stores), pools_(pools), slid_(pools.device().make_event(Timing::off)) {
+  for (const auto& window : sweep.windows)
+    states_.push_back({&window, memory.take(window.bytes())});
+}
+
+void Windows::move_to(const Box& block, int workers) {
+  for (auto& state : states_) {
+    const auto& window = *state.window;
+    const Box need = state.missing = window.need(block);
+    if (element_count(need.extent) == 0) continue;
+    if (intersection(need, {need.start, window.capacity}) != need)
+      throw Error("internal error: a block needs more of a window than was planned");
+    const auto axis = window.sliding.value_or(0);
+    const auto others = ~AxisSet().set(axis);
+    if (!state.held.start.empty() && restrict_to(need, others) == restrict_to(state.held, others)) {
+      const auto shift = need.start[axis] - state.held.start[axis];
+      const auto kept = state.held.extent[axis] - shift;
+      if (shift >= 0 && kept > 0) {
+        state.missing.start[axis] += kept;
+        state.missing.extent[axis] = std::max<std::int64_t>(0, need.extent[axis] - kept);
+        if (kept >= need.extent[axis]) continue;
+        if (shift > 0) slide(state, shift, kept, workers);
+      }
+    }
+    state.held = need;
+    stores_.show(window.store, state.data, dot(need.start, pitches(window.capacity)));
+  }
+}
+
+/// In steps of at most the shift, so that no copy overlaps itself.
+void Windows::slide(const State& state, std::int64_t shift, std::int64_t kept, int workers) {
+  const auto& window = *state.window;
+  const auto plane = pitches(window.capacity)[*window.sliding] * window.item_bytes;
+  const auto pitch = plane * window.capacity[*window.sliding];
+  const auto rows = element_count(window.capacity) * window.item_bytes / pitch;
+  auto& stream = *pools_.streams()[0];
+  for (std::int64_t done = 0; done < kept; done += shift) {
+    const auto bytes = std::min(shift, kept - done) * plane;
+    const auto shares =
+        pools_.device().staged() ? 1 : std::clamp<std::int64_t>(bytes * rows / MiB, 1, workers);
+    pools_.in_parallel(static_cast<int>(shares), [&](int share) {
+      const auto first = even_start(bytes, shares, share);
+      auto* to = state.data + done * plane + first;
+      stream.copy(to, to + shift * plane, even_start(bytes, shares, share + 1) - first, rows,
+                  pitch);
+    });
+  }
+  stream.record(*slid_);
+  slid_->wait();
+}
+
+Box Windows::missing(const plan::Pass& stage) const {
+  const auto store =
+      std::ranges::find(stage.operands, plan::Role::write, &plan::Operand::role)->stores[0];
+  const auto state =
+      std::ranges::find(states_, store, [](const State& each) { return each.window->store; });
+  Box box = intersection(state->missing, {stage.origin, stage.domain});
+  std::ranges::transform(box.start, stage.origin, box.start.begin(), std::minus<>());
+  return box;
+}
+
+}  // namespace headrace::exec

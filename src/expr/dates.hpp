@@ -1,0 +1,12 @@
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::expr {
+
+enum class DatePart : std::uint8_t { year, month, day, dayofyear };
+
+/// Of times that have `units` and perhaps a `calendar`, as int64. A missing time gives -1.
+NodePtr date_part(DatePart part, const NodePtr& times);
+
+}  // namespace headrace::expr

@@ -1,0 +1,75 @@
+#include "expr/evaluator.hpp"
+
+#include <cstring>
+#include "core/errors.hpp"
+#include "expr/creation.hpp"
+#include "expr/layout.hpp"
+#include "expr/reduce.hpp"
+#include "expr/scan.hpp"
+#include "expr/term.hpp"
+
+namespace headrace::expr {
+
+NodePtr Evaluator::store(const NodePtr& /*node*/) {
+  fail<ProgramError>("this needs an array to be computed, which cannot be done here");
+}
+
+template <class T>
+std::vector<T> Evaluator::values(const NodePtr& node) {
+  std::vector<T> result(element_count(node->shape));
+  if (result.empty()) return result;
+  const auto stored = known_values(node) ? node : store(reshape(cast(node, dtype_of<T>()), {-1}));
+  if (const auto known = known_values(stored)) {
+    for (std::size_t i = 0; i < result.size(); ++i)
+      std::memcpy(&result[i], ops::encode((*known)[i], dtype_of<T>()).data(), sizeof(T));
+  } else {
+    stored->template as<Input>()->source->read(
+        View(stored->shape).region(Box::whole(stored->shape)),
+        reinterpret_cast<std::byte*>(result.data()), {}, Route::cached);
+  }
+  return result;
+}
+
+std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what) {
+  constexpr std::int64_t most = 1 << 20;
+  if (is_complex(node->dtype) || element_count(node->shape) > most)
+    fail<ProgramError>("{} must be at most {} real numbers", what, most);
+  return values<double>(node);
+}
+
+Shape Evaluator::integers(const NodePtr& node) { return values<std::int64_t>(node); }
+
+const Mask& Evaluator::count(const NodePtr& mask) {
+  if (const auto known = masks_.find(mask); known != masks_.end()) return known->second;
+  const auto length = element_count(mask->shape);
+  const auto keep = [&](const NodePtr& node) {
+    return estimates() || length == 0 ? node : store(node);
+  };
+  const auto flat = keep(reshape(cast(mask, DType::boolean), {-1}));
+  const auto whole = length / Pack::block * Pack::block;
+  const auto counted = [&](const Slice& part, const Shape& rows) {
+    return reduce("count_nonzero", reshape(index(flat, {part}), rows), {.axis = 1});
+  };
+  const auto counts =
+      keep(cumsum(concatenate({full({1}, whole_number(0), {}),
+                               counted({0, whole}, {whole / Pack::block, Pack::block}),
+                               counted({whole}, {1, length - whole})},
+                              0),
+                  0, {}));
+  const auto total = index(counts, {-1});
+  if (estimates()) {
+    const auto message = "a length was estimated, so the program can only be explained";
+    return masks_[mask] = {flat, guarded(counts, Term(total) < length, message), length};
+  }
+  return masks_[mask] = {flat, counts, length == 0 ? 0 : integers(total)[0]};
+}
+
+NodePtr guarded(const NodePtr& x, const NodePtr& wrong, std::string message) {
+  if (element_count(wrong->shape) == 0) return x;
+  const auto any = reduce("any", wrong, {.keepdims = true});
+  Node node{Guard{std::move(message)}, {as_array(x), any}, x->dtype, x->shape};
+  node.labels = x->labels;
+  return make(std::move(node));
+}
+
+}  // namespace headrace::expr

@@ -1,0 +1,265 @@
+#include "expr/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "expr/creation.hpp"
+#include "expr/indexing.hpp"
+#include "expr/labels.hpp"
+#include "expr/order.hpp"
+#include "expr/reduce.hpp"
+#include "expr/scan.hpp"
+#include "expr/term.hpp"
+
+namespace headrace::expr {
+namespace {
+
+std::shared_ptr<const Attributes> attributes_or_null(const NodePtr& node) {
+  return node->labels ? node->labels->attributes : nullptr;
+}
+
+/// Attributes and coordinates last only if the parts all come from one array. Those of two might be
+/// in different units.
+LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DType dtype) {
+  const auto merged = merged_labels(parts);
+  Labels labels{merged ? merged->axes : std::vector<Axis>(parts[0]->shape.size()),
+                attributes_or_null(parts[0])};
+  std::vector<NodePtr> coordinates;
+  for (const auto& part : parts) {
+    if (attributes_or_null(part) != labels.attributes || part->dtype != dtype)
+      labels.attributes = nullptr;
+    const auto coordinate = axes_of(*part)[axis].coordinate;
+    if (coordinate && attributes_or_null(coordinate) ==
+                          attributes_or_null(coordinates.empty() ? coordinate : coordinates[0]))
+      coordinates.push_back(coordinate);
+  }
+  labels.axes[axis] = {labels.axes[axis].name,
+                       coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr};
+  return merged || labels.attributes ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
+}
+
+/// The index within an axis of this length that stands for each of `outside`.
+Term folded(const Term& outside, std::int64_t length, Boundary mode) {
+  if (mode == Boundary::nearest || length == 1) return within(outside, 0, length - 1);
+  if (mode == Boundary::wrap) return outside % length;
+  const auto period = mode == Boundary::reflect ? 2 * length : 2 * length - 2;
+  const auto turn = outside % period;
+  return where(turn < length, turn, (mode == Boundary::reflect ? period - 1 : period) - turn);
+}
+
+/// What continues an axis for `width` elements before its start or after its end.
+NodePtr margin(const NodePtr& x, std::size_t axis, std::int64_t width, Side side, Boundary mode) {
+  const auto length = x->shape[axis];
+  const bool left = side == Side::left;
+  if (width == 0) return slice_axis(x, axis, {0, 0});
+  if (length == 0) fail<ProgramError>("axis {} is empty, so only a constant can extend it", axis);
+  if (mode == Boundary::nearest) {
+    auto shape = x->shape;
+    shape[axis] = width;
+    return broadcast(slice_axis(x, axis, left ? Slice{0, 1} : Slice{-1}), shape);
+  }
+  if (width >= length)
+    return take_unchecked(x, folded(Term(iota(width)) + (left ? -width : length), length, mode),
+                          axis);
+  if (mode == Boundary::wrap) return slice_axis(x, axis, left ? Slice{-width} : Slice{0, width});
+  const std::int64_t skipped = mode == Boundary::mirror ? 1 : 0;
+  const auto first = left ? skipped : length - skipped - width;
+  return flip(slice_axis(x, axis, {first, first + width}), static_cast<std::int64_t>(axis));
+}
+
+}  // namespace
+
+NodePtr transpose(const NodePtr& x, const Axes& axes) {
+  const auto rank = x->shape.size();
+  Shape order(rank);
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (axes.listed) order = *axes.listed;
+  if (normal_axes(order, rank).count() != rank)
+    fail<ProgramError>("the axes {} do not name each of an array's {} once", to_string(order),
+                       rank);
+  Selection selection(rank);
+  Shape shape;
+  std::vector<Axis> labels;
+  for (const auto listed : order) {
+    const auto axis = normal_axis(listed, rank);
+    if (x->shape[axis] != 1) selection[axis] = {.step = 1, .from = shape.size()};
+    shape.push_back(x->shape[axis]);
+    if (x->labels) labels.push_back(x->labels->axes[axis]);
+  }
+  return select(as_array(x), std::move(selection), std::move(shape), std::move(labels));
+}
+
+NodePtr swapaxes(const NodePtr& x, std::int64_t first, std::int64_t second) {
+  Shape order(x->shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto [a, b] =
+      std::pair(normal_axis(first, order.size()), normal_axis(second, order.size()));
+  std::swap(order[a], order[b]);
+  return transpose(x, order);
+}
+
+NodePtr moveaxis(const NodePtr& x, const Shape& source, const Shape& destination) {
+  const auto rank = x->shape.size();
+  if (source.size() != destination.size())
+    fail<ProgramError>("{} axes cannot be moved to {} places", source.size(), destination.size());
+  const auto [moved, filled] = std::pair(normal_axes(source, rank), normal_axes(destination, rank));
+  Shape order(rank);
+  for (std::size_t i = 0; i < source.size(); ++i)
+    order[normal_axis(destination[i], rank)] = source[i];
+  for (std::size_t from = 0, to = 0; from < rank; ++from) {
+    if (moved[from]) continue;
+    while (filled[to]) ++to;
+    order[to++] = static_cast<std::int64_t>(from);
+  }
+  return transpose(x, order);
+}
+
+NodePtr flip(const NodePtr& x, const Axes& axes) {
+  const auto flipped = normal_axes(axes, x->shape.size());
+  std::vector<Index> indices;
+  for (std::size_t axis = 0; axis < x->shape.size(); ++axis)
+    indices.emplace_back(Slice{.step = flipped[axis] ? -1 : 1});
+  return index(as_array(x), indices);
+}
+
+NodePtr along_axis(const NodePtr& x, std::size_t axis, std::size_t rank) {
+  Shape shape(rank, 1);
+  shape[axis] = x->shape[0];
+  return reshape(x, shape);
+}
+
+NodePtr slice_axis(const NodePtr& x, std::size_t axis, const Slice& slice) {
+  std::vector<Index> indices(axis + 1, Slice{});
+  indices.back() = slice;
+  return index(x, indices);
+}
+
+NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis,
+                    std::optional<DType> dtype) {
+  if (parts.empty()) fail<ProgramError>("there are no arrays to join");
+  for (auto& part : parts) part = axis ? as_array(part) : reshape(as_array(part), {-1});
+  const auto along = normal_axis(axis.value_or(0), parts[0]->shape.size());
+  const auto others = ~AxisSet().set(along);
+  Node node{Join{}, {}, dtype.value_or(common_dtype(parts)), parts[0]->shape};
+  node.shape[along] = 0;
+  for (const auto& part : parts) {
+    if (restrict_to(part->shape, others) != restrict_to(node.shape, others)) {
+      fail<ProgramError>("the shapes {} and {} cannot be joined along axis {}",
+                         to_string(parts[0]->shape), to_string(part->shape), along);
+    }
+    require_usable(*part);
+    if (part->shape[along] == 0) continue;
+    std::get<Join>(node.operation).starts.emplace_back(node.shape.size())[along] =
+        node.shape[along];
+    node.arguments.push_back(cast(part, node.dtype));
+    node.shape[along] += part->shape[along];
+    check_shape(node.shape);
+  }
+  if (element_count(node.shape) == 0) return full(node.shape, whole_number(0), node.dtype);
+  if (node.arguments.size() == 1) return node.arguments[0];
+  std::erase_if(parts, [&](const NodePtr& part) { return part->shape[along] == 0; });
+  node.labels = joined_labels(parts, along, node.dtype);
+  return make(std::move(node));
+}
+
+NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional<DType> dtype) {
+  for (const auto& part : parts) {
+    if (part->shape != parts[0]->shape)
+      fail<ProgramError>("the shapes {} and {} cannot be stacked", to_string(parts[0]->shape),
+                         to_string(part->shape));
+  }
+  for (auto& part : parts) part = expand_dims(as_array(part), {axis});
+  return concatenate(std::move(parts), axis, dtype);
+}
+
+NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
+  if (!axes.listed) return reshape(roll(reshape(as_array(x), {-1}), shifts, 0), x->shape);
+  const auto& listed = *axes.listed;
+  const auto count = listed.size() == 1 ? shifts.size() : listed.size();
+  if (shifts.size() != count && shifts.size() != 1)
+    fail<ProgramError>("{} shifts do not suit {} axes", shifts.size(), listed.size());
+  auto result = as_array(x);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto axis = normal_axis(listed[i % listed.size()], x->shape.size());
+    const auto length = std::max<std::int64_t>(1, x->shape[axis]);
+    const auto cut = length - (shifts[i % shifts.size()] % length + length) % length;
+    result =
+        concatenate({slice_axis(result, axis, {cut}), slice_axis(result, axis, {0, cut})}, axis);
+  }
+  if (!result->labels) return result;
+  // The values move, and the coordinates stay.
+  return with_labels(result, {axes_of(*x), result->labels->attributes});
+}
+
+NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int64_t> axis,
+               Evaluator& evaluator) {
+  if (!axis) return repeat(reshape(as_array(x), {-1}), repeats, 0, evaluator);
+  const auto along = normal_axis(*axis, x->shape.size());
+  const bool same_for_all = element_count(repeats->shape) == 1;
+  if (is_inexact(repeats->dtype) || repeats->shape.size() > 1 ||
+      (!same_for_all && repeats->shape[0] != x->shape[along]))
+    fail<ProgramError>("repeats are one integer, or one for each of {} indices", x->shape[along]);
+  if (element_count(repeats->shape) == 0) return x;
+  const auto counts = cast(repeats, DType::int64);
+  const auto known = evaluator.integers(
+      same_for_all ? counts
+                   : stack({reduce("min", counts, {}), reduce("sum", counts, {})}, {2}, {}));
+  if (known[0] < 0) fail<ProgramError>("an element cannot be repeated {} times", known[0]);
+  if (!same_for_all)
+    return take_unchecked(x, searchsorted(cumsum(counts, 0, {}), iota(known[1]), Side::right),
+                          along);
+  const auto spread = expand_dims(x, {static_cast<std::int64_t>(along) + 1});
+  auto shape = spread->shape;
+  shape[along + 1] = known[0];
+  const auto repeated = broadcast(spread, shape);
+  shape = x->shape;
+  shape[along] *= known[0];
+  return reshape(repeated, shape);
+}
+
+NodePtr tile(const NodePtr& x, Shape repeats) {
+  const auto rank = std::max(repeats.size(), x->shape.size());
+  repeats.insert(repeats.begin(), rank - repeats.size(), 1);
+  Shape shape = x->shape;
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  Shape spaced;
+  Shape spread;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (repeats[axis] != 1) {
+      spaced.push_back(1);
+      spread.push_back(repeats[axis]);
+    }
+    spaced.push_back(shape[axis]);
+    spread.push_back(shape[axis]);
+  }
+  check_shape(spread);
+  std::ranges::transform(shape, repeats, shape.begin(), std::multiplies<>());
+  return reshape(broadcast(reshape(as_array(x), spaced), spread), shape);
+}
+
+NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode, const NodePtr& values) {
+  const auto rank = x->shape.size();
+  if (widths.size() == 1) widths.assign(rank, Padding(widths[0]));
+  if (widths.size() != rank)
+    fail<ProgramError>("{} pairs of widths do not suit {} axes", widths.size(), rank);
+  const auto constants = broadcast(cast(values ? values : whole_number(0), x->dtype),
+                                   {static_cast<std::int64_t>(rank), 2});
+  auto result = as_array(x);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const auto side = [&](std::int64_t width, Side which) {
+      if (width < 0) fail<ProgramError>("an axis cannot be padded by {} elements", width);
+      if (mode != Boundary::constant) return margin(result, axis, width, which, mode);
+      auto shape = result->shape;
+      shape[axis] = width;
+      return broadcast(
+          index(constants, {static_cast<std::int64_t>(axis), which == Side::left ? 0 : 1}), shape);
+    };
+    result = concatenate(
+        {side(widths[axis].before, Side::left), result, side(widths[axis].after, Side::right)},
+        axis);
+  }
+  return result;
+}
+
+}  // namespace headrace::expr

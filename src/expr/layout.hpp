@@ -1,0 +1,31 @@
+// Builders that rearrange, repeat and join arrays. Each is NumPy's function of that name.
+#pragma once
+
+#include "expr/evaluator.hpp"
+
+namespace headrace::expr {
+
+/// Without axes, it reverses them.
+NodePtr transpose(const NodePtr& x, const Axes& axes = {});
+NodePtr swapaxes(const NodePtr& x, std::int64_t first, std::int64_t second);
+NodePtr moveaxis(const NodePtr& x, const Shape& source, const Shape& destination);
+NodePtr flip(const NodePtr& x, const Axes& axes);
+
+/// An array with one axis, as that axis of `rank`.
+NodePtr along_axis(const NodePtr& x, std::size_t axis, std::size_t rank);
+NodePtr slice_axis(const NodePtr& x, std::size_t axis, const Slice& slice);
+
+NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis,
+                    std::optional<DType> dtype = {});
+/// NumPy's stack.
+NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional<DType> dtype = {});
+NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes);
+NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int64_t> axis,
+               Evaluator& evaluator);
+NodePtr tile(const NodePtr& x, Shape repeats);
+
+/// `values` are for the constant mode, and broadcast to a pair for each axis.
+NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode,
+            const NodePtr& values = nullptr);
+
+}  // namespace headrace::expr

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::expr {
+
+/// NumPy's functions of these names. All are exact.
+NodePtr quantile(const NodePtr& x, const NodePtr& q, const QuantileOptions& options);
+NodePtr percentile(const NodePtr& x, const NodePtr& q, const QuantileOptions& options);
+NodePtr median(const NodePtr& x, const QuantileOptions& options);
+
+}  // namespace headrace::expr

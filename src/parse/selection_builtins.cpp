@@ -1,0 +1,202 @@
+// Order, selection, groups and dates.
+#include "expr/creation.hpp"
+#include "expr/dates.hpp"
+#include "expr/groups.hpp"
+#include "expr/indexing.hpp"
+#include "expr/order.hpp"
+#include "expr/quantile.hpp"
+#include "expr/term.hpp"
+#include "parse/semantics.hpp"
+#include "parse/tables.hpp"
+
+namespace headrace::parse {
+namespace {
+
+using namespace expr;
+
+Value tuple_of_nodes(const std::vector<NodePtr>& nodes) {
+  std::vector<Value> items(nodes.size());
+  std::ranges::transform(nodes, items.begin(), [](const NodePtr& node) { return Value{node}; });
+  return items.size() == 1 ? items[0] : tuple_of(std::move(items));
+}
+
+/// Every kind gives what the stable one does.
+template <auto Sort>
+Value call_sort(Args args) {
+  args.optional("kind", [](const Value& value) {
+    return to_choice<int>(value,
+                          {{"stable", 0}, {"quicksort", 0}, {"mergesort", 0}, {"heapsort", 0}});
+  });
+  return {Sort(args.node("a"), args.axis_or(-1))};
+}
+
+Value call_searchsorted(Args args) {
+  const auto side = args.optional("side", [](const Value& value) {
+    return to_choice<Side>(value, {{"left", Side::left}, {"right", Side::right}});
+  });
+  return {searchsorted(args.node("a"), args.node("v"), side.value_or(Side::left))};
+}
+
+Value call_unique(Args args) {
+  const auto x = as_array(args.node("ar"));
+  const auto [values, counts] = unique(x, args.evaluator());
+  std::vector results{values};
+  if (args.flag("return_index")) {
+    const auto flat = reshape(x, {-1});
+    results.push_back(group_extreme("min", iota(flat->shape[0]),
+                                    searchsorted(values, flat, Side::left), values->shape[0]));
+  }
+  if (args.flag("return_inverse")) results.push_back(searchsorted(values, x, Side::left));
+  if (args.flag("return_counts")) results.push_back(counts);
+  return tuple_of_nodes(results);
+}
+
+template <bool SkipsNan>
+QuantileOptions quantile_options(Args args) {
+  using enum QuantileOptions::Method;
+  const auto method = args.optional("method", [](const Value& value) {
+    return to_choice<QuantileOptions::Method>(value, {{"linear", linear},
+                                                      {"lower", lower},
+                                                      {"higher", higher},
+                                                      {"nearest", nearest},
+                                                      {"midpoint", midpoint}});
+  });
+  return {args.axes(), args.flag("keepdims"), method.value_or(linear), SkipsNan};
+}
+
+template <auto Function, bool SkipsNan>
+Value call_quantile(Args args) {
+  return {Function(args.node("a"), args.node("q"), quantile_options<SkipsNan>(args))};
+}
+
+Value call_nonzero(Args args) {
+  const auto indices = nonzero(args.node("a"), args.evaluator());
+  return indices.size() == 1 ? tuple_of(std::vector{Value{indices[0]}}) : tuple_of_nodes(indices);
+}
+
+Bins bins_of(const std::optional<Value>& bins, const std::optional<Value>& range) {
+  Bins result;
+  if (bins && bins->as<std::string>() != nullptr)
+    fail<ProgramError>("bins are a count or their edges; rules such as {} are not supported",
+                       kind_name(*bins));
+  if (bins && !to_node(*bins)->shape.empty()) result.edges = to_node(*bins);
+  if (bins && !result.edges) result.count = to_integer(*bins);
+  if (!range || range->as<None>() != nullptr) return result;
+  const auto ends = unpack(*range);
+  if (ends.size() != 2 || !to_node(ends[0])->shape.empty() || !to_node(ends[1])->shape.empty())
+    fail<ProgramError>("a range is two numbers");
+  result.low = to_node(ends[0]);
+  result.high = to_node(ends[1]);
+  return result;
+}
+
+Value call_histogram(Args args, const std::vector<NodePtr>& values) {
+  const auto bins = args.optional("bins", std::identity());
+  const auto range = args.optional("range", std::identity());
+  std::vector<Bins> each;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto own = [&](const std::optional<Value>& given) {
+      const auto* node = given ? given->as<NodePtr>() : nullptr;
+      const bool pair =
+          given && (node != nullptr ? !(*node)->shape.empty() && (*node)->shape[0] == 2
+                                    : unpack(*given).size() == 2);
+      return values.size() == 2 && pair ? unpack(*given)[i] : given;
+    };
+    each.push_back(values.size() == 1 ? bins_of(bins, range) : bins_of(own(bins), own(range)));
+  }
+  auto [counts, edges] =
+      histogram(values, each, args.optional_node("weights"), args.flag("density"));
+  edges.insert(edges.begin(), counts);
+  return tuple_of_nodes(edges);
+}
+
+Value call_average(Args args) {
+  const auto [mean, weight] =
+      average(args.node("a"), args.optional_node("weights"), {args.axes(), args.flag("keepdims")});
+  return args.flag("returned") ? tuple_of_nodes({mean, weight}) : Value{mean};
+}
+
+Value call_group(std::string_view name, Args args) {
+  return {group(name, args.node("x"), args.node("labels"),
+                {args.axes(), args.optional("size", to_integer), args.flag("skipna")},
+                args.evaluator())};
+}
+
+template <DatePart Part>
+Value call_date(Args args) {
+  return {date_part(Part, args.node("time"))};
+}
+
+constexpr std::string_view by_group = "x labels axis? size? skipna?";
+constexpr std::string_view by_share = "a q axis? * method? keepdims?";
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
+constexpr Builtin selection_rows[] = {
+    {"argsort", "a axis? kind? * stable?", call_sort<argsort>},
+    {"average", "a axis? weights? returned? * keepdims?", call_average},
+    {"bincount", "x weights? minlength?",
+     [](Args a) {
+       return Value{bincount(a.node("x"), a.optional_node("weights"), a.integer("minlength", 0),
+                             a.evaluator())};
+     }},
+    {"day", "time", call_date<DatePart::day>},
+    {"dayofyear", "time", call_date<DatePart::dayofyear>},
+    {"digitize", "x bins right?",
+     [](Args a) {
+       return Value{
+           digitize(a.node("x"), a.node("bins"), a.flag("right") ? Side::right : Side::left)};
+     }},
+    {"flatnonzero", "a", [](Args a) { return Value{flatnonzero(a.node("a"), a.evaluator())}; }},
+    {"group_count", by_group, [](Args a) { return call_group("count", a); }},
+    {"group_max", by_group, [](Args a) { return call_group("max", a); }},
+    {"group_mean", by_group, [](Args a) { return call_group("mean", a); }},
+    {"group_min", by_group, [](Args a) { return call_group("min", a); }},
+    {"group_std", by_group, [](Args a) { return call_group("std", a); }},
+    {"group_sum", by_group, [](Args a) { return call_group("sum", a); }},
+    {"histogram", "a bins? range? density? weights?",
+     [](Args a) { return call_histogram(a, {a.node("a")}); }},
+    {"histogram2d", "x y bins? range? density? weights?",
+     [](Args a) {
+       return call_histogram(a, {a.node("x"), a.node("y")});
+     }},
+    {"interp", "x xp fp left? right?",
+     [](Args a) {
+       return Value{interp(a.node("x"), a.node("xp"), a.node("fp"), a.optional_node("left"),
+                           a.optional_node("right"))};
+     }},
+    {"isin", "element test_elements assume_unique? invert?",
+     [](Args a) {
+       const Term found = isin(a.node("element"), a.node("test_elements"));
+       return Value{NodePtr(a.flag("invert") ? ~found : found)};
+     }},
+    {"median", "a axis? * keepdims?",
+     [](Args a) { return Value{median(a.node("a"), quantile_options<false>(a))}; }},
+    {"month", "time", call_date<DatePart::month>},
+    {"nanmedian", "a axis? * keepdims?",
+     [](Args a) { return Value{median(a.node("a"), quantile_options<true>(a))}; }},
+    {"nanpercentile", by_share, call_quantile<percentile, true>},
+    {"nanquantile", by_share, call_quantile<quantile, true>},
+    {"nonzero", "a", call_nonzero},
+    {"percentile", by_share, call_quantile<percentile, false>},
+    {"ptp", "a axis? * keepdims?",
+     [](Args a) {
+       return Value{ptp(a.node("a"), {a.axes(), a.flag("keepdims")})};
+     }},
+    {"quantile", by_share, call_quantile<quantile, false>},
+    {"searchsorted", "a v side?", call_searchsorted},
+    {"sort", "a axis? kind? * stable?", call_sort<expr::sort>},
+    {"take", "a indices axis?",
+     [](Args a) { return Value{take(a.node("a"), a.node("indices"), a.axis_or({}))}; }},
+    {"take_along_axis", "arr indices axis?",
+     [](Args a) {
+       return Value{take_along_axis(a.node("arr"), a.node("indices"), a.integer("axis", -1))};
+     }},
+    {"unique", "ar return_index? return_inverse? return_counts?", call_unique},
+    {"year", "time", call_date<DatePart::year>},
+};
+
+}  // namespace
+
+std::span<const Builtin> selection_builtins() { return selection_rows; }
+
+}  // namespace headrace::parse

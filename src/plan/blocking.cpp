@@ -1,0 +1,322 @@
+#include "plan/blocking.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "plan/cost.hpp"
+#include "plan/footprint.hpp"
+#include "plan/tiling.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// What each worker loses whenever a stage ends, waiting for the last.
+constexpr double stage_end_ns = 100e3;
+constexpr double fresh_memory_ns_per_byte = 0.2;
+/// For writing a window and reading it back, once the windows have outgrown the cache.
+constexpr double window_ns_per_byte = 0.08;
+constexpr double cached_window_bytes = 8 << 20;
+/// Windows that take no more than this are not worth cutting.
+constexpr std::int64_t trivial_window_bytes = 256 * KiB;
+
+/// What a pass or one of its stages does over a whole sweep.
+struct Share {
+  Shape step;             ///< The box that it usually computes at once.
+  double elements = 1;    ///< In all.
+  double redecoding = 1;  ///< How often it decodes a chunk.
+  double stream_ns = 0;
+};
+
+class Blocker {
+ public:
+  Blocker(Pass& pass, const std::vector<Store>& stores, const Machine& machine)
+      : pass_(pass), stores_(stores), machine_(machine), units_(pass.domain.size(), 1) {
+    for (const auto* part : pass.parts()) streams_.push_back(streams_of(*part, stores));
+    for (const auto& stream : streams_.back()) {
+      if (stream.operand->role != Role::write || stream.layout->chunks.empty()) continue;
+      for (std::size_t axis = 0; axis < units_.size(); ++axis)
+        units_[axis] = std::lcm(units_[axis], stream.chunks[axis].period);
+    }
+  }
+
+  std::optional<Budget> run(const Budget& budget) {
+    list_candidates();
+    std::ranges::stable_sort(candidates_, {}, &Candidate::time);
+    // The rest is for pieces, which are what lets all workers read.
+    for (const double share : {0.6, 0.3}) {
+      const auto best = std::ranges::find_if(candidates_, [&](const Candidate& each) {
+        return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
+               static_cast<double>(each.memory.device) <=
+                   share * static_cast<double>(budget.device);
+      });
+      if (best != candidates_.end() && !adopt(best->sweep, budget)) return std::nullopt;
+    }
+    const auto least = std::ranges::min_element(candidates_, {}, &Candidate::bytes);
+    return adopt(least->sweep, budget);
+  }
+
+ private:
+  struct Candidate {
+    Sweep sweep;
+    Budget memory{};
+    double time = 0;
+
+    std::int64_t bytes() const { return memory.host + memory.device; }
+  };
+
+  void list_candidates() {
+    const auto rank = pass_.domain.size();
+    const bool scans = std::ranges::any_of(pass_.stages, [](const Pass& stage) {
+      return std::holds_alternative<ScanKernel>(stage.kernel);
+    });
+    candidates_.push_back(candidate(pass_.domain, rank - 1, false));
+    if (candidates_[0].bytes() <= trivial_window_bytes && machine_.tile_bytes == 0) return;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      if (pass_.domain[axis] == 1) continue;
+      descend(axis, false);
+      if (scans) descend(axis, true);
+    }
+    // The size that the user set holds for the windows too, as far as it can.
+    const auto too_large = [&](const Candidate& each) {
+      return each.sweep.bytes() > 16 * machine_.tile_bytes;
+    };
+    if (!std::ranges::all_of(candidates_, too_large)) std::erase_if(candidates_, too_large);
+  }
+
+  /// Halves the blocks again and again, along whichever axis saves memory at the least cost.
+  void descend(std::size_t sweep_axis, bool backwards) {
+    Candidate current = candidate(pass_.domain, sweep_axis, backwards);
+    for (;;) {
+      std::optional<Candidate> best;
+      double least_loss = INFINITY;
+      for (std::size_t axis = 0; axis < pass_.domain.size(); ++axis) {
+        // A halo can hide what the first halvings save.
+        auto block = current.sweep.blocks.largest_cell();
+        for (auto half = halved(current.sweep, axis, block[axis]); half < block[axis];
+             half = halved(current.sweep, axis, half)) {
+          block[axis] = half;
+          auto next = candidate(block, sweep_axis, backwards);
+          const double saved =
+              std::log(static_cast<double>(current.bytes()) / static_cast<double>(next.bytes()));
+          if (saved < 0.02) continue;
+          if (const double loss = std::log(next.time / current.time) / saved; loss < least_loss) {
+            least_loss = loss;
+            best = std::move(next);
+          }
+          break;
+        }
+      }
+      if (!best) return;
+      candidates_.push_back(current = std::move(*best));
+    }
+  }
+
+  /// About half, in whole chunks that are written, and if it can, in whole runs and chunks read.
+  std::int64_t halved(const Sweep& sweep, std::size_t axis, std::int64_t length) const {
+    auto unit = units_[axis];
+    const auto follow = [&](std::int64_t cell) {
+      if (cell < length && std::lcm(unit, cell) < length) unit = std::lcm(unit, cell);
+    };
+    for (const auto& window : sweep.windows) {
+      if (window.run > 1 && axis + 1 == units_.size()) follow(window.run);
+    }
+    for (const auto& streams : streams_) {
+      for (const auto& stream : streams) {
+        if (stream.decodes() && stream.domain == pass_.domain) follow(stream.chunks[axis].period);
+      }
+    }
+    return std::min(length, round_up(ceil_div(length, 2), unit));
+  }
+
+  Candidate candidate(const Shape& block, std::size_t sweep_axis, bool backwards) {
+    Candidate result{{.blocks = Grid::regular(pass_.domain, block), .backwards = backwards}};
+    auto& sweep = result.sweep;
+    sweep.order.resize(block.size());
+    std::iota(sweep.order.begin(), sweep.order.end(), 0);
+    const auto state = std::ranges::find(pass_.operands, Role::state, &Operand::role);
+    std::ranges::stable_sort(sweep.order, {}, [&](std::size_t axis) {
+      return axis == sweep_axis ? 2 : state != pass_.operands.end() && !state->varying[axis];
+    });
+    fit_windows(sweep, pass_, stores_);
+    (machine_.staged ? result.memory.device : result.memory.host) = sweep.bytes();
+    pass_.extent = block;
+    pass_.tasks = Grid::regular(block, Shape(block.size(), 1));
+    pass_.order = sweep.order;
+    pass_.sweep = {sweep.blocks, sweep.order};
+    for (const auto& operand : pass_.operands) result.memory.host += tally_bytes(pass_, operand);
+    result.time = time_of(sweep) + fresh_memory_ns_per_byte * static_cast<double>(result.bytes());
+    return result;
+  }
+
+  static const Window& filled_by(const Sweep& sweep, const Pass& stage) {
+    return sweep.window(std::ranges::find(stage.operands, Role::write, &Operand::role)->stores[0]);
+  }
+
+  /// How often a box that these tracks give is computed again, for blocks that differ elsewhere.
+  static double repeats(const Sweep& sweep, const std::vector<Track>& tracks) {
+    const auto cells = sweep.blocks.cells();
+    double times = 1;
+    bool changes = false;
+    for (auto axis = sweep.order.rbegin(); axis != sweep.order.rend(); ++axis) {
+      const bool tracked = std::ranges::any_of(
+          tracks, [&](const Track& track) { return track.moves() && track.from == *axis; });
+      if (changes && !tracked) times *= static_cast<double>(cells[*axis]);
+      changes = changes || tracked;
+    }
+    return times;
+  }
+
+  Share share_of(const Sweep& sweep, std::size_t part) const {
+    const bool is_stage = part < pass_.stages.size();
+    const auto& pass = is_stage ? pass_.stages[part] : pass_;
+    const auto* window = is_stage ? &filled_by(sweep, pass) : nullptr;
+    const auto tracks = is_stage ? stage_tracks(pass, *window) : own_tracks(sweep);
+    const auto block = sweep.blocks.largest_cell();
+    Share share{pass.domain, repeats(sweep, tracks)};
+    double needed = 1;
+    double cut_chunks = 1;
+    for (std::size_t axis = 0; axis < tracks.size(); ++axis) {
+      const auto& track = tracks[axis];
+      const auto length = static_cast<double>(pass.domain[axis]);
+      const auto along = [&](const Shape& shape) {
+        return track.moves() ? std::abs(track.pace) * static_cast<double>(shape[track.from]) : 1;
+      };
+      const double covered = std::min(length, along(sweep.blocks.space) + track.spread());
+      const bool slides = is_stage && window->sliding == axis;
+      const double step = std::clamp(along(block) + (slides ? 0 : track.spread()), 1.0, length);
+      share.step[axis] = static_cast<std::int64_t>(step);
+      share.elements *=
+          track.moves() && !slides ? covered * step / std::min(along(block), length) : covered;
+      needed *= covered;
+      double most = 1;
+      for (const auto& stream : streams_[part]) {
+        const auto chunk = stream.chunks[axis].longest(pass.domain[axis]);
+        const bool aligned = (slides && pass.domain == window->shape) ||
+                             (track.spread() == 0 && share.step[axis] % chunk == 0);
+        if (stream.decodes() && track.moves() && !aligned)
+          most = std::max(most, std::min(length, step + static_cast<double>(chunk - 1)) / step);
+      }
+      cut_chunks *= most;
+    }
+    share.redecoding = cut_chunks * share.elements / needed;
+    const auto whole = static_cast<double>(element_count(pass.domain));
+    for (const auto& stream : streams_[part]) {
+      const auto grid = Grid::regular(pass.domain, stream.decodes() ? pass.domain : share.step);
+      share.stream_ns +=
+          stream_ns(stream, grid) * share.elements / whole * (stream.decodes() ? cut_chunks : 1);
+    }
+    return share;
+  }
+
+  /// That all workers together spend.
+  double time_of(const Sweep& sweep) const {
+    const auto parts = pass_.parts();
+    const auto blocks = static_cast<double>(sweep.blocks.count());
+    const double missing =
+        machine_.staged
+            ? 0
+            : std::clamp(std::log2(static_cast<double>(sweep.bytes()) / cached_window_bytes) / 2,
+                         0.0, 1.0);
+    double time = 0;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      const auto share = share_of(sweep, part);
+      const auto tiles =
+          Grid::regular(share.step, shared_tile(parts[part]->kernel, share.step, machine_.threads))
+              .count();
+      const double idling =
+          static_cast<double>(round_up(tiles, machine_.threads)) / static_cast<double>(tiles);
+      const double each =
+          arithmetic_ns(*parts[part]) * (machine_.staged ? 0.01 * machine_.threads : idling);
+      time += share.stream_ns +
+              share.elements *
+                  (each + missing * window_ns_per_byte *
+                              static_cast<double>(parts[part]->operands.back().item_bytes));
+      time += stage_end_ns * machine_.threads * share.elements /
+              static_cast<double>(element_count(share.step));
+    }
+    for (const auto& window : sweep.windows) {
+      if (!window.sliding) continue;
+      const auto kept = window.tracks[*window.sliding].spread() /
+                        static_cast<double>(window.capacity[*window.sliding]);
+      time += blocks * std::min(kept, 1.0) * static_cast<double>(window.bytes()) *
+              (machine_.staged ? 0.01 : 0.1);
+    }
+    return time;
+  }
+
+  /// Tells each operand where its elements lie in its window.
+  void address_windows(Pass& part) const {
+    for (auto& operand : part.operands) {
+      if (operand.tracks.empty()) continue;
+      const auto steps = pitches(pass_.sweep.window(operand.stores[0]).capacity);
+      if (operand.along && operand.across == 0) operand.across = steps[*operand.along];
+      if (!operand.view) {
+        operand.linear = {dot(part.origin, steps), steps};
+        continue;
+      }
+      operand.linear = {0, Shape(part.domain.size())};
+      for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+        const auto& map = (*operand.view->selection())[axis];
+        operand.linear.offset += map.start * steps[axis];
+        if (map.step != 0) operand.linear.strides[map.from] = map.step * steps[axis];
+      }
+    }
+  }
+
+  std::optional<Budget> adopt(const Sweep& sweep, const Budget& budget) {
+    pass_ = bare_;
+    pass_.sweep = sweep;
+    Budget lasting;
+    (machine_.staged ? lasting.device : lasting.host) = sweep.bytes();
+    for (std::size_t part = 0; part <= pass_.stages.size(); ++part) {
+      const bool is_stage = part < pass_.stages.size();
+      auto& pass = is_stage ? pass_.stages[part] : pass_;
+      pass.extent = is_stage ? intersection(Box::whole(filled_by(sweep, pass).capacity),
+                                            Box::whole(pass.domain))
+                                   .extent
+                             : sweep.blocks.largest_cell();
+      address_windows(pass);
+      streams_[part] = streams_of(pass, stores_);
+      const auto share = share_of(sweep, part);
+      pass.rounds = share.elements / static_cast<double>(element_count(pass.extent));
+      pass.redecoding = share.redecoding;
+      pass.pieces = pass.tiles = pass.tasks =
+          Grid::regular(pass.extent, Shape(pass.extent.size(), 1));
+      pass.order = is_stage ? std::vector<std::size_t>() : sweep.order;
+      lasting = lasting + own_footprint(pass, machine_).lasting;
+    }
+    // The pass's own tasks have more state than that of one element, and need room for it.
+    const bool reduces = std::ranges::count(pass_.operands, Role::state, &Operand::role) > 0;
+    auto room = budget - lasting;
+    if (reduces) room.host -= room.host / 4;
+    std::optional<Budget> shortfall;
+    for (auto& stage : pass_.stages) {
+      const auto own = own_footprint(stage, machine_).lasting;
+      if (const auto need = tile(stage, stores_, machine_, room + own)) {
+        auto more = *need - own;
+        if (reduces) more.host += more.host / 3 + 1;
+        shortfall = larger(shortfall.value_or(Budget{}), more + lasting);
+      }
+    }
+    const auto need = tile(pass_, stores_, machine_, budget);
+    return shortfall ? larger(*shortfall, need.value_or(Budget{})) : need;
+  }
+
+  Pass& pass_;
+  const Pass bare_ = pass_;
+  const std::vector<Store>& stores_;
+  const Machine& machine_;
+  Shape units_;                               ///< Blocks are multiples of these.
+  std::vector<std::vector<Stream>> streams_;  ///< Of each part.
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+std::optional<Budget> tile_in_blocks(Pass& pass, const std::vector<Store>& stores,
+                                     const Machine& machine, const Budget& budget) {
+  return Blocker(pass, stores, machine).run(budget);
+}
+
+}  // namespace headrace::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace headrace::plan {
+
+/// The same results from a graph in which nothing needs more in memory at once than the machine
+/// has. Long sorts become merges, large tables are read at random instead of held, and many groups
+/// are reduced in several ranges.
+std::vector<expr::NodePtr> legalize(const std::vector<expr::NodePtr>& roots,
+                                    const Machine& machine);
+
+}  // namespace headrace::plan

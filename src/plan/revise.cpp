@@ -1,0 +1,264 @@
+#include "plan/revise.hpp"
+
+#include <algorithm>
+
+#include "plan/cost.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// From these factors on, decoding once and going through scratch is the better way. Chunks that
+/// merely disagree, as in a sum of two inputs, are given more leeway than a halo or a reslice.
+constexpr double most_redecoding = 1.2;
+constexpr double most_disagreement = 1.9;
+constexpr double most_recomputing = 4;
+/// Writes that are shorter than this cost more than a copy through scratch.
+constexpr double crumb_bytes = 4096;
+
+bool keep(const expr::Node* node, Choices& choices, Shape chunks = {}) {
+  choices.held.erase(node);
+  return choices.kept.emplace(node, std::move(chunks)).second;
+}
+
+/// The node whose kernel, or whose parts, fill this store, if it is such a window.
+const expr::Node* computed_in(const Store& store, const Choices& choices) {
+  const auto* node = store.place == Place::window ? store.origin.get() : nullptr;
+  return node != nullptr && node->is_windowed() && !choices.kept.contains(node) ? node : nullptr;
+}
+
+std::int64_t largest_divisor(std::int64_t number, std::int64_t most) {
+  for (auto parts = ceil_div(number, most); parts <= 4 * ceil_div(number, most); ++parts) {
+    if (number % parts == 0) return number / parts;
+  }
+  return number;
+}
+
+/// Chunks for scratch, of which both the writer's boxes and the reader's hold many bytes in a row.
+/// The writer's may grow to `most` elements.
+Shape meeting_chunks(const Layout& layout, Shape written, const Shape& read, std::int64_t most) {
+  const Shape unit = written;
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (std::size_t axis = 0; axis < read.size(); ++axis) {
+      if (2 * written[axis] > read[axis] || 2 * element_count(written) > most) continue;
+      written[axis] *= 2;
+      grew = true;
+    }
+  }
+  for (std::size_t axis = 0; axis < read.size(); ++axis) {
+    if (written[axis] <= read[axis]) continue;
+    written[axis] =
+        unit[axis] >= layout.shape[axis] ? read[axis] : largest_divisor(unit[axis], read[axis]);
+  }
+  for (std::size_t axis = 0; axis < read.size(); ++axis) {
+    while (element_count(written) * width(layout.dtype) > MiB && written[axis] % 2 == 0)
+      written[axis] /= 2;
+  }
+  return element_count(written) * width(layout.dtype) > 2 * MiB ? Shape() : written;
+}
+
+class Reviser {
+ public:
+  Reviser(const Pass& pass, const Lowered& lowered, std::int64_t piece_bytes, Choices& choices)
+      : pass_(pass),
+        lowered_(lowered),
+        stores_(lowered.stores),
+        piece_bytes_(piece_bytes),
+        choices_(choices) {}
+
+  bool run() {
+    if (hold_shared()) return true;
+    const auto parts = pass_.parts();
+    return std::ranges::any_of(parts, [&](const Pass* part) { return rechunk(*part); }) ||
+           gather_crumbs() || (recomputes() && split_sweep(pass_, stores_, choices_));
+  }
+
+ private:
+  bool recomputes() const {
+    return std::ranges::any_of(
+               pass_.stages,
+               [&](const Pass& stage) {
+                 const auto computed =
+                     stage.rounds * static_cast<double>(element_count(stage.extent));
+                 return computed >
+                            most_recomputing * static_cast<double>(element_count(stage.domain)) &&
+                        computed > 1e7;
+               }) &&
+           std::ranges::count_if(pass_.sweep.windows, [&](const Window& window) {
+             return computed_in(stores_[window.store], choices_) != nullptr;
+           }) > 1;
+  }
+
+  /// Whether the pass's views of a store differ only by short shifts, as in a difference.
+  bool reads_neighbours(std::size_t store) const {
+    const Selection* first = nullptr;
+    return std::ranges::all_of(pass_.operands, [&](const Operand& operand) {
+      if (operand.role != Role::read || operand.stores[0] != store) return true;
+      const auto* selection = operand.view->selection();
+      if (first == nullptr) first = selection;
+      return selection != nullptr &&
+             std::ranges::equal(*first, *selection, [](const AxisMap& a, const AxisMap& b) {
+               return a.step == b.step && a.from == b.from && std::abs(a.start - b.start) <= 16;
+             });
+    });
+  }
+
+  /// Compressed inputs that several stages read most of.
+  bool hold_shared() {
+    std::map<std::size_t, std::pair<int, double>> reads;
+    for (const auto* part : pass_.parts()) {
+      for (const auto& stream : streams_of(*part, stores_)) {
+        const auto store = stream.operand->stores[0];
+        if (!stream.decodes() || stores_[store].place != Place::input) continue;
+        reads[store].first += 1;
+        reads[store].second += coded_bytes(stream, Grid::regular(part->domain, part->domain));
+      }
+    }
+    for (const auto& [store, read] : reads) {
+      const auto& [count, bytes] = read;
+      if (count < 2 || bytes <= most_redecoding * static_cast<double>(stores_[store].bytes()))
+        continue;
+      const auto* node = stores_[store].origin.get();
+      const auto shared = store;
+      if (pass_.stages.empty() && !reads_neighbours(store)) continue;
+      const bool regrouped = std::ranges::any_of(lowered_.values, [&](const Value& value) {
+        return value.view && value.store == shared && value.view->selection() == nullptr;
+      });
+      if (!regrouped && !choices_.never_held.contains(node) && !choices_.kept.contains(node) &&
+          choices_.held.insert(node).second)
+        return true;
+      if (!pass_.stages.empty() && keep(node, choices_)) return true;
+    }
+    return false;
+  }
+
+  /// The box that a part would like to take at once, were its inputs no object.
+  Shape appetite(const Pass& part, std::int64_t elements) const {
+    if (part.extent != part.domain && &part != &pass_) return part.extent;
+    for (const auto& stream : streams_of(part, stores_)) {
+      if (stream.operand->role != Role::write) continue;
+      auto box =
+          stream.layout->chunks.empty() ? Shape(part.domain.size(), 1) : stream.layout->chunks;
+      const auto more =
+          leading_block(Grid::regular(part.domain, box).cells(), elements / element_count(box));
+      std::ranges::transform(box, more, box.begin(), std::multiplies<>());
+      return box;
+    }
+    return part.tasks.largest_cell();
+  }
+
+  bool send_through_scratch(const Pass& part, const Operand& operand, Shape unit) {
+    const auto& store = stores_[operand.stores[0]];
+    const auto* selection = operand.view->selection();
+    if (selection == nullptr) return keep(store.origin.get(), choices_);
+    const auto elements = piece_bytes_ / operand.item_bytes;
+    const auto wanted = appetite(part, elements);
+    Shape read;
+    for (const auto& map : *selection) read.push_back(map.step == 0 ? 1 : wanted[map.from]);
+    if (unit.empty()) unit = leading_block(store.layout.shape, 64 * KiB / operand.item_bytes);
+    return keep(store.origin.get(), choices_, meeting_chunks(store.layout, unit, read, elements));
+  }
+
+  bool rechunk(const Pass& part) {
+    for (const auto& stream : streams_of(part, stores_)) {
+      const auto& operand = *stream.operand;
+      if (!stream.decodes() || stores_[operand.stores[0]].place != Place::input) continue;
+      const bool disagree =
+          pass_.stages.empty() && std::ranges::count(part.operands, Role::read, &Operand::role) > 1;
+      const double times = repetition(stream, part.pieces) * part.redecoding;
+      // A small input is decoded again by choice, so that every worker has something to do.
+      if (times > (disagree ? most_disagreement : most_redecoding) &&
+          whole_bytes(part, operand) > piece_bytes_ &&
+          element_count(stream.layout->chunks) * operand.item_bytes <
+              whole_bytes(part, operand) / 4 &&
+          send_through_scratch(part, operand, stream.layout->chunks))
+        return true;
+    }
+    return false;
+  }
+
+  bool gather_crumbs() {
+    const auto streams = streams_of(pass_, stores_);
+    const bool crumbles = std::ranges::any_of(streams, [&](const Stream& stream) {
+      const auto bytes =
+          static_cast<double>(element_count(pass_.extent) * stream.operand->item_bytes);
+      return stream.operand->role == Role::write && !stream.layout->in_memory &&
+             stream.layout->chunks.empty() && whole_bytes(pass_, *stream.operand) > 4 * MiB &&
+             bytes / stretches(stream, pass_.pieces) < crumb_bytes;
+    });
+    if (!crumbles) return false;
+    const Operand* largest = nullptr;
+    for (const auto& operand : pass_.operands) {
+      if (operand.role != Role::read || operand.view->selection() == nullptr) continue;
+      const auto& store = stores_[operand.stores[0]];
+      if (store.place != Place::input && computed_in(store, choices_) == nullptr) continue;
+      if (largest == nullptr || whole_bytes(pass_, operand) > whole_bytes(pass_, *largest))
+        largest = &operand;
+    }
+    if (largest == nullptr || element_count(restrict_to(pass_.domain, ~largest->varying)) > 1)
+      return false;
+    const auto store = largest->stores[0];
+    return send_through_scratch(pass_, *largest,
+                                stores_[store].place == Place::input
+                                    ? stores_[store].layout.chunks
+                                    : pass_.sweep.window(store).capacity);
+  }
+
+  const Pass& pass_;
+  const Lowered& lowered_;
+  const std::vector<Store>& stores_;
+  std::int64_t piece_bytes_;
+  Choices& choices_;
+};
+
+}  // namespace
+
+bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups, Choices& choices) {
+  // One at a time, from the results backwards: storing one node may spare those before it.
+  std::map<std::size_t, int> readers;
+  for (const auto& group : groups) {
+    std::set<std::size_t> windows;
+    for (const auto stage : lowered.stages_for(group))
+      windows.insert(lowered.targets[stage].stores[0]);
+    for (const auto window : windows) ++readers[window];
+  }
+  for (const auto& value : lowered.values) {
+    if (value.view && lowered.stores[value.store].place == Place::window &&
+        value.view->selection() == nullptr) {
+      choices.never_held.insert(value.reads);
+      if (keep(value.reads, choices)) return true;
+    }
+  }
+  for (auto target = lowered.targets.rbegin(); target != lowered.targets.rend(); ++target) {
+    const auto* node = computed_in(lowered.stores[target->stores[0]], choices);
+    // Joining again costs less than storing.
+    if (node != nullptr && node->as<expr::Join>() == nullptr && readers[target->stores[0]] > 1)
+      return keep(node, choices);
+  }
+  return false;
+}
+
+bool split_sweep(const Pass& pass, const std::vector<Store>& stores, Choices& choices) {
+  std::vector<const expr::Node*> nodes;  // From the last to be computed.
+  for (const auto& window : pass.sweep.windows) {
+    const auto& store = stores[window.store];
+    if (choices.held.erase(store.origin.get()) != 0) {
+      choices.never_held.insert(store.origin.get());
+      return true;
+    }
+  }
+  for (const auto& window : pass.sweep.windows) {
+    const auto* node = computed_in(stores[window.store], choices);
+    if (node != nullptr && window.tangled) return keep(node, choices);
+    if (node != nullptr) nodes.push_back(node);
+  }
+  return !nodes.empty() && keep(nodes[nodes.size() / 2], choices);
+}
+
+bool improve_traffic(const Pass& pass, const Lowered& lowered, const Machine& machine,
+                     std::int64_t room_bytes, Choices& choices) {
+  const auto piece_bytes = std::clamp(room_bytes / 4 / machine.threads, 64 * KiB, 16 * MiB);
+  return Reviser(pass, lowered, piece_bytes, choices).run();
+}
+
+}  // namespace headrace::plan

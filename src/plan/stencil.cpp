@@ -1,0 +1,118 @@
+#include "plan/stencil.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace headrace::plan {
+namespace {
+
+using StencilKind = expr::Stencil::Kind;
+
+constexpr std::uint32_t most_network_wires = 1024;
+
+/// Batcher's merge exchange, which sorts any number of wires.
+std::vector<Exchange> sorting_network(std::uint32_t wires) {
+  std::vector<Exchange> network;
+  for (std::uint32_t half = 1; half < wires; half *= 2) {
+    for (auto gap = half; gap > 0; gap /= 2) {
+      for (auto first = gap % half; first + gap < wires; first += 2 * gap) {
+        for (auto low = first; low < first + gap && low + gap < wires; ++low) {
+          if (low / (2 * half) == (low + gap) / (2 * half)) network.push_back({low, low + gap});
+        }
+      }
+    }
+  }
+  return network;
+}
+
+bool is_extreme(const expr::Stencil& stencil) {
+  return stencil.rank == 0 || stencil.rank + 1 == std::ssize(stencil.taps);
+}
+
+}  // namespace
+
+std::vector<Track> tracks_of(const expr::Stencil& stencil) {
+  auto tracks = identity_tracks(stencil.size.size());
+  if (stencil.kind == StencilKind::resample) {
+    const auto up = static_cast<double>(stencil.up);
+    const auto lead = stencil.before.back();
+    tracks.back() = {tracks.size() - 1, static_cast<double>(stencil.down) / up,
+                     static_cast<double>((lead - std::ssize(stencil.taps)) / stencil.up - 2),
+                     static_cast<double>(lead / stencil.up + 2)};
+    return tracks;
+  }
+  for (std::size_t axis = 0; axis < tracks.size(); ++axis) {
+    const auto before = stencil.before[axis];
+    tracks[axis].high = static_cast<double>(std::max(before, stencil.size[axis] - 1 - before));
+    tracks[axis].low = -tracks[axis].high;
+  }
+  return tracks;
+}
+
+std::vector<Exchange> selection_network(const expr::Stencil& stencil) {
+  const auto wires = static_cast<std::uint32_t>(stencil.taps.size());
+  std::vector<Exchange> kept;
+  if (is_extreme(stencil)) {
+    for (std::uint32_t i = 1; i < wires; ++i)
+      kept.push_back(stencil.rank == 0 ? Exchange{0, i, true, false}
+                                       : Exchange{i - 1, wires - 1, false, true});
+    return kept;
+  }
+  if (wires > most_network_wires) return kept;
+  std::vector<bool> used(wires);
+  used[stencil.rank] = true;
+  const auto network = sorting_network(wires);
+  for (auto step = network.rbegin(); step != network.rend(); ++step) {
+    if (!used[step->low] && !used[step->high]) continue;
+    kept.push_back({step->low, step->high, used[step->low], used[step->high]});
+    used[step->low] = used[step->high] = true;
+  }
+  std::ranges::reverse(kept);
+  return kept;
+}
+
+/// Halves the axis that is longest for its halo. Rows count for less, so that they stay long.
+Shape tile_for(const StencilKernel& kernel, const Shape& extent, int workers) {
+  const auto wanted =
+      std::clamp<std::int64_t>(element_count(extent) / (8L * workers), 1 << 13, 1 << 18);
+  Shape tile = extent;
+  while (element_count(tile) > wanted) {
+    const auto slack = [&](std::size_t axis) {
+      const auto halo = kernel.stencil.size[axis] - 1 + (axis + 1 == tile.size() ? 256 : 0);
+      return static_cast<double>(tile[axis] - 1) / (static_cast<double>(halo) + 0.25);
+    };
+    std::size_t best = 0;
+    for (std::size_t axis = 1; axis < tile.size(); ++axis) {
+      if (slack(axis) > slack(best)) best = axis;
+    }
+    tile[best] = ceil_div(tile[best], 2);
+  }
+  return tile;
+}
+
+double cpu_ns_per_element(const StencilKernel& kernel) {
+  const auto& stencil = kernel.stencil;
+  const auto taps = static_cast<double>(stencil.taps.size());
+  if (stencil.kind == StencilKind::resample)
+    return 3 + 0.1 * taps / static_cast<double>(stencil.up);
+  if (stencil.kind == StencilKind::weigh) return 0.4 + 0.08 * taps;
+  const double exchanges = is_extreme(stencil) ? taps : taps * std::pow(std::log2(taps), 2) / 5;
+  return 0.2 + 0.012 * exchanges * static_cast<double>(width(kernel.input));
+}
+
+std::vector<std::string> describe(const StencilKernel& kernel,
+                                  const std::vector<std::string>& names) {
+  const auto& stencil = kernel.stencil;
+  const auto what = stencil.kind == StencilKind::resample
+                        ? fmt::format("resample({}, up={}, down={}, taps={})", names[0], stencil.up,
+                                      stencil.down, stencil.taps.size())
+                    : stencil.kind == StencilKind::weigh
+                        ? fmt::format("correlate({}, size={})", names[0], to_string(stencil.size))
+                        : fmt::format("rank({}, {} of {}, size={})", names[0], stencil.rank,
+                                      stencil.taps.size(), to_string(stencil.size));
+  return {fmt::format("{} = {}", names[1], what)};
+}
+
+}  // namespace headrace::plan

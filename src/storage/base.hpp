@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "core/source.hpp"
+#include "core/view.hpp"
+
+namespace headrace::storage {
+
+/// An array that another is read or written through: a view of a source that may not be open yet.
+struct Base {
+  std::function<const Source&()> source;
+  View view;
+
+  /// These return how many stored bytes they read.
+  std::int64_t read(const Box& box, void* to, std::span<std::byte> scratch) const {
+    return read(dense_part(box), to, scratch);
+  }
+  std::int64_t read(const Part& part, void* to, std::span<std::byte> scratch) const {
+    Region region{{}, element_count(part)};
+    view.map(part, region.parts);
+    return source().read(region, static_cast<std::byte*>(to), scratch, Route::cached);
+  }
+};
+
+}  // namespace headrace::storage
