@@ -65,6 +65,9 @@ struct CrossingLoops {
   GatherLoop (*gather)(std::int64_t bytes);
   SearchLoop (*search)(std::int64_t bytes);
   RankLoop (*rank)(std::int64_t bytes);
+  /// The number of each element's state, or -1 where its label is not below `planes`.
+  void (*place)(std::int64_t* out, const std::int64_t* labels, std::int64_t rows,
+                std::int64_t columns, Walk walk, std::int64_t plane, std::int64_t planes);
   void (*weigh)(double* out, const double* in, std::int64_t count, const WeighedTap* taps,
                 std::int64_t taps_count, double divisor);
   double (*dot)(const double* a, const double* b, std::int64_t count);

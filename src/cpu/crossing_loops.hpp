@@ -26,6 +26,16 @@ void gather_loop(void* out, const void* table, const void* indices, std::int64_t
   }
 }
 
+inline void place_loop(std::int64_t* __restrict out, const std::int64_t* labels, std::int64_t rows,
+                       std::int64_t columns, cpu::Walk walk, std::int64_t plane,
+                       std::int64_t planes) {
+  for (i64 row = 0; row < rows; ++row, out += columns, labels += columns) {
+    i64 state = walk.first + row * walk.down;
+    for (i64 i = 0; i < columns; ++i, state += walk.across)
+      out[i] = u64(labels[i]) < u64(planes) ? i64(u64(labels[i]) * plane + state) : -1;
+  }
+}
+
 /// All keys take each step together, so that their loads overlap.
 template <class T>
 void search_loop(void* out, const void* table, std::int64_t length, const void* keys,
@@ -219,6 +229,7 @@ constexpr cpu::CrossingLoops crossing_loops{
         [](std::int64_t bytes) {
           return with_key(bytes, []<class T>(T) -> cpu::RankLoop { return rank_loop<T>; });
         },
+    .place = place_loop,
     .weigh = weigh_loop,
     .dot = dot_loop,
     .accumulate =

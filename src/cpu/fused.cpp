@@ -96,19 +96,31 @@ class Interpreter final : public Executable {
   }
 
   void run(const exec::Launch& launch) const override {
+    // An operand whose neighbours lie along another axis than the last is transposed in blocks that
+    // have that axis as their rows.
+    const auto rank = launch.extent.size();
+    for (const auto& argument : launch.arguments) {
+      const auto axis = std::ranges::find(argument.strides, 1) - argument.strides.begin();
+      if (argument.data == nullptr || axis + 1 >= std::ssize(launch.extent) ||
+          argument.strides.back() <= 1)
+        continue;
+      auto turned = launch;
+      std::swap(turned.extent[axis], turned.extent[rank - 2]);
+      for (auto& each : turned.arguments) std::swap(each.strides[axis], each.strides[rank - 2]);
+      return run(turned, block_ / std::min<std::int64_t>(launch.extent[axis], 32));
+    }
+    run(launch, block_);
+  }
+
+ private:
+  void run(const exec::Launch& launch, std::int64_t most_columns) const {
     for (const auto& [operand, reducer] : resets_) {
       reducer.init(launch.arguments[operand].data, launch.arguments[operand].fresh_states);
     }
     const auto& extent = launch.extent;
     const auto last = extent.size() - 1;
     const auto all_rows = last > 0 ? extent[last - 1] : 1;
-    // An operand that runs down the rows is transposed, which takes several rows at once.
-    const bool transposes =
-        all_rows > 1 && std::ranges::any_of(launch.arguments, [&](const exec::Argument& each) {
-          return each.data != nullptr && each.strides[last - 1] == 1 && each.strides[last] > 1;
-        });
-    const auto columns =
-        std::min(transposes ? block_ / std::min<std::int64_t>(all_rows, 16) : block_, extent[last]);
+    const auto columns = std::min(most_columns, extent[last]);
     const auto rows = std::min(block_ / columns, all_rows);
 
     std::vector<const std::byte*> values(steps_.size());
@@ -128,7 +140,6 @@ class Interpreter final : public Executable {
     }
   }
 
- private:
   /// A register is reused once its value has no more readers. Uniform values keep theirs.
   void assign_registers() {
     std::vector<std::size_t> last_use(steps_.size());
@@ -226,28 +237,21 @@ class Interpreter final : public Executable {
     }
   }
 
-  static void fold(const Folding& folding, const Block& block,
-                   const std::vector<const std::byte*>& values) {
+  void fold(const Folding& folding, const Block& block,
+            const std::vector<const std::byte*>& values) const {
     const auto& [fold, loop, reducer] = folding;
     const auto& states = block.launch.arguments[fold.operand];
     auto walk = block.walk(fold.operand);
     if (fold.label) {
       const auto* labels = reinterpret_cast<const std::int64_t*>(values[*fold.label]);
-      const auto counts = [&](std::int64_t label) {
-        return static_cast<std::uint64_t>(label) < static_cast<std::uint64_t>(states.planes);
-      };
       // One label for the whole block, as for a part of a frame, leaves an ordinary reduction.
       if (std::memcmp(labels, labels + 1, (block.count() - 1) * sizeof *labels) != 0) {
         auto* places = reinterpret_cast<std::int64_t*>(block.launch.workspace);
-        for (std::int64_t row = 0, i = 0; row < block.rows; ++row) {
-          for (std::int64_t column = 0; column < block.columns; ++column, ++i)
-            places[i] = counts(labels[i]) ? labels[i] * states.across + walk.first +
-                                                row * walk.down + column * walk.across
-                                          : -1;
-        }
+        target_.crossing->place(places, labels, block.rows, block.columns, walk, states.across,
+                                states.planes);
         return reducer.scatter(states.data, places, values[fold.value], block.count());
       }
-      if (!counts(labels[0])) return;
+      if (labels[0] < 0 || labels[0] >= states.planes) return;
       walk.first += labels[0] * states.across;
     }
     loop(states.data, values[fold.value], block.rows, block.columns, walk,

@@ -2,7 +2,9 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <hwy/targets.h>
 #include <cstring>
+#include <mutex>
 
 namespace headrace::cpu {
 namespace {
@@ -43,8 +45,12 @@ class RunSorter final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> prepare(const plan::SortKernel& kernel, const Target& /*target*/) {
+#if defined(__x86_64__) && !defined(HWY_AVX3_ZEN4)
+  // Until Highway knew them, it used an AVX-512 store that is eight times slower on AMD's cores.
+  static std::once_flag once;
+  if (__builtin_cpu_is("amd")) std::call_once(once, hwy::DisableTargets, HWY_AVX3 | HWY_AVX3_DL);
+#endif
   switch (kernel.keys) {
-    case DType::uint16: return std::make_unique<RunSorter<std::uint16_t>>(kernel.run);
     case DType::uint32: return std::make_unique<RunSorter<std::uint32_t>>(kernel.run);
     case DType::uint64: return std::make_unique<RunSorter<std::uint64_t>>(kernel.run);
     default: return std::make_unique<RunSorter<hwy::uint128_t>>(kernel.run);

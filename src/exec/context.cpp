@@ -7,11 +7,31 @@ namespace {
 
 using plan::Residence;
 
+/// Of a buffer that holds the operand's elements in a box of this extent.
+Shape strides_of(const plan::Operand& operand, const Shape& extent) {
+  const auto held = restrict_to(extent, operand.varying);
+  auto strides = pitches(held);
+  std::int64_t pitch = 1;
+  for (const auto axis : operand.inside_out)
+    strides[axis] = std::exchange(pitch, pitch * held[axis]);
+  return strides;
+}
+
+Region region_of(const plan::Operand& operand, const Box& box) {
+  if (operand.inside_out.empty()) return operand.view->region(box);
+  Part part = dense_part(restrict_to(box, operand.varying));
+  const auto strides = strides_of(operand, box.extent);
+  for (auto& run : part.runs) run.stride = strides[run.axis];
+  Region region{{}, element_count(part)};
+  operand.view->map(part, region.parts);
+  return region;
+}
+
 /// For a buffer that holds `held`, packed.
-Argument packed(std::byte* data, const Box& held, const Box& tile, AxisSet varying) {
-  Argument argument{data, 0, pitches(restrict_to(held.extent, varying))};
+Argument packed(std::byte* data, const Box& held, const Box& tile, const plan::Operand& operand) {
+  Argument argument{data, 0, strides_of(operand, held.extent)};
   for (std::size_t axis = 0; axis < tile.start.size(); ++axis) {
-    if (!varying[axis]) argument.strides[axis] = 0;
+    if (!operand.varying[axis]) argument.strides[axis] = 0;
     argument.first += (tile.start[axis] - held.start[axis]) * argument.strides[axis];
   }
   return argument;
@@ -47,7 +67,7 @@ void PassContext::read(const Worker& worker, std::size_t operand, const Box& box
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
   const auto& source = stores.source(described.stores[0]);
-  const auto region = described.view->region(box);
+  const auto region = region_of(described, box);
   const auto early = head_start != nullptr ? head_start->copy(source, region, to) : std::nullopt;
   monitor.bytes_read += early ? *early : source.read(region, to, worker.scratch, described.route);
 }
@@ -87,12 +107,12 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
     const auto& operand = pass.operands[i];
     auto& argument = launch.arguments.emplace_back();
     switch (operand.residence) {
-      case Residence::tile: argument = packed(buffers[i], tile, part, operand.varying); break;
+      case Residence::tile: argument = packed(buffers[i], tile, part, operand); break;
       case Residence::pass:
-        argument = packed(resident[i], Box::whole(pass.domain), part, operand.varying);
+        argument = packed(resident[i], Box::whole(pass.domain), part, operand);
         break;
       case Residence::task:
-        argument = packed(buffers[i], task, part, operand.varying);
+        argument = packed(buffers[i], task, part, operand);
         argument.across = element_count(restrict_to(task.extent, operand.varying));
         argument.planes = operand.planes();
         if (part.start == task.start)

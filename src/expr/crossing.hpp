@@ -53,7 +53,7 @@ struct Scan {
   std::vector<Section> sections{};
 };
 
-/// Sorts each `run` elements along the last axis. They are unsigned keys of 2, 4 or 8 bytes, or of
+/// Sorts each `run` elements along the last axis. They are unsigned keys of 4 or 8 bytes, or of
 /// 16 in the bits of a complex128, with the imaginary part as the upper half.
 struct Sort {
   std::int64_t run = 1;

@@ -62,7 +62,7 @@ Distinct by_sorting(const NodePtr& keys, Evaluator& evaluator) {
 
 NodePtr sort_keys(const NodePtr& keys) {
   if (element_count(keys->shape) == 0 || keys->shape.back() == 1) return keys;
-  const auto wide = keys->dtype == DType::uint8 ? cast(keys, DType::uint16) : keys;
+  const auto wide = width(keys->dtype) < 4 ? cast(keys, DType::uint32) : keys;
   return cast(make({Sort{keys->shape.back()}, {wide}, wide->dtype, keys->shape}), keys->dtype);
 }
 

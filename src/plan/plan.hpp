@@ -92,6 +92,8 @@ struct Operand {
       stores{};                ///< One to read or write; any number for a reduction's result.
   std::optional<View> view{};  ///< For reads.
   Linear linear{};
+  /// If not empty, a tile's buffer has its axes in this order, from the innermost, not in C order.
+  std::vector<std::size_t> inside_out{};
   ops::Reducer reducer{};
   double ddof = 0;
   std::int64_t groups =

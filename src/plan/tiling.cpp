@@ -41,6 +41,11 @@ class Tiler {
     if (machine.tile_bytes > 0)
       most_elements_ = std::min(most_elements_, machine.tile_bytes / widest_);
     choose_order();
+    // The kernel transposes a whole tile far faster than a source can, chunk by chunk.
+    for (const auto& stream : streams_) {
+      if (!machine.staged && stream.is_transposed())
+        pass.operands[stream.operand - pass.operands.data()].inside_out = stream.inside_out;
+    }
   }
 
   std::optional<Budget> run() {
