@@ -25,13 +25,14 @@ include(cmake/Tables.cmake)
 include(cmake/Unity.cmake)
 
 # Without contraction, a * b + c rounds twice, as it does in NumPy.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-semantic-interposition
-                    $<$<BOOL:${HEADRACE_WERROR}>:-Werror>)
+set(flags -Wall -Wextra -ffp-contract=off -fno-semantic-interposition
+          $<$<BOOL:${HEADRACE_WERROR}>:-Werror>)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # These two misfire inside the standard library's strings and vectors.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  list(APPEND flags -Wno-restrict -Wno-maybe-uninitialized)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 
 add_subdirectory(src)
 add_subdirectory(apps)

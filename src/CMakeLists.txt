@@ -53,7 +53,8 @@ set_source_files_properties(api/inspect.cpp PROPERTIES COMPILE_DEFINITIONS HEADR
 if(headrace_has_cuda)
   # NVRTC gets these files as string literals.
   foreach(file ops/numbers.inc ops/complex.inc ops/math.inc ops/random.inc ops/reducers.inc
-               core/parcel.inc cuda/fused_kernel.inc cuda/decode_kernel.inc)
+               core/parcel.inc cuda/fused_kernel.inc cuda/decode_kernel.inc ops/edges.inc cuda/group_kernel.inc
+               cuda/window_kernel.inc cuda/stencil_kernel.inc cuda/scan_kernel.inc cuda/sort_kernel.inc)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
     cmake_path(GET file FILENAME name)
@@ -63,6 +64,12 @@ if(headrace_has_cuda)
   target_include_directories(headrace_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set_source_files_properties(cuda/compiler.cpp PROPERTIES
     COMPILE_DEFINITIONS HEADRACE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+
+  # The runtime is linked statically, and touches no driver until it is called.
+  add_library(headrace_cub STATIC cuda/cub_sort.cu)
+  target_include_directories(headrace_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  set_target_properties(headrace_cub PROPERTIES CUDA_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(headrace_settings INTERFACE headrace_cub CUDA::cudart_static)
 endif()
 
 add_library(headrace_internals INTERFACE)

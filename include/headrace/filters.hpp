@@ -11,18 +11,20 @@ namespace headrace::ndimage {
 Array gaussian_filter(const Array& x, const std::vector<double>& sigma,
                       const FilterOptions& options = {}, const GaussianOptions& gaussian = {});
 Array uniform_filter(const Array& x, const Shape& size, const FilterOptions& options = {});
-Array minimum_filter(const Array& x, const Shape& size, const FilterOptions& options = {});
-Array maximum_filter(const Array& x, const Shape& size, const FilterOptions& options = {});
-Array median_filter(const Array& x, const Shape& size, const FilterOptions& options = {});
 
-/// Over the elements where a footprint is true.
-struct Footprint {
-  explicit Footprint(Array where) : mask(std::move(where)) {}
-  Array mask;
+/// A box of some size, or the elements where a footprint is true.
+struct Neighbourhood {
+  Neighbourhood(std::int64_t length) : size{length} {}
+  Neighbourhood(std::initializer_list<std::int64_t> lengths) : size(lengths) {}
+  Neighbourhood(Shape lengths) : size(std::move(lengths)) {}
+  Neighbourhood(Array where) : footprint(std::move(where)) {}
+
+  Shape size{};
+  std::optional<Array> footprint{};
 };
-Array minimum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options = {});
-Array maximum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options = {});
-Array median_filter(const Array& x, const Footprint& footprint, const FilterOptions& options = {});
+Array minimum_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options = {});
+Array maximum_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options = {});
+Array median_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options = {});
 
 Array correlate(const Array& x, const Array& weights, const FilterOptions& options = {});
 Array convolve(const Array& x, const Array& weights, const FilterOptions& options = {});

@@ -18,6 +18,13 @@ expr::Mesh mesh_of(const Array& array) {
   return expr::Mesh::of(node_of(array), evaluator);
 }
 
+Array ranked(expr::Pick pick, const Array& x, const Neighbourhood& over,
+             const FilterOptions& options) {
+  return wrap(over.footprint
+                  ? expr::rank_filter(pick, node_of(x), mesh_of(*over.footprint), options)
+                  : expr::rank_filter(pick, node_of(x), over.size, options));
+}
+
 Array morphology(expr::Pick pick, const Array& x, const std::optional<Array>& structure,
                  const MorphologyOptions& options, const std::optional<Array>& mask) {
   return wrap(expr::binary_morphology(pick, node_of(x),
@@ -34,23 +41,14 @@ Array gaussian_filter(const Array& x, const std::vector<double>& sigma,
 Array uniform_filter(const Array& x, const Shape& size, const FilterOptions& options) {
   return wrap(expr::uniform_filter(node_of(x), size, options));
 }
-Array minimum_filter(const Array& x, const Shape& size, const FilterOptions& options) {
-  return wrap(expr::rank_filter(minimum, node_of(x), size, options));
+Array minimum_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options) {
+  return ranked(minimum, x, over, options);
 }
-Array maximum_filter(const Array& x, const Shape& size, const FilterOptions& options) {
-  return wrap(expr::rank_filter(maximum, node_of(x), size, options));
+Array maximum_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options) {
+  return ranked(maximum, x, over, options);
 }
-Array median_filter(const Array& x, const Shape& size, const FilterOptions& options) {
-  return wrap(expr::rank_filter(median, node_of(x), size, options));
-}
-Array minimum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
-  return wrap(expr::rank_filter(minimum, node_of(x), mesh_of(footprint.mask), options));
-}
-Array maximum_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
-  return wrap(expr::rank_filter(maximum, node_of(x), mesh_of(footprint.mask), options));
-}
-Array median_filter(const Array& x, const Footprint& footprint, const FilterOptions& options) {
-  return wrap(expr::rank_filter(median, node_of(x), mesh_of(footprint.mask), options));
+Array median_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options) {
+  return ranked(median, x, over, options);
 }
 
 Array correlate(const Array& x, const Array& weights, const FilterOptions& options) {

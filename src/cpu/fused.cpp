@@ -248,10 +248,10 @@ class Interpreter final : public Executable {
       if (std::memcmp(labels, labels + 1, (block.count() - 1) * sizeof *labels) != 0) {
         auto* places = reinterpret_cast<std::int64_t*>(block.launch.workspace);
         target_.crossing->place(places, labels, block.rows, block.columns, walk, states.across,
-                                states.planes);
+                                fold.groups);
         return reducer.scatter(states.data, places, values[fold.value], block.count());
       }
-      if (labels[0] < 0 || labels[0] >= states.planes) return;
+      if (labels[0] < 0 || labels[0] >= fold.groups) return;
       walk.first += labels[0] * states.across;
     }
     loop(states.data, values[fold.value], block.rows, block.columns, walk,

@@ -7,6 +7,7 @@
 
 #include "core/copy.hpp"
 #include "cpu/crossing.hpp"
+#include "ops/elements.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -16,14 +17,8 @@ using expr::Stencil;
 /// What a patch may take with its halo, so that it stays in a core's own cache.
 constexpr std::int64_t patch_bytes = 256 * KiB;
 
-/// The index that stands for one outside an axis, or -1 for the constant.
 std::int64_t fold_index(std::int64_t index, std::int64_t length, Boundary mode) {
-  if (index >= 0 && index < length) return index;
-  if (mode == Boundary::constant) return -1;
-  if (mode == Boundary::nearest || length == 1) return index < 0 ? 0 : length - 1;
-  const auto period = mode == Boundary::reflect ? 2 * length : 2 * length - 2;
-  const auto turn = (index % period + period) % period;
-  return turn < length ? turn : period - turn - (mode == Boundary::reflect ? 1 : 0);
+  return ops::portable::folded_index(index, length, static_cast<int>(mode));
 }
 
 /// What all kinds share: filling a patch, and storing rows of results.
@@ -159,35 +154,13 @@ class Filter final : public Patches {
     return span;
   }
 
-  /// Grows the axis that gains the most: first those with a halo, or whose rows are still short.
   void choose_patch() {
-    const auto& shape = kernel_.input_shape;
-    const auto last = shape.size() - 1;
-    patch_.assign(shape.size(), 1);
-    Shape padded = stencil_.size;
-    const auto room = std::max(patch_bytes / item_, 4 * element_count(padded));
-    for (;;) {
-      std::optional<std::size_t> best;
-      double most = 0;
-      for (std::size_t axis = 0; axis <= last; ++axis) {
-        const auto added = std::min(patch_[axis], shape[axis] - patch_[axis]);
-        if (added == 0 || element_count(padded) / padded[axis] * (padded[axis] + added) > room)
-          continue;
-        const auto waste = static_cast<double>(stencil_.size[axis] - 1 +
-                                               (axis == last ? stretch_bytes / item_ + 32 : 0)) +
-                           0.01 * static_cast<double>(axis + 1);
-        if (const double gain = waste / static_cast<double>(patch_[axis]); gain > most) {
-          most = gain;
-          best = axis;
-        }
-      }
-      if (!best) break;
-      const auto added = std::min(patch_[*best], shape[*best] - patch_[*best]);
-      patch_[*best] += added;
-      padded[*best] += added;
-    }
+    patch_ =
+        plan::patch_for(kernel_, std::max(patch_bytes / item_, 4 * element_count(stencil_.size)),
+                        stretch_bytes / item_ + 32);
+    const auto padded = plan::with_halo(stencil_, patch_);
     steps_ = pitches(padded);
-    joined_ = last;
+    joined_ = patch_.size() - 1;
     while (joined_ > 0 && reach_of(patch_) * item_ < 4 * stretch_bytes &&
            patch_[joined_] * 2 > padded[joined_])
       --joined_;
@@ -257,13 +230,10 @@ class Resampler final : public Patches {
  public:
   Resampler(const plan::StencilKernel& kernel, const Target& target)
       : Patches(kernel, target),
-        depth_(ceil_div(std::ssize(stencil_.taps), stencil_.up)),
-        phases_(depth_ * stencil_.up),
+        phases_(plan::phases_of(stencil_)),
+        depth_(std::ssize(phases_) / stencil_.up),
         batch_(std::clamp<std::int64_t>(
-            std::max<std::int64_t>(8192, depth_) * stencil_.up / stencil_.down, 1, 4096)) {
-    for (std::int64_t j = 0; j < std::ssize(stencil_.taps); ++j)
-      phases_[j % stencil_.up * depth_ + depth_ - 1 - j / stencil_.up] = stencil_.taps[j].weight;
-  }
+            std::max<std::int64_t>(8192, depth_) * stencil_.up / stencil_.down, 1, 4096)) {}
 
   std::int64_t workspace_bytes() const override {
     return 8 * (batch_ + batch_ * stencil_.down / stencil_.up + depth_ + 2);
@@ -302,8 +272,8 @@ class Resampler final : public Patches {
   }
 
  private:
-  std::int64_t depth_;
   std::vector<double> phases_;
+  std::int64_t depth_;
   std::int64_t batch_;
 };
 

@@ -25,6 +25,9 @@ constexpr std::string_view prelude =
 #include "generated/math.inc.text"
 #include "generated/random.inc.text"
 #include "generated/reducers.inc.text"
+#include "generated/edges.inc.text"
+    "HR_INLINE u64 thread_number() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }\n"
+    "HR_INLINE u64 thread_count() { return u64(gridDim.x) * blockDim.x; }\n"
     ;
 // clang-format on
 

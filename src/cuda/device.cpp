@@ -7,6 +7,7 @@
 #include "cuda/decode.hpp"
 #include "cuda/fused.hpp"
 #include "cuda/nvcomp.hpp"
+#include "cuda/windowed.hpp"
 
 namespace headrace::cuda {
 namespace {
@@ -137,7 +138,7 @@ class Device final : public exec::Device {
   }
 
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
-    return cuda::prepare(std::get<plan::FusedKernel>(kernel), modules_);
+    return std::visit([&](const auto& kind) { return cuda::prepare(kind, modules_); }, kernel);
   }
 
   std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) const override {
@@ -167,7 +168,7 @@ Finding finding(std::string subject, Describe describe) {
 void require_driver() { driver_library(); }
 
 std::int64_t kernel_bytes(const plan::Kernel& kernel) {
-  return workspace_bytes(std::get<plan::FusedKernel>(kernel));
+  return std::visit([](const auto& kind) { return workspace_bytes(kind); }, kernel);
 }
 
 std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) {

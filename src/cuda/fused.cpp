@@ -57,7 +57,10 @@ Geometry geometry(const Entry& entry, const Problem& problem, std::int64_t most_
 class Fused final : public Executable {
  public:
   Fused(const plan::FusedKernel& kernel, Modules& modules)
-      : context_(modules.context()), source_(kernel), most_states_(workspace_states(kernel)) {
+      : context_(modules.context()),
+        kernel_(kernel),
+        source_(kernel),
+        most_states_(workspace_states(kernel)) {
     for (const auto& work : source_.works) {
       entries_.push_back({entry(modules, work, "_run"), entry(modules, work, "_gather"),
                           entry(modules, work, "_reset")});
@@ -74,9 +77,10 @@ class Fused final : public Executable {
       for (std::size_t axis = 0; axis < tile.size(); ++axis) {
         if (tile[axis] > 1) problem.innermost_reduced = axes[axis];
       }
-      const auto size = geometry(entries_[i].run, problem, most_states_);
+      const auto size = geometry_of(source_.works[i], entries_[i].run, problem);
       text += fmt::format("{}{} blocks of {} threads", i == 0 ? "" : ", then ",
-                          size.blocks * size.splits, entries_[i].run.threads);
+                          size.blocks * (source_.works[i].groups() > 0 ? 1 : size.splits),
+                          entries_[i].run.threads);
     }
     return text;
   }
@@ -110,6 +114,21 @@ class Fused final : public Executable {
     return {function, threads, resident(threads), work.state_bytes * threads};
   }
 
+  /// See group_kernel.inc for reductions by label.
+  Geometry geometry_of(const Work& work, const Entry& entry, const Problem& problem) const {
+    if (work.groups() == 0) return geometry(entry, problem, most_states_);
+    Geometry result{.lanes = problem.innermost_reduced || problem.kept < 32 ? 32 : 1};
+    auto splits = std::min(entry.threads * entry.blocks / (result.lanes * problem.kept),
+                           problem.reduced / result.lanes / elements_per_lane);
+    if (!work.counts)
+      splits = std::min({splits, problem.reduced / work.groups(),
+                         workspace_states(kernel_, work.groups()) / work.groups() / problem.kept});
+    result.splits = std::max<std::int64_t>(1, splits);
+    result.blocks = std::min(entry.blocks,
+                             ceil_div(problem.kept * result.splits * result.lanes, entry.threads));
+    return result;
+  }
+
   void launch_work(CUstream stream, const exec::Launch& launch, const Work& work,
                    const Entries& entries) const {
     // The words of Arguments. The first four are set for each entry point.
@@ -118,6 +137,7 @@ class Fused final : public Executable {
                                     0,
                                     0,
                                     0,
+                                    work.groups(),
                                     reinterpret_cast<std::intptr_t>(launch.workspace),
                                     static_cast<std::int64_t>(rank)};
     Problem problem;
@@ -133,7 +153,7 @@ class Fused final : public Executable {
       const auto& argument = launch.arguments[i];
       words.push_back(reinterpret_cast<std::intptr_t>(argument.data) +
                       argument.first * source_.item_bytes[i]);
-      words.push_back(argument.fresh_states);
+      words.insert(words.end(), {argument.fresh_states, argument.across});
       words.insert(words.end(), argument.strides.rbegin(), argument.strides.rend());
       words.resize(words.size() + source_.rank - rank);
     }
@@ -142,7 +162,7 @@ class Fused final : public Executable {
       words.insert(words.end(), halves.begin(), halves.end());
     }
 
-    const auto size = geometry(entries.run, problem, most_states_);
+    const auto size = geometry_of(work, entries.run, problem);
     const auto start = [&](const Entry& entry, const Geometry& shape) {
       std::ranges::copy(std::array{problem.kept, problem.reduced, shape.lanes, size.splits},
                         words.begin());
@@ -151,11 +171,17 @@ class Fused final : public Executable {
                     shape.splits, 1, entry.threads, 1, 1, entry.shared_bytes, stream, &arguments,
                     nullptr);
     };
-    if (const auto fresh =
-            work.folds.empty() ? 0 : launch.arguments[work.folds[0].operand].fresh_states;
-        fresh > 0) {
-      start(entries.reset, geometry(entries.reset, {.kept = fresh}, 0));
+    const auto fresh =
+        work.folds.empty() ? 0 : launch.arguments[work.folds[0].operand].fresh_states;
+    if (work.groups() > 0) {
+      const auto own = size.splits > 1 && !work.counts ? work.groups() * problem.kept : 0;
+      if (fresh + own > 0)
+        start(entries.reset, geometry(entries.reset, {.kept = fresh + own * size.splits}, 0));
+      start(entries.run, {size.lanes, size.blocks});
+      if (own > 0) start(entries.gather, geometry(entries.gather, {.kept = own}, 0));
+      return;
     }
+    if (fresh > 0) start(entries.reset, geometry(entries.reset, {.kept = fresh}, 0));
     start(entries.run, size);
     if (size.splits > 1)
       start(entries.gather,
@@ -163,6 +189,7 @@ class Fused final : public Executable {
   }
 
   const Context& context_;
+  plan::FusedKernel kernel_;
   FusedSource source_;
   std::int64_t most_states_;
   std::vector<Entries> entries_;

@@ -12,6 +12,7 @@ struct Arguments {
   i64 reduced;
   i64 lanes;
   i64 splits;
+  i64 planes;
   char* workspace;
   i64 rank;
   struct {
@@ -21,6 +22,7 @@ struct Arguments {
   struct {
     i64 origin;  ///< The address of the tile's first element, or the first value of an index.
     i64 fresh_states;
+    i64 across;
     i64 strides[RANK];
   } operands[OPERANDS];
   u64 constants[CONSTANTS][2];
@@ -58,7 +60,23 @@ struct Place {
   HR_INLINE T& element(const Arguments& args, int operand) const {
     return reinterpret_cast<T*>(args.operands[operand].origin)[offset(args, operand)];
   }
+  template <class T>
+  HR_INLINE T gather(const Arguments& args, int operand, i64 along) const {
+    return (&element<T>(args, operand))[along * args.operands[operand].across];
+  }
 };
+
+/// How many of an operand's keys are below this one, or with `Right`, not above it.
+template <bool Right, class T>
+HR_INLINE i64 search(const Arguments& args, int operand, T key) {
+  const auto* sorted = reinterpret_cast<const T*>(args.operands[operand].origin);
+  i64 below = 0;
+  for (i64 left = args.operands[operand].across; left > 0; left /= 2) {
+    const T probe = sorted[below + (left - 1) / 2];
+    if (Right ? probe <= key : probe < key) below += (left + 1) / 2;
+  }
+  return below;
+}
 
 template <class T>
 HR_INLINE T constant(const Arguments& args, int number) {
@@ -106,9 +124,8 @@ struct Fold {
 
   HR_INLINE void reset(const Arguments& args) {
     auto* states = reinterpret_cast<State*>(args.operands[Operand].origin);
-    const i64 threads = i64(gridDim.x) * blockDim.x;
-    for (i64 i = i64(blockIdx.x) * blockDim.x + threadIdx.x;
-         i < args.operands[Operand].fresh_states; i += threads) {
+    for (u64 i = thread_number(); i < u64(args.operands[Operand].fresh_states);
+         i += thread_count()) {
       states[i] = state;
     }
   }

@@ -15,12 +15,9 @@ constexpr std::string_view skeleton =
 #include "generated/fused_kernel.inc.text"
     ;
 
-std::string_view type_name(DType dtype) {
-  constexpr std::array<std::string_view, dtype_count> names{"bool", "i8",  "i16", "i32", "i64",
-                                                            "u8",   "u16", "u32", "u64", "f16",
-                                                            "f32",  "f64", "c64", "c128"};
-  return names.at(static_cast<std::size_t>(dtype));
-}
+constexpr std::string_view group_skeleton =
+#include "generated/group_kernel.inc.text"
+    ;
 
 std::int64_t state_bytes(const plan::FusedKernel& kernel, const plan::Fold& fold) {
   return fold.reduction->reducer(kernel.tape[fold.value].dtype).state_bytes;
@@ -36,7 +33,16 @@ std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::
     case Code::index: value = fmt::format("at.number(args, {})", step.operand); break;
     case Code::constant: value = fmt::format("constant<{}>(args, {})", type, constant); break;
     case Code::cast: value = fmt::format("convert<{}>(v{})", type, step.arguments[0]); break;
-    default: {
+    case Code::reinterpret: value = fmt::format("bits_as<{}>(v{})", type, step.arguments[0]); break;
+    case Code::gather:
+      value = fmt::format("at.gather<{}>(args, {}, v{})", type, step.operand, step.arguments[0]);
+      break;
+    case Code::search_left:
+    case Code::search_right:
+      value = fmt::format("search<{}>(args, {}, v{})", step.code == Code::search_right,
+                          step.operand, step.arguments[0]);
+      break;
+    case Code::apply: {
       std::vector<std::string> parameters;
       for (const auto argument : step.arguments) {
         parameters.push_back(fmt::format("{} {:c}", type_name(kernel.tape[argument].dtype),
@@ -49,6 +55,23 @@ std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::
     }
   }
   return fmt::format("    const {} v{} = {};\n", type, number, value);
+}
+
+std::string group_text(const plan::FusedKernel& kernel, const Work& work, const std::string& tape) {
+  const auto& fold = work.folds[0];
+  return fmt::format(
+      "struct {0} {{\n  using Element = {1};\n  template <class T> using R = {2};\n  using Reducer "
+      "= R<Element>;\n"
+      "  static constexpr int operand = {3};\n  static constexpr bool counts = {4};\n"
+      "  static HR_INLINE Labelled<Element> element(const Arguments& args, const Place& at) "
+      "{{\n{5}    return {{v{6}, v{7}}};\n  }}\n"
+      "}};\nHR_GROUP_ENTRY_POINTS({0})\n",
+      work.name, type_name(kernel.tape[fold.value].dtype), fold.reduction->type, fold.operand,
+      work.counts, tape, fold.value, *fold.label);
+}
+
+bool only_counts(const plan::FusedKernel& kernel, const plan::Fold& fold) {
+  return fold.reduction->name == "sum" && !is_inexact(kernel.tape[fold.value].dtype);
 }
 
 /// Each work has the whole tape; the compiler drops the values that it does not use.
@@ -75,6 +98,13 @@ std::string work_text(const plan::FusedKernel& kernel, const Work& work, std::st
 
 }  // namespace
 
+std::string_view type_name(DType dtype) {
+  constexpr std::array<std::string_view, dtype_count> names{"bool", "i8",  "i16", "i32", "i64",
+                                                            "u8",   "u16", "u32", "u64", "f16",
+                                                            "f32",  "f64", "c64", "c128"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
 FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.operands, 1) {
   rank = std::max<std::size_t>(1, kernel.domain.size() - std::ranges::count(kernel.domain, 1));
   std::string tape;
@@ -82,7 +112,8 @@ FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.op
     const auto& step = kernel.tape[number];
     tape += statement(kernel, number, constants.size());
     if (step.code == Code::constant) constants.push_back(step.constant);
-    if (step.code == Code::load) item_bytes[step.operand] = width(step.dtype);
+    if (step.code == Code::load || step.code == Code::gather)
+      item_bytes[step.operand] = width(step.dtype);
   }
   if (constants.empty()) constants.emplace_back();  // An array cannot be empty.
   std::string writes;
@@ -93,29 +124,47 @@ FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.op
     item_bytes[write.operand] = width(dtype);
   }
   for (const auto& fold : kernel.folds) {
+    item_bytes[fold.operand] = state_bytes(kernel, fold);
+    if (fold.label) continue;
     auto work = std::ranges::find(works, fold.axes, [](const Work& w) { return w.folds[0].axes; });
     if (work == works.end()) work = works.insert(work, {fmt::format("Work{}", works.size()), {}});
     work->folds.push_back(fold);
-    item_bytes[fold.operand] = state_bytes(kernel, fold);
     work->state_bytes = std::max(work->state_bytes, item_bytes[fold.operand]);
   }
-  if (works.empty()) works.push_back({"Work0", {}});
+  if (works.empty() && !writes.empty()) works.push_back({"Work0", {}});
 
   text = fmt::format("constexpr int RANK = {}, OPERANDS = {}, CONSTANTS = {};\n{}", rank,
                      kernel.operands, constants.size(), skeleton);
   for (const auto& work : works)
     text += work_text(kernel, work, &work == works.data() ? tape + writes : tape);
+  if (std::ranges::any_of(kernel.folds, &plan::Fold::groups)) text += group_skeleton;
+  for (const auto& fold : kernel.folds) {
+    if (!fold.label) continue;
+    // Its shared memory is for an element and its label.
+    works.push_back({fmt::format("Work{}", works.size()), {fold}, 24, only_counts(kernel, fold)});
+    text += group_text(kernel, works.back(), tape);
+  }
 }
 
 std::int64_t workspace_states(const plan::FusedKernel& kernel) {
   return element_count(kernel.domain) > (1 << 20) ? 4096 : 64;
 }
 
+std::int64_t workspace_states(const plan::FusedKernel& kernel, std::int64_t groups) {
+  return std::min(groups, std::int64_t{32}) * workspace_states(kernel);
+}
+
+/// Works run one after another, so they can all use its start.
 std::int64_t workspace_bytes(const plan::FusedKernel& kernel) {
-  std::int64_t bytes = 0;
-  for (const auto& fold : kernel.folds)
-    bytes += state_bytes(kernel, fold) * workspace_states(kernel);
-  return bytes;
+  std::int64_t plain = 0;
+  std::int64_t grouped = 0;
+  for (const auto& fold : kernel.folds) {
+    if (!fold.label) plain += state_bytes(kernel, fold) * workspace_states(kernel);
+    if (!only_counts(kernel, fold))
+      grouped =
+          std::max(grouped, state_bytes(kernel, fold) * workspace_states(kernel, fold.groups));
+  }
+  return std::max(plain, grouped);
 }
 
 }  // namespace headrace::cuda

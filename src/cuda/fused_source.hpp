@@ -9,10 +9,14 @@
 namespace headrace::cuda {
 
 /// What one launch computes: the reductions over one set of axes. The first also does the writes.
+/// A reduction by label is a work of its own, and never that first one.
 struct Work {
   std::string name;
   std::vector<plan::Fold> folds;
   std::int64_t state_bytes = 0;  ///< Of the largest state.
+  bool counts = false;           ///< Whether it is a sum of integers by label.
+
+  std::int64_t groups() const { return folds.empty() ? 0 : folds[0].groups; }
 };
 
 struct FusedSource {
@@ -25,8 +29,12 @@ struct FusedSource {
   std::vector<std::int64_t> item_bytes;  ///< Of each operand; 1 for an index.
 };
 
+std::string_view type_name(DType dtype);
+
 /// How many states of each reduction the blocks of one launch may leave in the workspace.
 std::int64_t workspace_states(const plan::FusedKernel& kernel);
+/// The same for a reduction by label.
+std::int64_t workspace_states(const plan::FusedKernel& kernel, std::int64_t groups);
 std::int64_t workspace_bytes(const plan::FusedKernel& kernel);
 
 }  // namespace headrace::cuda

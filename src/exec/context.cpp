@@ -114,7 +114,7 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
       case Residence::task:
         argument = packed(buffers[i], task, part, operand);
         argument.across = element_count(restrict_to(task.extent, operand.varying));
-        argument.planes = operand.planes();
+
         if (part.start == task.start)
           argument.fresh_states = bytes_in(i, task) / operand.item_bytes;
         break;

@@ -15,7 +15,6 @@ struct Argument {
   std::int64_t fresh_states = 0;  ///< How many states, from `data`, to initialise beforehand.
   /// The step to the next plane of states or the next element to gather, or a searched length.
   std::int64_t across = 0;
-  std::int64_t planes = 1;
 };
 
 /// One call of a kernel on one tile, whose buffers are in the device's memory.

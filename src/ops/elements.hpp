@@ -27,6 +27,7 @@ using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::
 #include "ops/complex.inc"
 #include "ops/math.inc"
 #include "ops/random.inc"
+#include "ops/edges.inc"
 #include "ops/reducers.inc"
 // clang-format on
 

@@ -10,6 +10,9 @@ constexpr double gpu_preparation_seconds = 0.1;
 /// How much faster a kernel reads memory in place than a worker copies it from a file.
 constexpr double in_place_gain = 3;
 
+/// The GPU's rate is measured on pure arithmetic. The other kernels wait for its memory.
+constexpr double crossing_slowdown = 10;
+
 /// The seconds for which a pass keeps each resource busy. All work at once.
 struct Busy {
   double workers = 0;  ///< Summed over them.
@@ -68,7 +71,9 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
   if (!plan.staged)
     return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
   return std::max(
-      {load.workers / workers, load.file, load.bus, load.gpu + arithmetic * rates.gpu_arithmetic});
+      {load.workers / workers, load.file, load.bus,
+       load.gpu + arithmetic * rates.gpu_arithmetic *
+                      (std::holds_alternative<FusedKernel>(pass.kernel) ? 1 : crossing_slowdown)});
 }
 
 }  // namespace

@@ -48,11 +48,14 @@ class Fuser {
     if (stencil != nullptr) {
       pass_.kernel = StencilKernel{*stencil, input.dtype, node.dtype, input.shape};
     } else if (const auto* scan = node.as<expr::Scan>()) {
-      pass_.kernel = ScanKernel{*scan, node.dtype};
+      pass_.kernel = ScanKernel{*scan, node.dtype, node.shape.size()};
       tracks[scan->axis] = Track::whole(carried(*scan));
       window(Role::write, target.stores[1], tracks);
     } else {
-      pass_.kernel = SortKernel{node.as<expr::Sort>()->run, node.dtype};
+      pass_.kernel = SortKernel{
+          node.as<expr::Sort>()->run, node.dtype, node.shape.size(),
+          std::min({element_count(node.shape), machine_.budget.device / 32 / width(node.dtype),
+                    std::int64_t{1} << 22})};
     }
   }
 
@@ -148,7 +151,7 @@ class Fuser {
                               .reducer = reducer,
                               .ddof = reduce.ddof,
                               .groups = reduce.groups});
-    Fold fold{value, operand, reduce.reduction, reduce.axes, std::nullopt};
+    Fold fold{value, operand, reduce.reduction, reduce.axes, std::nullopt, reduce.groups};
     if (target.label) fold.label = position_.at(*target.label);
     if (reduce.reduction->family == ops::Family::position) {
       auto strides = pitches(restrict_to(pass_.domain, reduce.axes));

@@ -45,7 +45,8 @@ struct Fold {
   const ops::Reduction* reduction = nullptr;
   AxisSet axes;
   std::optional<std::size_t> position;  ///< The index operand that gives an element's position.
-  std::optional<std::size_t> label{};   ///< The value that picks a plane of states.
+  std::int64_t groups = 0;
+  std::optional<std::size_t> label{};  ///< The value that picks a plane of states.
 };
 
 struct FusedKernel {

@@ -9,6 +9,7 @@ namespace headrace::plan {
 struct ScanKernel {
   expr::Scan scan;
   DType dtype = DType::float64;
+  std::size_t rank = 1;
 };
 
 /// How many numbers a line's state has.

@@ -8,6 +8,8 @@ namespace headrace::plan {
 struct SortKernel {
   std::int64_t run = 1;
   DType keys = DType::uint64;
+  std::size_t rank = 1;
+  std::int64_t batch = 0;  ///< How many keys of short runs a GPU may copy aside at once.
 };
 
 /// The same as `sort`, in runs of at most `most_bytes` that are then merged.

@@ -73,6 +73,42 @@ std::vector<Exchange> selection_network(const expr::Stencil& stencil) {
   return kept;
 }
 
+/// Doubles the axis along which the most is wasted.
+Shape patch_for(const StencilKernel& kernel, std::int64_t room, std::int64_t row_overhead) {
+  const auto& shape = kernel.input_shape;
+  for (Shape patch(shape.size(), 1);;) {
+    std::optional<Shape> best;
+    double most = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      Shape grown = patch;
+      grown[axis] = std::min(2 * patch[axis], shape[axis]);
+      const auto overhead =
+          kernel.stencil.size[axis] - 1 + (axis + 1 == shape.size() ? row_overhead : 0);
+      const double waste = (static_cast<double>(overhead) + 0.01 * static_cast<double>(axis + 1)) /
+                           static_cast<double>(patch[axis]);
+      if (grown == patch || waste <= most || element_count(with_halo(kernel.stencil, grown)) > room)
+        continue;
+      most = waste;
+      best = grown;
+    }
+    if (!best) return patch;
+    patch = *best;
+  }
+}
+
+Shape with_halo(const expr::Stencil& stencil, Shape patch) {
+  for (std::size_t axis = 0; axis < patch.size(); ++axis) patch[axis] += stencil.size[axis] - 1;
+  return patch;
+}
+
+std::vector<double> phases_of(const expr::Stencil& stencil) {
+  const auto depth = ceil_div(std::ssize(stencil.taps), stencil.up);
+  std::vector<double> phases(depth * stencil.up);
+  for (std::int64_t j = 0; j < std::ssize(stencil.taps); ++j)
+    phases[j % stencil.up * depth + depth - 1 - j / stencil.up] = stencil.taps[j].weight;
+  return phases;
+}
+
 /// Halves the axis that is longest for its halo. Rows count for less, so that they stay long.
 Shape tile_for(const StencilKernel& kernel, const Shape& extent, int workers) {
   const auto wanted =

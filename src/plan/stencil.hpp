@@ -26,6 +26,13 @@ struct Exchange {
 /// The answer ends up on wire `rank`. Empty if there are too many taps for a network to pay.
 std::vector<Exchange> selection_network(const expr::Stencil& stencil);
 
+/// A box to compute at once that with its halo has at most `room` elements, or else one element.
+/// A row costs as much to begin as `row_overhead` elements take.
+Shape patch_for(const StencilKernel& kernel, std::int64_t room, std::int64_t row_overhead);
+Shape with_halo(const expr::Stencil& stencil, Shape patch);
+/// For resampling: the taps of each phase in turn, reversed, and padded to one length.
+std::vector<double> phases_of(const expr::Stencil& stencil);
+
 Shape tile_for(const StencilKernel& kernel, const Shape& extent, int workers);
 double cpu_ns_per_element(const StencilKernel& kernel);
 std::vector<std::string> describe(const StencilKernel& kernel,

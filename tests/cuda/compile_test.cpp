@@ -1,9 +1,12 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
+#include "core/overloaded.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode_source.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/fused_source.hpp"
+#include "cuda/windowed.hpp"
+#include "support/fake_source.hpp"
 #include "support/oracle.hpp"
 #include "support/simulated_device.hpp"
 
@@ -38,6 +41,32 @@ TEST_CASE("random numbers compile for the GPU") {
   const RandomOptions options{.size = Shape{9}};
   const auto source = source_of(random::poisson(random::integers(0, 20, options)));
   CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+}
+
+TEST_CASE("work that crosses tiles compiles for the GPU") {
+  const auto x = Fake({40, 50, 60}, {1, 50, 60}).array;
+  const auto real = x.astype(DType::float32);
+  const auto labels = arange(40) % 3;
+  SimulatedDevice device(0);
+  const auto plan = plan_for(
+      {ndimage::gaussian_filter(real, {40, 0, 1}), ndimage::median_filter(x, {1, 3, 3}),
+       ndimage::median_filter(x, {20}), ndimage::maximum_filter(x, {1, 1, 200}),
+       signal::resample_poly(real, 2, 3), cumsum(x), cumprod(real * std::complex(0.0, 1.0), 0),
+       signal::sosfilt(signal::butter(4, {0.3}), x), argsort(x), interp(real, arange(9), arange(9)),
+       group_std(real, labels), group_min(x, labels)},
+      device, {});
+  for (const auto& pass : plan.passes) {
+    for (const auto* part : pass.parts()) {
+      const auto source = std::visit(
+          Overloaded{[](const plan::FusedKernel& kernel) { return cuda::FusedSource(kernel).text; },
+                     [](const plan::StencilKernel& kernel) {
+                       return cuda::StencilSource(kernel, 48 * KiB).text;
+                     },
+                     [](const auto& kernel) { return cuda::source_of(kernel); }},
+          part->kernel);
+      CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+    }
+  }
 }
 
 TEST_CASE("decoders compile for the GPU") {

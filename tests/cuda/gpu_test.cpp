@@ -35,6 +35,16 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
+  TEST_CASE("work that crosses tiles agrees with NumPy and SciPy on the GPU") {
+    const auto device = gpu();
+    for (const auto* suite : {"crossing", "chains"}) {
+      for (const auto& test_case : load_cases(suite)) {
+        check_results(test_case, *device, {});
+        check_results(test_case, *device, {.tile_bytes = 4000, .outputs_in_place = false});
+      }
+    }
+  }
+
   TEST_CASE("stored arrays are the same when the GPU decodes them") {
     const auto device = gpu();
     for (const auto& test_case : load_cases("storage")) {
