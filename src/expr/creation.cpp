@@ -85,11 +85,17 @@ NodePtr arange(const NodePtr& start, const NodePtr& stop, const NodePtr& step,
 NodePtr linspace(const NodePtr& start, const NodePtr& stop, std::int64_t count,
                  const LinspaceOptions& options) {
   if (count < 0) fail<ProgramError>("linspace cannot make {} elements", count);
+  return linspace_at(column(count, broadcast_shapes({start, stop}).size()), start, stop, count,
+                     options);
+}
+
+NodePtr linspace_at(const NodePtr& position, const NodePtr& start, const NodePtr& stop,
+                    std::int64_t count, const LinspaceOptions& options) {
   const DType work = common_dtype({start, stop, number(0.0)});
   const auto [first, last] = std::pair(cast(start, work), cast(stop, work));
   const auto steps = std::max<std::int64_t>(1, options.endpoint ? count - 1 : count);
   const auto step = ufunc("divide", {ufunc("subtract", {last, first}), whole_number(steps)});
-  const auto position = column(count, step->shape.size());
+
   auto values = ufunc("add", {ufunc("multiply", {cast(position, work), step}), first});
   if (options.endpoint && count > 1) {
     values = ufunc("where", {ufunc("equal", {position, whole_number(steps)}), last, values});

@@ -28,6 +28,10 @@ NodePtr arange(const NodePtr& start, const NodePtr& stop, const NodePtr& step,
 NodePtr linspace(const NodePtr& start, const NodePtr& stop, std::int64_t count,
                  const LinspaceOptions& options);
 
+/// Its elements at these positions.
+NodePtr linspace_at(const NodePtr& position, const NodePtr& start, const NodePtr& stop,
+                    std::int64_t count, const LinspaceOptions& options);
+
 /// NumPy's array([...]): `items`, which have one shape, arranged in C order along new leading axes.
 NodePtr stack(const std::vector<NodePtr>& items, const Shape& leading, std::optional<DType> dtype);
 

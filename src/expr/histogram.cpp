@@ -2,7 +2,7 @@
 #include "expr/creation.hpp"
 #include "expr/differences.hpp"
 #include "expr/groups.hpp"
-#include "expr/indexing.hpp"
+
 #include "expr/layout.hpp"
 #include "expr/order.hpp"
 #include "expr/reduce.hpp"
@@ -53,7 +53,8 @@ std::pair<NodePtr, NodePtr> range_of(const NodePtr& x, const Bins& bins) {
 /// Arithmetic finds the bin to within one, and the edges as they were rounded then decide.
 Binned evenly(const NodePtr& x, const Bins& bins, bool edges_like_values) {
   if (bins.count < 1) fail<ProgramError>("there cannot be {} bins", bins.count);
-  const auto [low, high] = range_of(x, bins);
+  const auto range = range_of(x, bins);
+  const auto& [low, high] = range;
   auto dtype =
       edges_like_values ? common_dtype({low, high, x}) : common_dtype({low, high, number(0.0)});
   if (!is_inexact(dtype)) dtype = DType::float64;
@@ -63,8 +64,11 @@ Binned evenly(const NodePtr& x, const Bins& bins, bool edges_like_values) {
   const auto scale = static_cast<double>(bins.count) / (last.as(DType::float64) - first);
   const auto guess =
       within(((values.as(DType::float64) - first) * scale).as(DType::int64), 0, bins.count - 1);
-  const auto above = (values >= look_up(edges, guess + 1)).as(DType::int64);
-  return {edges, minimum(guess + above - (values < look_up(edges, guess)), bins.count - 1),
+  const auto edge = [&](const Term& number) {
+    return linspace_at(number, range.first, range.second, bins.count + 1, {.dtype = dtype});
+  };
+  const auto above = (values >= edge(guess + 1)).as(DType::int64);
+  return {edges, minimum(guess + above - (values < edge(guess)), bins.count - 1),
           (values >= first) & (values <= last)};
 }
 

@@ -41,6 +41,14 @@ class Blocker {
   }
 
   std::optional<Budget> run(const Budget& budget) {
+    if (!choose(budget)) return std::nullopt;
+    whole_chunks_ = false;
+    return choose(budget);
+  }
+
+ private:
+  std::optional<Budget> choose(const Budget& budget) {
+    candidates_.clear();
     list_candidates();
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read.
@@ -56,7 +64,6 @@ class Blocker {
     return adopt(least->sweep, budget);
   }
 
- private:
   struct Candidate {
     Sweep sweep;
     Budget memory{};
@@ -130,7 +137,9 @@ class Blocker {
   }
 
   Candidate candidate(const Shape& block, std::size_t sweep_axis, bool backwards) {
-    Candidate result{{.blocks = Grid::regular(pass_.domain, block), .backwards = backwards}};
+    Candidate result{{.blocks = Grid::regular(pass_.domain, block),
+                      .backwards = backwards,
+                      .whole_chunks = whole_chunks_}};
     auto& sweep = result.sweep;
     sweep.order.resize(block.size());
     std::iota(sweep.order.begin(), sweep.order.end(), 0);
@@ -192,7 +201,7 @@ class Blocker {
       double most = 1;
       for (const auto& stream : streams_[part]) {
         const auto chunk = stream.chunks[axis].longest(pass.domain[axis]);
-        const bool aligned = (slides && pass.domain == window->shape) ||
+        const bool aligned = (sweep.whole_chunks && slides && pass.domain == window->shape) ||
                              (track.spread() == 0 && share.step[axis] % chunk == 0);
         if (stream.decodes() && track.moves() && !aligned)
           most = std::max(most, std::min(length, step + static_cast<double>(chunk - 1)) / step);
@@ -310,6 +319,7 @@ class Blocker {
   Shape units_;                               ///< Blocks are multiples of these.
   std::vector<std::vector<Stream>> streams_;  ///< Of each part.
   std::vector<Candidate> candidates_;
+  bool whole_chunks_ = true;
 };
 
 }  // namespace

@@ -150,11 +150,14 @@ class Reviser {
   bool send_through_scratch(const Pass& part, const Operand& operand, Shape unit) {
     const auto& store = stores_[operand.stores[0]];
     const auto* selection = operand.view->selection();
-    if (selection == nullptr) return keep(store.origin.get(), choices_);
     const auto elements = piece_bytes_ / operand.item_bytes;
     const auto wanted = appetite(part, elements);
-    Shape read;
-    for (const auto& map : *selection) read.push_back(map.step == 0 ? 1 : wanted[map.from]);
+    // Through a reshape, it is taken to be read in C order.
+    Shape read = leading_block(store.layout.shape, std::min(elements, element_count(wanted)));
+    if (selection != nullptr)
+      std::ranges::transform(*selection, read.begin(), [&](const AxisMap& map) {
+        return map.step == 0 ? 1 : wanted[map.from];
+      });
     if (unit.empty()) unit = leading_block(store.layout.shape, 64 * KiB / operand.item_bytes);
     return keep(store.origin.get(), choices_, meeting_chunks(store.layout, unit, read, elements));
   }

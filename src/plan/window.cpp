@@ -127,7 +127,7 @@ class WindowFitter {
     for (std::size_t axis = 0; axis < window.shape.size(); ++axis) {
       if (follows_sweep(window.tracks[axis])) window.sliding = axis;
     }
-    if (window.sliding && stage != nullptr && stage->domain == window.shape)
+    if (sweep_.whole_chunks && window.sliding && stage != nullptr && stage->domain == window.shape)
       round_to_chunks(window, *stage);
     for (std::size_t axis = 0; axis < window.shape.size(); ++axis) {
       auto& bound = window.bounds[axis];

@@ -54,6 +54,7 @@ struct Sweep {
   Grid blocks{};
   std::vector<std::size_t> order{};  ///< The axes from the slowest. Windows slide along the last.
   bool backwards = false;            ///< Along that one.
+  bool whole_chunks = true;          ///< Whether windows have room to end with a chunk.
   std::vector<Window> windows{};
 
   Box block(std::int64_t number) const;

@@ -62,6 +62,12 @@ class Command:
 def pytest_addoption(parser):
     parser.addoption("--cases", type=int, default=60, help="of the sweep against h5py")
     parser.addoption("--kills", type=int, default=12, help="at random moments of a run")
+    parser.addoption("--seeds", type=int, default=1, help="of shapes, chunks and budgets")
+
+
+def pytest_generate_tests(metafunc):
+    if "layout_seed" in metafunc.fixturenames:
+        metafunc.parametrize("layout_seed", range(metafunc.config.getoption("seeds")))
 
 
 @pytest.fixture

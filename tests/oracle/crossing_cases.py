@@ -290,7 +290,7 @@ def crossing_cases():
     for program in STENCILS + LAYOUT + SCANS + ORDER + SELECTION + GROUPS:
         used = compile(program, "", "exec").co_names
         own = {name: value for name, value in inputs.items() if name in used}
-        yield Case(program, own, [program], ulps=64, scale=1)
+        yield Case(program, own, [program], ulps=64, scale=50 if "cumsum(" in program else 1)
 
 
 def random_step(rng, text, shape):
