@@ -45,7 +45,8 @@ class Patches : public Executable {
     const auto& input = launch.arguments[0];
     const auto last = box.start.size() - 1;
     const auto length = kernel_.input_shape[last];
-    const auto [begin, end] = std::pair(box.start[last], box.start[last] + box.extent[last]);
+    const auto begin = box.start[last];
+    const auto end = begin + box.extent[last];
     const auto inside = std::clamp<std::int64_t>(0, begin, end);
     const auto past = std::clamp(length, inside, end);
     const auto in_bytes = width(kernel_.input);

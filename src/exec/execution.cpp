@@ -9,6 +9,8 @@
 namespace headrace::exec {
 
 struct Execution::Current {
+  Current(std::size_t pass, Trace* trace) : number(pass), span(trace, "pass") {}
+
   std::size_t number;
   Span span;
   std::deque<Runner> runners{};  ///< Of the stages, and then of the pass.
@@ -48,7 +50,7 @@ void Execution::begin_pass(std::size_t number) {
   const auto& pass = plan_.passes.at(number);
   stores_.open_for(number);
   monitor_.begin_pass(number, element_count(pass.domain));
-  current_.reset(new Current{number, Span(monitor_.trace(), "pass")});
+  current_ = std::make_unique<Current>(number, monitor_.trace());
   auto host = pools_.host_arena();
   auto device = pools_.device_arena();
   const auto& prepared = prepared_[number];

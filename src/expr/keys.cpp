@@ -27,7 +27,7 @@ Term flipped(const Term& bits, const Term& test) {
 
 NodePtr to_keys(const NodePtr& x) {
   const auto dtype = ordered_dtype(x->dtype);
-  const auto values = cast(x, dtype);
+  auto values = cast(x, dtype);
   if (kind_of(dtype) == Kind::unsigned_integer) return values;
   const Term bits = reinterpret(values, same_size(Kind::signed_integer, dtype));
   const auto keys = is_integer(dtype) ? flipped(bits, constant(ops::Integer{0}, dtype))

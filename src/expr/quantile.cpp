@@ -72,7 +72,8 @@ class Neighbours {
       : x_(as_array(x)), options_(options), axes_(normal_axes(options.axis, x->shape.size())) {
     Shape order(x->shape.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_partition(order, [&](std::int64_t axis) { return !axes_[axis]; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](std::int64_t axis) { return !axes_[axis]; });
     lines_ = transpose(x_, order);
     kept_ = lines_->shape;
     kept_.resize(order.size() - axes_.count());
@@ -172,7 +173,7 @@ NodePtr share_of(const NodePtr& x, const NodePtr& given, double whole,
         const auto t =
             options.method == Method::midpoint ? where(fraction > 0, 0.5, 0.0) : fraction;
         const auto gap = is_inexact(x->dtype) ? (b.as(x->dtype) - a.as(x->dtype)).as(dtype) : b - a;
- // An infinite element that is the answer itself must not be subtracted from itself.
+        // An infinite element that is the answer itself must not be subtracted from itself.
         return where(equal(a, b), a,
                      where(t < 0.5, a + gap * t.as(dtype), b - gap * (1 - t).as(dtype)));
       });

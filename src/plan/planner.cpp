@@ -21,7 +21,7 @@ constexpr std::int64_t gather_bytes = 64 * KiB;
 struct Allowance {
   Budget stores;
   std::int64_t resident_bytes = 0;
- bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
+  bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
 };
 
 /// One try at a plan. It ends early if it adds to the choices.
@@ -127,7 +127,8 @@ class Attempt {
     const auto need =
         (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
     if (!need) {
-      revised_ = allowance_.improves_traffic && improve_traffic(pass, lowered_, machine_, room_.host, choices_);
+      revised_ = allowance_.improves_traffic &&
+                 improve_traffic(pass, lowered_, machine_, room_.host, choices_);
       plan_.buffers = larger(plan_.buffers, footprint(pass, machine_));
       plan_.passes.push_back(std::move(pass));
     } else if (group.size() == 1) {

@@ -37,10 +37,10 @@ std::vector<Track> tracks_of(const expr::Stencil& stencil) {
   auto tracks = identity_tracks(stencil.size.size());
   if (stencil.kind == StencilKind::resample) {
     const auto up = static_cast<double>(stencil.up);
-    const auto lead = stencil.before.back();
+    const auto first = (stencil.before.back() - std::ssize(stencil.taps)) / stencil.up - 2;
+    const auto last = stencil.before.back() / stencil.up + 2;
     tracks.back() = {tracks.size() - 1, static_cast<double>(stencil.down) / up,
-                     static_cast<double>((lead - std::ssize(stencil.taps)) / stencil.up - 2),
-                     static_cast<double>(lead / stencil.up + 2)};
+                     static_cast<double>(first), static_cast<double>(last)};
     return tracks;
   }
   for (std::size_t axis = 0; axis < tracks.size(); ++axis) {

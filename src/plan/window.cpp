@@ -99,7 +99,7 @@ class WindowFitter {
     if (run >= window.shape.back()) {
       bound = window.tracks.back() = Track::whole(window.shape.back());
     } else if (!bound.moves()) {
-      bound.low = static_cast<double>(rounded_down(bound.low) / run * run);
+      bound.low = static_cast<double>(round_up(rounded_down(bound.low) + 1, run) - run);
       bound.high = static_cast<double>(round_up(rounded_down(bound.high) + 1, run) - 1);
     } else if (!is_aligned(bound, {.period = run})) {
       bound.low -= static_cast<double>(run - 1);

@@ -29,7 +29,8 @@ std::vector<Array> random_outputs(Dice& dice) {
 }
 
 bool each_once(const std::map<Shape, int>& decodes, std::size_t chunks) {
-  return decodes.size() == chunks && std::ranges::all_of(decodes, [](const auto& entry) { return entry.second == 1; });
+  return decodes.size() == chunks &&
+         std::ranges::all_of(decodes, [](const auto& entry) { return entry.second == 1; });
 }
 
 void check_partition(const plan::Pass& pass) {
@@ -109,7 +110,7 @@ TEST_CASE("with room, each chunk that a slice needs is decoded once, and no othe
         seed % 2 == 0 ? cpu::make_device() : std::make_unique<SimulatedDevice>(seed);
     compute({x * 2, max(x), sum(x, {.axis = dice.between(0, 2)})}, *device, {.threads = 2});
     CHECK(each_once(a.source->decodes, needed));
-}
+  }
 }
 
 TEST_CASE("a slice reaches through elementwise work and reductions") {
@@ -203,7 +204,9 @@ TEST_CASE("work that crosses tiles decodes each chunk once, within the budget") 
       [](const Array& x) { return ndimage::median_filter(x, {3}); },
       [](const Array& x) { return hypot(ndimage::sobel(x, 0), ndimage::sobel(x, 2)); },
       [](const Array& x) { return diff(x, 1, 0); },
-      [](const Array& x) { return transpose(x, {2, 1, 0}); },
+      [](const Array& x) {
+        return transpose(x, {2, 1, 0});
+      },
       [](const Array& x) { return cumsum(x, 0); },
       [](const Array& x) { return median(x, {.axis = 0}); }};
   for (std::size_t i = 0; i < works.size(); ++i) {
@@ -212,7 +215,8 @@ TEST_CASE("work that crosses tiles decodes each chunk once, within the budget") 
         INFO(i, to_string(chunks), budget);
         const Fake a({96, 64, 64}, chunks);
         SimulatedDevice device(i);
-        compute({works[i](a.array)}, device, {.budget = {budget, budget}, .threads = 2, .outputs_in_place = false});
+        compute({works[i](a.array)}, device,
+                {.budget = {budget, budget}, .threads = 2, .outputs_in_place = false});
         CHECK(each_once(a.source->decodes, 96));
         CHECK(plan::Budget{budget, budget}.covers(device.peak()));
       }
