@@ -95,6 +95,9 @@ struct Pack {
   std::int64_t row = 1;
 };
 
+/// Its argument, but stored, which ends a pass.
+struct Keep {};
+
 /// The first argument. If the second, a reduction to one bool, is true, the run fails.
 struct Guard {
   std::string message;

@@ -11,6 +11,7 @@
 #include "expr/reduce.hpp"
 #include "expr/scan.hpp"
 #include "expr/term.hpp"
+#include "ops/promotion.hpp"
 
 namespace headrace::expr {
 namespace {
@@ -37,6 +38,18 @@ LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DTy
   labels.axes[axis] = {labels.axes[axis].name,
                        coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr};
   return merged || labels.attributes ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
+}
+
+/// Gives the last axes of a view of x their names, and their coordinates if they are as long.
+NodePtr named_like(const NodePtr& view, const NodePtr& x) {
+  if (!x->labels) return view;
+  auto labels = *x->labels;
+  const auto added = view->shape.size() - x->shape.size();
+  for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
+    if (view->shape[added + axis] != x->shape[axis]) labels.axes[axis] = {labels.axes[axis].name};
+  }
+  labels.axes.insert(labels.axes.begin(), added, Axis{});
+  return with_labels(view, std::move(labels));
 }
 
 /// The index within an axis of this length that stands for each of `outside`.
@@ -149,6 +162,9 @@ NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis
                          to_string(parts[0]->shape), to_string(part->shape), along);
     }
     require_usable(*part);
+    if (!ops::is_same_kind_cast(part->dtype, node.dtype))
+      fail<ProgramError>("{} cannot be joined as {}; cast it first", to_string(part->dtype),
+                         to_string(node.dtype));
     if (part->shape[along] == 0) continue;
     std::get<Join>(node.operation).starts.emplace_back(node.shape.size())[along] =
         node.shape[along];
@@ -174,7 +190,11 @@ NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional
 }
 
 NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
-  if (!axes.listed) return reshape(roll(reshape(as_array(x), {-1}), shifts, 0), x->shape);
+  // The values move, and the coordinates stay.
+  const auto labelled = [&](const NodePtr& result) {
+    return x->labels ? with_labels(result, {axes_of(*x), x->labels->attributes}) : result;
+  };
+  if (!axes.listed) return labelled(reshape(roll(reshape(as_array(x), {-1}), shifts, 0), x->shape));
   const auto& listed = *axes.listed;
   const auto count = listed.size() == 1 ? shifts.size() : listed.size();
   if (shifts.size() != count && shifts.size() != 1)
@@ -187,9 +207,7 @@ NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
     result =
         concatenate({slice_axis(result, axis, {cut}), slice_axis(result, axis, {0, cut})}, axis);
   }
-  if (!result->labels) return result;
-  // The values move, and the coordinates stay.
-  return with_labels(result, {axes_of(*x), result->labels->attributes});
+  return labelled(result);
 }
 
 NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int64_t> axis,
@@ -215,7 +233,7 @@ NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int6
   const auto repeated = broadcast(spread, shape);
   shape = x->shape;
   shape[along] *= known[0];
-  return reshape(repeated, shape);
+  return named_like(reshape(repeated, shape), x);
 }
 
 NodePtr tile(const NodePtr& x, Shape repeats) {
@@ -235,7 +253,7 @@ NodePtr tile(const NodePtr& x, Shape repeats) {
   }
   check_shape(spread);
   std::ranges::transform(shape, repeats, shape.begin(), std::multiplies<>());
-  return reshape(broadcast(reshape(as_array(x), spaced), spread), shape);
+  return named_like(reshape(broadcast(reshape(as_array(x), spaced), spread), shape), x);
 }
 
 NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode, const NodePtr& values) {

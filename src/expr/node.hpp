@@ -59,7 +59,7 @@ struct Reduce {
 
 using Operation =
     std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce, Join,
-                 Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Guard>;
+                 Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep, Guard>;
 
 struct Node {
   Operation operation;

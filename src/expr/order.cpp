@@ -156,9 +156,16 @@ NodePtr interp(const NodePtr& x, const NodePtr& xp, const NodePtr& fp, const Nod
     const Term gaps = diff(points, 1, 0);
     points = guarded(points, gaps < 0, "interp's xp must not fall");
     const auto segment = within(Term(searchsorted(points, at, Side::right)) - 1, 0, count - 2);
+    const Term slope = look_up(Term(diff(values, 1, 0)) / gaps, segment);
     const auto [start, base] =
         std::pair<Term, Term>(look_up(points, segment), look_up(values, segment));
-    const auto line = Term(look_up(Term(diff(values, 1, 0)) / gaps, segment)) * (at - start) + base;
+    const auto [stop, top] =
+        std::pair<Term, Term>(look_up(points, segment + 1), look_up(values, segment + 1));
+    // Beside an infinity, the segment's other end may give an answer.
+    const auto forth = slope * (at - start) + base;
+    const auto back = slope * (at - stop) + top;
+    const auto line =
+        where(~is_nan(forth), forth, where(is_nan(back) & equal(base, top), base, back));
     result = where(at >= index(points, {-1}), result, where(equal(at, start), base, line));
   }
   const auto end = [&](const NodePtr& given, std::int64_t which) {

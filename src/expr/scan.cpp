@@ -60,7 +60,8 @@ Scan sections_of(const NodePtr& sos, std::size_t axis, Evaluator& evaluator) {
 template <class Filter>
 NodePtr filter_parts(const NodePtr& x, Filter filter) {
   if (!is_complex(x->dtype)) return filter(as_array(x));
-  return complex_of(filter(ufunc("real", {x})), filter(ufunc("imag", {x})));
+  const auto real = filter(ufunc("real", {x}));
+  return complex_of(real, filter(ufunc("imag", {x})));
 }
 
 DType filtered_dtype(const NodePtr& sos, const NodePtr& x) {

@@ -100,17 +100,35 @@ NodePtr merged(const NodePtr& x, std::size_t first, std::size_t count) {
   return reshape(x, shape);
 }
 
+/// A number that would be lost, as NaN is in integers, is refused as NumPy refuses it.
+void require_assignable(const NodePtr& value, DType dtype) {
+  const auto* known = value->as<Constant>();
+  if (known == nullptr || !value->weak) return;
+  const double real = ops::to_double(known->value);
+  const bool lost =
+      is_complex(value->dtype)
+          ? !is_complex(dtype) && dtype != DType::boolean
+          : is_integer(dtype) && is_inexact(value->dtype) &&
+                !(std::abs(real) <= 0x1p64 && ops::fits(static_cast<ops::Integer>(real), dtype));
+  if (lost)
+    fail<ProgramError>("{} cannot hold {}; cast the array first", to_string(dtype),
+                       ops::to_text(known->value));
+}
+
 /// An assignment, turned round: for each element of x, whether it changes, and to what.
 class Assignment {
  public:
   Assignment(const NodePtr& x, const std::vector<Subscript>& items, Evaluator& evaluator)
       : x_(x), parsed_(x->shape, items), evaluator_(evaluator) {
     if (parsed_.arrays.size() > 1)
-      fail<ProgramError>("an assignment can have only one array in its index");
+      fail<ProgramError>(
+          "an assignment can have only one array in its index; a mask, as in x[x > 0], may have "
+          "any shape");
   }
 
   NodePtr of(const NodePtr& value) {
     const auto sliced = index(x_, parsed_.slices)->shape;
+    require_assignable(value, x_->dtype);
     value_ = cast(value, x_->dtype);
     if (!parsed_.arrays.empty()) spread_over_array(parsed_.arrays[0], sliced);
     fit_value(sliced.size());

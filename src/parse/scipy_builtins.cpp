@@ -105,7 +105,11 @@ Band to_band(const Value& value) {
                                  {"low", lowpass},
                                  {"high", highpass},
                                  {"band", bandpass},
-                                 {"stop", bandstop}});
+                                 {"stop", bandstop},
+                                 {"lp", lowpass},
+                                 {"hp", highpass},
+                                 {"bp", bandpass},
+                                 {"bs", bandstop}});
 }
 
 template <class T>

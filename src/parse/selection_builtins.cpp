@@ -74,13 +74,16 @@ Value call_nonzero(Args args) {
   return indices.size() == 1 ? tuple_of(std::vector{Value{indices[0]}}) : tuple_of_nodes(indices);
 }
 
-Bins bins_of(const std::optional<Value>& bins, const std::optional<Value>& range) {
+Bins bins_of(const std::optional<Value>& bins, const std::optional<Value>& range,
+             Evaluator& evaluator) {
   Bins result;
   if (bins && bins->as<std::string>() != nullptr)
     fail<ProgramError>("bins are a count or their edges; rules such as {} are not supported",
                        kind_name(*bins));
   if (bins && !to_node(*bins)->shape.empty()) result.edges = to_node(*bins);
-  if (bins && !result.edges) result.count = to_integer(*bins);
+  if (bins && !result.edges)
+    result.count = is_integer(to_node(*bins)->dtype) ? evaluator.integers(to_node(*bins))[0]
+                                                     : to_integer(*bins);
   if (!range || range->as<None>() != nullptr) return result;
   const auto ends = unpack(*range);
   if (ends.size() != 2 || !to_node(ends[0])->shape.empty() || !to_node(ends[1])->shape.empty())
@@ -102,7 +105,8 @@ Value call_histogram(Args args, const std::vector<NodePtr>& values) {
                                     : unpack(*given).size() == 2);
       return values.size() == 2 && pair ? unpack(*given)[i] : given;
     };
-    each.push_back(values.size() == 1 ? bins_of(bins, range) : bins_of(own(bins), own(range)));
+    each.push_back(values.size() == 1 ? bins_of(bins, range, args.evaluator())
+                                      : bins_of(own(bins), own(range), args.evaluator()));
   }
   auto [counts, edges] =
       histogram(values, each, args.optional_node("weights"), args.flag("density"));

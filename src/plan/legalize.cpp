@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/errors.hpp"
 #include "expr/creation.hpp"
 #include "expr/layout.hpp"
 #include "expr/term.hpp"
@@ -13,6 +14,10 @@ using namespace expr;
 
 /// From this size, reading an indexed row by itself costs little more than its bytes.
 constexpr std::int64_t long_row_bytes = 512;
+
+/// A read at random costs as much as streaming about this many elements.
+constexpr std::int64_t random_read_elements = 128;
+constexpr std::int64_t most_group_ranges = 256;
 
 class Legalizer {
  public:
@@ -27,28 +32,64 @@ class Legalizer {
     if (element_count(node->shape) == 0) return node;
     if (node->as<Sort>() != nullptr) return merge_sort(node, room_ / 8 / threads_);
     if (node->as<Take>() != nullptr) return take(node);
-    if (node->as<Gather>() != nullptr && !fits(*node->arguments[0], node->as<Gather>()->axis))
-      return gather_at_random(*node);
-    if (node->as<Search>() != nullptr && !fits(*node->arguments[0], 0)) return bisect(*node);
+    if (node->is_one_of<Gather, Search>()) return look_up(node);
     const auto* reduce = node->as<Reduce>();
     return reduce != nullptr && reduce->groups > 0 ? in_ranges(node) : node;
   }
 
  private:
-  bool fits(const Node& table, std::size_t axis) const {
-    return table.shape[axis] * width(table.dtype) <= room_ / 16;
+  /// How many of a table's elements along one axis can be held at once.
+  std::int64_t most_held(const Node& table) const {
+    return std::max<std::int64_t>(64, room_ / 10 / width(table.dtype));
+  }
+
+  /// Whether to go through a table part by part, for each of `count` elements that would otherwise
+  /// take so many reads.
+  bool is_worth_streaming(const Node& table, std::size_t axis, std::int64_t count,
+                          std::int64_t reads) const {
+    const auto parts = ceil_div(table.shape[axis], most_held(table));
+    return parts <= random_read_elements * reads / 4 &&
+           count >= element_count(table.shape) / random_read_elements / reads;
+  }
+
+  NodePtr look_up(const NodePtr& node) {
+    const auto* gather = node->as<Gather>();
+    const auto axis = gather != nullptr ? gather->axis : 0;
+    const auto& table = *node->arguments[0];
+    if (table.shape[axis] <= most_held(table)) return node;
+    if (is_worth_streaming(table, axis, element_count(node->shape), gather != nullptr ? 1 : 4))
+      return part_by_part(node, axis);
+    return gather != nullptr ? gather_at_random(*node) : bisect(*node);
+  }
+
+  /// A pass for each part of the table, which amends what the earlier ones found.
+  NodePtr part_by_part(const NodePtr& node, std::size_t axis) const {
+    const auto& table = node->arguments[0];
+    const Term sought = node->arguments[1];
+    NodePtr result;
+    for (std::int64_t first = 0; first < table->shape[axis]; first += most_held(*table)) {
+      const auto part = slice_axis(table, axis, {first, first + most_held(*table)});
+      const bool searches = node->as<Search>() != nullptr;
+      const auto found = with_arguments(
+          node, {part, searches ? sought : within(sought - first, 0, part->shape[axis] - 1)});
+      if (result) result = make({Keep{}, {result}, node->dtype, node->shape});
+      result = !result    ? Term(found)
+               : searches ? Term(result) + found
+                          : where(sought >= first, found, result);
+    }
+    return result;
   }
 
   NodePtr take(const NodePtr& node) {
     const auto& [x, indices] = std::tie(node->arguments[0], node->arguments[1]);
     const auto axis = node->as<Take>()->axis;
-    const bool sparse = 64 * indices->shape[0] < x->shape[axis];
-    if (sparse || pitches(x->shape)[axis] * width(x->dtype) >= long_row_bytes || !fits(*x, axis))
+    if (pitches(x->shape)[axis] * width(x->dtype) >= long_row_bytes ||
+        !is_worth_streaming(*x, axis, element_count(node->shape), 1))
       return take_at_leaves(x, indices, axis);
     auto selection = identity_selection(x->shape);
     selection[axis] = {};
     const auto spread = broadcast(along_axis(indices, axis, x->shape.size()), node->shape);
-    return make({Gather{selection, axis}, {x, spread}, x->dtype, node->shape});
+    return look_up(make({Gather{selection, axis}, {x, spread}, x->dtype, node->shape}));
   }
 
   /// Takes first and computes then, so that what is not taken is never read.
@@ -90,9 +131,9 @@ class Legalizer {
   NodePtr bisect(const Node& node) {
     const auto& [table, keys] = std::tie(node.arguments[0], node.arguments[1]);
     const auto length = table->shape[0];
-    const auto gap = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(
-        ceil_div(length * width(table->dtype), std::max<std::int64_t>(room_ / 16, 64))));
-    if (gap > length) return make(node);
+    const auto gap = static_cast<std::int64_t>(
+        std::bit_ceil<std::uint64_t>(ceil_div(length, most_held(*table))));
+
     const auto sample = index(table, {Slice{gap - 1, {}, gap}});
     Term below = Term(make({node.operation, {sample, keys}, node.dtype, node.shape})) * gap;
     for (auto step = gap / 2; step > 0; step /= 2) {
@@ -107,8 +148,14 @@ class Legalizer {
     auto reduce = *node->as<Reduce>();
     const auto all = reduce.groups;
     const auto state = reduce.reduction->reducer(node->arguments[0]->dtype).state_bytes;
-    const auto most = std::max<std::int64_t>(1024, room_ / 8 / state);
+    const auto most = std::max<std::int64_t>(4096, room_ / 8 / state);
     if (all <= most) return node;
+    if (all > most * most_group_ranges) {
+      fail<ResourceError>(
+          "{} groups or bins would take over {} passes within this budget; look for a stray label, "
+          "such as a fill value, or raise --host-memory",
+          all, most_group_ranges);
+    }
     std::vector<NodePtr> ranges;
     for (std::int64_t first = 0; first < all; first += most) {
       auto shape = node->shape;

@@ -5,8 +5,8 @@
 namespace headrace::plan {
 
 /// The same results from a graph in which nothing needs more in memory at once than the machine
-/// has. Long sorts become merges, large tables are read at random instead of held, and many groups
-/// are reduced in several ranges.
+/// has. Long sorts become merges, large tables are held part by part or read at random, and many
+/// groups are reduced in several ranges.
 std::vector<expr::NodePtr> legalize(const std::vector<expr::NodePtr>& roots,
                                     const Machine& machine);
 

@@ -186,7 +186,7 @@ class Lowerer {
     const Demand wanted = demands_.at(node.get());
     const auto* reduce = node->as<Reduce>();
     const bool packs = node->as<Pack>() != nullptr;
-    const auto& computed = reduce != nullptr || packs ? node->arguments[0] : node;
+    const auto& computed = node->is_one_of<Reduce, Pack, Keep>() ? node->arguments[0] : node;
     Target target{.domain = computed->shape, .stores = wanted.stores};
     Selection selection = identity_selection(computed->shape);
     const bool narrows = !packs && node->shape.size() == computed->shape.size();
@@ -300,7 +300,7 @@ class Lowerer {
       return intern({.instruction = {.code = Code::index, .dtype = DType::int64}, .index = *index});
     }
     if (node->is_one_of<Gather, Search>()) return look_up(node, view);
-    if (node->is_one_of<Reduce, Pack, Iota>()) return load(node, view, Form::stored);
+    if (node->is_one_of<Reduce, Pack, Keep, Iota>()) return load(node, view, Form::stored);
     if (!node->is_fusible()) return load(node, view, Form::own);
     const auto* apply = node->as<Apply>();
     Instruction step{.code = apply != nullptr               ? Code::apply

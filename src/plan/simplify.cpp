@@ -82,6 +82,7 @@ Words details(const Node& node) {
           [](const Search& op) { return Words{word(op.right)}; },
           [](const Pack& op) { return Words{op.row}; },
           [](const Guard& op) { return Words(op.message.begin(), op.message.end()); },
+          [](const Keep&) { return Words{}; },
           [](const Iota&) { return Words{}; },
           [](const Cast& op) { return Words{word(op.keeps_bits)}; },
           [](const Reshape&) { return Words{}; },

@@ -83,6 +83,10 @@ def test_scratch_is_checked_before_work_starts(hr, program):
     assert "scratch" in hr.refuses(4, "eval", f"max({program})", "--scratch", ".")
 
 
+def test_a_stray_label_is_refused_at_once(hr):
+    assert "stray label" in hr.refuses(4, "eval", "group_sum(ones(3), [0, 1, 10**15])")
+
+
 def test_explain_computes_no_mask(hr):
     plan = hr("eval", "x = arange(2**50); sum(x[x > 5])", "--explain").stdout
     assert f"({2**50},)" in plan
@@ -110,6 +114,7 @@ def test_a_kill_leaves_no_scratch(hr):
         ("t[t[:, 0] > 4]", lambda t: t[t.values[:, 0] > 4]),
         ("concatenate([t[3:], t[:2]])", lambda t: xr.concat([t[3:], t[:2]], "time")),
         ("roll(t, 1, 1)", lambda t: t.roll(x=1)),
+        ("tile(t, 2)", lambda t: xr.concat([t, t], "x").drop_vars("x")),
         ("cumsum(t, 0)", lambda t: t.copy(data=t.values.cumsum(0)).drop_attrs(deep=False)),
         ("median(t, 0)", lambda t: t.median("time", keep_attrs=False)),
     ],

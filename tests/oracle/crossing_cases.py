@@ -48,6 +48,13 @@ STENCILS = [
     "g = maximum_filter(i[:, :19, :19], 3); g + g.transpose(0, 2, 1) - g[::-1]",
     "d - gaussian_filter(d[0], 2)",
     "scipy.ndimage.gaussian_filter(a[:0], 1)",
+    *(
+        f"{name}_filter1d(v, 401, mode='{mode}', cval=1, origin=9)"
+        for name in ("uniform", "maximum")
+        for mode in MODES
+    ),
+    "minimum_filter(i, (2, 169, 1))",
+    "uniform_filter(u, (1, 200, 3))",
     "median_filter(z, 3)",
     "uniform_filter(a, 3, origin=2)",
     "gaussian_filter(a, (1, 2))",
@@ -116,6 +123,7 @@ SCANS = [
         for up, down in [(1, 12), (3, 2), (7, 1), (160, 147), (2, 2)]
     ),
     "resample_poly(a, 2, 3)",
+    "resample_poly(z, 2, 7, axis=1, cval=1.0)",
     "resample_poly(z, 1, 2, axis=1, window='hann')",
     "resample_poly(i, 3, 4, axis=2, window=[0.25, 0.5, 0.5, 0.25], cval=5)",
     "uniform_filter(resample_poly(resample_poly(v, 2, 3), 5, 7), 9)",
@@ -222,6 +230,14 @@ SELECTION = [
     "isin(n, n[:2], invert=True)",
     "interp(n, sort(v[:30]), v[30:60], left=-9)",
     "interp(i, [0], [2])",
+    "interp(v, [-inf, -1, 0, 1, inf], [0, 1, inf, inf, -inf])",
+    "isin(int32(w * 9999), int32(w[::2] * 9999))",
+    "searchsorted(sort(w), v[:3]) + take_along_axis(argsort(w), arange(3), 0)",
+    "histogram2d(v, v, array([3, 4]))[0]",
+    "i[i > 0] = nan; i",
+    "u[0] = -1.5; u",
+    "d[0] = 1j; d",
+    "concatenate([v, v], dtype=int32)",
     *(f"digitize(i, {bins}, {right})" for bins in ([-5, 0, 50], [50, 0, -5]) for right in (0, 1)),
     *(
         f"histogram({arguments})[{part}]"
