@@ -30,7 +30,7 @@ class Legalizer {
 
   NodePtr operator()(const NodePtr& node) {
     if (element_count(node->shape) == 0) return node;
-    if (node->as<Sort>() != nullptr) return merge_sort(node, room_ / 8 / threads_);
+    if (node->as<Sort>() != nullptr) return merge_sort(node, room_ / 4 / threads_);
     if (node->as<Take>() != nullptr) return take(node);
     if (node->is_one_of<Gather, Search>()) return look_up(node);
     const auto* reduce = node->as<Reduce>();

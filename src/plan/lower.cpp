@@ -153,6 +153,7 @@ class Lowerer {
       bases_.emplace_back(store, base(node->arguments[0]));
       layout.chunks = Shape(node->shape.size(), 1);
       layout.chunks.back() = regroup->run;
+      layout.scratch_bytes = std::max(derivation_bytes, regroup->fan * 6 * KiB);
       layout.codec_ns_per_byte = 0.3;  // For finding where the run's stretches begin.
     } else {
       const auto axis = node->as<Take>()->axis;

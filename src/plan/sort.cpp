@@ -18,7 +18,10 @@ expr::NodePtr merge_sort(const expr::NodePtr& sort, std::int64_t most_bytes) {
       1024, std::min(most_bytes, std::max(4 * MiB, length / 256 * item)) / item);
   if (length <= run) return sort;
   // A run is gathered from `fan` stretches, which should each be worth a read.
-  const auto fan = std::clamp<std::int64_t>(run / 2048, 16, 512);
+  const auto widest = static_cast<double>(std::clamp<std::int64_t>(run / 2048, 16, 1024));
+  const auto runs = static_cast<double>(ceil_div(length, run));
+  const auto fan =
+      std::llround(std::ceil(std::pow(runs, 1 / std::ceil(std::log(runs) / std::log(widest)))));
   const auto step = [&](expr::Operation operation, const expr::NodePtr& keys) {
     return expr::make({std::move(operation), {keys}, sort->dtype, sort->shape});
   };

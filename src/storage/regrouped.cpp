@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <mutex>
+#include <numeric>
 #include <queue>
 
 namespace headrace::storage {
@@ -18,11 +21,11 @@ class Stretches {
         length_(length),
         each_(each),
         item_(item_bytes),
-        pages_(ceil_div(length, each), -1),
-        page_(std::bit_floor<std::uint64_t>(
-            std::min<std::size_t>(scratch.size() / 2 / pages_.size(), 2048) / item_bytes)),
+        pages_(ceil_div(length, each)),
+        last_(pages_.size()),
+        page_((std::min<std::size_t>(scratch.size() * 3 / 4 / pages_.size(), 4096) / item_bytes)),
         cache_(scratch.data()),
-        scratch_(scratch.subspan(scratch.size() / 2)) {}
+        scratch_(scratch.subspan(scratch.size() * 3 / 4)) {}
 
   std::size_t count() const { return pages_.size(); }
 
@@ -33,17 +36,19 @@ class Stretches {
     return keys_.read(part, to, scratch_);
   }
 
-  /// How many of the least `rank` keys each stretch has. It finds the answer for every 2^k-th key,
-  /// and then halves that gap again and again, which moves each stretch's end but a little.
-  Shape cuts(std::int64_t rank) {
-    Shape taken(count());
+  /// How many of the least `rank` keys each stretch has, given the same for a rank that is no
+  /// higher. It finds the answer for every 2^k-th key from there on, and then halves that gap again
+  /// and again, which moves each stretch's end but a little.
+  Shape cuts(std::int64_t rank, const Shape& known) {
+    Shape taken = known;
     if (rank == length_) {
       for (std::size_t i = 0; i < count(); ++i) taken[i] = length_of(i);
       return taken;
     }
-    for (auto gap = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::min(each_, rank)));
-         gap > 0; gap /= 2)
-      refine(taken, gap, rank / gap);
+    const auto more = rank - std::accumulate(known.begin(), known.end(), std::int64_t{0});
+    const auto widest = std::bit_floor<std::uint64_t>(ceil_div(more, std::ssize(known)));
+    for (auto gap = static_cast<std::int64_t>(widest); gap > 0; gap /= 2)
+      refine(taken, known, gap, more / gap);
     return taken;
   }
 
@@ -55,41 +60,48 @@ class Stretches {
     return std::min(each_, length_ - static_cast<std::int64_t>(stretch) * each_);
   }
 
-  /// Past its end, a stretch has keys that are above all others.
-  Ranked at(std::size_t stretch, std::int64_t index) {
+  /// Past its end, a stretch has keys that are above all others. Once the gap is small, all that
+  /// the search will still ask of a stretch is near, and is read at once.
+  Ranked at(std::size_t stretch, std::int64_t index, std::int64_t gap) {
     if (index >= length_of(stretch)) return {~__uint128_t{0}, count() + stretch};
     auto* page = cache_ + static_cast<std::int64_t>(stretch) * page_ * item_;
-    if (const auto first = index / page_ * page_; std::exchange(pages_[stretch], first) != first)
-      read(stretch, first, std::min(page_, length_of(stretch) - first), page);
+    auto& [first, length] = pages_[stretch];
+    if (index < first || index >= first + length) {
+      length = 2 * gap <= page_ ? page_ : 1;
+      first = std::max<std::int64_t>(0, index - length / 2);
+      length = std::min(length, length_of(stretch) - first);
+      read(stretch, first, length, page);
+    }
     __uint128_t key = 0;
-    std::memcpy(&key, page + index % page_ * item_, item_);
+    std::memcpy(&key, page + (index - first) * item_, item_);
     return {key, stretch};
   }
 
   /// Makes `taken` the least `wanted` of the keys that end a gap. It was so for twice the gap.
-  void refine(Shape& taken, std::int64_t gap, std::int64_t wanted) {
+  void refine(Shape& taken, const Shape& known, std::int64_t gap, std::int64_t wanted) {
     std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> next;
     std::int64_t have = 0;
     for (std::size_t i = 0; i < count(); ++i) {
-      next.push(at(i, taken[i] + gap - 1));
-      have += taken[i] / gap;
+      next.push(at(i, taken[i] + gap - 1, gap));
+      have += (taken[i] - known[i]) / gap;
     }
     for (; have < wanted || next.top() < largest_; ++have) {
       largest_ = std::max(largest_, next.top());
       const auto i = next.top().second % count();
+      last_[i] = next.top();
       next.pop();
       taken[i] += gap;
-      next.push(at(i, taken[i] + gap - 1));
+      next.push(at(i, taken[i] + gap - 1, gap));
     }
     if (have > wanted) {
       std::priority_queue<Ranked> last;
       for (std::size_t i = 0; i < count(); ++i) {
-        if (taken[i] > 0) last.push(at(i, taken[i] - 1));
+        if (taken[i] > known[i]) last.push(last_[i]);
       }
       for (; have > wanted; --have) {
         const auto i = last.top().second % count();
         last.pop();
-        if ((taken[i] -= gap) > 0) last.push(at(i, taken[i] - 1));
+        if ((taken[i] -= gap) > known[i]) last.push(last_[i] = at(i, taken[i] - 1, gap));
       }
       largest_ = last.top();
     }
@@ -101,7 +113,9 @@ class Stretches {
   std::int64_t length_;
   std::int64_t each_;
   std::int64_t item_;
-  Shape pages_;  ///< Where each stretch's cached keys start.
+  std::vector<std::pair<std::int64_t, std::int64_t>>
+      pages_;                 ///< Each stretch's cached keys: the first, and how many.
+  std::vector<Ranked> last_;  ///< The last key that is taken of each.
   std::int64_t page_;
   std::byte* cache_;
   std::span<std::byte> scratch_;
@@ -128,8 +142,8 @@ class Regrouped final : public Source {
       start.back() -= rank;
       const auto length = std::min(span_, layout_.shape.back() - start.back());
       Stretches stretches(keys_, start, length, sorted_, item, scratch);
-      const auto low = stretches.cuts(rank);
-      const auto high = stretches.cuts(std::min(length, rank + layout_.chunks.back()));
+      const auto low = cuts(stretches, start, rank);
+      const auto high = cuts(stretches, start, std::min(length, rank + layout_.chunks.back()));
       // Its only reader is the stage that fills a window, so each part is adjacent elements.
       for (const auto& part : chunk.parts) {
         auto skipped = part.start.back();
@@ -150,6 +164,25 @@ class Regrouped final : public Source {
   }
 
  private:
+  /// Searches from the nearest cuts that any worker found lately.
+  Shape cuts(Stretches& stretches, const Shape& start, std::int64_t rank) const {
+    Shape known(stretches.count());
+    std::unique_lock lock(mutex_);
+    if (auto below = recent_.upper_bound({start, rank});
+        below != recent_.begin() && (--below)->first.first == start)
+      known = below->second;
+    lock.unlock();
+    auto found = stretches.cuts(rank, known);
+    lock.lock();
+    if (recent_.size() == most_recent) recent_.erase(recent_.begin());
+    recent_[{start, rank}] = found;
+    return found;
+  }
+
+  static constexpr std::size_t most_recent = 64;
+
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<Shape, std::int64_t>, Shape> recent_;
   Layout layout_;
   std::int64_t sorted_;
   Base keys_;
