@@ -140,7 +140,8 @@ void run_eval(const EvalRequest& request) {
     if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')), &Stored::name) !=
         0)
       continue;
-    shown.emplace_back(std::move(result), request.json ? Shown::Form::json : Shown::Form::text);
+    shown.emplace_back(std::move(result),
+                       request.json && !request.explain ? Shown::Form::json : Shown::Form::text);
   }
   if (outputs.empty() && shown.empty()) {
     throw ProgramError(

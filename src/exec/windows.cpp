@@ -26,7 +26,7 @@ void Windows::move_to(const Box& block, int workers) {
         state.missing.start[axis] += kept;
         state.missing.extent[axis] = std::max<std::int64_t>(0, need.extent[axis] - kept);
         if (kept >= need.extent[axis]) continue;
-        if (shift > 0) slide(state, shift, kept, workers);
+        if (shift > 0) slide(state, axis, shift, kept, workers);
       }
     }
     state.held = need;
@@ -35,10 +35,11 @@ void Windows::move_to(const Box& block, int workers) {
 }
 
 /// In steps of at most the shift, so that no copy overlaps itself.
-void Windows::slide(const State& state, std::int64_t shift, std::int64_t kept, int workers) {
+void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
+                    int workers) {
   const auto& window = *state.window;
-  const auto plane = pitches(window.capacity)[*window.sliding] * window.item_bytes;
-  const auto pitch = plane * window.capacity[*window.sliding];
+  const auto plane = pitches(window.capacity)[axis] * window.item_bytes;
+  const auto pitch = plane * window.capacity[axis];
   const auto rows = element_count(window.capacity) * window.item_bytes / pitch;
   auto& stream = *pools_.streams()[0];
   for (std::int64_t done = 0; done < kept; done += shift) {

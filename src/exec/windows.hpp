@@ -23,7 +23,8 @@ class Windows {
     Box missing{};
   };
 
-  void slide(const State& state, std::int64_t shift, std::int64_t kept, int workers);
+  void slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
+             int workers);
 
   Stores& stores_;
   Pools& pools_;

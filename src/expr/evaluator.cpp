@@ -1,5 +1,6 @@
 #include "expr/evaluator.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include "core/errors.hpp"
 #include "expr/creation.hpp"
@@ -18,6 +19,11 @@ template <class T>
 std::vector<T> Evaluator::values(const NodePtr& node) {
   std::vector<T> result(element_count(node->shape));
   if (result.empty()) return result;
+  const auto is_masked = [](const NodePtr& each) { return each->as<Pack>() != nullptr; };
+  if (estimates() && std::ranges::any_of(in_dependency_order({node}), is_masked))
+    fail<ProgramError>(
+        "this depends on what a mask keeps, which is not computed for a plan alone; for groups, "
+        "give size=");
   const auto stored = known_values(node) ? node : store(reshape(cast(node, dtype_of<T>()), {-1}));
   if (const auto known = known_values(stored)) {
     for (std::size_t i = 0; i < result.size(); ++i)

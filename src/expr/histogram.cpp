@@ -52,7 +52,8 @@ std::pair<NodePtr, NodePtr> range_of(const NodePtr& x, const Bins& bins) {
 
 /// Arithmetic finds the bin to within one, and the edges as they were rounded then decide.
 Binned evenly(const NodePtr& x, const Bins& bins, bool edges_like_values) {
-  if (bins.count < 1) fail<ProgramError>("there cannot be {} bins", bins.count);
+  if (bins.count < 1 || !is_addressable({bins.count}))
+    fail<ProgramError>("there cannot be {} bins", bins.count);
   const auto range = range_of(x, bins);
   const auto& [low, high] = range;
   auto dtype =

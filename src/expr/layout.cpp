@@ -16,6 +16,9 @@
 namespace headrace::expr {
 namespace {
 
+/// The language cuts larger integers down to this.
+constexpr std::int64_t most_shift = std::int64_t{1} << 62;
+
 std::shared_ptr<const Attributes> attributes_or_null(const NodePtr& node) {
   return node->labels ? node->labels->attributes : nullptr;
 }
@@ -203,6 +206,8 @@ NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
   for (std::size_t i = 0; i < count; ++i) {
     const auto axis = normal_axis(listed[i % listed.size()], x->shape.size());
     const auto length = std::max<std::int64_t>(1, x->shape[axis]);
+    if (const auto shift = shifts[i % shifts.size()]; shift >= most_shift || shift <= -most_shift)
+      fail<ProgramError>("a shift must be below 2**62");
     const auto cut = length - (shifts[i % shifts.size()] % length + length) % length;
     result =
         concatenate({slice_axis(result, axis, {cut}), slice_axis(result, axis, {0, cut})}, axis);
@@ -222,10 +227,15 @@ NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int6
   const auto counts = cast(repeats, DType::int64);
   const auto known = evaluator.integers(
       same_for_all ? counts
-                   : stack({reduce("min", counts, {}), reduce("sum", counts, {})}, {2}, {}));
+                   : stack({reduce("min", counts, {}), reduce("sum", counts, {}),
+                            cast(reduce("sum", counts, {.dtype = DType::float64}), DType::int64)},
+                           {3}, {}));
   if (known[0] < 0) fail<ProgramError>("an element cannot be repeated {} times", known[0]);
+  check_shape({known.back()});  // As floats, the counts do not wrap around.
   if (!same_for_all)
-    return take_unchecked(x, searchsorted(cumsum(counts, 0, {}), iota(known[1]), Side::right),
+    return take_unchecked(x,
+                          minimum(searchsorted(cumsum(counts, 0, {}), iota(known[1]), Side::right),
+                                  x->shape[along] - 1),
                           along);
   const auto spread = expand_dims(x, {static_cast<std::int64_t>(along) + 1});
   auto shape = spread->shape;

@@ -197,7 +197,7 @@ class Assignment {
       const Term last =
           group_extreme("max", Term(iota(indices->shape[0])) + 1, indices, covered[0]);
       picked = last > 0;
-      source = maximum(last - 1, 0);
+      source = maximum(last, 1) - 1;
       std::ranges::copy(array->shape, first);
       if (varies) value_ = broadcast(value_, shape);
     } else if (varies) {

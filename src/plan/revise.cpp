@@ -59,11 +59,14 @@ Shape meeting_chunks(const Layout& layout, Shape written, const Shape& read, std
 
 class Reviser {
  public:
-  Reviser(const Pass& pass, const Lowered& lowered, std::int64_t piece_bytes, Choices& choices)
+  Reviser(const Pass& pass, const Lowered& lowered, std::int64_t room_bytes, std::int64_t threads,
+          Choices& choices)
       : pass_(pass),
         lowered_(lowered),
         stores_(lowered.stores),
-        piece_bytes_(piece_bytes),
+        room_bytes_(room_bytes),
+        threads_(threads),
+        piece_bytes_(std::clamp(room_bytes / 4 / threads, 64 * KiB, 16 * MiB)),
         choices_(choices) {}
 
   bool run() {
@@ -169,13 +172,19 @@ class Reviser {
       const bool disagree =
           pass_.stages.empty() && std::ranges::count(part.operands, Role::read, &Operand::role) > 1;
       const double times = repetition(stream, part.pieces) * part.redecoding;
-      // A small input is decoded again by choice, so that every worker has something to do.
-      if (times > (disagree ? most_disagreement : most_redecoding) &&
-          whole_bytes(part, operand) > piece_bytes_ &&
-          element_count(stream.layout->chunks) * operand.item_bytes <
-              whole_bytes(part, operand) / 4 &&
-          send_through_scratch(part, operand, stream.layout->chunks))
-        return true;
+      // Few chunks are split so that every worker has a share, and huge ones so that they fit. The
+      // pass that fills scratch would have to do the same.
+      const auto chunk_bytes = element_count(stream.layout->chunks) * operand.item_bytes;
+      const bool avoidable =
+          whole_bytes(part, operand) >
+              std::max(piece_bytes_,
+                       2 * std::min<std::int64_t>(threads_, room_bytes_ / chunk_bytes / 2) *
+                           chunk_bytes) &&
+          chunk_bytes <= room_bytes_ / 3;
+      const double most = !avoidable ? 4.0 * static_cast<double>(threads_ + 1)
+                          : disagree ? most_disagreement
+                                     : most_redecoding;
+      if (times > most && send_through_scratch(part, operand, stream.layout->chunks)) return true;
     }
     return false;
   }
@@ -210,6 +219,8 @@ class Reviser {
   const Pass& pass_;
   const Lowered& lowered_;
   const std::vector<Store>& stores_;
+  std::int64_t room_bytes_;
+  std::int64_t threads_;
   std::int64_t piece_bytes_;
   Choices& choices_;
 };
@@ -260,8 +271,7 @@ bool split_sweep(const Pass& pass, const std::vector<Store>& stores, Choices& ch
 
 bool improve_traffic(const Pass& pass, const Lowered& lowered, const Machine& machine,
                      std::int64_t room_bytes, Choices& choices) {
-  const auto piece_bytes = std::clamp(room_bytes / 4 / machine.threads, 64 * KiB, 16 * MiB);
-  return Reviser(pass, lowered, piece_bytes, choices).run();
+  return Reviser(pass, lowered, room_bytes, machine.threads, choices).run();
 }
 
 }  // namespace headrace::plan

@@ -15,7 +15,7 @@ expr::NodePtr merge_sort(const expr::NodePtr& sort, std::int64_t most_bytes) {
   const auto length = sort->shape.back();
   const auto item = width(sort->dtype);
   const auto run = std::max<std::int64_t>(
-      1024, std::min(most_bytes, std::max(4 * MiB, length / 256 * item)) / item);
+      1024, std::min(most_bytes, std::clamp(length / 256 * item, 4 * MiB, 1024 * MiB)) / item);
   if (length <= run) return sort;
   // A run is gathered from `fan` stretches, which should each be worth a read.
   const auto widest = static_cast<double>(std::clamp<std::int64_t>(run / 2048, 16, 1024));

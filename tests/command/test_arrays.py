@@ -87,6 +87,31 @@ def test_a_stray_label_is_refused_at_once(hr):
     assert "stray label" in hr.refuses(4, "eval", "group_sum(ones(3), [0, 1, 10**15])")
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        "roll(arange(10), 2**62 + 1)",
+        "repeat(arange(5), [2**62] * 4 + [1])",
+        "histogram(1, 2**63 - 1)",
+    ],
+)
+def test_huge_counts_do_not_wrap_around(hr, program):
+    hr.refuses(2, "eval", program)
+
+
+def test_chunks_that_fill_the_budget_are_not_decoded_for_each_line(hr):
+    a = np.random.default_rng(0).random((25, 61, 150))
+    hr.put("a.h5", "a", a, chunks=(19, 53, 127), compression="lzf")
+    flags = ["--host-memory", "4MiB", "--threads", "2"]
+    report = hr.json("y = roll(a, 3, 0) + a", "-i", "a=a.h5", "-o", "y=y.h5", *flags)["report"]
+    np.testing.assert_array_equal(hr.get("y.h5", "y"), np.roll(a, 3, 0) + a)
+    assert report["bytes_read"] < 20 * a.nbytes
+
+
+def test_explain_says_what_it_cannot_estimate(hr):
+    assert "size=" in hr.refuses(2, "eval", "x = arange(9); bincount(x[x > 5])", "--explain")
+
+
 def test_explain_computes_no_mask(hr):
     plan = hr("eval", "x = arange(2**50); sum(x[x > 5])", "--explain").stdout
     assert f"({2**50},)" in plan
