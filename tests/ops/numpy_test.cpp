@@ -17,7 +17,7 @@ TEST_CASE("every row agrees with NumPy on every instruction set") {
   }
 }
 
-TEST_CASE("each row has a case") {
+TEST_CASE("each row has a case" * doctest::skip(std::getenv("HEADRACE_SHARD") != nullptr)) {
   const auto has_case = [](const std::vector<Case>& cases, std::string_view name) {
     return std::ranges::any_of(cases, [&](const Case& c) {
       return !c.results.empty() && c.results[0].program.starts_with(std::string(name) + "(");

@@ -27,7 +27,7 @@ struct Case {
 };
 
 /// With HEADRACE_SHARD set to "I N", only every Nth case from the Ith, so that N processes can
-/// share a GPU's compiling.
+/// share a GPU's compiling, or one can take a sample.
 std::vector<Case> load_cases(const std::string& suite);
 
 /// Checks that all of the case's results, computed in one plan, are NumPy's.
