@@ -7,6 +7,8 @@
 namespace headrace::cpu {
 namespace {
 
+static_assert(most_sections >= expr::Scan::most_sections, "the filter loop holds every delay");
+
 class Scanner final : public Executable {
  public:
   Scanner(plan::ScanKernel kernel, const Target& target)

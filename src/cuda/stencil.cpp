@@ -68,7 +68,7 @@ std::string selecting(const Stencil& stencil) {
 
 /// The answer is the largest key that no more than `rank` taps are below.
 std::string bisecting(const Stencil& stencil) {
-  if (stencil.rank == 0 || stencil.rank + 1 == std::ssize(stencil.taps)) {
+  if (stencil.is_extreme()) {
     return fmt::format(
         "  Work best = x(TAPS[0]);\n  for (u32 i = 1; i < {}; ++i) best = {}(best, x(TAPS[i]));\n  "
         "return best;\n",

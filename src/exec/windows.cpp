@@ -58,8 +58,7 @@ void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, st
 }
 
 Box Windows::missing(const plan::Pass& stage) const {
-  const auto store =
-      std::ranges::find(stage.operands, plan::Role::write, &plan::Operand::role)->stores[0];
+  const auto store = stage.filling().stores[0];
   const auto state =
       std::ranges::find(states_, store, [](const State& each) { return each.window->store; });
   Box box = intersection(state->missing, {stage.origin, stage.domain});

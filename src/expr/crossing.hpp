@@ -40,6 +40,9 @@ struct Stencil {
   std::int64_t rank = 0;
   std::int64_t up = 1;
   std::int64_t down = 1;
+
+  /// Whether its rank is that of the least or the greatest tap.
+  bool is_extreme() const { return rank == 0 || rank + 1 == std::ssize(taps); }
 };
 
 /// Runs along an axis. Sums and products are of uint64, float64 or complex128, filters of float64.
@@ -47,6 +50,7 @@ struct Scan {
   enum class Kind : std::uint8_t { sum, product, filter };
   /// b0, b1, b2, a1, a2, and then the two delays at the start, as multiples of the first element.
   using Section = std::array<double, 7>;
+  static constexpr std::int64_t most_sections = 128;
 
   Kind kind = Kind::sum;
   std::size_t axis = 0;

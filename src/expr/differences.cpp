@@ -69,7 +69,7 @@ NodePtr gradient(const NodePtr& x, const NodePtr& spacing, std::int64_t axis,
                              edge_order == 1 ? (f(length - 1, 1) - f(inner, 1)) / h(inner, 1)
                                              : parabola(length - 3, 1, 1)},
                             axis, values->dtype);
-  return x->labels ? with_labels(result, {axes_of(*x)}) : result;
+  return with_axes_of(result, *x);
 }
 
 }  // namespace headrace::expr

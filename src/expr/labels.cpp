@@ -45,6 +45,10 @@ NodePtr with_labels(const NodePtr& node, Labels labels) {
   return std::make_shared<const Node>(std::move(labelled));
 }
 
+NodePtr with_axes_of(const NodePtr& node, const Node& x) {
+  return x.labels ? with_labels(node, {axes_of(x)}) : node;
+}
+
 void require_usable(const Node& node) {
   if (node.labels && !node.labels->refusal.empty()) throw InputError(node.labels->refusal);
 }

@@ -32,6 +32,8 @@ std::vector<Axis> axes_of(const Node& node);
 LabelsPtr merged_labels(const std::vector<NodePtr>& arguments);
 
 NodePtr with_labels(const NodePtr& node, Labels labels);
+/// With the axes of `x`, if that has labels, but not its attributes.
+NodePtr with_axes_of(const NodePtr& node, const Node& x);
 
 /// Throws InputError with the node's refusal, if it has one.
 void require_usable(const Node& node);

@@ -42,11 +42,11 @@ NodePtr accumulate(Scan::Kind kind, const NodePtr& x, std::optional<std::int64_t
 
 Scan sections_of(const NodePtr& sos, std::size_t axis, Evaluator& evaluator) {
   if (sos->shape.empty() || sos->shape.size() > 2 || sos->shape.back() != 6 || sos->shape[0] == 0 ||
-      sos->shape[0] > 128)
+      sos->shape[0] > Scan::most_sections)
     fail<ProgramError>(
-        "sos has a row of 6 for each of up to 128 sections, as butter(..., output='sos') gives, "
+        "sos has a row of 6 for each of up to {} sections, as butter(..., output='sos') gives, "
         "not the shape {}",
-        to_string(sos->shape));
+        Scan::most_sections, to_string(sos->shape));
   const auto numbers = evaluator.reals(sos, "sos");
   Scan scan{Scan::Kind::filter, axis};
   for (const auto* row = numbers.data(); row != numbers.data() + numbers.size(); row += 6) {
@@ -132,7 +132,7 @@ NodePtr sosfiltfilt(const NodePtr& sos, const NodePtr& x, const FiltfiltOptions&
                       {width, width + x->shape[axis]});
   });
   const auto typed = cast(result, filtered_dtype(sos, x));
-  return x->labels ? with_labels(typed, {axes_of(*x)}) : typed;
+  return with_axes_of(typed, *x);
 }
 
 NodePtr resample_poly(const NodePtr& x, std::int64_t up, std::int64_t down,

@@ -122,7 +122,7 @@ NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType output) {
     input = pad(input, widths, std::exchange(stencil.mode, Boundary::constant));
   }
   const auto result = index(make({std::move(stencil), {input}, output, input->shape}), inside);
-  return x->labels ? with_labels(result, {axes_of(*x)}) : result;
+  return with_axes_of(result, *x);
 }
 
 /// Pairs the taps that mirror each other, as SciPy does.
@@ -179,7 +179,7 @@ NodePtr over_long_line(const Stencil& line, const NodePtr& x, const NodePtr& out
                                                             : "maximum";
     result = ufunc(combine, {result, from(spaced(padded, rest, 1), size - rest)});
   }
-  return x->labels ? with_labels(result, {axes_of(*x)}) : result;
+  return with_axes_of(result, *x);
 }
 
 NodePtr pick_among(Pick pick, Stencil stencil, const NodePtr& keys, DType dtype) {

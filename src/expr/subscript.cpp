@@ -150,7 +150,7 @@ class Assignment {
       if (!std::holds_alternative<NewAxis>(item)) ++axis;
     }
     const NodePtr result = where(changes_, value_, x_);
-    return x_->labels ? with_labels(result, {axes_of(*x_)}) : result;
+    return with_axes_of(result, *x_);
   }
 
  private:

@@ -159,7 +159,7 @@ class Blocker {
   }
 
   static const Window& filled_by(const Sweep& sweep, const Pass& stage) {
-    return sweep.window(std::ranges::find(stage.operands, Role::write, &Operand::role)->stores[0]);
+    return sweep.window(stage.filling().stores[0]);
   }
 
   /// How often a box that these tracks give is computed again, for blocks that differ elsewhere.

@@ -32,6 +32,10 @@ Grid Pass::spread(const Grid& grid) const {
   return result;
 }
 
+const Operand& Pass::filling() const {
+  return *std::ranges::find(operands, Role::write, &Operand::role);
+}
+
 std::vector<const Pass*> Pass::parts() const {
   std::vector<const Pass*> all;
   all.reserve(stages.size() + 1);

@@ -143,6 +143,8 @@ struct Pass {
 
   /// What can be run as any consecutive ranges: its blocks if it has stages, or else its tasks.
   std::int64_t steps() const { return stages.empty() ? tasks.count() : sweep.blocks.count(); }
+  /// What a stage writes its window with.
+  const Operand& filling() const;
   /// One of its grids, over the whole domain, for boxes of up to its extent.
   Grid spread(const Grid& grid) const;
   Task task(std::int64_t number) const { return task(number, tasks, Box::whole(domain)); }

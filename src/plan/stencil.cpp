@@ -27,10 +27,6 @@ std::vector<Exchange> sorting_network(std::uint32_t wires) {
   return network;
 }
 
-bool is_extreme(const expr::Stencil& stencil) {
-  return stencil.rank == 0 || stencil.rank + 1 == std::ssize(stencil.taps);
-}
-
 }  // namespace
 
 std::vector<Track> tracks_of(const expr::Stencil& stencil) {
@@ -54,7 +50,7 @@ std::vector<Track> tracks_of(const expr::Stencil& stencil) {
 std::vector<Exchange> selection_network(const expr::Stencil& stencil) {
   const auto wires = static_cast<std::uint32_t>(stencil.taps.size());
   std::vector<Exchange> kept;
-  if (is_extreme(stencil)) {
+  if (stencil.is_extreme()) {
     for (std::uint32_t i = 1; i < wires; ++i)
       kept.push_back(stencil.rank == 0 ? Exchange{0, i, true, false}
                                        : Exchange{i - 1, wires - 1, false, true});
@@ -134,7 +130,7 @@ double cpu_ns_per_element(const StencilKernel& kernel) {
   if (stencil.kind == StencilKind::resample)
     return 3 + 0.1 * taps / static_cast<double>(stencil.up);
   if (stencil.kind == StencilKind::weigh) return 0.4 + 0.08 * taps;
-  const double exchanges = is_extreme(stencil) ? taps : taps * std::pow(std::log2(taps), 2) / 5;
+  const double exchanges = stencil.is_extreme() ? taps : taps * std::pow(std::log2(taps), 2) / 5;
   return 0.2 + 0.012 * exchanges * static_cast<double>(width(kernel.input));
 }
 

@@ -17,6 +17,16 @@ bool is_exact(const Track& track) {
   return track.pace == std::floor(track.pace) && track.low == std::floor(track.low);
 }
 
+/// `inner` is from a domain whose own tracks are `outer`.
+Track compose(const Track& inner, const std::vector<Track>& outer) {
+  if (!inner.moves()) return inner;
+  const auto& track = outer[inner.from];
+  const double low = inner.pace * (track.low - (is_exact(track) ? 0 : 2));
+  const double high = inner.pace * (track.high + (is_exact(track) ? 0 : 1));
+  return {track.from, track.pace * inner.pace, std::min(low, high) + inner.low,
+          std::max(low, high) + inner.high};
+}
+
 class WindowFitter {
  public:
   WindowFitter(Sweep& sweep, const std::vector<Store>& stores)
@@ -27,7 +37,7 @@ class WindowFitter {
     sweep_.windows.clear();
     add_needs(pass, own_tracks(sweep_), nullptr);
     for (auto stage = pass.stages.rbegin(); stage != pass.stages.rend(); ++stage) {
-      const auto& filling = *std::ranges::find(stage->operands, Role::write, &Operand::role);
+      const auto& filling = stage->filling();
       auto& filled = window_of(filling.stores[0]);
       if (filled.capacity.empty()) settle(filled, &*stage);
       add_needs(*stage, stage_tracks(*stage, filled), &filling);
@@ -229,15 +239,6 @@ std::vector<Track> stage_tracks(const Pass& stage, const Window& filled) {
     track = {.low = std::clamp(track.low, 0.0, last), .high = std::clamp(track.high, 0.0, last)};
   }
   return tracks;
-}
-
-Track compose(const Track& inner, const std::vector<Track>& outer) {
-  if (!inner.moves()) return inner;
-  const auto& track = outer[inner.from];
-  const double low = inner.pace * (track.low - (is_exact(track) ? 0 : 2));
-  const double high = inner.pace * (track.high + (is_exact(track) ? 0 : 1));
-  return {track.from, track.pace * inner.pace, std::min(low, high) + inner.low,
-          std::max(low, high) + inner.high};
 }
 
 void fit_windows(Sweep& sweep, const Pass& pass, const std::vector<Store>& stores) {

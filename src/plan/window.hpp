@@ -69,8 +69,6 @@ struct Store;
 std::vector<Track> own_tracks(const Sweep& sweep);
 /// The same of a stage's domain.
 std::vector<Track> stage_tracks(const Pass& stage, const Window& filled);
-/// `inner` is from a domain whose own tracks are `outer`.
-Track compose(const Track& inner, const std::vector<Track>& outer);
 /// Sets the sweep's windows to what its blocks need.
 void fit_windows(Sweep& sweep, const Pass& pass, const std::vector<Store>& stores);
 
