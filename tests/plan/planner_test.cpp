@@ -186,6 +186,26 @@ TEST_CASE("tasks that run at once write to different shards") {
     CHECK(plan.passes[0].task(number).box.start[0] / (1 << 27) == number % 8);
 }
 
+TEST_CASE("chunks that must be decoded again are counted") {
+  // They are so large for the budget that going through scratch would not help.
+  const Fake a({64, 64, 64}, {8, 64, 64});
+  const Fake b({64, 64, 64}, {64, 64, 8});
+  const Setup setup{.budget = {1000 * KiB}, .threads = 1};
+  const auto device = cpu::make_device();
+  const auto output = sum(a.array + b.array);
+  const auto plan = plan_for({output}, *device, setup);
+  double planned = 0;
+  for (const auto& stream : plan::streams_of(plan.passes[0], plan.stores))
+    planned += 8 * repetition(stream, plan.passes[0].pieces);
+  compute({output}, *device, setup);
+  int decoded = 0;
+  for (const auto& source : {a.source, b.source}) {
+    for (const auto& entry : source->decodes) decoded += entry.second;
+  }
+  CHECK(decoded > 16);
+  CHECK(decoded == planned);
+}
+
 TEST_CASE("chunks that disagree too much for the budget go through scratch, and are decoded once") {
   const Fake a({64, 64, 64}, {1, 64, 64});
   const Fake b({64, 64, 64}, {64, 64, 1});
