@@ -1,4 +1,5 @@
-# What ./run needs, for a machine without root. For a GPU, add cuda-nvcc and cuda-nvrtc-dev.
+# What ./run needs, for a machine without root. For a GPU, add cuda-nvcc, cuda-nvrtc-dev,
+# libcublas-dev, libcusolver-dev and libcufft-dev.
 name: headrace
 channels:
   - conda-forge
@@ -8,6 +9,7 @@ dependencies:
   - cmake
   - cxx-compiler
   - doctest
+  - fftw
   - fmt
   - h5py
   - hdf5
@@ -15,6 +17,7 @@ dependencies:
   - libdeflate
   - libhwy
   - liblzf
+  - libopenblas
   - lz4-c
   - netcdf4
   - ninja

@@ -15,7 +15,7 @@ LIBRARIES = {
     "TBB": r"oneapi/|tbb/",
     "SLEEF": r"sleef",
     "Highway": r"hwy/",
-    "CUDA": r"cuda[._]|nvrtc|nvtx",
+    "CUDA": r"cuda[._]|nvrtc|nvtx|cublas|cusolver|cufft",
 }
 
 

@@ -54,7 +54,8 @@ if(headrace_has_cuda)
   # NVRTC gets these files as string literals.
   foreach(file ops/numbers.inc ops/complex.inc ops/math.inc ops/random.inc ops/reducers.inc
                core/parcel.inc cuda/fused_kernel.inc cuda/decode_kernel.inc ops/edges.inc cuda/group_kernel.inc
-               cuda/window_kernel.inc cuda/stencil_kernel.inc cuda/scan_kernel.inc cuda/sort_kernel.inc)
+               cuda/window_kernel.inc cuda/stencil_kernel.inc cuda/scan_kernel.inc cuda/sort_kernel.inc
+               cuda/fourier_kernel.inc)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
     cmake_path(GET file FILENAME name)

@@ -6,10 +6,12 @@
 #include <headrace/bench.hpp>
 #include <headrace/engine.hpp>
 #include <headrace/error.hpp>
+#include <headrace/fft.hpp>
 #include <headrace/filters.hpp>
 #include <headrace/functions.hpp>
 #include <headrace/inspect.hpp>
 #include <headrace/layout.hpp>
+#include <headrace/linalg.hpp>
 #include <headrace/program.hpp>
 #include <headrace/random.hpp>
 #include <headrace/selection.hpp>

@@ -1,5 +1,5 @@
-// The options of the functions in filters.hpp, layout.hpp and selection.hpp. Their names and
-// defaults are NumPy's and SciPy's. A list for each axis may be one value for all.
+// The options of the functions in filters.hpp, layout.hpp, selection.hpp, linalg.hpp and fft.hpp.
+// Their names and defaults are NumPy's and SciPy's. A list for each axis may be one value for all.
 #pragma once
 
 #include <headrace/types.hpp>
@@ -86,6 +86,50 @@ struct GroupOptions {
   Axes axis{};  ///< By default the first ones, as many as the labels have.
   std::optional<std::int64_t> size{};
   bool skipna = false;
+};
+
+struct DiagonalOptions {
+  std::int64_t offset = 0;
+  std::int64_t axis1 = 0;
+  std::int64_t axis2 = 1;
+};
+
+struct NormOptions {
+  std::optional<double> ord{};  ///< By default the root of the sum of squares.
+  Axes axis{};
+  bool keepdims = false;
+  bool nuclear = false;  ///< Takes the place of `ord`.
+};
+
+struct CovOptions {
+  bool rowvar = true;
+  std::int64_t ddof = 1;
+  std::optional<DType> dtype{};
+};
+
+enum class Triangle : std::uint8_t { lower, upper };
+
+/// Whether Q, or U and Vh, have only the vectors that the matrix needs, or are square.
+enum class Factors : std::uint8_t { reduced, complete };
+
+struct TruncatedSvdOptions {
+  std::optional<std::uint64_t> seed{};
+  std::int64_t n_oversamples = 10;
+  std::int64_t n_iter = 5;
+};
+
+enum class FftNorm : std::uint8_t { backward, ortho, forward };
+
+struct FftOptions {
+  std::optional<std::int64_t> n{};
+  std::int64_t axis = -1;
+  FftNorm norm = FftNorm::backward;
+};
+
+struct FftnOptions {
+  std::optional<Shape> s{};
+  Axes axes{};
+  FftNorm norm = FftNorm::backward;
 };
 
 }  // namespace headrace

@@ -148,6 +148,9 @@ Placement Backends::on_gpu(const Request& request, const std::optional<plan::Pla
     const exec::Span span(request.trace, "plan");
     placement.pools = &gpu_->pools;
     placement.machine = with_gpu((gpu_->device->free_bytes() + gpu_->pools.held().device) / 2);
+    placement.machine.workspace_bytes = [this](const plan::Kernel& kernel) {
+      return gpu_->device->workspace_bytes(kernel);
+    };
     placement.plan = plan::make_plan(request.outputs, placement.machine);
   }
   reserve(placement, request);

@@ -3,9 +3,12 @@
 #include "api/rates_file.hpp"
 #include "api/settings.hpp"
 #include "core/errors.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/fourier.hpp"
 #include "cpu/target.hpp"
 #include "cuda/device.hpp"
 #include "exec/host.hpp"
+#include "exec/library.hpp"
 #include "exec/pools.hpp"
 #include "storage/hdf5/listing.hpp"
 
@@ -27,6 +30,8 @@ std::vector<Finding> inspect_machine() {
       {"host memory", true, format_bytes(exec::free_host_bytes()) + " free"},
       {"HDF5", true, storage::hdf5::library_version()},
       {"TBB", true, exec::tbb_version()},
+      exec::finding("OpenBLAS", cpu::blas_version),
+      exec::finding("FFTW", cpu::fftw_version),
   };
   for (auto& finding : cuda::inspect()) findings.push_back(std::move(finding));
   const auto cache = completed({}).cache;

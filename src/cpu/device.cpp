@@ -3,10 +3,14 @@
 #include <chrono>
 #include <cstring>
 
+#include "cpu/factor.hpp"
+#include "cpu/fourier.hpp"
 #include "cpu/fused.hpp"
+#include "cpu/product.hpp"
 #include "cpu/scan.hpp"
 #include "cpu/sort.hpp"
 #include "cpu/stencil.hpp"
+#include "cpu/triangular.hpp"
 
 namespace headrace::cpu {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "core/errors.hpp"
 #include "cuda/disk_cache.hpp"
-#include "cuda/library.hpp"
+#include "exec/library.hpp"
 
 namespace headrace::cuda {
 namespace {
@@ -31,15 +31,9 @@ constexpr std::string_view prelude =
     ;
 // clang-format on
 
-/// The loader's own search comes first, then the toolkit that this was built with.
-std::vector<std::string> search_paths() {
-  const auto name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  return {name, fmt::format("{}/{}", HEADRACE_CUDA_LIBRARIES, name),
-          "/usr/local/cuda/lib64/" + name};
-}
-
 struct Nvrtc {
-  Library library{search_paths(), "NVRTC, the CUDA toolkit's run-time compiler, is not installed"};
+  exec::Library library{toolkit_paths(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)),
+                        "NVRTC, the CUDA toolkit's run-time compiler, is not installed"};
   HR_LOADED(nvrtcVersion);
   HR_LOADED(nvrtcGetErrorString);
   HR_LOADED(nvrtcGetNumSupportedArchs);
@@ -85,6 +79,11 @@ std::string run_compiler(const std::string& source, std::span<const char* const>
 }
 
 }  // namespace
+
+std::vector<std::string> toolkit_paths(const std::string& name) {
+  return {name, fmt::format("{}/{}", HEADRACE_CUDA_LIBRARIES, name),
+          "/usr/local/cuda/lib64/" + name};
+}
 
 std::string compiler_version() {
   int major = 0;

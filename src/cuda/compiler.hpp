@@ -3,8 +3,12 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace headrace::cuda {
+
+/// For one of the toolkit's libraries: the loader's own search, then the toolkit of this build.
+std::vector<std::string> toolkit_paths(const std::string& name);
 
 /// Such as "13.0". Like the rest, it throws ResourceError if NVRTC is not installed.
 std::string compiler_version();

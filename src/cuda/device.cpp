@@ -3,10 +3,12 @@
 #include <bit>
 
 #include "core/errors.hpp"
+#include "cuda/algebra.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode.hpp"
 #include "cuda/fused.hpp"
 #include "cuda/nvcomp.hpp"
+#include "cuda/vendor.hpp"
 #include "cuda/windowed.hpp"
 
 namespace headrace::cuda {
@@ -134,7 +136,9 @@ class Device final : public exec::Device {
   }
 
   std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
-    return kernel_bytes(kernel);
+    const auto* factor = std::get_if<plan::FactorKernel>(&kernel);
+    return factor != nullptr ? cuda::workspace_bytes(*factor, modules_.vendor())
+                             : kernel_bytes(kernel);
   }
 
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
@@ -154,13 +158,9 @@ class Device final : public exec::Device {
   Modules modules_;
 };
 
-template <class Describe>
-Finding finding(std::string subject, Describe describe) {
-  try {
-    return {subject, true, describe()};
-  } catch (const ResourceError& error) {
-    return {std::move(subject), false, error.what()};
-  }
+template <class Table>
+std::string path_of() {
+  return printable(loaded<Table>().library.path());
 }
 
 }  // namespace
@@ -185,15 +185,19 @@ std::unique_ptr<exec::Device> make_device(const Settings& settings) {
 
 std::vector<Finding> inspect() {
   int count = 0;
-  std::vector findings{finding("NVRTC", compiler_version), finding("nvCOMP", nvcomp_version),
-                       finding("CUDA driver", [&] {
+  std::vector findings{exec::finding("NVRTC", compiler_version),
+                       exec::finding("nvCOMP", nvcomp_version),
+                       exec::finding("cuBLAS", path_of<Cublas>),
+                       exec::finding("cuSOLVER", path_of<Cusolver>),
+                       exec::finding("cuFFT", path_of<Cufft>),
+                       exec::finding("CUDA driver", [&] {
                          int version = 0;
                          driver().cuDriverGetVersion(&version);
                          driver().cuDeviceGetCount(&count);
                          return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
                        })};
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    findings.push_back(finding(fmt::format("cuda:{}", ordinal), [&] {
+    findings.push_back(exec::finding(fmt::format("cuda:{}", ordinal), [&] {
       const Gpu gpu(ordinal);
       require_architecture(gpu.architecture);
       return fmt::format("{}, sm_{}, {} multiprocessors, {}", gpu.name, gpu.architecture,

@@ -6,7 +6,7 @@
 
 namespace headrace::cuda {
 
-Library driver_library() { return {{"libcuda.so.1"}, "no NVIDIA driver is installed"}; }
+exec::Library driver_library() { return {{"libcuda.so.1"}, "no NVIDIA driver is installed"}; }
 
 void Driver::check(CUresult result, std::string_view action) const {
   if (result == CUDA_SUCCESS) return;

@@ -6,15 +6,15 @@
 #include <future>
 #include <string>
 
-#include "cuda/library.hpp"
+#include "exec/library.hpp"
 
 namespace headrace::cuda {
 
 /// Loads the library, and starts nothing.
-Library driver_library();
+exec::Library driver_library();
 
 struct Driver {
-  Library library = driver_library();
+  exec::Library library = driver_library();
   HR_LOADED(cuInit);
   HR_LOADED(cuGetErrorString);
   HR_LOADED(cuDriverGetVersion);
@@ -37,6 +37,7 @@ struct Driver {
   HR_LOADED(cuMemcpyDtoHAsync);
   HR_LOADED(cuMemcpyDtoDAsync);
   HR_LOADED(cuMemcpy2DAsync);
+  HR_LOADED(cuMemsetD8Async);
   HR_LOADED(cuStreamCreate);
   HR_LOADED(cuStreamDestroy);
   HR_LOADED(cuStreamSynchronize);

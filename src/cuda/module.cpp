@@ -1,8 +1,14 @@
 #include "cuda/module.hpp"
 
 #include "cuda/compiler.hpp"
+#include "cuda/vendor.hpp"
 
 namespace headrace::cuda {
+
+Modules::Modules(const Context& context, Settings settings)
+    : context_(context),
+      settings_(std::move(settings)),
+      vendor_(std::make_unique<Vendor>(context)) {}
 
 Modules::~Modules() {
   for (const auto& entry : loaded_) context_.attempt(&Driver::cuModuleUnload, entry.second);

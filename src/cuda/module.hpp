@@ -8,6 +8,8 @@
 
 namespace headrace::cuda {
 
+class Vendor;
+
 /// A kernel that runs on a stream.
 class Executable : public exec::Executable {
  public:
@@ -17,20 +19,21 @@ class Executable : public exec::Executable {
 /// Compiles and loads each source once, and keeps it as long as the device.
 class Modules {
  public:
-  Modules(const Context& context, Settings settings)
-      : context_(context), settings_(std::move(settings)) {}
+  Modules(const Context& context, Settings settings);
   Modules(const Modules&) = delete;
   Modules& operator=(const Modules&) = delete;
   ~Modules();
 
   const Context& context() const { return context_; }
   const Settings& settings() const { return settings_; }
+  Vendor& vendor() const { return *vendor_; }
   CUfunction function(const std::string& source, const std::string& name);
 
  private:
   const Context& context_;
   Settings settings_;
   std::map<std::string, CUmodule> loaded_;
+  std::unique_ptr<Vendor> vendor_;
 };
 
 }  // namespace headrace::cuda

@@ -21,7 +21,7 @@ struct NvcompProperties {
 };
 
 struct Format {
-  Format(const Library& library, std::string_view name)
+  Format(const exec::Library& library, std::string_view name)
       : temporary_bytes(reinterpret_cast<decltype(temporary_bytes)>(library.symbol(
             fmt::format("nvcompBatched{}DecompressGetTempSizeAsync", name).c_str()))),
         decompress(reinterpret_cast<decltype(decompress)>(
@@ -36,7 +36,8 @@ struct Format {
 };
 
 struct Nvcomp {
-  Library library{{"libnvcomp.so.5"}, "nvCOMP 5 is not installed, so the CPU decodes every chunk"};
+  exec::Library library{{"libnvcomp.so.5"},
+                        "nvCOMP 5 is not installed, so the CPU decodes every chunk"};
   /// In the order of Coding::Compression.
   std::array<Format, 3> formats{{{library, "LZ4"}, {library, "Deflate"}, {library, "Zstd"}}};
 };

@@ -34,7 +34,7 @@ struct Nvml {
       fail<ResourceError>("NVML's {} failed", name);
   }
 
-  Library library{{"libnvidia-ml.so.1"}, "NVML is not installed"};
+  exec::Library library{{"libnvidia-ml.so.1"}, "NVML is not installed"};
 };
 
 }  // namespace

@@ -128,6 +128,7 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
   }
   if (std::holds_alternative<plan::FusedKernel>(pass.kernel)) return collapse(std::move(launch));
   launch.start = part.start;
+  launch.depth = depth;
   return launch;
 }
 

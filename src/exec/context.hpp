@@ -33,6 +33,7 @@ struct PassContext {
   const HeadStart* head_start;  ///< Or null.
   bool is_stage = false;
   Buffers resident{};  ///< In the device's memory.
+  Depth depth{};
   Grid pieces = pass.spread(pass.pieces);
   Grid tiles = pass.spread(pass.tiles);
   Grid tasks = pass.spread(pass.tasks);

@@ -70,18 +70,42 @@ void Execution::run_steps(std::int64_t first, std::int64_t last) {
   const auto& pass = plan_.passes[current_->number];
   auto& runners = current_->runners;
   if (pass.stages.empty()) return runners.back().run(Box::whole(pass.domain), first, last);
-  for (auto number = first; number < last; ++number) {
-    const auto block = pass.sweep.block(number);
-    {
-      const Span span(monitor_.trace(), "slide");
-      current_->windows->move_to(block, runners.back().pass().workers);
+  for (auto number = first; number < last; ++number) run_block(number);
+}
+
+void Execution::run_block(std::int64_t number) {
+  const auto& pass = plan_.passes[current_->number];
+  auto& runners = current_->runners;
+  const auto missing_for = [&](const Box& block) {
+    const Span span(monitor_.trace(), "slide");
+    current_->windows->move_to(block, runners.back().pass().workers);
+    std::vector<Box> boxes;
+    for (const auto& stage : pass.stages) boxes.push_back(current_->windows->missing(stage));
+    return boxes;
+  };
+  const auto run = [&](std::size_t stage, const Box& box, Depth depth = {}) {
+    if (element_count(box.extent) > 0) runners[stage].run(box, depth);
+  };
+  auto block = pass.sweep.block(number, 0);
+  const auto missing = missing_for(block);
+  for (std::size_t i = 0; i < pass.stages.size(); ++i) {
+    if (!std::holds_alternative<plan::ProductKernel>(pass.stages[i].kernel)) {
+      run(i, missing[i]);
+      continue;
     }
-    for (std::size_t i = 0; i < pass.stages.size(); ++i) {
-      const auto missing = current_->windows->missing(pass.stages[i]);
-      if (element_count(missing.extent) > 0) runners[i].run(missing);
+    for (std::int64_t turn = 0; turn < pass.sweep.turns() && element_count(missing[i].extent) > 0;
+         ++turn) {
+      if (turn > 0) {
+        block = pass.sweep.block(number, turn);
+        const auto further = missing_for(block);
+        for (std::size_t earlier = 0; earlier < i; ++earlier) run(earlier, further[earlier]);
+      }
+      run(i, missing[i], {block.start.back(), block.extent.back()});
     }
-    runners.back().run(block);
   }
+  block.start.resize(pass.domain.size());
+  block.extent.resize(pass.domain.size());
+  runners.back().run(block);
 }
 
 void Execution::end_pass() {

@@ -57,7 +57,8 @@ void Runner::load_resident(std::size_t operand, std::byte* host, std::byte* devi
   arrived->wait();
 }
 
-void Runner::run(const Box& box) {
+void Runner::run(const Box& box, Depth depth) {
+  context_.depth = depth;
   run(box, 0, element_count(context_.tasks.positions_in(box).extent));
 }
 

@@ -15,7 +15,7 @@ class Runner {
 
   const plan::Pass& pass() const { return context_.pass; }
   /// All the tasks in a box, or a range of them. When it returns, they are wholly done.
-  void run(const Box& box);
+  void run(const Box& box, Depth depth = {});
   void run(const Box& box, std::int64_t first, std::int64_t last);
 
  private:

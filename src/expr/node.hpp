@@ -10,6 +10,7 @@
 
 #include "core/stored.hpp"
 #include "core/view.hpp"
+#include "expr/algebra.hpp"
 #include "expr/crossing.hpp"
 #include "ops/function.hpp"
 #include "ops/reduction.hpp"
@@ -57,9 +58,9 @@ struct Reduce {
   std::int64_t groups = 0;
 };
 
-using Operation =
-    std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce, Join,
-                 Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep, Guard>;
+using Operation = std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce,
+                               Join, Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep,
+                               Guard, Product, Factor, Triangular, Fourier>;
 
 struct Node {
   Operation operation;
@@ -80,7 +81,9 @@ struct Node {
     return is_view() || is_one_of<Constant, Iota, Cast, Apply, Gather, Search, Guard>();
   }
   /// Whether it is computed a block at a time, into a window.
-  bool is_windowed() const { return is_one_of<Join, Stencil, Scan, Sort>(); }
+  bool is_windowed() const {
+    return is_one_of<Join, Stencil, Scan, Sort, Product, Factor, Triangular, Fourier>();
+  }
   template <class... T>
   bool is_one_of() const {
     return (std::holds_alternative<T>(operation) || ...);

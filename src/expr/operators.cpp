@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/products.hpp"
 #include "ops/elements.hpp"
 #include "ops/promotion.hpp"
 
@@ -113,6 +114,7 @@ NodePtr weakened(const NodePtr& x) {
 }  // namespace
 
 NodePtr operate(std::string_view name, const std::vector<NodePtr>& operands) {
+  if (name == "matmul") return matmul(operands[0], operands[1]);
   const auto* first = operands.front()->as<Constant>();
   const auto* last = operands.back()->as<Constant>();
   if (!std::ranges::all_of(operands, &Node::weak)) {

@@ -76,14 +76,6 @@ Value call_size(Args args) {
   return {whole_number(element_count(restrict_to(shape, normal_axes(args.axes(), shape.size()))))};
 }
 
-std::uint64_t to_seed(const Value& value) {
-  const auto* known = value.as<NodePtr>() != nullptr ? to_node(value)->as<Constant>() : nullptr;
-  const auto* seed = known != nullptr ? std::get_if<ops::Integer>(&known->value) : nullptr;
-  if (seed == nullptr || !ops::fits(*seed, DType::uint64))
-    fail<ProgramError>("a seed is an integer from 0 to 2**64 - 1");
-  return static_cast<std::uint64_t>(*seed);
-}
-
 RandomOptions drawn(Args args) {
   return {args.optional("size", to_shape), args.dtype(), args.optional("seed", to_seed)};
 }
@@ -192,8 +184,9 @@ constexpr std::array<std::pair<std::string_view, double>, 5> constants{
 const std::vector<const Builtin*>& all_rows() {
   static const auto rows = [] {
     std::vector<const Builtin*> all;
-    for (const auto table : {std::span<const Builtin>(builtins), layout_builtins(),
-                             selection_builtins(), scipy_builtins()}) {
+    for (const auto table :
+         {std::span<const Builtin>(builtins), layout_builtins(), selection_builtins(),
+          scipy_builtins(), linalg_builtins(), fft_builtins()}) {
       for (const auto& row : table) all.push_back(&row);
     }
     return all;
@@ -237,7 +230,8 @@ std::optional<Value> find_builtin(std::string_view name) {
     if (name == constant) return Value{number(value)};
   }
   if (name == "newaxis") return Value{};
-  if (name == "random") return Value{Module{"random."}};
+  if (name == "random" || name == "linalg" || name == "fft")
+    return Value{Module{fmt::format("{}.", name)}};
   // Codes such as f4 are dtypes only in quotes.
   if (const auto dtype = name.size() > 3 ? find_dtype(name) : std::nullopt) return Value{*dtype};
   return std::nullopt;
@@ -253,7 +247,7 @@ std::optional<Value> find_bare(std::string_view name) {
         "ndimage.{0} and ndimage.{0}1d",
         name);
   }
-  for (const auto* prefix : {"", "ndimage.", "signal."}) {
+  for (const auto* prefix : {"", "linalg.", "fft.", "ndimage.", "signal."}) {
     if (auto builtin = find_builtin(prefix + std::string(name))) return builtin;
   }
   return std::nullopt;
@@ -272,7 +266,8 @@ std::vector<std::string> names_in(const Module& module) {
 std::string advice_on(std::string_view name, std::vector<std::string> names) {
   if (name == "print") return "; a variable that nothing uses later is printed anyway";
   // These are spelt nearly as other functions are, but are no misspellings.
-  for (const auto* missing : {"cov", "dot", "partition", "sinc", "split"}) {
+  for (const auto* missing :
+       {"eig", "eigvals", "hfft", "ihfft", "partition", "pinv", "sinc", "split", "tri", "vdot"}) {
     if (name == missing) return "; Headrace does not have this function of NumPy's";
   }
   for (auto& function : ops::function_names()) names.push_back(std::move(function));

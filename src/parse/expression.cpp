@@ -18,7 +18,7 @@ struct Operator {
 constexpr int comparing = 1;
 constexpr int prefixing = 8;
 
-constexpr std::array<Operator, 18> operators{{
+constexpr std::array<Operator, 19> operators{{
     {"<", "less", comparing},
     {"<=", "less_equal", comparing},
     {">", "greater", comparing},
@@ -33,6 +33,7 @@ constexpr std::array<Operator, 18> operators{{
     {"+", "add", 6},
     {"-", "subtract", 6},
     {"*", "multiply", 7},
+    {"@", "matmul", 7},
     {"/", "divide", 7},
     {"//", "floor_divide", 7},
     {"%", "remainder", 7},

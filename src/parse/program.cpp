@@ -86,7 +86,7 @@ class Statements {
       return;
     }
     cursor_.expect("import");
-    if ((!inner || name == "scipy") && cursor_.accept("*")) return;
+    if (module.as<Module>()->prefix != "random." && cursor_.accept("*")) return;
     const bool bracketed = cursor_.accept("(");
     do {
       const auto& token = cursor_.peek();

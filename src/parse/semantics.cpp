@@ -20,16 +20,17 @@ Value like(const Value& sequence, std::vector<Value> items) {
 
 Value array_attribute(const NodePtr& x, std::string_view name) {
   const std::vector<std::string> methods{
-      "all",     "any",       "argmax",       "argmin",   "astype",  "clip",
-      "conj",    "conjugate", "copy",         "flatten",  "max",     "mean",
-      "min",     "prod",      "ravel",        "reshape",  "round",   "squeeze",
-      "std",     "sum",       "var",          "argsort",  "cumprod", "cumsum",
-      "nonzero", "repeat",    "searchsorted", "swapaxes", "take",    "transpose"};
+      "all",       "any",       "argmax",   "argmin",  "astype", "clip",         "conj",
+      "conjugate", "copy",      "flatten",  "max",     "mean",   "min",          "prod",
+      "ravel",     "reshape",   "round",    "squeeze", "std",    "sum",          "var",
+      "argsort",   "cumprod",   "cumsum",   "nonzero", "repeat", "searchsorted", "swapaxes",
+      "take",      "transpose", "diagonal", "dot",     "trace"};
   auto properties = std::vector<std::string>{"imag", "ndim", "real", "shape", "size"};
   if (std::ranges::count(methods, name) != 0)
     return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
   if (name == "T") return call_builtin("transpose", {{Value{x}}, {}});
+  if (name == "mT") return call_builtin("matrix_transpose", {{Value{x}}, {}});
   if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
     if (const auto stored = expr::stored_under(x); stored && !stored->unread_attributes.empty())
@@ -135,6 +136,12 @@ Value sequence_binary(std::string_view name, const Value& sequence, const Value&
 
 Value attribute(const Value& object, std::string_view name) {
   if (const auto* node = object.as<NodePtr>()) return array_attribute(*node, name);
+  if (const auto* tuple = object.as<Sequence>(); tuple != nullptr && !tuple->fields.empty()) {
+    const auto field = std::ranges::find(tuple->fields, name);
+    if (field != tuple->fields.end()) return (*tuple->items)[field - tuple->fields.begin()];
+    fail<ProgramError>("this result has no attribute '{}', only {}", printable(name),
+                       listed(tuple->fields));
+  }
   const auto* module = object.as<Module>();
   if (module == nullptr)
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
@@ -143,9 +150,10 @@ Value attribute(const Value& object, std::string_view name) {
   if (whole == "scipy.ndimage" || whole == "scipy.signal") return *find_bare(name);
   if (whole == "random.seed" || whole == "random.default_rng")
     fail<ProgramError>("give each call its seed instead, as in random.uniform(size=9, seed=1)");
+  const bool in_scipy =
+      module->prefix == "scipy." || module->prefix == "ndimage." || module->prefix == "signal.";
   fail<ProgramError>(
-      "Headrace has no {} function '{}'{}",
-      module->prefix.empty() || module->prefix == "random." ? "NumPy" : "SciPy", printable(whole),
+      "Headrace has no {} function '{}'{}", in_scipy ? "SciPy" : "NumPy", printable(whole),
       module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));
 }
 
@@ -167,6 +175,9 @@ Value assigned(const Value& object, const Value& index, const Value& value,
 Value invoke(const Value& function, Call call) {
   if (const auto* dtype = function.as<DType>())
     return {to_node(Arguments(to_string(*dtype), "x", call)["x"], *dtype)};
+  // Alone, the name stands for the module and for its function.
+  if (function.as<Module>() != nullptr && function.as<Module>()->prefix == "fft.")
+    return call_builtin("fft.fft", call);
   const auto* callable = function.as<Callable>();
   if (callable == nullptr) fail<ProgramError>("{} cannot be called", kind_name(function));
   if (callable->self) {

@@ -19,6 +19,8 @@ struct Builtin {
 std::span<const Builtin> layout_builtins();
 std::span<const Builtin> selection_builtins();
 std::span<const Builtin> scipy_builtins();
+std::span<const Builtin> linalg_builtins();
+std::span<const Builtin> fft_builtins();
 
 /// What a string stands for.
 template <class Choice>

@@ -120,6 +120,15 @@ bool to_bool(const Value& value) {
   return ops::to_double(known_number("True or False", value)) != 0;
 }
 
+std::uint64_t to_seed(const Value& value) {
+  const auto* known =
+      value.as<NodePtr>() != nullptr ? to_node(value)->as<expr::Constant>() : nullptr;
+  const auto* seed = known != nullptr ? std::get_if<ops::Integer>(&known->value) : nullptr;
+  if (seed == nullptr || !ops::fits(*seed, DType::uint64))
+    fail<ProgramError>("a seed is an integer from 0 to 2**64 - 1");
+  return static_cast<std::uint64_t>(*seed);
+}
+
 DType to_dtype(const Value& value) {
   if (const auto* dtype = value.as<DType>()) return *dtype;
   const auto* name =

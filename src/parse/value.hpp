@@ -20,6 +20,7 @@ struct Sequence {
   bool tuple = false;
   std::size_t weight = 0;  ///< How many values it holds at all depths, which is limited.
   int depth = 0;
+  std::vector<std::string> fields{};  ///< The names of a named tuple's items.
 };
 struct Callable {
   std::string name;
@@ -62,6 +63,7 @@ NodePtr to_node(const Value& value, std::optional<DType> dtype = {});
 std::int64_t to_integer(const Value& value);
 double to_real(const Value& value);
 bool to_bool(const Value& value);
+std::uint64_t to_seed(const Value& value);
 DType to_dtype(const Value& value);
 /// One integer, or a sequence of them.
 Shape to_shape(const Value& value);

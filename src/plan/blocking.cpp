@@ -31,11 +31,13 @@ struct Share {
 class Blocker {
  public:
   Blocker(Pass& pass, const std::vector<Store>& stores, const Machine& machine)
-      : pass_(pass), stores_(stores), machine_(machine), units_(pass.domain.size(), 1) {
+      : pass_(pass), stores_(stores), machine_(machine), space_(pass.domain) {
+    if (const auto* product = pass.product()) space_.push_back(product->depth);
+    units_.assign(space_.size(), 1);
     for (const auto* part : pass.parts()) streams_.push_back(streams_of(*part, stores));
     for (const auto& stream : streams_.back()) {
       if (stream.operand->role != Role::write || stream.layout->chunks.empty()) continue;
-      for (std::size_t axis = 0; axis < units_.size(); ++axis)
+      for (std::size_t axis = 0; axis < pass.domain.size(); ++axis)
         units_[axis] = std::lcm(units_[axis], stream.chunks[axis].period);
     }
   }
@@ -47,12 +49,16 @@ class Blocker {
   }
 
  private:
+  bool is_deep() const { return space_.size() > pass_.domain.size(); }
+
   std::optional<Budget> choose(const Budget& budget) {
     candidates_.clear();
     list_candidates();
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
-    // The rest is for pieces, which are what lets all workers read.
-    for (const double share : {0.6, 0.3}) {
+    // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
+    // every byte that it gets.
+    for (const double share : {0.8, 0.6, 0.3}) {
+      if (share > 0.6 && !is_deep()) continue;
       const auto best = std::ranges::find_if(candidates_, [&](const Candidate& each) {
         return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
                static_cast<double>(each.memory.device) <=
@@ -73,16 +79,16 @@ class Blocker {
   };
 
   void list_candidates() {
-    const auto rank = pass_.domain.size();
+    const auto rank = space_.size();
     const bool scans = std::ranges::any_of(pass_.stages, [](const Pass& stage) {
       return std::holds_alternative<ScanKernel>(stage.kernel);
     });
-    candidates_.push_back(candidate(pass_.domain, rank - 1, false));
+    candidates_.push_back(candidate(space_, rank - 1, false));
     if (candidates_[0].bytes() <= trivial_window_bytes && machine_.tile_bytes == 0) return;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      if (pass_.domain[axis] == 1) continue;
+    for (std::size_t axis = is_deep() ? rank - 1 : 0; axis < rank; ++axis) {
+      if (space_[axis] == 1) continue;
       descend(axis, false);
-      if (scans) descend(axis, true);
+      if (scans && !is_deep()) descend(axis, true);
     }
     // The size that the user set holds for the windows too, as far as it can.
     const auto too_large = [&](const Candidate& each) {
@@ -93,11 +99,11 @@ class Blocker {
 
   /// Halves the blocks again and again, along whichever axis saves memory at the least cost.
   void descend(std::size_t sweep_axis, bool backwards) {
-    Candidate current = candidate(pass_.domain, sweep_axis, backwards);
+    Candidate current = candidate(space_, sweep_axis, backwards);
     for (;;) {
       std::optional<Candidate> best;
       double least_loss = INFINITY;
-      for (std::size_t axis = 0; axis < pass_.domain.size(); ++axis) {
+      for (std::size_t axis = 0; axis < space_.size(); ++axis) {
         // A halo can hide what the first halvings save.
         auto block = current.sweep.blocks.largest_cell();
         for (auto half = halved(current.sweep, axis, block[axis]); half < block[axis];
@@ -126,18 +132,19 @@ class Blocker {
       if (cell < length && std::lcm(unit, cell) < length) unit = std::lcm(unit, cell);
     };
     for (const auto& window : sweep.windows) {
-      if (window.run > 1 && axis + 1 == units_.size()) follow(window.run);
+      if (window.run > 1 && axis + 1 == pass_.domain.size()) follow(window.run);
     }
     for (const auto& streams : streams_) {
       for (const auto& stream : streams) {
-        if (stream.decodes() && stream.domain == pass_.domain) follow(stream.chunks[axis].period);
+        if (stream.decodes() && stream.domain == space_) follow(stream.chunks[axis].period);
       }
     }
     return std::min(length, round_up(ceil_div(length, 2), unit));
   }
 
   Candidate candidate(const Shape& block, std::size_t sweep_axis, bool backwards) {
-    Candidate result{{.blocks = Grid::regular(pass_.domain, block),
+    Candidate result{{.blocks = Grid::regular(space_, block),
+                      .deep = is_deep(),
                       .backwards = backwards,
                       .whole_chunks = whole_chunks_}};
     auto& sweep = result.sweep;
@@ -149,13 +156,17 @@ class Blocker {
     });
     fit_windows(sweep, pass_, stores_);
     (machine_.staged ? result.memory.device : result.memory.host) = sweep.bytes();
-    pass_.extent = block;
-    pass_.tasks = Grid::regular(block, Shape(block.size(), 1));
-    pass_.order = sweep.order;
-    pass_.sweep = {sweep.blocks, sweep.order};
+    pass_.extent = sweep.own_blocks().largest_cell();
+    pass_.tasks = Grid::regular(pass_.extent, Shape(pass_.extent.size(), 1));
+    pass_.order = own_order(sweep);
+    pass_.sweep = {sweep.blocks, sweep.deep, sweep.order};
     for (const auto& operand : pass_.operands) result.memory.host += tally_bytes(pass_, operand);
     result.time = time_of(sweep) + fresh_memory_ns_per_byte * static_cast<double>(result.bytes());
     return result;
+  }
+
+  std::vector<std::size_t> own_order(const Sweep& sweep) const {
+    return {sweep.order.begin(), sweep.order.begin() + std::ssize(pass_.domain)};
   }
 
   static const Window& filled_by(const Sweep& sweep, const Pass& stage) {
@@ -180,7 +191,8 @@ class Blocker {
     const bool is_stage = part < pass_.stages.size();
     const auto& pass = is_stage ? pass_.stages[part] : pass_;
     const auto* window = is_stage ? &filled_by(sweep, pass) : nullptr;
-    const auto tracks = is_stage ? stage_tracks(pass, *window) : own_tracks(sweep);
+    auto tracks = is_stage ? stage_tracks(pass, *window) : own_tracks(sweep);
+    tracks.resize(pass.domain.size());
     const auto block = sweep.blocks.largest_cell();
     Share share{pass.domain, repeats(sweep, tracks)};
     double needed = 1;
@@ -230,13 +242,16 @@ class Blocker {
     double time = 0;
     for (std::size_t part = 0; part < parts.size(); ++part) {
       const auto share = share_of(sweep, part);
-      const auto tiles =
-          Grid::regular(share.step, shared_tile(parts[part]->kernel, share.step, machine_.threads))
-              .count();
+      const auto& kernel = parts[part]->kernel;
+      const auto tile =
+          machine_.staged ? share.step : shared_tile(kernel, share.step, machine_.threads);
+      const auto tiles = Grid::regular(share.step, tile).count();
       const double idling =
           static_cast<double>(round_up(tiles, machine_.threads)) / static_cast<double>(tiles);
-      const double each =
+      double each =
           arithmetic_ns(*parts[part]) * (machine_.staged ? 0.01 * machine_.threads : idling);
+      if (std::holds_alternative<ProductKernel>(kernel))
+        each *= slowdown(tile, sweep.blocks.largest_cell().back());
       time += share.stream_ns +
               share.elements *
                   (each + missing * window_ns_per_byte *
@@ -284,7 +299,7 @@ class Blocker {
       pass.extent = is_stage ? intersection(Box::whole(filled_by(sweep, pass).capacity),
                                             Box::whole(pass.domain))
                                    .extent
-                             : sweep.blocks.largest_cell();
+                             : sweep.own_blocks().largest_cell();
       address_windows(pass);
       streams_[part] = streams_of(pass, stores_);
       const auto share = share_of(sweep, part);
@@ -292,7 +307,7 @@ class Blocker {
       pass.redecoding = share.redecoding;
       pass.pieces = pass.tiles = pass.tasks =
           Grid::regular(pass.extent, Shape(pass.extent.size(), 1));
-      pass.order = is_stage ? std::vector<std::size_t>() : sweep.order;
+      pass.order = is_stage ? std::vector<std::size_t>() : own_order(sweep);
       lasting = lasting + own_footprint(pass, machine_).lasting;
     }
     // The pass's own tasks have more state than that of one element, and need room for it.
@@ -316,6 +331,7 @@ class Blocker {
   const Pass bare_ = pass_;
   const std::vector<Store>& stores_;
   const Machine& machine_;
+  Shape space_;                               ///< The domain, and a product's depth.
   Shape units_;                               ///< Blocks are multiples of these.
   std::vector<std::vector<Stream>> streams_;  ///< Of each part.
   std::vector<Candidate> candidates_;

@@ -64,11 +64,15 @@ std::int64_t moved_bytes(const Pass& pass) {
 }
 
 std::string explain(const Plan& plan, const Sweep& sweep) {
-  auto text = fmt::format("  blocks  {} of {}", sweep.blocks.count(),
-                          to_string(sweep.blocks.largest_cell()));
-  if (sweep.blocks.count() > 1)
+  const auto blocks = sweep.own_blocks();
+  auto text = fmt::format("  blocks  {} of {}", blocks.count(), to_string(blocks.largest_cell()));
+  if (sweep.deep) {
+    text += fmt::format(", each summed in {} turn{} of {}", sweep.turns(),
+                        sweep.turns() == 1 ? "" : "s", sweep.blocks.largest_cell().back());
+  } else if (blocks.count() > 1) {
     text +=
         fmt::format(", {}along axis {}", sweep.backwards ? "backwards " : "", sweep.order.back());
+  }
   for (const auto& window : sweep.windows) {
     text += fmt::format("\n  holds   window{}: {} {} of {}", window.store,
                         to_string(plan.stores[window.store].layout.dtype),

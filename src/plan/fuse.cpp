@@ -3,6 +3,7 @@
 #include <map>
 
 #include "plan/footprint.hpp"
+#include "plan/windowed.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -18,48 +19,6 @@ class Fuser {
     const auto& first = lowered_.targets[group.front()];
     pass_.domain = pass_.extent = kernel_.domain = first.domain;
     pass_.origin = first.origin;
-    if (first.kernel) {
-      add_windowed(first);
-    } else {
-      add_tape(group);
-    }
-    pass_.workspace_bytes = round_up(machine_.workspace_bytes(pass_.kernel), buffer_alignment);
-    return std::move(pass_);
-  }
-
- private:
-  /// The operands are the input's window, the result's, and for a scan what it carries.
-  void add_windowed(const Target& target) {
-    const auto& node = *target.kernel;
-    const auto& input = *node.arguments[0];
-    const auto window = [&](Role role, std::size_t store, std::vector<Track> tracks) {
-      add({.role = role,
-           .residence = Residence::in_place,
-           .item_bytes = width(lowered_.stores[store].layout.dtype),
-           .varying = ~AxisSet(),
-           .stores = {store},
-           .tracks = std::move(tracks)});
-    };
-    auto tracks = identity_tracks(input.shape.size());
-    const auto* stencil = node.as<expr::Stencil>();
-    window(Role::read, lowered_.values[target.value].store,
-           stencil != nullptr ? tracks_of(*stencil) : tracks);
-    window(Role::write, target.stores[0], tracks);
-    if (stencil != nullptr) {
-      pass_.kernel = StencilKernel{*stencil, input.dtype, node.dtype, input.shape};
-    } else if (const auto* scan = node.as<expr::Scan>()) {
-      pass_.kernel = ScanKernel{*scan, node.dtype, node.shape.size()};
-      tracks[scan->axis] = Track::whole(carried(*scan));
-      window(Role::write, target.stores[1], tracks);
-    } else {
-      pass_.kernel = SortKernel{
-          node.as<expr::Sort>()->run, node.dtype, node.shape.size(),
-          std::min({element_count(node.shape), machine_.budget.device / 32 / width(node.dtype),
-                    std::int64_t{1} << 22})};
-    }
-  }
-
-  void add_tape(const Group& group) {
     for (const auto number : lowered_.values_for(group)) add_value(number);
     for (const auto number : group) {
       const auto& target = lowered_.targets[number];
@@ -67,8 +26,10 @@ class Fuser {
     }
     kernel_.operands = pass_.operands.size();
     pass_.kernel = std::move(kernel_);
+    return std::move(pass_);
   }
 
+ private:
   bool addressable(std::size_t number) const {
     const auto& store = lowered_.stores[number];
     if (store.place == Place::window) return true;
@@ -177,9 +138,15 @@ Pass fuse(const Lowered& lowered, const Group& group, const Machine& machine,
           std::int64_t resident_bytes) {
   const auto stages = lowered.stages_for(group);
   resident_bytes /= std::ssize(stages) + 1;
-  Pass pass = Fuser(lowered, machine, resident_bytes).fuse(group);
-  for (const auto stage : stages)
-    pass.stages.push_back(Fuser(lowered, machine, resident_bytes).fuse({stage}));
+  const auto part = [&](const Group& targets) {
+    const auto& first = lowered.targets[targets.front()];
+    Pass pass = first.kernel ? windowed_stage(lowered, first, machine)
+                             : Fuser(lowered, machine, resident_bytes).fuse(targets);
+    pass.workspace_bytes = round_up(machine.workspace_bytes(pass.kernel), buffer_alignment);
+    return pass;
+  };
+  Pass pass = part(group);
+  for (const auto stage : stages) pass.stages.push_back(part({stage}));
   return pass;
 }
 

@@ -15,6 +15,7 @@ struct Cluster {
   bool needed_later = false;  ///< Whether another target reads its result.
   std::set<std::pair<std::size_t, std::optional<View>>> loads;  ///< Of inputs, and of windows.
   std::set<Shape> chunkings;
+  std::set<std::size_t> products;  ///< Their windows. A pass can sum only one.
 
   bool shares_a_load(const Cluster& other) const {
     return std::ranges::any_of(loads, [&](const auto& load) { return other.loads.contains(load); });
@@ -22,7 +23,7 @@ struct Cluster {
 
   /// Fusing saves a read, or at least does not set different chunks against each other.
   bool goes_with(const Cluster& other) const {
-    return level == other.level && domain == other.domain &&
+    return level == other.level && domain == other.domain && products == other.products &&
            (chunkings == other.chunkings || shares_a_load(other));
   }
 };
@@ -43,6 +44,7 @@ std::vector<Cluster> single_targets(const Lowered& lowered) {
         if (!store.layout.chunks.empty()) cluster.chunkings.insert(store.layout.chunks);
       } else if (store.place == Place::window && store.origin && store.origin->is_windowed()) {
         cluster.loads.emplace(load.store, std::nullopt);
+        if (store.origin->as<expr::Product>() != nullptr) cluster.products.insert(load.store);
       } else if (store.is_intermediate()) {
         auto& earlier = clusters[producer.at(load.store)];
         earlier.needed_later = true;

@@ -6,6 +6,8 @@
 #include "expr/creation.hpp"
 #include "expr/layout.hpp"
 #include "expr/term.hpp"
+#include "plan/algorithms/algorithms.hpp"
+#include "plan/simplify.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -24,20 +26,37 @@ class Legalizer {
   explicit Legalizer(const Machine& machine)
       : room_(machine.staged ? std::min(machine.budget.host, machine.budget.device)
                              : machine.budget.host),
-        threads_(machine.threads) {
-    if (machine.tile_bytes > 0) room_ = std::min(room_, 256 * machine.tile_bytes);
+        threads_(machine.threads),
+        windows_{machine.staged ? machine.budget.device / 4 * 3 : machine.budget.host / 2,
+                 machine.staged, machine.threads} {
+    if (machine.tile_bytes == 0) return;
+    for (auto* bytes : {&room_, &windows_.bytes})
+      *bytes = std::min(*bytes, 256 * machine.tile_bytes);
   }
+
+  NodePtr in_parts(const NodePtr& node) const { return algorithms::in_parts(node, windows_); }
 
   NodePtr operator()(const NodePtr& node) {
     if (element_count(node->shape) == 0) return node;
     if (node->as<Sort>() != nullptr) return merge_sort(node, room_ / 4 / threads_);
     if (node->as<Take>() != nullptr) return take(node);
+    if (node->as<Product>() != nullptr) return perhaps_symmetric(node);
     if (node->is_one_of<Gather, Search>()) return look_up(node);
     const auto* reduce = node->as<Reduce>();
     return reduce != nullptr && reduce->groups > 0 ? in_ranges(node) : node;
   }
 
  private:
+  NodePtr perhaps_symmetric(const NodePtr& node) const {
+    auto product = *node->as<Product>();
+    const auto order = node->shape.back();
+    product.symmetric =
+        node->arguments[0] == node->arguments[1] &&
+        (product.left == Product::Form::plain) != (product.right == Product::Form::plain) &&
+        order * order <= windows_.elements(node) / 8 * 7;
+    return product.symmetric ? make({product, node->arguments, node->dtype, node->shape}) : node;
+  }
+
   /// How many of a table's elements along one axis can be held at once.
   std::int64_t most_held(const Node& table) const {
     return std::max<std::int64_t>(64, room_ / 10 / width(table.dtype));
@@ -169,21 +188,30 @@ class Legalizer {
 
   std::int64_t room_;
   int threads_;
+  algorithms::Room windows_;
   std::map<std::tuple<NodePtr, NodePtr, std::size_t>, NodePtr> taken_;
 };
 
-}  // namespace
-
-std::vector<NodePtr> legalize(const std::vector<NodePtr>& roots, const Machine& machine) {
-  Legalizer legal(machine);
+/// The graph with each node replaced, after its arguments, and simplified again.
+template <class Replace>
+std::vector<NodePtr> rewritten(const std::vector<NodePtr>& roots, Replace replace) {
   std::map<NodePtr, NodePtr> replaced;
   const auto current = [&](std::vector<NodePtr> nodes) {
     for (auto& node : nodes) node = replaced.at(node);
     return nodes;
   };
   for (const auto& node : in_dependency_order(roots))
-    replaced[node] = legal(with_arguments(node, current(node->arguments)));
-  return current(roots);
+    replaced[node] = replace(with_arguments(node, current(node->arguments)));
+  const auto result = current(roots);
+  return result == roots ? roots : simplify(result);
+}
+
+}  // namespace
+
+std::vector<NodePtr> legalize(const std::vector<NodePtr>& roots, const Machine& machine) {
+  Legalizer legal(machine);
+  return rewritten(rewritten(roots, [&](const NodePtr& node) { return legal.in_parts(node); }),
+                   std::ref(legal));
 }
 
 }  // namespace headrace::plan

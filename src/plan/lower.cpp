@@ -20,6 +20,7 @@ enum class Form : std::uint8_t {
   own,     ///< An input, the window that its kernel fills, or what is derived from its bases.
   stored,  ///< An intermediate.
   copied,  ///< A window that is filled with its values.
+  second,  ///< Another, for a product that needs different parts of it on its two sides.
 };
 
 class Lowerer {
@@ -98,8 +99,10 @@ class Lowerer {
   }
 
   void add_producers(const NodePtr& node) {
-    if (const auto window = find(node, Form::copied))
-      add_stage(*window, unheld(node, View(node->shape)), Box::whole(node->shape));
+    for (const auto form : {Form::copied, Form::second}) {
+      if (const auto window = find(node, form))
+        add_stage(*window, unheld(node, View(node->shape)), Box::whole(node->shape));
+    }
     if (demands_.contains(node.get())) add_stored(node);
     const auto own = find(node, Form::own);
     if (!own) return;
@@ -125,6 +128,11 @@ class Lowerer {
     auto& target = add_stage(window, load(input, View(input->shape), window_form(input)),
                              Box::whole(node->shape));
     target.kernel = node;
+    if (const auto& other = node->arguments.back(); node->arguments.size() == 2) {
+      const auto* product = node->as<Product>();
+      const bool apart = product != nullptr && other == input && !product->symmetric;
+      target.other = load(other, View(other->shape), apart ? Form::second : window_form(other));
+    }
     if (const auto* scan = node->as<Scan>()) {
       target.stores.push_back(result_.stores.size());
       auto& carry = result_.stores.emplace_back(Store{Place::window, {node->dtype, node->shape}});
@@ -229,7 +237,7 @@ class Lowerer {
     Store store{.layout = {.dtype = node->dtype, .shape = node->shape}, .origin = node};
     if (form == Form::stored) {
       if (choices_.kept.contains(node.get())) store.layout.chunks = choices_.kept.at(node.get());
-    } else if (form == Form::copied || node->is_windowed()) {
+    } else if (form != Form::own || node->is_windowed()) {
       store.place = Place::window;
     } else if (const auto* input = node->as<Input>()) {
       store.place = Place::input;

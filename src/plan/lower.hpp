@@ -34,7 +34,8 @@ struct Target {
   std::vector<std::size_t> stores{};
   std::optional<std::size_t> label{};  ///< The value that groups a reduction.
   Shape origin{};                      ///< Where a stage's domain lies in its window.
-  expr::NodePtr kernel{};  ///< A stencil, scan or sort. The value then names the input's window.
+  expr::NodePtr kernel{};  ///< Unless it is fused. The value then names its argument's window.
+  std::optional<std::size_t> other{};  ///< The same for a second argument.
 };
 
 struct Lowered {

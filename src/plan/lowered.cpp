@@ -8,7 +8,9 @@ std::vector<std::size_t> Lowered::values_for(const std::vector<std::size_t>& cho
   std::vector<std::size_t> pending;
   for (const auto target : chosen) {
     pending.push_back(targets[target].value);
-    if (targets[target].label) pending.push_back(*targets[target].label);
+    for (const auto& value : {targets[target].label, targets[target].other}) {
+      if (value) pending.push_back(*value);
+    }
   }
   while (!pending.empty()) {
     const auto next = pending.back();

@@ -32,6 +32,13 @@ Grid Pass::spread(const Grid& grid) const {
   return result;
 }
 
+const ProductKernel* Pass::product() const {
+  for (const auto& stage : stages) {
+    if (const auto* kernel = std::get_if<ProductKernel>(&stage.kernel)) return kernel;
+  }
+  return nullptr;
+}
+
 const Operand& Pass::filling() const {
   return *std::ranges::find(operands, Role::write, &Operand::role);
 }
@@ -75,7 +82,8 @@ Box Pass::tally(const Operand& state, const Box& task) const {
   const bool blocked = extent != domain;
   const auto within = blocked ? axes_within_tally(sweep.blocks, sweep.order, state)
                               : axes_within_tally(tasks, order, state);
-  Box box = blocked ? sweep.blocks.cell(sweep.blocks.positions_in(task).start) : task;
+  const Grid blocks = blocked ? sweep.own_blocks() : Grid{};
+  Box box = blocked ? blocks.cell(blocks.positions_in(task).start) : task;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
     if (!within[axis]) continue;
     box.start[axis] = 0;

@@ -16,15 +16,20 @@
 
 #include "core/view.hpp"
 #include "expr/node.hpp"
+#include "plan/factor.hpp"
+#include "plan/fourier.hpp"
 #include "plan/fused.hpp"
+#include "plan/product.hpp"
 #include "plan/scan.hpp"
 #include "plan/sort.hpp"
 #include "plan/stencil.hpp"
+#include "plan/triangular.hpp"
 #include "plan/window.hpp"
 
 namespace headrace::plan {
 
-using Kernel = std::variant<FusedKernel, StencilKernel, ScanKernel, SortKernel>;
+using Kernel = std::variant<FusedKernel, StencilKernel, ScanKernel, SortKernel, ProductKernel,
+                            FactorKernel, TriangularKernel, FourierKernel>;
 
 enum class Place : std::uint8_t {
   input,
@@ -99,8 +104,9 @@ struct Operand {
   std::int64_t groups =
       0;  ///< If not 0, a state's buffer has this many planes, one for each label.
   std::vector<Track> tracks{};  ///< For each axis of a window, what the domain touches of it.
-  std::optional<std::size_t> along{};  ///< The axis of a window that is gathered from or searched.
-  std::int64_t across = 0;             ///< That axis's pitch, or for a search its length.
+  std::optional<std::size_t>
+      along{};              ///< The axis of a window that is gathered from, searched or summed.
+  std::int64_t across = 0;  ///< That axis's pitch, or for a search its length.
   std::optional<Decoding> decoding{};
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
@@ -142,7 +148,11 @@ struct Pass {
   double redecoding = 1;  ///< How often the blocks make it decode a chunk.
 
   /// What can be run as any consecutive ranges: its blocks if it has stages, or else its tasks.
-  std::int64_t steps() const { return stages.empty() ? tasks.count() : sweep.blocks.count(); }
+  std::int64_t steps() const {
+    return stages.empty() ? tasks.count() : sweep.blocks.count() / sweep.turns();
+  }
+  /// The product among its stages, of which there is at most one, or null.
+  const ProductKernel* product() const;
   /// What a stage writes its window with.
   const Operand& filling() const;
   /// One of its grids, over the whole domain, for boxes of up to its extent.

@@ -182,10 +182,8 @@ Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
   std::vector<expr::NodePtr> roots;
   roots.reserve(outputs.size());
   for (const auto& output : outputs) roots.push_back(output.node);
-  auto simplified = simplify(roots);
-  if (const auto legal = legalize(simplified, machine); legal != simplified)
-    simplified = simplify(legal);
-  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].node = simplified[i];
+  const auto legal = legalize(simplify(roots), machine);
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].node = legal[i];
 
   const auto& budget = machine.budget;
   const Allowance generous{{budget.host / 2, budget.device / 4},

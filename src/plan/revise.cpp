@@ -73,20 +73,32 @@ class Reviser {
     if (hold_shared()) return true;
     const auto parts = pass_.parts();
     return std::ranges::any_of(parts, [&](const Pass* part) { return rechunk(*part); }) ||
-           gather_crumbs() || (recomputes() && split_sweep(pass_, stores_, choices_));
+           gather_crumbs() ||
+           (pass_.sweep.deep ? keep_recomputed()
+                             : recomputes() && split_sweep(pass_, stores_, choices_));
   }
 
  private:
+  static bool recomputes(const Pass& stage, double most) {
+    const auto computed = stage.rounds * static_cast<double>(element_count(stage.extent));
+    return computed > most * static_cast<double>(element_count(stage.domain)) &&
+           computed * std::max(1.0, arithmetic_ns(stage)) > 1e7;
+  }
+
+  /// A product reads its operands several times by nature. That is no reason to store anything but
+  /// what a kernel would compute again.
+  bool keep_recomputed() {
+    return std::ranges::any_of(pass_.stages, [&](const Pass& stage) {
+      const auto* node = computed_in(stores_[stage.filling().stores[0]], choices_);
+      return node != nullptr && node->as<expr::Join>() == nullptr &&
+             recomputes(stage, most_disagreement) && keep(node, choices_);
+    });
+  }
+
   bool recomputes() const {
     return std::ranges::any_of(
                pass_.stages,
-               [&](const Pass& stage) {
-                 const auto computed =
-                     stage.rounds * static_cast<double>(element_count(stage.extent));
-                 return computed >
-                            most_recomputing * static_cast<double>(element_count(stage.domain)) &&
-                        computed > 1e7;
-               }) &&
+               [](const Pass& stage) { return recomputes(stage, most_recomputing); }) &&
            std::ranges::count_if(pass_.sweep.windows, [&](const Window& window) {
              return computed_in(stores_[window.store], choices_) != nullptr;
            }) > 1;
@@ -248,6 +260,14 @@ bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups,
     // Joining again costs less than storing.
     if (node != nullptr && node->as<expr::Join>() == nullptr && readers[target->stores[0]] > 1)
       return keep(node, choices);
+  }
+  for (const auto& group : groups) {
+    std::vector<const expr::Node*> products;
+    for (const auto stage : lowered.stages_for(group)) {
+      const auto& node = lowered.targets[stage].kernel;
+      if (node && node->as<expr::Product>() != nullptr) products.push_back(node.get());
+    }
+    if (products.size() > 1) return keep(products.end()[-2], choices);
   }
   return false;
 }

@@ -6,7 +6,8 @@
 
 namespace headrace::plan {
 
-/// Stores what cannot be a window: what is read through a reshape, or by several passes.
+/// Stores what cannot be a window: what is read through a reshape or by several passes, and all but
+/// one of the products of a pass.
 bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups, Choices& choices);
 
 /// For a pass with stages that does not fit. Cuts it in two at a window.

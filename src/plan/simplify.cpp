@@ -82,6 +82,16 @@ Words details(const Node& node) {
           [](const Search& op) { return Words{word(op.right)}; },
           [](const Pack& op) { return Words{op.row}; },
           [](const Guard& op) { return Words(op.message.begin(), op.message.end()); },
+          [](const Product& op) {
+            return Words{word(op.left), word(op.right), word(op.symmetric)};
+          },
+          [](const Factor& op) { return Words{word(op.kind)}; },
+          [](const Triangular& op) {
+            return Words{word(op.lower), word(op.unit_diagonal), word(op.from_right)};
+          },
+          [](const Fourier& op) {
+            return Words{word(op.kind), word(op.axis)};
+          },
           [](const Keep&) { return Words{}; },
           [](const Iota&) { return Words{}; },
           [](const Cast& op) { return Words{word(op.keeps_bits)}; },

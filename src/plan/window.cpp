@@ -5,6 +5,7 @@
 
 #include "plan/cost.hpp"
 #include "plan/footprint.hpp"
+#include "plan/windowed.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -40,7 +41,9 @@ class WindowFitter {
       const auto& filling = stage->filling();
       auto& filled = window_of(filling.stores[0]);
       if (filled.capacity.empty()) settle(filled, &*stage);
-      add_needs(*stage, stage_tracks(*stage, filled), &filling);
+      auto tracks = stage_tracks(*stage, filled);
+      if (sweep_.deep) tracks.push_back(own_tracks(sweep_).back());
+      add_needs(*stage, tracks, &filling);
     }
     for (auto& window : sweep_.windows) {
       if (window.capacity.empty()) settle(window, nullptr);
@@ -132,6 +135,10 @@ class WindowFitter {
     const auto* kernel = stage != nullptr ? &stage->kernel : nullptr;
     if (const auto* scan = std::get_if<ScanKernel>(kernel))
       start_from_zero(window, scan->scan.axis);
+    const auto whole = kernel != nullptr ? whole_axes_of(*kernel) : AxisSet();
+    for (std::size_t axis = 0; axis < window.shape.size(); ++axis) {
+      if (whole[axis]) window.tracks[axis] = Track::whole(window.shape[axis]);
+    }
     window.bounds = window.tracks;
     if (const auto* sort = std::get_if<SortKernel>(kernel)) round_to_runs(window, sort->run);
     for (std::size_t axis = 0; axis < window.shape.size(); ++axis) {
@@ -198,7 +205,15 @@ std::int64_t Window::bytes() const {
   return round_up(count * item_bytes, buffer_alignment);
 }
 
-Box Sweep::block(std::int64_t number) const {
+Grid Sweep::own_blocks() const {
+  Grid grid = blocks;
+  grid.space.resize(grid.space.size() - (deep ? 1 : 0));
+  grid.cuts.resize(grid.space.size());
+  return grid;
+}
+
+Box Sweep::block(std::int64_t number, std::int64_t turn) const {
+  number = number * turns() + turn;
   const auto cells = blocks.cells();
   Shape position(cells.size());
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {

@@ -51,13 +51,18 @@ struct Window {
 };
 
 struct Sweep {
-  Grid blocks{};
+  Grid blocks{};      ///< Of the domain, and after that of a product's depth: see product.hpp.
+  bool deep = false;  ///< Whether there is one. It is then the last in the order.
   std::vector<std::size_t> order{};  ///< The axes from the slowest. Windows slide along the last.
   bool backwards = false;            ///< Along that one.
   bool whole_chunks = true;          ///< Whether windows have room to end with a chunk.
   std::vector<Window> windows{};
 
-  Box block(std::int64_t number) const;
+  /// How many stretches of the depth each block of the domain has.
+  std::int64_t turns() const { return deep ? blocks.cells().back() : 1; }
+  /// Without the depth.
+  Grid own_blocks() const;
+  Box block(std::int64_t number, std::int64_t turn) const;
   const Window& window(std::size_t store) const;
   std::int64_t bytes() const;
 };
@@ -65,7 +70,7 @@ struct Sweep {
 struct Pass;
 struct Store;
 
-/// What the pass's domain touches along each axis, block by block.
+/// What the pass's domain, and then the depth, touches along each axis, block by block.
 std::vector<Track> own_tracks(const Sweep& sweep);
 /// The same of a stage's domain.
 std::vector<Track> stage_tracks(const Pass& stage, const Window& filled);

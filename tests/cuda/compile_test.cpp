@@ -1,6 +1,7 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
 #include "core/overloaded.hpp"
+#include "cuda/algebra.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode_source.hpp"
 #include "cuda/disk_cache.hpp"
@@ -53,7 +54,7 @@ TEST_CASE("work that crosses tiles compiles for the GPU") {
        ndimage::median_filter(x, {20}), ndimage::maximum_filter(x, {1, 1, 200}),
        signal::resample_poly(real, 2, 3), cumsum(x), cumprod(real * std::complex(0.0, 1.0), 0),
        signal::sosfilt(signal::butter(4, {0.3}), x), argsort(x), interp(real, arange(9), arange(9)),
-       group_std(real, labels), group_min(x, labels)},
+       group_std(real, labels), group_min(x, labels), irfft(rfft(real), {.axis = 0})},
       device, {});
   for (const auto& pass : plan.passes) {
     for (const auto* part : pass.parts()) {
@@ -62,7 +63,11 @@ TEST_CASE("work that crosses tiles compiles for the GPU") {
                      [](const plan::StencilKernel& kernel) {
                        return cuda::StencilSource(kernel, 48 * KiB).text;
                      },
-                     [](const auto& kernel) { return cuda::source_of(kernel); }},
+                     [](const auto& kernel) {
+                       if constexpr (requires { cuda::source_of(kernel); })
+                         return cuda::source_of(kernel);
+                       return std::string("#error a library does all of this");
+                     }},
           part->kernel);
       CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
     }

@@ -45,6 +45,21 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
+  TEST_CASE("linear algebra and transforms agree with NumPy on the GPU") {
+    const auto device = gpu();
+    for (const auto& test_case : load_cases("algebra")) {
+      check_results(test_case, *device, {});
+      check_results(test_case, *device, {.tile_bytes = 200, .outputs_in_place = false});
+      check_refusals(test_case, *device);
+    }
+  }
+
+  TEST_CASE("a float32 product keeps all its bits on the GPU") {
+    const auto x = (arange(512 * 512) + (1 << 23)).astype(DType::float32);
+    const auto product = matmul(reshape(x, {512, 512}), eye(512, {}, 0, DType::float32));
+    CHECK(compute({product}, *gpu(), {}) == compute({x}, *cpu::make_device(), {}));
+  }
+
   TEST_CASE("stored arrays are the same when the GPU decodes them") {
     const auto device = gpu();
     for (const auto& test_case : load_cases("storage")) {

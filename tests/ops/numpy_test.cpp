@@ -31,7 +31,8 @@ TEST_CASE("each row has a case" * doctest::skip(std::getenv("HEADRACE_SHARD") !=
 
 TEST_CASE("what NumPy refuses is refused") {
   const auto device = cpu::make_device();
-  for (const auto* suite : {"functions", "promotion", "reductions", "programs", "crossing"}) {
+  for (const auto* suite :
+       {"functions", "promotion", "reductions", "programs", "crossing", "algebra"}) {
     for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
   }
 }
@@ -79,6 +80,19 @@ TEST_CASE("work that crosses tiles agrees with them however it is cut into block
       check_results(test_case, device, {.tile_bytes = 1500, .always_decode = seed % 2 == 0});
       CHECK(device.violations() == 0);
     }
+  }
+}
+
+TEST_CASE("linear algebra and transforms agree with NumPy however they are cut up") {
+  const auto cpu = cpu::make_device();
+  std::uint64_t seed = 0;
+  for (const auto& test_case : load_cases("algebra")) {
+    check_results(test_case, *cpu, {});
+    check_results(test_case, *cpu, {.threads = 2, .tile_bytes = 100, .outputs_in_place = false});
+    check_results(test_case, *cpu, {.budget = {1536 * KiB}, .threads = 1});
+    SimulatedDevice device(++seed);
+    check_results(test_case, device, {.tile_bytes = 200});
+    CHECK(device.violations() == 0);
   }
 }
 

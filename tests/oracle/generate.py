@@ -14,6 +14,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from algebra_cases import algebra_cases, random_algebra_cases
 from crossing_cases import crossing_cases, random_crossing_cases
 from function_cases import function_cases, promotion_cases, reduction_cases
 from names import NAMES
@@ -66,6 +67,7 @@ def main():
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
+    chains = int(os.environ.get("HEADRACE_CHAINS", 60))
     suites = {
         "functions": function_cases(),
         "promotion": promotion_cases(),
@@ -73,7 +75,8 @@ def main():
         "programs": program_cases(),
         "random": random_cases(),
         "crossing": crossing_cases(),
-        "chains": random_crossing_cases(int(os.environ.get("HEADRACE_CHAINS", 60))),
+        "chains": random_crossing_cases(chains),
+        "algebra": [*algebra_cases(), *random_algebra_cases(chains // 2)],
         "storage": storage_cases(folder),
     }
     with (

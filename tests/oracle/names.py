@@ -28,8 +28,9 @@ def grouped(name):
     return function
 
 
+MODULES = (signal, ndimage, np.fft, np.linalg, np)
 NAMES = (
-    {name: getattr(module, name) for module in (signal, ndimage, np) for name in module.__all__}
+    {name: getattr(module, name) for module in MODULES for name in module.__all__}
     | {f"group_{name}": grouped(name) for name in ("sum", "mean", "min", "max", "std", "count")}
-    | {"np": np, "scipy": scipy, "ndimage": ndimage, "signal": signal}
+    | {"np": np, "scipy": scipy, "ndimage": ndimage, "signal": signal, "fft": np.fft.fft}
 )

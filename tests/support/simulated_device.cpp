@@ -17,6 +17,7 @@ class SimulatedDevice::Event final : public exec::Event {
   void wait() override {
     const auto lock = device_.enter();
     while (*reached < 0) device_.step();
+    if (device_.kernel_failure_) std::rethrow_exception(std::exchange(device_.kernel_failure_, {}));
   }
   double seconds_since(const exec::Event& earlier) const override {
     return 1e-6 * static_cast<double>(*reached - *static_cast<const Event&>(earlier).reached);
@@ -55,7 +56,11 @@ class SimulatedDevice::Stream final : public exec::Stream {
           return;
         }
       }
-      static_cast<const cpu::Executable&>(kernel).run(launch);
+      try {
+        static_cast<const cpu::Executable&>(kernel).run(launch);
+      } catch (const Error&) {
+        device.kernel_failure_ = std::current_exception();
+      }
     });
   }
 

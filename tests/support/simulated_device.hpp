@@ -72,6 +72,7 @@ class SimulatedDevice final : public exec::Device {
   std::int64_t parcels_ = 0;
   std::int64_t steps_ = 0;
   int violations_ = 0;
+  std::exception_ptr kernel_failure_;  ///< The next wait throws it.
 };
 
 }  // namespace headrace::test

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <headrace/inspect.hpp>
 #include <string>
 #include <vector>
 
-namespace headrace::cuda {
+namespace headrace::exec {
 
 /// A shared library, loaded at run time and never unloaded. It throws ResourceError.
 class Library {
@@ -12,12 +14,17 @@ class Library {
   Library(const std::vector<std::string>& paths, std::string_view absent);
 
   void* symbol(const char* name) const;
+  const std::string& path() const { return path_; }
 
  private:
   void* handle_ = nullptr;
+  std::string path_;
 };
 
-}  // namespace headrace::cuda
+/// What `describe` says of something, or the ResourceError that it throws.
+Finding finding(std::string subject, const std::function<std::string()>& describe);
+
+}  // namespace headrace::exec
 
 /// Declares a member that has the name and type of a function in the vendor's header. The headers
 /// rename many functions by macros, so the name is expanded before it is quoted.

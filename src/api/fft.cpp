@@ -1,0 +1,72 @@
+#include <headrace/fft.hpp>
+
+#include "api/access.hpp"
+#include "expr/fourier.hpp"
+
+namespace headrace {
+namespace {
+
+using Way = expr::Fourier::Kind;
+
+Array along_one(Way way, const Array& x, const FftOptions& options) {
+  return wrap(expr::transform(way, node_of(x), options));
+}
+
+Array along_several(Way way, const Array& x, FftnOptions options, const Axes& otherwise = {}) {
+  if (!options.axes.listed) options.axes = otherwise;
+  return wrap(expr::transform_axes(way, node_of(x), options));
+}
+
+}  // namespace
+
+Array fft(const Array& x, const FftOptions& options) { return along_one(Way::forward, x, options); }
+Array ifft(const Array& x, const FftOptions& options) {
+  return along_one(Way::inverse, x, options);
+}
+Array rfft(const Array& x, const FftOptions& options) {
+  return along_one(Way::from_real, x, options);
+}
+Array irfft(const Array& x, const FftOptions& options) {
+  return along_one(Way::to_real, x, options);
+}
+
+Array fft2(const Array& x, const FftnOptions& options) {
+  return along_several(Way::forward, x, options, {-2, -1});
+}
+Array ifft2(const Array& x, const FftnOptions& options) {
+  return along_several(Way::inverse, x, options, {-2, -1});
+}
+Array rfft2(const Array& x, const FftnOptions& options) {
+  return along_several(Way::from_real, x, options, {-2, -1});
+}
+Array irfft2(const Array& x, const FftnOptions& options) {
+  return along_several(Way::to_real, x, options, {-2, -1});
+}
+
+Array fftn(const Array& x, const FftnOptions& options) {
+  return along_several(Way::forward, x, options);
+}
+Array ifftn(const Array& x, const FftnOptions& options) {
+  return along_several(Way::inverse, x, options);
+}
+Array rfftn(const Array& x, const FftnOptions& options) {
+  return along_several(Way::from_real, x, options);
+}
+Array irfftn(const Array& x, const FftnOptions& options) {
+  return along_several(Way::to_real, x, options);
+}
+
+Array fftfreq(std::int64_t n, const Array& spacing) {
+  return wrap(expr::fftfreq(n, node_of(spacing)));
+}
+Array rfftfreq(std::int64_t n, const Array& spacing) {
+  return wrap(expr::rfftfreq(n, node_of(spacing)));
+}
+Array fftshift(const Array& x, const Axes& axes) { return wrap(expr::fftshift(node_of(x), axes)); }
+Array ifftshift(const Array& x, const Axes& axes) {
+  return wrap(expr::ifftshift(node_of(x), axes));
+}
+Array hanning(std::int64_t count) { return wrap(expr::hanning(count)); }
+Array hamming(std::int64_t count) { return wrap(expr::hamming(count)); }
+
+}  // namespace headrace

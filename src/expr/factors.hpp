@@ -1,0 +1,49 @@
+// Builders of factorisations, and of what they solve. As in NumPy, they work in double precision
+// and round to the dtype of their arguments.
+#pragma once
+
+#include "expr/evaluator.hpp"
+
+namespace headrace::expr {
+
+// These three make the operations of algebra.hpp, and take what those take.
+
+/// The result's parts, side by side and no longer transposed.
+NodePtr factored(Factor::Kind kind, const NodePtr& x);
+NodePtr first_columns_of_q(const NodePtr& x, std::int64_t count);
+NodePtr solve_triangle(const NodePtr& triangle, const NodePtr& b, const Triangular& how);
+
+/// An LU factorisation, as `Factor` packs it.
+struct Pivoted {
+  explicit Pivoted(const NodePtr& packed);
+
+  NodePtr order;      ///< int64.
+  NodePtr exchanges;  ///< 1 or 0 for each row.
+  NodePtr triangles;
+};
+
+// The rest are NumPy's functions.
+
+NodePtr cholesky(const NodePtr& a, Triangle triangle);
+NodePtr solve(const NodePtr& a, const NodePtr& b);
+NodePtr inv(const NodePtr& a);
+/// The sign, and the logarithm of the magnitude.
+std::array<NodePtr, 2> slogdet(const NodePtr& a);
+NodePtr det(const NodePtr& a);
+
+std::array<NodePtr, 2> qr(const NodePtr& a, Factors size);
+/// U, the singular values, and Vh.
+std::array<NodePtr, 3> svd(const NodePtr& a, Factors size);
+NodePtr singular_values(const NodePtr& a);
+/// The values, and the vectors.
+std::array<NodePtr, 2> eigh(const NodePtr& a, Triangle triangle);
+NodePtr eigvalsh(const NodePtr& a, Triangle triangle);
+
+/// The solution, residuals, rank and singular values. The rank decides the residuals' shape.
+std::array<NodePtr, 4> lstsq(const NodePtr& a, const NodePtr& b, std::optional<double> rcond,
+                             Evaluator& evaluator);
+/// As `svd`, for the k largest values, by the subspace iteration of Halko, Martinsson and Tropp.
+std::array<NodePtr, 3> truncated_svd(const NodePtr& x, std::int64_t k,
+                                     const TruncatedSvdOptions& options);
+
+}  // namespace headrace::expr

@@ -1,0 +1,145 @@
+#include "expr/factors.hpp"
+#include "expr/matrices.hpp"
+#include "expr/products.hpp"
+#include "parse/tables.hpp"
+
+namespace headrace::parse {
+namespace {
+
+using namespace expr;
+
+template <std::size_t Count>
+Value record_of(const std::array<NodePtr, Count>& nodes, std::vector<std::string> fields = {}) {
+  std::vector<Value> items(Count);
+  std::ranges::transform(nodes, items.begin(), [](const NodePtr& node) { return Value{node}; });
+  auto tuple = tuple_of(std::move(items));
+  std::get<Sequence>(tuple.held).fields = std::move(fields);
+  return tuple;
+}
+
+Value svd_record(const std::array<NodePtr, 3>& parts) { return record_of(parts, {"U", "S", "Vh"}); }
+
+DiagonalOptions diagonal_options(Args args) {
+  return {args.integer("offset", 0), args.integer("axis1", 0), args.integer("axis2", 1)};
+}
+
+Value call_eye(Args args) {
+  const auto rows = to_integer(args["N"]);
+  return {eye(rows, args.integer("M", rows), args.integer("k", 0),
+              args.dtype().value_or(DType::float64))};
+}
+
+Value call_tensordot(Args args) {
+  const auto* both = args.has("axes") ? args["axes"].items() : nullptr;
+  if (both == nullptr) return {tensordot(args.node("a"), args.node("b"), args.integer("axes", 2))};
+  if (both->size() != 2) fail<ProgramError>("axes is a count, or the axes of each of two arrays");
+  return {
+      tensordot(args.node("a"), args.node("b"), to_shape(both->front()), to_shape(both->back()))};
+}
+
+CovOptions cov_options(Args args) {
+  return {args.optional("rowvar", to_bool).value_or(true),
+          args.integer("ddof", args.flag("bias") ? 0 : 1), args.dtype()};
+}
+
+Value call_norm(Args args) {
+  NormOptions options{.axis = args.axes(), .keepdims = args.flag("keepdims")};
+  const auto x = args.node("x");
+  if (args.has("ord") && args["ord"].as<std::string>() != nullptr) {
+    options.nuclear = to_choice<bool>(args["ord"], {{"fro", false}, {"f", false}, {"nuc", true}});
+    if (options.axis.listed.value_or(x->shape).size() != 2)
+      fail<ProgramError>("{} is a norm over two axes", kind_name(args["ord"]));
+  } else {
+    options.ord = args.optional("ord", to_real);
+  }
+  return {norm(x, options)};
+}
+
+Value call_qr(Args args) {
+  enum class Mode : std::uint8_t { reduced, complete, r };
+  const auto mode = args.optional("mode", [](const Value& value) {
+    return to_choice<Mode>(
+        value, {{"reduced", Mode::reduced}, {"complete", Mode::complete}, {"r", Mode::r}});
+  });
+  const auto both =
+      qr(args.node("a"), mode == Mode::complete ? Factors::complete : Factors::reduced);
+  return mode == Mode::r ? Value{both[1]} : record_of(both, {"Q", "R"});
+}
+
+Value call_svd(Args args) {
+  if (!args.optional("compute_uv", to_bool).value_or(true))
+    return {singular_values(args.node("a"))};
+  const bool complete = args.optional("full_matrices", to_bool).value_or(true);
+  return svd_record(svd(args.node("a"), complete ? Factors::complete : Factors::reduced));
+}
+
+Triangle triangle_of(Args args) {
+  using enum Triangle;
+  const auto named = [](const Value& value) {
+    return to_choice<Triangle>(value, {{"L", lower}, {"U", upper}, {"l", lower}, {"u", upper}});
+  };
+  return args.optional("UPLO", named).value_or(args.flag("upper") ? upper : lower);
+}
+
+Value call_truncated_svd(Args args) {
+  TruncatedSvdOptions options{args.optional("seed", to_seed)};
+  options.n_oversamples = args.integer("n_oversamples", options.n_oversamples);
+  options.n_iter = args.integer("n_iter", options.n_iter);
+  return svd_record(truncated_svd(args.node("x"), to_integer(args["k"]), options));
+}
+
+Value call_matmul(Args args) { return {matmul(args.node("a"), args.node("b"))}; }
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
+constexpr Builtin linalg_rows[] = {
+    {"corrcoef", "x y? rowvar? * dtype?",
+     [](Args a) { return Value{corrcoef(a.node("x"), a.optional_node("y"), cov_options(a))}; }},
+    {"cov", "m y? rowvar? bias? ddof? * dtype?",
+     [](Args a) { return Value{cov(a.node("m"), a.optional_node("y"), cov_options(a))}; }},
+    {"diag", "v k?", [](Args a) { return Value{diag(a.node("v"), a.integer("k", 0))}; }},
+    {"diagonal", "a offset? axis1? axis2?",
+     [](Args a) { return Value{diagonal(a.node("a"), diagonal_options(a))}; }},
+    {"dot", "a b", [](Args a) { return Value{expr::dot(a.node("a"), a.node("b"))}; }},
+    {"eye", "N M? k? dtype?", call_eye},
+    {"matmul", "a b", call_matmul},
+    {"matrix_transpose", "x", [](Args a) { return Value{matrix_transpose(a.node("x"))}; }},
+    {"outer", "a b", [](Args a) { return Value{outer(a.node("a"), a.node("b"))}; }},
+    {"tensordot", "a b axes?", call_tensordot},
+    {"trace", "a offset? axis1? axis2? dtype?",
+     [](Args a) { return Value{trace(a.node("a"), diagonal_options(a), a.dtype())}; }},
+    {"tril", "m k?", [](Args a) { return Value{tril(a.node("m"), a.integer("k", 0))}; }},
+    {"triu", "m k?", [](Args a) { return Value{triu(a.node("m"), a.integer("k", 0))}; }},
+    {"truncated_svd", "x k * seed? n_oversamples? n_iter?", call_truncated_svd},
+
+    {"linalg.cholesky", "a * upper?",
+     [](Args a) { return Value{cholesky(a.node("a"), triangle_of(a))}; }},
+    {"linalg.det", "a", [](Args a) { return Value{det(a.node("a"))}; }},
+    {"linalg.eigh", "a UPLO?",
+     [](Args a) {
+       return record_of(eigh(a.node("a"), triangle_of(a)), {"eigenvalues", "eigenvectors"});
+     }},
+    {"linalg.eigvalsh", "a UPLO?",
+     [](Args a) { return Value{eigvalsh(a.node("a"), triangle_of(a))}; }},
+    {"linalg.inv", "a", [](Args a) { return Value{inv(a.node("a"))}; }},
+    {"linalg.lstsq", "a b rcond?",
+     [](Args a) {
+       return record_of(
+           lstsq(a.node("a"), a.node("b"), a.optional("rcond", to_real), a.evaluator()));
+     }},
+    {"linalg.matmul", "a b", call_matmul},
+    {"linalg.norm", "x ord? axis? keepdims?", call_norm},
+    {"linalg.qr", "a mode?", call_qr},
+    {"linalg.slogdet", "a",
+     [](Args a) {
+       return record_of(slogdet(a.node("a")), {"sign", "logabsdet"});
+     }},
+    {"linalg.solve", "a b", [](Args a) { return Value{solve(a.node("a"), a.node("b"))}; }},
+    {"linalg.svd", "a full_matrices? compute_uv?", call_svd},
+    {"linalg.svdvals", "x", [](Args a) { return Value{singular_values(a.node("x"))}; }},
+};
+
+}  // namespace
+
+std::span<const Builtin> linalg_builtins() { return linalg_rows; }
+
+}  // namespace headrace::parse
