@@ -39,10 +39,21 @@ HR_INLINE T hypotenuse(T a, T b) {
   return fabs(a) + fabs(b) == large ? large : hypot(a, b);
 }
 
+/// The same of parts that are not negative, without a call, so that loops over it vectorise.
+template <class T>
+HR_INLINE T modulus(T a, T b) {
+  const T large = a < b ? b : a;
+  const T small = a < b ? a : b;
+  const T ratio = small / large;
+  const T size =
+      sizeof(T) == 4 ? T(sqrt(f64(a) * f64(a) + f64(b) * f64(b))) : large * sqrt(1 + ratio * ratio);
+  return a == infinity() ? a : b == infinity() ? b : small == 0 ? large : size;
+}
+
 template <class T>
 HR_INLINE Real<T> magnitude(T a) {
   if constexpr (is_cplx<T>) {
-    return hypotenuse(a.re, a.im);
+    return modulus(fabs(a.re), fabs(a.im));
   } else if constexpr (is_float<T>) {
     return fabs(a);
   } else if constexpr (is_signed<T>) {

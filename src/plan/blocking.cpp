@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "plan/cost.hpp"
 #include "plan/footprint.hpp"
@@ -19,6 +20,9 @@ constexpr double window_ns_per_byte = 0.08;
 constexpr double cached_window_bytes = 8 << 20;
 /// Windows that take no more than this are not worth cutting.
 constexpr std::int64_t trivial_window_bytes = 256 * KiB;
+
+/// What a product reads again may have left the file cache, and then all workers wait for it.
+constexpr double disk_ns_per_byte = 0.3;
 
 /// What a pass or one of its stages does over a whole sweep.
 struct Share {
@@ -59,12 +63,15 @@ class Blocker {
     // every byte that it gets.
     for (const double share : {0.8, 0.6, 0.3}) {
       if (share > 0.6 && !is_deep()) continue;
-      const auto best = std::ranges::find_if(candidates_, [&](const Candidate& each) {
+      const auto fits = [&](const Candidate& each) {
         return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
                static_cast<double>(each.memory.device) <=
                    share * static_cast<double>(budget.device);
-      });
-      if (best != candidates_.end() && !adopt(best->sweep, budget)) return std::nullopt;
+      };
+      const auto best = std::ranges::find_if(candidates_, fits);
+      if (best == candidates_.end()) continue;
+      const bool refines = is_deep() && machine_.tile_bytes == 0 && best->sweep.blocks.count() > 1;
+      if (!adopt(refines ? refined(*best, fits).sweep : best->sweep, budget)) return std::nullopt;
     }
     const auto least = std::ranges::min_element(candidates_, {}, &Candidate::bytes);
     return adopt(least->sweep, budget);
@@ -123,6 +130,36 @@ class Blocker {
       if (!best) return;
       candidates_.push_back(current = std::move(*best));
     }
+  }
+
+  /// Halving leaves a product's blocks lopsided, and much of the memory unused. This trades the
+  /// number of cuts along one axis against those along another, for as long as that gains.
+  template <class Fits>
+  Candidate refined(Candidate best, Fits fits) {
+    const auto recut = [&](Shape block, std::size_t axis, double factor) {
+      const auto cells = static_cast<double>(ceil_div(space_[axis], block[axis])) * factor;
+      const auto count = std::llround(factor < 1 ? std::floor(cells) : std::ceil(cells));
+      block[axis] = std::min(space_[axis],
+                             round_up(ceil_div(space_[axis], std::max(count, 1LL)), units_[axis]));
+      return block;
+    };
+    std::set<Shape> tried;
+    for (Shape block; block != best.sweep.blocks.largest_cell();) {
+      block = best.sweep.blocks.largest_cell();
+      const double to_beat = 0.995 * best.time;
+      for (std::size_t pair = 0; pair < block.size() * block.size(); ++pair) {
+        const auto [longer, shorter] = std::pair(pair / block.size(), pair % block.size());
+        for (const auto& [fewer, more] :
+             {std::pair(0.5, 2.0), {0.5, 4.0}, {0.8, 1.2}, {0.8, 2.0}}) {
+          const auto grown = recut(block, longer, fewer);
+          const auto next = shorter == longer ? grown : recut(grown, shorter, more);
+          if (!tried.insert(next).second) continue;
+          auto other = candidate(next, block.size() - 1, false);
+          if (fits(other) && other.time < std::min(to_beat, best.time)) best = std::move(other);
+        }
+      }
+    }
+    return best;
   }
 
   /// About half, in whole chunks that are written, and if it can, in whole runs and chunks read.
@@ -226,6 +263,10 @@ class Blocker {
       const auto grid = Grid::regular(pass.domain, stream.decodes() ? pass.domain : share.step);
       share.stream_ns +=
           stream_ns(stream, grid) * share.elements / whole * (stream.decodes() ? cut_chunks : 1);
+      if (is_deep() && !stream.layout->in_memory)
+        share.stream_ns += disk_ns_per_byte * machine_.threads *
+                           std::max(0.0, share.elements - needed) *
+                           static_cast<double>(whole_bytes(pass, *stream.operand)) / whole;
     }
     return share;
   }

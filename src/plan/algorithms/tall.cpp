@@ -96,21 +96,22 @@ NodePtr tall_q(const NodePtr& x, const Room& room) {
 
 NodePtr deep_product(const NodePtr& product) {
   constexpr std::int64_t length = 2048;
-  const auto [left, right, symmetric] = *product->as<Product>();
+  const auto& how = *product->as<Product>();
   const auto& [a, b] = std::tie(product->arguments[0], product->arguments[1]);
-  const auto depth = columns_of(in_form(a, left));
+  const auto depth = columns_of(in_form(a, how.left));
   if (element_count(product->shape) > 1 << 16 || depth < 16 * length || reads_a_window(a) ||
       reads_a_window(b))
     return product;
+  const auto summed = [&](const Slice& part, std::int64_t each) -> Term {
+    const auto left =
+        in_blocks(product->arguments[0], how.left == Product::Form::plain ? -1 : -2, part, each);
+    const auto right =
+        in_blocks(product->arguments[1], how.right == Product::Form::plain ? -2 : -1, part, each);
+    return reduce("sum", matmul(in_form(left, how.left), in_form(right, how.right)), {.axis = -3});
+  };
   const auto even = depth / length * length;
-  const auto plain = Product::Form::plain;
-  const auto parts =
-      matmul(in_form(in_blocks(a, left == plain ? -1 : -2, {0, even}, length), left),
-             in_form(in_blocks(b, right == plain ? -2 : -1, {0, even}, length), right));
-  const Term sum = reduce("sum", parts, {.axis = -3});
-  if (even == depth) return sum;
-  return sum +
-         matmul(submatrix(in_form(a, left), {}, {even}), submatrix(in_form(b, right), {even}));
+  return even == depth ? summed({}, length)
+                       : summed({0, even}, length) + summed({even}, depth - even);
 }
 
 }  // namespace headrace::plan::algorithms
