@@ -24,7 +24,7 @@ struct Allowance {
   bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
 };
 
-/// One try at a plan. It ends early if it adds to the choices.
+/// One try at a plan, which is void if it adds to the choices. Each of its passes may add one.
 class Attempt {
  public:
   Attempt(const std::vector<Output>& outputs, const Machine& machine, const Allowance& allowance,
@@ -122,17 +122,16 @@ class Attempt {
   }
 
   void add_passes(const Group& group) {
-    if (revised_) return;
     Pass pass = fuse(lowered_, group, machine_, allowance_.resident_bytes);
     const auto need =
         (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
     if (!need) {
-      revised_ = allowance_.improves_traffic &&
-                 improve_traffic(pass, lowered_, machine_, room_.host, choices_);
+      revised_ |= allowance_.improves_traffic &&
+                  improve_traffic(pass, lowered_, machine_, room_.host, choices_);
       plan_.buffers = larger(plan_.buffers, footprint(pass, machine_));
       plan_.passes.push_back(std::move(pass));
     } else if (group.size() == 1) {
-      revised_ = split_sweep(pass, lowered_.stores, choices_);
+      revised_ |= split_sweep(pass, lowered_.stores, choices_);
       shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
     } else {
       const auto middle = group.begin() + std::ssize(group) / 2;

@@ -201,16 +201,36 @@ class Reviser {
     return false;
   }
 
+  bool writes_crumbs(const Stream& stream, double least_bytes) const {
+    const auto bytes =
+        static_cast<double>(element_count(pass_.extent) * stream.operand->item_bytes);
+    return stream.operand->role == Role::write && !stream.layout->in_memory &&
+           stream.layout->chunks.empty() && whole_bytes(pass_, *stream.operand) > 4 * MiB &&
+           bytes / stretches(stream, pass_.pieces) < least_bytes;
+  }
+
+  /// What a sweep sends to scratch can lie there as its blocks come.
+  bool chunk_scratch(const Stream& stream) {
+    const auto& store = stores_[stream.operand->stores[0]];
+    const auto* node = store.origin.get();
+    if (store.place != Place::scratch || pass_.extent == pass_.domain ||
+        !writes_crumbs(stream, 8 * crumb_bytes) ||
+        (node->as<expr::Keep>() == nullptr && !choices_.kept.contains(node)))
+      return false;
+    auto& chunks = choices_.kept[node];
+    if (!chunks.empty()) return false;
+    chunks = leading_block(pass_.extent,
+                           std::min(piece_bytes_ / 4, 128 * KiB) / stream.operand->item_bytes);
+    return true;
+  }
+
   bool gather_crumbs() {
     const auto streams = streams_of(pass_, stores_);
-    const bool crumbles = std::ranges::any_of(streams, [&](const Stream& stream) {
-      const auto bytes =
-          static_cast<double>(element_count(pass_.extent) * stream.operand->item_bytes);
-      return stream.operand->role == Role::write && !stream.layout->in_memory &&
-             stream.layout->chunks.empty() && whole_bytes(pass_, *stream.operand) > 4 * MiB &&
-             bytes / stretches(stream, pass_.pieces) < crumb_bytes;
-    });
-    if (!crumbles) return false;
+    if (std::ranges::any_of(streams, [&](const Stream& each) { return chunk_scratch(each); }))
+      return true;
+    if (std::ranges::none_of(streams,
+                             [&](const Stream& each) { return writes_crumbs(each, crumb_bytes); }))
+      return false;
     const Operand* largest = nullptr;
     for (const auto& operand : pass_.operands) {
       if (operand.role != Role::read || operand.view->selection() == nullptr) continue;
