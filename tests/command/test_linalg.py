@@ -81,7 +81,9 @@ def test_pivots_are_sought_in_every_panel(hr, rng):
 @pytest.mark.parametrize("shape", [(9000, 130), (130, 9000), (1100, 1000)])
 def test_truncated_svd_finds_the_leading_part(hr, rng, shape):
     strong = rng.standard_normal((shape[0], 6)) * 0.7 ** np.arange(6)
-    a = (strong @ rng.standard_normal((6, shape[1])) + 0.01 * rng.standard_normal(shape)).astype("f4")
+    a = (strong @ rng.standard_normal((6, shape[1])) + 0.01 * rng.standard_normal(shape)).astype(
+        "f4"
+    )
     u, s, v = results(hr, "u, s, v = truncated_svd(a, 4, seed=1)", "usv", a=a)
     wanted = np.linalg.svd(a, False)
     np.testing.assert_allclose(s, wanted.S[:4], rtol=1e-5, strict=True)
@@ -112,7 +114,21 @@ def test_a_gram_matrix_reads_its_operand_once(hr, layout, rows):
         assert report["bytes_read"] < 1.03 * f["x"].id.get_storage_size()
 
 
-def test_a_product_reads_little_for_its_budget_and_explains_it(hr):
+@pytest.mark.parametrize("chunks", [(700, 8), (2500, 4), (10000, 8)])
+@pytest.mark.parametrize(
+    "program", ["x[9:].T @ x[9:]", "qr(x[9:], 'r')", "lstsq(x, arange(len(x)))[0]"]
+)
+def test_blocks_of_rows_follow_compressed_chunks(hr, chunks, program):
+    x = np.random.default_rng(0).standard_normal((300000, 8))
+    hr.put("x.h5", "x", x, chunks=chunks, compression="lzf")
+    flags = ["-i", "x=x.h5", "-o", "y=y.h5", "--host-memory", "12MiB", "--threads", "2"]
+    report = hr.json(f"y = {program}", *flags)["report"]
+    wanted = eval(program, vars(np.linalg) | {"x": x, "arange": np.arange})
+    np.testing.assert_allclose(hr.get("y.h5", "y"), wanted, rtol=1e-9, atol=1e-8)
+    assert report["bytes_read"] < 1.1 * x.nbytes
+
+
+def test_a_product_fills_its_budget_and_reads_what_it_explains(hr):
     hr.put("a.h5", "a", np.ones((1024, 1024)))
     hr.put("b.h5", "b", np.ones((1024, 1024)))
     arguments = ["y = sum(exp(a - 1) @ b - 1000)", "-i", "a=a.h5", "-i", "b=b.h5"]
@@ -120,8 +136,13 @@ def test_a_product_reads_little_for_its_budget_and_explains_it(hr):
     reply = hr.json(*arguments)
     assert reply["results"] == {"y": 24 << 20}
     assert reply["report"]["passes"] == 1
-    assert reply["report"]["bytes_read"] <= 2 * (16 << 20)
-    assert "blocks  4 of (512, 512), each summed in" in hr("eval", "--explain", *arguments).stdout
+    plan = hr("eval", "--explain", *arguments).stdout
+    rows, columns = map(
+        int, re.search(r"blocks .* of \((\d+), (\d+)\), each summed", plan).groups()
+    )
+    assert rows * columns * 8 > (4 << 20) / 4
+    reads = -(-1024 // rows) + -(-1024 // columns)
+    assert reply["report"]["bytes_read"] <= reads * (8 << 20)
 
 
 @pytest.mark.parametrize("order", [3, 700])

@@ -141,7 +141,15 @@ FACTORS = [
     "det(float32(t[:, :3, :3]))",
     *(
         f"qr({x})[{n}]"
-        for x in ("a", "b[:9]", "s", "x[:3001]", "z[:, :4]", "t.mT[..., :2]", "float32(x[:900, :1])")
+        for x in (
+            "a",
+            "b[:9]",
+            "s",
+            "x[:3001]",
+            "z[:, :4]",
+            "t.mT[..., :2]",
+            "float32(x[:900, :1])",
+        )
         for n in (0, 1)
     ),
     "qr(x, mode='r')",
@@ -239,7 +247,9 @@ def algebra_cases():
         for program in programs:
             used = compile(program, "", "exec").co_names
             own = {name: value for name, value in inputs.items() if name in used}
-            yield Case(program, own, [program], *((4, 4) if "float16" in program else (ulps, scale)))
+            yield Case(
+                program, own, [program], *((4, 4) if "float16" in program else (ulps, scale))
+            )
 
 
 def random_algebra_step(rng, text, shape):

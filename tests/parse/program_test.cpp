@@ -51,7 +51,7 @@ TEST_CASE("mistakes name their cause") {
            {"sum(a); y = 1", "this value is lost"},
            {"result = 1; a", "'result' is taken"},
            {"print(a)", "printed anyway"},
-           {"y = np.cov(a)", "does not have"},
+           {"y = np.linalg.pinv(a)", "does not have"},
            {"y = max(a, 0.5)", "maximum(a, b)"},
            {"import os", "only numpy"},
            {"y = uint8(a) + 256", "256 is out of bounds for uint8"},

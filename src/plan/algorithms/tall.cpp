@@ -1,8 +1,9 @@
 // Tall matrices, as batches of short ones.
 //
-// The QR replaces each block of rows by its R, and factors the stack of those. The first rows go
-// into that stack as they are. Householder's method treats all the rows below them alike, so the
-// signs of Q and R are those that LAPACK gives the whole matrix, whatever the blocks.
+// The QR replaces each block of rows by its R, and factors the stack of those. The first rows, and
+// any that are left over, go into that stack as they are. Householder's method treats all the rows
+// below the first alike, so the signs of Q and R are those that LAPACK gives the whole matrix,
+// whatever the blocks.
 #include "expr/factors.hpp"
 #include "expr/layout.hpp"
 #include "expr/matrices.hpp"
@@ -10,28 +11,36 @@
 #include "expr/reduce.hpp"
 #include "expr/term.hpp"
 #include "plan/algorithms/algorithms.hpp"
+#include "plan/algorithms/stretches.hpp"
 
 namespace headrace::plan::algorithms {
 namespace {
 
 using namespace expr;
 
-/// x with one of its last two axes cut into blocks of this length, which become a batch.
-NodePtr in_blocks(const NodePtr& x, std::int64_t axis, const Slice& part, std::int64_t length) {
-  // A reshape cannot read a window, so matrices that stand side by side are cut one by one.
+/// Matrices that stand side by side have their rows cut one by one. A reshape cannot read the
+/// window that joins them, and two slices far apart would fill it with all that lies between.
+template <class Cut>
+NodePtr side_by_side(const NodePtr& x, const Cut& cut) {
   const auto is_as_high = [&](const NodePtr& each) {
     return with_matrix(each, rows_of(each), columns_of(x)) == x->shape;
   };
-  if (axis == -2 && x->as<Join>() != nullptr && std::ranges::all_of(x->arguments, is_as_high)) {
-    auto parts = x->arguments;
-    for (auto& each : parts) each = in_blocks(each, axis, part, length);
-    return concatenate(parts, -1);
-  }
-  const auto cut = slice_axis(x, normal_axis(axis, x->shape.size()), part);
-  auto shape = cut->shape;
-  shape.end()[axis] = length;
-  shape.insert(shape.end() + axis, cut->shape.end()[axis] / length);
-  return moveaxis(reshape(cut, shape), {axis - 1}, {-3});
+  if (x->as<Join>() == nullptr || !std::ranges::all_of(x->arguments, is_as_high)) return cut(x);
+  auto parts = x->arguments;
+  for (auto& each : parts) each = side_by_side(each, cut);
+  return concatenate(parts, -1);
+}
+
+/// x with one of its last two axes cut into blocks of this length, which become a batch.
+NodePtr in_blocks(const NodePtr& x, std::int64_t axis, const Slice& part, std::int64_t length) {
+  const auto cut = [&](const NodePtr& matrix) {
+    const auto used = slice_axis(matrix, normal_axis(axis, x->shape.size()), part);
+    auto shape = used->shape;
+    shape.end()[axis] = length;
+    shape.insert(shape.end() + axis, used->shape.end()[axis] / length);
+    return moveaxis(reshape(used, shape), {axis - 1}, {-3});
+  };
+  return axis == -2 ? side_by_side(x, cut) : cut(x);
 }
 
 NodePtr in_one_piece(const NodePtr& blocks) {
@@ -40,21 +49,28 @@ NodePtr in_one_piece(const NodePtr& blocks) {
   return reshape(kept(blocks), shape);
 }
 
+/// x, with blocks in place of some of its rows.
+NodePtr with_rows(const NodePtr& x, const Slice& rows, const NodePtr& blocks) {
+  const auto of_x = [&](const Slice& part) {
+    return side_by_side(x, [&](const NodePtr& matrix) { return submatrix(matrix, part); });
+  };
+  return concatenate({of_x({0, rows.start}), in_one_piece(blocks), of_x({rows.stop})}, -2);
+}
+
 struct Stacking {
   Stacking(const NodePtr& x, const Room& room) {
     const auto n = columns_of(x);
     // A block is for one core's cache, or worth a GPU's while, and should leave few rows.
     const auto wanted =
         std::max((room.staged ? 128 * MiB : 512 * KiB) / width(x->dtype) / n, 16 * n);
-    const auto length = std::max(2 * n, std::min(wanted, room.elements(x) / 6 / n));
-    if (rows_of(x) < n + length) return;
-    head = n + (rows_of(x) - n) % length;
-    blocks = in_blocks(x, -2, {head}, length);
-    stack = kept(concatenate(
-        {submatrix(x, {0, head}), in_one_piece(triu(factored(Factor::Kind::r, blocks)))}, -2));
+    const auto longest = std::max(2 * n, std::min(wanted, room.elements(x) / 6 / n));
+    rows = stretches_along(x, x->shape.size() - 2, {n, std::max(2 * n, longest / 4), longest});
+    if (rows.count == 0) return;
+    blocks = in_blocks(x, -2, {rows.start, rows.stop()}, rows.length);
+    stack = kept(with_rows(x, {rows.start, rows.stop()}, triu(factored(Factor::Kind::r, blocks))));
   }
 
-  std::int64_t head = 0;
+  Stretches rows;
   NodePtr blocks;  ///< Null if x is short enough.
   NodePtr stack;
 };
@@ -87,31 +103,40 @@ NodePtr tall_r(const NodePtr& x, const Room& room) {
 /// The blocks are factored again, which costs less than storing their reflections.
 NodePtr tall_q(const NodePtr& x, const Room& room) {
   const auto n = std::min(rows_of(x), columns_of(x));
-  const auto [head, blocks, stack] = Stacking(x, room);
+  const auto [rows, blocks, stack] = Stacking(x, room);
   if (!blocks) return first_columns_of_q(x, n);
   const auto of_stack = kept(tall_q(stack, room));
-  const auto rest = matmul(first_columns_of_q(blocks, n), in_blocks(of_stack, -2, {head}, n));
-  return concatenate({submatrix(of_stack, {0, head}), in_one_piece(rest)}, -2);
+  const Slice triangles{rows.start, rows.start + rows.count * n};
+  return with_rows(of_stack, triangles,
+                   matmul(first_columns_of_q(blocks, n), in_blocks(of_stack, -2, triangles, n)));
 }
 
 NodePtr deep_product(const NodePtr& product) {
-  constexpr std::int64_t length = 2048;
+  constexpr std::int64_t longest = 2048;
   const auto& how = *product->as<Product>();
-  const auto& [a, b] = std::tie(product->arguments[0], product->arguments[1]);
+  const auto& a = product->arguments[0];
+  const auto& b = product->arguments[1];
   const auto depth = columns_of(in_form(a, how.left));
-  if (element_count(product->shape) > 1 << 16 || depth < 16 * length || reads_a_window(a) ||
+  if (element_count(product->shape) > 1 << 16 || depth < 16 * longest || reads_a_window(a) ||
       reads_a_window(b))
     return product;
+  const std::int64_t along_a = how.left == Product::Form::plain ? -1 : -2;
+  const std::int64_t along_b = how.right == Product::Form::plain ? -2 : -1;
   const auto summed = [&](const Slice& part, std::int64_t each) -> Term {
-    const auto left =
-        in_blocks(product->arguments[0], how.left == Product::Form::plain ? -1 : -2, part, each);
-    const auto right =
-        in_blocks(product->arguments[1], how.right == Product::Form::plain ? -2 : -1, part, each);
-    return reduce("sum", matmul(in_form(left, how.left), in_form(right, how.right)), {.axis = -3});
+    return reduce("sum",
+                  matmul(in_form(in_blocks(a, along_a, part, each), how.left),
+                         in_form(in_blocks(b, along_b, part, each), how.right)),
+                  {.axis = -3});
   };
-  const auto even = depth / length * length;
-  return even == depth ? summed({}, length)
-                       : summed({0, even}, length) + summed({even}, depth - even);
+  const bool follows_a = element_count(a->shape) >= element_count(b->shape);
+  const auto& larger = follows_a ? a : b;
+  const auto even =
+      stretches_along(larger, normal_axis(follows_a ? along_a : along_b, larger->shape.size()),
+                      {0, longest / 8, longest});
+  auto total = summed({even.start, even.stop()}, even.length);
+  if (even.start > 0) total = total + summed({0, even.start}, even.start);
+  if (even.stop() < depth) total = total + summed({even.stop()}, depth - even.stop());
+  return total;
 }
 
 }  // namespace headrace::plan::algorithms
