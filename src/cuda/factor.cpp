@@ -23,7 +23,8 @@ class Solving {
 
   Solving(const plan::FactorKernel& kernel, Vendor& vendor, const Addresses& at)
       : kernel_(kernel), vendor_(vendor), at_(at) {
-    const auto [m, n] = std::pair(kernel.rows, kernel.columns);
+    const auto m = kernel.rows;
+    const auto n = kernel.columns;
     const auto type = cuda_type(kernel.dtype);
     const bool vectors = kernel.result_columns() > 1;
     switch (kernel.kind) {

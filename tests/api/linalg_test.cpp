@@ -41,8 +41,9 @@ TEST_CASE("linear algebra and transforms in C++ are those of the language") {
            {"fftshift(fftfreq(5, 2)) + ifftshift(rfftfreq(9))",
             fftshift(fftfreq(5, 2)) + ifftshift(rfftfreq(9))},
            {"hanning(7) - 2 * hamming(7)", hanning(7) - 2 * hamming(7)}}) {
-    INFO(text);
-    const auto wanted = Program(text, bindings)["result"];
+    const std::string program = text;
+    INFO(program);
+    const auto wanted = Program(program, bindings)["result"];
     CHECK(array.shape() == wanted.shape());
     CHECK(array.to_vector<std::complex<double>>() == wanted.to_vector<std::complex<double>>());
   }

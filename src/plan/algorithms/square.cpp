@@ -93,7 +93,8 @@ NodePtr blocked_cholesky(const NodePtr& a, const Room& room) {
   Patchwork result(a->dtype, a->shape);
   std::vector<NodePtr> belows;  // What each panel has under its square.
   for (const auto& panel : panels) {
-    const auto [first, last] = std::pair(*panel.start, *panel.stop);
+    const auto first = *panel.start;
+const auto last = *panel.stop;
     const auto rows_so_far = [&](std::int64_t from, std::int64_t to) {
       std::vector<NodePtr> parts;
       for (const auto& below : belows) {
