@@ -14,13 +14,17 @@ namespace headrace::storage {
 namespace {
 
 File nameless_file(const std::filesystem::path& folder) {
-  auto path = (folder / ".headrace-scratch-XXXXXX").string();
-  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (descriptor < 0) {
+    // Some file systems, such as NFS, make no file without a name. A kill here leaves an empty one.
+    auto path = (folder / ".headrace-scratch-XXXXXX").string();
+    descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor >= 0) ::unlink(path.c_str());
+  }
   if (descriptor < 0) {
     fail<ResourceError>("{}: cannot hold scratch files: {}; choose another folder with --scratch",
                         printable(folder.string()), system_message(errno));
   }
-  ::unlink(path.c_str());
   return {descriptor, fmt::format("a scratch file in {}", printable(folder.string()))};
 }
 

@@ -1,6 +1,7 @@
 """Work that crosses tiles, on inputs ten times the budget, against NumPy and SciPy."""
 
 import os
+import re
 import time
 from pathlib import Path
 
@@ -122,7 +123,7 @@ def test_a_kill_leaves_no_scratch(hr):
     flags = ["--host-memory", "4MiB", "--scratch", "scratch", "--threads", "1"]
     job = hr.start("eval", "sort(random.uniform(size=2**25))[5]", *flags)
     try:
-        while "headrace-scratch" not in os.popen(f"ls -l /proc/{job.pid}/fd").read():
+        while not re.search(r"/scratch/.*deleted", os.popen(f"ls -l /proc/{job.pid}/fd").read()):
             assert job.poll() is None
             time.sleep(0.01)
     finally:
