@@ -3,6 +3,7 @@
 #include <climits>
 
 #include <mutex>
+#include <semaphore>
 #include <shared_mutex>
 
 #include "core/errors.hpp"
@@ -19,6 +20,16 @@ struct OpenBlas {
   void (*set_threads)(int) =
       reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"));
 
+  std::string config = reinterpret_cast<const char* (*)()>(library.symbol("openblas_get_config"))();
+
+  /// It has buffers for only so many callers. A build without threads names none, and takes one.
+  int most_callers() const {
+    constexpr std::string_view key = "MAX_THREADS=";
+    const auto at = config.find(key);
+    return at == std::string::npos ? 1 : std::stoi(config.substr(at + key.size()));
+  }
+
+  std::counting_semaphore<> places{most_callers()};
   std::shared_mutex turn;
   std::mutex counting;
   int users = 0;
@@ -33,6 +44,7 @@ OpenBlas& openblas() {
 class ThreadSetting {
  public:
   explicit ThreadSetting(int threads) {
+    blas_.places.acquire();
     const std::scoped_lock lock(blas_.counting);
     if (blas_.users++ > 0) return;
     blas_.own_threads = blas_.get_threads();
@@ -43,6 +55,7 @@ class ThreadSetting {
   ~ThreadSetting() {
     const std::scoped_lock lock(blas_.counting);
     if (--blas_.users == 0) blas_.set_threads(blas_.own_threads);
+    blas_.places.release();
   }
 
  private:
@@ -56,9 +69,7 @@ char letter_of(DType dtype) {
 
 }  // namespace
 
-std::string blas_version() {
-  return reinterpret_cast<const char* (*)()>(openblas().library.symbol("openblas_get_config"))();
-}
+std::string blas_version() { return openblas().config; }
 
 void with_blas_threads(int threads, const std::function<void()>& calls) {
   std::shared_lock beside_others(openblas().turn, std::defer_lock);

@@ -26,8 +26,10 @@ class Routine {
     call(held(args)...);
   }
 
- private:
+  /// Throws ResourceError if LAPACK cannot count so far.
   static int held(std::int64_t count);
+
+ private:
   static char held(char letter) { return letter; }
   static const void* held(const void* address) { return address; }
   static const void* address_of(const int& count) { return &count; }

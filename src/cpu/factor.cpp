@@ -61,7 +61,9 @@ class Factorer final : public Executable {
       : kernel_(std::move(kernel)),
         sizes_(kernel_),
         routine_(routine_for(kernel_), kernel_.dtype),
-        reflect_("gemqrt", kernel_.dtype) {}
+        reflect_("gemqrt", kernel_.dtype) {
+    Routine::held(std::max(sizes_.work, sizes_.reals));  // Before the matrix is read.
+  }
 
   /// What comes after LAPACK's arrays stands for OpenBLAS's own buffers.
   std::int64_t workspace_bytes() const override {

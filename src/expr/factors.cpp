@@ -74,6 +74,12 @@ NodePtr square_core(const NodePtr& x) {
   return only_finite(rows_of(x) == columns_of(x) ? x : r_of(x));
 }
 
+/// The columns that make a square of q's. They are not taken from a factorisation of the matrix
+/// itself, which agrees with one in blocks only as far as its condition allows.
+NodePtr complement(const NodePtr& q) {
+  return submatrix(first_columns_of_q(q, rows_of(q)), {}, {columns_of(q)});
+}
+
 std::array<NodePtr, 3> svd_in_double(const NodePtr& x, Factors size) {
   const auto [m, n] = std::pair(rows_of(x), columns_of(x));
   if (m < n) {
@@ -82,11 +88,10 @@ std::array<NodePtr, 3> svd_in_double(const NodePtr& x, Factors size) {
   }
   const auto packed = factored(Routine::svd, square_core(x));
   auto u = submatrix(packed, {}, {1, n + 1});
-  if (m > n && size == Factors::complete) {
-    const auto q = first_columns_of_q(x, m);
-    u = concatenate({matmul(submatrix(q, {}, {0, n}), u), submatrix(q, {}, {n})}, -1);
-  } else if (m > n) {
-    u = matmul(first_columns_of_q(x, n), u);
+  if (m > n) {
+    const auto q = first_columns_of_q(x, n);
+    u = matmul(q, u);
+    if (size == Factors::complete) u = concatenate({u, complement(q)}, -1);
   }
   return {u, ufunc("real", {column_of(packed, 0)}), submatrix(packed, {}, {n + 1})};
 }
@@ -189,11 +194,18 @@ NodePtr det(const NodePtr& a) {
 std::array<NodePtr, 2> qr(const NodePtr& a, Factors size) {
   const Precision precision({a});
   const auto x = precision.matrices(a);
-  const auto count = size == Factors::complete ? rows_of(x) : std::min(rows_of(x), columns_of(x));
-  const auto r = r_of(x);
-  const auto below = full(with_matrix(x, count - rows_of(r), columns_of(x)), number(0.0), x->dtype);
-  return {precision.rounded(first_columns_of_q(x, count)),
-          precision.rounded(concatenate({r, below}, -2))};
+  const auto [m, n] = std::pair(rows_of(x), columns_of(x));
+  // Of a wide matrix, only the first square is factored.
+  const auto left = m < n ? submatrix(x, {}, {0, m}) : x;
+  auto q = first_columns_of_q(left, columns_of(left));
+  auto r = r_of(left);
+  if (m < n) {
+    r = concatenate({r, matmul(adjoint(q), submatrix(x, {}, {m}))}, -1);
+  } else if (m > n && size == Factors::complete) {
+    q = concatenate({q, complement(q)}, -1);
+    r = concatenate({r, full(with_matrix(x, m - n, n), number(0.0), x->dtype)}, -2);
+  }
+  return {precision.rounded(q), precision.rounded(r)};
 }
 
 std::array<NodePtr, 3> svd(const NodePtr& a, Factors size) {

@@ -265,6 +265,7 @@ std::vector<std::string> names_in(const Module& module) {
 
 std::string advice_on(std::string_view name, std::vector<std::string> names) {
   if (name == "print") return "; a variable that nothing uses later is printed anyway";
+  if (name == "einsum") return "; write the sum with tensordot, @ or sum";
   // These are spelt nearly as other functions are, but are no misspellings.
   for (const auto* missing :
        {"eig", "eigvals", "hfft", "ihfft", "partition", "pinv", "sinc", "split", "tri", "vdot"}) {

@@ -61,7 +61,7 @@ class Blocker {
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
     // every byte that it gets.
-    for (const double share : {0.8, 0.6, 0.3}) {
+    for (const double share : {0.8, 0.6, 0.3, 0.15, 0.08, 0.04}) {
       if (share > 0.6 && !is_deep()) continue;
       const auto fits = [&](const Candidate& each) {
         return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
@@ -104,10 +104,24 @@ class Blocker {
     if (!std::ranges::all_of(candidates_, too_large)) std::erase_if(candidates_, too_large);
   }
 
+  /// With less, a sweep would crawl from turn to turn, or decode each chunk for hundreds of them.
+  std::int64_t least_window_bytes() const {
+    if (machine_.tile_bytes > 0) return 0;
+    auto least = trivial_window_bytes / 2;
+    for (const auto& streams : streams_) {
+      for (const auto& stream : streams) {
+        if (stream.decodes())
+          least = std::max(least,
+                           element_count(stream.layout->chunks) * stream.operand->item_bytes / 2);
+      }
+    }
+    return least;
+  }
+
   /// Halves the blocks again and again, along whichever axis saves memory at the least cost.
   void descend(std::size_t sweep_axis, bool backwards) {
     Candidate current = candidate(space_, sweep_axis, backwards);
-    for (;;) {
+    while (current.bytes() > least_window_bytes()) {
       std::optional<Candidate> best;
       double least_loss = INFINITY;
       for (std::size_t axis = 0; axis < space_.size(); ++axis) {

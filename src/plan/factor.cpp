@@ -21,6 +21,8 @@ constexpr std::array<std::pair<const char*, double>, 8> routines{{{"cholesky", 0
 
 }  // namespace
 
+const char* FactorKernel::name() const { return routines.at(static_cast<std::size_t>(kind)).first; }
+
 std::optional<std::int64_t> FactorKernel::in_place() const {
   switch (kind) {
     case Routine::cholesky: return 0;
@@ -49,12 +51,11 @@ std::vector<double> FactorKernel::row_columns(std::span<const std::int64_t> exch
 }
 
 void FactorKernel::check(std::int64_t info) const {
-  const auto* name = routines.at(static_cast<std::size_t>(kind)).first;
-  if (info < 0) fail<Error>("internal error: argument {} of {} was refused", -info, name);
+  if (info < 0) fail<Error>("internal error: argument {} of {} was refused", -info, name());
   if (info == 0 || kind == Routine::lu) return;
   if (kind == Routine::cholesky)
     throw InputError("cholesky: the matrix is not positive definite, but indefinite or singular");
-  fail<InputError>("{} did not converge", name);
+  fail<InputError>("{} did not converge", name());
 }
 
 AxisSet whole_axes(const FactorKernel& kernel) { return matrix_axes(kernel.shape.size()); }
@@ -76,9 +77,8 @@ double cpu_ns_per_element(const FactorKernel& kernel) {
 
 std::vector<std::string> describe(const FactorKernel& kernel,
                                   const std::vector<std::string>& names) {
-  return {fmt::format("{} = {}({}), of {} x {}", names[1],
-                      routines.at(static_cast<std::size_t>(kernel.kind)).first, names[0],
-                      kernel.rows, kernel.columns)};
+  return {fmt::format("{} = {}({}), of {} x {}", names[1], kernel.name(), names[0], kernel.rows,
+                      kernel.columns)};
 }
 
 }  // namespace headrace::plan

@@ -17,6 +17,7 @@ struct FactorKernel {
   /// the Q and the R of one matrix come from the same bits.
   int threads = 1;
 
+  const char* name() const;
   std::int64_t result_rows() const { return shape.back(); }
   std::int64_t result_columns() const { return shape.end()[-2]; }
   /// The column of the result at which the matrix is factored, unless that is in the workspace.

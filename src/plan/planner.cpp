@@ -24,6 +24,22 @@ struct Allowance {
   bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
 };
 
+/// Words for a call that alone takes much of this room, if the pass has one.
+std::string oversized_call(const Pass& pass, std::int64_t room_bytes) {
+  for (const auto& stage : pass.stages) {
+    const auto* factor = std::get_if<FactorKernel>(&stage.kernel);
+    if (factor != nullptr && factor->rows * factor->columns * width(factor->dtype) > room_bytes / 8)
+      return fmt::format("; {} must hold a matrix of {} x {} whole", factor->name(), factor->rows,
+                         factor->columns);
+    const auto* fourier = std::get_if<FourierKernel>(&stage.kernel);
+    if (fourier != nullptr && fourier->library_bytes() > room_bytes / 8)
+      return fmt::format(
+          "; a transform of {} points has no factors to split it by, unless it is padded with n",
+          fourier->length());
+  }
+  return {};
+}
+
 /// One try at a plan, which is void if it adds to the choices. Each of its passes may add one.
 class Attempt {
  public:
@@ -45,6 +61,7 @@ class Attempt {
 
   /// The budget that the passes which did not fit need.
   const std::optional<Budget>& shortfall() const { return shortfall_; }
+  const std::string& cause() const { return cause_; }
 
   Plan take() {
     plan_.staged = machine_.staged;
@@ -132,6 +149,8 @@ class Attempt {
       plan_.passes.push_back(std::move(pass));
     } else if (group.size() == 1) {
       revised_ |= split_sweep(pass, lowered_.stores, choices_);
+      if (!shortfall_ || !shortfall_->covers(*need))
+        cause_ = oversized_call(pass, machine_.staged ? room_.device : room_.host);
       shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
     } else {
       const auto middle = group.begin() + std::ssize(group) / 2;
@@ -148,9 +167,10 @@ class Attempt {
   Plan plan_;
   Budget room_;
   std::optional<Budget> shortfall_;
+  std::string cause_;
 };
 
-[[noreturn]] void refuse(const Budget& budget, const Budget& need) {
+[[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
     if (needs <= has) return;
@@ -162,7 +182,7 @@ class Attempt {
   };
   add("host", budget.host, need.host);
   add("device", budget.device, need.device);
-  throw ResourceError(message);
+  throw ResourceError(message + cause);
 }
 
 std::vector<std::string> warnings_of(const std::vector<expr::NodePtr>& roots) {
@@ -188,19 +208,21 @@ Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
   const Allowance generous{{budget.host / 2, budget.device / 4},
                            std::min(budget.host, machine.staged ? budget.device : budget.host) / 4};
   Budget need;
+  std::string cause;
   for (const auto& allowance : {generous, Allowance{}, Allowance{{}, 0, false}}) {
     Choices choices;
     std::optional<Attempt> attempt;
     while (!attempt || attempt->revised()) attempt.emplace(outputs, machine, allowance, choices);
     if (attempt->shortfall()) {
       need = *attempt->shortfall();
+      cause = attempt->cause();
       continue;
     }
     Plan plan = attempt->take();
     plan.warnings = warnings_of(roots);
     return plan;
   }
-  refuse(budget, need);
+  refuse(budget, need, cause);
 }
 
 Shape natural_chunks(const expr::NodePtr& node) {

@@ -70,6 +70,38 @@ def test_tall_residuals_are_near_lapacks(hr, rng, condition):
         assert residual(*got) <= 10 * residual(*lapacks)
 
 
+def test_complete_factors_of_dependent_columns_agree(hr, rng):
+    a = rng.standard_normal((900, 12))
+    a[:, 1] = a[:, 0]
+    hr.put("a.h5", "a", a)
+    program = """q, r = qr(a, 'complete'); u, s, v = svd(a)
+errors = [q @ r - a, u[:, :12] * s @ v - a, q.T @ q - eye(900), u.T @ u - eye(900)]
+y = norm(errors[0]) + norm(errors[1]) + norm(errors[2]) + norm(errors[3])"""
+    flags = ["-i", "a=a.h5", "--tile", "128"]
+    assert hr("eval", "--explain", program, *flags).stdout.count("qr_r(") > 1
+    assert hr.json(program, *flags)["results"]["y"] < 1e-11
+
+
+def test_a_wide_qr_beyond_the_budget(hr, rng):
+    a = rng.standard_normal((40, 30000))
+    for got, wanted in zip(results(hr, "q, r = qr(a)", "qr", a=a), np.linalg.qr(a), strict=True):
+        np.testing.assert_allclose(got, wanted, atol=1e-11, strict=True)
+
+
+def test_a_batch_of_small_matrices_is_not_planned_one_by_one(hr):
+    arguments = ["eval", "--explain", "sum(det(random.normal(size=(2000, 400, 400))))"]
+    assert hr(*arguments, "--host-memory", "5MiB").stdout.count("= lu(") == 1
+
+
+@pytest.mark.parametrize("program", ["t @ t[:32]", "rfft(t)", "uniform_filter(t, 3)"])
+def test_the_budget_that_a_refusal_names_gives_blocks_worth_their_turns(hr, program):
+    hr.put("t.h5", "t", np.ones((200000, 32), "f4"), chunks=(20000, 32), compression="lzf")
+    arguments = ["eval", "--explain", f"y = {program}", "-i", "t=t.h5", "-o", "y=y.h5"]
+    enough = re.search(r"--host-memory (\w+) would do", hr.refuses(4, *arguments, *TIGHT))[1]
+    plan = hr(*arguments, "--host-memory", enough).stdout
+    assert max(map(int, re.findall(r"blocks  (\d+) of", plan))) < 200
+
+
 def test_pivots_are_sought_in_every_panel(hr, rng):
     order = rng.permutation(600)
     a = np.eye(600)[order] + 1e-20 * np.eye(600)
@@ -161,10 +193,16 @@ def test_a_matrix_without_such_factors_is_bad_input(hr, order, program, words):
 
 
 @pytest.mark.parametrize(
-    "program", ["eigh(ones((500, 500)))[0][-1] / 500", "abs(fft(ones(2 * 100003))[0]) / 200006"]
+    ("program", "cause"),
+    [
+        ("eigh(ones((500, 500)))[0][-1] / 500", "eigh must hold a matrix of 500 x 500"),
+        ("abs(fft(ones(2 * 100003))[0]) / 200006", "a transform of 100003 points"),
+    ],
 )
-def test_what_cannot_be_split_names_the_budget_that_will_do(hr, program):
-    enough = re.search(r"--host-memory (\w+) would do", hr.refuses(4, "eval", program, *TIGHT))[1]
+def test_what_cannot_be_split_names_the_budget_that_will_do(hr, program, cause):
+    message = hr.refuses(4, "eval", program, *TIGHT)
+    assert cause in message
+    enough = re.search(r"--host-memory (\w+) would do", message)[1]
     assert hr.json(program, "--host-memory", enough)["results"]["result"] == pytest.approx(1)
 
 
@@ -181,6 +219,15 @@ def test_a_transform_keeps_the_other_axes_labels(hr):
     hr("eval", "y = abs(fft(v))", "-i", "v=v.nc:/v", "-o", "y=y.nc")
     y = xr.load_dataset("y.nc").y
     assert y.dims[0] == "channel" and list(y.channel) == [7, 9] and "time" not in y.coords
+
+
+def test_a_shift_takes_the_coordinate_along(hr):
+    frequencies = np.fft.fftfreq(7)
+    xr.DataArray(2 * frequencies, {"f": frequencies}, name="v").to_netcdf("v.nc")
+    hr("eval", "y = fftshift(v)", "-i", "v=v.nc:/v", "-o", "y=y.nc")
+    y = xr.load_dataset("y.nc").y
+    np.testing.assert_array_equal(y.f, np.sort(frequencies))
+    np.testing.assert_array_equal(y, 2 * y.f)
 
 
 def test_the_same_settings_give_the_same_bits(hr):

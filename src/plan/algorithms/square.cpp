@@ -94,7 +94,7 @@ NodePtr blocked_cholesky(const NodePtr& a, const Room& room) {
   std::vector<NodePtr> belows;  // What each panel has under its square.
   for (const auto& panel : panels) {
     const auto first = *panel.start;
-const auto last = *panel.stop;
+    const auto last = *panel.stop;
     const auto rows_so_far = [&](std::int64_t from, std::int64_t to) {
       std::vector<NodePtr> parts;
       for (const auto& below : belows) {
@@ -120,10 +120,12 @@ const auto last = *panel.stop;
 }
 
 NodePtr recursive_lu(const NodePtr& a, const Room& room) {
-  if (panels_of(columns_of(a), room.elements(a) / 3 / rows_of(a), room) == 1)
-    return factored(Factor::Kind::lu, a);
-  // Each matrix of a batch has its own order of rows.
+  // Each matrix of a batch has its own order of rows, and so its own passes. For many small ones,
+  // planning those would take longer than the work.
   const auto matrices = reshape(a, {-1, rows_of(a), columns_of(a)});
+  if (panels_of(columns_of(a), room.elements(a) / 3 / rows_of(a), room) == 1 ||
+      (matrices->shape[0] > 8 && rows_of(a) * columns_of(a) * width(a->dtype) <= 16 * MiB))
+    return factored(Factor::Kind::lu, a);
   std::vector<NodePtr> factors;
   for (std::int64_t i = 0; i < matrices->shape[0]; ++i)
     factors.push_back(
