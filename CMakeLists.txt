@@ -4,7 +4,7 @@ project(headrace VERSION 0.1.0 LANGUAGES C CXX)
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 option(HEADRACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(HEADRACE_UNITY "Compile each folder as one unit" ON)
+option(HEADRACE_UNITY "Compile each module as one unit" ON)
 option(HEADRACE_WERROR "Treat the compiler's warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

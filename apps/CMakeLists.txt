@@ -2,7 +2,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(headrace_command ${command_sources})
 target_link_libraries(headrace_command PRIVATE
   headrace::headrace CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-headrace_unite_folders(headrace_command)
+headrace_unite(headrace_command)
+target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It only reads flags.
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(headrace_command PROPERTIES
   OUTPUT_NAME headrace INSTALL_RPATH "$ORIGIN/${to_libraries}" INSTALL_RPATH_USE_LINK_PATH ON)

@@ -11,7 +11,7 @@ target_include_directories(headrace-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(headrace-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(headrace-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest nlohmann_json::nlohmann_json)
-headrace_unite_folders(headrace-tests)
+headrace_unite(headrace-tests)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(headrace_faults MODULE faults/faults.cpp)

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import resource
@@ -70,6 +71,13 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("layout_seed", range(metafunc.config.getoption("seeds")))
 
 
+def pytest_collection_modifyitems(items):
+    """With HEADRACE_SHARD set to "I N", each test keeps every Nth of its cases from the Ith."""
+    shard, shards = map(int, os.environ.get("HEADRACE_SHARD", "0 1").split())
+    tests = itertools.groupby(items, lambda item: item.function)
+    items[:] = [item for _, cases in tests for item in list(cases)[shard::shards]]
+
+
 @pytest.fixture
 def faulty():
     """Makes the environment of a command whose file system misbehaves: see faults/faults.cpp."""
@@ -84,15 +92,9 @@ def faulty():
 
 
 @pytest.fixture
-def few_descriptors(tmp_path_factory):
+def few_descriptors():
     """Options for a command that may open 256 files."""
-    # UBSan reads virtual tables through a pipe, so with no descriptor left it calls each invalid.
-    suppressions = tmp_path_factory.mktemp("ubsan") / "suppressions"
-    suppressions.write_text("vptr:*\n")
-    return {
-        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)),
-        "env": os.environ | {"UBSAN_OPTIONS": f"suppressions={suppressions}"},
-    }
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))}
 
 
 @pytest.fixture

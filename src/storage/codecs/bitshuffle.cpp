@@ -8,7 +8,7 @@ namespace headrace::storage {
 namespace {
 
 enum Parameter : std::uint8_t { element_size = 2, block_elements = 3, compression = 4 };
-enum Compression : std::uint8_t { uncompressed = 0, with_lz4 = 2, with_zstd = 3 };
+enum BlockMethod : std::uint8_t { uncompressed = 0, with_lz4 = 2, with_zstd = 3 };
 
 std::size_t usual_block_bytes(std::size_t width) {
   return width * std::max<std::size_t>(128, 8192 / width / 8 * 8);
@@ -54,7 +54,7 @@ void decode_block(unsigned method, FrameReader& frame, std::span<std::byte> to) 
   }
 }
 
-Bytes decode(const Filter& filter, Bytes input, std::span<std::byte> room) {
+Bytes decode_bitshuffle(const Filter& filter, Bytes input, std::span<std::byte> room) {
   const auto method = filter.parameter(compression);
   FrameReader frame(input);
   const auto result = fitted(room, method == uncompressed ? input.size() : frame.number(8));
@@ -71,7 +71,7 @@ Bytes decode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   return result;
 }
 
-Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
+Bytes encode_bitshuffle(const Filter& filter, Bytes input, std::span<std::byte> room) {
   if (filter.parameter(compression) != with_lz4) throw Error("bitshuffle is written only with LZ4");
   const Blocks blocks(filter, input.size(), 0);
   FrameWriter frame(room);
@@ -95,6 +95,6 @@ std::size_t lz4_bitshuffle_block(const Filter& filter, std::size_t width) {
   return elements == 0 ? usual_block_bytes(width) : elements * width;
 }
 
-const Codec bitshuffle_codec{32008, "bitshuffle", 0.5, decode, 1.5, encode};
+const Codec bitshuffle_codec{32008, "bitshuffle", 0.5, decode_bitshuffle, 1.5, encode_bitshuffle};
 
 }  // namespace headrace::storage

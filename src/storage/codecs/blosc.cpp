@@ -5,7 +5,7 @@
 namespace headrace::storage {
 namespace {
 
-Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+Bytes decode_blosc(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   // The decoder trusts the stored size in the header, so that is checked first.
   std::size_t size = 0;
   std::size_t stored = 0;
@@ -24,6 +24,6 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
 
 }  // namespace
 
-const Codec blosc_codec{32001, "blosc", 0.5, decode};
+const Codec blosc_codec{32001, "blosc", 0.5, decode_blosc};
 
 }  // namespace headrace::storage

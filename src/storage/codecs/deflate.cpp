@@ -8,11 +8,11 @@ namespace headrace::storage {
 namespace {
 
 template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
+using DeflateOwned = std::unique_ptr<T, void (*)(T*)>;
 
-Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
-  thread_local const Owned<libdeflate_decompressor> decoder(libdeflate_alloc_decompressor(),
-                                                            libdeflate_free_decompressor);
+Bytes decode_deflate(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+  thread_local const DeflateOwned<libdeflate_decompressor> decoder(libdeflate_alloc_decompressor(),
+                                                                   libdeflate_free_decompressor);
   if (!decoder) throw std::bad_alloc();
   std::size_t used = 0;
   std::size_t made = 0;
@@ -27,8 +27,8 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
 /// A file's level is one of zlib's. libdeflate's fastest comes close to the size of zlib's 4.
 int effort_for(unsigned level) { return level <= 4 ? 1 : level == 5 ? 3 : static_cast<int>(level); }
 
-Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
-  thread_local Owned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
+Bytes encode_deflate(const Filter& filter, Bytes input, std::span<std::byte> room) {
+  thread_local DeflateOwned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
   thread_local unsigned level = 0;
   if (!encoder || level != filter.parameters.at(0)) {
     level = filter.parameters.at(0);
@@ -41,12 +41,13 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
   return room.first(made);
 }
 
-std::size_t encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_bytes*/) {
+std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_bytes*/) {
   return 768 << 10;
 }
 
 }  // namespace
 
-const Codec deflate_codec{1, "gzip", 2.0, decode, 12.0, encode, encoder_bytes};
+const Codec deflate_codec{
+    1, "gzip", 2.0, decode_deflate, 12.0, encode_deflate, deflate_encoder_bytes};
 
 }  // namespace headrace::storage

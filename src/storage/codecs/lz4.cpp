@@ -12,7 +12,7 @@ int limited(std::size_t size) {
   return static_cast<int>(std::min<std::size_t>(size, LZ4_MAX_INPUT_SIZE));
 }
 
-Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+Bytes decode_lz4(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   FrameReader frame(input);
   const auto result = fitted(room, frame.number(8));
   const auto block_bytes = frame.number(4);
@@ -30,7 +30,7 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   return result;
 }
 
-Bytes encode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+Bytes encode_lz4(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   FrameWriter frame(room);
   frame.number(input.size(), 8);
   frame.number(std::min(input.size(), largest_block), 4);
@@ -63,6 +63,6 @@ std::size_t encode_lz4_block(Bytes plain, std::span<std::byte> room) {
   return size;
 }
 
-const Codec lz4_codec{32004, "lz4", 0.3, decode, 1.5, encode};
+const Codec lz4_codec{32004, "lz4", 0.3, decode_lz4, 1.5, encode_lz4};
 
 }  // namespace headrace::storage

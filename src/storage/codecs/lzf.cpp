@@ -11,7 +11,7 @@ extern "C" {
 namespace headrace::storage {
 namespace {
 
-Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+Bytes decode_lzf(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   const auto limited = [](std::size_t size) {
     return static_cast<unsigned>(std::min<std::size_t>(size, UINT_MAX));
   };
@@ -27,6 +27,6 @@ Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
 
 }  // namespace
 
-const Codec lzf_codec{32000, "lzf", 1.5, decode};
+const Codec lzf_codec{32000, "lzf", 1.5, decode_lzf};
 
 }  // namespace headrace::storage

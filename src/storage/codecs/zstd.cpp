@@ -11,7 +11,7 @@ namespace headrace::storage {
 namespace {
 
 template <class T>
-using Owned = std::unique_ptr<T, std::size_t (*)(T*)>;
+using ZstdOwned = std::unique_ptr<T, std::size_t (*)(T*)>;
 
 int level_of(const Filter& filter) {
   return filter.parameters.empty() ? ZSTD_CLEVEL_DEFAULT : static_cast<int>(filter.parameters[0]);
@@ -26,16 +26,16 @@ Bytes checked(std::span<std::byte> room, std::size_t result) {
   }
 }
 
-Bytes decode(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
-  thread_local const Owned<ZSTD_DCtx> decoder(ZSTD_createDCtx(), ZSTD_freeDCtx);
+Bytes decode_zstd(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+  thread_local const ZstdOwned<ZSTD_DCtx> decoder(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!decoder) throw std::bad_alloc();
   if (input.empty()) throw InputError("it holds no zstd frame");
   return checked(room, ZSTD_decompressDCtx(decoder.get(), room.data(), room.size(), input.data(),
                                            input.size()));
 }
 
-Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
-  thread_local const Owned<ZSTD_CCtx> encoder(ZSTD_createCCtx(), ZSTD_freeCCtx);
+Bytes encode_zstd(const Filter& filter, Bytes input, std::span<std::byte> room) {
+  thread_local const ZstdOwned<ZSTD_CCtx> encoder(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!encoder) throw std::bad_alloc();
   // Without a checksum, most damage would decode to wrong values.
   ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_checksumFlag, 1);
@@ -45,12 +45,12 @@ Bytes encode(const Filter& filter, Bytes input, std::span<std::byte> room) {
 }
 
 /// At high levels there are two tables, each with up to two 4-byte entries for a byte of window.
-std::size_t encoder_bytes(const Filter& filter, std::size_t chunk_bytes) {
+std::size_t zstd_encoder_bytes(const Filter& filter, std::size_t chunk_bytes) {
   return (2 << 20) + (level_of(filter) <= 3 ? 0 : 16 * std::bit_ceil(chunk_bytes));
 }
 
 }  // namespace
 
-const Codec zstd_codec{32015, "zstd", 0.8, decode, 4.0, encode, encoder_bytes};
+const Codec zstd_codec{32015, "zstd", 0.8, decode_zstd, 4.0, encode_zstd, zstd_encoder_bytes};
 
 }  // namespace headrace::storage
