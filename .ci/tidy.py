@@ -2,11 +2,23 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+
+def unused_usings() -> list[str]:
+    """clang-tidy's own check sees only a unit's first file, which here merely includes the rest."""
+    findings = []
+    for file in subprocess.check_output(["git", "ls-files", "*.cpp"], text=True).splitlines():
+        text = Path(file).read_text()
+        for name in re.findall(r"^ *using (?:\w+::)+(\w+);", text, re.M):
+            if not re.search(rf"(?<![\w:]){name}\b", text):
+                findings.append(f"{file}: the using-declaration of {name} is unused")
+    return findings
 
 
 def main(build: Path, chosen: list[str]) -> int:
@@ -28,7 +40,10 @@ def main(build: Path, chosen: list[str]) -> int:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             failures = list(pool.map(passes, files)).count(False)
     print(f"clang-tidy: {failures} of {len(files)} units have findings")
-    return min(failures, 1)
+    unused = unused_usings()
+    for finding in unused:
+        print(finding)
+    return min(failures + len(unused), 1)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,8 @@ add_suite(gpu headrace-tests --needs-gpu --test-suite=gpu)
 set_tests_properties(numpy gpu PROPERTIES FIXTURES_REQUIRED oracle)
 if(headrace_has_cuda)
   add_suite(nvrtc headrace-tests --test-suite=nvrtc)
-  set_tests_properties(nvrtc PROPERTIES FIXTURES_REQUIRED oracle COST 100)  # The longest starts first.
+  set_tests_properties(nvrtc PROPERTIES FIXTURES_REQUIRED oracle COST 90)
 endif()
 add_suite(command ${Python3_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/command)
+set_tests_properties(command PROPERTIES COST 100)  # The longest start first.
 add_suite(docs ${CMAKE_COMMAND} -E compare_files ${PROJECT_BINARY_DIR}/functions.md ${PROJECT_SOURCE_DIR}/docs/functions.md)

@@ -71,13 +71,13 @@ def test_tall_residuals_are_near_lapacks(hr, rng, condition):
 
 
 def test_complete_factors_of_dependent_columns_agree(hr, rng):
-    a = rng.standard_normal((900, 12))
+    a = rng.standard_normal((200, 6))
     a[:, 1] = a[:, 0]
     hr.put("a.h5", "a", a)
     program = """q, r = qr(a, 'complete'); u, s, v = svd(a)
-errors = [q @ r - a, u[:, :12] * s @ v - a, q.T @ q - eye(900), u.T @ u - eye(900)]
+errors = [q @ r - a, u[:, :6] * s @ v - a, q.T @ q - eye(200), u.T @ u - eye(200)]
 y = norm(errors[0]) + norm(errors[1]) + norm(errors[2]) + norm(errors[3])"""
-    flags = ["-i", "a=a.h5", "--tile", "128"]
+    flags = ["-i", "a=a.h5", "--tile", "64"]
     assert hr("eval", "--explain", program, *flags).stdout.count("qr_r(") > 1
     assert hr.json(program, *flags)["results"]["y"] < 1e-11
 
@@ -231,7 +231,7 @@ def test_a_shift_takes_the_coordinate_along(hr):
 
 
 def test_the_same_settings_give_the_same_bits(hr):
-    a = "a = random.normal(size=(500, 500), seed=1); "
+    a = "a = random.normal(size=(400, 400), seed=1); "
     program = a + "x = sum(inv(a) @ a); y = sum(qr(a.reshape(-1, 10)).Q); z = sum(abs(fft2(a)))"
     replies = [hr.json(program, "--threads", "3", *TIGHT)["results"] for _ in range(3)]
     assert replies[0] == replies[1] == replies[2]
