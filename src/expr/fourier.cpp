@@ -41,11 +41,8 @@ NodePtr frequencies(const Term& numbers, std::int64_t n, const NodePtr& spacing)
 NodePtr shifted(const NodePtr& x, const Axes& axes, std::int64_t way) {
   auto result = as_array(x);
   for (const auto listed : listed_axes(axes, x->shape.size())) {
-    // Unlike a roll, this takes the coordinates along.
     const auto axis = normal_axis(listed, x->shape.size());
-    const auto cut = (x->shape[axis] + (way > 0 ? 1 : 0)) / 2;
-    result =
-        concatenate({slice_axis(result, axis, {cut}), slice_axis(result, axis, {0, cut})}, listed);
+    result = rotated(result, axis, (x->shape[axis] + (way > 0 ? 1 : 0)) / 2);
   }
   return result;
 }

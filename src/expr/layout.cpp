@@ -192,6 +192,10 @@ NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional
   return concatenate(std::move(parts), axis, dtype);
 }
 
+NodePtr rotated(const NodePtr& x, std::size_t axis, std::int64_t first) {
+  return concatenate({slice_axis(x, axis, {first}), slice_axis(x, axis, {0, first})}, axis);
+}
+
 NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
   // The values move, and the coordinates stay.
   const auto labelled = [&](const NodePtr& result) {
@@ -209,8 +213,7 @@ NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
     if (const auto shift = shifts[i % shifts.size()]; shift >= most_shift || shift <= -most_shift)
       fail<ProgramError>("a shift must be below 2**62");
     const auto cut = length - (shifts[i % shifts.size()] % length + length) % length;
-    result =
-        concatenate({slice_axis(result, axis, {cut}), slice_axis(result, axis, {0, cut})}, axis);
+    result = rotated(result, axis, cut);
   }
   return labelled(result);
 }

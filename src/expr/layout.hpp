@@ -19,6 +19,8 @@ NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis
                     std::optional<DType> dtype = {});
 /// NumPy's stack.
 NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional<DType> dtype = {});
+/// From `first` to the end of the axis, and then the rest. Unlike a roll, it moves the coordinate.
+NodePtr rotated(const NodePtr& x, std::size_t axis, std::int64_t first);
 NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes);
 NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int64_t> axis,
                Evaluator& evaluator);

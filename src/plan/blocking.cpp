@@ -107,21 +107,16 @@ class Blocker {
   /// With less, a sweep would crawl from turn to turn, or decode each chunk for hundreds of them.
   std::int64_t least_window_bytes() const {
     if (machine_.tile_bytes > 0) return 0;
-    auto least = trivial_window_bytes / 2;
-    for (const auto& streams : streams_) {
-      for (const auto& stream : streams) {
-        if (stream.decodes())
-          least = std::max(least,
-                           element_count(stream.layout->chunks) * stream.operand->item_bytes / 2);
-      }
-    }
-    return least;
+    auto bytes = trivial_window_bytes;
+    for (const auto& streams : streams_) bytes = std::max(bytes, largest_coded_chunk(streams));
+    return bytes / 2;
   }
 
   /// Halves the blocks again and again, along whichever axis saves memory at the least cost.
   void descend(std::size_t sweep_axis, bool backwards) {
     Candidate current = candidate(space_, sweep_axis, backwards);
-    while (current.bytes() > least_window_bytes()) {
+    const auto least_bytes = least_window_bytes();
+    while (current.bytes() > least_bytes) {
       std::optional<Candidate> best;
       double least_loss = INFINITY;
       for (std::size_t axis = 0; axis < space_.size(); ++axis) {

@@ -83,8 +83,8 @@ double stream_ns(const Stream& stream, const Grid& pieces) {
   const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
   if (stream.decodes()) {
     // A slice pays for all of each chunk that it touches.
-    const double chunk_ns = read_call_ns + real(element_count(layout.chunks) * operand.item_bytes) *
-                                               (copy_ns_per_byte + layout.codec_ns_per_byte);
+    const double chunk_ns =
+        read_call_ns + real(stream.chunk_bytes()) * (copy_ns_per_byte + layout.codec_ns_per_byte);
     return chunks_handled(stream, pieces) * chunk_ns;
   }
   const double call_ns = layout.in_memory             ? memory_call_ns
@@ -129,6 +129,14 @@ bool Stream::is_transposed() const {
   return false;
 }
 
+std::int64_t largest_coded_chunk(const std::vector<Stream>& streams) {
+  std::int64_t bytes = 0;
+  for (const auto& stream : streams) {
+    if (stream.decodes()) bytes = std::max(bytes, stream.chunk_bytes());
+  }
+  return bytes;
+}
+
 double repetition(const Stream& stream, const Grid& pieces) {
   double factor = 1;
   for (std::size_t axis = 0; axis < pieces.space.size(); ++axis) {
@@ -150,8 +158,7 @@ double chunks_handled(const Stream& stream, const Grid& pieces) {
 }
 
 double coded_bytes(const Stream& stream, const Grid& pieces) {
-  return chunks_handled(stream, pieces) *
-         real(element_count(stream.layout->chunks) * stream.operand->item_bytes);
+  return chunks_handled(stream, pieces) * real(stream.chunk_bytes());
 }
 
 std::int64_t whole_bytes(const Pass& pass, const Operand& operand) {

@@ -19,10 +19,14 @@ struct Stream {
   bool is_transposed() const;
 
   bool decodes() const { return layout->codec_ns_per_byte > 0; }
+  std::int64_t chunk_bytes() const { return element_count(layout->chunks) * operand->item_bytes; }
 };
 
 /// For each operand that is read or written piece by piece.
 std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores);
+
+/// The decoded bytes of the largest chunk that any of them must handle whole, or 0.
+std::int64_t largest_coded_chunk(const std::vector<Stream>& streams);
 
 /// How many times over the stream's data is read: 1 if the pieces follow its chunks.
 double repetition(const Stream& stream, const Grid& pieces);

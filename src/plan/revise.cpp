@@ -186,7 +186,7 @@ class Reviser {
       const double times = repetition(stream, part.pieces) * part.redecoding;
       // Few chunks are split so that every worker has a share, and huge ones so that they fit. The
       // pass that fills scratch would have to do the same.
-      const auto chunk_bytes = element_count(stream.layout->chunks) * operand.item_bytes;
+      const auto chunk_bytes = stream.chunk_bytes();
       const bool avoidable =
           whole_bytes(part, operand) >
               std::max(piece_bytes_,

@@ -97,11 +97,7 @@ class Tiler {
   }
 
   Budget least_budget(const Budget& whole) {
-    auto room = least_room_bytes;
-    for (const auto& stream : streams_) {
-      if (!stream.decodes()) continue;
-      room = std::max(room, element_count(stream.layout->chunks) * stream.operand->item_bytes);
-    }
+    const auto room = std::max(least_room_bytes, largest_coded_chunk(streams_));
     const Budget bare = with(smallest(), 1);
     return {std::clamp(whole.host, bare.host, bare.host + room * (machine_.staged ? 2 : 1)),
             std::clamp(whole.device, bare.device, bare.device + room)};
