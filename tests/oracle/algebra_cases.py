@@ -234,7 +234,9 @@ def algebra_cases():
         "z": noise(rng, (97, 60), "c16"),
         "i": noise(rng, (97, 40), "i2"),
         "t": (noise(rng, (7, 20, 24), "f8"), {"chunks": (1, 20, 24), **GZIP}),
-        "x": (noise(rng, (34000, 5), "f8"), {"chunks": (1000, 5)}),
+        # With 16 bits after the point, the long sums of products are exact in any order. Otherwise
+        # NumPy's own rounding passes the tolerance.
+        "x": (np.rint(noise(rng, (34000, 5), "f8") * 2**16) / 2**16, {"chunks": (1000, 5)}),
         "v": noise(rng, 6000, "f8"),
     }
     # The errors of a sum are those of its terms, and a solution's grow with the condition.
