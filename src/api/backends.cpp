@@ -27,13 +27,6 @@ std::int64_t bounded(std::uint64_t bytes) {
   return static_cast<std::int64_t>(std::min(bytes, most_bytes));
 }
 
-/// The GPU's kernels for such work are unproven on real hardware, so it must be asked for.
-bool crosses_tiles(const plan::Plan& plan) {
-  return std::ranges::any_of(plan.passes, [](const plan::Pass& pass) {
-    return !pass.stages.empty() || std::ranges::any_of(pass.operands, &plan::Operand::groups);
-  });
-}
-
 std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine) {
   return machine.budget.host - plan.buffers.host - plan.intermediates.host;
 }
@@ -106,9 +99,7 @@ Placement Backends::place(const Request& request) {
   placement.reason =
       options_.device == "cpu" ? "as asked" : "which is done before a GPU would have started";
   const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
-  if (options_.device == "auto" && to_beat > overhead && crosses_tiles(placement.plan)) {
-    placement.reason = "which auto takes for all work that crosses tiles";
-  } else if (options_.device == "auto" && to_beat > overhead) {
+  if (options_.device == "auto" && to_beat > overhead) {
     try {
       access_.require_driver();
       if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {

@@ -121,7 +121,7 @@ double bus_rate(exec::Device& device, Way way, std::int64_t bytes) {
   const auto steps = ceil_div(bytes, piece);
   const auto host = device.allocate_host(piece);
   const auto remote = device.allocate(piece);
-  const auto stream = device.make_stream();
+  const auto stream = device.make_stream(exec::Urgency::normal);
   const auto done = device.make_event(exec::Timing::off);
   const auto copy = [&] {
     for (std::int64_t i = 0; i < steps; ++i)

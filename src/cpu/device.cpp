@@ -55,7 +55,9 @@ class Device final : public exec::Device {
   std::int64_t free_bytes() const override { return 0; }
   exec::Buffer allocate(std::int64_t bytes) override { return exec::allocate_pages(bytes); }
   exec::Buffer allocate_host(std::int64_t bytes) override { return exec::allocate_pages(bytes); }
-  std::unique_ptr<exec::Stream> make_stream() override { return std::make_unique<Stream>(); }
+  std::unique_ptr<exec::Stream> make_stream(exec::Urgency /*urgency*/) override {
+    return std::make_unique<Stream>();
+  }
   std::unique_ptr<exec::Event> make_event(exec::Timing /*timing*/) override {
     return std::make_unique<Event>();
   }

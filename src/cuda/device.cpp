@@ -43,8 +43,9 @@ class Event final : public exec::Event {
 
 class Stream final : public exec::Stream {
  public:
-  explicit Stream(const Context& context) : context_(context) {
-    context_.call("create a stream", &Driver::cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+  Stream(const Context& context, exec::Urgency urgency) : context_(context) {
+    context_.call("create a stream", &Driver::cuStreamCreateWithPriority, &stream_,
+                  CU_STREAM_NON_BLOCKING, urgency == exec::Urgency::background ? 0 : -1);
   }
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -128,8 +129,8 @@ class Device final : public exec::Device {
     return {pages.release(), std::move(unpin)};
   }
 
-  std::unique_ptr<exec::Stream> make_stream() override {
-    return std::make_unique<Stream>(context_);
+  std::unique_ptr<exec::Stream> make_stream(exec::Urgency urgency) override {
+    return std::make_unique<Stream>(context_, urgency);
   }
   std::unique_ptr<exec::Event> make_event(exec::Timing timing) override {
     return std::make_unique<Event>(context_, timing);

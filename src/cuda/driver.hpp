@@ -38,7 +38,7 @@ struct Driver {
   HR_LOADED(cuMemcpyDtoDAsync);
   HR_LOADED(cuMemcpy2DAsync);
   HR_LOADED(cuMemsetD8Async);
-  HR_LOADED(cuStreamCreate);
+  HR_LOADED(cuStreamCreateWithPriority);
   HR_LOADED(cuStreamDestroy);
   HR_LOADED(cuStreamSynchronize);
   HR_LOADED(cuEventCreate);

@@ -149,7 +149,7 @@ class Factorer final : public Executable {
  private:
   void factor(CUstream stream, const std::byte* input, const Solving::Addresses& at) const {
     const auto [m, n] = std::pair(kernel_.rows, kernel_.columns);
-    vendor_.copy({input, n, at.matrix, m, m, n, true}, kernel_.dtype);
+    vendor_.copy({input, n, at.matrix, m, m, n, CUBLAS_OP_T}, kernel_.dtype);
     const Solving solving(kernel_, vendor_, at);
     kernel_.check(downloaded<int>(stream, at.info, 1)[0]);
     if (kernel_.kind == Wanted::lu) {

@@ -18,12 +18,36 @@ class Multiplier final : public Executable {
     vendor_.blas();
   }
 
-  std::string describe(const Shape& /*tile*/) const override {
-    return "cuBLAS on the whole block, without TF32";
+  std::string describe(const Shape& tile) const override {
+    return band_rows(tile) < tile.end()[-2]
+               ? "cuBLAS on the bands of one triangle, which is mirrored, without TF32"
+               : "cuBLAS on the whole block, without TF32";
   }
 
   void launch(CUstream stream, const exec::Launch& launch) const override {
-    auto* handle = vendor_.blas(stream, launch.workspace, workspace_bytes(kernel_));
+    vendor_.blas(stream, launch.workspace, workspace_bytes(kernel_));
+    const auto [rows, band] = std::pair(launch.extent.end()[-2], band_rows(launch.extent));
+    if (band >= rows) return multiply(launch, 0, rows, launch.extent.back());
+    for (std::int64_t first = 0; first < rows; first += band) {
+      const auto count = std::min(band, rows - first);
+      multiply(launch, first, count, first + count);
+      if (first > 0 && launch.depth.start + launch.depth.extent == kernel_.depth)
+        mirror(launch, first, count);
+    }
+  }
+
+ private:
+  /// Eight bands of a symmetric result spare 7/16 of the work, if each still fills the GPU.
+  std::int64_t band_rows(const Shape& extent) const {
+    const auto rows = extent.end()[-2];
+    return kernel_.product.symmetric
+               ? std::max<std::int64_t>(1024, round_up(ceil_div(rows, 8), 256))
+               : rows;
+  }
+
+  /// The first columns of the rows from `first` on.
+  void multiply(const exec::Launch& launch, std::int64_t first, std::int64_t rows,
+                std::int64_t columns) const {
     const exec::Multiplicand left(kernel_, launch, 0);
     const exec::Multiplicand right(kernel_, launch, 1);
     const auto& result = launch.arguments[2];
@@ -38,18 +62,31 @@ class Multiplier final : public Executable {
     alignas(16) const auto so_far = ops::encode(launch.depth.start == 0 ? 0.0 : 1.0, kernel_.dtype);
     const auto type = cuda_type(kernel_.dtype);
     const bool single = real_dtype(kernel_.dtype) == DType::float32;
-    exec::for_each_index(launch.extent, whole.set(axis), [&](const Shape& index) {
-      vendor_.call("multiply matrices", &Cublas::cublasGemmStridedBatchedEx_64, handle,
-                   operation_for(right.form), operation_for(left.form), launch.extent.back(),
-                   launch.extent.end()[-2], launch.depth.extent, &one, right.at(index), type,
-                   right.pitch, step(right.argument), left.at(index), type, left.pitch,
-                   step(left.argument), &so_far, result.at(index, left.item_bytes), type,
-                   exec::row_pitch(result), step(result), batch[axis],
-                   single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
+    exec::for_each_index(launch.extent, whole.set(axis), [&](Shape index) {
+      index.end()[-2] = first;
+      vendor_.call("multiply matrices", &Cublas::cublasGemmStridedBatchedEx_64, vendor_.blas(),
+                   operation_for(right.form), operation_for(left.form), columns, rows,
+                   launch.depth.extent, &one, right.at(index), type, right.pitch,
+                   step(right.argument), left.at(index), type, left.pitch, step(left.argument),
+                   &so_far, result.at(index, left.item_bytes), type, exec::row_pitch(result),
+                   step(result), batch[axis], single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
+                   CUBLAS_GEMM_DEFAULT);
     });
   }
 
- private:
+  /// Copies what a band has left of its square on the diagonal to above that square.
+  void mirror(const exec::Launch& launch, std::int64_t first, std::int64_t rows) const {
+    const auto& result = launch.arguments[2];
+    const auto [pitch, item] = std::pair(exec::row_pitch(result), width(kernel_.dtype));
+    const auto turn = operation_for(std::max(kernel_.product.left, kernel_.product.right));
+    exec::for_each_index(launch.extent, plan::matrix_axes(launch.extent.size()),
+                         [&](const Shape& index) {
+                           vendor_.copy({result.at(index, item, first * pitch), pitch,
+                                         result.at(index, item, first), pitch, rows, first, turn},
+                                        kernel_.dtype);
+                         });
+  }
+
   plan::ProductKernel kernel_;
   Vendor& vendor_;
 };

@@ -60,12 +60,16 @@ void Vendor::copy(const Copy& copy, DType dtype) {
     using T = decltype(one);
     const T zero{};
     auto* to = reinterpret_cast<T*>(copy.to);
-    call("copy a matrix", geam, blas(), copy.transposes ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N,
-         copy.rows, copy.columns, &one, reinterpret_cast<const T*>(copy.from), copy.from_pitch,
-         &zero, to, copy.to_pitch, to, copy.to_pitch);
+    call("copy a matrix", geam, blas(), copy.turn, CUBLAS_OP_N, copy.rows, copy.columns, &one,
+         reinterpret_cast<const T*>(copy.from), copy.from_pitch, &zero, to, copy.to_pitch, to,
+         copy.to_pitch);
   };
-  is_complex(dtype) ? add_nothing(&Cublas::cublasZgeam_64, cuDoubleComplex{1, 0})
-                    : add_nothing(&Cublas::cublasDgeam_64, 1.0);
+  switch (dtype) {
+    case DType::float32: return add_nothing(&Cublas::cublasSgeam_64, 1.0F);
+    case DType::float64: return add_nothing(&Cublas::cublasDgeam_64, 1.0);
+    case DType::complex64: return add_nothing(&Cublas::cublasCgeam_64, cuComplex{1, 0});
+    default: return add_nothing(&Cublas::cublasZgeam_64, cuDoubleComplex{1, 0});
+  }
 }
 
 }  // namespace headrace::cuda

@@ -22,7 +22,9 @@ struct Cublas {
   HR_LOADED(cublasGemmStridedBatchedEx_64);
   HR_LOADED(cublasDtrsm_64);
   HR_LOADED(cublasZtrsm_64);
+  HR_LOADED(cublasSgeam_64);
   HR_LOADED(cublasDgeam_64);
+  HR_LOADED(cublasCgeam_64);
   HR_LOADED(cublasZgeam_64);
 };
 
@@ -97,7 +99,7 @@ class Vendor {
   cusolverDnHandle_t solver();
   cusolverDnParams_t solver_params();
 
-  /// Of float64 or complex128, in columns. The extents are those of the copy.
+  /// Of a matrix in columns. The extents are those of the copy.
   struct Copy {
     const std::byte* from;
     std::int64_t from_pitch;
@@ -105,7 +107,7 @@ class Vendor {
     std::int64_t to_pitch;
     std::int64_t rows;
     std::int64_t columns;
-    bool transposes = false;
+    cublasOperation_t turn = CUBLAS_OP_N;
   };
   void copy(const Copy& copy, DType dtype);
 

@@ -65,6 +65,8 @@ class Stream {
 };
 
 enum class Timing : std::uint8_t { off, on };
+/// Kernels of a stream in the background give way to those of the others.
+enum class Urgency : std::uint8_t { normal, background };
 
 class Device {
  public:
@@ -79,7 +81,7 @@ class Device {
 
   virtual Buffer allocate(std::int64_t bytes) = 0;
   virtual Buffer allocate_host(std::int64_t bytes) = 0;
-  virtual std::unique_ptr<Stream> make_stream() = 0;
+  virtual std::unique_ptr<Stream> make_stream(Urgency urgency) = 0;
   virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   virtual std::int64_t workspace_bytes(const plan::Kernel& kernel) const = 0;

@@ -3,7 +3,7 @@
 #include <deque>
 #include "exec/pipeline.hpp"
 #include "exec/runner.hpp"
-#include "exec/windows.hpp"
+#include "exec/sweeper.hpp"
 #include "plan/footprint.hpp"
 
 namespace headrace::exec {
@@ -14,7 +14,7 @@ struct Execution::Current {
   std::size_t number;
   Span span;
   std::deque<Runner> runners{};  ///< Of the stages, and then of the pass.
-  std::optional<Windows> windows{};
+  std::optional<Sweeper> sweeper{};
 };
 
 Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
@@ -33,8 +33,7 @@ Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> ou
 }
 
 Execution::~Execution() {
-  if (!current_) return;
-  for (const auto& stream : pools_.streams()) stream->drain();
+  if (current_) pools_.drain();
 }
 
 void Execution::run_all() {
@@ -61,51 +60,14 @@ void Execution::begin_pass(std::size_t number) {
                     pools_.device(), stores_, monitor_, head_start_, is_stage},
         pools_, host, device);
   }
-  if (!pass.stages.empty())
-    current_->windows.emplace(pass.sweep, stores_, pools_, plan_.staged ? device : host);
-  for (auto& runner : current_->runners) runner.start(host, device);
+  if (pass.stages.empty()) return current_->runners.back().start(host, device);
+  current_->sweeper.emplace(current_->runners, stores_, pools_, monitor_.trace(), host, device);
 }
 
 void Execution::run_steps(std::int64_t first, std::int64_t last) {
-  const auto& pass = plan_.passes[current_->number];
-  auto& runners = current_->runners;
-  if (pass.stages.empty()) return runners.back().run(Box::whole(pass.domain), first, last);
-  for (auto number = first; number < last; ++number) run_block(number);
-}
-
-void Execution::run_block(std::int64_t number) {
-  const auto& pass = plan_.passes[current_->number];
-  auto& runners = current_->runners;
-  const auto missing_for = [&](const Box& block) {
-    const Span span(monitor_.trace(), "slide");
-    current_->windows->move_to(block, runners.back().pass().workers);
-    std::vector<Box> boxes;
-    for (const auto& stage : pass.stages) boxes.push_back(current_->windows->missing(stage));
-    return boxes;
-  };
-  const auto run = [&](std::size_t stage, const Box& box, Depth depth = {}) {
-    if (element_count(box.extent) > 0) runners[stage].run(box, depth);
-  };
-  auto block = pass.sweep.block(number, 0);
-  const auto missing = missing_for(block);
-  for (std::size_t i = 0; i < pass.stages.size(); ++i) {
-    if (!std::holds_alternative<plan::ProductKernel>(pass.stages[i].kernel)) {
-      run(i, missing[i]);
-      continue;
-    }
-    for (std::int64_t turn = 0; turn < pass.sweep.turns() && element_count(missing[i].extent) > 0;
-         ++turn) {
-      if (turn > 0) {
-        block = pass.sweep.block(number, turn);
-        const auto further = missing_for(block);
-        for (std::size_t earlier = 0; earlier < i; ++earlier) run(earlier, further[earlier]);
-      }
-      run(i, missing[i], {block.start.back(), block.extent.back()});
-    }
-  }
-  block.start.resize(pass.domain.size());
-  block.extent.resize(pass.domain.size());
-  runners.back().run(block);
+  if (current_->sweeper) return current_->sweeper->run(first, last);
+  auto& runner = current_->runners.back();
+  runner.run(Box::whole(runner.pass().domain), first, last);
 }
 
 void Execution::end_pass() {

@@ -29,8 +29,6 @@ class Execution {
  private:
   struct Current;
 
-  void run_block(std::int64_t number);
-
   const plan::Plan& plan_;
   Pools& pools_;
   const HeadStart* head_start_;

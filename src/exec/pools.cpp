@@ -43,9 +43,17 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
   resize(on_device_, &plan::Budget::device, &Device::allocate);
   for (const auto& pass : plan.passes) {
     for (const auto* part : pass.parts()) {
-      while (std::ssize(streams_) < part->slots) streams_.push_back(device_.make_stream());
+      while (std::ssize(streams_) < part->slots)
+        streams_.push_back(device_.make_stream(Urgency::normal));
     }
+    if (!pass.stages.empty() && !background_)
+      background_ = device_.make_stream(Urgency::background);
   }
+}
+
+void Pools::drain() noexcept {
+  for (const auto& stream : streams_) stream->drain();
+  if (background_) background_->drain();
 }
 
 void Pools::in_parallel(int count, const std::function<void(int)>& work) {

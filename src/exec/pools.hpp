@@ -22,6 +22,9 @@ class Pools {
   Arena host_arena() const { return {host_.get(), held_.host}; }
   Arena device_arena() const { return {on_device_.get(), held_.device}; }
   std::span<const std::unique_ptr<Stream>> streams() const { return streams_; }
+  /// For the stages of a sweep that need no workers.
+  Stream& background() const { return *background_; }
+  void drain() noexcept;
 
   /// Calls `work` with each number below `count`, at once as far as there are threads.
   void in_parallel(int count, const std::function<void(int)>& work);
@@ -34,6 +37,7 @@ class Pools {
   Buffer on_device_;
   plan::Budget held_;
   std::vector<std::unique_ptr<Stream>> streams_;
+  std::unique_ptr<Stream> background_;
   std::unique_ptr<Threads> threads_;
 };
 

@@ -18,6 +18,7 @@ void Runner::start(Arena host, Arena device) {
         {{Lane::worker, i},
          {host.take(pass.scratch_bytes), static_cast<std::size_t>(pass.scratch_bytes)}});
   }
+  if (context_.device.staged()) workspace_ = Arena(device).take(pass.workspace_bytes);
   const Supplies supplies{context_, ledger_, host, device, pools_.streams().first(pass.slots)};
   pipeline_ = context_.device.staged() ? staged_pipeline(supplies) : direct_pipeline(supplies);
   for (std::size_t i = 0; i < on_host_.size(); ++i) {
@@ -60,6 +61,19 @@ void Runner::load_resident(std::size_t operand, std::byte* host, std::byte* devi
 void Runner::run(const Box& box, Depth depth) {
   context_.depth = depth;
   run(box, 0, element_count(context_.tasks.positions_in(box).extent));
+}
+
+void Runner::queue(Stream& stream, const Box& box, Depth depth) {
+  context_.depth = depth;
+  ledger_.select(box, 0, element_count(context_.tasks.positions_in(box).extent));
+  while (const auto ticket = ledger_.try_begin()) {
+    for (const auto& tile : context_.tiles.cells_in(ticket->task.box)) {
+      context_.monitor.check_stop();
+      stream.launch(*context_.prepared.kernel,
+                    context_.launch_for(tile, tile, tile, {}, workspace_));
+      context_.advance(tile);
+    }
+  }
 }
 
 void Runner::run(const Box& box, std::int64_t first, std::int64_t last) {

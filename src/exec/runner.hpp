@@ -17,6 +17,8 @@ class Runner {
   /// All the tasks in a box, or a range of them. When it returns, they are wholly done.
   void run(const Box& box, Depth depth = {});
   void run(const Box& box, std::int64_t first, std::int64_t last);
+  /// The same for a pass that needs no workers, without waiting for it.
+  void queue(Stream& stream, const Box& box, Depth depth);
 
  private:
   void load_resident(std::size_t operand, std::byte* host, std::byte* device);
@@ -27,6 +29,7 @@ class Runner {
   Buffers on_host_;
   std::vector<Worker> workers_;
   std::unique_ptr<Pipeline> pipeline_;
+  std::byte* workspace_ = nullptr;  ///< The first slot's.
 };
 
 }  // namespace headrace::exec

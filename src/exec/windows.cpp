@@ -6,51 +6,72 @@ namespace headrace::exec {
 
 Windows::Windows(const plan::Sweep& sweep, Stores& stores, Pools& pools, Arena& memory)
     : stores_(stores), pools_(pools), slid_(pools.device().make_event(Timing::off)) {
-  for (const auto& window : sweep.windows)
-    states_.push_back({&window, memory.take(window.bytes())});
-}
-
-void Windows::move_to(const Box& block, int workers) {
-  for (auto& state : states_) {
-    const auto& window = *state.window;
-    const Box need = state.missing = window.need(block);
-    if (element_count(need.extent) == 0) continue;
-    if (intersection(need, {need.start, window.capacity}) != need)
-      throw Error("internal error: a block needs more of a window than was planned");
-    const auto axis = window.sliding.value_or(0);
-    const auto others = ~AxisSet().set(axis);
-    if (!state.held.start.empty() && restrict_to(need, others) == restrict_to(state.held, others)) {
-      const auto shift = need.start[axis] - state.held.start[axis];
-      const auto kept = state.held.extent[axis] - shift;
-      if (shift >= 0 && kept > 0) {
-        state.missing.start[axis] += kept;
-        state.missing.extent[axis] = std::max<std::int64_t>(0, need.extent[axis] - kept);
-        if (kept >= need.extent[axis]) continue;
-        if (shift > 0) slide(state, axis, shift, kept, workers);
-      }
-    }
-    state.held = need;
-    stores_.show(window.store, state.data, dot(need.start, pitches(window.capacity)));
+  for (const auto& window : sweep.windows) {
+    auto& state = states_.emplace_back(State{&window, {memory.take(window.bytes())}});
+    state.spare = window.ahead ? memory.take(window.bytes()) : state.held.data;
   }
 }
 
-/// In steps of at most the shift, so that no copy overlaps itself.
+void Windows::move_to(const Box& block, bool ahead, int workers) {
+  for (auto& state : states_) {
+    if (state.window->ahead == ahead) move(state, block, workers);
+    show(*state.window, state.held);
+  }
+}
+
+void Windows::look_back() {
+  for (const auto& state : states_) {
+    if (state.window->ahead) show(*state.window, state.before);
+  }
+}
+
+void Windows::show(const plan::Window& window, const Contents& contents) {
+  if (contents.box.start.empty()) return;
+  stores_.show(window.store, contents.data, dot(contents.box.start, pitches(window.capacity)));
+}
+
+void Windows::move(State& state, const Box& block, int workers) {
+  const auto& window = *state.window;
+  state.before = state.held;
+  const Box need = state.missing = window.need(block);
+  if (element_count(need.extent) == 0) return;
+  if (intersection(need, {need.start, window.capacity}) != need)
+    throw Error("internal error: a block needs more of a window than was planned");
+  const auto axis = window.sliding.value_or(0);
+  const auto others = ~AxisSet().set(axis);
+  const auto& held = state.held.box;
+  if (!held.start.empty() && restrict_to(need, others) == restrict_to(held, others)) {
+    const auto shift = need.start[axis] - held.start[axis];
+    const auto kept = held.extent[axis] - shift;
+    if (shift >= 0 && kept > 0) {
+      state.missing.start[axis] += kept;
+      state.missing.extent[axis] = std::max<std::int64_t>(0, need.extent[axis] - kept);
+      if (kept >= need.extent[axis]) return;
+      if (shift > 0 || window.ahead) slide(state, axis, shift, kept, workers);
+    }
+  }
+  state.held.box = need;
+  std::swap(state.held.data, state.spare);
+}
+
+/// Within one buffer it takes steps of at most the shift, so that no copy overlaps itself.
 void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
                     int workers) {
   const auto& window = *state.window;
   const auto plane = pitches(window.capacity)[axis] * window.item_bytes;
   const auto pitch = plane * window.capacity[axis];
   const auto rows = element_count(window.capacity) * window.item_bytes / pitch;
+  const auto step = window.ahead ? kept : shift;
   auto& stream = *pools_.streams()[0];
-  for (std::int64_t done = 0; done < kept; done += shift) {
-    const auto bytes = std::min(shift, kept - done) * plane;
+  for (std::int64_t done = 0; done < kept; done += step) {
+    const auto bytes = std::min(step, kept - done) * plane;
     const auto shares =
         pools_.device().staged() ? 1 : std::clamp<std::int64_t>(bytes * rows / MiB, 1, workers);
     pools_.in_parallel(static_cast<int>(shares), [&](int share) {
       const auto first = even_start(bytes, shares, share);
-      auto* to = state.data + done * plane + first;
-      stream.copy(to, to + shift * plane, even_start(bytes, shares, share + 1) - first, rows,
-                  pitch);
+      const auto at = done * plane + first;
+      stream.copy(state.spare + at, state.held.data + at + shift * plane,
+                  even_start(bytes, shares, share + 1) - first, rows, pitch);
     });
   }
   stream.record(*slid_);

@@ -10,21 +10,31 @@ class Windows {
  public:
   Windows(const plan::Sweep& sweep, Stores& stores, Pools& pools, Arena& memory);
 
-  /// Moves each to what the block needs, with what it already has of that.
-  void move_to(const Box& block, int workers);
+  /// Moves those that are filled ahead, or the others, to what the block needs, with what they
+  /// already have of that. Kernels then see all of them where they were last moved.
+  void move_to(const Box& block, bool ahead, int workers);
+  /// Lets kernels see those that are filled ahead as they were before their last move.
+  void look_back();
   /// The box of its domain that a stage must then compute.
   Box missing(const plan::Pass& stage) const;
 
  private:
+  struct Contents {
+    std::byte* data = nullptr;
+    Box box{};
+  };
   struct State {
-    const plan::Window* window;
-    std::byte* data;
-    Box held{};
+    const plan::Window* window = nullptr;
+    Contents held;
+    Contents before{};
+    std::byte* spare = nullptr;  ///< The next buffer, which is the same unless it is filled ahead.
     Box missing{};
   };
 
+  void move(State& state, const Box& block, int workers);
   void slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
              int workers);
+  void show(const plan::Window& window, const Contents& contents);
 
   Stores& stores_;
   Pools& pools_;

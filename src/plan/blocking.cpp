@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "plan/cost.hpp"
+#include "plan/estimate.hpp"
 #include "plan/footprint.hpp"
 #include "plan/tiling.hpp"
 
@@ -14,6 +16,8 @@ namespace {
 
 /// What each worker loses whenever a stage ends, waiting for the last.
 constexpr double stage_end_ns = 100e3;
+/// On a GPU its copies and kernels must also drain, and fill again.
+constexpr double gpu_stage_end_ns = 1000e3;
 constexpr double fresh_memory_ns_per_byte = 0.2;
 /// For writing a window and reading it back, once the windows have outgrown the cache.
 constexpr double window_ns_per_byte = 0.08;
@@ -48,6 +52,7 @@ class Blocker {
 
   std::optional<Budget> run(const Budget& budget) {
     if (!choose(budget)) return std::nullopt;
+    if (std::exchange(overlaps_, false) && !choose(budget)) return std::nullopt;
     whole_chunks_ = false;
     return choose(budget);
   }
@@ -192,7 +197,8 @@ class Blocker {
     Candidate result{{.blocks = Grid::regular(space_, block),
                       .deep = is_deep(),
                       .backwards = backwards,
-                      .whole_chunks = whole_chunks_}};
+                      .whole_chunks = whole_chunks_,
+                      .overlaps = overlaps_}};
     auto& sweep = result.sweep;
     sweep.order.resize(block.size());
     std::iota(sweep.order.begin(), sweep.order.end(), 0);
@@ -290,6 +296,8 @@ class Blocker {
             : std::clamp(std::log2(static_cast<double>(sweep.bytes()) / cached_window_bytes) / 2,
                          0.0, 1.0);
     double time = 0;
+    double loading = 0;
+    double computing = 0;
     for (std::size_t part = 0; part < parts.size(); ++part) {
       const auto share = share_of(sweep, part);
       const auto& kernel = parts[part]->kernel;
@@ -298,17 +306,22 @@ class Blocker {
       const auto tiles = Grid::regular(share.step, tile).count();
       const double idling =
           static_cast<double>(round_up(tiles, machine_.threads)) / static_cast<double>(tiles);
-      double each =
-          arithmetic_ns(*parts[part]) * (machine_.staged ? 0.01 * machine_.threads : idling);
+      double each = arithmetic_ns(*parts[part]) *
+                    (machine_.staged ? gpu_share(kernel) * machine_.threads : idling);
       if (std::holds_alternative<ProductKernel>(kernel))
         each *= slowdown(tile, sweep.blocks.largest_cell().back());
       time += share.stream_ns +
               share.elements *
                   (each + missing * window_ns_per_byte *
                               static_cast<double>(parts[part]->operands.back().item_bytes));
-      time += stage_end_ns * machine_.threads * share.elements /
+      const bool drains = machine_.staged && parts[part]->needs_workers();
+      time += (drains ? gpu_stage_end_ns : stage_end_ns) * machine_.threads * share.elements /
               static_cast<double>(element_count(share.step));
+      if (part < pass_.stages.size()) loading += share.stream_ns;
+      computing += share.elements * each;
     }
+    // Nothing overlaps the first block's loading, or the last one's arithmetic.
+    if (sweep.overlaps) time += std::min(loading, computing) / blocks;
     for (const auto& window : sweep.windows) {
       if (!window.sliding) continue;
       const auto kept = window.tracks[*window.sliding].spread() /
@@ -364,6 +377,8 @@ class Blocker {
     const bool reduces = std::ranges::count(pass_.operands, Role::state, &Operand::role) > 0;
     auto room = budget - lasting;
     if (reduces) room.host -= room.host / 4;
+    // The stages that run ahead have their buffers while the others use theirs.
+    if (std::ranges::any_of(sweep.windows, &Window::ahead)) room.device /= 2;
     std::optional<Budget> shortfall;
     for (auto& stage : pass_.stages) {
       const auto own = own_footprint(stage, machine_).lasting;
@@ -386,6 +401,7 @@ class Blocker {
   std::vector<std::vector<Stream>> streams_;  ///< Of each part.
   std::vector<Candidate> candidates_;
   bool whole_chunks_ = true;
+  bool overlaps_ = machine_.staged;
 };
 
 }  // namespace

@@ -10,7 +10,9 @@ constexpr double gpu_preparation_seconds = 0.1;
 /// How much faster a kernel reads memory in place than a worker copies it from a file.
 constexpr double in_place_gain = 3;
 
-/// The GPU's rate is measured on pure arithmetic. The other kernels wait for its memory.
+/// The GPU's rate is measured on transcendental functions, where it is furthest ahead. A core is
+/// nearer its peak in a product, and the other kernels wait for the GPU's memory.
+constexpr double product_slowdown = 3;
 constexpr double crossing_slowdown = 10;
 
 /// The seconds for which a pass keeps each resource busy. All work at once.
@@ -70,13 +72,17 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
   const int workers = std::min(pass.workers, cores);
   if (!plan.staged)
     return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
-  return std::max(
-      {load.workers / workers, load.file, load.bus,
-       load.gpu + arithmetic * rates.gpu_arithmetic *
-                      (std::holds_alternative<FusedKernel>(pass.kernel) ? 1 : crossing_slowdown)});
+  return std::max({load.workers / workers, load.file, load.bus,
+                   load.gpu + arithmetic * gpu_share(pass.kernel, rates)});
 }
 
 }  // namespace
+
+double gpu_share(const Kernel& kernel, const Rates& rates) {
+  if (std::holds_alternative<FusedKernel>(kernel)) return rates.gpu_arithmetic;
+  return rates.gpu_arithmetic *
+         (std::holds_alternative<ProductKernel>(kernel) ? product_slowdown : crossing_slowdown);
+}
 
 double gpu_overhead_seconds(const Rates& rates) {
   return rates.gpu_startup_seconds + gpu_preparation_seconds;
@@ -85,7 +91,15 @@ double gpu_overhead_seconds(const Rates& rates) {
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
   double seconds = plan.staged ? gpu_overhead_seconds(rates) : 0;
   for (const auto& pass : plan.passes) {
-    for (const auto* part : pass.parts()) seconds += pass_seconds(plan, *part, rates, cores);
+    double ahead = 0;
+    double queued = 0;
+    for (const auto* part : pass.parts()) {
+      auto& sum = part != &pass && pass.sweep.runs_ahead(*part) ? ahead
+                  : part->needs_workers()                       ? seconds
+                                                                : queued;
+      sum += pass_seconds(plan, *part, rates, cores);
+    }
+    seconds += std::max(ahead, queued);
   }
   return seconds;
 }

@@ -23,6 +23,9 @@ struct Rates {
   double gpu_startup_seconds = 0.4;  ///< To open the GPU, and to close it again.
 };
 
+/// How many times as long a GPU takes for a kernel's arithmetic as the planner's figure for a core.
+double gpu_share(const Kernel& kernel, const Rates& rates = {});
+
 /// What any plan for a GPU takes before its first pass and after its last.
 double gpu_overhead_seconds(const Rates& rates);
 

@@ -74,9 +74,10 @@ std::string explain(const Plan& plan, const Sweep& sweep) {
         fmt::format(", {}along axis {}", sweep.backwards ? "backwards " : "", sweep.order.back());
   }
   for (const auto& window : sweep.windows) {
-    text += fmt::format("\n  holds   window{}: {} {} of {}", window.store,
-                        to_string(plan.stores[window.store].layout.dtype),
-                        to_string(window.capacity), to_string(window.shape));
+    text +=
+        fmt::format("\n  holds   window{}: {} {} of {}{}", window.store,
+                    to_string(plan.stores[window.store].layout.dtype), to_string(window.capacity),
+                    to_string(window.shape), window.ahead ? ", twice, to load a block ahead" : "");
   }
   return text + '\n';
 }

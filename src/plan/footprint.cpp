@@ -62,14 +62,24 @@ Footprint own_footprint(const Pass& pass, const Machine& machine) {
           {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states)}};
 }
 
+std::int64_t ahead_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto& stage : pass.stages) {
+    if (pass.sweep.runs_ahead(stage))
+      bytes = std::max(bytes, own_footprint(stage, {.staged = true}).passing.device);
+  }
+  return bytes;
+}
+
 Budget footprint(const Pass& pass, const Machine& machine) {
   auto [lasting, passing] = own_footprint(pass, machine);
   for (const auto& stage : pass.stages) {
-    const auto own = own_footprint(stage, machine);
+    auto own = own_footprint(stage, machine);
+    if (pass.sweep.runs_ahead(stage)) own.passing.device = 0;
     lasting = lasting + own.lasting;
     passing = larger(passing, own.passing);
   }
-  (machine.staged ? lasting.device : lasting.host) += pass.sweep.bytes();
+  (machine.staged ? lasting.device : lasting.host) += pass.sweep.bytes() + ahead_bytes(pass);
   return lasting + passing;
 }
 

@@ -24,6 +24,8 @@ struct Footprint {
 };
 /// Leaves out its stages and windows.
 Footprint own_footprint(const Pass& pass, const Machine& machine);
+/// The device memory that the stages which run ahead take turns with, beside the others'.
+std::int64_t ahead_bytes(const Pass& pass);
 /// Without a staged device, all of it is host memory.
 Budget footprint(const Pass& pass, const Machine& machine);
 

@@ -69,6 +69,12 @@ bool Pass::decodes_on_device() const {
                              [](const Operand& each) { return each.decoding.has_value(); });
 }
 
+bool Pass::needs_workers() const {
+  return std::ranges::any_of(operands, [](const Operand& each) {
+    return each.residence == Residence::tile || each.residence == Residence::task;
+  });
+}
+
 bool Pass::merges(const Operand& state) const {
   return restrict_to(extent, ~state.varying) != restrict_to(domain, ~state.varying) ||
          element_count(restrict_to(tasks.cells(), ~state.varying)) > 1;

@@ -163,6 +163,8 @@ struct Pass {
   /// The stages, and then itself.
   std::vector<const Pass*> parts() const;
   bool decodes_on_device() const;
+  /// Whether it moves any tiles or states. If not, it is nothing but launches.
+  bool needs_workers() const;
 
   /// Whether several tasks contribute to an element of this state.
   bool merges(const Operand& state) const;

@@ -248,25 +248,31 @@ class Tiler {
   /// A task should read far more than its state.
   void lengthen_tasks() {
     if (largest_state_ == nullptr) return;
+    // Tasks that wait for nothing but the device's own windows gain nothing by running at once.
+    const bool fed = !machine_.staged || !streams_.empty() ||
+                     std::ranges::all_of(pass_.operands,
+                                         [](const Operand& each) { return each.tracks.empty(); });
     const auto long_enough = [&] {
       const auto state = buffer_bytes(pass_, *largest_state_);
       return element_count(pass_.tasks.largest_cell()) * widest_ >=
              (machine_.staged ? std::max(128 * MiB, 512 * state) : std::max(4 * MiB, 128 * state));
     };
-    const auto fewest = fewest_tasks();
+    const auto fewest = fed ? fewest_tasks() : 1;
     for (auto axis = pass_.extent.size(); axis-- > 0;) {
       if (largest_state_->varying[axis]) continue;
       auto& cuts = pass_.tasks.cuts[axis];
       const auto cells = cuts.cells(pass_.extent[axis]);
       const auto longest =
           cuts.period * ceil_div(cells, ceil_div(fewest, pass_.tasks.count() / cells));
-      while (cuts.period < longest && !long_enough()) {
+      while (cuts.period < longest && !(fed && long_enough())) {
         const auto shorter = std::exchange(cuts.period, std::min(2 * cuts.period, longest));
         if (fits()) continue;
         cuts.period = shorter;
         break;
       }
     }
+    if (!fed)
+      pass_.slots = static_cast<int>(std::min<std::int64_t>(pass_.slots, pass_.tasks.count()));
     // Spare states let a worker go on while an earlier task is still under way.
     const auto spare = pass_.slots + (machine_.staged ? 0 : pass_.workers);
     pass_.partials =

@@ -47,10 +47,24 @@ class WindowFitter {
     }
     for (auto& window : sweep_.windows) {
       if (window.capacity.empty()) settle(window, nullptr);
+      window.ahead = sweep_.overlaps && window.capacity != window.shape && is_loaded(window, pass);
     }
   }
 
  private:
+  /// Whether it is filled from stores alone, and not only by the device.
+  static bool is_loaded(const Window& window, const Pass& pass) {
+    bool streamed = false;
+    for (const auto& stage : pass.stages) {
+      if (stage.filling().stores[0] != window.store) continue;
+      for (const auto& operand : stage.operands) {
+        if (operand.role == Role::read && !operand.tracks.empty()) return false;
+      }
+      streamed = streamed || stage.needs_workers();
+    }
+    return streamed;
+  }
+
   Window& window_of(std::size_t store) {
     const auto known = std::ranges::find(sweep_.windows, store, &Window::store);
     if (known != sweep_.windows.end()) return *known;
@@ -228,9 +242,11 @@ const Window& Sweep::window(std::size_t store) const {
   return *std::ranges::find(windows, store, &Window::store);
 }
 
+bool Sweep::runs_ahead(const Pass& stage) const { return window(stage.filling().stores[0]).ahead; }
+
 std::int64_t Sweep::bytes() const {
   std::int64_t total = 0;
-  for (const auto& window : windows) total += window.bytes();
+  for (const auto& window : windows) total += window.bytes() * (window.ahead ? 2 : 1);
   return total;
 }
 

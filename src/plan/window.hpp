@@ -7,6 +7,9 @@
 // and its stage reads only the 64 that are new.
 //
 // Only fused kernels read and write stores. The others see nothing but windows.
+//
+// A device with its own memory can work on one block while the workers load the next. The windows
+// that they load are then held twice.
 #pragma once
 
 #include "core/grid.hpp"
@@ -44,11 +47,16 @@ struct Window {
   Shape capacity{};             ///< It is laid out in C order, as an array of this shape.
   /// Whether it holds all of some axis only because its readers do not move along it together.
   bool tangled = false;
+  bool ahead = false;  ///< Whether it is filled a block early, in the other of two buffers.
 
   /// Empty if the block needs none of it.
   Box need(const Box& block) const;
+  /// Of one buffer.
   std::int64_t bytes() const;
 };
+
+struct Pass;
+struct Store;
 
 struct Sweep {
   Grid blocks{};      ///< Of the domain, and after that of a product's depth: see product.hpp.
@@ -56,6 +64,7 @@ struct Sweep {
   std::vector<std::size_t> order{};  ///< The axes from the slowest. Windows slide along the last.
   bool backwards = false;            ///< Along that one.
   bool whole_chunks = true;          ///< Whether windows have room to end with a chunk.
+  bool overlaps = false;             ///< Whether windows may be filled ahead.
   std::vector<Window> windows{};
 
   /// How many stretches of the depth each block of the domain has.
@@ -64,11 +73,9 @@ struct Sweep {
   Grid own_blocks() const;
   Box block(std::int64_t number, std::int64_t turn) const;
   const Window& window(std::size_t store) const;
+  bool runs_ahead(const Pass& stage) const;
   std::int64_t bytes() const;
 };
-
-struct Pass;
-struct Store;
 
 /// What the pass's domain, and then the depth, touches along each axis, block by block.
 std::vector<Track> own_tracks(const Sweep& sweep);

@@ -1,5 +1,7 @@
 #include "support/gpu.hpp"
 
+#include <thread>
+
 #include "cpu/device.hpp"
 #include "support/damage.hpp"
 #include "support/defined.hpp"
@@ -15,43 +17,41 @@ std::unique_ptr<exec::Device> gpu(int block_threads = 0) {
       {.block_threads = block_threads, .cache = cache == nullptr ? "" : cache});
 }
 
+/// Compiling takes most of the time, so each core takes cases, with a device of its own.
+void check_cases(std::initializer_list<const char*> suites, std::initializer_list<Setup> setups) {
+  std::vector<Case> cases;
+  for (const auto* suite : suites) std::ranges::move(load_cases(suite), std::back_inserter(cases));
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::jthread> threads(exec::hardware_threads());
+  for (auto& thread : threads) {
+    thread = std::jthread([&] {
+      const auto device = gpu();
+      for (auto i = next++; i < cases.size(); i = next++) {
+        for (const auto& setup : setups) check_results(cases[i], *device, setup);
+      }
+    });
+  }
+}
+
 TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
   TEST_CASE("every row agrees with NumPy on the GPU") {
-    const auto device = gpu();
-    for (const auto* suite : {"functions", "promotion"}) {
-      for (const auto& test_case : load_cases(suite)) check_results(test_case, *device, {});
-    }
-    check_defined_results(*device);
+    check_cases({"functions", "promotion"}, {Setup{}});
+    check_defined_results(*gpu());
   }
 
   TEST_CASE("programs agree with NumPy on the GPU however they are tiled") {
-    const auto device = gpu();
-    for (const auto* suite : {"reductions", "programs", "random"}) {
-      for (const auto& test_case : load_cases(suite)) {
-        check_results(test_case, *device, {});
-        check_results(test_case, *device,
-                      {.budget = {4 * MiB, 4 * MiB}, .streams = 3, .tile_bytes = 16000});
-      }
-    }
+    check_cases({"reductions", "programs", "random"},
+                {{}, {.budget = {4 * MiB, 4 * MiB}, .streams = 3, .tile_bytes = 16000}});
   }
 
   TEST_CASE("work that crosses tiles agrees with NumPy and SciPy on the GPU") {
-    const auto device = gpu();
-    for (const auto* suite : {"crossing", "chains"}) {
-      for (const auto& test_case : load_cases(suite)) {
-        check_results(test_case, *device, {});
-        check_results(test_case, *device, {.tile_bytes = 4000, .outputs_in_place = false});
-      }
-    }
+    check_cases({"crossing", "chains"}, {{}, {.tile_bytes = 4000, .outputs_in_place = false}});
   }
 
   TEST_CASE("linear algebra and transforms agree with NumPy on the GPU") {
+    check_cases({"algebra"}, {{}, {.tile_bytes = 200, .outputs_in_place = false}});
     const auto device = gpu();
-    for (const auto& test_case : load_cases("algebra")) {
-      check_results(test_case, *device, {});
-      check_results(test_case, *device, {.tile_bytes = 200, .outputs_in_place = false});
-      check_refusals(test_case, *device);
-    }
+    for (const auto& test_case : load_cases("algebra")) check_refusals(test_case, *device);
   }
 
   TEST_CASE("a float32 product keeps all its bits on the GPU") {
@@ -60,12 +60,21 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     CHECK(compute({product}, *gpu(), {}) == compute({x}, *cpu::make_device(), {}));
   }
 
-  TEST_CASE("stored arrays are the same when the GPU decodes them") {
-    const auto device = gpu();
-    for (const auto& test_case : load_cases("storage")) {
-      check_results(test_case, *device, {.tile_bytes = 50000, .always_decode = true});
-      check_results(test_case, *device, {.tile_bytes = 700, .always_decode = true});
+  TEST_CASE("the GPU mirrors the bands of a symmetric product") {
+    const auto [device, cpu] = std::pair(gpu(), cpu::make_device());
+    const auto whole = reshape(arange(2 * 9 * 2100) * 7919 % 13, {2, 9, 2100});
+    for (const auto& x :
+         {whole.astype(DType::float32), whole + whole % 3 * std::complex(0.0, 1.0)}) {
+      const auto x_t = matrix_transpose(x);
+      for (const auto& product : {matmul(x_t, x), matmul(conj(x_t), x)})
+        CHECK((compute({product + 0}, *device, {.budget = {1024 * MiB, 1024 * MiB}}) ==
+               compute({product + 0}, *cpu, {})));
     }
+  }
+
+  TEST_CASE("stored arrays are the same when the GPU decodes them") {
+    check_cases({"storage"}, {{.tile_bytes = 50000, .always_decode = true},
+                              {.tile_bytes = 700, .always_decode = true}});
   }
 
   TEST_CASE("the GPU unshuffles the bits of any width, in octets and one by one") {

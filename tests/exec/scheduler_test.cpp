@@ -23,6 +23,20 @@ void check_clean(const SimulatedDevice& device) {
   CHECK(device.held().device == 0);
 }
 
+void in_ranges(exec::Execution& execution, const plan::Plan& plan) {
+  Dice dice(7);
+  for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
+    execution.begin_pass(pass);
+    const auto count = plan.passes[pass].steps();
+    REQUIRE(count > 4);
+    for (std::int64_t first = 0, last = 0; first < count; first = last) {
+      last = std::min(count, first + dice.between(0, 4));
+      execution.run_steps(first, last);
+    }
+    execution.end_pass();
+  }
+}
+
 TEST_CASE("the order in which streams and workers finish changes no bit") {
   const Job job;
   SimulatedDevice first(0);
@@ -56,24 +70,31 @@ TEST_CASE("going round the shards of an output keeps every reduction's windows w
 
 TEST_CASE("a pass gives the same bits when it runs as ranges of tasks") {
   const Job job;
-  Dice dice(7);
-  const auto in_ranges = [&](exec::Execution& execution, const plan::Plan& plan) {
-    for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
-      execution.begin_pass(pass);
-      const auto count = plan.passes[pass].steps();
-      REQUIRE(count > 4);
-      for (std::int64_t first = 0, last = 0; first < count; first = last) {
-        last = std::min(count, first + dice.between(0, 4));
-        execution.run_steps(first, last);
-      }
-      execution.end_pass();
-    }
-  };
   SimulatedDevice staged(1);
   const auto cpu = cpu::make_device();
   for (auto* device : std::initializer_list<exec::Device*>{&staged, cpu.get()}) {
     CHECK(compute(job.outputs, *device, job.setup, in_ranges) ==
           compute(job.outputs, *device, job.setup));
+  }
+}
+
+TEST_CASE("loading a block ahead changes no bit, whatever the order of streams and ranges") {
+  const auto values = (arange(160 * 180) * 7919 % 101).to_vector<double>();
+  const auto x = borrow(values.data(), {160, 180});
+  const auto cpu = cpu::make_device();
+  const Setup setup{.threads = 4, .tile_bytes = 4000, .outputs_in_place = false};
+  for (const auto& output : {ndimage::uniform_filter(x, {3}) - x, cumsum(x, 0),
+                             matmul(x % 16, transpose(x)) + x(Slice{}, Slice{0, 160})}) {
+    const auto wanted = compute({output}, *cpu, {});
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      SimulatedDevice device(seed);
+      CHECK(
+          std::ranges::any_of(plan_for({output}, device, setup).passes, [](const plan::Pass& pass) {
+            return std::ranges::any_of(pass.sweep.windows, &plan::Window::ahead);
+          }));
+      CHECK((compute({output}, device, setup, in_ranges) == wanted));
+      check_clean(device);
+    }
   }
 }
 

@@ -155,7 +155,7 @@ bool SimulatedDevice::step() {
   return false;
 }
 
-std::unique_ptr<exec::Stream> SimulatedDevice::make_stream() {
+std::unique_ptr<exec::Stream> SimulatedDevice::make_stream(exec::Urgency /*urgency*/) {
   const auto lock = enter();
   return std::make_unique<Stream>(*this);
 }

@@ -36,7 +36,7 @@ class SimulatedDevice final : public exec::Device {
   exec::Buffer allocate_host(std::int64_t bytes) override {
     return tracked(bytes, &plan::Budget::host);
   }
-  std::unique_ptr<exec::Stream> make_stream() override;
+  std::unique_ptr<exec::Stream> make_stream(exec::Urgency urgency) override;
   std::unique_ptr<exec::Event> make_event(exec::Timing timing) override;
   std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
     return cpu_->workspace_bytes(kernel);
