@@ -87,12 +87,20 @@ class Transformer final : public Executable {
     exec::for_each_index(lines, AxisSet().set(across), [&](const Shape& index) {
       for (std::int64_t first = 0; first < lines[across]; first += kernel_.batch) {
         const auto count = std::min(kernel_.batch, lines[across] - first);
-        copy_strided(from.at(index, in_item, first * from.strides[across]), inputs,
-                     std::array{Stride{count, from.strides[across], input_bytes_ / in_item},
-                                Stride{kernel_.input_length, from.strides[along], 1}},
-                     in_item);
+        auto* line = from.at(index, in_item, first * from.strides[across]);
+        const auto apart = from.strides[across] * in_item;
+        // A plan needs the alignment that it was made with. One to real numbers spoils its input.
+        const bool in_place = from.strides[along] == 1 && kernel_.fourier.kind != Way::to_real &&
+                              (reinterpret_cast<std::intptr_t>(line) | apart) % line_alignment == 0;
+        if (!in_place) {
+          copy_strided(line, inputs,
+                       std::array{Stride{count, from.strides[across], input_bytes_ / in_item},
+                                  Stride{kernel_.input_length, from.strides[along], 1}},
+                       in_item);
+        }
         for (std::int64_t i = 0; i < count; ++i)
-          execute_(plan_, inputs + i * input_bytes_, results + i * result_bytes_);
+          execute_(plan_, in_place ? line + i * apart : inputs + i * input_bytes_,
+                   results + i * result_bytes_);
         copy_strided(results, to.at(index, out_item, first * to.strides[across]),
                      std::array{Stride{count, result_bytes_ / out_item, to.strides[across]},
                                 Stride{kernel_.result_length, 1, to.strides[along]}},

@@ -78,6 +78,17 @@ Stores::Entry Stores::open(const plan::Store& store) {
       return entry;
     case Place::device: entry.memory = device_.allocate(store.bytes()); break;
     case Place::host:
+      if (store.within) {
+        const auto whole = std::ranges::find_if(plan_.stores, [&](const plan::Store& each) {
+          return each.place == Place::output && each.output == store.output;
+        });
+        const auto part =
+            std::make_shared<storage::MemoryPart>(outputs_.at(store.output)->mutable_data(),
+                                                  whole->layout, Box{*store.within, layout.shape});
+        entry.source = part;
+        entry.own_sink = part;
+        break;
+      }
       entry.memory = allocate_pages(store.bytes());
       entry.source =
           std::make_shared<storage::MemorySource>(entry.memory.get(), layout.dtype, layout.shape);

@@ -22,7 +22,7 @@ struct Product {
 /// one matrix that holds all the parts side by side, and is transposed: it is in LAPACK's order.
 struct Factor {
   enum class Kind : std::uint8_t {
-    cholesky,  ///< L, with anything above the diagonal.
+    cholesky,  ///< L. The planner clears what the kernels leave above the diagonal.
     /// For m >= n: a column that says which row of the argument each row is, a column with 1 for
     /// each exchange of rows, and then L below the diagonal and U from there up.
     lu,

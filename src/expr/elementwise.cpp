@@ -72,6 +72,12 @@ NodePtr simple_power(const std::vector<NodePtr>& operands, DType dtype) {
   return exponent == -1 ? ufunc("reciprocal", {base}) : nullptr;
 }
 
+/// Its square, a power spectrum's, needs no root.
+bool is_complex_abs(const Node& node) {
+  const auto* apply = node.as<Apply>();
+  return apply != nullptr && apply->function->name == "abs" && is_complex(node.arguments[0]->dtype);
+}
+
 }  // namespace
 
 NodePtr cast(const NodePtr& x, DType dtype) {
@@ -115,6 +121,8 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
   if (function->name == "power") {
     if (auto simple = simple_power(operands, dtype)) return simple;
   }
+  if (function->name == "square" && is_complex_abs(*operands[0]))
+    return primitive("squared_abs", operands[0]->arguments);
 
   const DType computed = dtype == DType::float16 ? DType::float32 : dtype;
   Node node{Apply{function}, {}, function->result(computed), shape};
@@ -130,9 +138,10 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
 
 NodePtr primitive(std::string_view name, std::vector<NodePtr> operands) {
   const Shape shape = broadcast_shapes(operands);
-  const DType dtype = operands[0]->dtype;
+  const auto& function = ops::primitive(name);
+  const DType dtype = function.result(operands[0]->dtype);
   for (auto& operand : operands) operand = broadcast(operand, shape);
-  return make({Apply{&ops::primitive(name)}, std::move(operands), dtype, shape});
+  return make({Apply{&function}, std::move(operands), dtype, shape});
 }
 
 }  // namespace headrace::expr

@@ -152,7 +152,7 @@ Pivoted::Pivoted(const NodePtr& packed)
 NodePtr cholesky(const NodePtr& a, Triangle triangle) {
   if (triangle == Triangle::upper) return adjoint(cholesky(adjoint(a), Triangle::lower));
   const Precision precision({a});
-  return precision.rounded(tril(factored(Routine::cholesky, precision.squares(a))));
+  return precision.rounded(factored(Routine::cholesky, precision.squares(a)));
 }
 
 NodePtr solve(const NodePtr& a, const NodePtr& b) {

@@ -17,7 +17,8 @@ namespace {
 /// What each worker loses whenever a stage ends, waiting for the last.
 constexpr double stage_end_ns = 100e3;
 /// On a GPU its copies and kernels must also drain, and fill again.
-constexpr double gpu_stage_end_ns = 1000e3;
+constexpr double gpu_stage_end_ns = 700e3;
+constexpr double bus_ns_per_byte = 0.025;
 constexpr double fresh_memory_ns_per_byte = 0.2;
 /// For writing a window and reading it back, once the windows have outgrown the cache.
 constexpr double window_ns_per_byte = 0.08;
@@ -278,12 +279,26 @@ class Blocker {
       const auto grid = Grid::regular(pass.domain, stream.decodes() ? pass.domain : share.step);
       share.stream_ns +=
           stream_ns(stream, grid) * share.elements / whole * (stream.decodes() ? cut_chunks : 1);
+      if (machine_.staged)
+        share.stream_ns += bus_ns_per_byte * machine_.threads * share.elements / whole *
+                           static_cast<double>(whole_bytes(pass, *stream.operand));
       if (is_deep() && !stream.layout->in_memory)
         share.stream_ns += disk_ns_per_byte * machine_.threads *
                            std::max(0.0, share.elements - needed) *
                            static_cast<double>(whole_bytes(pass, *stream.operand)) / whole;
     }
     return share;
+  }
+
+  /// Each block starts its reductions afresh, and merges them into their tallies.
+  static double merging_ns(const Pass& pass, const Shape& block) {
+    double bytes = 0;
+    for (const auto& operand : pass.operands) {
+      if (operand.role != Role::state) continue;
+      bytes += static_cast<double>(element_count(restrict_to(block, operand.varying))) *
+               static_cast<double>(operand.item_bytes * operand.planes());
+    }
+    return merge_ns_per_byte * bytes;
   }
 
   /// That all workers together spend.
@@ -296,32 +311,30 @@ class Blocker {
             : std::clamp(std::log2(static_cast<double>(sweep.bytes()) / cached_window_bytes) / 2,
                          0.0, 1.0);
     double time = 0;
-    double loading = 0;
-    double computing = 0;
+    double ahead = 0;
+    double queued = 0;
     for (std::size_t part = 0; part < parts.size(); ++part) {
       const auto share = share_of(sweep, part);
-      const auto& kernel = parts[part]->kernel;
+      const auto& pass = *parts[part];
       const auto tile =
-          machine_.staged ? share.step : shared_tile(kernel, share.step, machine_.threads);
+          machine_.staged ? share.step : shared_tile(pass.kernel, share.step, machine_.threads);
       const auto tiles = Grid::regular(share.step, tile).count();
       const double idling =
           static_cast<double>(round_up(tiles, machine_.threads)) / static_cast<double>(tiles);
-      double each = arithmetic_ns(*parts[part]) *
-                    (machine_.staged ? gpu_share(kernel) * machine_.threads : idling);
-      if (std::holds_alternative<ProductKernel>(kernel))
+      double each = arithmetic_ns(pass) *
+                    (machine_.staged ? gpu_share(pass.kernel) * machine_.threads : idling);
+      if (std::holds_alternative<ProductKernel>(pass.kernel))
         each *= slowdown(tile, sweep.blocks.largest_cell().back());
-      time += share.stream_ns +
-              share.elements *
-                  (each + missing * window_ns_per_byte *
-                              static_cast<double>(parts[part]->operands.back().item_bytes));
-      const bool drains = machine_.staged && parts[part]->needs_workers();
-      time += (drains ? gpu_stage_end_ns : stage_end_ns) * machine_.threads * share.elements /
-              static_cast<double>(element_count(share.step));
-      if (part < pass_.stages.size()) loading += share.stream_ns;
-      computing += share.elements * each;
+      each += missing * window_ns_per_byte * static_cast<double>(pass.operands.back().item_bytes);
+      const bool is_queued = machine_.staged && !pass.needs_workers();
+      const double end_ns = machine_.staged && !is_queued ? gpu_stage_end_ns : stage_end_ns;
+      auto& sum = is_queued ? queued : &pass != &pass_ && sweep.runs_ahead(pass) ? ahead : time;
+      sum += share.stream_ns + share.elements * each +
+             (end_ns * machine_.threads + merging_ns(pass, share.step)) * share.elements /
+                 static_cast<double>(element_count(share.step));
     }
-    // Nothing overlaps the first block's loading, or the last one's arithmetic.
-    if (sweep.overlaps) time += std::min(loading, computing) / blocks;
+    // The first block's loading overlaps nothing, and the others' does so imperfectly.
+    time += std::max(ahead, queued) + std::min(ahead, queued) * std::min(1.0, 0.25 + 1 / blocks);
     for (const auto& window : sweep.windows) {
       if (!window.sliding) continue;
       const auto kept = window.tracks[*window.sliding].spread() /

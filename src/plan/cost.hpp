@@ -6,6 +6,9 @@
 
 namespace headrace::plan {
 
+/// For the state of a task, which goes into its tally.
+constexpr double merge_ns_per_byte = 0.4;
+
 /// How an operand that is streamed meets its store.
 struct Stream {
   const Operand* operand = nullptr;

@@ -13,7 +13,7 @@ constexpr double in_place_gain = 3;
 /// The GPU's rate is measured on transcendental functions, where it is furthest ahead. A core is
 /// nearer its peak in a product, and the other kernels wait for the GPU's memory.
 constexpr double product_slowdown = 3;
-constexpr double crossing_slowdown = 10;
+constexpr double crossing_slowdown = 5;
 
 /// The seconds for which a pass keeps each resource busy. All work at once.
 struct Busy {

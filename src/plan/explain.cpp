@@ -26,6 +26,7 @@ std::string store_text(const Plan& plan, std::size_t number) {
   }
   return fmt::format("intermediate {}, {}, in {}", number, type,
                      store.place == Place::scratch ? "scratch"
+                     : store.within                ? "its place in the output"
                      : store.place == Place::host  ? "host memory"
                                                    : "device memory");
 }

@@ -35,7 +35,7 @@ Shape tile_for(const FourierKernel& kernel, const Shape& extent, int workers) {
 }
 
 double cpu_ns_per_element(const FourierKernel& kernel) {
-  return 1 + std::log2(kernel.length()) * (kernel.is_single() ? 0.2 : 0.3) *
+  return 3 + std::log2(kernel.length()) * (kernel.is_single() ? 0.4 : 0.6) *
                  (has_only_small_factors(kernel.length()) ? 1 : 5);
 }
 

@@ -23,6 +23,17 @@ enum class Form : std::uint8_t {
   second,  ///< Another, for a product that needs different parts of it on its two sides.
 };
 
+/// The first node that is no view, and how the outermost sees it.
+std::pair<NodePtr, View> under_views(NodePtr node) {
+  View view(node->shape);
+  for (; node->is_view(); node = node->arguments[0]) {
+    const auto& inner = node->arguments[0]->shape;
+    view = node->as<Select>() != nullptr ? view.select(node->as<Select>()->selection, inner)
+                                         : view.reshape(inner);
+  }
+  return {node, view};
+}
+
 class Lowerer {
  public:
   Lowerer(const std::vector<Output>& outputs, std::int64_t hoist_bytes, const Choices& choices)
@@ -73,7 +84,7 @@ class Lowerer {
     const bool flat = output.layout.chunks.empty();
     const auto store = result_.stores.size();
     result_.stores.push_back(std::move(output));
-    if (element_count(result->shape) == 0) return;
+    if (element_count(result->shape) == 0 || lodge_parts(result, store)) return;
     const auto& node = flat && result->as<Reshape>() ? result->arguments[0] : result;
     const View whole(node->shape);
     if (flat && node->as<Reduce>() != nullptr) {
@@ -81,6 +92,32 @@ class Lowerer {
     } else {
       result_.targets.push_back({node->shape, value(node, whole), {}, {store}});
     }
+  }
+
+  /// An output in memory can hold the parts of a join that are stored anyway, as the panels of a
+  /// factorisation are. That spares their memory, and the pass that would copy them.
+  bool lodge_parts(const NodePtr& result, std::size_t output) {
+    const auto [node, view] = under_views(result);
+    const auto* join = node->as<Join>();
+    const auto& parts = node->arguments;
+    if (join == nullptr || view != View(node->shape) || !result_.stores[output].layout.in_memory ||
+        choices_.kept.contains(node.get()) ||
+        std::ranges::none_of(parts,
+                             [](const NodePtr& part) { return part->as<Keep>() != nullptr; }) ||
+        std::ranges::any_of(parts, [&](const NodePtr& part) {
+          return find(part, Form::stored) || std::ranges::count(parts, part) > 1 ||
+                 part->is_one_of<Reduce, Pack>();
+        }))
+      return false;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      demand(parts[i], View(parts[i]->shape));
+      auto& store = result_.stores[store_for(parts[i], Form::stored)];
+      store.place = Place::host;
+      store.layout = {.dtype = result->dtype, .shape = parts[i]->shape, .in_memory = true};
+      store.output = result_.stores[output].output;
+      store.within = join->starts[i];
+    }
+    return true;
   }
 
   Demand& demand(const NodePtr& node, const View& view) {
@@ -141,14 +178,9 @@ class Lowerer {
   }
 
   /// The load, from an input or an intermediate, that gives all of a node.
-  std::size_t base(NodePtr node,
+  std::size_t base(const NodePtr& viewed,
                    const std::function<bool(const Layout&, const View&)>& copies = {}) {
-    View view(node->shape);
-    for (; node->is_view(); node = node->arguments[0]) {
-      const auto& inner = node->arguments[0]->shape;
-      view = node->as<Select>() != nullptr ? view.select(node->as<Select>()->selection, inner)
-                                           : view.reshape(inner);
-    }
+    const auto [node, view] = under_views(viewed);
     const auto* input = node->as<Input>();
     const bool direct = input != nullptr ? !(copies && copies(input->source->layout(), view))
                                          : node->as<Literal>() != nullptr;

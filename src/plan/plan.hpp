@@ -53,10 +53,11 @@ struct Store {
   Place place = Place::scratch;
   Layout layout{};
   expr::NodePtr origin{};  ///< What an input or intermediate holds.
-  std::size_t output = 0;  ///< Which of the request's outputs it is.
+  std::size_t output = 0;  ///< Which of the request's outputs it is, or lies in.
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
-  std::vector<Load> bases{};  ///< What the host reads in order to read or write this one.
+  std::vector<Load> bases{};      ///< What the host reads in order to read or write this one.
+  std::optional<Shape> within{};  ///< Where it lies in that output, if it has no memory of its own.
 
   /// Null unless it is an input, other than a literal.
   const Source* source() const;

@@ -40,7 +40,7 @@ Shape tile_for(const SortKernel& kernel, const Shape& extent, int /*workers*/) {
 }
 
 double cpu_ns_per_element(const SortKernel& kernel) {
-  return 1 + 0.04 * static_cast<double>(width(kernel.keys)) * std::log2(kernel.run);
+  return 2 + 0.14 * static_cast<double>(width(kernel.keys)) * std::log2(kernel.run);
 }
 
 std::vector<std::string> describe(const SortKernel& kernel, const std::vector<std::string>& names) {

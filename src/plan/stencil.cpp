@@ -129,9 +129,9 @@ double cpu_ns_per_element(const StencilKernel& kernel) {
   const auto taps = static_cast<double>(stencil.taps.size());
   if (stencil.kind == StencilKind::resample)
     return 3 + 0.1 * taps / static_cast<double>(stencil.up);
-  if (stencil.kind == StencilKind::weigh) return 0.4 + 0.08 * taps;
+  if (stencil.kind == StencilKind::weigh) return 3 + 0.35 * taps;
   const double exchanges = stencil.is_extreme() ? taps : taps * std::pow(std::log2(taps), 2) / 5;
-  return 0.2 + 0.012 * exchanges * static_cast<double>(width(kernel.input));
+  return 1 + 0.044 * exchanges * static_cast<double>(width(kernel.input));
 }
 
 std::vector<std::string> describe(const StencilKernel& kernel,

@@ -25,7 +25,6 @@ constexpr std::int64_t least_room_bytes = 256 * KiB;
 constexpr std::int64_t device_tile_bytes = 16 * MiB;
 constexpr int least_streams = 6;
 constexpr std::int64_t most_task_tiles = 512;
-constexpr double merge_ns_per_byte = 0.4;
 
 class Tiler {
  public:

@@ -23,4 +23,20 @@ std::int64_t MemorySink::write(const Shape& space, const Box& box, const std::by
   return 0;
 }
 
+MemoryPart::MemoryPart(std::byte* array, const Layout& whole, const Box& box)
+    : whole_(whole.shape),
+      layout_(memory_layout(whole.dtype, box.extent)),
+      first_(array + dot(box.start, pitches(whole_)) * width(whole.dtype)) {}
+
+std::int64_t MemoryPart::read(const Region& region, std::byte* to, std::span<std::byte> /*scratch*/,
+                              Route /*route*/) const {
+  gather(first_, Placement::dense(whole_, width(layout_.dtype)), region.parts, to);
+  return 0;
+}
+
+std::int64_t MemoryPart::write(const Shape& /*space*/, const Box& box, const std::byte* from,
+                               std::span<std::byte> scratch) {
+  return MemorySink(first_, layout_.dtype).write(whole_, box, from, scratch);
+}
+
 }  // namespace headrace::storage

@@ -35,4 +35,21 @@ class MemorySink final : public Sink {
   std::int64_t item_bytes_;
 };
 
+/// A box of a larger array, which is written in its own shape.
+class MemoryPart final : public Source, public Sink {
+ public:
+  MemoryPart(std::byte* array, const Layout& whole, const Box& box);
+
+  const Layout& layout() const override { return layout_; }
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+                    Route route) const override;
+  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
+                     std::span<std::byte> scratch) override;
+
+ private:
+  Shape whole_;
+  Layout layout_;
+  std::byte* first_;
+};
+
 }  // namespace headrace::storage

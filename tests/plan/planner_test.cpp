@@ -170,6 +170,21 @@ TEST_CASE("an intermediate goes where it fits") {
   CHECK(compute({centred}, *cpu, {.budget = {2 * MiB}}) == compute({centred}, *cpu, {}));
 }
 
+TEST_CASE("the panels of a factorisation lie in an output that is in memory") {
+  const auto factor = cholesky(Fake({300, 300}, {300, 300}).array % 7 + 5000 * eye(300));
+  SimulatedDevice device(1);
+  const Setup in_memory{.tile_bytes = 1000};
+  const Setup in_a_file{.tile_bytes = 1000, .outputs_in_place = false};
+  const auto lodged = [&](const Setup& setup) {
+    return std::ranges::count_if(plan_for({factor}, device, setup).stores,
+                                 [](const plan::Store& store) { return store.within.has_value(); });
+  };
+  CHECK(lodged(in_memory) > 2);
+  CHECK(lodged(in_a_file) == 0);
+  const auto values = compute({factor}, device, in_memory)[0];
+  CHECK(max(abs(borrow(values, DType::float64, {300, 300}) - factor)).item<double>() < 1e-12);
+}
+
 TEST_CASE("the buffers do not grow with the input") {
   const auto buffers = [](std::int64_t frames) {
     const auto x = reshape(arange(frames << 20), {frames, 1024, 1024});

@@ -89,7 +89,7 @@ NodePtr lu_by_halves(const NodePtr& a, std::int64_t panels, const Room& room) {
 /// Left-looking, so each panel is written once.
 NodePtr blocked_cholesky(const NodePtr& a, const Room& room) {
   const auto panels = square_panels(a, room);
-  if (panels.size() == 1) return factored(Factor::Kind::cholesky, a);
+  if (panels.size() == 1) return tril(factored(Factor::Kind::cholesky, a));
   Patchwork result(a->dtype, a->shape);
   std::vector<NodePtr> belows;  // What each panel has under its square.
   for (const auto& panel : panels) {
