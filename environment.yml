@@ -19,6 +19,7 @@ dependencies:
   - liblzf
   - libopenblas
   - lz4-c
+  - nanobind
   - netcdf4
   - ninja
   - nlohmann_json
@@ -28,5 +29,6 @@ dependencies:
   - scipy
   - sleef
   - tbb-devel
+  - tqdm
   - xarray
   - zstd

@@ -7,7 +7,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # The public headers that hold only plain types, which every module may use.
-VOCABULARY = {"attribute.hpp", "error.hpp", "inspect.hpp", "options.hpp", "text.hpp", "types.hpp"}
+VOCABULARY = {
+    f"{name}.hpp" for name in ("attribute", "error", "inspect", "options", "text", "tile", "types")
+}
 LIBRARIES = {
     "fmt": r"fmt/",
     "HDF5": r"hdf5|H5",

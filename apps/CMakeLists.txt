@@ -7,7 +7,16 @@ target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It 
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(headrace_command PROPERTIES
   OUTPUT_NAME headrace INSTALL_RPATH "$ORIGIN/${to_libraries}" INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS headrace_command)
 
-add_executable(headrace-demo demo/demo.cpp)
-target_link_libraries(headrace-demo PRIVATE headrace::headrace)
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(headrace-demo demo/demo.cpp)
+  target_link_libraries(headrace-demo PRIVATE headrace::headrace)
+  # Only so that clang-tidy and editors know how to read the examples.
+  add_library(headrace_examples OBJECT EXCLUDE_FROM_ALL examples/first.cpp examples/kernels.cu)
+  set_source_files_properties(examples/kernels.cu PROPERTIES LANGUAGE CXX)
+  target_link_libraries(headrace_examples PRIVATE headrace::headrace)
+endif()
+
+if(HEADRACE_PYTHON)
+  add_subdirectory(python)
+endif()

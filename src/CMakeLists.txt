@@ -21,10 +21,11 @@ set(loop_objects "")
 foreach(target IN LISTS loop_targets)
   add_library(headrace_${target} OBJECT cpu/loops.cpp)
   target_link_libraries(headrace_${target} PRIVATE headrace_settings)
-  target_compile_definitions(headrace_${target} PRIVATE HR_TARGET=${target})
+  list(JOIN ${target}_flags " " flags_text)
+  target_compile_definitions(headrace_${target} PRIVATE HR_TARGET=${target} HR_TARGET_FLAGS="${flags_text}")
   target_compile_options(headrace_${target} PRIVATE
     ${loop_optimisation} -fno-math-errno -fno-trapping-math
-    -fvisibility=hidden -Wno-ignored-attributes ${${target}_flags})
+    -Wno-ignored-attributes ${${target}_flags})
   list(APPEND loop_objects $<TARGET_OBJECTS:headrace_${target}>)
 endforeach()
 
@@ -58,18 +59,17 @@ if(HEADRACE_SANITIZE MATCHES thread)
   target_compile_definitions(headrace_objects PRIVATE HR_TSAN)
 endif()
 
+# The compilers that run while a program does get these files as string literals.
+file(GLOB embedded RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.inc)
+foreach(file IN LISTS embedded)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT generated/${name}.text CONTENT "R\"text(@text@)text\"\n" @ONLY)
+endforeach()
+target_include_directories(headrace_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(headrace_has_cuda)
-  # NVRTC gets these files as string literals.
-  foreach(file ops/numbers.inc ops/complex.inc ops/math.inc ops/random.inc ops/reducers.inc
-               core/parcel.inc cuda/fused_kernel.inc cuda/decode_kernel.inc ops/edges.inc cuda/group_kernel.inc
-               cuda/window_kernel.inc cuda/stencil_kernel.inc cuda/scan_kernel.inc cuda/sort_kernel.inc
-               cuda/fourier_kernel.inc)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    file(READ ${file} text)
-    cmake_path(GET file FILENAME name)
-    file(CONFIGURE OUTPUT generated/${name}.text CONTENT "R\"text(@text@)text\"\n" @ONLY)
-  endforeach()
-  target_include_directories(headrace_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(headrace_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(headrace_objects PRIVATE HEADRACE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
@@ -87,10 +87,14 @@ add_dependencies(headrace_internals headrace_front headrace_objects)
 add_library(headrace SHARED ${objects})
 add_library(headrace::headrace ALIAS headrace)
 target_link_libraries(headrace PRIVATE headrace_settings)
-target_include_directories(headrace PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_include_directories(headrace PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(headrace PUBLIC cxx_std_20)
-set_target_properties(headrace PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
-
-install(TARGETS headrace)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
+target_link_options(headrace PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(headrace PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+# Source keeps working with later releases, but must be compiled again. A wheel cannot hold links.
+if(NOT SKBUILD)
+  set_target_properties(headrace PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()

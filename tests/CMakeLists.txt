@@ -14,6 +14,7 @@ target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest
 headrace_unite(headrace-tests)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+set(CMAKE_CXX_VISIBILITY_PRESET default)  # These two are there to be found.
 add_library(headrace_faults MODULE faults/faults.cpp)
 target_compile_options(headrace_faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 if(headrace_has_cuda)
@@ -43,4 +44,12 @@ if(headrace_has_cuda)
 endif()
 add_suite(command ${Python3_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/command)
 set_tests_properties(command PROPERTIES COST 100)  # The longest start first.
+if(NOT HEADRACE_SANITIZE)
+  add_suite(package ${Python3_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  set_tests_properties(package PROPERTIES COST 50)
+endif()
+if(HEADRACE_PYTHON)
+  add_suite(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+            ${Python3_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+endif()
 add_suite(docs ${CMAKE_COMMAND} -E compare_files ${PROJECT_BINARY_DIR}/functions.md ${PROJECT_SOURCE_DIR}/docs/functions.md)

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 namespace expr {
@@ -103,6 +104,21 @@ Array borrow(const T* data, const Shape& shape) {
   return borrow(std::as_bytes(std::span(data, count)), dtype_of<T>(), shape);
 }
 
+/// The same in general.
+struct Loan {
+  const void* data = nullptr;  ///< The element at index 0.
+  DType dtype = DType::float64;
+  Shape shape{};
+  Shape strides{};  ///< In elements: those of any slice or transpose. By default C order.
+  /// Whether it is a device pointer. A run first waits for all that is queued on that GPU.
+  bool on_gpu = false;
+  std::shared_ptr<const void> owner{};  ///< It is kept for as long as any array needs the memory.
+};
+Array borrow(const Loan& loan);
+
+/// For a result that is to stay on a GPU, in a program that has no other use for CUDA.
+std::shared_ptr<void> allocate_on_gpu(std::size_t bytes, int ordinal = 0);
+
 /// NumPy's `array([...])`, of numbers or of arrays of one shape.
 Array array(const std::vector<Array>& items, std::optional<DType> dtype = {});
 Array full(const Shape& shape, const Array& value, std::optional<DType> dtype = {});
@@ -165,3 +181,4 @@ Array& operator*=(Array& a, const Array& b);
 Array& operator/=(Array& a, const Array& b);
 
 }  // namespace headrace
+#pragma GCC visibility pop

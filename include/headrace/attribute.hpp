@@ -4,6 +4,7 @@
 #include <headrace/types.hpp>
 #include <map>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 struct Attribute {
@@ -45,3 +46,4 @@ struct Attribute {
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <headrace/engine.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 struct BenchOptions {
@@ -60,3 +61,4 @@ struct Benchmark {
 Benchmark bench(const BenchOptions& options = {});
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <headrace/array.hpp>
 #include <stop_token>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 /// Whatever is left empty or zero comes from the environment variable beside it, if that is set,
@@ -52,6 +53,8 @@ class Output {
   Output(Array array, std::filesystem::path file, std::string dataset, SaveOptions options = {});
   /// Host memory of exactly the array's size, in C order. It may not overlap an input.
   Output(Array array, std::span<std::byte> memory);
+  /// The same for a device pointer. A run first waits for all that is queued on that GPU.
+  static Output on_gpu(Array array, void* data, std::size_t bytes);
 
  private:
   friend class Destinations;
@@ -63,6 +66,7 @@ class Output {
   std::string dataset_;
   SaveOptions options_;
   std::optional<std::span<std::byte>> memory_;
+  bool on_gpu_ = false;
   Sink* sink_ = nullptr;
 };
 
@@ -111,7 +115,8 @@ class Engine {
   /// Either every file gets its outputs, complete, or this throws and all stay as they were.
   Report run(const std::vector<Output>& outputs, const RunOptions& options = {});
 
-  /// The plan in words. It writes nothing, and reads no values but coordinates.
+  /// The plan in words. It writes nothing, and reads no values but coordinates. An output's
+  /// host memory may have a null address.
   std::string explain(const std::vector<Output>& outputs);
 
  private:
@@ -138,3 +143,4 @@ Report save(const Array& array, const std::filesystem::path& file, const std::st
             const SaveOptions& options = {});
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 /// The base of everything that Headrace throws. A message names the thing, the cause and, where
@@ -36,3 +37,4 @@ class Cancelled : public Error {
 };
 
 }  // namespace headrace
+#pragma GCC visibility pop

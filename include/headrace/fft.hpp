@@ -4,6 +4,7 @@
 #include <headrace/array.hpp>
 #include <headrace/options.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 Array fft(const Array& x, const FftOptions& options = {});
@@ -31,3 +32,4 @@ Array hanning(std::int64_t count);
 Array hamming(std::int64_t count);
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <headrace/array.hpp>
 #include <headrace/options.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace::ndimage {
 
 // With one axis in their options, these are SciPy's functions whose names end in 1d.
@@ -54,3 +55,4 @@ Array resample_poly(const Array& x, std::int64_t up, std::int64_t down,
                     const ResampleOptions& options = {});
 
 }  // namespace headrace::signal
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <headrace/filters.hpp>
 #include <headrace/functions.hpp>
 #include <headrace/inspect.hpp>
+#include <headrace/kernels.hpp>
 #include <headrace/layout.hpp>
 #include <headrace/linalg.hpp>
 #include <headrace/program.hpp>

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <headrace/attribute.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 struct DatasetInfo {
@@ -42,3 +43,4 @@ std::vector<Finding> inspect_machine();
 std::string_view version();
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <headrace/engine.hpp>
 #include <headrace/options.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 Array transpose(const Array& x, const Axes& axes = {});
@@ -31,3 +32,4 @@ Array cumprod(const Array& x, std::optional<std::int64_t> axis = {},
               std::optional<DType> dtype = {});
 
 }  // namespace headrace
+#pragma GCC visibility pop

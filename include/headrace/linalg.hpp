@@ -6,6 +6,7 @@
 #include <headrace/engine.hpp>
 #include <headrace/options.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 Array matmul(const Array& a, const Array& b);
@@ -72,3 +73,4 @@ Eigh eigh(const Array& a, Triangle triangle = Triangle::lower);
 Array eigvalsh(const Array& a, Triangle triangle = Triangle::lower);
 
 }  // namespace headrace
+#pragma GCC visibility pop

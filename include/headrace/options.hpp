@@ -4,6 +4,7 @@
 
 #include <headrace/types.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 /// What lies beyond the end of an axis that holds a b c d.
@@ -133,3 +134,4 @@ struct FftnOptions {
 };
 
 }  // namespace headrace
+#pragma GCC visibility pop

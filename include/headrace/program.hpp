@@ -4,6 +4,7 @@
 #include <headrace/engine.hpp>
 #include <map>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 namespace parse {
@@ -39,3 +40,4 @@ class Program {
 };
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <headrace/array.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace::random {
 
 Array uniform(const Array& low, const Array& high, const RandomOptions& options = {});
@@ -16,3 +17,4 @@ Array poisson(const Array& lam, const RandomOptions& options = {});
 Array integers(const Array& low, const Array& high, const RandomOptions& options = {});
 
 }  // namespace headrace::random
+#pragma GCC visibility pop

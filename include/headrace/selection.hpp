@@ -5,6 +5,7 @@
 #include <headrace/engine.hpp>
 #include <headrace/options.hpp>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 Array sort(const Array& x, std::optional<std::int64_t> axis = -1);
@@ -81,3 +82,4 @@ Array day(const Array& time);
 Array dayofyear(const Array& time);
 
 }  // namespace headrace
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 /// Reads "512MiB", "2G" (binary) or "1.5 GB" (decimal), in any letter case. Throws ProgramError.
@@ -17,3 +18,4 @@ std::string format_bytes(std::uint64_t bytes);
 std::string printable(std::string_view text);
 
 }  // namespace headrace
+#pragma GCC visibility pop

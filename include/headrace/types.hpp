@@ -14,6 +14,7 @@
 #include <variant>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace headrace {
 
 enum class DType : std::uint8_t {
@@ -118,3 +119,4 @@ struct Tolerance {
 };
 
 }  // namespace headrace
+#pragma GCC visibility pop

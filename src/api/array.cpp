@@ -13,7 +13,6 @@
 #include "expr/views.hpp"
 #include "storage/glob.hpp"
 #include "storage/hdf5/input.hpp"
-#include "storage/memory.hpp"
 
 namespace headrace {
 namespace {
@@ -67,19 +66,6 @@ Array open_files(const std::vector<std::filesystem::path>& files, std::string_vi
 }
 
 Array decode_cf(const Array& x) { return wrap(expr::decode_cf(node_of(x))); }
-
-Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
-  expr::check_shape(shape);
-  if (std::ssize(bytes) != element_count(shape) * width(dtype)) {
-    fail<ProgramError>("{} bytes are not an array of {} {}", bytes.size(), to_string(dtype),
-                       to_string(shape));
-  }
-  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(dtype)) != 0) {
-    fail<ProgramError>("the memory is not aligned for {}", to_string(dtype));
-  }
-  return wrap(
-      expr::input(std::make_shared<storage::MemorySource>(bytes.data(), dtype, std::move(shape))));
-}
 
 Array array(const std::vector<Array>& items, std::optional<DType> dtype) {
   return wrap(expr::stack(nodes_of(items), {std::ssize(items)}, dtype));

@@ -27,6 +27,29 @@ std::int64_t bounded(std::uint64_t bytes) {
   return static_cast<std::int64_t>(std::min(bytes, most_bytes));
 }
 
+/// What settles `auto` without an estimate.
+struct Ties {
+  explicit Ties(const std::vector<plan::Output>& outputs) {
+    std::vector<expr::NodePtr> roots;
+    for (const auto& output : outputs) {
+      roots.push_back(output.node);
+      gpu_memory = gpu_memory || output.layout.gpu == 0;
+    }
+    for (const auto& node : expr::in_dependency_order(roots)) {
+      if (const auto* input = node->as<expr::Input>())
+        gpu_memory = gpu_memory || input->source->layout().gpu == 0;
+      if (const auto* custom = node->as<expr::Custom>()) {
+        cpu_code = cpu_code || !custom->code->kernel.cuda;
+        gpu_code = gpu_code || !custom->code->kernel.cpu;
+      }
+    }
+  }
+
+  bool gpu_memory = false;
+  bool cpu_code = false;  ///< Whether some of a user's code is only for that device.
+  bool gpu_code = false;
+};
+
 std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine) {
   return machine.budget.host - plan.buffers.host - plan.intermediates.host;
 }
@@ -48,7 +71,7 @@ Backends::Backends(const EngineOptions& options, GpuAccess access)
     : options_(options),
       access_(std::move(access)),
       measured_(load_rates(options.cache)),
-      cpu_(cpu::make_device()) {}
+      cpu_(cpu::make_device(*cpu::supported_targets().front(), options.cache)) {}
 
 const plan::Machine& Backends::host() {
   // Asking the system what is free takes longer than a small run does.
@@ -70,6 +93,7 @@ const plan::Machine& Backends::host() {
 plan::Machine Backends::with_gpu(std::int64_t default_budget) const {
   auto machine = host_;
   machine.staged = true;
+  machine.gpu = cuda_ordinal(options_.device).value_or(0);
   if (machine.budget.device == 0) machine.budget.device = default_budget;
   machine.workspace_bytes = access_.workspace_bytes;
   machine.decoder_bytes = access_.decoder_bytes;
@@ -89,21 +113,30 @@ Placement Backends::to_explain(const std::vector<plan::Output>& outputs) {
 }
 
 Placement Backends::place(const Request& request) {
-  if (cuda_ordinal(options_.device)) {
+  const Ties ties(request.outputs);
+  const bool is_free = options_.device == "auto" && !ties.cpu_code;
+  if (cuda_ordinal(options_.device) || (is_free && (ties.gpu_code || ties.gpu_memory))) {
     auto placement = on_gpu(request, gpu_ ? std::nullopt : sketch_for(request));
-    placement.reason = "as asked";
+    placement.reason = !is_free        ? "as asked"
+                       : ties.gpu_code ? "which your code is for"
+                                       : "whose memory it uses";
     return placement;
   }
   auto placement = on_cpu(request);
   const double to_beat = gpu_margin * seconds_of(placement.plan);
-  placement.reason =
-      options_.device == "cpu" ? "as asked" : "which is done before a GPU would have started";
+  placement.reason = options_.device == "cpu" ? "as asked"
+                     : !is_free               ? "which your code is for"
+                                              : "which is done before a GPU would have started";
   const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
-  if (options_.device == "auto" && to_beat > overhead) {
+  if (is_free && to_beat > overhead) {
     try {
       access_.require_driver();
       if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {
+        const bool was_open = gpu_.has_value();
         auto faster = on_gpu(request, sketch);
+        // Opening it would have found out whether the plan's libraries are installed.
+        for (std::size_t i = 0; was_open && i < faster.plan.passes.size(); ++i)
+          exec::Prepared(faster.plan.passes[i], *gpu_->device);
         faster.reason = "which should finish first";
         // Its memory may allow less than the sketch took for granted. But it has started by now.
         if (seconds_of(faster.plan) - overhead < to_beat) return faster;

@@ -6,6 +6,7 @@
 
 #include "api/access.hpp"
 #include "core/errors.hpp"
+#include "cuda/device.hpp"
 #include "exec/pools.hpp"
 #include "expr/elementwise.hpp"
 #include "storage/mapping.hpp"
@@ -46,6 +47,12 @@ Output::Output(Array array, fs::path file, std::string dataset, SaveOptions opti
 Output::Output(Array array, std::span<std::byte> memory)
     : array_(std::move(array)), memory_(memory) {}
 
+Output Output::on_gpu(Array array, void* data, std::size_t bytes) {
+  Output output(std::move(array), {static_cast<std::byte*>(data), bytes});
+  output.on_gpu_ = true;
+  return output;
+}
+
 Output::Output(Array array, Sink& sink, fs::path scratch)
     : array_(std::move(array)), file_(std::move(scratch)), sink_(&sink) {}
 
@@ -54,23 +61,32 @@ Destinations::Destinations(const std::vector<Output>& outputs) {
     const auto& node = roots_.emplace_back(expr::as_array(node_of(output.array_)));
     expr::require_usable(*node);
     if (output.sink_ != nullptr) {
-      memories_.push_back({node, {}, {nullptr, node->dtype}, output.sink_});
+      auto layout = storage::memory_layout(node->dtype, node->shape);
+      layout.in_memory = output.sink_->mutable_data() != nullptr;
+      memories_.push_back({node, {}, layout, {std::shared_ptr<void>(), output.sink_}});
       scratch_ = output.file_;
     } else {
-      output.memory_ ? add_memory(node, *output.memory_) : add_dataset(node, output);
+      output.memory_ ? add_memory(node, *output.memory_, output.on_gpu_)
+                     : add_dataset(node, output);
     }
   }
   check_overlaps();
 }
 
-void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> bytes) {
+void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> bytes, bool on_gpu) {
   if (std::ssize(bytes) != element_count(node->shape) * width(node->dtype) ||
       reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(node->dtype)) != 0) {
     fail<ProgramError>("an array of {} {} needs {} aligned bytes, and was given {}",
                        to_string(node->dtype), to_string(node->shape),
                        element_count(node->shape) * width(node->dtype), bytes.size());
   }
-  memories_.push_back({node, bytes, {bytes.data(), node->dtype}});
+  if (on_gpu && !bytes.empty()) {
+    const auto lent = cuda::lent(bytes, node->dtype, node->shape, {});
+    lent->check_unchanged();
+    return memories_.push_back({node, bytes, lent->layout(), lent});
+  }
+  memories_.push_back({node, bytes, storage::memory_layout(node->dtype, node->shape),
+                       std::make_shared<storage::MemorySink>(bytes.data(), node->dtype)});
 }
 
 void Destinations::add_dataset(const expr::NodePtr& node, const Output& output) {
@@ -102,10 +118,10 @@ void Destinations::check_overlaps() const {
   std::vector<std::span<const std::byte>> taken;
   for (const auto& node : expr::in_dependency_order(roots_)) {
     const auto* input = node->as<expr::Input>();
-    if (input == nullptr || input->source->data() == nullptr) continue;
-    taken.emplace_back(input->source->data(), element_count(node->shape) * width(node->dtype));
+    if (input != nullptr) taken.push_back(input->source->memory());
   }
   for (const auto& memory : memories_) {
+    if (memory.bytes.data() == nullptr) continue;
     if (std::ranges::any_of(taken, [&](auto other) { return overlap(memory.bytes, other); })) {
       fail<ProgramError>("an output's memory overlaps that of an input or of another output");
     }
@@ -122,6 +138,10 @@ bool Destinations::includes(const fs::path& file) const {
 }
 
 void Destinations::claim(const RunOptions& options) {
+  for (const auto& memory : memories_) {
+    if (memory.bytes.data() == nullptr && !memory.bytes.empty())
+      throw ProgramError("an output's address is null");
+  }
   // All runs claim in one order, so no two can wait for each other.
   std::map<fs::path, File*> in_order;
   for (auto& file : files_) in_order[file.identity] = &file;
@@ -179,12 +199,7 @@ void Destinations::record_settings(const std::string& settings) {
 std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
   std::vector<plan::Output> planned;
   planned.reserve(roots_.size());
-  for (const auto& memory : memories_) {
-    planned.push_back(
-        {memory.node, storage::memory_layout(memory.node->dtype, memory.node->shape)});
-    if (memory.other != nullptr)
-      planned.back().layout.in_memory = memory.other->mutable_data() != nullptr;
-  }
+  for (const auto& memory : memories_) planned.push_back({memory.node, memory.layout});
   // One thread is several times slower through a mapping, and each needs room for its pages.
   const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
                              machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
@@ -201,8 +216,7 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
 std::vector<Sink*> Destinations::open(const std::stop_token& stop) {
   std::vector<Sink*> sinks;
   sinks.reserve(roots_.size());
-  for (auto& memory : memories_)
-    sinks.push_back(memory.other != nullptr ? memory.other : &memory.sink);
+  for (auto& memory : memories_) sinks.push_back(memory.sink.get());
   for (auto& file : files_) {
     std::vector<storage::hdf5::OutputDataset> datasets(file.datasets.size());
     std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);

@@ -38,8 +38,8 @@ class Destinations {
   struct Memory {
     expr::NodePtr node;
     std::span<std::byte> bytes;
-    storage::MemorySink sink;
-    Sink* other = nullptr;  ///< Takes its place, for what is computed ahead.
+    Layout layout;
+    std::shared_ptr<Sink> sink;
   };
 
   struct File {
@@ -52,7 +52,7 @@ class Destinations {
     std::unique_ptr<storage::hdf5::OutputFile> open{};
   };
 
-  void add_memory(const expr::NodePtr& node, std::span<std::byte> bytes);
+  void add_memory(const expr::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);
   void add_dataset(const expr::NodePtr& node, const Output& output);
   void check_overlaps() const;
   void check_inputs_among_files() const;

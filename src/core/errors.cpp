@@ -6,6 +6,7 @@
 #include <cctype>
 #include <numeric>
 #include <span>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -47,6 +48,16 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
     }
   }
   return hint;
+}
+
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  std::istringstream stream{std::string(text)};
+  for (std::string line; std::getline(stream, line);) {
+    std::ranges::replace(line, '\t', ' ');
+    lines += (lines.empty() ? "" : "\n") + printable(line);
+  }
+  return lines;
 }
 
 std::string lower_case(std::string_view text) {

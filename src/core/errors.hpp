@@ -19,6 +19,9 @@ template <class E, class... Args>
 /// "; did you mean 'sqrt'?" for the candidate nearest to a misspelt name, or "" if none is near.
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
 
+/// `printable` of each line, with tabs as spaces.
+std::string printable_lines(std::string_view text);
+
 /// Of ASCII letters only.
 std::string lower_case(std::string_view text);
 

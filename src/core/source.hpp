@@ -20,8 +20,9 @@ struct Layout {
   /// If not 0, a write of less than this costs nearly as much as one of this size.
   std::int64_t page_bytes = 0;
   bool in_memory = false;
-  std::string label{};   ///< "run.h5:/t", printable.
-  std::string method{};  ///< How the bytes move, for `--explain`.
+  std::optional<int> gpu{};  ///< The one in whose memory it is instead.
+  std::string label{};       ///< "run.h5:/t", printable.
+  std::string method{};      ///< How the bytes move, for `--explain`.
   /// How many even stretches of an output can be written without taking turns.
   std::int64_t files = 1;
   std::optional<Coding> coding{};  ///< If a device may be able to decode its chunks.
@@ -37,8 +38,8 @@ class Source {
   virtual ~Source() = default;
 
   virtual const Layout& layout() const = 0;
-  /// The array in C order, if the layout is in memory.
-  virtual const std::byte* data() const { return nullptr; }
+  /// The array in C order, up to its last element that may be read, if it is in any memory.
+  virtual std::span<const std::byte> memory() const { return {}; }
   /// Fills the region's places in `to`, and no others, in this machine's byte order. Returns how
   /// many stored bytes that read.
   virtual std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
@@ -60,7 +61,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  /// The array in C order, if it is in memory.
+  /// The array in C order, if it is in any memory.
   virtual std::byte* mutable_data() { return nullptr; }
   /// Writes a box of the array, regarded as having the shape `space`, and returns how many bytes
   /// that stored. A chunked array takes only its own shape, and only whole chunks.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "cpu/custom.hpp"
 #include "cpu/factor.hpp"
 #include "cpu/fourier.hpp"
 #include "cpu/fused.hpp"
@@ -48,7 +49,8 @@ struct Stream final : exec::Stream {
 
 class Device final : public exec::Device {
  public:
-  explicit Device(const Target& target) : target_(target) {}
+  Device(const Target& target, std::filesystem::path cache)
+      : target_(target), cache_(std::move(cache)) {}
 
   std::string name() const override { return "cpu"; }
   bool staged() const override { return false; }
@@ -65,7 +67,9 @@ class Device final : public exec::Device {
     return build(kernel)->workspace_bytes();
   }
   std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override {
-    return build(kernel);
+    auto executable = build(kernel);
+    executable->link(cache_);
+    return executable;
   }
 
  private:
@@ -74,12 +78,13 @@ class Device final : public exec::Device {
   }
 
   const Target& target_;
+  std::filesystem::path cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<exec::Device> make_device(const Target& target) {
-  return std::make_unique<Device>(target);
+std::unique_ptr<exec::Device> make_device(const Target& target, std::filesystem::path cache) {
+  return std::make_unique<Device>(target, std::move(cache));
 }
 
 }  // namespace headrace::cpu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "exec/device.hpp"
 
 namespace headrace::cpu {
@@ -8,6 +10,8 @@ namespace headrace::cpu {
 class Executable : public exec::Executable {
  public:
   virtual std::int64_t workspace_bytes() const = 0;
+  /// What is left to do before it can run, and that planning can do without.
+  virtual void link(const std::filesystem::path& /*cache*/) {}
   virtual void run(const exec::Launch& launch) const = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include "core/copy.hpp"
+#include "cpu/compiler.hpp"
 #include "cpu/crossing.hpp"
 
 namespace headrace::cpu {
@@ -52,6 +53,7 @@ struct Step {
   plan::Instruction instruction;
   std::int64_t item_bytes = 0;
   MapLoop loop = nullptr;
+  UserLoop user_loop = nullptr;
   std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a block.
   std::vector<std::size_t> writes{};
   std::vector<Folding> folds{};
@@ -65,7 +67,8 @@ class Interpreter final : public Executable {
       if (instruction.code == Code::reinterpret) {
         const auto bits = make_dtype(Kind::unsigned_integer, item_bytes(instruction.dtype)).value();
         step.loop = target.cast(bits, bits);
-      } else if (instruction.code == Code::cast || instruction.code == Code::apply) {
+      } else if (instruction.code == Code::cast ||
+                 (instruction.code == Code::apply && instruction.function->user == nullptr)) {
         const DType argument = kernel.tape[instruction.arguments.back()].dtype;
         step.loop = instruction.code == Code::cast
                         ? target.cast(argument, instruction.dtype)
@@ -87,6 +90,14 @@ class Interpreter final : public Executable {
         static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / register_bytes_));
     block_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
                       round_up(element_count(kernel.domain), 64));
+  }
+
+  void link(const std::filesystem::path& cache) override {
+    for (auto& step : steps_) {
+      if (const auto* function = step.instruction.function;
+          function != nullptr && function->user != nullptr)
+        step.user_loop = compile(*function->user, target_, cache);
+    }
   }
 
   std::int64_t workspace_bytes() const override { return register_bytes_ * block_; }
@@ -206,6 +217,11 @@ class Interpreter final : public Executable {
       target_.crossing->search(key_bytes)(out, table.data, table.across,
                                           values[instruction.arguments[0]], block.count(),
                                           instruction.code == Code::search_right);
+    } else if (step.user_loop != nullptr) {
+      std::vector<const std::byte*> arguments(instruction.arguments.size());
+      std::ranges::transform(instruction.arguments, arguments.begin(),
+                             [&](std::size_t i) { return values[i]; });
+      step.user_loop(out, arguments.data(), block.count());
     } else {
       const auto& arguments = instruction.arguments;
       step.loop(out, values[arguments.front()], values[arguments[arguments.size() / 2]],

@@ -77,6 +77,7 @@ namespace headrace::cpu {
 extern const Target HR_TARGET;
 const Target HR_TARGET{
     .name = HR_NAME_OF(HR_TARGET),
+    .flags = HR_TARGET_FLAGS,
     .function = ops::HR_TARGET::map_for,
     .fold = ops::HR_TARGET::fold_for,
     .cast = ops::HR_TARGET::cast_for,

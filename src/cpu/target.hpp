@@ -28,6 +28,7 @@ struct CrossingLoops;
 
 struct Target {
   const char* name;
+  const char* flags;  ///< That it was compiled with.
   /// These take the number of a row of functions.def or reductions.def.
   MapLoop (*function)(std::size_t row, DType computed);
   FoldLoop (*fold)(std::size_t row, DType element);

@@ -22,6 +22,14 @@ std::unique_ptr<exec::Device> make_device(const Settings& /*settings*/) {
   throw ResourceError(reason);
 }
 
+std::shared_ptr<Lent> lent(std::span<const std::byte> /*memory*/, DType /*dtype*/, Shape /*shape*/,
+                           std::shared_ptr<const void> /*owner*/) {
+  throw ResourceError(reason);
+}
+std::shared_ptr<void> allocate(int /*ordinal*/, std::int64_t /*bytes*/) {
+  throw ResourceError(reason);
+}
+
 std::vector<Finding> inspect() { return {{"CUDA", false, reason}}; }
 
 }  // namespace headrace::cuda

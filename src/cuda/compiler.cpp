@@ -10,19 +10,18 @@
 #include <span>
 
 #include "core/errors.hpp"
-#include "cuda/disk_cache.hpp"
+#include "exec/disk_cache.hpp"
 #include "exec/library.hpp"
+#include "ops/source.hpp"
 
 namespace headrace::cuda {
 namespace {
 
 // clang-format off
-constexpr std::string_view prelude =
+constexpr std::string_view macros =
     "#define HR_INLINE __device__ inline\n"
-    "#define HR_UNROLLED _Pragma(\"unroll\")\n"
-#include "generated/numbers.inc.text"
-#include "generated/complex.inc.text"
-#include "generated/math.inc.text"
+    "#define HR_UNROLLED _Pragma(\"unroll\")\n";
+constexpr std::string_view prelude =
 #include "generated/random.inc.text"
 #include "generated/reducers.inc.text"
 #include "generated/edges.inc.text"
@@ -72,8 +71,12 @@ std::string run_compiler(const std::string& source, std::span<const char* const>
   };
   if (api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
       NVRTC_SUCCESS) {
-    fail<ResourceError>("NVRTC cannot compile a kernel; --device cpu needs no compiler:\n{}",
-                        fetch(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog).c_str());
+    const auto log =
+        printable_lines(fetch(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog).c_str());
+    // Only a user's own text has such a directive.
+    if (source.find("\n#line ") != std::string::npos)
+      fail<ProgramError>("a function does not compile for the GPU:\n{}", log);
+    fail<ResourceError>("NVRTC cannot compile a kernel; --device cpu needs no compiler:\n{}", log);
   }
   return fetch(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
 }
@@ -111,12 +114,10 @@ std::string compile(const std::string& source, int architecture,
   // Without contraction, a * b + c rounds twice, as it does in NumPy and on the CPU.
   const std::array options{target.c_str(), "--std=c++17", "--fmad=false",
                            "--device-as-default-execution-space"};
-  const auto text = fmt::format("// NVRTC {} {}\n{}{}", compiler_version(), fmt::join(options, " "),
-                                prelude, source);
-  if (auto cached = load_cached(cache, text)) return *cached;
-  auto code = run_compiler(text, options);
-  save_cached(cache, text, code);
-  return code;
+  const auto text =
+      fmt::format("// NVRTC {} {}\n{}{}{}{}", compiler_version(), fmt::join(options, " "), macros,
+                  ops::scalar_source(), prelude, source);
+  return exec::cached(cache, text, [&] { return run_compiler(text, options); });
 }
 
 }  // namespace headrace::cuda

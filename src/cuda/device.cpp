@@ -1,20 +1,17 @@
 #include "cuda/device.hpp"
 
-#include <bit>
-
 #include "core/errors.hpp"
 #include "cuda/algebra.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode.hpp"
 #include "cuda/fused.hpp"
+#include "cuda/memory.hpp"
 #include "cuda/nvcomp.hpp"
 #include "cuda/vendor.hpp"
 #include "cuda/windowed.hpp"
 
 namespace headrace::cuda {
 namespace {
-
-CUdeviceptr on_device(const std::byte* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 class Event final : public exec::Event {
  public:
@@ -59,20 +56,7 @@ class Stream final : public exec::Stream {
   }
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
             std::int64_t pitch) override {
-    if (rows == 1 || pitch > std::numeric_limits<std::int32_t>::max()) {
-      for (std::int64_t at = 0; at < rows * pitch; at += pitch)
-        context_.call("copy", &Driver::cuMemcpyDtoDAsync, on_device(to + at), on_device(from + at),
-                      bytes, stream_);
-      return;
-    }
-    CUDA_MEMCPY2D copy{};
-    copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-    copy.srcDevice = on_device(from);
-    copy.dstDevice = on_device(to);
-    copy.srcPitch = copy.dstPitch = pitch;
-    copy.WidthInBytes = bytes;
-    copy.Height = rows;
-    context_.call("copy", &Driver::cuMemcpy2DAsync, &copy, stream_);
+    copy_rows(context_, stream_, from, to, bytes, {rows, pitch, pitch});
   }
   void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
     static_cast<const Executable&>(kernel).launch(stream_, launch);
@@ -108,13 +92,7 @@ class Device final : public exec::Device {
     return static_cast<std::int64_t>(free);
   }
 
-  exec::Buffer allocate(std::int64_t bytes) override {
-    CUdeviceptr address = 0;
-    context_.call(fmt::format("allocate {}", format_bytes(bytes)), &Driver::cuMemAlloc, &address,
-                  bytes);
-    return {std::bit_cast<std::byte*>(address),
-            [this](std::byte* memory) { context_.attempt(&Driver::cuMemFree, on_device(memory)); }};
-  }
+  exec::Buffer allocate(std::int64_t bytes) override { return allocate_in(context_, bytes); }
 
   /// Registering huge pages is several times faster than having the driver allocate.
   exec::Buffer allocate_host(std::int64_t bytes) override {

@@ -29,6 +29,13 @@ exec::Profiler attached_profiler();
 /// for its context.
 std::unique_ptr<exec::Device> make_device(const Settings& settings);
 
+/// A packed array in a GPU's memory that someone else owns. It is not empty.
+class Lent : public Source, public Sink {};
+/// Throws ProgramError if the memory is not a GPU's.
+std::shared_ptr<Lent> lent(std::span<const std::byte> memory, DType dtype, Shape shape,
+                           std::shared_ptr<const void> owner);
+std::shared_ptr<void> allocate(int ordinal, std::int64_t bytes);
+
 /// Gives the joules that the GPU has used so far. Throws ResourceError if it does not count them.
 std::function<double()> energy_meter(int ordinal);
 

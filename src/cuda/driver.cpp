@@ -38,7 +38,7 @@ Gpu::Gpu(int ordinal) {
   const auto& api = driver();
   int count = 0;
   api.check(api.cuDeviceGetCount(&count), "count the GPUs");
-  if (ordinal >= count)
+  if (ordinal < 0 || ordinal >= count)
     fail<ResourceError>("there is no cuda:{}: this machine shows {} GPU(s)", ordinal, count);
   api.check(api.cuDeviceGet(&device, ordinal), "find the GPU");
   const auto attribute = [&](CUdevice_attribute which) {

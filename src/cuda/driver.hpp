@@ -28,6 +28,10 @@ struct Driver {
   HR_LOADED(cuDevicePrimaryCtxRelease);
   HR_LOADED(cuCtxPushCurrent);
   HR_LOADED(cuCtxPopCurrent);
+  HR_LOADED(cuCtxSynchronize);
+  HR_LOADED(cuPointerGetAttribute);
+  HR_LOADED(cuMemcpyHtoD);
+  HR_LOADED(cuMemcpyDtoH);
   HR_LOADED(cuMemGetInfo);
   HR_LOADED(cuMemAlloc);
   HR_LOADED(cuMemFree);

@@ -43,6 +43,10 @@ std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::
                           step.operand, step.arguments[0]);
       break;
     case Code::apply: {
+      if (step.function->user != nullptr) {
+        value = fmt::format("user{}::call(v{})", number, fmt::join(step.arguments, ", v"));
+        break;
+      }
       std::vector<std::string> parameters;
       for (const auto argument : step.arguments) {
         parameters.push_back(fmt::format("{} {:c}", type_name(kernel.tape[argument].dtype),
@@ -98,19 +102,15 @@ std::string work_text(const plan::FusedKernel& kernel, const Work& work, std::st
 
 }  // namespace
 
-std::string_view type_name(DType dtype) {
-  constexpr std::array<std::string_view, dtype_count> names{"bool", "i8",  "i16", "i32", "i64",
-                                                            "u8",   "u16", "u32", "u64", "f16",
-                                                            "f32",  "f64", "c64", "c128"};
-  return names.at(static_cast<std::size_t>(dtype));
-}
-
 FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.operands, 1) {
   rank = std::max<std::size_t>(1, kernel.domain.size() - std::ranges::count(kernel.domain, 1));
   std::string tape;
+  std::string definitions;
   for (std::size_t number = 0; number < kernel.tape.size(); ++number) {
     const auto& step = kernel.tape[number];
     tape += statement(kernel, number, constants.size());
+    if (step.code == Code::apply && step.function->user != nullptr)
+      definitions += step.function->user->definition(fmt::format("user{}", number));
     if (step.code == Code::constant) constants.push_back(step.constant);
     if (step.code == Code::load || step.code == Code::gather)
       item_bytes[step.operand] = width(step.dtype);
@@ -135,6 +135,8 @@ FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.op
 
   text = fmt::format("constexpr int RANK = {}, OPERANDS = {}, CONSTANTS = {};\n{}", rank,
                      kernel.operands, constants.size(), skeleton);
+  // A function that returns nothing is otherwise only warned of.
+  if (!definitions.empty()) text += "#pragma nv_diag_error 940\n" + definitions;
   for (const auto& work : works)
     text += work_text(kernel, work, &work == works.data() ? tape + writes : tape);
   if (std::ranges::any_of(kernel.folds, &plan::Fold::groups)) text += group_skeleton;

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "ops/source.hpp"
 #include "plan/fused.hpp"
 
 namespace headrace::cuda {
@@ -29,7 +30,7 @@ struct FusedSource {
   std::vector<std::int64_t> item_bytes;  ///< Of each operand; 1 for an index.
 };
 
-std::string_view type_name(DType dtype);
+using ops::type_name;
 
 /// How many states of each reduction the blocks of one launch may leave in the workspace.
 std::int64_t workspace_states(const plan::FusedKernel& kernel);

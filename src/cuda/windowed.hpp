@@ -44,10 +44,12 @@ std::string source_of(const plan::ScanKernel& kernel);
 std::string source_of(const plan::SortKernel& kernel);
 
 inline std::int64_t workspace_bytes(const plan::StencilKernel& /*kernel*/) { return 0; }
+inline std::int64_t workspace_bytes(const plan::CustomKernel& kernel) { return kernel.room_bytes; }
 std::int64_t workspace_bytes(const plan::ScanKernel& kernel);
 std::int64_t workspace_bytes(const plan::SortKernel& kernel);
 
 std::unique_ptr<Executable> prepare(const plan::StencilKernel& kernel, Modules& modules);
+std::unique_ptr<Executable> prepare(const plan::CustomKernel& kernel, Modules& modules);
 std::unique_ptr<Executable> prepare(const plan::ScanKernel& kernel, Modules& modules);
 std::unique_ptr<Executable> prepare(const plan::SortKernel& kernel, Modules& modules);
 

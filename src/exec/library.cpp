@@ -2,11 +2,23 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
+#include <sstream>
+
 #include "core/errors.hpp"
 
 namespace headrace::exec {
 
-Library::Library(const std::vector<std::string>& paths, std::string_view absent) {
+Library::Library(std::vector<std::string> paths, std::string_view absent) {
+  const char* listed = std::getenv("HEADRACE_LIBRARY_PATH");
+  std::istringstream folders(listed != nullptr ? listed : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto path = std::filesystem::path(folder) / paths[0];
+    if (std::error_code absent_too; !std::filesystem::exists(path, absent_too) || folder.empty())
+      continue;
+    paths.insert(paths.begin(), path.string());
+    break;
+  }
   std::string first_failure;
   for (const auto& path : paths) {
     handle_ = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);

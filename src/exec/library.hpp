@@ -10,8 +10,9 @@ namespace headrace::exec {
 /// A shared library, loaded at run time and never unloaded. It throws ResourceError.
 class Library {
  public:
-  /// Loads the first of `paths` that it can. `absent` opens the message if there is none.
-  Library(const std::vector<std::string>& paths, std::string_view absent);
+  /// Loads the first of `paths` that it can, and before them the first name in a folder of
+  /// HEADRACE_LIBRARY_PATH. `absent` opens the message if there is none.
+  Library(std::vector<std::string> paths, std::string_view absent);
 
   void* symbol(const char* name) const;
   const std::string& path() const { return path_; }

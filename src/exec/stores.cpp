@@ -52,12 +52,13 @@ Stores::Entry Stores::open(const plan::Store& store) {
   switch (store.place) {
     case Place::input:
       if (const auto* literal = store.origin->as<expr::Literal>()) {
-        entry.source = std::make_shared<storage::MemorySource>(literal->bytes->data(), layout.dtype,
-                                                               layout.shape);
+        entry.source =
+            std::make_shared<storage::MemorySource>(*literal->bytes, layout.dtype, layout.shape);
       } else {
         entry.source = store.origin->as<expr::Input>()->source;
       }
-      entry.address = const_cast<std::byte*>(entry.source->data());  // Kernels only read it.
+      entry.address =
+          const_cast<std::byte*>(entry.source->memory().data());  // Kernels only read it.
       return entry;
     case Place::output:
       entry.sink = outputs_.at(store.output);
@@ -90,8 +91,8 @@ Stores::Entry Stores::open(const plan::Store& store) {
         break;
       }
       entry.memory = allocate_pages(store.bytes());
-      entry.source =
-          std::make_shared<storage::MemorySource>(entry.memory.get(), layout.dtype, layout.shape);
+      entry.source = std::make_shared<storage::MemorySource>(
+          std::span(entry.memory.get(), store.bytes()), layout.dtype, layout.shape);
       entry.own_sink = std::make_shared<storage::MemorySink>(entry.memory.get(), layout.dtype);
       break;
     case Place::scratch: {

@@ -75,7 +75,8 @@ NodePtr simple_power(const std::vector<NodePtr>& operands, DType dtype) {
 /// Its square, a power spectrum's, needs no root.
 bool is_complex_abs(const Node& node) {
   const auto* apply = node.as<Apply>();
-  return apply != nullptr && apply->function->name == "abs" && is_complex(node.arguments[0]->dtype);
+  return apply != nullptr && apply->function == ops::find_function("abs") &&
+         is_complex(node.arguments[0]->dtype);
 }
 
 }  // namespace

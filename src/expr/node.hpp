@@ -4,6 +4,7 @@
 // and the dtypes that its body takes, and nothing later needs NumPy's rules.
 #pragma once
 
+#include <headrace/tile.hpp>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -58,9 +59,20 @@ struct Reduce {
   std::int64_t groups = 0;
 };
 
+/// Its options have a halo for each axis, which is part of the arguments if there is a boundary.
+struct UserCode {
+  TileKernel kernel;
+  TileOptions options;
+  AxisSet whole;
+};
+/// The arguments have one shape.
+struct Custom {
+  std::shared_ptr<const UserCode> code;
+};
+
 using Operation = std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce,
                                Join, Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep,
-                               Guard, Product, Factor, Triangular, Fourier>;
+                               Guard, Product, Factor, Triangular, Fourier, Custom>;
 
 struct Node {
   Operation operation;
@@ -82,7 +94,7 @@ struct Node {
   }
   /// Whether it is computed a block at a time, into a window.
   bool is_windowed() const {
-    return is_one_of<Join, Stencil, Scan, Sort, Product, Factor, Triangular, Fourier>();
+    return is_one_of<Join, Stencil, Scan, Sort, Product, Factor, Triangular, Fourier, Custom>();
   }
   template <class... T>
   bool is_one_of() const {

@@ -19,7 +19,7 @@ struct Multiplicand {
 };
 
 bool is_conjugation(const NodePtr& x) {
-  return x->as<Apply>() != nullptr && x->as<Apply>()->function->name == "conj";
+  return x->as<Apply>() != nullptr && x->as<Apply>()->function == ops::find_function("conj");
 }
 
 bool is_transposition(const NodePtr& x) {

@@ -32,6 +32,8 @@ constexpr bool yields_bool(Rule rule) {
 /// each element.
 enum class Effort : std::uint8_t { plain, routine, slow };
 
+struct UserSource;
+
 struct Function {
   std::string_view name;
   std::size_t arity;
@@ -40,6 +42,7 @@ struct Function {
   Effort effort;
   std::string_view body;  ///< As source text.
   bool is_primitive;      ///< Whether it is a row of primitives.def, which users cannot name.
+  const UserSource* user = nullptr;  ///< Null for a row of the tables.
 
   /// Whether the body is compiled for this kind of dtype.
   bool takes(DType dtype) const;

@@ -199,6 +199,12 @@ const Builtin* find_row(std::string_view name) {
   return row == all_rows().end() ? nullptr : *row;
 }
 
+std::string_view parameters_of(const ops::Reduction& row) {
+  return row.family == ops::Family::total    ? "a axis? dtype? * keepdims?"
+         : row.family == ops::Family::spread ? "a axis? dtype? * ddof? keepdims?"
+                                             : "a axis? * keepdims?";
+}
+
 Value call_reduction(const ops::Reduction& row, const Call& call) {
   const auto* second = call.positional.size() == 2 ? call.positional[1].as<NodePtr>() : nullptr;
   if ((row.name == "min" || row.name == "max") && second != nullptr &&
@@ -206,11 +212,7 @@ Value call_reduction(const ops::Reduction& row, const Call& call) {
     fail<ProgramError>("the second argument of {0} is an axis; {0}imum(a, b) compares two values",
                        row.name);
   }
-  const Arguments args(row.name,
-                       row.family == ops::Family::total    ? "a axis? dtype? * keepdims?"
-                       : row.family == ops::Family::spread ? "a axis? dtype? * ddof? keepdims?"
-                                                           : "a axis? * keepdims?",
-                       call);
+  const Arguments args(row.name, parameters_of(row), call);
   return {reduce(row.name, args.node("a"),
                  {args.axes(), args.optional("keepdims", to_bool).value_or(false),
                   args.optional("ddof", to_real).value_or(0), args.dtype()})};
@@ -280,6 +282,24 @@ std::string advice_on(std::string_view name, std::vector<std::string> names) {
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
   names.insert(names.end(), {"newaxis", "random", "True", "False", "None"});
   return did_you_mean(name, names);
+}
+
+std::vector<Signature> signatures() {
+  std::vector<Signature> all;
+  for (const auto& name : ops::function_names()) {
+    const auto operands = std::string("a b c").substr(0, 2 * ops::find_function(name)->arity - 1);
+    all.push_back({name, name == "where" ? "condition a? b? /" : operands + " /", name != "where"});
+  }
+  for (const auto& row : ops::reductions())
+    all.push_back({std::string(row.name), std::string(parameters_of(row)), true});
+  for (const auto* row : all_rows())
+    all.push_back({std::string(row->name), std::string(row->signature)});
+  for (const auto& alias : aliases) {
+    auto same = *std::ranges::find(all, alias.second, &Signature::name);
+    same.name = alias.first;
+    all.push_back(std::move(same));
+  }
+  return all;
 }
 
 Value call_builtin(std::string_view name, const Call& call) {

@@ -17,6 +17,15 @@ std::vector<std::string> names_in(const Module& module);
 /// others, or why it is missing.
 std::string advice_on(std::string_view name, std::vector<std::string> names);
 
+/// As in <headrace/dynamic.hpp>.
+struct Signature {
+  std::string name;
+  std::string parameters;
+  bool gives_array = false;
+};
+/// Of every function, under each of its names.
+std::vector<Signature> signatures();
+
 /// `name` is that of a Callable.
 Value call_builtin(std::string_view name, const Call& call);
 

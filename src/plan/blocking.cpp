@@ -61,19 +61,36 @@ class Blocker {
  private:
   bool is_deep() const { return space_.size() > pass_.domain.size(); }
 
+  template <class Kind>
+  bool has_stage() const {
+    return std::ranges::any_of(
+        pass_.stages, [](const Pass& stage) { return std::holds_alternative<Kind>(stage.kernel); });
+  }
+
   std::optional<Budget> choose(const Budget& budget) {
     candidates_.clear();
     list_candidates();
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
     // every byte that it gets.
-    for (const double share : {0.8, 0.6, 0.3, 0.15, 0.08, 0.04}) {
-      if (share > 0.6 && !is_deep()) continue;
-      const auto fits = [&](const Candidate& each) {
+    const auto within = [&](double share) {
+      return [&budget, share](const Candidate& each) {
         return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
                static_cast<double>(each.memory.device) <=
                    share * static_cast<double>(budget.device);
       };
+    };
+    const auto time_within = [&](double share) {
+      const auto best = std::ranges::find_if(candidates_, within(share));
+      return best == candidates_.end() ? INFINITY : best->time;
+    };
+    const double usual = is_deep() ? 0.8 : 0.6;
+    for (const double share : {0.92, 0.8, 0.6, 0.3, 0.15, 0.08, 0.04}) {
+      // A window that cannot be cut may leave the others almost nothing of the usual share.
+      if (share > usual &&
+          (std::isinf(time_within(usual)) || 4 * time_within(share) > time_within(usual)))
+        continue;
+      const auto fits = within(share);
       const auto best = std::ranges::find_if(candidates_, fits);
       if (best == candidates_.end()) continue;
       const bool refines = is_deep() && machine_.tile_bytes == 0 && best->sweep.blocks.count() > 1;
@@ -93,9 +110,7 @@ class Blocker {
 
   void list_candidates() {
     const auto rank = space_.size();
-    const bool scans = std::ranges::any_of(pass_.stages, [](const Pass& stage) {
-      return std::holds_alternative<ScanKernel>(stage.kernel);
-    });
+    const bool scans = has_stage<ScanKernel>();
     candidates_.push_back(candidate(space_, rank - 1, false));
     if (candidates_[0].bytes() <= trivial_window_bytes && machine_.tile_bytes == 0) return;
     for (std::size_t axis = is_deep() ? rank - 1 : 0; axis < rank; ++axis) {
@@ -325,6 +340,8 @@ class Blocker {
                     (machine_.staged ? gpu_share(pass.kernel) * machine_.threads : idling);
       if (std::holds_alternative<ProductKernel>(pass.kernel))
         each *= slowdown(tile, sweep.blocks.largest_cell().back());
+      if (const auto* custom = std::get_if<CustomKernel>(&pass.kernel))
+        each *= halo_overhead(*custom, custom->fitting(tile));
       each += missing * window_ns_per_byte * static_cast<double>(pass.operands.back().item_bytes);
       const bool is_queued = machine_.staged && !pass.needs_workers();
       const double end_ns = machine_.staged && !is_queued ? gpu_stage_end_ns : stage_end_ns;
@@ -414,7 +431,8 @@ class Blocker {
   std::vector<std::vector<Stream>> streams_;  ///< Of each part.
   std::vector<Candidate> candidates_;
   bool whole_chunks_ = true;
-  bool overlaps_ = machine_.staged;
+  /// A factorisation holds up the thread that queues it, so beside it nothing is loaded.
+  bool overlaps_ = machine_.staged && (pass_.product() != nullptr || !has_stage<FactorKernel>());
 };
 
 }  // namespace

@@ -15,6 +15,10 @@ constexpr double in_place_gain = 3;
 constexpr double product_slowdown = 3;
 constexpr double crossing_slowdown = 5;
 
+/// What a library takes for each matrix of a batch, however small. A GPU's is waited for.
+constexpr double cpu_matrix_seconds = 3e-6;
+constexpr double gpu_matrix_seconds = 100e-6;
+
 /// The seconds for which a pass keeps each resource busy. All work at once.
 struct Busy {
   double workers = 0;  ///< Summed over them.
@@ -54,6 +58,15 @@ void add_stream(Busy& load, const Stream& stream, const Pass& pass, const Rates&
   load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
 }
 
+/// How many matrices the pass hands to a library one by one.
+double lone_matrices(const Pass& pass) {
+  if (!std::holds_alternative<FactorKernel>(pass.kernel) &&
+      !std::holds_alternative<TriangularKernel>(pass.kernel))
+    return 0;
+  return pass.rounds * static_cast<double>(element_count(
+                           restrict_to(pass.extent, ~matrix_axes(pass.extent.size()))));
+}
+
 double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
   Busy load;
   for (const auto& stream : streams_of(pass, plan.stores)) add_stream(load, stream, pass, rates);
@@ -70,6 +83,8 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
   const double arithmetic =
       arithmetic_ns(pass) * static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
   const int workers = std::min(pass.workers, cores);
+  (plan.staged ? load.gpu : load.workers) +=
+      lone_matrices(pass) * (plan.staged ? gpu_matrix_seconds : cpu_matrix_seconds);
   if (!plan.staged)
     return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
   return std::max({load.workers / workers, load.file, load.bus,

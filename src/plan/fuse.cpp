@@ -33,7 +33,8 @@ class Fuser {
   bool addressable(std::size_t number) const {
     const auto& store = lowered_.stores[number];
     if (store.place == Place::window) return true;
-    return machine_.staged ? store.place == Place::device : store.layout.in_memory && !store.within;
+    return machine_.staged ? store.place == Place::device || store.layout.gpu == machine_.gpu
+                           : store.layout.in_memory && !store.within;
   }
 
   std::size_t add(Operand operand) {

@@ -165,10 +165,11 @@ class Lowerer {
     auto& target = add_stage(window, load(input, View(input->shape), window_form(input)),
                              Box::whole(node->shape));
     target.kernel = node;
-    if (const auto& other = node->arguments.back(); node->arguments.size() == 2) {
+    for (const auto& other : std::span(node->arguments).subspan(1)) {
       const auto* product = node->as<Product>();
       const bool apart = product != nullptr && other == input && !product->symmetric;
-      target.other = load(other, View(other->shape), apart ? Form::second : window_form(other));
+      target.others.push_back(
+          load(other, View(other->shape), apart ? Form::second : window_form(other)));
     }
     if (const auto* scan = node->as<Scan>()) {
       target.stores.push_back(result_.stores.size());

@@ -35,7 +35,7 @@ struct Target {
   std::optional<std::size_t> label{};  ///< The value that groups a reduction.
   Shape origin{};                      ///< Where a stage's domain lies in its window.
   expr::NodePtr kernel{};  ///< Unless it is fused. The value then names its argument's window.
-  std::optional<std::size_t> other{};  ///< The same for a second argument.
+  std::vector<std::size_t> others{};  ///< The same for its further arguments.
 };
 
 struct Lowered {

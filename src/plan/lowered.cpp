@@ -8,9 +8,8 @@ std::vector<std::size_t> Lowered::values_for(const std::vector<std::size_t>& cho
   std::vector<std::size_t> pending;
   for (const auto target : chosen) {
     pending.push_back(targets[target].value);
-    for (const auto& value : {targets[target].label, targets[target].other}) {
-      if (value) pending.push_back(*value);
-    }
+    if (const auto label = targets[target].label) pending.push_back(*label);
+    pending.insert(pending.end(), targets[target].others.begin(), targets[target].others.end());
   }
   while (!pending.empty()) {
     const auto next = pending.back();

@@ -16,6 +16,7 @@
 
 #include "core/view.hpp"
 #include "expr/node.hpp"
+#include "plan/custom.hpp"
 #include "plan/factor.hpp"
 #include "plan/fourier.hpp"
 #include "plan/fused.hpp"
@@ -29,7 +30,7 @@
 namespace headrace::plan {
 
 using Kernel = std::variant<FusedKernel, StencilKernel, ScanKernel, SortKernel, ProductKernel,
-                            FactorKernel, TriangularKernel, FourierKernel>;
+                            FactorKernel, TriangularKernel, FourierKernel, CustomKernel>;
 
 enum class Place : std::uint8_t {
   input,
@@ -199,6 +200,7 @@ struct Machine {
   std::function<std::optional<std::int64_t>(const Decoding&)> decoder_bytes{};
   bool trust_input = false;    ///< Allows decoders that may not notice damage.
   bool always_decode = false;  ///< On the device, even where the host would be faster.
+  int gpu = 0;                 ///< Which one it is, if it is staged.
 };
 
 struct Plan {

@@ -31,6 +31,10 @@ std::string oversized_call(const Pass& pass, std::int64_t room_bytes) {
     if (factor != nullptr && factor->rows * factor->columns * width(factor->dtype) > room_bytes / 8)
       return fmt::format("; {} must hold a matrix of {} x {} whole", factor->name(), factor->rows,
                          factor->columns);
+    const auto* custom = std::get_if<CustomKernel>(&stage.kernel);
+    if (custom != nullptr && custom->room_bytes > room_bytes / 8)
+      return fmt::format("; each tile of {} takes {}, for its whole axes, halo and workspace",
+                         printable(custom->code->options.name), format_bytes(custom->room_bytes));
     const auto* fourier = std::get_if<FourierKernel>(&stage.kernel);
     if (fourier != nullptr && fourier->library_bytes() > room_bytes / 8)
       return fmt::format(

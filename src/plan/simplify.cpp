@@ -92,6 +92,7 @@ Words details(const Node& node) {
           [](const Fourier& op) {
             return Words{word(op.kind), word(op.axis)};
           },
+          [](const Custom& op) { return Words{address(op.code.get())}; },
           [](const Keep&) { return Words{}; },
           [](const Iota&) { return Words{}; },
           [](const Cast& op) { return Words{word(op.keeps_bits)}; },

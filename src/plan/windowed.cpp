@@ -18,7 +18,7 @@ class StageMaker {
     pass_.domain = pass_.extent = target.domain;
     pass_.origin = target.origin;
     add(Role::read, lowered.values[target.value].store);
-    if (target.other) add(Role::read, lowered.values[*target.other].store);
+    for (const auto other : target.others) add(Role::read, lowered.values[other].store);
     for (const auto store : target.stores) add(Role::write, store);
   }
 
@@ -127,6 +127,21 @@ class StageMaker {
                                               : 16 * KiB;
     kernel.batch = std::clamp<std::int64_t>(std::min(wanted_bytes, library_room() / 2) / line_bytes,
                                             1, element_count(node_.shape) / node_.shape[axis]);
+    return kernel;
+  }
+
+  Kernel kernel_for(const Custom& custom) {
+    CustomKernel kernel{custom.code, {}, input_.shape, node_.shape};
+    for (std::size_t i = 0; i < node_.arguments.size(); ++i) {
+      kernel.dtypes.push_back(node_.arguments[i]->dtype);
+      pass_.operands[i].tracks = kernel.tracks();
+    }
+    kernel.dtypes.push_back(node_.dtype);
+    const auto usual_bytes = machine_.staged ? 256 * MiB : 8 * MiB;
+    make_room(
+        kernel,
+        machine_.tile_bytes > 0 ? machine_.tile_bytes * std::ssize(kernel.dtypes) : usual_bytes,
+        library_room());
     return kernel;
   }
 

@@ -10,7 +10,7 @@ Layout memory_layout(DType dtype, Shape shape) {
 
 std::int64_t MemorySource::read(const Region& region, std::byte* to,
                                 std::span<std::byte> /*scratch*/, Route /*route*/) const {
-  gather(data_, Placement::dense(layout_.shape, width(layout_.dtype)), region.parts, to);
+  gather(memory_.data(), Placement::dense(layout_.shape, width(layout_.dtype)), region.parts, to);
   return 0;
 }
 

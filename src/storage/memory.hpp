@@ -1,6 +1,8 @@
 // Arrays in host memory that someone else owns.
 #pragma once
 
+#include <memory>
+
 #include "core/source.hpp"
 
 namespace headrace::storage {
@@ -9,17 +11,21 @@ Layout memory_layout(DType dtype, Shape shape);
 
 class MemorySource final : public Source {
  public:
-  MemorySource(const std::byte* data, DType dtype, Shape shape)
-      : data_(data), layout_(memory_layout(dtype, std::move(shape))) {}
+  MemorySource(std::span<const std::byte> memory, DType dtype, Shape shape,
+               std::shared_ptr<const void> owner = {})
+      : memory_(memory),
+        layout_(memory_layout(dtype, std::move(shape))),
+        owner_(std::move(owner)) {}
 
   const Layout& layout() const override { return layout_; }
-  const std::byte* data() const override { return data_; }
+  std::span<const std::byte> memory() const override { return memory_; }
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
                     Route route) const override;
 
  private:
-  const std::byte* data_;
+  std::span<const std::byte> memory_;
   Layout layout_;
+  std::shared_ptr<const void> owner_;
 };
 
 class MemorySink final : public Sink {

@@ -4,7 +4,6 @@
 #include "cuda/algebra.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode_source.hpp"
-#include "cuda/disk_cache.hpp"
 #include "cuda/fused_source.hpp"
 #include "cuda/windowed.hpp"
 #include "support/fake_source.hpp"
@@ -74,6 +73,23 @@ TEST_CASE("work that crosses tiles compiles for the GPU") {
   }
 }
 
+TEST_CASE("a user's function compiles for the GPU, or shows the user's line") {
+  const auto compiled = [](const char* body) {
+    const Function function({"x"}, body,
+                            {.name = "mine", .preamble = "T half(T v) { return v / 2; }"});
+    try {
+      return cuda::compile(source_of(function(function(arange(9.0)))), architecture, {});
+    } catch (const ProgramError& error) {
+      return std::string(error.what());
+    }
+  };
+  CHECK(compiled("return half(sin(x));").starts_with("\177ELF"));
+  const auto message = compiled("T y = x;\nreturn y + absent;");
+  CHECK(message.find("mine(2)") != std::string::npos);
+  CHECK(message.find("return y + absent;") != std::string::npos);
+  CHECK(compiled("x += 1;").find("missing return") != std::string::npos);
+}
+
 TEST_CASE("decoders compile for the GPU") {
   using enum Coding::Shuffle;
   for (const Coding& coding : {Coding{.shuffle = bits, .dtype = DType::complex128, .swapped = true},
@@ -97,17 +113,6 @@ TEST_CASE("the cache is keyed by source and architecture") {
   CHECK(cuda::compile(source_of(arange(9) * 2), 86, cache.path()) != code);
   CHECK(cuda::compile(source_of(arange(9) + 2), architecture, cache.path()) != code);
   CHECK(entries() == 3);
-}
-
-TEST_CASE("a damaged or unwritable cache is a miss") {
-  const TemporaryFolder cache;
-  cuda::save_cached(cache.path(), "key", "value");
-  CHECK(cuda::load_cached(cache.path(), "key") == "value");
-  const auto entry = std::filesystem::directory_iterator(cache.path())->path();
-  std::filesystem::resize_file(entry, std::filesystem::file_size(entry) - 1);
-  CHECK(!cuda::load_cached(cache.path(), "key"));
-  cuda::save_cached(entry / "below a file", "key", "value");
-  CHECK(!cuda::load_cached(entry / "below a file", "key"));
 }
 
 }  // namespace

@@ -125,6 +125,26 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
+  TEST_CASE("a GPU's memory is a source and a sink, for either device") {
+    const auto values = reshape(arange(300 * 400), {300, 400});
+    const auto memory = allocate_on_gpu(values.nbytes());
+    const auto other = allocate_on_gpu(values.nbytes());
+    const auto lent = borrow({memory.get(), DType::int64, {300, 400}, {}, true});
+    const auto turned = borrow({other.get(), DType::int64, {200, 300}, {2, 400}, true});
+    for (const auto* device : {"cpu", "cuda"}) {
+      Engine engine({.device = device});
+      const auto shift = std::ssize(std::string_view(device));
+      engine.run({Output::on_gpu(values + shift, memory.get(), values.nbytes())});
+      engine.run({Output::on_gpu(lent - sum(lent, {.axis = 0}), other.get(), values.nbytes())});
+      const auto wanted = values + shift - sum(values + shift, {.axis = 0});
+      CHECK(all(turned == transpose(wanted(Slice{}, Slice{.step = 2}))).item<bool>());
+      CHECK_THROWS_AS(engine.run({Output::on_gpu(lent + 1, memory.get(), values.nbytes())}),
+                      ProgramError);
+    }
+    const std::int64_t on_host = 0;
+    CHECK_THROWS_AS(borrow({&on_host, DType::int64, {1}, {}, true}), ProgramError);
+  }
+
   TEST_CASE("the GPU gives the same bits every time") {
     const auto device = gpu();
     const auto x = sin(Fake({64, 128, 128}, {1, 64, 128}).array) * 1e8;

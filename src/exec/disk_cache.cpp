@@ -1,12 +1,13 @@
-#include "cuda/disk_cache.hpp"
+#include "exec/disk_cache.hpp"
 
 #include <fmt/format.h>
 
 #include <fstream>
+#include <optional>
 #include <random>
 #include <sstream>
 
-namespace headrace::cuda {
+namespace headrace::exec {
 namespace {
 
 namespace fs = std::filesystem;
@@ -20,8 +21,6 @@ std::string digest(std::string_view bytes) {
 fs::path entry_path(const fs::path& folder, const std::string& key) {
   return folder / (digest(key) + ".kernel");
 }
-
-}  // namespace
 
 std::optional<std::string> load_cached(const fs::path& folder, const std::string& key) {
   if (folder.empty()) return std::nullopt;
@@ -45,4 +44,14 @@ void save_cached(const fs::path& folder, const std::string& key, const std::stri
   fs::rename(temporary, path, ignored);
 }
 
-}  // namespace headrace::cuda
+}  // namespace
+
+std::string cached(const fs::path& folder, const std::string& key,
+                   const std::function<std::string()>& make) {
+  if (auto known = load_cached(folder, key)) return *known;
+  auto value = make();
+  save_cached(folder, key, value);
+  return value;
+}
+
+}  // namespace headrace::exec

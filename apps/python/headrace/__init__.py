@@ -1,0 +1,30 @@
+"""NumPy-style programs over HDF5 datasets of any size, on a GPU or on CPU cores."""
+
+import headrace.fft as fft
+import headrace.linalg as linalg
+import headrace.ndimage as ndimage
+import headrace.random as random
+import headrace.signal as signal
+
+from . import _core, _libraries
+from ._array import Array as Array
+from ._array import asarray as asarray
+from ._array import from_dlpack as from_dlpack
+from ._core import Error as Error
+from ._core import InputError as InputError
+from ._core import ProgramError as ProgramError
+from ._core import ResourceError as ResourceError
+from ._files import open as open
+from ._functions import *  # noqa: F403
+from ._kernels import Function as Function
+from ._kernels import Tile as Tile
+from ._kernels import map_tiles as map_tiles
+from ._options import options as options
+from ._runs import Output as Output
+from ._runs import Report as Report
+from ._runs import compute as compute
+from ._runs import explain as explain
+from ._runs import save as save
+
+__version__ = _core.version()
+_libraries.announce()

@@ -1,0 +1,378 @@
+"""The lazy array, and the protocols through which other libraries use it."""
+
+from __future__ import annotations
+
+import math
+import operator
+import sys
+from collections import namedtuple
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core, _options, _values
+from ._watcher import Watcher
+
+_NAMES = frozenset(name for name, _, _ in _core.functions())
+_PREFIXES = {"numpy": "", "numpy.linalg": "linalg.", "numpy.fft": "fft."}
+# These look at nothing but shapes and dtypes.
+_ON_METADATA = {
+    np.can_cast,
+    np.iscomplexobj,
+    np.isrealobj,
+    np.ndim,
+    np.result_type,
+    np.shape,
+    np.size,
+}
+_IDLE_KEYWORDS = {"out": None, "where": True, "subok": False, "order": "C"}
+_UFUNC_METHODS = {
+    "reduce": {
+        "add": "sum",
+        "multiply": "prod",
+        "maximum": "max",
+        "minimum": "min",
+        "logical_and": "all",
+        "logical_or": "any",
+    },
+    "accumulate": {"add": "cumsum", "multiply": "cumprod"},
+}
+
+
+def _inward(value: Any) -> Any:
+    if value is None or value is ... or type(value) in (bool, int, float, complex, str):
+        return value
+    if isinstance(value, slice):
+        return _values.clamped(value)
+    if isinstance(value, (list, tuple, range)):
+        return (tuple if isinstance(value, tuple) else list)(map(_inward, value))
+    if isinstance(value, (np.dtype, type)):
+        return _values.dtype_name(value)
+    return str(value) if isinstance(value, str) else asarray(value)._node
+
+
+def _outward(result: Any) -> Any:
+    if isinstance(result, _core.Node):
+        return Array(result)
+    items, fields = result
+    arrays = map(_outward, items)
+    return namedtuple("Result", fields)(*arrays) if fields else tuple(arrays)
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """A function of the library's table."""
+    keywords = {
+        key: _inward(value)
+        for key, value in kwargs.items()
+        if key not in _IDLE_KEYWORDS
+        or not (type(value) is type(_IDLE_KEYWORDS[key]) and value == _IDLE_KEYWORDS[key])
+    }
+    with Watcher() as watcher:
+        return _outward(
+            _core.call(name, [_inward(arg) for arg in args], keywords, _options.engine(), watcher)
+        )
+
+
+def call_given(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    absent = _values.ABSENT
+    given = {key: value for key, value in kwargs.items() if value is not absent}
+    return call(name, *(arg for arg in args if arg is not absent), **given)
+
+
+def run(outputs: list[_core.Output]) -> dict[str, Any]:
+    with Watcher() as watcher:
+        return _options.engine().run(outputs, watcher, _options.current().get("trace"))
+
+
+def output_into(array: Array, memory: Any) -> _core.Output:
+    """The caller keeps the memory alive."""
+    try:
+        address, on_gpu, dtype, shape = _core.locate(memory)
+    except TypeError:
+        raise TypeError("an output must be a writable array of numbers in C order") from None
+    if (dtype, tuple(shape)) != (array.dtype.name, array.shape):
+        raise ValueError(
+            f"an array of {array.dtype} {array.shape} cannot go into one of {dtype} {tuple(shape)}"
+        )
+    return _core.Output.to_memory(array._node, address, on_gpu)
+
+
+def _defers_to(other: Any) -> bool:
+    """Whether it is a container, such as a DataArray, that should wrap the result."""
+    if isinstance(other, (Array, np.ndarray)) or hasattr(other, "__dlpack_device__"):
+        return False
+    return hasattr(other, "__array_ufunc__")
+
+
+_Operator = Callable[["Array", Any], "Array"]
+
+
+def _binary(name: str, reflected: bool = False) -> _Operator:
+    def method(self: Array, other: Any) -> Any:
+        if _defers_to(other) or other is None or isinstance(other, str):
+            return NotImplemented
+        return call(f"operator.{name}", *((other, self) if reflected else (self, other)))
+
+    return method
+
+
+def _operators(name: str) -> tuple[_Operator, _Operator, _Operator]:
+    """For `x + y`, `y + x` and `x += y`."""
+
+    def in_place(self: Array, other: Any) -> Array:
+        self._node, self._resident = call(f"inplace.{name}", self, other)._node, None
+        return self
+
+    return _binary(name), _binary(name, reflected=True), in_place
+
+
+def _method(name: str) -> Callable[..., Any]:
+    def method(self: Array, *args: Any, **kwargs: Any) -> Any:
+        return call(name, self, *args, **kwargs)
+
+    method.__name__, method.__doc__ = name, f"See `headrace.{name}`."
+    return method
+
+
+class Array:
+    """A shape, a dtype and a recipe. Nothing is computed until its values are asked for."""
+
+    __slots__ = ("__weakref__", "_node", "_resident")
+    __array_priority__ = 20
+
+    def __init__(self, node: _core.Node, resident: Any = None) -> None:
+        """Arrays come from `open`, `asarray` and the functions."""
+        self._node = node
+        self._resident = resident  # The array on a GPU that holds just its values, if there is one.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._node.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._node.dtype)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def dimension_names(self) -> tuple[str, ...]:
+        """Empty for an axis that has none."""
+        return tuple(self._node.dims)
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Those of a dataset, or of a view of one."""
+        return {name: _values.from_attribute(each) for name, each in self._node.attrs.items()}
+
+    def __repr__(self) -> str:
+        axes = ", ".join(
+            f"{name}: {length}" if name.isprintable() and name else str(length)
+            for name, length in zip(self.dimension_names, self.shape, strict=True)
+        )
+        try:
+            return f"<headrace.Array {self.dtype} ({axes}), {_core.format_bytes(self.nbytes)}>"
+        except _core.Error as error:
+            return f"<headrace.Array ({axes}): {error}>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array without axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[i] for i in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool((self == value).any())
+
+    def __getitem__(self, index: Any) -> Array:
+        try:
+            result: Array = call("getitem", self, index)
+        except _core.ProgramError as error:
+            raise IndexError(*error.args) from None
+        return result
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        """Changes this array alone: no file, no borrowed memory, and no array made from it."""
+        self._node, self._resident = call("setitem", self, index, value)._node, None
+
+    def __copy__(self) -> Array:
+        return Array(self._node, self._resident)
+
+    def __deepcopy__(self, _: object) -> Array:
+        return self.__copy__()
+
+    def __reduce__(self) -> str:
+        raise TypeError("a lazy array cannot be pickled; save it, or pass numpy.asarray of it")
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a lazy array has no values that could be used without a copy")
+        values = np.empty(self.shape, self.dtype)
+        run([output_into(self, values)])
+        return values.astype(dtype or self.dtype, copy=False)
+
+    def item(self) -> Any:
+        if self.size != 1:
+            raise ValueError(f"an array of shape {self.shape} is not a single number")
+        return np.asarray(self).item()
+
+    def tolist(self) -> Any:
+        return np.asarray(self).tolist()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __index__(self) -> int:
+        if self.shape or self.dtype.kind not in "iu":
+            raise TypeError("only a single integer can be an index")
+        return operator.index(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
+
+    def to_gpu(self, ordinal: int = 0) -> Array:
+        """Computes it into a GPU's memory, from where CuPy and PyTorch take it by DLPack."""
+        memory = _core.empty_on_gpu(self._node, ordinal)
+        run([output_into(self, memory)])
+        return asarray(memory)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (1, 0) if self._resident is None else tuple(self._resident.__dlpack_device__())
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+        **options: Any,
+    ) -> Any:
+        kind, ordinal = wanted = dl_device or self.__dlpack_device__()
+        if kind not in _values.ON_GPU:
+            return np.asarray(self).__dlpack__(dl_device=dl_device, **options)
+        there = (
+            self if tuple(wanted) == self.__dlpack_device__() and not copy else self.to_gpu(ordinal)
+        )
+        return there._resident.__dlpack__(stream=stream, **options)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if any(map(_defers_to, args)):
+            return NotImplemented
+        if kwargs.get("out"):
+            raise TypeError("a lazy result cannot go into out=; write x = x + y, or use compute")
+        if name := _UFUNC_METHODS.get(method, {}).get(ufunc.__name__):
+            return call(name, *args, **{"axis": 0} | kwargs)
+        if method != "__call__" or ufunc.__name__ not in _NAMES:
+            return NotImplemented
+        return call(ufunc.__name__, *args, **kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function in _ON_METADATA:
+            blanks = (
+                np.broadcast_to(np.zeros((), a.dtype), a.shape) if isinstance(a, Array) else a
+                for a in args
+            )
+            return function(*blanks, **kwargs)
+        name = _PREFIXES.get(function.__module__, "?") + function.__name__
+        return call(name, *args, **kwargs) if name in _NAMES else NotImplemented
+
+    def reshape(self, *shape: Any, **kwargs: Any) -> Array:
+        result: Array = call("reshape", self, shape[0] if len(shape) == 1 else shape, **kwargs)
+        return result
+
+    def transpose(self, *axes: Any) -> Array:
+        result: Array = call("transpose", self, axes[0] if len(axes) == 1 else axes or None)
+        return result
+
+    T, mT = property(_method("transpose")), property(_method("matrix_transpose"))
+    real, imag = property(_method("real")), property(_method("imag"))
+
+    all, any, astype, clip = _method("all"), _method("any"), _method("astype"), _method("clip")
+    argmax, argmin, argsort = _method("argmax"), _method("argmin"), _method("argsort")
+    conj, conjugate, copy = _method("conj"), _method("conjugate"), _method("copy")
+    cumprod, cumsum, diagonal = _method("cumprod"), _method("cumsum"), _method("diagonal")
+    dot, flatten, max, mean = _method("dot"), _method("ravel"), _method("max"), _method("mean")
+    min, nonzero, prod = _method("min"), _method("nonzero"), _method("prod")
+    ravel, repeat, round = _method("ravel"), _method("repeat"), _method("round")
+    searchsorted, squeeze, std = _method("searchsorted"), _method("squeeze"), _method("std")
+    sum, swapaxes, take = _method("sum"), _method("swapaxes"), _method("take")
+    trace, var = _method("trace"), _method("var")
+
+    __neg__, __pos__ = _method("negative"), _method("positive")
+    __abs__, __invert__ = _method("abs"), _method("invert")
+    __lt__, __le__ = _binary("less"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
+    __hash__ = None  # type: ignore[assignment]
+    __divmod__ = _method("divmod")
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("power")
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+
+
+def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
+    """A lazy array of a NumPy, CuPy or PyTorch array, an open h5py dataset, a list or a number.
+
+    An array's memory is borrowed, not copied: what is computed is what it holds at that time.
+    """
+    if isinstance(values, Array):
+        array = values
+    elif "h5py" in sys.modules and isinstance(values, sys.modules["h5py"].Dataset):
+        from ._files import of_h5py
+
+        array = of_h5py(values)
+    elif "xarray" in sys.modules and isinstance(values, sys.modules["xarray"].DataArray):
+        array = asarray(values.data)
+    elif isinstance(values, (list, tuple)) and values and isinstance(values[0], Array):
+        array = call("array", values)
+    else:
+        node = _values.borrow(values)
+        on_gpu = (
+            hasattr(values, "__dlpack_device__")
+            and not isinstance(values, np.ndarray)
+            and values.__dlpack_device__()[0] in _values.ON_GPU
+        )
+        array = Array(node, values if on_gpu else None)
+    return array if dtype is None else array.astype(dtype)
+
+
+def from_dlpack(values: Any, /) -> Array:
+    """The same as `asarray`, under the name that other libraries use."""
+    return asarray(values)

@@ -1,0 +1,74 @@
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Any, TypeAlias
+
+_Path: TypeAlias = str | PathLike[str]
+Buffer: TypeAlias = tuple[int, str, list[int], list[int]]  # Address, dtype, start and shape.
+_TileCode: TypeAlias = Callable[[list[Buffer], Buffer, int], None]
+
+class Error(Exception): ...
+class ProgramError(Error, ValueError): ...
+class InputError(Error, OSError): ...
+class ResourceError(Error, RuntimeError): ...
+
+class Attribute:
+    values: list[Any]
+    shape: list[int]
+    dtype: str
+    def __init__(self, values: list[Any], shape: Sequence[int], dtype: str, /) -> None: ...
+
+class Node:
+    shape: list[int]
+    dtype: str
+    dims: list[str]
+    attrs: dict[str, Attribute]
+
+class Output:
+    @staticmethod
+    def to_file(array: Node, file: _Path, dataset: str, options: dict[str, Any], /) -> Output: ...
+    @staticmethod
+    def to_memory(array: Node, address: int, on_gpu: bool, /) -> Output: ...
+
+class Engine:
+    def __init__(self, options: dict[str, Any], /) -> None: ...
+    def run(
+        self, outputs: list[Output], watcher: object, trace: _Path | None
+    ) -> dict[str, Any]: ...
+    def explain(self, outputs: list[Output], /) -> str: ...
+
+def version() -> str: ...
+def parse_bytes(text: str, /) -> int: ...
+def format_bytes(count: int, /) -> str: ...
+def number(value: complex, dtype: str | None) -> Node: ...
+def call(
+    name: str, args: list[Any], kwargs: dict[str, Any], engine: Engine, watcher: object, /
+) -> Any: ...
+def functions() -> list[tuple[str, str, bool]]: ...
+def open(
+    files: _Path | Sequence[_Path], dataset: str, stack: bool, allow_missing: bool, /
+) -> Node: ...
+def borrow(memory: object) -> Node: ...
+def locate(memory: object) -> tuple[int, bool, str, list[int]]: ...
+def empty_on_gpu(like: Node, ordinal: int, /) -> Any: ...
+def map_tiles(
+    inputs: list[Node],
+    cpu: _TileCode | None,
+    cuda: _TileCode | None,
+    name: str,
+    dtype: str,
+    halo: list[int],
+    boundary: int | None,
+    cval: float,
+    whole: list[int],
+    lengths: list[int],
+    bytes_per_element: int,
+) -> Node: ...
+def call_source(
+    parameters: list[str],
+    body: str,
+    name: str,
+    dtype: str | None,
+    result: str | None,
+    preamble: str,
+    arguments: list[Node],
+) -> Node: ...

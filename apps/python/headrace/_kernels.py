@@ -1,0 +1,168 @@
+"""Your own code as a step of a program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass
+from types import SimpleNamespace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _values
+from ._array import Array, asarray
+
+_BOUNDARIES = ("reflect", "constant", "nearest", "mirror", "wrap")  # In the library's order.
+
+
+@dataclass(frozen=True)
+class Function:
+    """An elementwise function in C++, such as `Function("x, k", "return log1p(exp(k * x)) / k;")`.
+
+    The arguments have the type T, which is `dtype` or else their common one.
+    """
+
+    parameters: str | Sequence[str]
+    body: str
+    _: KW_ONLY
+    name: str = "function"
+    dtype: DTypeLike | None = None
+    result: DTypeLike | None = None
+    preamble: str = ""
+
+    def __call__(self, *arguments: Any) -> Array:
+        names = self.parameters
+        listed = re.split(r"\s*,\s*", names.strip()) if isinstance(names, str) else list(names)
+        dtype, result = (
+            d if d is None else _values.dtype_name(d) for d in (self.dtype, self.result)
+        )
+        nodes = [
+            _core.number(a, None) if type(a) in (bool, int, float, complex) else asarray(a)._node
+            for a in arguments
+        ]
+        return Array(
+            _core.call_source(listed, self.body, self.name, dtype, result, self.preamble, nodes)
+        )
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Where a call's arrays lie, with their halo. Beyond an edge, `start` is negative."""
+
+    start: tuple[int, ...]
+    shape: tuple[int, ...]
+
+    @property
+    def slices(self) -> tuple[slice, ...]:
+        return tuple(slice(i, i + n) for i, n in zip(self.start, self.shape, strict=True))
+
+
+def _view(buffer: _core.Buffer, on_gpu: bool) -> Any:
+    address, dtype, _, shape = buffer
+    interface = {
+        "data": (address, False),
+        "typestr": np.dtype(dtype).str,
+        "shape": tuple(shape),
+        "version": 3,
+    }
+    if not on_gpu:
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
+    import cupy
+
+    return cupy.asarray(SimpleNamespace(__cuda_array_interface__=interface))
+
+
+@dataclass(frozen=True)
+class _TileCode:
+    """The function gets copies, so it may change or keep them, and a traceback may show them."""
+
+    function: Callable[..., Any]
+    name: str
+    whole: frozenset[int]
+    with_tile: bool
+    on_gpu: bool
+
+    def __call__(self, inputs: list[_core.Buffer], output: _core.Buffer, stream: int) -> None:
+        xp: Any = np
+        if self.on_gpu:
+            import cupy as xp  # type: ignore[no-redef]
+        with xp.cuda.ExternalStream(stream) if self.on_gpu else nullcontext():
+            tile = Tile(tuple(inputs[0][2]), tuple(inputs[0][3]))
+            arrays = [_view(buffer, self.on_gpu).copy() for buffer in inputs]
+            result = xp.asarray(self.function(*arrays, **{"tile": tile} if self.with_tile else {}))
+            _, dtype, start, shape = output
+            wanted = tuple(shape[i] if i in self.whole else n for i, n in enumerate(tile.shape))
+            if result.shape != wanted:
+                raise ValueError(
+                    f"{self.name} made {result.shape} of a tile of {tile.shape}, not {wanted}; "
+                    "only axes in `whole` may change their length, as `lengths` says"
+                )
+            if not np.can_cast(result.dtype, dtype, "same_kind"):
+                raise TypeError(
+                    f"{self.name} gave {result.dtype}, not {dtype}; pass dtype= to map_tiles"
+                )
+            inner = Tile(tuple(a - b for a, b in zip(start, tile.start, strict=True)), tuple(shape))
+            _view(output, self.on_gpu)[...] = result[inner.slices]
+
+
+def map_tiles(
+    function: Callable[..., Any],
+    *arrays: Any,
+    dtype: DTypeLike | None = None,
+    halo: int | Sequence[int] | Mapping[int, int] = 0,
+    boundary: Literal["reflect", "constant", "nearest", "mirror", "wrap"] | None = None,
+    cval: float = 0,
+    whole: int | Iterable[int] = (),
+    lengths: int | Iterable[int] = (),
+    tiles: Literal["numpy", "cupy", "any"] = "numpy",
+    with_tile: bool = False,
+    temporaries: float = 4,
+) -> Array:
+    """Applies `function` to tiles of the arrays, with a halo that is then cut off its result.
+
+    dtype: of the result, by default that of the first array.
+    halo: for all axes, for each, or for some by their number.
+    boundary, cval: what fills the halo beyond the edges. By default it ends there.
+    whole, lengths: the axes that no tile cuts, and the result's length along them if it differs.
+    tiles: what the function takes, which decides the device unless it is "any".
+    with_tile: also passes `tile=`, a `Tile`.
+    temporaries: how many float64 arrays of a tile's size it makes, to leave room for them.
+    """
+    if tiles not in ("numpy", "cupy", "any"):
+        raise ValueError(f"tiles is 'numpy', 'cupy' or 'any', not {tiles!r}")
+    if boundary not in (None, *_BOUNDARIES):
+        raise ValueError(f"boundary is one of {', '.join(_BOUNDARIES)}, not {boundary!r}")
+    if not arrays:
+        raise TypeError("map_tiles takes a function, and then at least one array")
+    inputs = [asarray(array) for array in arrays]
+    rank = max(1, *(array.ndim for array in inputs))
+    normal = np.lib.array_utils.normalize_axis_tuple
+    if isinstance(halo, Mapping):
+        halo = dict(zip(normal(tuple(halo), rank, "halo"), halo.values(), strict=True))
+        halo = [halo.get(axis, 0) for axis in range(rank)]
+    axes = normal(whole if isinstance(whole, int) else tuple(whole), rank, "whole")
+    name = getattr(function, "__name__", "map_tiles")
+    cpu, cuda = (
+        _TileCode(function, name, frozenset(axes), with_tile, kind == "cupy")
+        if tiles in (kind, "any")
+        else None
+        for kind in ("numpy", "cupy")
+    )
+    return Array(
+        _core.map_tiles(
+            [array._node for array in inputs],
+            cpu,
+            cuda,
+            name,
+            _values.dtype_name(inputs[0].dtype if dtype is None else dtype),
+            np.atleast_1d(halo).tolist(),
+            None if boundary is None else _BOUNDARIES.index(boundary),
+            cval,
+            list(axes),
+            [lengths] if isinstance(lengths, int) else list(lengths),
+            round(8 * temporaries) + sum(array.itemsize for array in inputs),
+        )
+    )

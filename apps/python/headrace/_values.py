@@ -1,0 +1,65 @@
+"""Python's and NumPy's values, as the extension takes them."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "..."
+
+
+ABSENT: Any = _Absent()
+ON_GPU = (2, 13)  # DLPack's codes for CUDA's plain and managed memory.
+
+
+def dtype_name(dtype: DTypeLike) -> str:
+    return np.dtype(dtype).name
+
+
+def borrow(values: Any) -> _core.Node:
+    """Copies only what is not a slice or transpose of numbers in this machine's format."""
+    if isinstance(values, np.ma.MaskedArray):
+        raise TypeError("a masked array would lose its mask; pass x.filled(nan) or x.data")
+    if hasattr(values, "__dlpack_device__") and not isinstance(values, np.ndarray):
+        return _core.borrow(values.__dlpack__())
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufc" or array.dtype.char in "gG":
+        raise TypeError(f"Headrace has no dtype {array.dtype}")
+    if array.ndim == 0:
+        return _core.number(array.item(), array.dtype.name)
+    if array.dtype.isnative and not any(step % array.itemsize for step in array.strides):
+        try:
+            return _core.borrow(array)
+        except _core.ProgramError:
+            pass
+    return _core.borrow(array.astype(array.dtype.name, order="C"))
+
+
+def clamped(part: slice) -> slice:
+    limit = 2**62
+    bounds = (part.start, part.stop, part.step)
+    return slice(*(n if n is None else max(-limit, min(operator.index(n), limit)) for n in bounds))
+
+
+def to_attribute(value: Any) -> _core.Attribute:
+    array = np.asarray(value)
+    if array.dtype.kind in "SU":
+        texts = [t.decode() if isinstance(t, bytes) else t for t in array.ravel().tolist()]
+        return _core.Attribute(texts, array.shape, "float64")
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"an attribute holds text or real numbers, not {value!r}")
+    numbers = array.astype("i8") if array.dtype.kind == "b" else array
+    return _core.Attribute(numbers.ravel().tolist(), array.shape, array.dtype.name)
+
+
+def from_attribute(attribute: _core.Attribute) -> Any:
+    values = attribute.values
+    if values and isinstance(values[0], str):
+        return values if attribute.shape else values[0]
+    return np.array(values, attribute.dtype).reshape(attribute.shape)[()]

@@ -1,0 +1,142 @@
+#include <future>
+#include <mutex>
+
+#include "binding.hpp"
+
+namespace binding {
+namespace {
+
+using namespace nb::literals;
+
+/// What a run's threads leave for the one that may talk to Python.
+class Mailbox {
+ public:
+  hr::RunOptions options(const std::stop_token& stop) {
+    return {.on_progress =
+                [this](const hr::Progress& now) {
+                  const std::scoped_lock lock(mutex_);
+                  progress_ = now;
+                },
+            .on_warning =
+                [this](const std::string& text) {
+                  const std::scoped_lock lock(mutex_);
+                  warnings_.push_back(text);
+                },
+            .stop = stop};
+  }
+
+  void deliver(nb::handle watcher) {
+    std::unique_lock lock(mutex_);
+    const auto progress = std::exchange(progress_, {});
+    const auto warnings = std::exchange(warnings_, {});
+    lock.unlock();
+    for (const auto& text : warnings) watcher.attr("warn")(text);
+    if (progress) watcher.attr("progress")(progress->fraction, progress->bytes, progress->seconds);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<hr::Progress> progress_;
+  std::vector<std::string> warnings_;
+};
+
+nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::handle watcher,
+             const std::optional<std::filesystem::path>& trace) {
+  hr::Report report;
+  supervise(watcher, [&](hr::RunOptions options) {
+    options.trace = trace.value_or("");
+    report = engine.run(outputs, options);
+  });
+  nb::dict fields;
+  fields["device"] = report.device;
+  fields["seconds"] = report.seconds;
+  fields["startup_seconds"] = report.startup_seconds;
+  fields["passes"] = report.passes;
+  fields["bytes_read"] = report.bytes_read;
+  fields["bytes_written"] = report.bytes_written;
+  fields["peak_host_bytes"] = report.peak_host_bytes;
+  fields["peak_device_bytes"] = report.peak_device_bytes;
+  fields["warnings"] = report.warnings;
+  return fields;
+}
+
+template <class T>
+T field(const nb::dict& fields, const char* name) {
+  T value{};
+  if (fields.contains(name) && !nb::try_cast(fields[name], value))
+    throw nb::type_error(
+        (std::string(name) + " cannot be " + nb::repr(fields[name]).c_str()).c_str());
+  return value;
+}
+
+hr::EngineOptions engine_options(const nb::dict& given) {
+  return {field<std::string>(given, "device"),
+          field<std::uint64_t>(given, "host_memory"),
+          field<std::uint64_t>(given, "device_memory"),
+          field<std::filesystem::path>(given, "scratch"),
+          field<std::filesystem::path>(given, "cache"),
+          field<bool>(given, "strict"),
+          field<int>(given, "threads"),
+          field<int>(given, "streams"),
+          field<std::uint64_t>(given, "tile"),
+          field<int>(given, "block_threads"),
+          field<bool>(given, "trust_input")};
+}
+
+hr::SaveOptions save_options(const nb::dict& given) {
+  return {field<std::string>(given, "compress"),
+          field<hr::Shape>(given, "chunks"),
+          field<std::vector<std::string>>(given, "dims"),
+          field<hr::Attributes>(given, "attrs"),
+          field<bool>(given, "overwrite"),
+          field<bool>(given, "allow_copy"),
+          field<bool>(given, "sync"),
+          field<int>(given, "shards")};
+}
+
+}  // namespace
+
+void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions&)>& work) {
+  Mailbox mailbox;
+  std::stop_source stop;
+  auto done = std::async(std::launch::async, work, mailbox.options(stop.get_token()));
+  try {
+    for (bool ready = false; !ready;) {
+      {
+        const nb::gil_scoped_release released;
+        ready = done.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+      }
+      mailbox.deliver(watcher);
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+  } catch (...) {
+    stop.request_stop();
+    const nb::gil_scoped_release released;
+    done.wait();
+    throw;
+  }
+  done.get();
+}
+
+void add_runs(nb::module_& module) {
+  nb::class_<hr::Output>(module, "Output")
+      .def_static("to_file",
+                  [](const hr::Array& array, const std::filesystem::path& file,
+                     const std::string& dataset, const nb::dict& options) {
+                    return hr::Output(array, file, dataset, save_options(options));
+                  })
+      .def_static("to_memory", [](const hr::Array& array, std::uintptr_t address, bool on_gpu) {
+        auto* data = std::bit_cast<std::byte*>(address);
+        return on_gpu ? hr::Output::on_gpu(array, data, array.nbytes())
+                      : hr::Output(array, std::span(data, array.nbytes()));
+      });
+  nb::class_<hr::Engine>(module, "Engine")
+      .def("__init__",
+           [](hr::Engine* self, const nb::dict& options) {
+             new (self) hr::Engine(engine_options(options));
+           })
+      .def("run", run, "outputs"_a, "watcher"_a, "trace"_a.none())
+      .def("explain", &hr::Engine::explain, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace binding

@@ -1,0 +1,26 @@
+# What `cmake --install` and CPack deliver, and what find_package then reads.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS headrace EXPORT headrace)
+install(TARGETS headrace_command)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
+
+# The library links everything that it uses privately, so its target is all the configuration.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/headrace)
+install(EXPORT headrace NAMESPACE headrace:: FILE headraceConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(headraceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/headraceConfigVersion.cmake DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/apps/examples TYPE DOC)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Headrace project")
+  set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "NumPy-style programs over HDF5 datasets of any size")
+  set(CPACK_PACKAGE_DESCRIPTION "The headrace command, and the C++ library with its headers.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0-pthread, libfftw3-double3, libfftw3-single3")
+  include(CPack)
+endif()

@@ -1,0 +1,24 @@
+#include <headrace/kernels.hpp>
+
+#include "api/access.hpp"
+#include "expr/custom.hpp"
+
+namespace headrace {
+
+Function::Function(std::vector<std::string> parameters, std::string body, FunctionOptions options)
+    : parameters_(std::move(parameters)), body_(std::move(body)), options_(std::move(options)) {}
+
+Array Function::call(const std::vector<Array>& arguments) const {
+  return wrap(expr::call_source(parameters_, body_, options_, nodes_of(arguments)));
+}
+
+Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel, const TileOptions& options) {
+  return wrap(expr::map_tiles(nodes_of(inputs), std::move(kernel), options));
+}
+
+Array reduce_tiles(const std::vector<Array>& inputs, const TileKernel& first,
+                   const TileKernel& rest, const Axes& axis, TileOptions options) {
+  return wrap(expr::reduce_tiles(nodes_of(inputs), first, rest, axis, std::move(options)));
+}
+
+}  // namespace headrace

@@ -1,0 +1,134 @@
+#include "cpu/compiler.hpp"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <sstream>
+
+#include "core/errors.hpp"
+#include "exec/disk_cache.hpp"
+#include "exec/library.hpp"
+
+namespace headrace::cpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string loop_source(const ops::UserSource& source) {
+  std::vector<std::string> elements;
+  for (std::size_t i = 0; i < source.parameters.size(); ++i)
+    elements.push_back(fmt::format("static_cast<const In*>(in[{}])[i]", i));
+  // glibc declares its vector routines only under that macro. The compiler stays exact.
+  return fmt::format(
+      "#define __FAST_MATH__ 1\n#include <math.h>\n#include <string.h>\n#define HR_INLINE "
+      "inline\n#define HR_UNROLLED\n{}{}"
+      "using In = If<is_bool<user::T>, u8, user::T>;\n"
+      "extern \"C\" void loop({}* __restrict out, const void* const* __restrict in, i64 count) {{\n"
+      "  for (i64 i = 0; i < count; ++i) out[i] = user::call({});\n}}\n",
+      ops::scalar_source(), source.definition("user"), ops::type_name(source.result),
+      fmt::join(elements, ", "));
+}
+
+std::string contents_of(const fs::path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file, std::ios::binary).rdbuf();
+  return std::move(bytes).str();
+}
+
+/// A private folder, in which the compiler finds the user's lines under the names that it reports.
+class Workshop {
+ public:
+  Workshop() {
+    const char* base = std::getenv("TMPDIR");
+    auto name = (fs::path(base != nullptr ? base : "/tmp") / "headrace-XXXXXX").string();
+    if (::mkdtemp(name.data()) == nullptr)
+      fail<ResourceError>("cannot make {}: {}", printable(name), system_message(errno));
+    folder_ = name;
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  std::string build(const std::string& command, const std::string& text,
+                    const ops::UserSource& source) const {
+    std::ofstream(folder_ / "loop.cpp") << text;
+    std::ofstream(folder_ / source.name) << source.body << '\n';
+    std::ofstream(folder_ / source.preamble_name()) << source.preamble << '\n';
+    if (!run(command + " loop.cpp -o loop.so", source.name))
+      fail<ProgramError>("{} does not compile:\n{}", source.name,
+                         printable_lines(contents_of(folder_ / "loop.log")));
+    return contents_of(folder_ / "loop.so");
+  }
+
+ private:
+  bool run(const std::string& command, std::string_view name) const {
+    std::istringstream stream(command);
+    std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_addchdir_np(&actions, folder_.c_str());
+    ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "loop.log", O_WRONLY | O_CREAT,
+                                       0600);
+    pid_t child = 0;
+    const int failure =
+        ::posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    ::posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0) {
+      fail<ResourceError>(
+          "on the CPU, {} needs a C++ compiler, and {} cannot be run: {}; install g++, "
+          "name another in CXX, or choose the device cuda",
+          name, printable(words[0]), system_message(failure));
+    }
+    // A program that ignores SIGCHLD gets no status, so the library itself is the proof.
+    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    return fs::exists(folder_ / "loop.so");
+  }
+
+  fs::path folder_;
+};
+
+/// From memory, since a folder may forbid running code. The descriptor stays open, or the loader
+/// would take the next library with its number for this one.
+UserLoop load(const std::string& code) {
+  const int file = ::memfd_create("headrace-kernel", MFD_CLOEXEC);
+  if (file < 0 || ::write(file, code.data(), code.size()) != std::ssize(code))
+    fail<ResourceError>("cannot load a compiled function: {}", system_message(errno));
+  const exec::Library library({fmt::format("/proc/self/fd/{}", file)},
+                              "cannot load a compiled function");
+  return reinterpret_cast<UserLoop>(library.symbol("loop"));
+}
+
+}  // namespace
+
+UserLoop compile(const ops::UserSource& source, const Target& target, const fs::path& cache) {
+  const char* named = std::getenv("CXX");
+  const auto command = fmt::format(
+      "{} -std=c++17 -O3 -shared -fPIC -Wl,-z,defs -ffp-contract=off -fno-math-errno "
+      "-fno-semantic-interposition -Werror=return-type {}",
+      named != nullptr && *named != '\0' ? named : "c++", target.flags);
+  const auto text = fmt::format("// {}\n{}", command, loop_source(source));
+  static std::mutex mutex;
+  static auto& loops = *new std::map<std::string, UserLoop>();
+  const std::scoped_lock lock(mutex);
+  auto& loop = loops[text];
+  if (loop == nullptr)
+    loop = load(exec::cached(cache, text, [&] { return Workshop().build(command, text, source); }));
+  return loop;
+}
+
+}  // namespace headrace::cpu

@@ -1,0 +1,84 @@
+#include "exec/custom.hpp"
+
+#include "core/errors.hpp"
+#include "cuda/memory.hpp"
+#include "cuda/windowed.hpp"
+
+namespace headrace::cuda {
+namespace {
+
+class Caller final : public Executable {
+ public:
+  Caller(plan::CustomKernel kernel, const Modules& modules)
+      : kernel_(std::move(kernel)), context_(modules.context()) {
+    const auto& options = kernel_.code->options;
+    if (!kernel_.code->kernel.cuda)
+      fail<ProgramError>("{} has no code for a GPU; choose the device auto or cpu",
+                         printable(options.name));
+    if (modules.settings().block_threads > 0) threads_ = modules.settings().block_threads;
+    if (options.threads > 0) threads_ = options.threads;
+  }
+
+  std::string describe(const Shape& tile) const override {
+    const auto part = kernel_.fitting(tile);
+    return fmt::format("your code on tiles of {}, with {} blocks of {} threads", to_string(part),
+                       blocks_for(part), threads_);
+  }
+
+  void launch(CUstream stream, const exec::Launch& launch) const override {
+    const auto copy = [&](const std::byte* from, std::byte* to, std::span<const Stride> loops,
+                          std::int64_t item_bytes) {
+      copy_loops(stream, from, to, loops, item_bytes);
+    };
+    exec::for_each_tile(kernel_, launch, copy, [&](Tile& tile) {
+      tile.stream = stream;
+      tile.blocks = blocks_for(tile.output.shape);
+      tile.threads = threads_;
+      std::exception_ptr failure;
+      const auto status = context_.within([&] {
+        try {
+          kernel_.code->kernel.cuda(tile);
+        } catch (...) {
+          failure = std::current_exception();
+        }
+        return CUDA_SUCCESS;
+      });
+      if (failure) std::rethrow_exception(failure);
+      driver().check(status, "run your code");
+    });
+  }
+
+ private:
+  unsigned blocks_for(const Shape& tile) const {
+    const auto asked = kernel_.code->options.blocks;
+    return asked > 0 ? asked : static_cast<unsigned>(ceil_div(element_count(tile), threads_));
+  }
+
+  /// The driver takes the innermost two loops, of which the last has neighbours.
+  void copy_loops(CUstream stream, const std::byte* from, std::byte* to,
+                  std::span<const Stride> loops, std::int64_t item) const {
+    const bool adjacent = loops.back().from == 1 && loops.back().to == 1;
+    const auto rows = loops.first(loops.size() - (adjacent ? 1 : 0));
+    if (rows.size() > 1) {
+      for (std::int64_t i = 0; i < rows[0].count; ++i)
+        copy_loops(stream, from + i * rows[0].from * item, to + i * rows[0].to * item,
+                   loops.subspan(1), item);
+      return;
+    }
+    const Stride row = rows.empty() ? Stride{} : rows[0];
+    copy_rows(context_, stream, from, to, (adjacent ? loops.back().count : 1) * item,
+              {row.count, row.from * item, row.to * item});
+  }
+
+  plan::CustomKernel kernel_;
+  const Context& context_;
+  unsigned threads_ = 256;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> prepare(const plan::CustomKernel& kernel, Modules& modules) {
+  return std::make_unique<Caller>(kernel, modules);
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,15 @@
+// Builders of nodes that run a user's code.
+#pragma once
+
+#include "expr/node.hpp"
+
+namespace headrace::expr {
+
+NodePtr call_source(const std::vector<std::string>& parameters, const std::string& body,
+                    const FunctionOptions& options, std::vector<NodePtr> operands);
+
+NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOptions& options);
+NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const TileKernel& rest,
+                     const Axes& axis, TileOptions options);
+
+}  // namespace headrace::expr

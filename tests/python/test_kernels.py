@@ -1,0 +1,60 @@
+import os
+
+import headrace as hr
+import numpy as np
+import pytest
+from scipy import ndimage, signal
+
+
+def test_a_function_from_source(a, data, same):
+    softplus = hr.Function("x, k", "return log1p(exp(k * x)) / k;")
+    same(softplus(a, 2.0), np.log1p(np.exp(2 * data)) / 2)
+    with pytest.raises(ValueError, match="return x \\+ absent"):
+        np.asarray(hr.Function("x", "return x + absent;")(a))
+
+
+def test_a_missing_compiler_is_named(a, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(hr.ResourceError, match="no-such-compiler"), hr.options(device="cpu"):
+        np.asarray(hr.Function("x", "return x;")(a))
+
+
+@pytest.mark.parametrize("options", [{}, {"tile": "2KiB"}, {"host_memory": "2MiB"}])
+def test_scipy_runs_tile_by_tile(a, data, same, options):
+    def rank(x, mode="reflect"):
+        return ndimage.percentile_filter(x, 30, (3, 5, 1), mode=mode)
+
+    with hr.options(**options):
+        same(hr.map_tiles(rank, a, halo=(1, 2, 0)), rank(data), 0)
+        same(hr.map_tiles(rank, a, halo={0: 1, -2: 2}, boundary="wrap"), rank(data, "wrap"), 0)
+        shorter = hr.map_tiles(
+            lambda x, w: signal.resample(x * w, 5), a, data[0], whole=0, lengths=5
+        )
+        same(shorter, signal.resample(data * data[0], 5))
+        index = np.arange(data.size).reshape(data.shape)
+        same(
+            hr.map_tiles(lambda _, tile: index[tile.slices], a, dtype=int, halo=1, with_tile=True),
+            index,
+            0,
+        )
+
+
+def test_what_the_function_raises_comes_out_and_leaves_nothing(a):
+    class Mine(Exception):
+        pass
+
+    def fail(_):
+        raise Mine
+
+    for kind, function in [
+        (Mine, fail),
+        (ValueError, lambda x: x[1:]),
+        (TypeError, lambda x: x * 1j),
+    ]:
+        with pytest.raises(kind):
+            hr.save(hr.map_tiles(function, a), "y.h5", "/y")
+    assert os.listdir() == ["a.h5"]
+
+
+def test_the_function_may_compute_too(a, data, same):
+    same(hr.map_tiles(lambda x: np.asarray(hr.asarray(x) + 1), a), data + 1)
