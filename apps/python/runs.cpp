@@ -1,5 +1,7 @@
 #include <future>
+#include <list>
 #include <mutex>
+#include <thread>
 
 #include "binding.hpp"
 
@@ -39,6 +41,29 @@ class Mailbox {
   std::optional<hr::Progress> progress_;
   std::vector<std::string> warnings_;
 };
+
+/// A daemon thread that is in a run when Python exits would be killed inside C++, which aborts. So
+/// those runs are stopped first. The GIL guards all of this.
+struct Runs {
+  std::list<std::stop_source> under_way;
+  std::optional<std::thread::id> exiting;
+
+  void refuse_if_exiting() const {
+    if (!exiting || exiting == std::this_thread::get_id()) return;
+    PyErr_SetNone(PyExc_SystemExit);
+    throw nb::python_error();
+  }
+
+  void stop_all() {
+    exiting = std::this_thread::get_id();
+    for (auto& stop : under_way) stop.request_stop();
+    while (!under_way.empty()) {
+      const nb::gil_scoped_release released;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+};
+Runs runs;
 
 nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::handle watcher,
              const std::optional<std::filesystem::path>& trace) {
@@ -98,7 +123,10 @@ hr::SaveOptions save_options(const nb::dict& given) {
 
 void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions&)>& work) {
   Mailbox mailbox;
-  std::stop_source stop;
+  runs.refuse_if_exiting();
+  const auto entry = runs.under_way.emplace(runs.under_way.end());
+  const std::shared_ptr<void> leave(nullptr, [&](void*) { runs.under_way.erase(entry); });
+  auto& stop = *entry;
   auto done = std::async(std::launch::async, work, mailbox.options(stop.get_token()));
   try {
     for (bool ready = false; !ready;) {
@@ -115,10 +143,12 @@ void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions
     done.wait();
     throw;
   }
+  runs.refuse_if_exiting();
   done.get();
 }
 
 void add_runs(nb::module_& module) {
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { runs.stop_all(); }));
   nb::class_<hr::Output>(module, "Output")
       .def_static("to_file",
                   [](const hr::Array& array, const std::filesystem::path& file,

@@ -135,7 +135,7 @@ Array transform_reduce(Functor functor, const std::vector<Array>& arrays, Result
   return reduce_tiles(
       detail::cast_to<Inputs...>(arrays),
       detail::row_reducer<Inputs...>(functor, identity, combine),
-      detail::row_reducer<Result>(detail::Identity{}, identity, combine), axis,
+      detail::row_reducer<Result>(detail::Identity{}, identity, combine), identity, axis,
       {.name = "transform_reduce", .dtype = dtype_of<Result>(), .workspace_bytes = 1024});
 }
 }

@@ -32,9 +32,11 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel,
                 const TileOptions& options = {});
 
 /// A reduction over these axes, as a tree. Both kernels get tiles of whole rows, and make one
-/// element of each row: `first` from the inputs, and `rest` from the results so far.
+/// element of each row: `first` from the inputs, and `rest` from the results so far. Empty
+/// axes give `identity`.
 Array reduce_tiles(const std::vector<Array>& inputs, const TileKernel& first,
-                   const TileKernel& rest, const Axes& axis, TileOptions options);
+                   const TileKernel& rest, const Array& identity, const Axes& axis,
+                   TileOptions options);
 
 }  // namespace headrace
 #pragma GCC visibility pop

@@ -17,8 +17,10 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel, const TileO
 }
 
 Array reduce_tiles(const std::vector<Array>& inputs, const TileKernel& first,
-                   const TileKernel& rest, const Axes& axis, TileOptions options) {
-  return wrap(expr::reduce_tiles(nodes_of(inputs), first, rest, axis, std::move(options)));
+                   const TileKernel& rest, const Array& identity, const Axes& axis,
+                   TileOptions options) {
+  return wrap(expr::reduce_tiles(nodes_of(inputs), first, rest, node_of(identity), axis,
+                                 std::move(options)));
 }
 
 }  // namespace headrace

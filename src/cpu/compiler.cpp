@@ -118,7 +118,8 @@ UserLoop load(const std::string& code) {
 UserLoop compile(const ops::UserSource& source, const Target& target, const fs::path& cache) {
   const char* named = std::getenv("CXX");
   const auto command = fmt::format(
-      "{} -std=c++17 -O3 -shared -fPIC -Wl,-z,defs -ffp-contract=off -fno-math-errno "
+      "{} -std=c++17 -O3 -fno-exceptions -shared -fPIC -Wl,-z,defs -ffp-contract=off "
+      "-fno-math-errno "
       "-fno-semantic-interposition -Werror=return-type {}",
       named != nullptr && *named != '\0' ? named : "c++", target.flags);
   const auto text = fmt::format("// {}\n{}", command, loop_source(source));

@@ -1,6 +1,7 @@
 #include "expr/custom.hpp"
 
 #include "core/errors.hpp"
+#include "expr/creation.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/layout.hpp"
 #include "expr/views.hpp"
@@ -100,7 +101,7 @@ NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOpti
 }
 
 NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const TileKernel& rest,
-                     const Axes& axis, TileOptions options) {
+                     const NodePtr& identity, const Axes& axis, TileOptions options) {
   const auto shape = broadcast_together(inputs, options.name);
   const auto reduced = normal_axes(axis, shape.size());
   Shape order;
@@ -112,7 +113,7 @@ NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const
     }
   }
   auto length = element_count(restrict_to(shape, reduced));
-  if (length == 0) fail<ProgramError>("{} cannot reduce an empty axis", printable(options.name));
+  if (length == 0) return full(kept, identity, options.dtype.value_or(inputs[0]->dtype));
   // Rows that are whole axes are read as they are stored.
   std::int64_t row = 1;
   for (auto i = order.size(); i > kept.size() && row * shape[order[i - 1]] <= longest_row; --i)

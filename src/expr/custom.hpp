@@ -10,6 +10,6 @@ NodePtr call_source(const std::vector<std::string>& parameters, const std::strin
 
 NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOptions& options);
 NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const TileKernel& rest,
-                     const Axes& axis, TileOptions options);
+                     const NodePtr& identity, const Axes& axis, TileOptions options);
 
 }  // namespace headrace::expr

@@ -4,6 +4,7 @@
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
 #include "expr/operators.hpp"
+#include "expr/reduce.hpp"
 #include "expr/term.hpp"
 
 namespace headrace::expr {
@@ -63,12 +64,16 @@ NodePtr gradient(const NodePtr& x, const NodePtr& spacing, std::int64_t axis,
     return at == 0 ? left + bend * a : left - (even ? bend : bend * a);
   };
   const auto inner = length - 2;
-  const auto doubled = [&] { return operate("multiply", {whole_number(2), spacing}); };
-  auto result = concatenate({edge_order == 1 ? (f(1, 1) - f(0, 1)) / h(0, 1) : parabola(0, 1, -1),
-                             even ? (f(2, inner) - f(0, inner)) / doubled() : parabola(0, inner, 0),
-                             edge_order == 1 ? (f(length - 1, 1) - f(inner, 1)) / h(inner, 1)
-                                             : parabola(length - 3, 1, 1)},
-                            axis, values->dtype);
+  Term middle = (f(2, inner) - f(0, inner)) / operate("multiply", {whole_number(2), h(0, inner)});
+  // Even coordinates count as a spacing, so a NaN stays out of its own gradient.
+  if (!even)
+    middle =
+        where(reduce("all", ufunc("equal", {steps, h(0, 1)}), {}), middle, parabola(0, inner, 0));
+  auto result =
+      concatenate({edge_order == 1 ? (f(1, 1) - f(0, 1)) / h(0, 1) : parabola(0, 1, -1), middle,
+                   edge_order == 1 ? (f(length - 1, 1) - f(inner, 1)) / h(inner, 1)
+                                   : parabola(length - 3, 1, 1)},
+                  axis, values->dtype);
   return with_axes_of(result, *x);
 }
 

@@ -65,6 +65,8 @@ TEST_CASE("functors transform and reduce") {
   CHECK(
       transform_reduce<std::int64_t>(negate, {arange(100003)}, 0.0, std::plus<>()).item<double>() ==
       -100003.0 * 50001);
+  CHECK(transform_reduce<std::int64_t>(negate, {arange(0)}, 1, std::multiplies<>()).item<int>() ==
+        1);
   CHECK(transform<std::int64_t>(negate, {7}).item<int>() == -7);
   CHECK_THROWS_AS(transform<std::int64_t>(negate, {x, x}), ProgramError);
 }

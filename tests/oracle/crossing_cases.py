@@ -91,6 +91,7 @@ LAYOUT = [
     "diff(a > 0, axis=1)",
     "diff(i, prepend=0, append=i[..., :2])",
     "gradient(a, axis=0)",
+    "gradient(array([0, 1, inf, 9, 16, nan, 2, 3]), arange(8))",
     "gradient(i, 0.5, edge_order=2)",
     "gradient(d, 2, arange(19) ** 2, axis=(0, 1))",
     "gradient(d, arange(23.0) ** 1.5, axis=2, edge_order=2)",

@@ -123,6 +123,12 @@ def test_open_h5py_datasets(data, same, options):
         same(hr.asarray(f["group/b"])[2:, ::3] * f["one"], data[2:, ::3] * 3)
 
 
+def test_an_h5py_dataset_whose_file_was_replaced(a, data, same):
+    with h5py.File("a.h5") as f:
+        hr.save(a + 1, "a.h5", "/a", overwrite=True)
+        same(hr.asarray(f["a"]), data, 0)
+
+
 def test_dlpack(a, data, same):
     class Foreign:
         __dlpack__, __dlpack_device__ = data.T.__dlpack__, data.T.__dlpack_device__

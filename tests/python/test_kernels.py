@@ -58,3 +58,18 @@ def test_what_the_function_raises_comes_out_and_leaves_nothing(a):
 
 def test_the_function_may_compute_too(a, data, same):
     same(hr.map_tiles(lambda x: np.asarray(hr.asarray(x) + 1), a), data + 1)
+
+
+def test_a_result_loses_nothing_silently(same):
+    x = np.full((4, 4), 200, "u1")
+    same(hr.map_tiles(lambda t: t.astype("i8") - 1, x), x - 1, 0)
+    for function in (lambda t: t.astype("u8") * 2, lambda t: np.ma.masked_less(t, 1)):
+        with pytest.raises(TypeError):
+            np.asarray(hr.map_tiles(function, x))
+
+
+def test_a_whole_axis_may_be_padded(a, data, same):
+    smooth = hr.map_tiles(
+        lambda t: ndimage.uniform_filter(t, 3), a, whole=np.int64(0), halo=1, boundary="wrap"
+    )
+    same(smooth, ndimage.uniform_filter(data, 3, mode="wrap"))

@@ -102,6 +102,18 @@ def test_ctrl_c_stops_a_run_that_shows_its_progress():
     assert os.listdir() == []
 
 
+def test_python_exits_while_a_daemon_thread_runs():
+    script = """
+import headrace as hr, threading
+started = threading.Event()
+endless = hr.map_tiles(lambda tile: started.set() or tile, hr.arange(2**45)).sum()
+threading.Thread(target=float, args=[endless], daemon=True).start()
+started.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_nvidias_wheels_are_found(tmp_path):
     (tmp_path / "nvidia/cu13/lib").mkdir(parents=True)
     script = "import headrace, os; print(os.environ['HEADRACE_LIBRARY_PATH'])"

@@ -1,12 +1,11 @@
 """NumPy-style programs over HDF5 datasets of any size, on a GPU or on CPU cores."""
 
-import headrace.fft as fft
-import headrace.linalg as linalg
-import headrace.ndimage as ndimage
-import headrace.random as random
-import headrace.signal as signal
-
 from . import _core, _libraries
+from . import fft as fft  # type: ignore[attr-defined]
+from . import linalg as linalg  # type: ignore[attr-defined]
+from . import ndimage as ndimage  # type: ignore[attr-defined]
+from . import random as random  # type: ignore[attr-defined]
+from . import signal as signal  # type: ignore[attr-defined]
 from ._array import Array as Array
 from ._array import asarray as asarray
 from ._array import from_dlpack as from_dlpack

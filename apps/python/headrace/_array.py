@@ -99,6 +99,14 @@ def output_into(array: Array, memory: Any) -> _core.Output:
     return _core.Output.to_memory(array._node, address, on_gpu)
 
 
+def _blank(value: Any) -> Any:
+    return (
+        np.broadcast_to(np.zeros((), value.dtype), value.shape)
+        if isinstance(value, Array)
+        else value
+    )
+
+
 def _defers_to(other: Any) -> bool:
     """Whether it is a container, such as a DataArray, that should wrap the result."""
     if isinstance(other, (Array, np.ndarray)) or hasattr(other, "__dlpack_device__"):
@@ -128,7 +136,7 @@ def _operators(name: str) -> tuple[_Operator, _Operator, _Operator]:
     return _binary(name), _binary(name, reflected=True), in_place
 
 
-def _method(name: str) -> Callable[..., Any]:
+def _method(name: str) -> Callable[..., Array]:
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
         return call(name, self, *args, **kwargs)
 
@@ -295,17 +303,25 @@ class Array:
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if function in _ON_METADATA:
-            blanks = (
-                np.broadcast_to(np.zeros((), a.dtype), a.shape) if isinstance(a, Array) else a
-                for a in args
-            )
-            return function(*blanks, **kwargs)
+            return function(*map(_blank, args), **{key: _blank(a) for key, a in kwargs.items()})
         name = _PREFIXES.get(function.__module__, "?") + function.__name__
         return call(name, *args, **kwargs) if name in _NAMES else NotImplemented
 
     def reshape(self, *shape: Any, **kwargs: Any) -> Array:
         result: Array = call("reshape", self, shape[0] if len(shape) == 1 else shape, **kwargs)
         return result
+
+    def nonzero(self) -> tuple[Array, ...]:
+        return tuple(call("nonzero", self))
+
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item(), digits)
 
     def transpose(self, *axes: Any) -> Array:
         result: Array = call("transpose", self, axes[0] if len(axes) == 1 else axes or None)
@@ -319,7 +335,7 @@ class Array:
     conj, conjugate, copy = _method("conj"), _method("conjugate"), _method("copy")
     cumprod, cumsum, diagonal = _method("cumprod"), _method("cumsum"), _method("diagonal")
     dot, flatten, max, mean = _method("dot"), _method("ravel"), _method("max"), _method("mean")
-    min, nonzero, prod = _method("min"), _method("nonzero"), _method("prod")
+    min, prod = _method("min"), _method("prod")
     ravel, repeat, round = _method("ravel"), _method("repeat"), _method("round")
     searchsorted, squeeze, std = _method("searchsorted"), _method("squeeze"), _method("std")
     sum, swapaxes, take = _method("sum"), _method("swapaxes"), _method("take")
@@ -331,7 +347,6 @@ class Array:
     __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
     __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
     __hash__ = None  # type: ignore[assignment]
-    __divmod__ = _method("divmod")
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")
     __mul__, __rmul__, __imul__ = _operators("multiply")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _values
 from ._array import Array
 from ._kernels import Tile, map_tiles
 
@@ -40,14 +40,17 @@ def of_h5py(dataset: Any) -> Array:
     """A file that h5py only reads is opened again. Any other is h5py's alone, so it reads it."""
     file = dataset.file
     if file.mode == "r" and file.driver == "sec2" and dataset.name and not file.swmr_mode:
-        return open([os.readlink(f"/proc/self/fd/{file.id.get_vfd_handle()}")], dataset.name)
+        path = os.readlink(f"/proc/self/fd/{file.id.get_vfd_handle()}")
+        if os.path.exists(path):  # Adding to a file replaces it.
+            return open([path], dataset.name)
+    _values.require_numbers(dataset.dtype)
+    if dataset.shape is None:
+        raise TypeError(f"{dataset.name} has no shape, and so no values")
+    if not dataset.shape:
+        return Array(_values.borrow(dataset[()]))
 
     def read(_: Any, tile: Tile) -> Any:
         return dataset[tile.slices]
 
     blank = np.broadcast_to(False, dataset.shape)
-    return (
-        map_tiles(read, blank, dtype=dataset.dtype, with_tile=True)
-        if dataset.shape
-        else Array(_core.number(dataset[()].item(), dataset.dtype.name))
-    )
+    return map_tiles(read, blank, dtype=dataset.dtype, with_tile=True)

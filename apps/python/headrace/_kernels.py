@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -92,20 +93,39 @@ class _TileCode:
         with xp.cuda.ExternalStream(stream) if self.on_gpu else nullcontext():
             tile = Tile(tuple(inputs[0][2]), tuple(inputs[0][3]))
             arrays = [_view(buffer, self.on_gpu).copy() for buffer in inputs]
-            result = xp.asarray(self.function(*arrays, **{"tile": tile} if self.with_tile else {}))
-            _, dtype, start, shape = output
-            wanted = tuple(shape[i] if i in self.whole else n for i, n in enumerate(tile.shape))
-            if result.shape != wanted:
-                raise ValueError(
-                    f"{self.name} made {result.shape} of a tile of {tile.shape}, not {wanted}; "
-                    "only axes in `whole` may change their length, as `lengths` says"
-                )
-            if not np.can_cast(result.dtype, dtype, "same_kind"):
-                raise TypeError(
-                    f"{self.name} gave {result.dtype}, not {dtype}; pass dtype= to map_tiles"
-                )
-            inner = Tile(tuple(a - b for a, b in zip(start, tile.start, strict=True)), tuple(shape))
-            _view(output, self.on_gpu)[...] = result[inner.slices]
+            result = self.function(*arrays, **{"tile": tile} if self.with_tile else {})
+            _values.refuse_masked(result)
+            _view(output, self.on_gpu)[...] = self._trimmed(xp.asarray(result), tile, output)
+
+    def _trimmed(self, result: Any, tile: Tile, output: _core.Buffer) -> Any:
+        _, dtype, start, shape = output
+        wanted = tuple(
+            shape[i] - 2 * tile.start[i] if i in self.whole else n for i, n in enumerate(tile.shape)
+        )
+        if result.shape != wanted:
+            raise ValueError(
+                f"{self.name} made {result.shape} of a tile of {tile.shape}, not {wanted}; "
+                "only axes in `whole` may change their length, as `lengths` says"
+            )
+        inner = Tile(tuple(a - b for a, b in zip(start, tile.start, strict=True)), tuple(shape))
+        result = result[inner.slices]
+        if not _holds(np.dtype(dtype), result):
+            raise TypeError(
+                f"{self.name} gave values of {result.dtype} that {dtype} cannot hold; "
+                "pass dtype= to map_tiles"
+            )
+        return result
+
+
+def _holds(dtype: np.dtype[Any], values: Any) -> bool:
+    """Floats may be rounded, but no integer may wrap."""
+    if dtype.kind in "iu" and values.dtype.kind in "iu" and not np.can_cast(values.dtype, dtype):
+        return np.iinfo(dtype).min <= int(values.min()) and int(values.max()) <= np.iinfo(dtype).max
+    return np.can_cast(values.dtype, dtype, "same_kind")
+
+
+def _integers(values: Any) -> list[int]:
+    return [operator.index(each) for each in (values if np.iterable(values) else [values])]
 
 
 def map_tiles(
@@ -143,7 +163,7 @@ def map_tiles(
     if isinstance(halo, Mapping):
         halo = dict(zip(normal(tuple(halo), rank, "halo"), halo.values(), strict=True))
         halo = [halo.get(axis, 0) for axis in range(rank)]
-    axes = normal(whole if isinstance(whole, int) else tuple(whole), rank, "whole")
+    axes = normal(_integers(whole), rank, "whole")
     name = getattr(function, "__name__", "map_tiles")
     cpu, cuda = (
         _TileCode(function, name, frozenset(axes), with_tile, kind == "cupy")
@@ -158,11 +178,11 @@ def map_tiles(
             cuda,
             name,
             _values.dtype_name(inputs[0].dtype if dtype is None else dtype),
-            np.atleast_1d(halo).tolist(),
+            _integers(halo),
             None if boundary is None else _BOUNDARIES.index(boundary),
             cval,
             list(axes),
-            [lengths] if isinstance(lengths, int) else list(lengths),
+            _integers(lengths),
             round(8 * temporaries) + sum(array.itemsize for array in inputs),
         )
     )

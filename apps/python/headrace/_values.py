@@ -22,15 +22,23 @@ def dtype_name(dtype: DTypeLike) -> str:
     return np.dtype(dtype).name
 
 
+def refuse_masked(values: Any) -> None:
+    if isinstance(values, np.ma.MaskedArray):
+        raise TypeError("a masked array would lose its mask; use x.filled(nan) or x.data")
+
+
+def require_numbers(dtype: np.dtype[Any]) -> None:
+    if dtype.kind not in "biufc" or dtype.char in "gG":
+        raise TypeError(f"Headrace has no dtype {dtype}")
+
+
 def borrow(values: Any) -> _core.Node:
     """Copies only what is not a slice or transpose of numbers in this machine's format."""
-    if isinstance(values, np.ma.MaskedArray):
-        raise TypeError("a masked array would lose its mask; pass x.filled(nan) or x.data")
+    refuse_masked(values)
     if hasattr(values, "__dlpack_device__") and not isinstance(values, np.ndarray):
         return _core.borrow(values.__dlpack__())
     array = np.asarray(values)
-    if array.dtype.kind not in "biufc" or array.dtype.char in "gG":
-        raise TypeError(f"Headrace has no dtype {array.dtype}")
+    require_numbers(array.dtype)
     if array.ndim == 0:
         return _core.number(array.item(), array.dtype.name)
     if array.dtype.isnative and not any(step % array.itemsize for step in array.strides):
