@@ -1,5 +1,7 @@
 // The three kinds of kernel, each checked and timed beside the built-in way to the same result.
 // Usage: kernels [FRAMES], of 4 MiB each. The budgets are a tenth of that, or at least 16 MiB.
+#include <algorithm>
+#include <array>
 #include <headrace/functors.hpp>
 #include <headrace/headrace.hpp>
 #include <iostream>
@@ -72,14 +74,18 @@ int main(int count, char** arguments) try {
     return report.seconds - report.startup_seconds;
   };
   const auto compare = [&](const char* name, const hr::Array& ours, const hr::Array& built_in) {
-    std::cout << name << ": " << seconds_for(hr::sum(ours)) << " s, built in "
-              << seconds_for(hr::sum(built_in)) << " s";
+    std::array<std::array<double, 3>, 2> times{};
+    for (std::size_t i = 0; i < 6; ++i)
+      times[i % 2][i / 2] = seconds_for(hr::sum(i % 2 == 0 ? ours : built_in));
+    for (auto& three : times) std::sort(three.begin(), three.end());
+    std::cout << name << ": " << times[0][1] << " s, built in " << times[1][1] << " s";
     seconds_for(hr::count_nonzero(~hr::isclose(ours, built_in, {.atol = 1e-6})));
     std::cout << ", " << value << " elements differ\n";
     right = right && value == 0;
   };
   compare("source", softplus(a), hr::log1p(hr::exp(2 * a)) / 2);
   compare("transform", squared(a, b), hr::square(a - b));
+  compare("nested", squared(squared(a, 1) - b, b(0)), hr::square(hr::square(a - 1) - b - b(0)));
   compare("transform_reduce", worst(a, b), hr::max(hr::square(a - b)));
   const auto padded = hr::pad(a, {{1, 1}, {}, {}}, hr::Boundary::nearest);
   compare("map_tiles", change(a), padded(hr::Slice{.start = 2}) - padded(hr::Slice{.stop = -2}));

@@ -28,7 +28,9 @@ template <class Functor, class... Inputs>
 struct Applied {
   Functor functor;
 
-  static Applied of(const Functor& functor, const TileBuffer* /*inputs*/) { return {functor}; }
+  static Applied of(const Functor& functor, const std::byte* const* /*inputs*/) {
+    return {functor};
+  }
   template <class... Picked>
   HEADRACE_ANYWHERE auto operator()(std::int64_t /*number*/, Picked... picked) const {
     return functor(picked...);
@@ -40,19 +42,13 @@ struct Applied<Functor, First, Rest...> {
   const First* first;
   Applied<Functor, Rest...> rest;
 
-  static Applied of(const Functor& functor, const TileBuffer* inputs) {
-    return {inputs->as<const First>().data, Applied<Functor, Rest...>::of(functor, inputs + 1)};
+  static Applied of(const Functor& functor, const std::byte* const* inputs) {
+    return {reinterpret_cast<const First*>(*inputs),
+            Applied<Functor, Rest...>::of(functor, inputs + 1)};
   }
   template <class... Picked>
   HEADRACE_ANYWHERE auto operator()(std::int64_t number, Picked... picked) const {
     return rest(number, picked..., first[number]);
-  }
-};
-
-struct Identity {
-  template <class T>
-  HEADRACE_ANYWHERE T operator()(T value) const {
-    return value;
   }
 };
 
@@ -62,17 +58,15 @@ struct Times {
   HEADRACE_ANYWHERE std::int64_t operator()(std::int64_t number) const { return number * factor; }
 };
 
-template <class... Inputs, class Functor, class Result, class Combine>
-TileKernel row_reducer(Functor functor, Result identity, Combine combine) {
-  using Values = Applied<Functor, Inputs...>;
+template <class Result, class Combine>
+TileKernel row_reducer(Result identity, Combine combine) {
   TileKernel kernel{[=](const Tile& tile) {
-    const auto values = Values::of(functor, tile.inputs.data());
+    const auto values = tile.input<Result>();
     const auto result = tile.result<Result>();
     const auto length = tile.inputs[0].shape.back();
     for (std::int64_t row = 0; row < result.size; ++row) {
       Result total = identity;
-      for (auto i = row * length; i < (row + 1) * length; ++i)
-        total = combine(total, static_cast<Result>(values(i)));
+      for (auto i = row * length; i < (row + 1) * length; ++i) total = combine(total, values[i]);
       result[row] = total;
     }
   }};
@@ -84,9 +78,8 @@ TileKernel row_reducer(Functor functor, Result identity, Combine combine) {
     const auto result = tile.result<Result>();
     auto bytes = tile.workspace.size();
     const auto status = cub::DeviceSegmentedReduce::Reduce(
-        tile.workspace.data(), bytes,
-        thrust::make_transform_iterator(numbers, Values::of(functor, tile.inputs.data())),
-        result.data, result.size, starts, starts + 1, combine, identity, tile.stream);
+        tile.workspace.data(), bytes, tile.input<Result>().data, result.data, result.size, starts,
+        starts + 1, combine, identity, tile.stream);
     if (status != cudaSuccess)
       throw ResourceError(std::string("CUDA cannot run a functor: ") + cudaGetErrorString(status));
   };
@@ -111,20 +104,20 @@ template <Element... Inputs, class Functor>
 Array transform(Functor functor, const std::vector<Array>& arrays) {
   using Result = std::invoke_result_t<const Functor&, Inputs...>;
   using Values = detail::Applied<Functor, Inputs...>;
-  TileKernel kernel{[=](const Tile& tile) {
-    const auto values = Values::of(functor, tile.inputs.data());
-    const auto result = tile.result<Result>();
-    for (std::int64_t i = 0; i < result.size; ++i) result.data[i] = values(i);
+  ElementKernel kernel{[=](const Elements& elements) {
+    const auto values = Values::of(functor, elements.inputs.data());
+    auto* __restrict results = static_cast<Result*>(elements.output);
+    for (std::int64_t i = 0, count = elements.count; i < count; ++i) results[i] = values(i);
   }};
 #ifdef __CUDACC__
-  kernel.cuda = [=](const Tile& tile) {
-    const auto result = tile.result<Result>();
-    thrust::tabulate(thrust::cuda::par_nosync.on(tile.stream), result.data,
-                     result.data + result.size, Values::of(functor, tile.inputs.data()));
+  kernel.cuda = [=](const Elements& elements) {
+    auto* results = static_cast<Result*>(elements.output);
+    thrust::tabulate(thrust::cuda::par_nosync.on(elements.stream), results,
+                     results + elements.count, Values::of(functor, elements.inputs.data()));
   };
 #endif
-  return map_tiles(detail::cast_to<Inputs...>(arrays), std::move(kernel),
-                   {.name = "transform", .dtype = dtype_of<Result>()});
+  return map_elements(detail::cast_to<Inputs...>(arrays), std::move(kernel), dtype_of<Result>(),
+                      "transform");
 }
 
 /// The same values, combined over some axes, by default all. `combine` must not mind their order or
@@ -132,11 +125,9 @@ Array transform(Functor functor, const std::vector<Array>& arrays) {
 template <Element... Inputs, class Functor, Element Result, class Combine>
 Array transform_reduce(Functor functor, const std::vector<Array>& arrays, Result identity,
                        Combine combine, const Axes& axis = {}) {
-  return reduce_tiles(
-      detail::cast_to<Inputs...>(arrays),
-      detail::row_reducer<Inputs...>(functor, identity, combine),
-      detail::row_reducer<Result>(detail::Identity{}, identity, combine), identity, axis,
-      {.name = "transform_reduce", .dtype = dtype_of<Result>(), .workspace_bytes = 1024});
+  return reduce_tiles(headrace::transform<Inputs...>(functor, arrays).astype(dtype_of<Result>()),
+                      detail::row_reducer(identity, combine), identity, axis,
+                      {.name = "transform_reduce", .workspace_bytes = 1024});
 }
 }
 }  // namespace headrace

@@ -31,12 +31,16 @@ class Function {
 Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel,
                 const TileOptions& options = {});
 
-/// A reduction over these axes, as a tree. Both kernels get tiles of whole rows, and make one
-/// element of each row: `first` from the inputs, and `rest` from the results so far. Empty
-/// axes give `identity`.
-Array reduce_tiles(const std::vector<Array>& inputs, const TileKernel& first,
-                   const TileKernel& rest, const Array& identity, const Axes& axis,
-                   TileOptions options);
+// functors.hpp is built on these two.
+
+/// An elementwise step whose code is already compiled. It joins the pass of its neighbours.
+Array map_elements(const std::vector<Array>& inputs, ElementKernel kernel, DType result,
+                   std::string name);
+
+/// A reduction over these axes, as a tree. The kernel gets tiles of whole rows, and makes one
+/// element of each row. Empty axes give `identity`.
+Array reduce_tiles(const Array& x, const TileKernel& kernel, const Array& identity,
+                   const Axes& axis, TileOptions options);
 
 }  // namespace headrace
 #pragma GCC visibility pop

@@ -100,6 +100,20 @@ struct TileKernel {
   std::function<void(const Tile&)> cuda{};
 };
 
+/// For elementwise code: so many adjacent elements of each input, and room for their results.
+struct Elements {
+  std::span<const std::byte* const> inputs{};
+  void* output = nullptr;
+  std::int64_t count = 0;
+  CUstream_st* stream = nullptr;  ///< On a GPU, whose context is current.
+};
+
+/// Several threads call it at once, on either device.
+struct ElementKernel {
+  std::function<void(const Elements&)> cpu{};
+  std::function<void(const Elements&)> cuda{};
+};
+
 struct TileOptions {
   std::string name = "map_tiles";  ///< For `explain` and errors.
   std::optional<DType> dtype{};    ///< Of the result. By default that of the first input.

@@ -38,11 +38,16 @@ struct Ties {
     for (const auto& node : expr::in_dependency_order(roots)) {
       if (const auto* input = node->as<expr::Input>())
         gpu_memory = gpu_memory || input->source->layout().gpu == 0;
-      if (const auto* custom = node->as<expr::Custom>()) {
-        cpu_code = cpu_code || !custom->code->kernel.cuda;
-        gpu_code = gpu_code || !custom->code->kernel.cpu;
-      }
+      if (const auto* custom = node->as<expr::Custom>()) add(custom->code->kernel);
+      const auto* apply = node->as<expr::Apply>();
+      if (apply != nullptr && apply->function->compiled != nullptr) add(*apply->function->compiled);
     }
+  }
+
+  template <class Kernel>
+  void add(const Kernel& kernel) {
+    cpu_code = cpu_code || !kernel.cuda;
+    gpu_code = gpu_code || !kernel.cpu;
   }
 
   bool gpu_memory = false;

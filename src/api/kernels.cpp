@@ -16,11 +16,14 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel, const TileO
   return wrap(expr::map_tiles(nodes_of(inputs), std::move(kernel), options));
 }
 
-Array reduce_tiles(const std::vector<Array>& inputs, const TileKernel& first,
-                   const TileKernel& rest, const Array& identity, const Axes& axis,
-                   TileOptions options) {
-  return wrap(expr::reduce_tiles(nodes_of(inputs), first, rest, node_of(identity), axis,
-                                 std::move(options)));
+Array map_elements(const std::vector<Array>& inputs, ElementKernel kernel, DType result,
+                   std::string name) {
+  return wrap(expr::map_elements(nodes_of(inputs), std::move(kernel), result, std::move(name)));
+}
+
+Array reduce_tiles(const Array& x, const TileKernel& kernel, const Array& identity,
+                   const Axes& axis, TileOptions options) {
+  return wrap(expr::reduce_tiles(node_of(x), kernel, node_of(identity), axis, std::move(options)));
 }
 
 }  // namespace headrace

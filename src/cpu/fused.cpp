@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include "core/copy.hpp"
+#include "core/errors.hpp"
 #include "cpu/compiler.hpp"
 #include "cpu/crossing.hpp"
 
@@ -68,7 +69,8 @@ class Interpreter final : public Executable {
         const auto bits = make_dtype(Kind::unsigned_integer, item_bytes(instruction.dtype)).value();
         step.loop = target.cast(bits, bits);
       } else if (instruction.code == Code::cast ||
-                 (instruction.code == Code::apply && instruction.function->user == nullptr)) {
+                 (instruction.code == Code::apply && instruction.function->user == nullptr &&
+                  instruction.compiled() == nullptr)) {
         const DType argument = kernel.tape[instruction.arguments.back()].dtype;
         step.loop = instruction.code == Code::cast
                         ? target.cast(argument, instruction.dtype)
@@ -94,6 +96,8 @@ class Interpreter final : public Executable {
 
   void link(const std::filesystem::path& cache) override {
     for (auto& step : steps_) {
+      if (const auto* code = step.instruction.compiled(); code != nullptr && !code->cpu)
+        fail<ProgramError>("{} has no code for the CPU", step.instruction.function->name);
       if (const auto* function = step.instruction.function;
           function != nullptr && function->user != nullptr)
         step.user_loop = compile(*function->user, target_, cache);
@@ -217,11 +221,12 @@ class Interpreter final : public Executable {
       target_.crossing->search(key_bytes)(out, table.data, table.across,
                                           values[instruction.arguments[0]], block.count(),
                                           instruction.code == Code::search_right);
-    } else if (step.user_loop != nullptr) {
+    } else if (step.user_loop != nullptr || instruction.compiled() != nullptr) {
       std::vector<const std::byte*> arguments(instruction.arguments.size());
       std::ranges::transform(instruction.arguments, arguments.begin(),
                              [&](std::size_t i) { return values[i]; });
-      step.user_loop(out, arguments.data(), block.count());
+      step.user_loop != nullptr ? step.user_loop(out, arguments.data(), block.count())
+                                : instruction.compiled()->cpu({arguments, out, block.count()});
     } else {
       const auto& arguments = instruction.arguments;
       step.loop(out, values[arguments.front()], values[arguments[arguments.size() / 2]],

@@ -1,20 +1,82 @@
 #include "exec/custom.hpp"
 
 #include "core/errors.hpp"
+#include "cuda/fused.hpp"
 #include "cuda/memory.hpp"
 #include "cuda/windowed.hpp"
 
 namespace headrace::cuda {
 namespace {
 
+void call_in(const Context& context, const std::function<void()>& code) {
+  std::exception_ptr failure;
+  const auto status = context.within([&] {
+    try {
+      code();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    return CUDA_SUCCESS;
+  });
+  if (failure) std::rethrow_exception(failure);
+  driver().check(status, "run your code");
+}
+
+[[noreturn]] void refuse_cpu_code(std::string_view name) {
+  fail<ProgramError>("{} has no code for a GPU; choose the device auto or cpu", name);
+}
+
+/// Before each call a kernel fills the temporaries of its arguments. To the kernels, the result of
+/// a call is one more operand.
+class SplitTape final : public Executable {
+ public:
+  SplitTape(plan::FusedKernel kernel, Modules& modules) : context_(modules.context()) {
+    for (auto& step : kernel.tape) {
+      if (step.compiled() == nullptr) continue;
+      if (!step.compiled()->cuda) refuse_cpu_code(step.function->name);
+      calls_.push_back(step);
+      step = {plan::Instruction::Code::load, step.dtype, step.operand + step.arguments.size()};
+    }
+    for (const auto& call : calls_) {
+      plan::FusedKernel before{kernel.tape, {}, {}, kernel.operands, kernel.domain};
+      for (const auto argument : call.arguments)
+        before.writes.push_back({argument, call.operand + before.writes.size()});
+      kernels_.push_back(prepare(before, modules));
+    }
+    kernels_.push_back(prepare(kernel, modules));
+  }
+
+  std::string describe(const Shape& tile) const override {
+    return "your code between kernels of " + kernels_.back()->describe(tile);
+  }
+
+  void launch(CUstream stream, const exec::Launch& launch) const override {
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      kernels_[i]->launch(stream, launch);
+      const auto& call = calls_[i];
+      std::vector<const std::byte*> inputs(call.arguments.size());
+      for (std::size_t j = 0; j < inputs.size(); ++j)
+        inputs[j] = launch.arguments[call.operand + j].data;
+      auto* output = launch.arguments[call.operand + inputs.size()].data;
+      call_in(context_, [&] {
+        call.compiled()->cuda({inputs, output, element_count(launch.extent), stream});
+      });
+    }
+    kernels_.back()->launch(stream, launch);
+  }
+
+ private:
+  const Context& context_;
+  std::vector<plan::Instruction> calls_;
+  std::vector<std::unique_ptr<Executable>> kernels_;
+};
+
 class Caller final : public Executable {
  public:
   Caller(plan::CustomKernel kernel, const Modules& modules)
       : kernel_(std::move(kernel)), context_(modules.context()) {
     const auto& options = kernel_.code->options;
-    if (!kernel_.code->kernel.cuda)
-      fail<ProgramError>("{} has no code for a GPU; choose the device auto or cpu",
-                         printable(options.name));
+    if (!kernel_.code->kernel.cuda) refuse_cpu_code(printable(options.name));
     if (modules.settings().block_threads > 0) threads_ = modules.settings().block_threads;
     if (options.threads > 0) threads_ = options.threads;
   }
@@ -34,17 +96,7 @@ class Caller final : public Executable {
       tile.stream = stream;
       tile.blocks = blocks_for(tile.output.shape);
       tile.threads = threads_;
-      std::exception_ptr failure;
-      const auto status = context_.within([&] {
-        try {
-          kernel_.code->kernel.cuda(tile);
-        } catch (...) {
-          failure = std::current_exception();
-        }
-        return CUDA_SUCCESS;
-      });
-      if (failure) std::rethrow_exception(failure);
-      driver().check(status, "run your code");
+      call_in(context_, [&] { kernel_.code->kernel.cuda(tile); });
     });
   }
 
@@ -79,6 +131,10 @@ class Caller final : public Executable {
 
 std::unique_ptr<Executable> prepare(const plan::CustomKernel& kernel, Modules& modules) {
   return std::make_unique<Caller>(kernel, modules);
+}
+
+std::unique_ptr<Executable> around_calls(const plan::FusedKernel& kernel, Modules& modules) {
+  return std::make_unique<SplitTape>(kernel, modules);
 }
 
 }  // namespace headrace::cuda

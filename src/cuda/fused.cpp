@@ -198,6 +198,8 @@ class Fused final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> prepare(const plan::FusedKernel& kernel, Modules& modules) {
+  if (std::ranges::any_of(kernel.tape, &plan::Instruction::compiled))
+    return around_calls(kernel, modules);
   return std::make_unique<Fused>(kernel, modules);
 }
 

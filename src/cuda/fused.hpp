@@ -6,5 +6,7 @@
 namespace headrace::cuda {
 
 std::unique_ptr<Executable> prepare(const plan::FusedKernel& kernel, Modules& modules);
+/// The same for a tape that calls a user's compiled code, which NVRTC cannot take in.
+std::unique_ptr<Executable> around_calls(const plan::FusedKernel& kernel, Modules& modules);
 
 }  // namespace headrace::cuda

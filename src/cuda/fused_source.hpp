@@ -1,5 +1,6 @@
-// Turns a fused kernel into CUDA source. Only the tables' own text goes into it: scalars, extents
-// and addresses are arguments, so one compiled kernel serves every shape and every constant.
+// Turns a fused kernel into CUDA source. Only the tables' text and users' functions go into it:
+// scalars, extents and addresses are arguments, so one compiled kernel serves every shape and every
+// constant.
 #pragma once
 
 #include <string>

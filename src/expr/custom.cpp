@@ -38,15 +38,15 @@ void check_options(const TileKernel& kernel, const TileOptions& options, std::si
   if (options.threads > 1024) fail<ProgramError>("{}: a block has at most 1024 threads", name);
 }
 
-/// Each array's last axis becomes `rows` rows, from `first` on, and those one element each.
-NodePtr reduce_rows(std::vector<NodePtr> inputs, const Slice& part, std::int64_t rows,
+/// A part of the last axis becomes `rows` rows, and those one element each.
+NodePtr reduce_rows(const NodePtr& x, const Slice& part, std::int64_t rows,
                     const TileKernel& kernel, const TileOptions& options) {
-  auto shape = inputs[0]->shape;
+  auto shape = x->shape;
   shape.back() = rows;
   auto in_rows = shape;
   in_rows.push_back((*part.stop - *part.start) / rows);
-  for (auto& input : inputs) input = reshape(slice_axis(input, shape.size() - 1, part), in_rows);
-  return reshape(map_tiles(std::move(inputs), kernel, options), shape);
+  return reshape(
+      map_tiles({reshape(slice_axis(x, shape.size() - 1, part), in_rows)}, kernel, options), shape);
 }
 
 }  // namespace
@@ -100,9 +100,24 @@ NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOpti
   return labels ? with_labels(node, {std::move(axes)}) : node;
 }
 
-NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const TileKernel& rest,
-                     const NodePtr& identity, const Axes& axis, TileOptions options) {
-  const auto shape = broadcast_together(inputs, options.name);
+NodePtr map_elements(std::vector<NodePtr> inputs, ElementKernel kernel, DType result,
+                     std::string name) {
+  if (!kernel.cpu && !kernel.cuda)
+    fail<ProgramError>("{} has no code for either device", printable(name));
+  auto shape = broadcast_together(inputs, name);
+  struct Row {
+    ElementKernel kernel;
+    std::string name;
+    ops::Function function{name, 1,    ops::Rule::common, "bifc", ops::Effort::plain,
+                           "",   true, nullptr,           &kernel};
+  };
+  const std::shared_ptr<const Row> row(new Row{std::move(kernel), printable(name)});
+  return make({Apply{&row->function, row}, std::move(inputs), result, std::move(shape)});
+}
+
+NodePtr reduce_tiles(NodePtr x, const TileKernel& kernel, const NodePtr& identity, const Axes& axis,
+                     TileOptions options) {
+  const auto shape = x->shape;
   const auto reduced = normal_axes(axis, shape.size());
   Shape order;
   Shape kept;
@@ -113,26 +128,27 @@ NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const
     }
   }
   auto length = element_count(restrict_to(shape, reduced));
-  if (length == 0) return full(kept, identity, options.dtype.value_or(inputs[0]->dtype));
+  if (length == 0) return full(kept, identity, x->dtype);
   // Rows that are whole axes are read as they are stored.
   std::int64_t row = 1;
   for (auto i = order.size(); i > kept.size() && row * shape[order[i - 1]] <= longest_row; --i)
     row *= shape[order[i - 1]];
   auto flat = kept;
   flat.push_back(length);
-  for (auto& input : inputs) input = reshape(transpose(input, order), flat);
+  x = reshape(transpose(as_array(x), order), flat);
+  options.dtype = x->dtype;
   options.halo = {0};
   options.whole = {-1};
   options.lengths = {1};
-  for (const auto* kernel = &first; kernel == &first || length > 1; kernel = &rest) {
-    if (kernel != &first || row < shortest_row) row = length <= longest_row ? length : usual_row;
+  for (; length > 1; row = 1) {
+    if (row < shortest_row) row = length <= longest_row ? length : usual_row;
     const auto even = length / row * row;
-    std::vector parts{reduce_rows(inputs, {0, even}, length / row, *kernel, options)};
-    if (even < length) parts.push_back(reduce_rows(inputs, {even, length}, 1, *kernel, options));
-    inputs = {concatenate(parts, -1)};
-    length = inputs[0]->shape.back();
+    std::vector parts{reduce_rows(x, {0, even}, length / row, kernel, options)};
+    if (even < length) parts.push_back(reduce_rows(x, {even, length}, 1, kernel, options));
+    x = concatenate(parts, -1);
+    length = x->shape.back();
   }
-  return reshape(inputs[0], kept);
+  return reshape(x, kept);
 }
 
 }  // namespace headrace::expr

@@ -9,7 +9,9 @@ NodePtr call_source(const std::vector<std::string>& parameters, const std::strin
                     const FunctionOptions& options, std::vector<NodePtr> operands);
 
 NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOptions& options);
-NodePtr reduce_tiles(std::vector<NodePtr> inputs, const TileKernel& first, const TileKernel& rest,
-                     const NodePtr& identity, const Axes& axis, TileOptions options);
+NodePtr map_elements(std::vector<NodePtr> inputs, ElementKernel kernel, DType result,
+                     std::string name);
+NodePtr reduce_tiles(NodePtr x, const TileKernel& kernel, const NodePtr& identity, const Axes& axis,
+                     TileOptions options);
 
 }  // namespace headrace::expr

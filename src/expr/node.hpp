@@ -44,6 +44,7 @@ struct Cast {
 };
 struct Apply {
   const ops::Function* function;
+  std::shared_ptr<const void> owner{};  ///< Of a function that is a user's compiled code.
 };
 struct Select {
   Selection selection;

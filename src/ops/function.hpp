@@ -1,6 +1,7 @@
 // The table of elementwise functions, as data. The rows are in functions.def.
 #pragma once
 
+#include <headrace/tile.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ struct Function {
   Effort effort;
   std::string_view body;  ///< As source text.
   bool is_primitive;      ///< Whether it is a row of primitives.def, which users cannot name.
-  const UserSource* user = nullptr;  ///< Null for a row of the tables.
+  const UserSource* user = nullptr;         ///< Null for a row of the tables.
+  const ElementKernel* compiled = nullptr;  ///< Likewise.
 
   /// Whether the body is compiled for this kind of dtype.
   bool takes(DType dtype) const;

@@ -100,7 +100,7 @@ double stream_ns(const Stream& stream, const Grid& pieces) {
 std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores) {
   std::vector<Stream> streams;
   for (const auto& operand : pass.operands) {
-    if (operand.residence != Residence::tile) continue;
+    if (!operand.streams(Role::read) && !operand.streams(Role::write)) continue;
     const auto& layout = stores[operand.stores[0]].layout;
     auto chunks = Grid::regular(pass.domain, pass.domain).cuts;
     if (!layout.chunks.empty()) {

@@ -93,7 +93,7 @@ std::string explain(const Plan& plan, const Pass& pass) {
   int reads = 0;
   int writes = 0;
   for (const auto& operand : pass.operands) {
-    if (operand.role == Role::index) {
+    if (operand.role == Role::index || operand.role == Role::temporary) {
       names.emplace_back("index");
     } else if (!operand.tracks.empty()) {
       names.push_back(fmt::format("window{}", operand.stores[0]));

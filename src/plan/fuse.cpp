@@ -50,6 +50,10 @@ class Fuser {
     return add({.role = Role::index, .residence = Residence::in_place, .linear = std::move(index)});
   }
 
+  void add_temporary(DType dtype) {
+    add({.role = Role::temporary, .item_bytes = width(dtype), .varying = ~AxisSet()});
+  }
+
   std::size_t add_read(const Value& value) {
     const auto& store = lowered_.stores[value.store];
     Operand operand{.item_bytes = width(store.layout.dtype),
@@ -81,6 +85,11 @@ class Fuser {
     for (auto& argument : step.arguments) argument = position_.at(argument);
     if (value.view) step.operand = add_read(value);
     if (step.code == Code::index) step.operand = add_index(value.index);
+    if (machine_.staged && step.compiled() != nullptr) {
+      step.operand = pass_.operands.size();
+      for (const auto argument : step.arguments) add_temporary(kernel_.tape[argument].dtype);
+      add_temporary(step.dtype);
+    }
     position_[number] = kernel_.tape.size();
     kernel_.tape.push_back(std::move(step));
   }

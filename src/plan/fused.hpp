@@ -26,11 +26,17 @@ struct Instruction {
 
   Code code = Code::constant;
   DType dtype = DType::float64;
-  std::size_t operand = 0;  ///< For those that read one.
+  /// For those that read one. A user's compiled code on a GPU has temporaries from this one on: one
+  /// for each argument, and then one for its result.
+  std::size_t operand = 0;
   ops::Item constant{};
   const ops::Function* function = nullptr;
   std::vector<std::size_t> arguments{};  ///< Earlier values.
   bool uniform = false;                  ///< The same for every element.
+
+  const ElementKernel* compiled() const {
+    return function != nullptr ? function->compiled : nullptr;
+  }
 };
 
 struct Write {

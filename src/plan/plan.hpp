@@ -68,7 +68,8 @@ struct Store {
   std::int64_t bytes() const { return element_count(layout.shape) * width(layout.dtype); }
 };
 
-enum class Role : std::uint8_t { read, write, state, index };
+/// A temporary is a buffer of the kernel's own.
+enum class Role : std::uint8_t { read, write, state, index, temporary };
 
 /// What an operand's buffer in the device's memory covers.
 enum class Residence : std::uint8_t {

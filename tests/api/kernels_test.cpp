@@ -56,6 +56,10 @@ TEST_CASE("functors transform and reduce") {
   const auto weighed = [](std::int64_t a, std::int8_t b) { return a * b; };
   const auto row = arange(101) % 5;
   check_same_everywhere(transform<std::int64_t, std::int8_t>(weighed, {x, row}), x * row);
+  const auto twice = transform<std::int64_t, std::int8_t>(
+      weighed, {transform<std::int64_t, std::int8_t>(weighed, {x + 1, row}), 3});
+  check_same_everywhere(sum(twice - x, {.axis = 1}), sum((x + 1) * row * 3 - x, {.axis = 1}));
+  CHECK(plan_for({sum(twice)}, *cpu::make_device(), {}).passes.at(0).stages.empty());
   for (const Axes& axis : {Axes{}, Axes{0}, Axes{0, 2}, Axes{-1}}) {
     check_same_everywhere(transform_reduce<std::int64_t, std::int8_t>(
                               weighed, {x, row}, std::int64_t{0}, std::plus<>(), axis),
