@@ -36,7 +36,7 @@ Value to_value(nb::handle object) {
   }
   const bool tuple = nb::isinstance<nb::tuple>(object);
   if (!tuple && !nb::isinstance<nb::list>(object)) return {number(object)};
-  hr::dynamic::Sequence sequence{.tuple = tuple};
+  hr::dynamic::Sequence sequence{{}, tuple};
   for (const auto item : object) sequence.items.push_back(to_value(item));
   return {std::move(sequence)};
 }

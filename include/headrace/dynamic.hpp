@@ -9,7 +9,7 @@ namespace headrace::dynamic {
 struct Value;
 
 struct Sequence {
-  std::vector<Value> items{};
+  std::vector<Value> items;
   bool tuple = false;
   std::vector<std::string> fields{};  ///< The names of a named tuple's items.
 };

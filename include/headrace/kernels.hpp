@@ -35,7 +35,7 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel,
 
 /// An elementwise step whose code is already compiled. It joins the pass of its neighbours.
 Array map_elements(const std::vector<Array>& inputs, ElementKernel kernel, DType result,
-                   std::string name);
+                   std::string_view name);
 
 /// A reduction over these axes, as a tree. The kernel gets tiles of whole rows, and makes one
 /// element of each row. Empty axes give `identity`.

@@ -22,7 +22,8 @@ expr::NodePtr packed_input(const Loan& loan, std::span<const std::byte> memory, 
 }
 
 expr::NodePtr strided_input(const Loan& loan) {
-  const auto& [shape, strides] = std::tie(loan.shape, loan.strides);
+  const auto& shape = loan.shape;
+  const auto& strides = loan.strides;
   std::vector<std::size_t> axes;
   std::int64_t first = 0;
   std::int64_t span = 1;

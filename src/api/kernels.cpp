@@ -17,8 +17,8 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel, const TileO
 }
 
 Array map_elements(const std::vector<Array>& inputs, ElementKernel kernel, DType result,
-                   std::string name) {
-  return wrap(expr::map_elements(nodes_of(inputs), std::move(kernel), result, std::move(name)));
+                   std::string_view name) {
+  return wrap(expr::map_elements(nodes_of(inputs), std::move(kernel), result, name));
 }
 
 Array reduce_tiles(const Array& x, const TileKernel& kernel, const Array& identity,

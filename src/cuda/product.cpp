@@ -77,7 +77,8 @@ class Multiplier final : public Executable {
   /// Copies what a band has left of its square on the diagonal to above that square.
   void mirror(const exec::Launch& launch, std::int64_t first, std::int64_t rows) const {
     const auto& result = launch.arguments[2];
-    const auto [pitch, item] = std::pair(exec::row_pitch(result), width(kernel_.dtype));
+    const auto pitch = exec::row_pitch(result);
+    const auto item = width(kernel_.dtype);
     const auto turn = operation_for(std::max(kernel_.product.left, kernel_.product.right));
     exec::for_each_index(launch.extent, plan::matrix_axes(launch.extent.size()),
                          [&](const Shape& index) {

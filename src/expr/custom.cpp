@@ -101,7 +101,7 @@ NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOpti
 }
 
 NodePtr map_elements(std::vector<NodePtr> inputs, ElementKernel kernel, DType result,
-                     std::string name) {
+                     std::string_view name) {
   if (!kernel.cpu && !kernel.cuda)
     fail<ProgramError>("{} has no code for either device", printable(name));
   auto shape = broadcast_together(inputs, name);

@@ -10,7 +10,7 @@ NodePtr call_source(const std::vector<std::string>& parameters, const std::strin
 
 NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOptions& options);
 NodePtr map_elements(std::vector<NodePtr> inputs, ElementKernel kernel, DType result,
-                     std::string name);
+                     std::string_view name);
 NodePtr reduce_tiles(NodePtr x, const TileKernel& kernel, const NodePtr& identity, const Axes& axis,
                      TileOptions options);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "core/errors.hpp"
@@ -53,6 +54,8 @@ const Function& user_function(const UserSource& source) {
   require_identifier(source.name);
   std::ranges::for_each(source.parameters, require_identifier);
   struct Row {
+    explicit Row(UserSource given) : source(std::move(given)) {}
+
     UserSource source;
     Function function{source.name,
                       source.parameters.size(),
@@ -67,7 +70,7 @@ const Function& user_function(const UserSource& source) {
   static auto& rows = *new std::map<std::string, std::unique_ptr<Row>>();
   const std::scoped_lock lock(mutex);
   auto& row = rows[source.definition("")];
-  if (!row) row.reset(new Row{source});
+  if (!row) row = std::make_unique<Row>(source);
   return row->function;
 }
 
