@@ -73,24 +73,15 @@ class Blocker {
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
     // every byte that it gets.
-    const auto within = [&](double share) {
-      return [&budget, share](const Candidate& each) {
+    // The steps are short, since a window that cannot be cut may leave the others almost nothing of
+    // the next share.
+    for (const double share : {0.8, 0.6, 0.5, 0.4, 0.3, 0.15, 0.08, 0.04}) {
+      if (share > 0.6 && !is_deep()) continue;
+      const auto fits = [&](const Candidate& each) {
         return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
                static_cast<double>(each.memory.device) <=
                    share * static_cast<double>(budget.device);
       };
-    };
-    const auto time_within = [&](double share) {
-      const auto best = std::ranges::find_if(candidates_, within(share));
-      return best == candidates_.end() ? INFINITY : best->time;
-    };
-    const double usual = is_deep() ? 0.8 : 0.6;
-    for (const double share : {0.92, 0.8, 0.6, 0.3, 0.15, 0.08, 0.04}) {
-      // A window that cannot be cut may leave the others almost nothing of the usual share.
-      if (share > usual &&
-          (std::isinf(time_within(usual)) || 4 * time_within(share) > time_within(usual)))
-        continue;
-      const auto fits = within(share);
       const auto best = std::ranges::find_if(candidates_, fits);
       if (best == candidates_.end()) continue;
       const bool refines = is_deep() && machine_.tile_bytes == 0 && best->sweep.blocks.count() > 1;
