@@ -1,5 +1,5 @@
 # What ./run needs, for a machine without root. For a GPU, add cuda-nvcc, cuda-nvrtc-dev,
-# libcublas-dev, libcusolver-dev and libcufft-dev.
+# libcublas-dev, libcusolver-dev and libcufft-dev. For --mpi, add openmpi.
 name: headrace
 channels:
   - conda-forge
@@ -29,6 +29,8 @@ dependencies:
   - scipy
   - sleef
   - tbb-devel
+  - tomlplusplus
   - tqdm
   - xarray
+  - xxhash
   - zstd

@@ -15,6 +15,8 @@ LIBRARIES = {
     "HDF5": r"hdf5|H5",
     "codecs": r"libdeflate|zstd|lz4|blosc|lzf",
     "TBB": r"oneapi/|tbb/",
+    "xxHash": r"xxhash",
+    "MPI": r"mpi\.h",
     "SLEEF": r"sleef",
     "Highway": r"hwy/",
     "CUDA": r"cuda[._]|nvrtc|nvtx|cublas|cusolver|cufft",

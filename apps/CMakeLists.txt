@@ -1,7 +1,8 @@
 file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(headrace_command ${command_sources})
 target_link_libraries(headrace_command PRIVATE
-  headrace::headrace CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  headrace::headrace CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  tomlplusplus::tomlplusplus)
 headrace_unite(headrace_command)
 target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It only reads flags.
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

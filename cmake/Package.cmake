@@ -3,6 +3,9 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS headrace EXPORT headrace)
 install(TARGETS headrace_command)
+if(TARGET headrace_mpi)
+  install(TARGETS headrace_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
 
 # The library links everything that it uses privately, so its target is all the configuration.
@@ -18,6 +21,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "NumPy-style programs over HDF5 datasets of any size")
   set(CPACK_PACKAGE_DESCRIPTION "The headrace command, and the C++ library with its headers.")
   set(CPACK_STRIP_FILES ON)
+  # Without the part for MPI, which must be built against a cluster's own.
+  set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} headrace Unspecified /)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -4,7 +4,7 @@ target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
-  Threads::Threads ${CMAKE_DL_LIBS})
+  PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 
 # The CPU's inner loops, once for each instruction set. Only sanitized builds, which would take
 # many minutes over it, leave them unoptimised.
@@ -30,7 +30,7 @@ foreach(target IN LISTS loop_targets)
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources cpu/loops.cpp cuda/absent.cpp)
+list(REMOVE_ITEM sources cpu/loops.cpp cuda/absent.cpp mpi/world.cpp)
 if(NOT headrace_has_cuda)
   list(FILTER sources EXCLUDE REGEX "^cuda/")
   list(APPEND sources cuda/absent.cpp)
@@ -97,4 +97,14 @@ set_target_properties(headrace PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_US
 if(NOT SKBUILD)
   set_target_properties(headrace PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+
+# The library looks for it in its own folder.
+if(MPI_C_FOUND)
+  add_library(headrace_mpi MODULE mpi/world.cpp)
+  target_include_directories(headrace_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(headrace_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(headrace_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(headrace_mpi PROPERTIES OUTPUT_NAME headrace-mpi INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(headrace headrace_mpi)
 endif()

@@ -5,9 +5,9 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
+#include "console.hpp"
 #include "interrupt.hpp"
 #include "json.hpp"
-#include "progress_bar.hpp"
 #include "table.hpp"
 
 namespace headrace::command {
@@ -107,16 +107,11 @@ void print_benchmark(const Benchmark& result) {
 }
 
 Benchmark bench_with_progress(BenchOptions options) {
-  ProgressBar line;
-  if (ProgressBar::is_wanted())
-    options.on_step = [&](const std::string& step) { line.show("measuring: " + step); };
+  Console line;
+  options.on_step = [&](const std::string& step) { line.show("measuring: " + step); };
   const Interrupt interrupt;
   options.stop = interrupt.token();
-  try {
-    return bench(options);
-  } catch (const Cancelled&) {
-    throw Interrupted(interrupt.signal());
-  }
+  return interrupt.during([&] { return bench(options); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <headrace/engine.hpp>
+#include <headrace/program.hpp>
+#include <set>
 
 namespace headrace::command {
 
@@ -21,7 +22,19 @@ struct EvalRequest {
   std::string trace;
   bool explain = false;
   bool json = false;
+  bool resume = false;
+  bool mpi = false;
+  std::set<std::string> replaceable;  ///< Outputs that may be replaced without --overwrite.
+
+  /// Whether this process prints what all ranks find.
+  bool speaks() const;
 };
+
+/// Of at most a few MiB. Throws InputError.
+std::string read_text(const std::string& file);
+
+/// Opens the inputs, but for those that are in `opened`.
+Bindings bindings_of(const EvalRequest& request, const std::map<std::string, Array>& opened = {});
 
 /// Throws Interrupted if a signal stopped the run.
 void run_eval(const EvalRequest& request);

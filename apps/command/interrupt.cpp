@@ -8,6 +8,7 @@ Interrupt::Interrupt() {
   sigemptyset(&awaited_);
   sigaddset(&awaited_, SIGTERM);
   sigaddset(&awaited_, SIGINT);
+  sigaddset(&awaited_, SIGUSR1);
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaddset(&awaited_, SIGHUP);  // Not under nohup.

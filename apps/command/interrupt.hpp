@@ -2,17 +2,19 @@
 
 #include <atomic>
 #include <csignal>
+#include <headrace/error.hpp>
 #include <thread>
 
 namespace headrace::command {
 
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
+  const char* what() const noexcept override { return "stopped by a signal"; }
   int signal;
 };
 
-/// While it lives, SIGINT, SIGTERM and SIGHUP request a stop instead of ending the process. It must
-/// be made before any other thread, so that all of them leave these signals to it.
+/// While it lives, SIGINT, SIGTERM, SIGUSR1 and SIGHUP request a stop instead of ending the
+/// process. It must be made before any other thread, so that all of them leave these signals to it.
 class Interrupt {
  public:
   Interrupt();
@@ -22,6 +24,16 @@ class Interrupt {
 
   std::stop_token token() const { return stop_.get_token(); }
   int signal() const { return signal_; }
+
+  /// Throws Interrupted where the work throws Cancelled.
+  template <class Work>
+  auto during(Work work) const {
+    try {
+      return work();
+    } catch (const Cancelled&) {
+      throw Interrupted(signal());
+    }
+  }
 
  private:
   sigset_t awaited_{};

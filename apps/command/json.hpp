@@ -13,9 +13,10 @@ namespace headrace::command {
 using Json = nlohmann::ordered_json;
 
 /// On one line, in ASCII.
-inline void print_json(const Json& object) {
-  fmt::print("{}\n", object.dump(-1, ' ', true, Json::error_handler_t::replace));
+inline std::string json_line(const Json& object) {
+  return object.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
+inline void print_json(const Json& object) { fmt::print("{}", json_line(object)); }
 
 template <class T>
 Json item_json(const T& value) {

@@ -91,8 +91,11 @@ std::vector<Output> file_outputs(const EvalRequest& request, const Program& prog
                                  const std::string& text) {
   const auto stored = stored_variables(request);
   std::map<std::string, SaveOptions> options;
-  for (const auto& each : stored)
-    (options[each.name] = request.save).attrs = provenance(request, text);
+  for (const auto& each : stored) {
+    auto& own = options[each.name] = request.save;
+    own.attrs = provenance(request, text);
+    own.overwrite |= request.replaceable.contains(each.name);
+  }
   const auto options_of = [&](const std::string& name, std::string_view flag) -> SaveOptions& {
     if (!options.contains(name))
       throw ProgramError(fmt::format("{} names '{}', which no -o stores", flag, printable(name)));

@@ -14,6 +14,10 @@ class Shown {
   Shown(Program::Result result, Form form);
 
   const std::string& name() const { return result_.name; }
+  bool is_whole() const {
+    return !std::holds_alternative<Array>(result_.value) ||
+           (shown_ == array().shape() && !corners_.empty());
+  }
   /// Adds what must be computed. The outputs refer to this object's memory.
   void request(std::vector<Output>& outputs);
 

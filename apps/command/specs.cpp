@@ -57,10 +57,14 @@ std::pair<std::string, std::string> split_binding(const std::string& text, std::
   return {text.substr(0, sign), text.substr(sign + 1)};
 }
 
+std::string with_home(std::string path) {
+  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/"))
+    path.replace(0, 1, home);
+  return path;
+}
+
 Location locate(std::string text) {
-  // Not every shell expands a tilde after NAME=.
-  if (const char* home = std::getenv("HOME"); home != nullptr && text.starts_with("~/"))
-    text.replace(0, 1, home);
+  text = with_home(std::move(text));  // Not every shell expands a tilde after NAME=.
   const auto end = end_of_file(text);
   return {text.substr(0, end), end == text.size() ? "" : text.substr(end + 1)};
 }

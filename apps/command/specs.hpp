@@ -17,6 +17,9 @@ std::vector<std::string> split_list(std::string_view text);
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form);
 
+/// With the home folder in the place of a leading tilde.
+std::string with_home(std::string path);
+
 struct Location {
   std::filesystem::path file;
   std::string dataset;  ///< Empty if it was left out.

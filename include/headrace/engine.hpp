@@ -8,6 +8,9 @@
 #pragma GCC visibility push(default)
 namespace headrace {
 
+class Common;
+class Ranks;
+
 /// Whatever is left empty or zero comes from the environment variable beside it, if that is set,
 /// and is otherwise chosen by the engine.
 struct EngineOptions {
@@ -25,6 +28,13 @@ struct EngineOptions {
 
   /// Lets a GPU decode gzip and zstd, where damage may then go unnoticed or crash the process.
   bool trust_input = false;
+
+  /// How many engines divide the budgets between them, as they run at once.
+  int engines = 1;
+  /// These outlive the engine. It takes its share of the node's cores and memory, and a GPU by its
+  /// place there. A budget that is given is each rank's.
+  Ranks* ranks = nullptr;
+  bool alone = false;  ///< Whether it runs plans of its own all the same.
 };
 
 struct SaveOptions {
@@ -76,6 +86,7 @@ struct Progress {
   double seconds = 0;       ///< Since the first pass began.
   std::size_t pass = 0;     ///< From 1.
   std::size_t passes = 0;
+  double resumed = 0;  ///< The part of `fraction` that earlier runs did.
 };
 
 struct RunOptions {
@@ -89,6 +100,8 @@ struct RunOptions {
   std::stop_token stop{};
   /// Where to write a timeline that Perfetto opens.
   std::filesystem::path trace{};
+  /// Keeps checkpoints, and goes on from one if it is there. A stop then first writes one.
+  bool resume = false;
 };
 
 struct Report {
@@ -101,6 +114,8 @@ struct Report {
   std::uint64_t peak_host_bytes = 0;
   std::uint64_t peak_device_bytes = 0;
   std::vector<std::string> warnings;
+  double resumed = 0;  ///< The fraction of the work that a checkpoint held.
+  int ranks = 1;       ///< Bytes read and written are the sums over these, and peaks this one's.
 };
 
 /// Owns a device, its buffers and its compiled kernels. Calls from several threads take turns.
@@ -136,6 +151,7 @@ struct Lookahead {
   std::filesystem::path scratch{};  ///< Unless the engine names a folder.
   /// Takes masks to keep everything, without computing them. The arrays can then only be explained.
   bool estimate = false;
+  Common* common = nullptr;  ///< It and the engine must outlive a Program.
 };
 
 /// Runs one output with the default engine, which has the default options.

@@ -3,6 +3,7 @@
 
 #include <headrace/array.hpp>
 #include <headrace/attribute.hpp>
+#include <headrace/batch.hpp>
 #include <headrace/bench.hpp>
 #include <headrace/engine.hpp>
 #include <headrace/error.hpp>

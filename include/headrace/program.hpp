@@ -36,7 +36,10 @@ class Program {
   std::vector<Result> results() const;
 
  private:
+  Array reusing(const Array& array) const;
+
   std::shared_ptr<const parse::Scope> scope_;
+  Lookahead lookahead_;
 };
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #pragma GCC visibility push(default)
 namespace headrace {
@@ -16,6 +17,9 @@ std::string format_bytes(std::uint64_t bytes);
 
 /// The text with control characters and invalid UTF-8 written as escapes, safe for a terminal.
 std::string printable(std::string_view text);
+
+/// "; did you mean 'sqrt'?" for the candidate nearest to a misspelt name, or "" if none is near.
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
 
 }  // namespace headrace
 #pragma GCC visibility pop

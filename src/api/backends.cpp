@@ -3,14 +3,15 @@
 #include <future>
 
 #include "api/rates_file.hpp"
-#include "api/settings.hpp"
 #include "core/errors.hpp"
 #include "cpu/device.hpp"
 #include "cuda/device.hpp"
 #include "exec/cold.hpp"
 #include "exec/context.hpp"
 #include "exec/host.hpp"
+#include "expr/identity.hpp"
 #include "plan/planner.hpp"
+#include "storage/mapping.hpp"
 
 namespace headrace {
 namespace {
@@ -30,12 +31,8 @@ std::int64_t bounded(std::uint64_t bytes) {
 /// What settles `auto` without an estimate.
 struct Ties {
   explicit Ties(const std::vector<plan::Output>& outputs) {
-    std::vector<expr::NodePtr> roots;
-    for (const auto& output : outputs) {
-      roots.push_back(output.node);
-      gpu_memory = gpu_memory || output.layout.gpu == 0;
-    }
-    for (const auto& node : expr::in_dependency_order(roots)) {
+    for (const auto& output : outputs) gpu_memory = gpu_memory || output.layout.gpu == 0;
+    for (const auto& node : expr::in_dependency_order(roots_of(outputs))) {
       if (const auto* input = node->as<expr::Input>())
         gpu_memory = gpu_memory || input->source->layout().gpu == 0;
       if (const auto* custom = node->as<expr::Custom>()) add(custom->code->kernel);
@@ -61,11 +58,23 @@ std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machi
 
 }  // namespace
 
+std::vector<expr::NodePtr> roots_of(const std::vector<plan::Output>& outputs) {
+  std::vector<expr::NodePtr> roots(outputs.size());
+  std::ranges::transform(outputs, roots.begin(), &plan::Output::node);
+  return roots;
+}
+
+std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds) {
+  const auto roots = expr::with_seeds(roots_of(outputs), seeds);
+  for (std::size_t i = 0; i < roots.size(); ++i) outputs[i].node = roots[i];
+  return outputs;
+}
+
 GpuAccess GpuAccess::of_cuda(const EngineOptions& options) {
-  const cuda::Settings settings{cuda_ordinal(options.device).value_or(0), options.block_threads,
-                                options.cache};
+  const auto seat = gpu_seat_of(options);
+  const cuda::Settings settings{seat.ordinal, options.block_threads, options.cache};
   return {cuda::require_driver, cuda::kernel_bytes, cuda::decoder_bytes,
-          [settings] { return cuda::make_device(settings); }};
+          [settings] { return cuda::make_device(settings); }, seat};
 }
 
 std::int64_t Placement::peak_host_bytes() const {
@@ -85,20 +94,26 @@ const plan::Machine& Backends::host() {
   host_expiry_ = now + std::chrono::milliseconds(100);
   const auto held = cpu_.pools.held().host + (gpu_ ? gpu_->pools.held().host : 0);
   host_ = {.budget = {bounded(options_.host_memory_bytes), bounded(options_.device_memory_bytes)},
-           .threads = threads_of(options_),
+           .threads = options_.threads > 0 ? options_.threads : cores_,
            .streams = options_.streams,
            .tile_bytes = bounded(options_.tile_bytes),
            .workspace_bytes = [this](const plan::Kernel& kernel) {
              return cpu_.device->workspace_bytes(kernel);
            }};
-  if (host_.budget.host == 0) host_.budget.host = bounded((exec::free_host_bytes() + held) / 2);
+  if (host_.budget.host == 0)
+    host_.budget.host = bounded((exec::free_host_bytes(host_of(options_)) + held) / 2);
+  host_.budget = {ceil_div(host_.budget.host, options_.engines),
+                  ceil_div(host_.budget.device, options_.engines)};
+  // One thread is several times slower through a mapping, and each needs room for its pages.
+  host_.maps_outputs = std::min(host_.threads, cores_) >= 8 &&
+                       host_.budget.host >= 8 * storage::huge_page_bytes * host_.threads;
   return host_;
 }
 
 plan::Machine Backends::with_gpu(std::int64_t default_budget) const {
   auto machine = host_;
   machine.staged = true;
-  machine.gpu = cuda_ordinal(options_.device).value_or(0);
+  machine.gpu = access_.seat.ordinal;
   if (machine.budget.device == 0) machine.budget.device = default_budget;
   machine.workspace_bytes = access_.workspace_bytes;
   machine.decoder_bytes = access_.decoder_bytes;
@@ -106,14 +121,50 @@ plan::Machine Backends::with_gpu(std::int64_t default_budget) const {
   return machine;
 }
 
-Placement Backends::to_run(const std::vector<plan::Output>& outputs, exec::Trace* trace,
-                           const std::stop_token& stop) {
-  return place({outputs, true, trace, stop});
+plan::Machine Backends::with_open_gpu() const {
+  const auto room = gpu_->device->free_bytes() / access_.seat.takers + gpu_->pools.held().device;
+  auto machine = with_gpu(room / 2 / options_.engines);
+  machine.workspace_bytes = [this](const plan::Kernel& kernel) {
+    return gpu_->device->workspace_bytes(kernel);
+  };
+  return machine;
 }
 
-Placement Backends::to_explain(const std::vector<plan::Output>& outputs) {
-  auto placement = place({outputs});
-  placement.estimates = estimates_text({outputs}, placement.plan);
+plan::Plan Backends::plan_on(plan::Machine& machine, const Request& request) {
+  const exec::Span span(request.trace, "plan");
+  machine.ranks = request.ranks;
+  return plan::make_plan(request.outputs, machine);
+}
+
+Placement Backends::place_as(const Request& request, const Shape& numbers) {
+  auto machine = host_;
+  adopt_numbers(machine, numbers);
+  if (machine.staged ? options_.device == "cpu" : cuda_ordinal(options_.device).has_value())
+    fail<ResourceError>("it is planned for {}, not {}", machine.staged ? "a GPU" : "the CPU",
+                        options_.device);
+  if (machine.staged && request.runs) cpu_.pools.release();
+  if (machine.staged && !gpu_) open_gpu(request, std::nullopt);
+  Placement placement{machine.staged ? &gpu_->pools : &cpu_.pools,
+                      machine.staged ? with_open_gpu() : host_};
+  // A default budget is only half of what there is.
+  const auto& own = placement.machine.budget;
+  const plan::Budget allowed{own.host * (options_.host_memory_bytes == 0 ? 2 : 1),
+                             own.device * (options_.device_memory_bytes == 0 ? 2 : 1)};
+  adopt_numbers(placement.machine, numbers);
+  const auto planned = placement.machine.budget;
+  placement.plan = plan_on(placement.machine, request);
+  if (const auto need = placement.plan.buffers + placement.plan.intermediates;
+      !allowed.covers(need)) {
+    const bool on_host = need.host > allowed.host;
+    fail<ResourceError>("its plan takes {} of {} memory, and may have {}",
+                        format_bytes(on_host ? need.host : need.device),
+                        on_host ? "host" : "device",
+                        format_bytes(on_host ? allowed.host : allowed.device));
+  }
+  placement.machine.budget = {std::min(planned.host, allowed.host),
+                              std::min(planned.device, allowed.device)};
+  reserve(placement, request);
+  placement.machine.budget = planned;
   return placement;
 }
 
@@ -156,14 +207,15 @@ Placement Backends::place(const Request& request) {
 }
 
 Placement Backends::on_cpu(const Request& request) {
-  const exec::Span span(request.trace, "plan");
-  return {&cpu_.pools, host_, plan::make_plan(request.outputs, host_)};
+  Placement placement{&cpu_.pools, host_};
+  placement.plan = plan_on(placement.machine, request);
+  return placement;
 }
 
 std::optional<plan::Plan> Backends::sketch_for(const Request& request) const {
-  const exec::Span span(request.trace, "plan");
   try {
-    return plan::make_plan(request.outputs, with_gpu(likely_device_bytes));
+    auto machine = with_gpu(likely_device_bytes);
+    return plan_on(machine, request);
   } catch (const ResourceError&) {
     return std::nullopt;
   }
@@ -173,15 +225,9 @@ Placement Backends::on_gpu(const Request& request, const std::optional<plan::Pla
   if (request.runs) cpu_.pools.release();
   Placement placement;
   if (!gpu_) placement.head_start = open_gpu(request, sketch);
-  {
-    const exec::Span span(request.trace, "plan");
-    placement.pools = &gpu_->pools;
-    placement.machine = with_gpu((gpu_->device->free_bytes() + gpu_->pools.held().device) / 2);
-    placement.machine.workspace_bytes = [this](const plan::Kernel& kernel) {
-      return gpu_->device->workspace_bytes(kernel);
-    };
-    placement.plan = plan::make_plan(request.outputs, placement.machine);
-  }
+  placement.pools = &gpu_->pools;
+  placement.machine = with_open_gpu();
+  placement.plan = plan_on(placement.machine, request);
   reserve(placement, request);
   return placement;
 }
@@ -199,7 +245,7 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
     return device;
   });
   std::unique_ptr<exec::HeadStart> head_start;
-  if (sketch && request.runs) {
+  if (sketch && request.runs && request.ranks == 1) {
     head_start = std::make_unique<exec::HeadStart>(
         *sketch, std::min(most_head_start_bytes, spare_host_bytes(*sketch, host_) / 2), cpu_.pools,
         request.trace, [&] {
@@ -218,18 +264,19 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
 
 void Backends::reserve(Placement& placement, const Request& request) {
   if (!request.runs) return;
-  auto& [pools, machine, plan, head_start, reason, estimates] = placement;
+  auto& [pools, machine, plan, head_start, reason] = placement;
   if (head_start && head_start->bytes() > spare_host_bytes(plan, machine)) head_start.reset();
   auto rest = machine;
   if (head_start) rest.budget.host -= head_start->bytes();
-  exec::suit_to_cold_inputs(plan, rest, options_.threads == 0);
+  exec::suit_to_cold_inputs(
+      plan, rest, {.add_workers = options_.threads == 0, .join_tasks = !request.counts_steps});
   if (gpu_ && pools != &gpu_->pools) gpu_->pools.release();
   const exec::Span span(request.trace, "allocate");
   pools->reserve(plan, machine.budget);
 }
 
 double Backends::seconds_of(const plan::Plan& plan) const {
-  return plan::estimated_seconds(plan, measured_.value_or(plan::Rates{}), exec::hardware_threads());
+  return plan::estimated_seconds(plan, measured_.value_or(plan::Rates{}), cores_);
 }
 
 std::string Backends::estimates_text(const Request& request, const plan::Plan& placed) const {

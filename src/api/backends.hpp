@@ -7,6 +7,7 @@
 #include <chrono>
 #include <headrace/engine.hpp>
 
+#include "api/settings.hpp"
 #include "exec/head_start.hpp"
 #include "plan/estimate.hpp"
 #include "plan/lower.hpp"
@@ -19,6 +20,7 @@ struct GpuAccess {
   decltype(plan::Machine::workspace_bytes) workspace_bytes;
   decltype(plan::Machine::decoder_bytes) decoder_bytes;
   std::function<std::unique_ptr<exec::Device>()> open;
+  GpuSeat seat{};
 
   static GpuAccess of_cuda(const EngineOptions& options);
 };
@@ -29,11 +31,14 @@ struct Placement {
   plan::Machine machine{};
   plan::Plan plan{};
   std::unique_ptr<exec::HeadStart> head_start{};
-  std::string reason{};     ///< Why this device.
-  std::string estimates{};  ///< Of both, for `explain`.
+  std::string reason{};  ///< Why this device.
 
   std::int64_t peak_host_bytes() const;
 };
+
+std::vector<expr::NodePtr> roots_of(const std::vector<plan::Output>& outputs);
+/// See `expr::with_seeds`.
+std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds);
 
 class Backends {
  public:
@@ -43,11 +48,22 @@ class Backends {
   /// The machine without its GPU. A default budget is half of what is free.
   const plan::Machine& host();
 
+  struct Request {
+    std::vector<plan::Output> outputs;
+    bool runs = true;  ///< If not, nothing is read or reserved.
+    exec::Trace* trace = nullptr;
+    std::stop_token stop{};
+    int ranks = 1;
+    bool counts_steps = false;  ///< Whether checkpoints or other ranks go by their numbers.
+  };
+
   /// With its buffers reserved, and nothing left in those of the other device.
-  Placement to_run(const std::vector<plan::Output>& outputs, exec::Trace* trace,
-                   const std::stop_token& stop);
-  /// The same choice, but nothing is read or reserved.
-  Placement to_explain(const std::vector<plan::Output>& outputs);
+  Placement place(const Request& request);
+  /// The same, on the machine that `numbers_of` gave these for. Throws ResourceError if the
+  /// options, or what is free, do not allow the plan.
+  Placement place_as(const Request& request, const Shape& numbers);
+  /// Of both devices, for `explain`.
+  std::string estimates_text(const Request& request, const plan::Plan& placed) const;
 
  private:
   struct Backend {
@@ -58,14 +74,6 @@ class Backends {
     exec::Pools pools;
   };
 
-  struct Request {
-    const std::vector<plan::Output>& outputs;
-    bool runs = false;
-    exec::Trace* trace = nullptr;
-    std::stop_token stop{};
-  };
-
-  Placement place(const Request& request);
   Placement on_cpu(const Request& request);
   Placement on_gpu(const Request& request, const std::optional<plan::Plan>& sketch);
   /// A plan for the GPU, made without it. Nothing if the budgets are too small.
@@ -73,13 +81,15 @@ class Backends {
   std::unique_ptr<exec::HeadStart> open_gpu(const Request& request,
                                             const std::optional<plan::Plan>& sketch);
   plan::Machine with_gpu(std::int64_t default_budget) const;
+  plan::Machine with_open_gpu() const;
+  static plan::Plan plan_on(plan::Machine& machine, const Request& request);
   void reserve(Placement& placement, const Request& request);
 
   double seconds_of(const plan::Plan& plan) const;
-  std::string estimates_text(const Request& request, const plan::Plan& placed) const;
 
   const EngineOptions& options_;
   GpuAccess access_;
+  int cores_ = cores_of(options_);
   std::optional<plan::Rates> measured_;
   Backend cpu_;
   std::optional<Backend> gpu_;

@@ -7,9 +7,8 @@
 #include "api/access.hpp"
 #include "core/errors.hpp"
 #include "cuda/device.hpp"
-#include "exec/pools.hpp"
 #include "expr/elementwise.hpp"
-#include "storage/mapping.hpp"
+#include "plan/division.hpp"
 
 namespace headrace {
 namespace {
@@ -55,6 +54,15 @@ Output Output::on_gpu(Array array, void* data, std::size_t bytes) {
 
 Output::Output(Array array, Sink& sink, fs::path scratch)
     : array_(std::move(array)), file_(std::move(scratch)), sink_(&sink) {}
+
+std::unique_ptr<storage::Claim> claim_file(const fs::path& file, const RunOptions& options) {
+  bool waited = false;
+  return std::make_unique<storage::Claim>(file, [&] {
+    if (options.stop.stop_requested()) throw Cancelled();
+    if (!std::exchange(waited, true) && options.on_wait) options.on_wait(file);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  });
+}
 
 Destinations::Destinations(const std::vector<Output>& outputs) {
   for (const auto& output : outputs) {
@@ -133,6 +141,17 @@ fs::path Destinations::folder() const {
   return files_.empty() ? scratch_ : storage::folder_of(files_[0].path);
 }
 
+std::vector<fs::path> Destinations::files() const {
+  std::vector<fs::path> paths(files_.size());
+  std::ranges::transform(files_, paths.begin(), &File::path);
+  return paths;
+}
+
+bool Destinations::is_on_host() const {
+  return std::ranges::all_of(
+      memories_, [](const Memory& each) { return each.layout.in_memory && !each.layout.gpu; });
+}
+
 bool Destinations::includes(const fs::path& file) const {
   return std::ranges::count(files_, identity_of(file), &File::identity) != 0;
 }
@@ -150,12 +169,7 @@ void Destinations::claim(const RunOptions& options) {
     auto& file = *entry.second;
     if (swept.insert(file.identity.parent_path()).second)
       storage::remove_leftovers(storage::folder_of(file.path));
-    bool waited = false;
-    file.claim = std::make_unique<storage::Claim>(file.path, [&] {
-      if (options.stop.stop_requested()) throw Cancelled();
-      if (!std::exchange(waited, true) && options.on_wait) options.on_wait(file.path);
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    });
+    file.claim = claim_file(file.path, options);
   }
   check_inputs_among_files();
 }
@@ -184,7 +198,10 @@ void Destinations::survey() {
     }
     for (auto& warning : add_scales(file.datasets, file.path, file.old.get()))
       warnings_.push_back(std::move(warning));
-    for (auto& dataset : file.datasets) plan_shards(dataset, file.path);
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (can_have_shards(dataset))
+        set_shards(dataset, cut_into_shards(dataset, options.shards), file.path);
+    }
   }
 }
 
@@ -200,40 +217,82 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
   std::vector<plan::Output> planned;
   planned.reserve(roots_.size());
   for (const auto& memory : memories_) planned.push_back({memory.node, memory.layout});
-  // One thread is several times slower through a mapping, and each needs room for its pages.
-  const bool worth_mapping = std::min(machine.threads, exec::hardware_threads()) >= 8 &&
-                             machine.budget.host >= 8 * storage::huge_page_bytes * machine.threads;
   for (auto& file : files_) {
     for (auto& [dataset, node, options] : file.datasets) {
       if (!node) continue;
-      dataset.mapped = worth_mapping && gains_by_mapping(dataset);
+      if (machine.ranks > 1) dataset.shards.clear();
+      dataset.mapped = machine.maps_outputs && gains_by_mapping(dataset);
       planned.push_back({node, dataset.layout(file.path)});
+      if (machine.ranks > 1) planned.back().layout.joint = joint_of(dataset);
     }
   }
   return planned;
 }
 
-std::vector<Sink*> Destinations::open(const std::stop_token& stop) {
-  std::vector<Sink*> sinks;
-  sinks.reserve(roots_.size());
-  for (auto& memory : memories_) sinks.push_back(memory.sink.get());
+std::string Destinations::identity() const {
+  Digest digest;
+  for (const auto& file : files_) {
+    digest.add(file.path.filename().native());
+    for (const auto& planned : file.datasets) {
+      const auto& dataset = planned.dataset;
+      digest.add(dataset.path);
+      digest.add(dataset.chunks);
+      for (const auto& filter : dataset.pipeline.filters()) {
+        digest.add(Shape{filter.id});
+        digest.add(Shape(filter.parameters.begin(), filter.parameters.end()));
+      }
+      for (const auto& shard : dataset.shards) digest.add(shard.extent);
+    }
+  }
+  return digest.hex();
+}
+
+void Destinations::share_with(exec::Team& team, const plan::Plan& plan) {
+  joint_.emplace(team);
+  auto output = memories_.size();
   for (auto& file : files_) {
+    for (auto& planned : file.datasets) {
+      if (planned.node)
+        joint_->add(planned.dataset, plan::written_boxes(plan, output++), file.path,
+                    file.old ? &file.old->file() : nullptr, file.options.sync);
+    }
+  }
+}
+
+std::vector<Sink*> Destinations::open(const std::stop_token& stop,
+                                      storage::Checkpoints* checkpoints) {
+  std::vector<Sink*> sinks;
+  for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
+    auto& file = files_[number];
     std::vector<storage::hdf5::OutputDataset> datasets(file.datasets.size());
     std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);
+    file.options.checkpoints = checkpoints;
+    file.options.number = number;
     file.open = std::make_unique<storage::hdf5::OutputFile>(*file.claim, file.old.get(), datasets,
                                                             file.options, stop);
     for (std::size_t i = 0; i < datasets.size(); ++i) {
       if (datasets[i].is_computed()) sinks.push_back(file.open->sink(i));
     }
   }
+  if (joint_) sinks = joint_->open(sinks);
+  for (auto memory = memories_.rbegin(); memory != memories_.rend(); ++memory)
+    sinks.insert(sinks.begin(), memory->sink.get());
   return sinks;
 }
 
 void Destinations::finish() {
+  if (joint_) joint_->finish();
+  if (!holds_files()) return;
+  // A kill while files take their last form would lose the checkpoints, so the slow part is first.
+  const auto synced =
+      std::ranges::find_if(files_, [](const File& file) { return file.open->pending().synced(); });
+  if (synced != files_.end() && synced->options.checkpoints != nullptr)
+    synced->options.checkpoints->sync_files();
   for (auto& file : files_) file.open->finish();
 }
 
 void Destinations::publish() {
+  if (!holds_files()) return;
   for (std::size_t done = 0; done < files_.size(); ++done) {
     try {
       files_[done].open->pending().publish();
@@ -242,6 +301,9 @@ void Destinations::publish() {
       throw;
     }
   }
+  // With or without --resume, what was kept for these files is of no more use.
+  for (const auto& file : files_)
+    storage::remove_resume_folder(storage::resume_folder_of(file.path));
 }
 
 }  // namespace headrace

@@ -1,11 +1,16 @@
 #pragma once
 
+#include "api/joint_outputs.hpp"
 #include "api/output_plan.hpp"
 #include "plan/lower.hpp"
 #include "storage/hdf5/output.hpp"
 #include "storage/memory.hpp"
 
 namespace headrace {
+
+/// Waits until no other run has it.
+std::unique_ptr<storage::Claim> claim_file(const std::filesystem::path& file,
+                                           const RunOptions& options);
 
 /// Where a run's outputs go. Files change all together, in `publish`, or not at all. The steps come
 /// in this order.
@@ -16,7 +21,10 @@ class Destinations {
 
   /// The folder of the first file, or nothing.
   std::filesystem::path folder() const;
+  std::vector<std::filesystem::path> files() const;
   bool includes(const std::filesystem::path& file) const;
+  /// Whether all that is not for a file is in the host's memory.
+  bool is_on_host() const;
 
   /// Waits until no other run is writing these files. Only a plan can do without.
   void claim(const RunOptions& options);
@@ -26,10 +34,14 @@ class Destinations {
 
   /// Settles how each output is written on this machine. Coordinates are outputs too.
   std::vector<plan::Output> planned_for(const plan::Machine& machine);
+  /// A digest of where in the files those go, and how they are stored.
+  std::string identity() const;
   void record_settings(const std::string& settings);
+  /// Makes the steps below ones that all ranks take, though only the first has claimed the files.
+  void share_with(exec::Team& team, const plan::Plan& plan);
 
   /// A sink for each of those.
-  std::vector<Sink*> open(const std::stop_token& stop);
+  std::vector<Sink*> open(const std::stop_token& stop, storage::Checkpoints* checkpoints);
   /// Completes the files, under their temporary names.
   void finish();
   void publish();
@@ -54,6 +66,7 @@ class Destinations {
 
   void add_memory(const expr::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);
   void add_dataset(const expr::NodePtr& node, const Output& output);
+  bool holds_files() const { return files_.empty() || files_[0].claim; }
   void check_overlaps() const;
   void check_inputs_among_files() const;
 
@@ -62,6 +75,7 @@ class Destinations {
   std::vector<File> files_;
   std::filesystem::path scratch_;
   std::vector<std::string> warnings_;
+  std::optional<JointOutputs> joint_;
 };
 
 }  // namespace headrace

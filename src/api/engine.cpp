@@ -1,11 +1,11 @@
-#include <cmath>
 #include <headrace/engine.hpp>
 #include <mutex>
 
-#include "api/backends.hpp"
-#include "api/destinations.hpp"
+#include "api/agreement.hpp"
+#include "api/gauge.hpp"
 #include "api/lookahead.hpp"
-#include "api/settings.hpp"
+#include "api/ranks.hpp"
+#include "api/resumption.hpp"
 #include "api/trace_file.hpp"
 #include "core/errors.hpp"
 #include "cuda/device.hpp"
@@ -16,22 +16,14 @@
 namespace headrace {
 namespace {
 
-/// Turns the share of one pass into that of the run, weighing passes by their bytes.
-std::function<void(std::size_t, double)> progress_of(const plan::Plan& plan,
-                                                     const exec::Trace& clock,
-                                                     const RunOptions& options,
-                                                     const double& startup_seconds) {
-  if (!options.on_progress) return {};
-  std::vector<double> before{0};
-  for (const auto& pass : plan.passes) {
-    before.push_back(before.back() + static_cast<double>(std::max(plan::moved_bytes(pass),
-                                                                  element_count(pass.domain))));
+void add_up_bytes(exec::Team& team, Report& report) {
+  const Shape own{static_cast<std::int64_t>(std::exchange(report.bytes_read, 0)),
+                  static_cast<std::int64_t>(std::exchange(report.bytes_written, 0))};
+  for (const auto& bytes : gather(team, own)) {
+    report.bytes_read += bytes[0];
+    report.bytes_written += bytes[1];
   }
-  return [&, before](std::size_t pass, double share) {
-    const double done = std::lerp(before[pass], before[pass + 1], share);
-    options.on_progress({done / before.back(), static_cast<std::uint64_t>(done),
-                         clock.now() - startup_seconds, pass + 1, plan.passes.size()});
-  };
+  report.ranks = team.size();
 }
 
 std::string memory_text(const plan::Budget& memory, const plan::Machine& machine) {
@@ -56,43 +48,14 @@ class Engine::State {
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
     const std::scoped_lock lock(mutex_);
-    exec::Trace timeline(!options.trace.empty(), profiler_);
-    auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
-    Destinations destinations(outputs);
-    if (timeline.is_kept()) check_trace_path(options.trace, destinations);
-    destinations.claim(options);
-    destinations.survey();
-    auto placement =
-        backends_.to_run(destinations.planned_for(backends_.host()), trace, options.stop);
-    const auto& plan = placement.plan;
-    auto& pools = *placement.pools;
-    Report report;
-    report.device = pools.device().name();
-    report.warnings = warnings_of(plan, destinations);
-    for (const auto& warning : report.warnings) {
-      if (options.on_warning) options.on_warning(warning);
+    if (team_ != nullptr && options.resume)
+      throw ProgramError(
+          "a run that ranks share cannot be resumed; a job with foreach can do both");
+    try {
+      return attempt(outputs, options, {});
+    } catch (const storage::Unsuitable& error) {
+      return attempt(outputs, options, error.what());
     }
-    destinations.record_settings(settings_json(options_, report.device, placement.machine));
-
-    exec::Execution execution(
-        plan, pools, destinations.open(options.stop),
-        options_.scratch.empty() ? destinations.folder() : options_.scratch,
-        {options.stop, progress_of(plan, timeline, options, report.startup_seconds), trace},
-        placement.head_start.get());
-    report.startup_seconds = timeline.now();
-    execution.run_all();
-    destinations.finish();
-    execution.monitor().check_stop();
-    if (timeline.is_kept()) save_trace(timeline, options.trace);
-    destinations.publish();
-
-    report.seconds = timeline.now();
-    report.passes = plan.passes.size();
-    report.bytes_read = execution.monitor().bytes_read;
-    report.bytes_written = execution.monitor().bytes_written;
-    report.peak_host_bytes = placement.peak_host_bytes();
-    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
-    return report;
   }
 
   const std::filesystem::path& scratch() const { return options_.scratch; }
@@ -101,8 +64,10 @@ class Engine::State {
     const std::scoped_lock lock(mutex_);
     Destinations destinations(outputs);
     destinations.survey();
-    const auto placement = backends_.to_explain(destinations.planned_for(backends_.host()));
-    const auto& [pools, machine, plan, head_start, reason, estimates] = placement;
+    Backends::Request request{destinations.planned_for(backends_.host()), false};
+    const auto placement = place(destinations, request);
+    const auto& [pools, machine, plan, head_start, reason] = placement;
+    const auto estimates = backends_.estimates_text(request, plan);
     auto text =
         fmt::format("device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n",
                     pools->device().name(), reason, estimates, memory_text(machine.budget, machine),
@@ -115,6 +80,7 @@ class Engine::State {
       const auto& pass = plan.passes[i];
       text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
                           to_string(pass.domain), format_bytes(plan::moved_bytes(pass)));
+      text += plan::explain(pass.division);
       if (!pass.stages.empty()) text += plan::explain(plan, pass.sweep);
       int stage = 0;
       for (const auto* part : pass.parts()) {
@@ -129,6 +95,89 @@ class Engine::State {
   }
 
  private:
+  Placement place(Destinations& destinations, const Backends::Request& request) {
+    if (team_ == nullptr) return backends_.place(request);
+    team_->stop = request.stop;
+    return place_together(*team_, backends_, destinations, request);
+  }
+
+  /// `unsuitable`, unless it is empty, says why the checkpoint that is there must go.
+  Report attempt(const std::vector<Output>& outputs, const RunOptions& options,
+                 const std::string& unsuitable) {
+    const bool is_first = team_ == nullptr || team_->rank() == 0;
+    exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
+    auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
+    Destinations destinations(outputs);
+    if (timeline.is_kept()) check_trace_path(options.trace, destinations);
+    if (is_first) destinations.claim(options);
+    if (team_ != nullptr) {
+      team_->stop = options.stop;
+      meet(*team_);
+    }
+    destinations.survey();
+    const Backends::Request request{destinations.planned_for(backends_.host()), true, trace,
+                                    options.stop};
+    std::optional<Resumption> resumption;
+    if (options.resume)
+      resumption.emplace(destinations, request.outputs, options_.scratch, options);
+    auto* checkpoints = resumption ? &resumption->checkpoints() : nullptr;
+    if (!unsuitable.empty()) checkpoints->clear();
+
+    auto placement = resumption ? resumption->place(backends_, destinations, request)
+                                : place(destinations, request);
+    const auto& plan = placement.plan;
+    auto& pools = *placement.pools;
+    Report report;
+    report.device = pools.device().name();
+    report.warnings = warnings_of(plan, destinations);
+    if (!unsuitable.empty()) {
+      report.warnings.push_back(fmt::format("starting anew, and not from the checkpoint in {}: {}",
+                                            printable(resumption->folder().string()), unsuitable));
+    }
+    for (const auto& warning : report.warnings) {
+      if (options.on_warning) options.on_warning(warning);
+    }
+    destinations.record_settings(settings_json(options_, report.device, placement.machine));
+    auto* team = placement.machine.ranks > 1 ? team_ : nullptr;
+    if (team != nullptr) destinations.share_with(*team, plan);
+
+    const Gauge gauge(plan);
+    exec::Control control{options.stop, {}, trace, team, checkpoints};
+    if (options.on_progress) {
+      control.progress = [&](std::size_t pass, double share) {
+        options.on_progress(
+            gauge.progress(pass, share, timeline.now() - report.startup_seconds, report.resumed));
+      };
+    }
+    const auto& scratch = resumption ? resumption->scratch() : options_.scratch;
+    exec::Execution execution(plan, pools, destinations.open(options.stop, checkpoints),
+                              scratch.empty() ? destinations.folder() : scratch, control,
+                              placement.head_start.get());
+    report.startup_seconds = timeline.now();
+    if (resumption) {
+      resumption->run(execution, [&](std::size_t pass, double share) {
+        report.resumed = gauge.fraction(pass, share);
+      });
+    } else {
+      execution.run_all();
+    }
+    destinations.finish();
+    // With checkpoints, the work would now be lost.
+    if (!resumption) execution.monitor().check_stop();
+    if (timeline.is_kept()) save_trace(timeline, options.trace);
+    destinations.publish();
+    if (resumption) checkpoints->clear();
+
+    report.passes = plan.passes.size();
+    report.bytes_read = execution.monitor().bytes_read;
+    report.bytes_written = execution.monitor().bytes_written;
+    if (team_ != nullptr) add_up_bytes(*team_, report);
+    report.peak_host_bytes = placement.peak_host_bytes();
+    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
+    report.seconds = timeline.now();
+    return report;
+  }
+
   std::vector<std::string> warnings_of(const plan::Plan& plan,
                                        const Destinations& destinations) const {
     auto warnings = plan.warnings;
@@ -141,6 +190,10 @@ class Engine::State {
   EngineOptions options_;
   std::mutex mutex_;
   Backends backends_;
+  /// Null unless it has others to share its runs with.
+  exec::Team* team_ = options_.ranks != nullptr && !options_.alone && options_.ranks->size() > 1
+                          ? &RanksAccess::team(*options_.ranks)
+                          : nullptr;
   exec::Profiler profiler_ = cuda::attached_profiler();
 };
 

@@ -1,5 +1,7 @@
 #include <headrace/inspect.hpp>
 
+#include "api/access.hpp"
+#include "api/ranks.hpp"
 #include "api/rates_file.hpp"
 #include "api/settings.hpp"
 #include "core/errors.hpp"
@@ -10,6 +12,8 @@
 #include "exec/host.hpp"
 #include "exec/library.hpp"
 #include "exec/pools.hpp"
+#include "expr/identity.hpp"
+#include "storage/glob.hpp"
 #include "storage/hdf5/listing.hpp"
 
 namespace headrace {
@@ -22,16 +26,24 @@ std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
   return storage::hdf5::list_groups(file);
 }
 
+std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern) {
+  return storage::expand_glob(pattern, {});
+}
+
+std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
+  return digest_of(expr::fingerprint(nodes_of(arrays), expr::Inputs::by_state).append(text));
+}
+
 std::vector<Finding> inspect_machine() {
   std::vector<Finding> findings{
       {"cpu", true,
-       fmt::format("{} threads, {} loops", exec::hardware_threads(),
-                   cpu::supported_targets().front()->name)},
+       fmt::format("{} threads, {} loops", threads_of({}), cpu::supported_targets().front()->name)},
       {"host memory", true, format_bytes(exec::free_host_bytes()) + " free"},
       {"HDF5", true, storage::hdf5::library_version()},
       {"TBB", true, exec::tbb_version()},
       exec::finding("OpenBLAS", cpu::blas_version),
       exec::finding("FFTW", cpu::fftw_version),
+      exec::finding("MPI", mpi_library_path),
   };
   for (auto& finding : cuda::inspect()) findings.push_back(std::move(finding));
   const auto cache = completed({}).cache;

@@ -17,8 +17,12 @@ class LookaheadEvaluator final : public expr::Evaluator {
 
   expr::NodePtr store(const expr::NodePtr& node) override;
   bool estimates() const override { return lookahead_.estimate; }
+  /// The same array, but with what it has in common with other programs computed already.
+  expr::NodePtr reusing(const expr::NodePtr& node);
 
  private:
+  expr::NodePtr compute(const expr::NodePtr& node) const;
+
   Lookahead lookahead_;
 };
 

@@ -157,11 +157,14 @@ PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
   return {std::move(dataset), node, options};
 }
 
-void plan_shards(PlannedDataset& planned, const std::filesystem::path& file) {
-  auto& dataset = planned.dataset;
+bool can_have_shards(const storage::hdf5::OutputDataset& dataset) {
   // netCDF cannot append to a virtual dataset.
-  if (dataset.role != storage::hdf5::Role::result || dataset.unlimited.any()) return;
-  dataset.shards = cut_into_shards(dataset, planned.options.shards);
+  return dataset.role == storage::hdf5::Role::result && dataset.unlimited.none();
+}
+
+void set_shards(storage::hdf5::OutputDataset& dataset, std::vector<Box> shards,
+                const std::filesystem::path& file) {
+  dataset.shards = std::move(shards);
   if (dataset.shards.empty()) return;
   if (file.filename().native().size() + storage::shard_folder_suffix_bytes > NAME_MAX)
     fail<ProgramError>("{} has too long a name for a folder of shards", printable(file.string()));

@@ -28,8 +28,11 @@ std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
                                     const std::filesystem::path& file,
                                     const storage::hdf5::ExistingFile* old);
 
-/// Cuts a result into shards if its options ask for them. Its scales must be settled.
-void plan_shards(PlannedDataset& planned, const std::filesystem::path& file);
+/// Its scales must be settled.
+bool can_have_shards(const storage::hdf5::OutputDataset& dataset);
+/// Gives it these, which may be none, and a folder for them.
+void set_shards(storage::hdf5::OutputDataset& dataset, std::vector<Box> shards,
+                const std::filesystem::path& file);
 
 /// Whether netCDF and HDF5 both take this as the name of a dimension.
 bool is_dimension_name(std::string_view name);

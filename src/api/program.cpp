@@ -48,7 +48,7 @@ void add_result(const std::string& name, const Value& value,
 
 }  // namespace
 
-Program::Program(std::string_view text, const Bindings& bindings) {
+Program::Program(std::string_view text, const Bindings& bindings) : lookahead_(bindings.lookahead) {
   auto scope = std::make_shared<parse::Scope>();
   for (const auto& [name, array] : bindings.inputs) {
     parse::check_name(name);
@@ -71,12 +71,19 @@ Program::Program(std::string_view text, const Bindings& bindings) {
 }
 
 Array Program::operator[](std::string_view name) const {
-  return to_array(name, scope_->variable(name));
+  return reusing(to_array(name, scope_->variable(name)));
+}
+
+Array Program::reusing(const Array& array) const {
+  return wrap(LookaheadEvaluator(lookahead_).reusing(node_of(array)));
 }
 
 std::vector<Program::Result> Program::results() const {
   std::vector<Result> results;
   for (const auto& [name, value] : scope_->unused()) add_result(name, value, results);
+  for (auto& result : results) {
+    if (auto* array = std::get_if<Array>(&result.value)) *array = reusing(*array);
+  }
   return results;
 }
 

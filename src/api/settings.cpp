@@ -4,7 +4,9 @@
 #include <bit>
 #include <charconv>
 
+#include "api/ranks.hpp"
 #include "core/errors.hpp"
+#include "cuda/device.hpp"
 #include "exec/pools.hpp"
 
 namespace headrace {
@@ -54,8 +56,49 @@ void read_environment(EngineOptions& options) {
 
 }  // namespace
 
+exec::Host host_of(const EngineOptions& options) {
+  return {.ranks = options.ranks != nullptr ? RanksAccess::seat(*options.ranks).neighbours : 1};
+}
+
+int cores_of(const EngineOptions& options) {
+  return exec::usable_cores(
+      options.ranks != nullptr ? RanksAccess::seat(*options.ranks).cores : exec::hardware_threads(),
+      host_of(options));
+}
+
 int threads_of(const EngineOptions& options) {
-  return options.threads > 0 ? options.threads : exec::hardware_threads();
+  return options.threads > 0 ? options.threads : cores_of(options);
+}
+
+GpuSeat gpu_seat_of(const EngineOptions& options) {
+  const auto named = cuda_ordinal(options.device).value_or(0);
+  if (options.ranks == nullptr || options.device == "cpu") return {named};
+  const auto& seat = RanksAccess::seat(*options.ranks);
+  if (options.device.starts_with("cuda:") || seat.neighbours == 1) return {named, seat.neighbours};
+  // A rank that sees one GPU may have it to itself, but cannot tell.
+  const auto count = std::max(1, cuda::gpu_count());
+  return {seat.number % count, static_cast<int>(ceil_div(seat.neighbours, count))};
+}
+
+Shape numbers_of(const plan::Machine& machine) {
+  return {machine.staged ? 1 : 0,
+          machine.budget.host,
+          machine.budget.device,
+          machine.threads,
+          machine.streams,
+          machine.tile_bytes,
+          machine.trust_input ? 1 : 0,
+          machine.maps_outputs ? 1 : 0};
+}
+
+void adopt_numbers(plan::Machine& machine, const Shape& numbers) {
+  machine.staged = numbers.at(0) != 0;
+  machine.budget = {numbers.at(1), numbers.at(2)};
+  machine.threads = static_cast<int>(numbers.at(3));
+  machine.streams = static_cast<int>(numbers.at(4));
+  machine.tile_bytes = numbers.at(5);
+  machine.trust_input = numbers.at(6) != 0;
+  machine.maps_outputs = numbers.at(7) != 0;
 }
 
 std::optional<int> cuda_ordinal(std::string_view device) {
@@ -76,6 +119,7 @@ EngineOptions completed(EngineOptions options) {
     if (count < 0 || count > most_threads)
       fail<ProgramError>("there can be 1 to {} {}, not {}", most_threads, name, count);
   }
+  if (options.engines < 1) fail<ProgramError>("there cannot be {} engines", options.engines);
   const auto block = static_cast<unsigned>(options.block_threads);
   if (block != 0 && (block < 32 || block > 1024 || !std::has_single_bit(block))) {
     fail<ProgramError>("a block has 32, 64, 128, 256, 512 or 1024 threads, not {}",
@@ -88,9 +132,11 @@ std::string settings_json(const EngineOptions& options, std::string_view device,
                           const plan::Machine& machine) {
   return fmt::format(
       R"({{"device": "{}", "threads": {}, "host_memory_bytes": {}, "device_memory_bytes": {}, )"
-      R"("streams": {}, "tile_bytes": {}, "block_threads": {}, "trust_input": {}}})",
+      R"("streams": {}, "tile_bytes": {}, "block_threads": {}, "trust_input": {}{}}})",
       device, machine.threads, machine.budget.host, machine.budget.device, machine.streams,
-      machine.tile_bytes, options.block_threads, options.trust_input);
+      machine.tile_bytes, options.block_threads,
+      machine.staged ? machine.trust_input : options.trust_input,
+      machine.ranks > 1 ? fmt::format(R"(, "ranks": {})", machine.ranks) : "");
 }
 
 }  // namespace headrace

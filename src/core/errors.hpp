@@ -16,9 +16,6 @@ template <class E, class... Args>
   throw E(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// "; did you mean 'sqrt'?" for the candidate nearest to a misspelt name, or "" if none is near.
-std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
-
 /// `printable` of each line, with tabs as spaces.
 std::string printable_lines(std::string_view text);
 

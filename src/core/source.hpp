@@ -5,9 +5,17 @@
 #include <span>
 #include <string>
 
+#include "core/digest.hpp"
 #include "core/parcel.hpp"
 
 namespace headrace {
+
+/// How the ranks of a job can write an output between them.
+enum class Joint : std::uint8_t {
+  anyhow,      ///< Each fills its own copy in memory, and the copies are then united.
+  in_boxes,    ///< Each writes one box of it, as a shard.
+  first_rank,  ///< The others cannot.
+};
 
 /// How an array is stored: all that the planner needs, without opening anything.
 struct Layout {
@@ -27,6 +35,7 @@ struct Layout {
   std::int64_t files = 1;
   std::optional<Coding> coding{};  ///< If a device may be able to decode its chunks.
   double stored_share = 1;         ///< At most this share of an input's bytes is left in its files.
+  Joint joint = Joint::anyhow;
 };
 
 /// Through the system's file cache, or around it.
@@ -54,6 +63,9 @@ class Source {
   virtual bool is_cached(const Region& /*element*/) const { return true; }
   /// Throws if what was opened is no longer what is stored.
   virtual void check_unchanged() const {}
+  /// Adds what differs if the values do, and is the same in another process: the state of its
+  /// files, or else the values themselves.
+  virtual void identify(Digest& digest) const;
 };
 
 /// Any number of threads may write at once, to boxes that do not overlap.

@@ -18,6 +18,7 @@ std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) {
 exec::Profiler attached_profiler() { return {}; }
 std::function<double()> energy_meter(int /*ordinal*/) { throw ResourceError(reason); }
 
+int gpu_count() { return 0; }
 std::unique_ptr<exec::Device> make_device(const Settings& /*settings*/) {
   throw ResourceError(reason);
 }

@@ -158,6 +158,15 @@ std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding) {
   }
 }
 
+int gpu_count() {
+  int count = 0;
+  try {
+    driver().cuDeviceGetCount(&count);
+  } catch (const ResourceError&) {
+  }
+  return count;
+}
+
 std::unique_ptr<exec::Device> make_device(const Settings& settings) {
   return std::make_unique<Device>(settings);
 }

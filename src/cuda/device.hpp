@@ -25,6 +25,8 @@ std::optional<std::int64_t> decoder_bytes(const plan::Decoding& decoding);
 /// NVTX, if this process runs under a tool such as Nsight.
 exec::Profiler attached_profiler();
 
+/// Of those that CUDA_VISIBLE_DEVICES leaves. It starts the driver, and is 0 if that fails.
+int gpu_count();
 /// Throws ResourceError that says what is missing. The device can compile at once; all else waits
 /// for its context.
 std::unique_ptr<exec::Device> make_device(const Settings& settings);

@@ -101,30 +101,30 @@ std::int64_t direct_read_bytes(const plan::Plan& plan, const plan::Pass& pass) {
 
 /// Makes reads twice as long, and leaves each launch of the kernel as it was: on a staged device
 /// pieces grow within their tile, and on the CPU a tile takes in more pieces, in the same order.
-bool double_reads(plan::Pass& pass, bool staged) {
-  const bool reduces =
-      std::ranges::count(pass.operands, plan::Role::state, &plan::Operand::role) > 0;
-  const Grid bounds = staged    ? pass.tiles
-                      : reduces ? pass.tasks
-                                : Grid::regular(pass.domain, pass.domain);
+bool double_reads(plan::Pass& pass, bool staged, bool join_tasks) {
+  const bool keeps_tasks =
+      !join_tasks || std::ranges::count(pass.operands, plan::Role::state, &plan::Operand::role) > 0;
+  const Grid bounds = staged        ? pass.tiles
+                      : keeps_tasks ? pass.tasks
+                                    : Grid::regular(pass.domain, pass.domain);
   auto& grid = staged ? pass.pieces : pass.tiles;
   const auto cell = grid.largest_cell();
   auto axis = cell.size();
   while (axis > 0 && grid.cells()[axis - 1] == bounds.cells()[axis - 1]) --axis;
   if (axis-- == 0 || pass.decodes_on_device()) return false;
   auto& cuts = grid.cuts[axis];
-  const bool nests = (!staged && !reduces) || bounds.cuts[axis].period % (2 * cuts.period) == 0;
+  const bool nests = (!staged && !keeps_tasks) || bounds.cuts[axis].period % (2 * cuts.period) == 0;
   const bool stays_contiguous =
       std::all_of(cell.begin(), cell.begin() + axis, [](auto n) { return n == 1; });
   if (!nests || !stays_contiguous) return false;
   cuts.period *= 2;
-  if (!staged && !reduces) pass.tasks = pass.tiles;
+  if (!staged && !keeps_tasks) pass.tasks = pass.tiles;
   return true;
 }
 
 /// Longer reads first, and then more of them at once.
 void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine,
-                    bool may_add_workers) {
+                    Liberties liberties) {
   const auto room = std::min(machine.budget.host - plan.intermediates.host,
                              plan::footprint(pass, machine).host + most_added_bytes);
   const auto adopt = [&](const plan::Pass& other) {
@@ -137,9 +137,11 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
   for (auto bytes = direct_read_bytes(plan, pass); bytes > 0 && bytes < long_read_bytes;
        bytes *= 2) {
     auto longer = pass;
-    if (machine.tile_bytes > 0 || !double_reads(longer, plan.staged) || !adopt(longer)) break;
+    if (machine.tile_bytes > 0 || !double_reads(longer, plan.staged, liberties.join_tasks) ||
+        !adopt(longer))
+      break;
   }
-  if (!may_add_workers) return;
+  if (!liberties.add_workers) return;
   // Each may hold a file of its own open, in several ways.
   const auto most = static_cast<int>(std::min(cold_workers, storage::hdf5::descriptor_limit() / 8));
   const auto units = plan.staged ? pass.pieces.count() : pass.tasks.count();
@@ -170,11 +172,11 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
   return passes > 1 && fits_in_memory(pass, stream) ? Route::cached : Route::direct;
 }
 
-void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers) {
+void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, Liberties liberties) {
   for (auto& pass : plan.passes) {
     if (pass.stages.empty() && element_count(pass.domain) >= least_cold_bytes / 16 &&
         set_routes(plan, pass))
-      fill_the_queue(plan, pass, machine, may_add_workers);
+      fill_the_queue(plan, pass, machine, liberties);
   }
 }
 

@@ -10,8 +10,13 @@ namespace headrace::exec {
 std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
                                 const plan::Stream& stream);
 
+struct Liberties {
+  bool add_workers = true;
+  bool join_tasks = true;  ///< Checkpoints and other ranks go by their numbers.
+};
+
 /// Sets the routes of such inputs, and gives their passes longer reads and more workers as far as
 /// the budget allows. The results' bits stay. What a recent run read too goes through the cache.
-void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, bool may_add_workers);
+void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, Liberties liberties);
 
 }  // namespace headrace::exec

@@ -32,7 +32,8 @@ struct PassContext {
   Monitor& monitor;
   const HeadStart* head_start;  ///< Or null.
   bool is_stage = false;
-  Buffers resident{};  ///< In the device's memory.
+  Box share = Box::whole(pass.domain);  ///< This rank's.
+  Buffers resident{};                   ///< In the device's memory.
   Depth depth{};
   Grid pieces = pass.spread(pass.pieces);
   Grid tiles = pass.spread(pass.tiles);

@@ -23,7 +23,7 @@ Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> ou
       pools_(pools),
       head_start_(head_start),
       monitor_(std::move(control)),
-      stores_(plan, pools.device(), std::move(outputs), std::move(scratch)) {
+      stores_(plan, pools.device(), std::move(outputs), std::move(scratch), monitor_.control()) {
   stores_.check_inputs();
   const Span span(monitor_.trace(), "compile");
   for (const auto& pass : plan.passes) {
@@ -38,8 +38,14 @@ Execution::~Execution() {
 
 void Execution::run_all() {
   for (std::size_t number = 0; number < plan_.passes.size(); ++number) {
+    const auto& pass = plan_.passes[number];
+    if (rank_ >= pass.division.ranks()) {
+      stores_.open_for(number);
+      stores_.close_after(number);
+      continue;
+    }
     begin_pass(number);
-    run_steps(0, plan_.passes[number].steps());
+    run_steps(0, pass.steps(pass.share(rank_)));
     end_pass();
   }
   stores_.check_inputs();
@@ -47,8 +53,9 @@ void Execution::run_all() {
 
 void Execution::begin_pass(std::size_t number) {
   const auto& pass = plan_.passes.at(number);
+  const auto share = pass.share(rank_);
   stores_.open_for(number);
-  monitor_.begin_pass(number, element_count(pass.domain));
+  monitor_.begin_pass(number, element_count(share.extent));
   current_ = std::make_unique<Current>(number, monitor_.trace());
   auto host = pools_.host_arena();
   auto device = pools_.device_arena();
@@ -57,17 +64,24 @@ void Execution::begin_pass(std::size_t number) {
     const bool is_stage = i < pass.stages.size();
     current_->runners.emplace_back(
         PassContext{is_stage ? pass.stages[i] : pass, is_stage ? prepared.stages[i] : prepared,
-                    pools_.device(), stores_, monitor_, head_start_, is_stage},
+                    pools_.device(), stores_, monitor_, head_start_, is_stage,
+                    is_stage ? Box::whole(pass.stages[i].domain) : share},
         pools_, host, device);
   }
   if (pass.stages.empty()) return current_->runners.back().start(host, device);
   current_->sweeper.emplace(current_->runners, stores_, pools_, monitor_.trace(), host, device);
 }
 
-void Execution::run_steps(std::int64_t first, std::int64_t last) {
-  if (current_->sweeper) return current_->sweeper->run(first, last);
+std::int64_t Execution::run_steps(std::int64_t first, std::int64_t last, const Pause& pause) {
+  if (current_->sweeper) return current_->sweeper->run(first, last, pause);
   auto& runner = current_->runners.back();
-  runner.run(Box::whole(runner.pass().domain), first, last);
+  return runner.run(runner.share(), first, last, pause);
+}
+
+void Execution::transfer(storage::Record& record) {
+  monitor_.transfer(record);
+  current_->runners.back().transfer(record);
+  if (current_->sweeper) current_->sweeper->transfer(record);
 }
 
 void Execution::end_pass() {

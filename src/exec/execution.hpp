@@ -1,7 +1,7 @@
 // Runs a plan: pass after pass, each as any number of consecutive ranges of its steps.
 #pragma once
 
-#include "exec/context.hpp"
+#include "exec/ledger.hpp"
 #include "exec/pools.hpp"
 
 namespace headrace::exec {
@@ -9,7 +9,7 @@ namespace headrace::exec {
 class Execution {
  public:
   /// Compiles every kernel. The pools must have been reserved for the plan. `outputs` has a sink
-  /// for each output of the plan, and an empty `scratch` means the default folder.
+  /// for each output of the plan that this rank writes, and `scratch` is for `Stores`.
   Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
             std::filesystem::path scratch, Control control, const HeadStart* head_start = nullptr);
   Execution(const Execution&) = delete;
@@ -20,10 +20,15 @@ class Execution {
   void run_all();
 
   void begin_pass(std::size_t number);
-  /// Runs steps `first` up to, not including, `last`. When it returns, they are wholly done.
-  void run_steps(std::int64_t first, std::int64_t last);
+  /// Runs steps `first` up to, not including, `last`. Returns where it ended, and those
+  /// before that are wholly done.
+  std::int64_t run_steps(std::int64_t first, std::int64_t last, const Pause& pause = {});
+  /// What the pass carries from one step to the next.
+  void transfer(storage::Record& record);
   void end_pass();
 
+  const plan::Plan& plan() const { return plan_; }
+  Stores& stores() { return stores_; }
   const Monitor& monitor() const { return monitor_; }
 
  private:
@@ -33,6 +38,7 @@ class Execution {
   Pools& pools_;
   const HeadStart* head_start_;
   Monitor monitor_;
+  int rank_ = monitor_.control().team != nullptr ? monitor_.control().team->rank() : 0;
   Stores stores_;
   std::vector<Prepared> prepared_;
   std::unique_ptr<Current> current_;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <vector>
 
 #include "core/shape.hpp"
 
@@ -23,39 +24,70 @@ std::optional<std::int64_t> read_number(const fs::path& path, std::string_view k
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-struct Controller {
-  const char* root;
-  const char* limit;
-  const char* used;  ///< The key in memory.stat of memory that cannot be dropped.
-};
+std::optional<std::int64_t> slurm_number(const char* name) {
+  const char* text = std::getenv(name);
+  const auto number = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
+  return number > 0 && number < 1 << 30 ? std::optional<std::int64_t>(number) : std::nullopt;
+}
 
-/// Each ancestor of a group may have a limit of its own.
-std::int64_t room_in(const Controller& controller, fs::path group, std::int64_t room) {
-  for (;; group = group.parent_path()) {
-    const auto folder = controller.root / group;
-    if (const auto limit = read_number(folder / controller.limit)) {
-      room =
-          std::min(room, *limit - read_number(folder / "memory.stat", controller.used).value_or(0));
+/// For each rank.
+std::optional<std::int64_t> slurm_cores(const Host& host) {
+  if (const auto each = slurm_number("SLURM_CPUS_PER_TASK")) return each;
+  const auto all = slurm_number("SLURM_CPUS_ON_NODE");
+  return all ? std::optional(std::max<std::int64_t>(1, *all / host.ranks)) : std::nullopt;
+}
+
+/// The folders of the process's groups and their ancestors, each of which may have a limit: those
+/// of version 2, and those of one controller of version 1.
+std::vector<fs::path> groups_of(const Host& host, const std::string& controller) {
+  std::vector<fs::path> folders;
+  std::ifstream groups(host.root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const auto first = line.find(':') + 1;
+    const auto second = line.find(':', first);
+    const auto names = line.substr(first, second - first);
+    if (!names.empty() && (',' + names + ',').find(',' + controller + ',') == std::string::npos)
+      continue;
+    for (auto group = fs::path(line.substr(second + 1)).relative_path();;
+         group = group.parent_path()) {
+      folders.push_back(host.root / "sys/fs/cgroup" / names / group);
+      if (group.empty()) break;
     }
-    if (group.empty()) return room;
   }
+  return folders;
 }
 
 }  // namespace
 
-std::int64_t free_host_bytes() {
-  const auto available = read_number("/proc/meminfo", "MemAvailable:");
+std::int64_t free_host_bytes(const Host& host) {
+  const auto available = read_number(host.root / "proc/meminfo", "MemAvailable:");
   auto room = available ? *available * KiB : ::sysconf(_SC_AVPHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const auto group = fs::path(line.substr(line.find(":/") + 1)).relative_path();
-    if (line.starts_with("0::"))
-      room = room_in({"/sys/fs/cgroup", "memory.max", "anon"}, group, room);
-    if (line.find(":memory:") != std::string::npos) {
-      room = room_in({"/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"}, group, room);
+  for (const auto& group : groups_of(host, "memory")) {
+    // Beside each limit, the key in memory.stat of what cannot be dropped.
+    for (const auto& [file, used] :
+         {std::pair("memory.max", "anon"), {"memory.limit_in_bytes", "total_rss"}}) {
+      if (const auto limit = read_number(group / file))
+        room = std::min(room, *limit - read_number(group / "memory.stat", used).value_or(0));
     }
   }
-  return std::max<std::int64_t>(room, 0);
+  if (const auto mib = slurm_number("SLURM_MEM_PER_NODE")) room = std::min(room, *mib * MiB);
+  room = std::max<std::int64_t>(room, 0) / host.ranks;
+  const auto mib = slurm_number("SLURM_MEM_PER_CPU");
+  return mib ? std::min(room / MiB, *mib * slurm_cores(host).value_or(1)) * MiB : room;
+}
+
+int usable_cores(int allowed, const Host& host) {
+  auto cores = std::min<std::int64_t>(allowed, slurm_cores(host).value_or(allowed));
+  for (const auto& group : groups_of(host, "cpu")) {
+    std::int64_t quota = 0;
+    std::int64_t period = 0;
+    if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+      quota = read_number(group / "cpu.cfs_quota_us").value_or(0);
+      period = read_number(group / "cpu.cfs_period_us").value_or(0);
+    }
+    if (quota > 0 && period > 0) cores = std::min(cores, ceil_div(quota, period * host.ranks));
+  }
+  return static_cast<int>(std::max<std::int64_t>(cores, 1));
 }
 
 }  // namespace headrace::exec

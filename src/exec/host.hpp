@@ -1,11 +1,20 @@
+// What this process may take of its host: by its control groups, and by what Slurm has granted.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 
 namespace headrace::exec {
 
-/// The host memory that this process could still take, within the limits of its control groups.
-/// File caches count as free.
-std::int64_t free_host_bytes();
+struct Host {
+  std::filesystem::path root = "/";  ///< Of /proc and /sys.
+  int ranks = 1;                     ///< Of this job on it, which take equal shares.
+};
+
+/// The memory that it could still take. File caches count as free.
+std::int64_t free_host_bytes(const Host& host = {});
+
+/// At least one, and no more than `allowed`, which is its share of its affinity mask.
+int usable_cores(int allowed, const Host& host = {});
 
 }  // namespace headrace::exec

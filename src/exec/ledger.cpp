@@ -40,8 +40,9 @@ Ledger::Ledger(const PassContext& context, Arena& host)
   }
 }
 
-void Ledger::select(const Box& box, std::int64_t first, std::int64_t last) {
+void Ledger::select(const Box& box, std::int64_t first, std::int64_t last, Pause pause) {
   box_ = box;
+  pause_ = std::move(pause);
   next_ = next_to_merge_ = first;
   last_ = last;
 }
@@ -49,6 +50,7 @@ void Ledger::select(const Box& box, std::int64_t first, std::int64_t last) {
 std::optional<Ticket> Ledger::try_begin() {
   if (exhausted() || (free_.empty() && !partials_.empty())) return std::nullopt;
   Ticket ticket{context_.pass.task(next_++, context_.tasks, box_)};
+  if (pause_ && pause_()) last_ = next_;
   if (!partials_.empty()) {
     ticket.states = free_.back();
     free_.pop_back();
@@ -78,6 +80,15 @@ void Ledger::finish(const Worker& worker, const Ticket& ticket) {
   merging_ = false;
 }
 
+void Ledger::transfer(storage::Record& record) {
+  for (const auto number : merged_) {
+    record.number(awaited_[number]);
+    if (awaited_[number] == 0) continue;
+    const auto bytes = plan::tally_bytes(context_.pass, context_.pass.operands[number]);
+    record.bytes({tallies_[number], static_cast<std::size_t>(bytes)});
+  }
+}
+
 void Ledger::abort() {
   const auto held = lock();
   aborted_ = true;
@@ -92,8 +103,7 @@ void Ledger::merge(const Worker& worker, const Ticket& ticket) {
     const Box tally = pass.tally(operand, ticket.task.box);
     if (awaited_[number] == 0) {
       operand.reducer.init(tallies_[number], element_count(tally.extent) * operand.planes());
-      awaited_[number] =
-          element_count(tally.extent) * element_count(restrict_to(pass.domain, ~operand.varying));
+      awaited_[number] = elements_for(operand, tally);
     }
     const Box part = restrict_to(ticket.task.box, operand.varying);
     const auto steps = pitches(tally.extent);
@@ -116,8 +126,26 @@ void Ledger::merge(const Worker& worker, const Ticket& ticket) {
       merge_rows(0, loops[0].count);
     }
     awaited_[number] -= element_count(ticket.task.box.extent);
-    if (awaited_[number] == 0) deliver(worker, number, tally, tallies_[number]);
+    if (awaited_[number] == 0) complete(worker, number, tally);
   }
+}
+
+std::int64_t Ledger::elements_for(const plan::Operand& state, const Box& tally) const {
+  const auto& share = context_.share;
+  return element_count(intersection(tally, restrict_to(share, state.varying)).extent) *
+         element_count(restrict_to(share.extent, ~state.varying));
+}
+
+void Ledger::complete(const Worker& worker, std::size_t operand, const Box& tally) const {
+  const auto& state = context_.pass.operands[operand];
+  if (context_.pass.exchanges(state)) {
+    const Span span(context_.monitor.trace(), "exchange", worker.lane);
+    auto& team = *context_.monitor.control().team;
+    merge_across(team, context_.pass.division.ranks(), state.reducer, tallies_[operand],
+                 context_.bytes_in(operand, tally) / state.item_bytes);
+    if (team.rank() > 0) return;
+  }
+  deliver(worker, operand, tally, tallies_[operand]);
 }
 
 void Ledger::deliver(const Worker& worker, std::size_t operand, const Box& box,

@@ -12,6 +12,9 @@
 
 namespace headrace::exec {
 
+/// Asked before each step but the first, whether a range should end there.
+using Pause = std::function<bool()>;
+
 struct Ticket {
   plan::Task task;
   const Buffers* states = nullptr;  ///< In host memory. Null if the pass has no reduction.
@@ -23,7 +26,10 @@ class Ledger {
 
   /// Sets the tasks to hand out, of those in a box. A tally that is not complete at the end stays
   /// open.
-  void select(const Box& box, std::int64_t first, std::int64_t last);
+  void select(const Box& box, std::int64_t first, std::int64_t last, Pause pause = {});
+  /// Once the workers have left: where the range ended, and the tallies that are open.
+  std::int64_t reached() const { return next_; }
+  void transfer(storage::Record& record);
 
   /// Takes a task whose states are final.
   void finish(const Worker& worker, const Ticket& ticket);
@@ -43,6 +49,9 @@ class Ledger {
 
  private:
   void merge(const Worker& worker, const Ticket& ticket);
+  /// How many elements this rank has for a tally.
+  std::int64_t elements_for(const plan::Operand& state, const Box& tally) const;
+  void complete(const Worker& worker, std::size_t operand, const Box& tally) const;
   void deliver(const Worker& worker, std::size_t operand, const Box& box, std::byte* states) const;
 
   const PassContext& context_;
@@ -52,6 +61,7 @@ class Ledger {
   Buffers tallies_;
   std::vector<std::int64_t> awaited_;  ///< How many elements each tally still lacks.
   Box box_;
+  Pause pause_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -5,7 +5,11 @@
 namespace headrace::exec {
 
 void Monitor::check_stop() const {
-  if (control_.stop.stop_requested()) throw Cancelled();
+  if (!control_.stop.stop_requested()) return;
+  const auto now = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point never;
+  patience_ends_.compare_exchange_strong(never, now + std::chrono::seconds(10));
+  if (control_.checkpoints == nullptr || now > patience_ends_.load()) throw Cancelled();
 }
 
 void Monitor::begin_pass(std::size_t pass, std::int64_t elements) {
@@ -15,14 +19,21 @@ void Monitor::begin_pass(std::size_t pass, std::int64_t elements) {
 }
 
 void Monitor::advance(std::int64_t elements) {
-  if (!control_.progress) return;
+  if (!control_.progress && control_.team == nullptr && control_.checkpoints == nullptr) return;
   const bool last = (done_ += elements) == elements_;
   const auto lock =
       last ? std::unique_lock(reporting_) : std::unique_lock(reporting_, std::try_to_lock);
   const auto now = std::chrono::steady_clock::now();
   if (!lock.owns_lock() || (!last && now < next_report_)) return;
   next_report_ = now + std::chrono::milliseconds(100);
-  control_.progress(pass_, static_cast<double>(done_) / static_cast<double>(elements_));
+  if (control_.team != nullptr) control_.team->check();
+  if (control_.progress) control_.progress(pass_, done());
+}
+
+void Monitor::transfer(storage::Record& record) {
+  auto done = done_.load();
+  record.number(done);
+  done_ = done;
 }
 
 }  // namespace headrace::exec

@@ -4,7 +4,9 @@
 #include <functional>
 #include <stop_token>
 
+#include "exec/team.hpp"
 #include "exec/trace.hpp"
+#include "storage/checkpoints.hpp"
 
 namespace headrace::exec {
 
@@ -14,6 +16,9 @@ struct Control {
   /// Called with the pass and the share of it that is done: by any worker, but one at a time.
   std::function<void(std::size_t, double)> progress{};
   Trace* trace = nullptr;
+  Team* team = nullptr;  ///< If the plan is divided.
+  /// With these, a stop first lets the steps under way end, for a few seconds.
+  storage::Checkpoints* checkpoints = nullptr;
 };
 
 /// What all workers of a run report to.
@@ -22,11 +27,15 @@ class Monitor {
   explicit Monitor(Control control) : control_(std::move(control)) {}
 
   Trace* trace() const { return control_.trace; }
+  const Control& control() const { return control_; }
   /// Throws Cancelled if the run should end.
   void check_stop() const;
 
   void begin_pass(std::size_t pass, std::int64_t elements);
   void advance(std::int64_t elements);
+  void transfer(storage::Record& record);
+  /// The share of the pass.
+  double done() const { return static_cast<double>(done_) / static_cast<double>(elements_); }
 
   std::atomic<std::int64_t> bytes_read = 0;
   std::atomic<std::int64_t> bytes_written = 0;
@@ -36,6 +45,7 @@ class Monitor {
   std::size_t pass_ = 0;
   std::int64_t elements_ = 1;
   std::atomic<std::int64_t> done_ = 0;
+  mutable std::atomic<std::chrono::steady_clock::time_point> patience_ends_{};
   std::mutex reporting_;
   std::chrono::steady_clock::time_point next_report_;
 };

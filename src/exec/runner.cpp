@@ -76,8 +76,9 @@ void Runner::queue(Stream& stream, const Box& box, Depth depth) {
   }
 }
 
-void Runner::run(const Box& box, std::int64_t first, std::int64_t last) {
-  ledger_.select(box, first, last);
+std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
+                         const Pause& pause) {
+  ledger_.select(box, first, last, pause);
   const auto most = context_.device.staged() ? context_.pass.workers : last - first;
   pools_.in_parallel(static_cast<int>(std::clamp<std::int64_t>(most, 1, context_.pass.workers)),
                      [&](int number) {
@@ -89,6 +90,7 @@ void Runner::run(const Box& box, std::int64_t first, std::int64_t last) {
                        }
                      });
   pipeline_->settle();
+  return ledger_.reached();
 }
 
 }  // namespace headrace::exec

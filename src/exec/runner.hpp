@@ -14,9 +14,12 @@ class Runner {
   void start(Arena host, Arena device);
 
   const plan::Pass& pass() const { return context_.pass; }
+  const Box& share() const { return context_.share; }
+  void transfer(storage::Record& record) { ledger_.transfer(record); }
   /// All the tasks in a box, or a range of them. When it returns, they are wholly done.
   void run(const Box& box, Depth depth = {});
-  void run(const Box& box, std::int64_t first, std::int64_t last);
+  /// Returns where it ended.
+  std::int64_t run(const Box& box, std::int64_t first, std::int64_t last, const Pause& pause = {});
   /// The same for a pass that needs no workers, without waiting for it.
   void queue(Stream& stream, const Box& box, Depth depth);
 

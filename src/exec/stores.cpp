@@ -1,6 +1,9 @@
 #include "exec/stores.hpp"
 
+#include <utility>
+
 #include "core/errors.hpp"
+#include "exec/transfer.hpp"
 #include "storage/memory.hpp"
 #include "storage/packed.hpp"
 #include "storage/regrouped.hpp"
@@ -27,26 +30,37 @@ class Alarm final : public Sink {
   std::string message_;
 };
 
+std::string key_of(std::size_t store) { return fmt::format("store {}", store); }
+
 }  // namespace
 
 Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> outputs,
-               std::filesystem::path scratch)
-    : plan_(plan), device_(device), outputs_(std::move(outputs)), scratch_(std::move(scratch)) {
+               std::filesystem::path scratch, const Control& control)
+    : plan_(plan),
+      device_(device),
+      outputs_(std::move(outputs)),
+      scratch_(std::move(scratch)),
+      team_(control.team),
+      checkpoints_(control.checkpoints) {
   std::vector<std::int64_t> spilled(plan.passes.size());
   for (const auto& store : plan.stores) {
-    entries_.push_back(store.is_intermediate() ? Entry{} : open(store));
+    entries_.push_back(store.is_intermediate() ? Entry{} : open(entries_.size()));
+    prepare_memory(entries_.size() - 1);
     if (store.place != Place::scratch) continue;
     for (auto pass = store.first_pass; pass <= store.last_pass; ++pass)
       spilled[pass] += store.bytes();
   }
+  if (!has_scratch() || (checkpoints_ != nullptr && checkpoints_->resumes())) return;
   for (const auto bytes : spilled) {
     if (bytes == 0) continue;
     if (scratch_.empty()) scratch_ = storage::default_scratch_folder();
-    storage::require_space(scratch_, bytes, "scratch (see --scratch)");
+    storage::require_space(checkpoints_ != nullptr ? storage::folder_of(scratch_) : scratch_, bytes,
+                           "scratch (see --scratch)");
   }
 }
 
-Stores::Entry Stores::open(const plan::Store& store) {
+Stores::Entry Stores::open(std::size_t number) {
+  const auto& store = plan_.stores[number];
   const auto& layout = store.layout;
   Entry entry;
   switch (store.place) {
@@ -62,7 +76,7 @@ Stores::Entry Stores::open(const plan::Store& store) {
       return entry;
     case Place::output:
       entry.sink = outputs_.at(store.output);
-      entry.address = entry.sink->mutable_data();
+      if (entry.sink != nullptr) entry.address = entry.sink->mutable_data();
       return entry;
     case Place::window: return entry;
     case Place::alarm:
@@ -96,7 +110,11 @@ Stores::Entry Stores::open(const plan::Store& store) {
       entry.own_sink = std::make_shared<storage::MemorySink>(entry.memory.get(), layout.dtype);
       break;
     case Place::scratch: {
-      const auto array = std::make_shared<storage::ScratchArray>(scratch_, layout);
+      if (!has_scratch()) return entry;
+      const auto array = checkpoints_ != nullptr
+                             ? std::make_shared<storage::ScratchArray>(
+                                   checkpoints_->file(key_of(number), scratch_).file, layout)
+                             : std::make_shared<storage::ScratchArray>(scratch_, layout);
       entry.source = array;
       entry.own_sink = array;
       break;
@@ -116,18 +134,81 @@ storage::Base Stores::base(const plan::Load& load) const {
   return {[this, store = load.store]() -> const Source& { return source(store); }, load.view};
 }
 
+std::byte* Stores::written_memory(std::size_t number) const {
+  return entries_[number].sink != nullptr && plan_.stores[number].bytes() > 0
+             ? entries_[number].address
+             : nullptr;
+}
+
+void Stores::prepare_memory(std::size_t number) {
+  auto* memory = written_memory(number);
+  if (memory == nullptr) return;
+  if (team_ != nullptr) std::fill_n(memory, plan_.stores[number].bytes(), std::byte{});
+  if (checkpoints_ != nullptr && checkpoints_->has(key_of(number)))
+    transfer_memory(number, storage::Record::Way::load);
+}
+
+void Stores::transfer_memory(std::size_t number, storage::Record::Way way) {
+  const auto& store = plan_.stores[number];
+  storage::Record record(checkpoints_->file(key_of(number), scratch_).file, way);
+  if (store.place == Place::device || store.layout.gpu)
+    return transfer_from(device_, record, written_memory(number), store.bytes());
+  record.bytes({written_memory(number), static_cast<std::size_t>(store.bytes())});
+}
+
 void Stores::open_for(std::size_t pass) {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const auto& store = plan_.stores[i];
-    if (store.is_intermediate() && store.first_pass == pass) entries_[i] = open(store);
+    if (!store.is_intermediate() || entries_[i].sink != nullptr || pass < store.first_pass ||
+        pass > store.last_pass)
+      continue;
+    entries_[i] = open(i);
+    prepare_memory(i);
+    entries_[i].saved = store.first_pass < pass;
   }
 }
 
 void Stores::close_after(std::size_t pass) {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const auto& store = plan_.stores[i];
-    if (store.is_intermediate() && store.last_pass == pass) entries_[i] = {};
+    const auto lodges_in_it = [&](const plan::Store& part) {
+      return part.within && store.place == Place::output && part.output == store.output &&
+             part.first_pass == pass;
+    };
+    if (team_ != nullptr && written_memory(i) != nullptr &&
+        (store.first_pass == pass || std::ranges::any_of(plan_.stores, lodges_in_it)))
+      team_->unite({written_memory(i), static_cast<std::size_t>(store.bytes())});
+    if (!store.is_intermediate() || store.last_pass != pass) continue;
+    entries_[i] = {};
+    if (checkpoints_ != nullptr) checkpoints_->retire(key_of(i));
   }
+}
+
+// An element is written once, so writing the file again harms no earlier checkpoint.
+void Stores::save(std::size_t pass) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (written_memory(i) == nullptr || entries_[i].saved) continue;
+    transfer_memory(i, storage::Record::Way::save);
+    entries_[i].saved = plan_.stores[i].is_intermediate() && plan_.stores[i].first_pass < pass;
+  }
+}
+
+std::int64_t Stores::unsaved_bytes() const {
+  std::int64_t bytes = 0;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (written_memory(i) != nullptr && !entries_[i].saved) bytes += plan_.stores[i].bytes();
+  }
+  return bytes;
+}
+
+bool Stores::has_room_for(std::size_t pass) const {
+  std::int64_t bytes = 0;
+  for (const auto& store : plan_.stores) {
+    if (store.place == Place::scratch && store.first_pass == pass) bytes += store.bytes();
+  }
+  std::error_code unknown;
+  return bytes == 0 ||
+         std::cmp_less_equal(bytes, space(storage::folder_of(scratch_), unknown).available);
 }
 
 void Stores::check_inputs() const {

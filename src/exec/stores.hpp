@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "exec/device.hpp"
+#include "exec/monitor.hpp"
 #include "storage/base.hpp"
 
 namespace headrace::exec {
@@ -10,11 +11,19 @@ namespace headrace::exec {
 /// What the stores of a plan really are. An intermediate exists from its first pass to its last.
 class Stores {
  public:
+  /// `scratch` may be empty, unless there are checkpoints, and is then one of their folders.
   Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> outputs,
-         std::filesystem::path scratch);
+         std::filesystem::path scratch, const Control& control);
 
+  /// With what a checkpoint holds of them.
   void open_for(std::size_t pass);
+  /// Gives every rank what any has written in the pass.
   void close_after(std::size_t pass);
+  /// Writes what is in memory to files of the checkpoints, unless it is there.
+  void save(std::size_t pass);
+  /// How much that would write.
+  std::int64_t unsaved_bytes() const;
+  bool has_room_for(std::size_t pass) const;
   /// Throws if an input has changed.
   void check_inputs() const;
 
@@ -39,15 +48,24 @@ class Stores {
     Sink* sink = nullptr;
     std::byte* address = nullptr;
     std::int64_t origin = 0;
+    bool saved = false;  ///< Whole, so that it need not be again.
   };
 
-  Entry open(const plan::Store& store);
+  Entry open(std::size_t number);
+  /// Null unless the store is written, and has memory of its own.
+  std::byte* written_memory(std::size_t number) const;
+  /// Gives that what it starts with: what a checkpoint holds, or zeros for ranks to unite.
+  void prepare_memory(std::size_t number);
+  void transfer_memory(std::size_t number, storage::Record::Way way);
+  bool has_scratch() const { return team_ == nullptr || team_->rank() == 0; }
   storage::Base base(const plan::Load& load) const;
 
   const plan::Plan& plan_;
   Device& device_;
   std::vector<Sink*> outputs_;
   std::filesystem::path scratch_;
+  Team* team_;
+  storage::Checkpoints* checkpoints_;
   std::vector<Entry> entries_;
 };
 

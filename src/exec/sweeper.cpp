@@ -23,11 +23,15 @@ Sweeper::Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trac
     timed_.emplace(pools.background(), pools.device(), *trace, std::ssize(pools.streams()));
 }
 
-void Sweeper::run(std::int64_t first, std::int64_t last) {
-  if (first < last) next_ = pass_.sweep.block(first, 0);
+std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
+  if (first < last) next_ = block_at(first, 0);
   load_next();
-  for (auto number = first; number < last; ++number) run_block(number, number + 1 < last);
+  for (auto number = first; number < last; ++number) {
+    if (pause && pause()) last = number + 1;
+    run_block(number, number + 1 < last);
+  }
   if (timed_) timed_->flush();
+  return last;
 }
 
 std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
@@ -49,18 +53,18 @@ void Sweeper::run_block(std::int64_t number, bool more) {
   while (product < count &&
          !std::holds_alternative<plan::ProductKernel>(pass_.stages[product].kernel))
     ++product;
-  auto block = sweep.block(number, 0);
+  auto block = block_at(number, 0);
   const auto missing = move_to(block, false);
   const auto turns =
       product < count && element_count(missing[product].extent) > 0 ? sweep.turns() : 1;
   for (std::int64_t turn = 0; turn < turns; ++turn) {
     if (turn > 0) {
       wait();
-      block = sweep.block(number, turn);
+      block = block_at(number, turn);
     }
     const auto now = turn == 0 ? missing : move_to(block, false);
     if (turn + 1 < turns || more)
-      next_ = turn + 1 < turns ? sweep.block(number, turn + 1) : sweep.block(number + 1, 0);
+      next_ = turn + 1 < turns ? block_at(number, turn + 1) : block_at(number + 1, 0);
     for (std::size_t i = 0; i < product; ++i) run_part(i, now[i]);
     if (product < count)
       run_part(product, missing[product], {block.start.back(), block.extent.back()});

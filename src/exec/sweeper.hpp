@@ -21,12 +21,16 @@ class Sweeper {
   Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trace* trace, Arena host,
           Arena device);
 
-  /// When it returns, these blocks are wholly done.
-  void run(std::int64_t first, std::int64_t last);
+  /// Returns where it ended. The blocks before that are wholly done.
+  std::int64_t run(std::int64_t first, std::int64_t last, const Pause& pause);
+  void transfer(storage::Record& record) { windows_.transfer(record); }
 
  private:
   /// Moves the windows that are filled ahead, or the others, and returns what each stage must do.
   std::vector<Box> move_to(const Box& block, bool ahead);
+  Box block_at(std::int64_t number, std::int64_t turn) const {
+    return pass_.sweep.block(number, turn, runners_.back().share());
+  }
   void run_block(std::int64_t number, bool more);
   void run_part(std::size_t part, const Box& box, Depth depth = {});
   void load_next();

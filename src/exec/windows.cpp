@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/transfer.hpp"
+
 namespace headrace::exec {
 
 Windows::Windows(const plan::Sweep& sweep, Stores& stores, Pools& pools, Arena& memory)
@@ -76,6 +78,14 @@ void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, st
   }
   stream.record(*slid_);
   slid_->wait();
+}
+
+void Windows::transfer(storage::Record& record) {
+  for (auto& state : states_) {
+    record.list(state.held.box.start);
+    record.list(state.held.box.extent);
+    transfer_from(pools_.device(), record, state.held.data, state.window->bytes());
+  }
 }
 
 Box Windows::missing(const plan::Pass& stage) const {

@@ -17,6 +17,8 @@ class Windows {
   void look_back();
   /// The box of its domain that a stage must then compute.
   Box missing(const plan::Pass& stage) const;
+  /// What they hold between two blocks.
+  void transfer(storage::Record& record);
 
  private:
   struct Contents {

@@ -1,6 +1,7 @@
 #include "expr/node.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/errors.hpp"
@@ -62,8 +63,29 @@ NodePtr constant(ops::Scalar value, DType dtype) {
   return make({.operation = Constant{rounded}, .dtype = dtype});
 }
 
+NodePtr fresh_seed(std::uint64_t value) {
+  return make({.operation = Constant{ops::Integer{value}, true}, .dtype = DType::uint64});
+}
+
 NodePtr number(ops::Scalar value) {
   return make({.operation = Constant{value}, .dtype = ops::default_dtype(value), .weak = true});
+}
+
+std::vector<NodePtr> replaced(const std::vector<NodePtr>& roots,
+                              const std::function<NodePtr(const NodePtr&)>& other) {
+  std::unordered_map<const Node*, NodePtr> known;
+  const auto replace = [&](const auto& self, const NodePtr& old) -> NodePtr {
+    if (const auto found = known.find(old.get()); found != known.end()) return found->second;
+    const auto given = other(old);
+    auto node = std::make_shared<Node>(given ? *given : *old);
+    node->labels = old->labels;
+    for (std::size_t i = 0; !given && i < old->arguments.size(); ++i)
+      node->arguments[i] = self(self, old->arguments[i]);
+    return known[old.get()] = given || node->arguments != old->arguments ? node : old;
+  };
+  auto result = roots;
+  for (auto& root : result) root = replace(replace, root);
+  return result;
 }
 
 std::vector<NodePtr> in_dependency_order(const std::vector<NodePtr>& roots) {

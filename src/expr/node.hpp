@@ -36,6 +36,7 @@ struct Literal {
 /// One number, with no axes.
 struct Constant {
   ops::Scalar value;
+  bool is_fresh_seed = false;  ///< Whether it was picked at random, so that any other would do.
 };
 /// 0, 1, 2, ... as int64.
 struct Iota {};
@@ -71,6 +72,7 @@ struct Custom {
   std::shared_ptr<const UserCode> code;
 };
 
+/// Fingerprints hold the index, so a new one goes last.
 using Operation = std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce,
                                Join, Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep,
                                Guard, Product, Factor, Triangular, Fourier, Custom>;
@@ -101,6 +103,7 @@ struct Node {
   bool is_one_of() const {
     return (std::holds_alternative<T>(operation) || ...);
   }
+  bool is_fresh_seed() const { return as<Constant>() != nullptr && as<Constant>()->is_fresh_seed; }
   bool is_view() const { return as<Select>() != nullptr || as<Reshape>() != nullptr; }
 };
 
@@ -115,12 +118,18 @@ NodePtr make(Node node);
 
 NodePtr input(std::shared_ptr<const Source> source);
 NodePtr constant(ops::Scalar value, DType dtype);
+NodePtr fresh_seed(std::uint64_t value);
 /// A Python number.
 NodePtr number(ops::Scalar value);
 inline NodePtr whole_number(std::int64_t value) { return number(ops::Integer{value}); }
 
 /// The same operation on other arguments.
 NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments);
+
+/// The graph with what `other` gives in the place of a node. Where it gives null, it is asked about
+/// the node's arguments. Labels stay.
+std::vector<NodePtr> replaced(const std::vector<NodePtr>& roots,
+                              const std::function<NodePtr(const NodePtr&)>& other);
 
 /// Every node that the roots need, each once and after its arguments.
 std::vector<NodePtr> in_dependency_order(const std::vector<NodePtr>& roots);

@@ -19,16 +19,16 @@ enum class Stream : std::uint8_t { uniform, radius, angle, integers, poisson };
 
 NodePtr word(std::uint64_t value) { return constant(ops::Integer{value}, DType::uint64); }
 
-std::uint64_t fresh_seed() {
+NodePtr any_seed() {
   std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>()(entropy);
+  return fresh_seed(std::uniform_int_distribution<std::uint64_t>()(entropy));
 }
 
 /// The random bits of one array.
 class Draw {
  public:
   Draw(std::vector<NodePtr> parameters, const RandomOptions& options)
-      : seed_(options.seed ? *options.seed : fresh_seed()) {
+      : seed_(options.seed ? word(*options.seed) : any_seed()) {
     std::erase(parameters, nullptr);
     shape_ = options.size ? *options.size : broadcast_shapes(parameters);
     check_shape(shape_);
@@ -41,11 +41,11 @@ class Draw {
 
   NodePtr bits(Stream stream) const {
     const auto numbers = cast(reshape(iota(element_count(shape_)), shape_), DType::uint64);
-    return primitive("random_bits", {numbers, word(static_cast<int>(stream)), word(seed_)});
+    return primitive("random_bits", {numbers, word(static_cast<int>(stream)), seed_});
   }
 
  private:
-  std::uint64_t seed_;
+  NodePtr seed_;
   Shape shape_;
 };
 

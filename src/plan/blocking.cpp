@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "plan/cost.hpp"
+#include "plan/division.hpp"
 #include "plan/estimate.hpp"
 #include "plan/footprint.hpp"
 #include "plan/tiling.hpp"
@@ -220,8 +221,15 @@ class Blocker {
     pass_.order = own_order(sweep);
     pass_.sweep = {sweep.blocks, sweep.deep, sweep.order};
     for (const auto& operand : pass_.operands) result.memory.host += tally_bytes(pass_, operand);
-    result.time = time_of(sweep) + fresh_memory_ns_per_byte * static_cast<double>(result.bytes());
+    result.time = time_of(sweep) * imbalance_of(sweep) +
+                  fresh_memory_ns_per_byte * static_cast<double>(result.bytes());
     return result;
+  }
+
+  double imbalance_of(const Sweep& sweep) const {
+    if (machine_.ranks == 1) return 1;
+    return imbalance(divisible_cells(sweep.own_blocks(), sweep, has_stage<ScanKernel>()),
+                     machine_.ranks);
   }
 
   std::vector<std::size_t> own_order(const Sweep& sweep) const {

@@ -64,6 +64,15 @@ std::int64_t moved_bytes(const Pass& pass) {
   return bytes;
 }
 
+std::string explain(const Division& division) {
+  if (division.ranks() > 1)
+    return fmt::format("  ranks   {}, each with a stretch of axis {}\n", division.ranks(),
+                       division.axis);
+  return division.reason.empty()
+             ? ""
+             : fmt::format("  ranks   only the first, since {}\n", division.reason);
+}
+
 std::string explain(const Plan& plan, const Sweep& sweep) {
   const auto blocks = sweep.own_blocks();
   auto text = fmt::format("  blocks  {} of {}", blocks.count(), to_string(blocks.largest_cell()));

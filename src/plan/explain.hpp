@@ -10,5 +10,6 @@ std::int64_t moved_bytes(const Pass& pass);
 /// The pass in words, one indented line for each fact.
 std::string explain(const Plan& plan, const Pass& pass);
 std::string explain(const Plan& plan, const Sweep& sweep);
+std::string explain(const Division& division);
 
 }  // namespace headrace::plan

@@ -34,6 +34,15 @@ std::pair<NodePtr, View> under_views(NodePtr node) {
   return {node, view};
 }
 
+/// Whether it is a reshape that does more than add or drop axes of length one.
+bool regroups(const Node& node) {
+  if (node.as<Reshape>() == nullptr) return false;
+  auto [from, to] = std::pair(node.arguments[0]->shape, node.shape);
+  std::erase(from, 1);
+  std::erase(to, 1);
+  return from != to;
+}
+
 class Lowerer {
  public:
   Lowerer(const std::vector<Output>& outputs, std::int64_t hoist_bytes, const Choices& choices)
@@ -80,8 +89,9 @@ class Lowerer {
   }
 
   void add_output(const NodePtr& result, Store output) {
-    // An array in one piece takes its elements in any shape.
-    const bool flat = output.layout.chunks.empty();
+    // An array in one piece takes its elements in any shape, unless boxes must stay boxes.
+    const bool flat = output.layout.chunks.empty() &&
+                      (output.layout.joint != Joint::in_boxes || !regroups(*result));
     const auto store = result_.stores.size();
     result_.stores.push_back(std::move(output));
     if (element_count(result->shape) == 0 || lodge_parts(result, store)) return;

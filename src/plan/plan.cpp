@@ -32,6 +32,18 @@ Grid Pass::spread(const Grid& grid) const {
   return result;
 }
 
+Box Pass::share(int rank) const {
+  Box box = Box::whole(domain);
+  if (division.starts.empty()) return box;
+  box.start[division.axis] = division.starts.at(rank);
+  box.extent[division.axis] = division.starts.at(rank + 1) - division.starts[rank];
+  return box;
+}
+
+std::int64_t Pass::steps(const Box& share) const {
+  return element_count((stages.empty() ? tasks : sweep.own_blocks()).positions_in(share).extent);
+}
+
 const ProductKernel* Pass::product() const {
   for (const auto& stage : stages) {
     if (const auto* kernel = std::get_if<ProductKernel>(&stage.kernel)) return kernel;
@@ -78,6 +90,13 @@ bool Pass::needs_workers() const {
 bool Pass::merges(const Operand& state) const {
   return restrict_to(extent, ~state.varying) != restrict_to(domain, ~state.varying) ||
          element_count(restrict_to(tasks.cells(), ~state.varying)) > 1;
+}
+
+bool Pass::exchanges(const Operand& state) const {
+  const auto axis = division.axis;
+  return division.ranks() > 1 && state.role == Role::state && merges(state) &&
+         (!state.varying[axis] ||
+          tally(state, Box::whole(Shape(domain.size(), 1))).extent[axis] == domain[axis]);
 }
 
 std::int64_t Pass::tally_tasks(const Operand& state) const {

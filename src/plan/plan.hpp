@@ -122,6 +122,16 @@ struct Task {
   Box box;
 };
 
+/// How the ranks of a job share a pass: each takes one stretch of one axis. See division.hpp.
+struct Division {
+  std::size_t axis = 0;
+  Shape starts{};        ///< Of each stretch, and then the end. Empty if it is not divided.
+  std::string reason{};  ///< Why not.
+
+  /// How many take part.
+  int ranks() const { return starts.empty() ? 1 : static_cast<int>(starts.size()) - 1; }
+};
+
 struct Pass {
   Shape domain;
   Shape extent;  ///< The most of it that runs at once, and the space of the grids.
@@ -150,10 +160,14 @@ struct Pass {
   double rounds = 1;      ///< How many times its extent it computes in all.
   double redecoding = 1;  ///< How often the blocks make it decode a chunk.
 
-  /// What can be run as any consecutive ranges: its blocks if it has stages, or else its tasks.
-  std::int64_t steps() const {
-    return stages.empty() ? tasks.count() : sweep.blocks.count() / sweep.turns();
-  }
+  Division division;
+
+  /// Of the domain, for one of the ranks that take part.
+  Box share(int rank) const;
+  /// What can be run as any consecutive ranges: the blocks in a share if it has stages, or else the
+  /// tasks.
+  std::int64_t steps(const Box& share) const;
+  std::int64_t steps() const { return steps(Box::whole(domain)); }
   /// The product among its stages, of which there is at most one, or null.
   const ProductKernel* product() const;
   /// What a stage writes its window with.
@@ -171,6 +185,8 @@ struct Pass {
 
   /// Whether several tasks contribute to an element of this state.
   bool merges(const Operand& state) const;
+  /// Whether several ranks contribute to a tally of this state.
+  bool exchanges(const Operand& state) const;
   /// How many consecutive tasks merge into one tally of this state, if there are no blocks.
   std::int64_t tally_tasks(const Operand& state) const;
   /// The tally that a task with this box merges into, with length 1 on the reduced axes.
@@ -202,6 +218,8 @@ struct Machine {
   bool trust_input = false;    ///< Allows decoders that may not notice damage.
   bool always_decode = false;  ///< On the device, even where the host would be faster.
   int gpu = 0;                 ///< Which one it is, if it is staged.
+  bool maps_outputs = false;   ///< Whether large files gain by a mapping.
+  int ranks = 1;               ///< That run the plan between them, each with all of the above.
 };
 
 struct Plan {

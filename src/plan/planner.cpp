@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "plan/blocking.hpp"
+#include "plan/division.hpp"
 #include "plan/footprint.hpp"
 #include "plan/fuse.hpp"
 #include "plan/legalize.hpp"
@@ -91,7 +92,8 @@ class Attempt {
   void place_stores(const std::vector<Group>& groups) {
     auto& stores = lowered_.stores;
     std::vector<std::pair<std::size_t, std::size_t>> lives(stores.size());
-    std::vector<bool> addressable(stores.size(), machine_.staged);
+    // Ranks unite their intermediates on the host.
+    std::vector<bool> addressable(stores.size(), machine_.staged && machine_.ranks == 1);
     for (std::size_t number = 0; number < groups.size(); ++number) {
       for (const auto target : groups[number]) {
         for (const auto store : lowered_.targets[target].stores) {
@@ -224,6 +226,7 @@ Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
     }
     Plan plan = attempt->take();
     plan.warnings = warnings_of(roots);
+    if (machine.ranks > 1) divide(plan, machine.ranks);
     return plan;
   }
   refuse(budget, need, cause);

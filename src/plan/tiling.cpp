@@ -8,6 +8,7 @@
 #include "core/overloaded.hpp"
 #include "plan/cost.hpp"
 #include "plan/decoding.hpp"
+#include "plan/division.hpp"
 #include "plan/footprint.hpp"
 #include "plan/ladder.hpp"
 
@@ -121,7 +122,10 @@ class Tiler {
   }
 
   double time_of(const Grid& pieces, int workers) const {
-    const auto rounds = ceil_div(pieces.count(), workers);
+    auto share = pieces.count();
+    if (ranks_ > 1)
+      share = std::llround(static_cast<double>(share) * imbalance(pieces.cells(), ranks_) / ranks_);
+    const auto rounds = ceil_div(share, workers);
     return model_.nanoseconds(pieces) * static_cast<double>(rounds) /
            static_cast<double>(pieces.count());
   }
@@ -239,9 +243,9 @@ class Tiler {
         merge_ns_per_byte * pass_.slots * static_cast<double>(buffer_bytes(pass_, *largest_state_));
     const double affordable = time_of(pass_.pieces, pass_.workers) / 4 / round_ns;
     const auto rounds = machine_.staged ? 1 : static_cast<int>(std::clamp(affordable, 1.0, 12.0));
-    return round_up(
-        std::max<std::int64_t>(rounds * pass_.slots, pass_.tiles.count() / most_task_tiles),
-        pass_.slots);
+    return round_up(std::max<std::int64_t>(rounds * pass_.slots * ranks_,
+                                           pass_.tiles.count() / most_task_tiles),
+                    pass_.slots * ranks_);
   }
 
   /// A task should read far more than its state.
@@ -298,6 +302,11 @@ class Tiler {
   CostModel model_;
   std::vector<Ladder> ladders_;
   const Operand* largest_state_ = nullptr;
+  /// Those that share its tasks. In a sweep they share the blocks instead.
+  int ranks_ =
+      std::ranges::all_of(pass_.operands, [](const Operand& each) { return each.tracks.empty(); })
+          ? machine_.ranks
+          : 1;
   std::int64_t widest_ = 1;
   std::int64_t most_elements_ = most_tile_elements;
 };

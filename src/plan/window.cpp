@@ -226,15 +226,18 @@ Grid Sweep::own_blocks() const {
   return grid;
 }
 
-Box Sweep::block(std::int64_t number, std::int64_t turn) const {
+Box Sweep::block(std::int64_t number, std::int64_t turn, Box within) const {
   number = number * turns() + turn;
-  const auto cells = blocks.cells();
-  Shape position(cells.size());
+  if (deep) {
+    within.start.push_back(0);
+    within.extent.push_back(blocks.space.back());
+  }
+  auto [position, cells] = blocks.positions_in(within);
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    position[*axis] = number % cells[*axis];
+    const auto place = number % cells[*axis];
+    position[*axis] += backwards && axis == order.rbegin() ? cells[*axis] - 1 - place : place;
     number /= cells[*axis];
   }
-  if (backwards) position[order.back()] = cells[order.back()] - 1 - position[order.back()];
   return blocks.cell(position);
 }
 

@@ -71,7 +71,8 @@ struct Sweep {
   std::int64_t turns() const { return deep ? blocks.cells().back() : 1; }
   /// Without the depth.
   Grid own_blocks() const;
-  Box block(std::int64_t number, std::int64_t turn) const;
+  /// Of those that lie in a box of the domain.
+  Box block(std::int64_t number, std::int64_t turn, Box within) const;
   const Window& window(std::size_t store) const;
   bool runs_ahead(const Pass& stage) const;
   std::int64_t bytes() const;

@@ -19,12 +19,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view lock_ending = ".headrace-lock";
 
-std::string this_host() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 /// What a lock file says.
 struct Holder {
   pid_t process = 0;
@@ -73,6 +67,12 @@ bool is_still_at(const File& lock, const fs::path& path) {
 bool is_new(const File& lock) { return std::abs(std::time(nullptr) - lock.status().st_mtime) < 60; }
 
 }  // namespace
+
+std::string this_host() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 Claim::Claim(fs::path path, const std::function<void()>& wait)
     : path_(std::move(path)), lock_path_(lock_path_for(path_)) {

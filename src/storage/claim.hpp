@@ -12,6 +12,8 @@
 
 namespace headrace::storage {
 
+std::string this_host();
+
 class Claim {
  public:
   /// While another run has the claim, calls `wait`, which may throw, and tries again. The path

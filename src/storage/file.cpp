@@ -23,6 +23,10 @@ std::optional<Stamp> Stamp::of(const std::filesystem::path& path) {
   return ::stat(path.c_str(), &status) == 0 ? std::optional(Stamp(status)) : std::nullopt;
 }
 
+std::string Stamp::identity() const {
+  return fmt::format("{}:{}:{}.{}", inode, bytes, changed_seconds, changed_nanoseconds);
+}
+
 Locking try_lock(int descriptor, Sharing sharing) {
   while (::flock(descriptor, (sharing == Sharing::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
     if (errno != EINTR) return errno == EWOULDBLOCK ? Locking::refused : Locking::unsupported;

@@ -16,6 +16,8 @@ struct Stamp {
   /// Nothing if there is no such file.
   static std::optional<Stamp> of(const std::filesystem::path& path);
   bool operator==(const Stamp&) const = default;
+  /// What renaming keeps, and all hosts agree on. The inode alone may go to another file.
+  std::string identity() const;
 
   std::uint64_t device;
   std::uint64_t inode;

@@ -121,6 +121,17 @@ class Mosaic final : public Source {
     for (const auto& patch : patches_) patch.source->check_unchanged();
   }
 
+  void identify(Digest& digest) const override {
+    digest.add_bytes(fill_);
+    for (const auto& patch : patches_) {
+      patch.source->identify(digest);
+      for (const auto* lattice : {&patch.here, &patch.there}) {
+        for (const auto& [start, stride, block, length] : *lattice)
+          digest.add(Shape{start, stride, block, length});
+      }
+    }
+  }
+
  private:
   struct Share {
     const Source* source;

@@ -43,9 +43,11 @@ void PendingFile::copy(const std::stop_token& stop) {
   }
 }
 
-void PendingFile::finish() {
-  if (synced_) file_.sync();
-  file_.close();
+void complete(File& file, const fs::path& path, KeptFile* kept, bool synced) {
+  if (kept != nullptr) kept->replace(file, path);
+  auto& whole = kept != nullptr ? *kept->file : file;
+  if (synced) whole.sync();
+  whole.close();
 }
 
 void PendingFile::publish() {

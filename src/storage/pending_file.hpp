@@ -3,8 +3,12 @@
 #include <stop_token>
 
 #include "storage/claim.hpp"
+#include "storage/kept_file.hpp"
 
 namespace headrace::storage {
+
+/// Closes a file that was written. If `kept` is not null, the file is its skeleton and gives way.
+void complete(File& file, const std::filesystem::path& path, KeptFile* kept, bool synced);
 
 /// A file that is built under a claim's temporary name, and then takes the claimed one. It throws
 /// ResourceError.
@@ -24,8 +28,7 @@ class PendingFile {
   /// The same by copying them. It also throws Cancelled.
   void copy(const std::stop_token& stop);
 
-  /// Closes it.
-  void finish();
+  void finish(KeptFile* kept) { complete(file_, claim_.temporary(), kept, synced_); }
   /// Gives it its name, unless someone else has made or changed a file of that name meanwhile.
   void publish();
   /// Takes back `publish`, where the file system allows.

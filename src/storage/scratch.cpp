@@ -31,14 +31,17 @@ File nameless_file(const std::filesystem::path& folder) {
 }  // namespace
 
 ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
-    : layout_(std::move(layout)), file_(nameless_file(folder)) {
-  file_.reserve(element_count(layout_.shape) * width(layout_.dtype));
+    : ScratchArray(std::make_shared<File>(nameless_file(folder)), std::move(layout)) {}
+
+ScratchArray::ScratchArray(std::shared_ptr<const File> file, Layout layout)
+    : layout_(std::move(layout)), file_(std::move(file)) {
+  file_->reserve(element_count(layout_.shape) * width(layout_.dtype));
 }
 
 std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<std::byte> scratch,
                                 Route /*route*/) const {
   try {
-    const auto read = [&](auto at, auto into) { file_.read(at, into); };
+    const auto read = [&](auto at, auto into) { file_->read(at, into); };
     if (layout_.chunks.empty())
       return read_flat(read, Placement::dense(layout_.shape, width(layout_.dtype)), region.parts,
                        to, scratch);
@@ -58,13 +61,13 @@ std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::
                                  std::span<std::byte> scratch) {
   const auto item = width(layout_.dtype);
   if (layout_.chunks.empty())
-    return write_flat([&](auto at, auto bytes) { file_.write(at, bytes); },
+    return write_flat([&](auto at, auto bytes) { file_->write(at, bytes); },
                       Placement::dense(space, item), box, from);
   for (const auto& chunk : Grid::regular(space, layout_.chunks).cells_in(box)) {
     Part part = dense_part(chunk);
     std::ranges::transform(part.start, box.start, part.start.begin(), std::minus<>());
     gather(from, Placement::dense(box.extent, item), {&part, 1}, scratch.data());
-    file_.write(offset_of(chunk), scratch.first(element_count(chunk.extent) * item));
+    file_->write(offset_of(chunk), scratch.first(element_count(chunk.extent) * item));
   }
   return element_count(box.extent) * item;
 }

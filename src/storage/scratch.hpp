@@ -5,10 +5,12 @@
 
 namespace headrace::storage {
 
-/// An intermediate on disk. Its file has no name, so it is gone however the process ends.
+/// An intermediate on disk.
 class ScratchArray final : public Source, public Sink {
  public:
+  /// In a file with no name, which is gone however the process ends.
   ScratchArray(const std::filesystem::path& folder, Layout layout);
+  ScratchArray(std::shared_ptr<const File> file, Layout layout);
 
   const Layout& layout() const override { return layout_; }
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
@@ -21,7 +23,7 @@ class ScratchArray final : public Source, public Sink {
   std::int64_t offset_of(const Box& chunk) const;
 
   Layout layout_;
-  File file_;
+  std::shared_ptr<const File> file_;
 };
 
 /// The system's temporary folder, or /var/tmp where that is in RAM.

@@ -39,12 +39,6 @@ bool is_last_name(const fs::path& path) {
   return fs::hard_link_count(path, absent) == 1 || absent == std::errc::no_such_file_or_directory;
 }
 
-/// Renaming keeps this. The inode alone may since have gone to another file.
-std::string identity_of(const Stamp& stamp) {
-  return fmt::format("{}:{}:{}.{}", stamp.inode, stamp.bytes, stamp.changed_seconds,
-                     stamp.changed_nanoseconds);
-}
-
 void settle_change(const fs::path& temporary) {
   std::ifstream note(note_beside(temporary));
   const auto waiting = Stamp::of(temporary);
@@ -57,7 +51,7 @@ void settle_change(const fs::path& temporary) {
     if (!is_shard_folder_of(file, folder) || (named && waiting && named->inode == waiting->inode))
       continue;
     if (verb == "makes" ? waiting && mark == std::to_string(waiting->inode)
-                        : named && mark == identity_of(*named))
+                        : named && mark == named->identity())
       remove_shards(temporary.parent_path() / folder);
   }
 }
@@ -83,7 +77,7 @@ void note_folders(const fs::path& file, const fs::path& temporary, FolderRole ro
   const auto stamp = Stamp::of(temporary);
   for (std::size_t i = 0; stamp && i < folders.size(); ++i) {
     note << (role == FolderRole::made ? "makes " + std::to_string(stamp->inode)
-                                      : "replaces " + identity_of(*stamp))
+                                      : "replaces " + stamp->identity())
          << ' ' << std::quoted(file.filename().native()) << ' ' << std::quoted(folders[i]) << '\n';
   }
   note.close();

@@ -38,8 +38,8 @@ struct Choosing {
 
   Placement place(const Array& array) {
     backends->host();
-    return backends->to_run(
-        {{node_of(array), storage::memory_layout(array.dtype(), array.shape())}}, nullptr, {});
+    return backends->place(
+        {{{node_of(array), storage::memory_layout(array.dtype(), array.shape())}}});
   }
 
   /// Of an int64 array.

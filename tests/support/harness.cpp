@@ -29,7 +29,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
       setup.always_decode,
       setup.always_decode};
   auto plan = plan::make_plan(outputs, machine);
-  if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, true);
+  if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, {});
   return plan;
 }
 

@@ -31,6 +31,11 @@ class ContiguousReader final : public DatasetReader {
     for (const auto& file : external_) file.check_unchanged();
   }
 
+  void identify(Digest& digest) const override {
+    DatasetReader::identify(digest);
+    for (const auto& file : external_) digest.add(file.identity());
+  }
+
   bool is_cached(const Region& element) const override {
     if (extents_.empty()) return true;
     const auto at = placement_.offset + dot(element.parts[0].start, placement_.pitches);

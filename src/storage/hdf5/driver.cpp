@@ -21,8 +21,7 @@ struct Driver {
   decltype(H5FD_class_t::read) plain_read = nullptr;
   decltype(H5FD_class_t::write) plain_write = nullptr;
   decltype(H5FD_class_t::lock) plain_lock = nullptr;
-  StoredChunk noted;               ///< Also the buffer that stands for "only note it".
-  const void* withheld = nullptr;  ///< The same for writing.
+  StoredChunk noted;  ///< Also the buffer that stands for "only note it".
   std::string last_opened;
 };
 
@@ -47,7 +46,7 @@ herr_t noting_read(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t addres
 herr_t noting_write(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t address,
                     std::size_t size, const void* from) {
   auto& state = driver();
-  if (from != state.withheld) return state.plain_write(file, type, transfer, address, size, from);
+  if (from != &state.noted) return state.plain_write(file, type, transfer, address, size, from);
   state.noted = {static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
   return 0;
 }
@@ -130,18 +129,15 @@ std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin) {
   throw InputError(error_cause());
 }
 
-std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::span<const std::byte> encoded,
+std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::int64_t bytes,
                          std::string_view label) {
   const Lock lock;
   auto& state = driver();
   const auto offset = to_sizes(origin);
   state.noted = {};
-  state.withheld = encoded.data();
-  const herr_t status =
-      H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), encoded.size(), encoded.data());
-  state.withheld = nullptr;
-  check<ResourceError>(status, label);
-  if (state.noted.bytes != std::ssize(encoded))
+  check<ResourceError>(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), bytes, &state.noted),
+                       label);
+  if (state.noted.bytes != bytes)
     fail<ResourceError>("{}: libhdf5 did not say where a chunk goes", label);
   return state.noted.offset;
 }

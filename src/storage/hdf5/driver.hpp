@@ -8,7 +8,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "storage/hdf5/library.hpp"
 
@@ -37,7 +36,7 @@ std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin);
 
 /// Enters a chunk in the index, and returns where in the file the caller must write it. This one
 /// takes the lock itself. Throws ResourceError.
-std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::span<const std::byte> encoded,
+std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::int64_t bytes,
                          std::string_view label);
 
 }  // namespace headrace::storage::hdf5

@@ -69,6 +69,7 @@ class InputFile {
   static File open(const std::filesystem::path& path);
 
   std::int64_t bytes() const { return stamp_.bytes; }
+  std::string identity() const { return stamp_.identity(); }
   std::shared_ptr<const Readable> get() const { return file_.get(); }
   void check_unchanged() const;
   void check_is(const std::optional<Stamp>& now) const;

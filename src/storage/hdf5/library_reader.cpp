@@ -9,11 +9,12 @@ namespace {
 /// Reads whole chunks, or blocks that stand in for them.
 class LibraryReader final : public DatasetReader {
  public:
-  LibraryReader(const Request& request, Field field, std::string_view reason)
+  LibraryReader(const Request& request, Field field, std::string_view reason, std::string sources)
       : DatasetReader(request, field),
         in_memory_(std::move(field.in_memory)),
         rank_(request.dataset->shape->size()),
-        dataset_(hold(request)) {
+        dataset_(hold(request)),
+        sources_(std::move(sources)) {
     const auto record_bytes = std::max<std::int64_t>(field.record_bytes, H5Tget_size(in_memory_));
     auto records = request.dataset->chunks;
     if (records.empty()) {
@@ -25,6 +26,11 @@ class LibraryReader final : public DatasetReader {
     layout_.scratch_bytes = 3 * element_count(records) * record_bytes;
     layout_.method =
         fmt::format("read through H5Dread, one thread at a time, because of {}", reason);
+  }
+
+  void identify(Digest& digest) const override {
+    DatasetReader::identify(digest);
+    digest.add(sources_);
   }
 
  private:
@@ -68,14 +74,15 @@ class LibraryReader final : public DatasetReader {
   Handle in_memory_;
   std::ptrdiff_t rank_;  ///< Of the dataset. The axes after those are the field's.
   Held<Dataset> dataset_;
+  std::string sources_;
 };
 
 }  // namespace
 
 std::shared_ptr<const Source> library_reader(const Request& request, Field field,
-                                             std::string_view reason) {
+                                             std::string_view reason, std::string sources) {
   field.encoding = Encoding::other;
-  return std::make_shared<LibraryReader>(request, std::move(field), reason);
+  return std::make_shared<LibraryReader>(request, std::move(field), reason, std::move(sources));
 }
 
 }  // namespace headrace::storage::hdf5

@@ -1,6 +1,7 @@
 #include "storage/hdf5/output.hpp"
 
 #include "storage/hdf5/create.hpp"
+#include "storage/new_file.hpp"
 #include "storage/shard_folders.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -22,6 +23,8 @@ OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
                        const std::vector<OutputDataset>& datasets, const OutputOptions& options,
                        const std::stop_token& stop)
     : pending_(claim, old != nullptr ? &old->file() : nullptr, options.sync),
+      checkpoints_(options.checkpoints),
+      number_(options.number),
       label_(printable(claim.path().string()) + ": cannot be written") {
   const auto name = printable(claim.path().string());
   const bool adding = old != nullptr && old->holds_more();
@@ -32,22 +35,44 @@ OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
         "file, or give --allow-copy",
         name, format_bytes(copied));
   }
-  require_space(folder_of(claim.path()), least_bytes(datasets) + copied, name);
+  const bool has_its_room = checkpoints_ != nullptr && checkpoints_->resumes();
+  require_space(folder_of(claim.path()), (has_its_room ? 0 : least_bytes(datasets)) + copied, name);
   if (copied > 0) pending_.copy(stop);
   if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
 
   const Lock lock;
   file_ = open_for_writing(claim.temporary(), adding, label_);
   if (adding) remove(*old);
+  std::vector<Target> own;
   for (const auto& dataset : datasets) {
     const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
-    const auto targets =
-        dataset.shards.empty()
-            ? std::vector<Target>{{&pending_.file(), id, Box::whole(dataset.shape)}}
-            : shards_.emplace_back(pending_, dataset).targets();
-    sinks_.push_back(dataset.is_computed() ? make_sink(targets, dataset, label_) : nullptr);
+    own.push_back({&pending_.file(), id, Box::whole(dataset.shape), kept(""), std::ssize(own)});
+    const auto targets = dataset.shards.empty() ? std::vector{own.back()} : add_shards(dataset);
+    sinks_.push_back(
+        dataset.is_computed() && !dataset.by_ranks ? make_sink(targets, dataset, label_) : nullptr);
   }
   link_scales(adding ? old : nullptr, datasets);
+  place_again(own, label_);
+  for (const auto& shard : shards_) shard.place_again();
+}
+
+KeptFile* OutputFile::kept(const std::string& part) const {
+  if (checkpoints_ == nullptr) return nullptr;
+  const auto& path = pending_.claim().path();
+  return &checkpoints_->file(fmt::format("output {}{}", number_, part), resume_folder_of(path),
+                             pending_.old());
+}
+
+std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
+  create_shard_folder(pending_, dataset);
+  made_folders_.push_back(dataset.shard_folder);
+  std::vector<Target> targets;
+  for (std::size_t i = 0; !dataset.by_ranks && i < dataset.shards.size(); ++i) {
+    const auto& shard = shards_.emplace_back(pending_.claim().path(), dataset, i, pending_.old(),
+                                             kept(fmt::format("{} {}", dataset.path, i)));
+    targets.push_back(shard.target());
+  }
+  return targets;
 }
 
 void OutputFile::remove(const ExistingFile& old) {
@@ -87,17 +112,25 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
 
 void OutputFile::finish() {
   sinks_.clear();
-  for (auto& shards : shards_) shards.finish();
+  const auto& claim = pending_.claim();
+  for (auto& shard : shards_) shard.finish(pending_.synced());
+  for (std::size_t i = 0; pending_.synced() && i < made_folders_.size(); ++i) {
+    const auto folder = folder_of(claim.path()) / made_folders_[i];
+    for (const auto& each : {folder, folder_of(folder)})
+      sync_folder(each, printable(folder.string()));
+  }
   {
     const Lock lock;
     for (auto& dataset : datasets_) check<ResourceError>(H5Dclose(dataset.release()), label_);
     check<ResourceError>(H5Fclose(file_.release()), label_);
   }
-  pending_.finish();
+  pending_.finish(kept(""));
+  // The notes know the file by its inode, which is now another.
+  if (checkpoints_ != nullptr && !made_folders_.empty())
+    note_folders(claim.path(), claim.temporary(), FolderRole::made, made_folders_);
   // Under another name, the old file lives on.
   if (replaced_folders_.empty() || pending_.old()->status().st_nlink > 1) return;
-  note_folders(pending_.claim().path(), pending_.claim().temporary(), FolderRole::replaced,
-               replaced_folders_);
+  note_folders(claim.path(), claim.temporary(), FolderRole::replaced, replaced_folders_);
 }
 
 }  // namespace headrace::storage::hdf5

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "storage/checkpoints.hpp"
 #include "storage/hdf5/existing.hpp"
 #include "storage/hdf5/shards.hpp"
 
@@ -13,6 +14,8 @@ constexpr std::int64_t most_copied_bytes = 1024 * MiB;
 struct OutputOptions {
   bool allow_copy = false;
   bool sync = false;
+  Checkpoints* checkpoints = nullptr;  ///< If its values are to be kept for a later run.
+  std::size_t number = 0;              ///< Among the run's files.
 };
 
 /// The next state of an HDF5 file: new datasets, and all that stays of the old file. It throws
@@ -24,7 +27,7 @@ class OutputFile {
              const std::vector<OutputDataset>& datasets, const OutputOptions& options = {},
              const std::stop_token& stop = {});
 
-  /// Null unless the dataset is computed.
+  /// Null unless the dataset is computed, and not `by_ranks`.
   Sink* sink(std::size_t dataset) { return sinks_.at(dataset).get(); }
   /// Completes the file under its temporary name.
   void finish();
@@ -32,14 +35,20 @@ class OutputFile {
 
  private:
   void remove(const ExistingFile& old);
+  /// Null without checkpoints.
+  KeptFile* kept(const std::string& part) const;
+  std::vector<Target> add_shards(const OutputDataset& dataset);
   void link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets);
 
   PendingFile pending_;
+  Checkpoints* checkpoints_;
+  std::size_t number_;
   std::string label_;
+  std::vector<std::string> made_folders_;
   std::vector<std::string> replaced_folders_;
   Handle file_;
   std::vector<Handle> datasets_;
-  std::list<Shards> shards_;
+  std::list<Shard> shards_;
   std::vector<std::unique_ptr<Sink>> sinks_;
 };
 

@@ -56,11 +56,12 @@ std::shared_ptr<const Source> open_source(const Request& request) {
     fail<InputError>("{} holds {} values, which are not numbers of any dtype", request.label(),
                      field.type_name);
   }
+  std::string sources;
   if (dataset.layout == H5D_VIRTUAL) {
-    if (auto source = virtual_reader(request, field)) return source;
+    if (auto source = virtual_reader(request, field, sources)) return source;
   }
   if (const auto reason = obstacle(dataset, field); !reason.empty())
-    return library_reader(request, std::move(field), reason);
+    return library_reader(request, std::move(field), reason, sources);
   return dataset.layout == H5D_CHUNKED ? chunk_reader(request, field)
                                        : contiguous_reader(request, field);
 }

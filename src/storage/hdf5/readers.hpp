@@ -30,11 +30,13 @@ std::shared_ptr<const Source> open_source(const Request& request);
 std::shared_ptr<const Source> contiguous_reader(const Request& request, const Field& field);
 /// By parallel pread and our own codecs.
 std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& field);
-/// From its sources. Null if they are all there, but only libhdf5 can put them together.
-std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field);
+/// From its sources. Null if they are all there, but only libhdf5 can put them together, and
+/// `sources` then identifies them.
+std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field,
+                                             std::string& sources);
 /// By H5Dread, one thread at a time, which `reason` makes necessary.
 std::shared_ptr<const Source> library_reader(const Request& request, Field field,
-                                             std::string_view reason);
+                                             std::string_view reason, std::string sources = {});
 
 /// The value of elements that were never written, as this type. Empty for zeros.
 std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
@@ -46,6 +48,7 @@ class DatasetReader : public Source {
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
                     Route route) const final;
   void check_unchanged() const override { file_.check_unchanged(); }
+  void identify(Digest& digest) const override { digest.add(layout_.label + file_.identity()); }
 
  protected:
   DatasetReader(const Request& request, const Field& field);

@@ -9,6 +9,7 @@ namespace {
 
 OutputDataset part_of(const OutputDataset& whole, const Box& box) {
   OutputDataset part{shard_dataset, whole.dtype, box.extent, whole.chunks, whole.pipeline};
+  part.mapped = whole.mapped && part.bytes() >= large_dataset_bytes;
   part.attributes.emplace("headrace_start",
                           Attribute(box.start, {std::ssize(box.start)}, DType::int64));
   // Only a dataset that may grow can be smaller than its chunk, as the last shard may be.
@@ -19,41 +20,38 @@ OutputDataset part_of(const OutputDataset& whole, const Box& box) {
 
 }  // namespace
 
-Shards::Shards(const PendingFile& master, const OutputDataset& dataset)
-    : master_(master), folder_(master.claim().path().parent_path() / dataset.shard_folder) {
-  note_folders(master.claim().path(), master.claim().temporary(), FolderRole::made,
-               {dataset.shard_folder});
-  create_folder(folder_, master.old(), printable(folder_.string()));
-  for (const auto& box : dataset.shards) {
-    const auto path = folder_ / shard_name(shards_.size());
-    const auto name = printable(path.string());
-    auto& shard = shards_.emplace_back(
-        Shard{box, name + ": cannot be written", create_file(path, master.old(), name)});
-    shard.file_id = open_for_writing(path, false, shard.label);
-    shard.dataset_id = create_dataset(shard.file_id, part_of(dataset, box), shard.label);
-  }
+void create_shard_folder(const PendingFile& master, const OutputDataset& dataset) {
+  const auto& claim = master.claim();
+  const auto folder = claim.path().parent_path() / dataset.shard_folder;
+  note_folders(claim.path(), claim.temporary(), FolderRole::made, {dataset.shard_folder});
+  create_folder(folder, master.old(), printable(folder.string()));
 }
 
-std::vector<Target> Shards::targets() const {
-  std::vector<Target> targets;
-  targets.reserve(shards_.size());
-  for (const auto& shard : shards_) targets.push_back({&shard.file, shard.dataset_id, shard.box});
-  return targets;
+Shard::Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+             const File* like, KeptFile* kept)
+    : box_(dataset.shards.at(number)),
+      part_(part_of(dataset, box_)),
+      path_(master.parent_path() / dataset.shard_folder / shard_name(number)),
+      label_(printable(path_.string()) + ": cannot be written"),
+      file_(create_file(path_, like, printable(path_.string()))),
+      kept_(kept) {
+  const Lock lock;
+  file_id_ = open_for_writing(path_, false, label_);
+  dataset_id_ = create_dataset(file_id_, part_, label_);
 }
 
-void Shards::finish() {
-  for (auto& shard : shards_) {
-    {
-      const Lock lock;
-      check<ResourceError>(H5Dclose(shard.dataset_id.release()), shard.label);
-      check<ResourceError>(H5Fclose(shard.file_id.release()), shard.label);
-    }
-    if (master_.synced()) shard.file.sync();
-    shard.file.close();
+std::unique_ptr<Sink> Shard::own_sink() const {
+  const Lock lock;
+  return make_sink({{&file_, dataset_id_, Box::whole(box_.extent)}}, part_, label_);
+}
+
+void Shard::finish(bool synced) {
+  {
+    const Lock lock;
+    check<ResourceError>(H5Dclose(dataset_id_.release()), label_);
+    check<ResourceError>(H5Fclose(file_id_.release()), label_);
   }
-  if (!master_.synced()) return;
-  sync_folder(folder_, printable(folder_.string()));
-  sync_folder(folder_of(folder_), printable(folder_.string()));
+  complete(file_, path_, kept_, synced);
 }
 
 }  // namespace headrace::storage::hdf5

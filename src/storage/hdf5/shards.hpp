@@ -1,3 +1,5 @@
+// The files that hold a sharded dataset, each a plain HDF5 file. The claim on their master removes
+// them unless that is published. These throw ResourceError.
 #pragma once
 
 #include "storage/hdf5/sinks.hpp"
@@ -5,29 +7,31 @@
 
 namespace headrace::storage::hdf5 {
 
-/// The files that hold one sharded dataset, each a plain HDF5 file. The claim removes them unless
-/// their virtual dataset is published. It throws ResourceError.
-class Shards {
- public:
-  /// Makes the folder beside `master`, which must outlast this. The lock must be held.
-  Shards(const PendingFile& master, const OutputDataset& dataset);
+/// Beside `master`.
+void create_shard_folder(const PendingFile& master, const OutputDataset& dataset);
 
-  std::vector<Target> targets() const;
-  /// Closes them, and syncs them if the master is to be.
-  void finish();
+class Shard {
+ public:
+  /// In the folder beside `master`. `like` is for `create_file`, and it and `kept` may be null.
+  Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+        const File* like, KeptFile* kept);
+
+  Target target() const { return {&file_, dataset_id_, box_, kept_}; }
+  /// For one that is written by itself, as an array of its own shape.
+  std::unique_ptr<Sink> own_sink() const;
+  /// Once the sinks are made.
+  void place_again() const { hdf5::place_again({target()}, label_); }
+  void finish(bool synced);
 
  private:
-  struct Shard {
-    Box box;
-    std::string label;
-    File file;
-    Handle file_id{};
-    Handle dataset_id{};
-  };
-
-  const PendingFile& master_;
-  std::filesystem::path folder_;
-  std::vector<Shard> shards_;
+  Box box_;
+  OutputDataset part_;
+  std::filesystem::path path_;
+  std::string label_;
+  File file_;
+  KeptFile* kept_;
+  Handle file_id_;
+  Handle dataset_id_;
 };
 
 }  // namespace headrace::storage::hdf5

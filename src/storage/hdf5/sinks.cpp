@@ -18,9 +18,12 @@ class ContiguousSink final : public Sink {
       : item_bytes_(width(dataset.dtype)) {
     if (dataset.bytes() == 0) return;
     std::int64_t covered = 0;
-    for (const auto& [file, id, box] : targets) {
-      const auto offset = check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
-      const auto bytes = element_count(box.extent) * item_bytes_;
+    for (const auto& target : targets) {
+      const auto* file = &target.values();
+      const auto offset =
+          check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(target.id)), label);
+      const auto bytes = element_count(target.box.extent) * item_bytes_;
+      if (target.kept != nullptr) target.kept->note({target.number, 0, offset, bytes});
       file->reserve(offset + bytes);
       extents_.push_back({file, offset - covered, covered + bytes});
       covered += bytes;
@@ -86,7 +89,7 @@ class ChunkSink final : public Sink {
     const auto start_of = [](const Target& each) -> const Shape& { return each.box.start; };
     const auto& target = *std::prev(std::ranges::upper_bound(targets_, origin, {}, start_of));
     std::ranges::transform(origin, target.box.start, origin.begin(), std::minus<>());
-    target.file->write(place_chunk(target.id, origin, encoded, label_), encoded);
+    target.values().write(target.place(origin, std::ssize(encoded), label_), encoded);
   }
 
   /// One cell of the box as a whole chunk: in place if it lies so, else copied to `room`.
@@ -114,6 +117,21 @@ class ChunkSink final : public Sink {
 };
 
 }  // namespace
+
+std::int64_t Target::place(const Shape& origin, std::int64_t bytes, std::string_view label) const {
+  const Lock lock;
+  const auto offset = place_chunk(id, origin, bytes, label);
+  if (kept != nullptr) kept->note({number, dot(origin, pitches(box.extent)), offset, bytes});
+  return offset;
+}
+
+void place_again(const std::vector<Target>& targets, std::string_view label) {
+  if (targets[0].kept == nullptr) return;
+  while (const auto* place = targets[0].kept->awaited()) {
+    const auto& target = targets.at(place->dataset);
+    target.place(unravel(place->first, target.box.extent), place->bytes, label);
+  }
+}
 
 std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,
                                 const std::string& label) {

@@ -3,6 +3,7 @@
 #include "storage/file.hpp"
 #include "storage/hdf5/library.hpp"
 #include "storage/hdf5/output_dataset.hpp"
+#include "storage/kept_file.hpp"
 
 namespace headrace::storage::hdf5 {
 
@@ -11,7 +12,17 @@ struct Target {
   const File* file;
   hid_t id;
   Box box;
+  KeptFile* kept = nullptr;  ///< If there is one, it takes the values, and `file` is its skeleton.
+  std::int64_t number = 0;   ///< Among that file's new datasets.
+
+  const File& values() const { return kept != nullptr ? *kept->file : *file; }
+  /// Where a chunk is to be written.
+  std::int64_t place(const Shape& origin, std::int64_t bytes, std::string_view label) const;
 };
+
+/// Gives the chunks that an earlier run wrote their places again, once the sinks are made. The
+/// targets are those of one file, by their numbers.
+void place_again(const std::vector<Target>& targets, std::string_view label);
 
 /// The targets are the whole output, or its shards. The lock must be held. Throws ResourceError.
 std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,

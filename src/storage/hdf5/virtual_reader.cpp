@@ -58,12 +58,17 @@ class Resolver {
     if (regular_) std::ranges::copy(fill_value(dataset_, field.in_memory), fill_.begin());
   }
 
-  std::shared_ptr<const Source> resolve() {
+  std::shared_ptr<const Source> resolve(std::string& sources) {
     std::size_t count = 0;
     check(H5Pget_virtual_count(dataset_.creation, &count), "its mappings");
     for (std::size_t i = 0; i < count; ++i) add_mapping(i);
     if (!regular_) {
       require_descriptors();
+      Digest digest;
+      for (const auto& entry : sources_) {
+        if (entry.second) entry.second->identify(digest);
+      }
+      sources = digest.hex();
       return nullptr;
     }
     layout_.method =
@@ -198,11 +203,12 @@ class Resolver {
 
 }  // namespace
 
-std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field) {
+std::shared_ptr<const Source> virtual_reader(const Request& request, const Field& field,
+                                             std::string& sources) {
   if (request.depth > most_levels) throw InputError("virtual datasets lead in a circle");
   Resolver resolver(request, field);
   try {
-    return resolver.resolve();
+    return resolver.resolve(sources);
   } catch (const Absent& error) {
     fail<InputError>(
         "{} is virtual, and lacks a source: {}. --allow-missing-sources reads the fill value there",

@@ -1,0 +1,89 @@
+#include "evaluation.hpp"
+
+#include <algorithm>
+
+#include "outputs.hpp"
+
+namespace headrace::command {
+
+Evaluation::Evaluation(const EvalRequest& request, const std::string& text, Bindings bindings,
+                       Engine& engine, RunOptions watch) {
+  watch.on_warning = [this, warn = watch.on_warning](const std::string& warning) {
+    if (std::ranges::count(total_.warnings, warning) != 0) return;
+    total_.warnings.push_back(warning);
+    warn(warning);
+  };
+  const auto stored = stored_variables(request);
+  bindings.lookahead = {
+      &engine,
+      watch,
+      [this](const Report& report) { add(report); },
+      stored.empty() ? "" : std::filesystem::absolute(stored[0].file).parent_path(),
+      request.explain,
+      bindings.lookahead.common};
+  const Program program(text, bindings);
+
+  auto outputs = file_outputs(request, program, text);
+  for (auto& result : program.results()) {
+    if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')), &Stored::name) !=
+        0)
+      continue;
+    shown_.emplace_back(std::move(result),
+                        request.json && !request.explain ? Shown::Form::json : Shown::Form::text);
+  }
+  if (outputs.empty() && shown_.empty())
+    throw ProgramError(
+        "there is nothing to compute; give a program such as 'y = a + b', or -f FILE");
+  for (auto& result : shown_) result.request(outputs);
+
+  watch.trace = request.trace;
+  watch.resume = request.resume;
+  if (request.explain) {
+    plan_ = engine.explain(outputs);
+  } else {
+    add(engine.run(outputs, watch));
+  }
+}
+
+void Evaluation::add(const Report& report) {
+  total_.device = report.device;
+  total_.seconds += report.seconds;
+  total_.startup_seconds += report.startup_seconds;
+  total_.passes += report.passes;
+  total_.bytes_read += report.bytes_read;
+  total_.bytes_written += report.bytes_written;
+  total_.peak_host_bytes = std::max(total_.peak_host_bytes, report.peak_host_bytes);
+  total_.peak_device_bytes = std::max(total_.peak_device_bytes, report.peak_device_bytes);
+  total_.resumed = report.resumed;
+  total_.ranks = report.ranks;
+}
+
+std::string Evaluation::text() const {
+  if (plan_) return *plan_;
+  std::string lines;
+  for (const auto& result : shown_) lines += result.text() + '\n';
+  return lines;
+}
+
+Json Evaluation::json() const {
+  if (plan_) return {{"plan", *plan_}};
+  auto results = Json::object();
+  for (const auto& result : shown_) {
+    if (result.is_whole()) results[result.name()] = result.json();
+  }
+  return {{"results", results},
+          {"warnings", total_.warnings},
+          {"report",
+           {{"device", total_.device},
+            {"seconds", total_.seconds},
+            {"startup_seconds", total_.startup_seconds},
+            {"passes", total_.passes},
+            {"bytes_read", total_.bytes_read},
+            {"bytes_written", total_.bytes_written},
+            {"peak_host_bytes", total_.peak_host_bytes},
+            {"peak_device_bytes", total_.peak_device_bytes},
+            {"resumed", total_.resumed},
+            {"ranks", total_.ranks}}}};
+}
+
+}  // namespace headrace::command

@@ -1,0 +1,21 @@
+// The arguments of each subcommand.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "bench.hpp"
+#include "eval.hpp"
+#include "job.hpp"
+#include "ls.hpp"
+
+namespace headrace::command {
+
+void define_eval(CLI::App& command, EvalRequest& request);
+void define_run(CLI::App& command, RunRequest& request);
+void define_ls(CLI::App& command, LsRequest& request);
+void define_bench(CLI::App& command, BenchRequest& request);
+
+/// Gives `run` the options of a job file, unless its command line has them. Throws ProgramError.
+void apply_options(CLI::App& command, const JobOptions& options);
+
+}  // namespace headrace::command

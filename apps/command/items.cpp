@@ -1,0 +1,126 @@
+#include "items.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <headrace/headrace.hpp>
+
+#include "outputs.hpp"
+#include "specs.hpp"
+
+namespace headrace::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::vector<std::string> placeholders{"{path}", "{name}", "{stem}", "{dir}"};
+
+enum class Wildcards : std::uint8_t { kept, escaped };
+
+/// What is filled in is not looked at again.
+std::string filled(std::string_view text, const fs::path& file, Wildcards wildcards) {
+  const std::array<std::string, 4> values{file, file.filename(), file.stem(),
+                                          file.has_parent_path() ? file.parent_path() : "."};
+  std::string result;
+  for (auto open = text.find('{'); open != std::string::npos; open = text.find('{')) {
+    const auto close = text.find('}', open);
+    if (close == std::string::npos) break;
+    const auto word = text.substr(open, close + 1 - open);
+    const auto known = std::ranges::find(placeholders, word);
+    if (known == placeholders.end())
+      throw ProgramError(fmt::format("{} is nothing that foreach fills in{}", printable(word),
+                                     nearest_or_all(word, placeholders)));
+    if (file.empty())
+      throw ProgramError(fmt::format("{} is filled in only in a job with foreach", word));
+    result += text.substr(0, open);
+    for (const char letter : values.at(known - placeholders.begin())) {
+      const bool is_wild = wildcards == Wildcards::escaped &&
+                           std::string_view("*?[").find(letter) != std::string::npos;
+      result += is_wild ? fmt::format("[{}]", letter) : std::string{letter};
+    }
+    text.remove_prefix(close + 1);
+  }
+  return result.append(text);
+}
+
+/// A wildcard in the name of the item's file must not match other files.
+std::string filled_input(const std::string& input, const fs::path& file) {
+  const auto plain = filled(input, file, Wildcards::kept);
+  std::error_code absent;
+  return exists(locate(plain.substr(plain.find('=') + 1)).file, absent)
+             ? plain
+             : filled(input, file, Wildcards::escaped);
+}
+
+Item item_for(const Job& job, const EvalRequest& options, const fs::path& file) {
+  Item item{file, options};
+  auto& request = item.request;
+  request.parameters = job.parameters;
+  request.trace = filled(options.trace, file, Wildcards::kept);
+  for (const auto& input : job.inputs) request.inputs.push_back(filled_input(input, file));
+  for (const auto& output : job.outputs)
+    request.outputs.push_back(filled(output, file, Wildcards::kept));
+  return item;
+}
+
+fs::path spelt_alike(const fs::path& path) {
+  std::error_code unknown;
+  const auto whole = weakly_canonical(absolute(path), unknown);
+  return unknown ? path : whole;
+}
+
+}  // namespace
+
+bool has_placeholder(std::string_view text) {
+  return std::ranges::any_of(
+      placeholders, [&](const auto& each) { return text.find(each) != std::string::npos; });
+}
+
+std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
+  if (job.foreach.empty()) return {item_for(job, options, {})};
+  std::vector<Item> items;
+  std::set<fs::path> written;
+  for (const auto& file : find_files(job.foreach)) {
+    for (const auto& output :
+         stored_variables(items.emplace_back(item_for(job, options, file)).request)) {
+      if (const auto path = spelt_alike(output.file); path != spelt_alike(file))
+        written.insert(path);
+    }
+  }
+  std::erase_if(items, [&](const Item& item) { return written.contains(spelt_alike(item.file)); });
+
+  std::map<std::pair<fs::path, fs::path>, const Item*> writers;
+  for (const auto& item : items) {
+    for (const auto& output : stored_variables(item.request)) {
+      const auto* first = writers
+                              .try_emplace({spelt_alike(output.file),
+                                            ("/" / fs::path(output.dataset)).lexically_normal()},
+                                           &item)
+                              .first->second;
+      if (first == &item) continue;
+      throw ProgramError(fmt::format(
+          "{} and {} would both write {}; put {{stem}} or {{dir}} in the name of the output '{}'",
+          printable(first->file.string()), printable(item.file.string()),
+          printable(output.file.string()), printable(output.name)));
+    }
+  }
+  return items;
+}
+
+void take_part(std::vector<Item>& items, const std::string& part) {
+  std::size_t number = 0;
+  std::size_t count = 0;
+  const auto* end = part.data() + part.size();
+  const auto slash = std::from_chars(part.data(), end, number);
+  if (slash.ec != std::errc() || *slash.ptr != '/' ||
+      std::from_chars(slash.ptr + 1, end, count).ptr != end || number >= count)
+    throw ProgramError(
+        fmt::format("--part takes I/N, with I from 0 to N - 1, not '{}'", printable(part)));
+  std::vector<Item> taken;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i % count == number) taken.push_back(std::move(items[i]));
+  }
+  items = std::move(taken);
+}
+
+}  // namespace headrace::command

@@ -1,0 +1,22 @@
+// The items of a job: one for each file that its `foreach` matches, or just one.
+#pragma once
+
+#include "job.hpp"
+
+namespace headrace::command {
+
+struct Item {
+  std::filesystem::path file;  ///< Empty without `foreach`.
+  EvalRequest request;
+};
+
+/// All of them, in natural order. Throws ProgramError if two would write the same dataset.
+std::vector<Item> items_of(const Job& job, const EvalRequest& options);
+
+/// Keeps every Nth from the Ith, for "I/N".
+void take_part(std::vector<Item>& items, const std::string& part);
+
+/// Whether it differs from item to item.
+bool has_placeholder(std::string_view text);
+
+}  // namespace headrace::command

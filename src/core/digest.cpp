@@ -1,0 +1,39 @@
+#include "core/digest.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+namespace headrace {
+
+Digest::Digest() : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+  if (!state_) throw std::bad_alloc();
+  XXH3_128bits_reset(state_.get());
+}
+
+void Digest::add_bytes(std::span<const std::byte> bytes) {
+  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+void Digest::add(std::string_view text) {
+  add(Shape{std::ssize(text)});
+  add_bytes(std::as_bytes(std::span(text)));
+}
+
+void Digest::add(const Shape& numbers) {
+  const std::int64_t count = std::ssize(numbers);
+  add_bytes(std::as_bytes(std::span(&count, 1)));
+  add_bytes(std::as_bytes(std::span(numbers)));
+}
+
+std::string Digest::hex() const {
+  const auto hash = XXH3_128bits_digest(state_.get());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string digest_of(std::string_view text) {
+  Digest digest;
+  digest.add(text);
+  return digest.hex();
+}
+
+}  // namespace headrace

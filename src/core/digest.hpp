@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/shape.hpp"
+
+struct XXH3_state_s;
+
+namespace headrace {
+
+/// XXH3's 128 bits of all that is added. It tells things apart, but is no defence against forgery.
+class Digest {
+ public:
+  static constexpr std::int64_t digits = 32;
+
+  Digest();
+
+  void add_bytes(std::span<const std::byte> bytes);
+  /// These add their length too.
+  void add(std::string_view text);
+  void add(const Shape& numbers);
+
+  std::string hex() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
+
+std::string digest_of(std::string_view text);
+
+}  // namespace headrace

@@ -1,0 +1,182 @@
+#include "expr/identity.hpp"
+
+#include <bit>
+#include <unordered_map>
+
+#include "core/errors.hpp"
+#include "core/overloaded.hpp"
+#include "ops/source.hpp"
+
+namespace headrace::expr {
+namespace {
+
+using Words = std::vector<std::int64_t>;
+
+std::int64_t address_of(const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
+
+template <class T>
+std::int64_t word_of(T value) {
+  if constexpr (std::is_same_v<T, double>) {
+    return std::bit_cast<std::int64_t>(value);
+  } else {
+    return static_cast<std::int64_t>(value);
+  }
+}
+
+Words words_of(const Selection& selection) {
+  Words words;
+  for (const auto& map : selection)
+    words.insert(words.end(), {map.start, map.step, word_of(map.from)});
+  return words;
+}
+
+void check_compiled(Inputs inputs) {
+  if (inputs == Inputs::by_state) {
+    fail<ProgramError>(
+        "a program with map_tiles or a functor cannot be resumed, since nothing tells whether that "
+        "code has changed");
+  }
+}
+
+void add_operation(Digest& digest, const Node& node, Inputs inputs) {
+  digest.add(Shape{word_of(node.operation.index())});
+  std::visit(Overloaded{[&](const Input& op) {
+                          if (inputs == Inputs::by_state) return op.source->identify(digest);
+                          if (inputs == Inputs::by_address) return digest.add(details(node));
+                          digest.add(op.source->layout().label);
+                        },
+                        [&](const Literal& op) { digest.add_bytes(*op.bytes); },
+                        [&](const Constant& op) {
+                          digest.add(op.is_fresh_seed ? Shape() : details(node));
+                        },
+                        [&](const Apply& op) {
+                          if (op.function->compiled != nullptr) return check_compiled(inputs);
+                          digest.add(op.function->name);
+                          if (op.function->user != nullptr)
+                            digest.add(op.function->user->definition({}));
+                        },
+                        [&](const Reduce& op) {
+                          auto words = details(node);
+                          words.erase(words.begin());
+                          digest.add(op.reduction->name);
+                          digest.add(words);
+                        },
+                        [&](const Custom&) { check_compiled(inputs); }, [](const Guard&) {},
+                        [&](const auto&) { digest.add(details(node)); }},
+             node.operation);
+}
+
+}  // namespace
+
+Shape details(const Node& node) {
+  return std::visit(
+      Overloaded{
+          [](const Input& op) { return Words{address_of(op.source.get())}; },
+          [](const Literal& op) { return Words{address_of(op.bytes.get())}; },
+          [&](const Constant& op) {
+            const auto bits =
+                std::bit_cast<std::array<std::int64_t, 2>>(ops::encode(op.value, node.dtype));
+            return Words(bits.begin(), bits.end());
+          },
+          [](const Apply& op) { return Words{address_of(op.function)}; },
+          [](const Select& op) { return words_of(op.selection); },
+          [](const Reduce& op) {
+            return Words{address_of(op.reduction), static_cast<std::int64_t>(op.axes.to_ullong()),
+                         std::bit_cast<std::int64_t>(op.ddof), op.groups};
+          },
+          [](const Join& op) {
+            Words words;
+            for (const auto& start : op.starts)
+              words.insert(words.end(), start.begin(), start.end());
+            return words;
+          },
+          [](const Stencil& op) {
+            Words words{word_of(op.kind),
+                        word_of(op.mode),
+                        op.rank,
+                        op.up,
+                        op.down,
+                        word_of(op.divisor),
+                        word_of(op.outside),
+                        word_of(op.outside_key)};
+            for (const auto* numbers : {&op.size, &op.before})
+              words.insert(words.end(), numbers->begin(), numbers->end());
+            for (const auto& tap : op.taps)
+              words.insert(words.end(), {tap.at, word_of(tap.weight), tap.mirror_sign});
+            return words;
+          },
+          [](const Scan& op) {
+            Words words{word_of(op.kind), word_of(op.axis)};
+            for (const auto& section : op.sections) {
+              for (const double number : section) words.push_back(word_of(number));
+            }
+            return words;
+          },
+          [](const Sort& op) { return Words{op.run}; },
+          [](const Regroup& op) {
+            return Words{op.sorted, op.fan, op.run};
+          },
+          [](const Take& op) { return Words{word_of(op.axis)}; },
+          [](const Gather& op) {
+            auto words = words_of(op.selection);
+            words.push_back(word_of(op.axis));
+            return words;
+          },
+          [](const Search& op) { return Words{word_of(op.right)}; },
+          [](const Pack& op) { return Words{op.row}; },
+          [](const Guard& op) { return Words(op.message.begin(), op.message.end()); },
+          [](const Product& op) {
+            return Words{word_of(op.left), word_of(op.right), word_of(op.symmetric)};
+          },
+          [](const Factor& op) { return Words{word_of(op.kind)}; },
+          [](const Triangular& op) {
+            return Words{word_of(op.lower), word_of(op.unit_diagonal), word_of(op.from_right)};
+          },
+          [](const Fourier& op) {
+            return Words{word_of(op.kind), word_of(op.axis)};
+          },
+          [](const Custom& op) { return Words{address_of(op.code.get())}; },
+          [](const Keep&) { return Words{}; },
+          [](const Iota&) { return Words{}; },
+          [](const Cast& op) { return Words{word_of(op.keeps_bits)}; },
+          [](const Reshape&) { return Words{}; },
+      },
+      node.operation);
+}
+
+std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs) {
+  Digest digest;
+  std::unordered_map<const Node*, std::int64_t> numbers;
+  const auto add_numbers = [&](const std::vector<NodePtr>& nodes) {
+    Shape list;
+    for (const auto& node : nodes) list.push_back(numbers.at(node.get()));
+    digest.add(list);
+  };
+  for (const auto& node : in_dependency_order(roots)) {
+    add_operation(digest, *node, inputs);
+    digest.add(to_string(node->dtype));
+    digest.add(node->shape);
+    add_numbers(node->arguments);
+    numbers.emplace(node.get(), std::ssize(numbers));
+  }
+  add_numbers(roots);
+  return digest.hex();
+}
+
+Shape fresh_seeds(const std::vector<NodePtr>& roots) {
+  Shape seeds;
+  for (const auto& node : in_dependency_order(roots)) {
+    if (node->is_fresh_seed()) seeds.push_back(details(*node)[0]);
+  }
+  return seeds;
+}
+
+std::vector<NodePtr> with_seeds(const std::vector<NodePtr>& roots, const Shape& seeds) {
+  std::size_t next = 0;
+  return replaced(roots, [&](const NodePtr& node) {
+    return node->is_fresh_seed() ? fresh_seed(static_cast<std::uint64_t>(seeds.at(next++)))
+                                 : nullptr;
+  });
+}
+
+}  // namespace headrace::expr

@@ -1,0 +1,38 @@
+#include "storage/kept_file.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+
+namespace headrace::storage {
+
+void KeptFile::note(const Place& place) {
+  if (awaited() == nullptr) places.push_back(place);
+  if (places[noted++] != place) throw Unsuitable("its output was laid out otherwise");
+}
+
+void KeptFile::replace(const File& skeleton, const std::filesystem::path& name) {
+  const auto check = [&](bool done) {
+    if (!done)
+      fail<ResourceError>("{}: cannot be completed: {}", printable(path.string()),
+                          system_message(errno));
+  };
+  const auto size = skeleton.status().st_size;
+  check(::ftruncate(file->descriptor(), size) == 0);
+  std::ranges::sort(places, {}, &Place::offset);
+  places.push_back({.offset = size});
+  off64_t from = 0;
+  for (const auto& place : places) {
+    for (off64_t to = from; from < place.offset;) {
+      const auto copied = ::copy_file_range(skeleton.descriptor(), &from, file->descriptor(), &to,
+                                            place.offset - from, 0);
+      check(copied > 0 || (copied < 0 && errno == EINTR));
+    }
+    from = place.offset + place.bytes;
+  }
+  check(::rename(path.c_str(), name.c_str()) == 0);
+}
+
+}  // namespace headrace::storage
