@@ -135,9 +135,9 @@ storage::Base Stores::base(const plan::Load& load) const {
 }
 
 std::byte* Stores::written_memory(std::size_t number) const {
-  return entries_[number].sink != nullptr && plan_.stores[number].bytes() > 0
-             ? entries_[number].address
-             : nullptr;
+  const auto& store = plan_.stores[number];
+  const bool is_written = store.place == Place::output || store.is_intermediate();
+  return is_written && store.bytes() > 0 ? entries_[number].address : nullptr;
 }
 
 void Stores::prepare_memory(std::size_t number) {
@@ -159,8 +159,8 @@ void Stores::transfer_memory(std::size_t number, storage::Record::Way way) {
 void Stores::open_for(std::size_t pass) {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const auto& store = plan_.stores[i];
-    if (!store.is_intermediate() || entries_[i].sink != nullptr || pass < store.first_pass ||
-        pass > store.last_pass)
+    const bool is_open = entries_[i].sink != nullptr || entries_[i].address != nullptr;
+    if (!store.is_intermediate() || is_open || pass < store.first_pass || pass > store.last_pass)
       continue;
     entries_[i] = open(i);
     prepare_memory(i);

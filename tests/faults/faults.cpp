@@ -5,6 +5,7 @@
 //   FAULT_READ_ONLY=1   opens nothing for writing
 //   FAULT_WRITES=n      is full after that many writes
 //   FAULT_KILL=n        has the process killed after that many of the calls below
+//   FAULT_SIGNAL=n      with that signal, and not SIGKILL
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/syscall.h>
@@ -27,7 +28,9 @@ int setting(const char* name) {
 void die_if_due() {
   static std::atomic<int> calls = 0;
   const int most = setting("FAULT_KILL");
-  if (most >= 0 && calls++ >= most) std::raise(SIGKILL);
+  if (most < 0 || calls++ != most) return;
+  ::kill(::getpid(), setting("FAULT_SIGNAL") > 0 ? setting("FAULT_SIGNAL") : SIGKILL);
+  ::usleep(20'000);  // For the thread that awaits it.
 }
 
 /// Fails with `error`, unless that is not positive.

@@ -18,7 +18,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
     layout.files = setup.output_files;
     outputs.push_back({expr::as_array(node_of(array)), layout});
   }
-  const plan::Machine machine{
+  plan::Machine machine{
       device.staged(),
       setup.budget,
       setup.threads,
@@ -28,6 +28,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
       [&](const plan::Decoding& decoding) { return device.decoder_bytes(decoding); },
       setup.always_decode,
       setup.always_decode};
+  machine.ranks = setup.ranks;
   auto plan = plan::make_plan(outputs, machine);
   if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, {});
   return plan;
@@ -36,7 +37,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
 std::vector<Bytes> compute(const std::vector<Array>& arrays, exec::Device& device,
                            const Setup& setup,
                            const std::function<void(exec::Execution&, const plan::Plan&)>& drive,
-                           const exec::Control& control) {
+                           const exec::Control& control, const std::filesystem::path& scratch) {
   const auto plan = plan_for(arrays, device, setup);
   std::vector<Bytes> results;
   std::deque<storage::MemorySink> sinks;
@@ -48,7 +49,7 @@ std::vector<Bytes> compute(const std::vector<Array>& arrays, exec::Device& devic
   }
   exec::Pools pools(device);
   pools.reserve(plan, setup.budget);
-  exec::Execution execution(plan, pools, pointers, {}, control);
+  exec::Execution execution(plan, pools, pointers, scratch, control);
   drive ? drive(execution, plan) : execution.run_all();
   return results;
 }

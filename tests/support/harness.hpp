@@ -20,6 +20,7 @@ struct Setup {
   /// Whether the device decodes all that it can, however small.
   bool always_decode = false;
   bool suits_cold_inputs = false;
+  int ranks = 1;
 };
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);
@@ -28,6 +29,6 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
 std::vector<Bytes> compute(
     const std::vector<Array>& arrays, exec::Device& device, const Setup& setup,
     const std::function<void(exec::Execution&, const plan::Plan&)>& drive = {},
-    const exec::Control& control = {});
+    const exec::Control& control = {}, const std::filesystem::path& scratch = {});
 
 }  // namespace headrace::test

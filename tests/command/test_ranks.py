@@ -1,0 +1,95 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import HEADRACE
+from scipy import ndimage
+
+PROGRAM = """
+anomaly = x - mean(x, axis=0)
+smooth = gaussian_filter(x, 1)
+spread = std(x)
+peak = argmax(x, axis=0)
+counts, edges = histogram(x, 20)
+groups = group_mean(x, arange(len(x)) % 7, axis=0)
+ordered = sort(x, axis=None)
+"""
+INPUT = ("-i", "x=x.h5")
+
+
+@pytest.fixture(autouse=True)
+def x(hr):
+    if "MPI ok" not in " ".join(hr("doctor").stdout.split()) or not shutil.which("mpirun"):
+        pytest.skip("this build has no MPI")
+    data = np.random.default_rng(0).normal(size=(101, 64, 64))
+    hr.put("x.h5", "x", data, chunks=(1, 64, 64), compression="gzip", compression_opts=1)
+    return data
+
+
+def mpirun(ranks, *arguments, status=0):
+    launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)]
+    done = subprocess.run(
+        [*launch, HEADRACE, *arguments, "--mpi"], capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("ranks", [1, 3, 7])
+def test_ranks_agree_with_numpy(hr, x, ranks):
+    wanted = {
+        "anomaly": x - x.mean(0),
+        "smooth": ndimage.gaussian_filter(x, 1),
+        "spread": x.std(),
+        "peak": x.argmax(0),
+        "counts": np.histogram(x, 20)[0],
+        "groups": [x[k::7].mean(0) for k in range(7)],
+        "ordered": np.sort(x, axis=None),
+    }
+    outputs = [f"-o{name}=y.h5" for name in wanted]
+    mpirun(ranks, "eval", PROGRAM, *INPUT, *outputs, "--tile", "64KiB", "--compress", "lz4")
+    for name, values in wanted.items():
+        np.testing.assert_allclose(hr.get("y.h5", name), values, atol=1e-12, err_msg=name)
+    with h5py.File("y.h5") as f:
+        assert f["anomaly"].is_virtual == (ranks > 1)
+
+
+def test_ranks_read_no_more_than_one_and_speak_once(hr):
+    alone = hr.json("sum(x > 0)", *INPUT)
+    shared = json.loads(mpirun(3, "eval", "sum(x > 0)", *INPUT, "--json").stdout)
+    assert shared["results"] == alone["results"]
+    assert shared["report"]["bytes_read"] == alone["report"]["bytes_read"]
+    assert shared["report"]["ranks"] == 3
+
+
+def test_explain_says_what_runs_on_one_rank():
+    program = "y = sort(x, axis=None); m = max(abs(x))"
+    flags = ("-o", "y=y.h5", "--host-memory", "2MiB", "--explain")
+    plan = mpirun(2, "eval", program, *INPUT, *flags).stdout
+    assert "it uses scratch" in plan
+
+
+def test_a_rank_that_fails_ends_the_job_with_no_output():
+    with h5py.File("x.h5", "a") as f:
+        f["x"].id.write_direct_chunk((100, 0, 0), b"damaged")
+    message = mpirun(3, "eval", "y = x + 1", *INPUT, "-o", "y=y.h5", status=3).stderr
+    assert "rank 2: x.h5:/x: the chunk at (100, 0, 0)" in message
+    assert [path.name for path in Path().iterdir()] == ["x.h5"]
+
+
+def test_ranks_share_out_items(hr):
+    for i in range(5):
+        hr.put(f"in{i}.h5", "x", [i])
+    Path("in3.h5").write_text("not HDF5")
+    Path("job.toml").write_text(
+        'program = "y = x + 1"\nforeach = "in*.h5"\ninputs.x = "{path}"\noutputs.y = "out/{name}"'
+    )
+    assert (
+        "4 done, 0 up to date, 1 failed"
+        in mpirun(2, "run", "job.toml", "--resume", status=3).stderr
+    )
+    assert [hr.get(f"out/in{i}.h5", "y")[0] for i in (0, 1, 2, 4)] == [1, 2, 3, 5]

@@ -1,0 +1,123 @@
+// Plans that are run in parts: one after another from checkpoints, or side by side by ranks.
+#include <future>
+
+#include "exec/checkpointer.hpp"
+#include "storage/new_file.hpp"
+#include "support/fake_source.hpp"
+#include "support/harness.hpp"
+#include "support/simulated_device.hpp"
+#include "support/thread_team.hpp"
+
+namespace headrace::test {
+namespace {
+
+/// Between them, every kind of state that a pass carries.
+std::vector<std::vector<Array>> programs_over(const Array& x) {
+  const auto flat = reshape(x, {-1, 50});
+  return {{x - sum(x, {.axis = 0}), sum(x), max(x, {.axis = 1}), argmax(x, {.axis = 2})},
+          {ndimage::maximum_filter(x, {3}) - x},
+          {cumsum(x, 0), sum(cumsum(x, 1))},
+          {sort(x, 1)},
+          {group_sum(x, arange(24) % 5, {.axis = 0, .size = 5})},
+          {matmul(matrix_transpose(flat), flat)}};
+}
+
+const Setup in_small_steps{
+    .budget = {MiB, MiB}, .threads = 3, .tile_bytes = 8000, .outputs_in_place = false};
+
+struct Killed {};
+
+/// Kills each run while it writes its second checkpoint, until one gets to the end.
+std::vector<Bytes> despite_kills(const std::vector<Array>& outputs, exec::Device& device,
+                                 int& runs) {
+  const TemporaryFolder folder;
+  while (true) {
+    ++runs;
+    storage::Checkpoints checkpoints({folder.path()}, "identity");
+    auto* latest = checkpoints.load();
+    int written = 0;
+    const auto drive = [&](exec::Execution& execution, const plan::Plan&) {
+      const auto preface = [&](storage::Record&) {
+        if (++written == 2) throw Killed();
+      };
+      exec::Checkpointer checkpointer(execution, preface, {.seconds = 0});
+      if (latest != nullptr) checkpointer.restore(*latest);
+      checkpointer.run();
+    };
+    try {
+      return compute(outputs, device, in_small_steps, drive, {.checkpoints = &checkpoints},
+                     folder.path());
+    } catch (const Killed&) {
+      REQUIRE(runs < 1000);
+    }
+  }
+}
+
+TEST_CASE("a run that is killed at every checkpoint gives the same bits") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  const auto cpu = cpu::make_device();
+  SimulatedDevice staged(1);
+  for (auto* device : std::initializer_list<exec::Device*>{&staged, cpu.get()}) {
+    for (const auto& outputs : programs_over(sin(a.array) * 1e8)) {
+      int runs = 0;
+      CHECK((despite_kills(outputs, *device, runs) == compute(outputs, *device, in_small_steps)));
+      CHECK(runs > 1);
+    }
+  }
+  CHECK(staged.violations() == 0);
+}
+
+TEST_CASE("a checkpoint of a later format is refused, and kept") {
+  const TemporaryFolder folder;
+  const auto path = folder / "1.synced";
+  storage::Record record(std::make_shared<storage::File>(storage::create_file(path, nullptr, "it")),
+                         storage::Record::Way::save);
+  std::string magic = "headrace checkpoint\n";
+  int version = 2;
+  record.bytes(std::as_writable_bytes(std::span(magic)));
+  record.number(version);
+  record.seal();
+  CHECK_THROWS_AS(storage::Checkpoints({folder.path()}, "identity").load(), ResourceError);
+  CHECK(exists(path));
+}
+
+/// What each rank ends up with.
+std::vector<std::vector<Bytes>> by_ranks(const std::vector<Array>& outputs, int ranks,
+                                         std::uint64_t seed) {
+  ThreadTeam::World world(ranks);
+  auto setup = in_small_steps;
+  setup.ranks = ranks;
+  std::vector<std::future<std::vector<Bytes>>> futures(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    futures[rank] = std::async(std::launch::async, [&, rank] {
+      ThreadTeam team(world, rank);
+      SimulatedDevice device(seed + rank);
+      return compute(outputs, device, setup, {}, {.team = &team});
+    });
+  }
+  std::vector<std::vector<Bytes>> results(ranks);
+  std::ranges::transform(futures, results.begin(), [](auto& future) { return future.get(); });
+  return results;
+}
+
+TEST_CASE("ranks with a device each agree with one process") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  const auto cpu = cpu::make_device();
+  for (const auto& outputs : programs_over((a.array * 7919 % 101).astype(DType::float64))) {
+    const auto wanted = compute(outputs, *cpu, {});
+    for (const int ranks : {2, 7})
+      CHECK(std::ranges::count(by_ranks(outputs, ranks, 0), wanted) == ranks);
+  }
+}
+
+TEST_CASE("ranks decode each chunk once, and combine sums in a fixed order") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  const std::vector outputs{sum(sin(a.array) * 1e8), var(sin(a.array), {.axis = 0})};
+  const auto first = by_ranks(outputs, 5, 0);
+  CHECK(a.source->decodes.size() == 48);
+  for (const auto& entry : a.source->decodes) CHECK(entry.second == 1);
+  for (std::uint64_t seed = 1; seed < 6; ++seed) CHECK((by_ranks(outputs, 5, seed) == first));
+}
+
+}  // namespace
+}  // namespace headrace::test
