@@ -54,5 +54,18 @@ Array sosfiltfilt(const Array& sos, const Array& x, const FiltfiltOptions& optio
 Array resample_poly(const Array& x, std::int64_t up, std::int64_t down,
                     const ResampleOptions& options = {});
 
+struct Spectrum {
+  Array frequencies;
+  Array power;
+};
+Spectrum welch(const Array& x, const SpectrumOptions& options = {});
+
+struct Spectrogram {
+  Array frequencies;
+  Array times;
+  Array power;  ///< The times are its last axis.
+};
+Spectrogram spectrogram(const Array& x, const SpectrumOptions& options = {});
+
 }  // namespace headrace::signal
 #pragma GCC visibility pop

@@ -46,8 +46,8 @@ struct Padding {
 enum class Band : std::uint8_t { lowpass, highpass, bandpass, bandstop };
 
 struct Taper {
-  std::string name = "hamming";  ///< Or hann, blackman, bartlett, boxcar or kaiser.
-  double beta = 0;               ///< Of kaiser.
+  std::string name = "hamming";  ///< Or hann, blackman, bartlett, boxcar, kaiser or tukey.
+  double beta = 0;               ///< Of kaiser, or the alpha of tukey.
 };
 
 struct FirOptions {
@@ -70,6 +70,20 @@ struct ResampleOptions {
   Taper window{"kaiser", 5};
   std::vector<double> taps{};  ///< Take the place of `window`.
   double cval = 0;
+};
+
+struct SpectrumOptions {
+  enum class Scaling : std::uint8_t { density, spectrum };
+
+  double fs = 1;
+  std::optional<Taper> window{};  ///< Like the next three, SciPy's by default.
+  std::optional<std::int64_t> nperseg{};
+  std::optional<std::int64_t> noverlap{};
+  std::optional<std::int64_t> nfft{};
+  bool detrend = true;  ///< Takes the mean from each segment.
+  bool onesided = true;
+  Scaling scaling = Scaling::density;
+  std::int64_t axis = -1;
 };
 
 struct QuantileOptions {

@@ -5,6 +5,7 @@
 #include "expr/creation.hpp"
 #include "expr/filter_design.hpp"
 #include "expr/scan.hpp"
+#include "expr/spectra.hpp"
 #include "expr/stencil.hpp"
 
 namespace headrace::ndimage {
@@ -101,6 +102,15 @@ Array sosfiltfilt(const Array& sos, const Array& x, const FiltfiltOptions& optio
 Array resample_poly(const Array& x, std::int64_t up, std::int64_t down,
                     const ResampleOptions& options) {
   return wrap(expr::resample_poly(node_of(x), up, down, options));
+}
+
+Spectrum welch(const Array& x, const SpectrumOptions& options) {
+  const auto found = expr::welch(node_of(x), options);
+  return {wrap(found.frequencies), wrap(found.power)};
+}
+Spectrogram spectrogram(const Array& x, const SpectrumOptions& options) {
+  const auto found = expr::spectrogram(node_of(x), options);
+  return {wrap(found.frequencies), wrap(found.times), wrap(found.power)};
 }
 
 }  // namespace headrace::signal

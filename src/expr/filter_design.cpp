@@ -39,10 +39,14 @@ double taper_at(const Taper& taper, double x) {
   if (name == "blackman") return 0.42 + 0.5 * std::cos(pi * x) + 0.08 * std::cos(2 * pi * x);
   if (name == "bartlett") return 1 - std::abs(x);
   if (name == "boxcar") return 1;
+  if (name == "tukey") {
+    const double flat = 1 - std::clamp(taper.beta, 0.0, 1.0);
+    return std::abs(x) <= flat ? 1 : 0.5 + 0.5 * std::cos(pi * (std::abs(x) - flat) / (1 - flat));
+  }
   if (name != "kaiser")
     fail<ProgramError>(
-        "there is no window '{}'; there are hamming, hann, blackman, bartlett, boxcar and "
-        "('kaiser', beta)",
+        "there is no window '{}'; there are hamming, hann, blackman, bartlett, boxcar, "
+        "('kaiser', beta) and ('tukey', alpha)",
         printable(name));
   const double beta = std::abs(taper.beta);
   if (!(beta < 700)) fail<ProgramError>("a Kaiser window's beta cannot be {}", taper.beta);
@@ -129,6 +133,14 @@ std::vector<double> gaussian_weights(double sigma, std::int64_t order, std::int6
     for (std::size_t power = 0; power < q.size(); ++power) factor += std::pow(-x, power) * q[power];
     weights[x + radius] = factor * (weights[x + radius] / total);
   }
+  return weights;
+}
+
+std::vector<double> periodic_taper(const Taper& taper, std::int64_t length) {
+  std::vector<double> weights(length);
+  for (std::int64_t i = 0; i < length; ++i)
+    weights[i] = taper_at(
+        taper, length == 1 ? 0 : static_cast<double>(2 * i) / static_cast<double>(length) - 1);
   return weights;
 }
 

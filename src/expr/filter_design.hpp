@@ -9,6 +9,9 @@ namespace headrace::expr {
 /// For correlating with, from -radius to radius.
 std::vector<double> gaussian_weights(double sigma, std::int64_t order, std::int64_t radius);
 
+/// For a transform: the symmetric window of one more point, without its last.
+std::vector<double> periodic_taper(const Taper& taper, std::int64_t length);
+
 std::vector<double> firwin(std::int64_t taps, std::vector<double> cutoffs,
                            const FirOptions& options);
 

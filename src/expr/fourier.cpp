@@ -19,14 +19,6 @@ DType complex_dtype(DType dtype) {
   return single ? DType::complex64 : DType::complex128;
 }
 
-/// Cut short, or filled up with zeros.
-NodePtr resized(const NodePtr& x, std::size_t axis, std::int64_t length) {
-  if (length <= x->shape[axis]) return slice_axis(x, axis, {0, length});
-  std::vector<Padding> widths(x->shape.size());
-  widths[axis].after = length - x->shape[axis];
-  return pad(x, widths, Boundary::constant);
-}
-
 Shape listed_axes(const Axes& axes, std::size_t count) {
   Shape last(count);
   std::iota(last.begin(), last.end(), -static_cast<std::int64_t>(count));

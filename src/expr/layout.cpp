@@ -293,4 +293,11 @@ NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode, const 
   return result;
 }
 
+NodePtr resized(const NodePtr& x, std::size_t axis, std::int64_t length) {
+  if (length <= x->shape[axis]) return slice_axis(x, axis, {0, length});
+  std::vector<Padding> widths(x->shape.size());
+  widths[axis].after = length - x->shape[axis];
+  return pad(x, widths, Boundary::constant);
+}
+
 }  // namespace headrace::expr

@@ -29,5 +29,7 @@ NodePtr tile(const NodePtr& x, Shape repeats);
 /// `values` are for the constant mode, and broadcast to a pair for each axis.
 NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode,
             const NodePtr& values = nullptr);
+/// Cut short, or filled up with zeros.
+NodePtr resized(const NodePtr& x, std::size_t axis, std::int64_t length);
 
 }  // namespace headrace::expr

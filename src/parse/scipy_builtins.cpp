@@ -2,6 +2,7 @@
 #include "expr/elementwise.hpp"
 #include "expr/filter_design.hpp"
 #include "expr/scan.hpp"
+#include "expr/spectra.hpp"
 #include "expr/stencil.hpp"
 #include "parse/tables.hpp"
 
@@ -90,7 +91,7 @@ Taper to_taper(const Value& value) {
   const auto* items = value.items();
   const auto* name =
       (items != nullptr && items->size() == 2 ? items->front() : value).as<std::string>();
-  if (name == nullptr || (*name == "kaiser") != (items != nullptr))
+  if (name == nullptr || (*name == "kaiser" || *name == "tukey") != (items != nullptr))
     fail<ProgramError>("a window is a name such as 'hamming', or ('kaiser', beta), not {}",
                        kind_name(value));
   return {*name, items != nullptr ? to_real(items->back()) : 0};
@@ -178,6 +179,39 @@ Value call_resample_poly(Args args) {
   return {resample_poly(args.node("x"), to_integer(args["up"]), to_integer(args["down"]), options)};
 }
 
+SpectrumOptions spectrum_options(Args args) {
+  using enum SpectrumOptions::Scaling;
+  const auto removes_mean = [](const Value& value) {
+    return value.as<std::string>() != nullptr ? to_choice<bool>(value, {{"constant", true}})
+                                              : to_bool(value);
+  };
+  const auto to_scaling = [](const Value& value) {
+    return to_choice<SpectrumOptions::Scaling>(value,
+                                               {{"density", density}, {"spectrum", spectrum}});
+  };
+  return {args.optional("fs", to_real).value_or(1),
+          args.optional("window", to_taper),
+          args.optional("nperseg", to_integer),
+          args.optional("noverlap", to_integer),
+          args.optional("nfft", to_integer),
+          args.optional("detrend", removes_mean).value_or(!args.has("detrend")),
+          args.optional("return_onesided", to_bool).value_or(true),
+          args.optional("scaling", to_scaling).value_or(density),
+          args.integer("axis", -1)};
+}
+
+Value call_welch(Args args) {
+  const auto found = welch(args.node("x"), spectrum_options(args));
+  return tuple_of({{found.frequencies}, {found.power}});
+}
+
+Value call_spectrogram(Args args) {
+  const auto found = spectrogram(args.node("x"), spectrum_options(args));
+  return tuple_of({{found.frequencies}, {found.times}, {found.power}});
+}
+
+constexpr std::string_view by_segments =
+    "x fs? window? nperseg? noverlap? nfft? detrend? return_onesided? scaling? axis?";
 constexpr std::string_view by_rank = "input size? footprint? output? mode? cval? origin? * axes?";
 constexpr std::string_view by_line = "input size axis? output? mode? cval? origin?";
 constexpr std::string_view by_weights = "input weights output? mode? cval? origin? * axes?";
@@ -221,6 +255,8 @@ constexpr Builtin scipy_rows[] = {
        return Value{sosfilt(a.node("sos"), a.node("x"), a.integer("axis", -1), a.evaluator())};
      }},
     {"signal.sosfiltfilt", "sos x axis? padtype? padlen?", call_sosfiltfilt},
+    {"signal.spectrogram", by_segments, call_spectrogram},
+    {"signal.welch", by_segments, call_welch},
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ TEST_CASE("each C++ function that crosses tiles gives what the language gives") 
        ndimage::binary_dilation(ndimage::binary_erosion(x > 1))},
       {"s = butter(2, 0.3, output='sos'); sosfilt(s, sosfiltfilt(s, x), 0)",
        signal::sosfilt(sos, signal::sosfiltfilt(sos, x), 0)},
+      {"welch(x, 2, nperseg=4)[1]", signal::welch(x, {.fs = 2, .nperseg = 4}).power},
+      {"spectrogram(x, nperseg=4)[2]", signal::spectrogram(x, {.nperseg = 4}).power},
       {"resample_poly(x, 3, 2)[:, :7] * firwin(7, 0.2)",
        signal::resample_poly(x, 3, 2)(Slice{}, Slice{0, 7}) * signal::firwin(7, {0.2})},
       {"take_along_axis(x, argsort(x)) + searchsorted(sort(x[1]), x)",

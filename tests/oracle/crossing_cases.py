@@ -135,6 +135,13 @@ SCANS = [
         for kind, edges in [("low", 10), ("high", 40), ("band", [5, 42]), ("bandstop", [8, 12])]
     ),
     "firwin(31, 0.3)",
+    "firwin(15, 0.3, window=('tukey', 0.6))",
+    *(f"welch(v, 50)[{part}]" for part in range(2)),
+    *(f"spectrogram(v, 50, nperseg=99)[{part}]" for part in range(3)),
+    "welch(a, nperseg=8, noverlap=5, nfft=11, axis=0, scaling='spectrum')[1]",
+    "welch(z, 2, 'boxcar', 6, 0, detrend=False)[1]",
+    "spectrogram(d, 2, 'hann', 7, return_onesided=False, axis=1)[2]",
+    "welch(v, nperseg=8, noverlap=8)[1]",
     "firwin(20, [10, 20], pass_zero=False, window='blackman', fs=100)",
     "firwin(21, [0.1, 0.2, 0.7], pass_zero=False, window=('kaiser', 7), scale=False)",
     "firwin(11, 0.4, pass_zero='highpass', window='bartlett')",
