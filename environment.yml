@@ -11,6 +11,8 @@ dependencies:
   - doctest
   - fftw
   - fmt
+  - font-ttf-dejavu-sans-mono
+  - freetype
   - h5py
   - hdf5
   - hdf5plugin
@@ -18,6 +20,7 @@ dependencies:
   - libhwy
   - liblzf
   - libopenblas
+  - libpng
   - lz4-c
   - nanobind
   - netcdf4

@@ -36,12 +36,40 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
       ->take_all();
 }
 
-/// Those that a job file may have as well.
-void define_options(CLI::App& command, EvalRequest& request) {
+void define_inputs(CLI::App& command, EvalRequest& request) {
+  add_repeated(
+      command, "-i,--input", request.inputs, "NAME=FILE:/DATASET",
+      "An input; FILE alone serves if it holds one numeric dataset, and a glob joins files");
+  add_repeated(command, "--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
+}
+
+void define_opening(CLI::App& command, EvalRequest& request) {
   add_repeated(command, "--stack", request.stacked, "NAME",
                "Joins that input's files along a new first axis");
   command.add_flag("--allow-missing-sources", request.open.allow_missing_sources,
                    "Reads the fill value where a virtual dataset lacks a source");
+}
+
+void define_resources(CLI::App& command, EngineOptions& engine) {
+  command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
+      ->type_name("DEVICE")
+      ->group("Resources");
+  add_size(command, "--host-memory", engine.host_memory_bytes,
+           "A hard budget, such as 512MiB; by default half of what is free", "Resources");
+  add_size(command, "--device-memory", engine.device_memory_bytes, "The same for the GPU",
+           "Resources");
+  command.add_option("--scratch", engine.scratch, "Where intermediates that exceed the budget go")
+      ->type_name("DIR")
+      ->group("Resources");
+  command
+      .add_flag("--trust-input", engine.trust_input,
+                "Lets a GPU decode gzip and zstd, where it may not notice damage")
+      ->group("Resources");
+}
+
+/// Those that a job file may have as well.
+void define_options(CLI::App& command, EvalRequest& request) {
+  define_opening(command, request);
   command.add_flag("--strict", request.engine.strict, "Makes warnings errors");
 
   auto& save = request.save;
@@ -71,21 +99,7 @@ void define_options(CLI::App& command, EvalRequest& request) {
   command.add_flag("--sync", save.sync, "Waits until a new file is on the disk")->group("Outputs");
 
   auto& engine = request.engine;
-  command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
-      ->type_name("DEVICE")
-      ->group("Resources");
-  add_size(command, "--host-memory", engine.host_memory_bytes,
-           "A hard budget, such as 512MiB; by default half of what is free", "Resources");
-  add_size(command, "--device-memory", engine.device_memory_bytes, "The same for the GPU",
-           "Resources");
-  command.add_option("--scratch", engine.scratch, "Where intermediates that exceed the budget go")
-      ->type_name("DIR")
-      ->group("Resources");
-  command
-      .add_flag("--trust-input", engine.trust_input,
-                "Lets a GPU decode gzip and zstd, where it may not notice damage")
-      ->group("Resources");
-
+  define_resources(command, engine);
   command
       .add_flag("--resume", request.resume,
                 "Keeps checkpoints, and goes on from one if it is there")
@@ -123,12 +137,9 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   command.add_option("-f,--file", request.file, "Reads the program from a file")
       ->type_name("FILE")
       ->excludes(text);
-  add_repeated(
-      command, "-i,--input", request.inputs, "NAME=FILE:/DATASET",
-      "An input; FILE alone serves if it holds one numeric dataset, and a glob joins files");
+  define_inputs(command, request);
   add_repeated(command, "-o,--output", request.outputs, "NAME=FILE:/DATASET",
                "Stores a variable; FILE alone means /NAME");
-  add_repeated(command, "--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
   define_options(command, request);
 }
 
@@ -145,6 +156,36 @@ void define_run(CLI::App& command, RunRequest& request) {
   command.add_option("--log", request.log, "Appends a line of JSON for each item")
       ->type_name("FILE");
   define_options(command, request.each);
+}
+
+void define_view(CLI::App& command, ViewRequest& request) {
+  let_the_last_win(command);
+  command
+      .add_option("what", request.source.text, "FILE:/DATASET, or NumPy code such as 'log(x[0])'")
+      ->required()
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  command.add_option("--png", request.png, "Writes a picture, instead of drawing in the terminal")
+      ->type_name("FILE");
+  command
+      .add_option("--size", request.size, "The most pixels in the plot; in the terminal, letters")
+      ->type_name("WIDTHxHEIGHT")
+      ->delimiter('x')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(8, 8192).description(""));
+  command.add_option("--range", request.scale.range, "The values at the ends of the scale")
+      ->type_name("LOW,HIGH")
+      ->delimiter(',')
+      ->expected(2)
+      ->allow_extra_args(false);
+  command.add_flag("--log", request.scale.logarithmic, "Makes the scale logarithmic");
+  command
+      .add_option("--colors", request.scale.colours,
+                  fmt::format("One of {}", fmt::join(colour_map_names(), ", ")))
+      ->type_name("MAP")
+      ->transform(CLI::IsMember(colour_map_names(), CLI::ignore_case).description(""));
+  define_inputs(command, request.source);
+  define_opening(command, request.source);
+  define_resources(command, request.source.engine);
 }
 
 void define_ls(CLI::App& command, LsRequest& request) {

@@ -7,11 +7,13 @@
 #include "eval.hpp"
 #include "job.hpp"
 #include "ls.hpp"
+#include "view/view.hpp"
 
 namespace headrace::command {
 
 void define_eval(CLI::App& command, EvalRequest& request);
 void define_run(CLI::App& command, RunRequest& request);
+void define_view(CLI::App& command, ViewRequest& request);
 void define_ls(CLI::App& command, LsRequest& request);
 void define_bench(CLI::App& command, BenchRequest& request);
 

@@ -5,7 +5,9 @@
 #include <headrace/headrace.hpp>
 
 #include "batch.hpp"
+#include "completion.hpp"
 #include "flags.hpp"
+#include "manual.hpp"
 #include "status.hpp"
 #include "table.hpp"
 
@@ -39,6 +41,9 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   RunRequest batch;
   auto* run_job = app.add_subcommand("run", "Runs a job file, on one input or on many");
   define_run(*run_job, batch);
+  ViewRequest viewing;
+  auto* view = app.add_subcommand("view", "Draws a dataset or an expression of any size");
+  define_view(*view, viewing);
   LsRequest listing;
   auto* ls = app.add_subcommand("ls", "Lists the datasets of a file, with their attributes");
   define_ls(*ls, listing);
@@ -47,6 +52,13 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   BenchRequest measuring;
   auto* bench = app.add_subcommand("bench", "Measures this machine, for you and for --device auto");
   define_bench(*bench, measuring);
+  std::string shell;
+  auto* completion = app.add_subcommand("completion", "Prints a shell's script for the Tab key");
+  completion->add_option("shell", shell, "bash, zsh or fish")
+      ->type_name("SHELL")
+      ->required()
+      ->check(CLI::IsMember(choices_of("SHELL")).description(""));
+  auto* manual = app.add_subcommand("manual", "Prints the manual page, for man -l -");
 
   try {
     app.parse(argc, argv);
@@ -64,6 +76,12 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
     apply_options(*run_job, job.options);
     join_ranks(batch.each, ranks);
     status = run_batch(job, batch);
+  } else if (*view) {
+    run_view(viewing);
+  } else if (*completion) {
+    fmt::print("{}", completion_script(app, shell));
+  } else if (*manual) {
+    fmt::print("{}", manual_page(app));
   } else if (*ls) {
     run_ls(listing);
   } else if (*bench) {

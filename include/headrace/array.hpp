@@ -42,6 +42,8 @@ class Array {
 
   /// The name of each axis, which is empty if it has none.
   std::vector<std::string> dims() const;
+  /// The numbers that label an axis, if it has them.
+  std::optional<Array> coordinate(std::int64_t axis) const;
 
   /// Computes an array of one element with the default engine, and casts it to T.
   template <Element T>

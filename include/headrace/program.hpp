@@ -10,6 +10,7 @@ namespace headrace {
 namespace parse {
 class Scope;
 }
+class LookaheadEvaluator;
 
 /// The names that a program starts with.
 struct Bindings {
@@ -39,7 +40,7 @@ class Program {
   Array reusing(const Array& array) const;
 
   std::shared_ptr<const parse::Scope> scope_;
-  Lookahead lookahead_;
+  std::shared_ptr<const LookaheadEvaluator> evaluator_;
 };
 
 }  // namespace headrace

@@ -54,6 +54,11 @@ std::vector<std::string> Array::dims() const {
   return names;
 }
 
+std::optional<Array> Array::coordinate(std::int64_t axis) const {
+  const auto values = expr::axes_of(*node_)[expr::normal_axis(axis, ndim())].coordinate;
+  return values ? std::optional(wrap(values)) : std::nullopt;
+}
+
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
   return open_files(storage::expand_glob(file, options.except), dataset, options);

@@ -50,8 +50,7 @@ expr::NodePtr Common::State::reusing(const expr::NodePtr& root, const Compute& c
 }
 
 expr::NodePtr Common::State::store(const expr::NodePtr& root, const Compute& compute) {
-  return common_nodes(root).contains(root.get()) ? once(root, compute)
-                                                 : compute(reusing(root, compute));
+  return common_nodes(root).contains(root.get()) ? once(root, compute) : nullptr;
 }
 
 }  // namespace headrace

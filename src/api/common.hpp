@@ -17,7 +17,7 @@ class Common::State {
 
   /// The same array, with stored values in the place of the costly parts that are common.
   expr::NodePtr reusing(const expr::NodePtr& root, const Compute& compute);
-  /// What `compute` gives, and only once if it is common.
+  /// What `compute` gives, once for all programs, or null unless it is common.
   expr::NodePtr store(const expr::NodePtr& root, const Compute& compute);
 
  private:

@@ -17,13 +17,16 @@ class LookaheadEvaluator final : public expr::Evaluator {
 
   expr::NodePtr store(const expr::NodePtr& node) override;
   bool estimates() const override { return lookahead_.estimate; }
-  /// The same array, but with what it has in common with other programs computed already.
-  expr::NodePtr reusing(const expr::NodePtr& node);
+  /// The same array, but with what was computed on the way to a length, or for another program, in
+  /// the place of its graph.
+  expr::NodePtr reusing(const expr::NodePtr& node) const;
 
  private:
-  expr::NodePtr compute(const expr::NodePtr& node) const;
+  /// In one run.
+  std::vector<expr::NodePtr> compute(const std::vector<expr::NodePtr>& nodes) const;
 
   Lookahead lookahead_;
+  std::map<expr::NodePtr, expr::NodePtr> known_;
 };
 
 }  // namespace headrace

@@ -125,8 +125,10 @@ std::vector<StoredPtr> stored_inputs(const std::vector<expr::NodePtr>& roots) {
   std::vector<StoredPtr> inputs;
   for (const auto& node : expr::in_dependency_order(roots)) {
     const auto* input = node->as<expr::Input>();
-    if (input != nullptr && input->stored && std::ranges::count(inputs, input->stored) == 0)
-      inputs.push_back(input->stored);
+    for (const auto& stored :
+         input != nullptr && input->stored ? std::vector{input->stored} : node->origins) {
+      if (std::ranges::count(inputs, stored) == 0) inputs.push_back(stored);
+    }
   }
   return inputs;
 }

@@ -48,7 +48,7 @@ void add_result(const std::string& name, const Value& value,
 
 }  // namespace
 
-Program::Program(std::string_view text, const Bindings& bindings) : lookahead_(bindings.lookahead) {
+Program::Program(std::string_view text, const Bindings& bindings) {
   auto scope = std::make_shared<parse::Scope>();
   for (const auto& [name, array] : bindings.inputs) {
     parse::check_name(name);
@@ -65,8 +65,10 @@ Program::Program(std::string_view text, const Bindings& bindings) : lookahead_(b
                          printable(name), error.what());
     }
   }
-  LookaheadEvaluator evaluator(bindings.lookahead);
-  parse::run_program(text, *scope, evaluator);
+  auto evaluator = std::make_shared<LookaheadEvaluator>(bindings.lookahead);
+  parse::run_program(text, *scope, *evaluator);
+  evaluator->forget_masks();
+  evaluator_ = std::move(evaluator);
   scope_ = std::move(scope);
 }
 
@@ -75,7 +77,7 @@ Array Program::operator[](std::string_view name) const {
 }
 
 Array Program::reusing(const Array& array) const {
-  return wrap(LookaheadEvaluator(lookahead_).reusing(node_of(array)));
+  return wrap(evaluator_->reusing(node_of(array)));
 }
 
 std::vector<Program::Result> Program::results() const {

@@ -19,7 +19,10 @@ std::vector<ops::OperandType> types_of(const std::vector<NodePtr>& operands) {
   return types;
 }
 
-std::string_view wrap_warning(std::string_view name, DType dtype) {
+std::string_view wrap_warning(std::string_view name, DType dtype,
+                              const std::vector<NodePtr>& operands) {
+  const auto is_mask = [](const NodePtr& operand) { return operand->dtype == DType::boolean; };
+  if (name == "multiply" && std::ranges::any_of(operands, is_mask)) return {};
   if (name == "subtract" && kind_of(dtype) == Kind::unsigned_integer) {
     return "unsigned subtraction wraps around below zero; write float32(x) first to avoid that";
   }
@@ -133,7 +136,7 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
         condition ? cast(operand, DType::boolean) : cast(cast(operand, dtype), computed);
     node.arguments.push_back(broadcast(typed, shape));
   }
-  node.warning = wrap_warning(function->name, dtype);
+  node.warning = wrap_warning(function->name, dtype, operands);
   return cast(make(std::move(node)), function->result(dtype));
 }
 

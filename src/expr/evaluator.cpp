@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+
 #include "core/errors.hpp"
 #include "expr/creation.hpp"
 #include "expr/layout.hpp"
@@ -10,6 +12,22 @@
 #include "expr/term.hpp"
 
 namespace headrace::expr {
+namespace {
+
+Mask counted_at_once(const NodePtr& flat) {
+  const auto& kept = *flat->as<Literal>()->bytes;
+  Shape counts(kept.size() / Pack::block + 2);
+  Shape positions;
+  for (std::int64_t i = 0; i < std::ssize(kept); ++i) {
+    if (kept[i] == std::byte{}) continue;
+    positions.push_back(i);
+    ++counts[i / Pack::block + 1];
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return {flat, literal(counts, {std::ssize(counts)}), counts.back(), std::move(positions)};
+}
+
+}  // namespace
 
 NodePtr Evaluator::store(const NodePtr& /*node*/) {
   fail<ProgramError>("this needs an array to be computed, which cannot be done here");
@@ -52,6 +70,7 @@ const Mask& Evaluator::count(const NodePtr& mask) {
     return estimates() || length == 0 ? node : store(node);
   };
   const auto flat = keep(reshape(cast(mask, DType::boolean), {-1}));
+  if (!estimates() && flat->as<Literal>() != nullptr) return masks_[mask] = counted_at_once(flat);
   const auto whole = length / Pack::block * Pack::block;
   const auto counted = [&](const Slice& part, const Shape& rows) {
     return reduce("count_nonzero", reshape(index(flat, {part}), rows), {.axis = 1});

@@ -14,6 +14,7 @@ struct Mask {
   NodePtr flat;
   NodePtr counts;  ///< As `Pack` takes them.
   std::int64_t total = 0;
+  std::optional<Shape> positions{};  ///< Of those that it keeps, if it is small.
 };
 
 class Evaluator {
@@ -29,6 +30,8 @@ class Evaluator {
   std::vector<double> reals(const NodePtr& node, std::string_view what);
   Shape integers(const NodePtr& node);
   const Mask& count(const NodePtr& mask);
+  /// Frees those that no array needs.
+  void forget_masks() { masks_.clear(); }
 
  private:
   template <class T>

@@ -90,9 +90,12 @@ NodePtr compress(const NodePtr& x, const NodePtr& mask, Evaluator& evaluator) {
   const auto row = element_count(shape);
   shape.insert(shape.begin(), element_count(mask->shape));
   const auto rows = reshape(as_array(x), shape);
+  const auto& counted = evaluator.count(mask);
+  if (const auto& kept = counted.positions;
+      kept && !kept->empty() && kept->back() - kept->front() < counted.total)
+    return slice_axis(rows, 0, {kept->front(), kept->back() + 1});
   if (row * width(x->dtype) >= skippable_row_bytes)
     return take_unchecked(rows, flatnonzero(mask, evaluator), 0);
-  const auto& counted = evaluator.count(mask);
   shape[0] = counted.total;
   const auto result = element_count(shape) == 0
                           ? full(shape, whole_number(0), x->dtype)
@@ -107,6 +110,8 @@ NodePtr compress(const NodePtr& x, const NodePtr& mask, Evaluator& evaluator) {
 }
 
 NodePtr flatnonzero(const NodePtr& x, Evaluator& evaluator) {
+  if (const auto& kept = evaluator.count(x).positions; kept && !kept->empty())
+    return literal(*kept, {std::ssize(*kept)});
   return compress(reshape(iota(element_count(x->shape)), x->shape), x, evaluator);
 }
 

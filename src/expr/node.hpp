@@ -86,6 +86,7 @@ struct Node {
   std::string warning{};  ///< For any run that computes this node.
   LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
+  std::vector<StoredPtr> origins{};  ///< If it was computed ahead, the inputs that it came from.
 
   template <class T>
   const T* as() const {

@@ -105,6 +105,24 @@ Folded fold(std::string_view name, const Scalar& a, const Scalar& b) {
   return logic ? Scalar(to_integer(*result) != 0) : result;
 }
 
+/// Arithmetic on known numbers that have dtypes, as attributes do, gives a known number too, unless
+/// NumPy's result would differ from Python's.
+NodePtr folded_with_dtype(std::string_view name, const std::vector<NodePtr>& operands,
+                          NodePtr result) {
+  constexpr std::array exact{"add", "subtract", "multiply", "divide", "floor_divide", "negative"};
+  const auto dtype = result->dtype;
+  const auto is_known = [](const NodePtr& x) { return x->as<Constant>() != nullptr; };
+  if (std::ranges::count(exact, name) == 0 || !std::ranges::all_of(operands, is_known) ||
+      !result->warning.empty() || is_complex(dtype) || dtype == DType::boolean ||
+      (name == "floor_divide" && is_inexact(dtype)))
+    return result;
+  const auto a = cast(operands.front(), dtype)->as<Constant>()->value;
+  const auto b = cast(operands.back(), dtype)->as<Constant>()->value;
+  if (name.ends_with("divide") && ops::to_double(b) == 0) return result;
+  const auto value = *fold(name, a, b);
+  return value.index() == a.index() && ops::fits(value, dtype) ? constant(value, dtype) : result;
+}
+
 NodePtr weakened(const NodePtr& x) {
   Node node = *x;
   node.weak = true;
@@ -121,7 +139,8 @@ NodePtr operate(std::string_view name, const std::vector<NodePtr>& operands) {
     // NumPy's x**2 is square(x), whose dtype differs from power's for booleans.
     const bool squares = name == "power" && last != nullptr && operands.back()->weak &&
                          last->value == Scalar(Integer{2});
-    return squares ? ufunc("square", {operands.front()}) : ufunc(name, operands);
+    return squares ? ufunc("square", {operands.front()})
+                   : folded_with_dtype(name, operands, ufunc(name, operands));
   }
   if (first != nullptr && last != nullptr) {
     if (const auto folded = fold(name, first->value, last->value)) return number(*folded);

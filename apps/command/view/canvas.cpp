@@ -1,0 +1,97 @@
+#include "canvas.hpp"
+
+#include <fmt/format.h>
+#include <freetype/freetype.h>
+#include <png.h>
+
+#include <algorithm>
+#include <fstream>
+#include <headrace/text.hpp>
+
+// The font is part of the program, as the nodes of a cluster often have none.
+asm(".pushsection .rodata\n"
+    "headrace_font: .incbin \"" HEADRACE_FONT
+    "\"\n"
+    "headrace_font_end:\n"
+    ".popsection");
+extern "C" [[gnu::visibility("hidden")]] const FT_Byte headrace_font, headrace_font_end;
+
+namespace headrace::command {
+
+Canvas::Canvas(Extent extent)
+    : extent_(extent),
+      pixels_(static_cast<std::size_t>(extent.width) * extent.height, {255, 255, 255}) {
+  FT_Library library = nullptr;
+  FT_Face face = nullptr;
+  if (FT_Init_FreeType(&library) != 0 ||
+      FT_New_Memory_Face(library, &headrace_font, &headrace_font_end - &headrace_font, 0, &face) !=
+          0 ||
+      FT_Set_Pixel_Sizes(face, 0, 13) != 0)
+    throw ResourceError("FreeType cannot load the font");
+  font_.reset(face, [library](FT_Face) { FT_Done_FreeType(library); });
+}
+
+Colour* Canvas::pixel(int x, int y) {
+  const bool inside = x >= 0 && y >= 0 && x < extent_.width && y < extent_.height;
+  return inside ? &pixels_[static_cast<std::size_t>(y) * extent_.width + x] : nullptr;
+}
+
+void Canvas::fill(int x, int y, Extent extent, Colour colour) {
+  for (int row = y; row < y + extent.height; ++row) {
+    for (int column = x; column < x + extent.width; ++column) {
+      if (auto* at = pixel(column, row)) *at = colour;
+    }
+  }
+}
+
+void Canvas::write(int x, int y, const std::string& text) {
+  constexpr int baseline = 13;
+  for (const char32_t letter : std::filesystem::path(text).u32string()) {
+    const int left = std::exchange(x, x + letter_width);
+    if (FT_Load_Char(font_.get(), letter, FT_LOAD_RENDER) != 0) continue;
+    const auto& glyph = *font_->glyph;
+    for (int row = 0; std::cmp_less(row, glyph.bitmap.rows); ++row) {
+      for (int column = 0; std::cmp_less(column, glyph.bitmap.width); ++column) {
+        auto* at = pixel(left + glyph.bitmap_left + column, y + baseline - glyph.bitmap_top + row);
+        if (at == nullptr) continue;
+        const int ink = glyph.bitmap.buffer[row * glyph.bitmap.pitch + column];
+        for (auto& level : *at) level = level * (255 - ink) / 255;
+      }
+    }
+  }
+}
+
+void Canvas::save_png(const std::filesystem::path& file) const {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = extent_.width;
+  image.height = extent_.height;
+  image.format = PNG_FORMAT_RGB;
+  // libpng's own way to a file removes the name after an error, even that of a device.
+  std::string bytes(PNG_IMAGE_PNG_SIZE_MAX(image), '\0');
+  auto size = bytes.size();
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0)
+    throw ResourceError(image.message);
+  if (!(std::ofstream(file, std::ios::binary)
+        << std::string_view(bytes.data(), size) << std::flush))
+    throw ResourceError(fmt::format("{}: cannot be written: {}", printable(file.string()),
+                                    std::generic_category().message(errno)));
+}
+
+int letters_in(std::string_view text) {
+  return static_cast<int>(std::filesystem::path(text).u32string().size());
+}
+
+void check_png_path(const std::filesystem::path& file) {
+  std::error_code absent;
+  if (!is_directory(absolute(file).parent_path(), absent))
+    throw ProgramError(fmt::format("the folder of {} does not exist", printable(file.string())));
+  if (!is_directory(file, absent) && (!is_regular_file(file, absent) || is_empty(file))) return;
+  std::array<char, 8> start{};
+  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+  if (png_sig_cmp(reinterpret_cast<png_const_bytep>(start.data()), 0, start.size()) != 0)
+    throw ProgramError(
+        fmt::format("{} exists and is not a PNG; choose another name", printable(file.string())));
+}
+
+}  // namespace headrace::command

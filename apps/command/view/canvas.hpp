@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+
+#include "scale.hpp"
+
+struct FT_FaceRec_;
+
+namespace headrace::command {
+
+/// White pixels to draw on. What falls outside is dropped.
+class Canvas {
+ public:
+  // Of every letter.
+  static constexpr int letter_width = 8;
+  static constexpr int letter_height = 16;
+
+  explicit Canvas(Extent extent);
+
+  void fill(int x, int y, Extent extent, Colour colour);
+  /// From its top left corner. The text is UTF-8.
+  void write(int x, int y, const std::string& text);
+  /// Throws ResourceError.
+  void save_png(const std::filesystem::path& file) const;
+
+ private:
+  Colour* pixel(int x, int y);
+
+  Extent extent_;
+  std::vector<Colour> pixels_;
+  std::shared_ptr<FT_FaceRec_> font_;
+};
+
+/// Of UTF-8.
+int letters_in(std::string_view text);
+
+/// Throws unless a picture can be written there, in the place of nothing but another.
+void check_png_path(const std::filesystem::path& file);
+
+}  // namespace headrace::command

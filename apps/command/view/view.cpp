@@ -1,0 +1,84 @@
+#include "view.hpp"
+
+#include <fmt/ranges.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "../console.hpp"
+#include "../interrupt.hpp"
+#include "../specs.hpp"
+#include "figure.hpp"
+#include "terminal.hpp"
+
+namespace headrace::command {
+namespace {
+
+bool names_a_dataset(const EvalRequest& source) {
+  std::error_code absent;
+  return source.inputs.empty() &&
+         (source.text.find('(') == std::string::npos || exists(locate(source.text).file, absent));
+}
+
+/// The last result, and its title.
+std::pair<Array, std::string> subject_of(EvalRequest source, const Lookahead& lookahead) {
+  auto title = printable(source.text.substr(
+      source.text.find_last_of(";\n", source.text.find_last_not_of("; \r\n")) + 1));
+  if (names_a_dataset(source)) {
+    title = printable(source.text);
+    source.inputs = {"x=" + source.text};
+    source.text = "decode_cf(x)";
+  }
+  auto bindings = bindings_of(source);
+  bindings.lookahead = lookahead;
+  const auto results = Program(source.text, bindings).results();
+  if (results.empty() || !std::holds_alternative<Array>(results.back().value))
+    throw ProgramError("the program must end in an array, as 'log(x[0])' does");
+  return {std::get<Array>(results.back().value), title.erase(0, title.find_first_not_of(' '))};
+}
+
+Extent room_for(const ViewRequest& request, const Array& array) {
+  const bool is_image =
+      std::ranges::count_if(array.shape(), [](auto length) { return length > 1; }) > 1;
+  const Extent asked{request.size.first, request.size.second};
+  if (!request.png.empty()) return asked.width > 0 ? asked : Extent{900, is_image ? 600 : 360};
+  winsize screen{};
+  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen);
+  return room_in(asked.width > 0     ? asked
+                 : screen.ws_col > 0 ? Extent{screen.ws_col, screen.ws_row}
+                                     : Extent{80, 30},
+                 is_image);
+}
+
+void check_range(const ScaleOptions& scale) {
+  const auto& range = scale.range;
+  if (range.empty() || (range.size() == 2 && range[0] < range[1] && std::isfinite(range[0]) &&
+                        std::isfinite(range[1]) && (!scale.logarithmic || range[0] > 0)))
+    return;
+  throw ProgramError(fmt::format("--range takes a lower and a higher number{}, not {}",
+                                 scale.logarithmic ? ", above 0 with --log" : "",
+                                 fmt::join(range, ",")));
+}
+
+}  // namespace
+
+void run_view(const ViewRequest& request) {
+  check_range(request.scale);
+  if (!request.png.empty()) check_png_path(request.png);
+  const Interrupt interrupt;
+  const auto overview = interrupt.during([&] {
+    Console console;
+    Engine engine(request.source.engine);
+    const auto watch = console.watching(interrupt.token());
+    const auto subject = subject_of(request.source, {&engine, watch});
+    return overview_of(subject.first, subject.second, room_for(request, subject.first), engine,
+                       watch);
+  });
+  const Scale scale(overview, request.scale);
+  if (!request.png.empty()) return figure_of(overview, scale).save_png(request.png);
+  const bool has_colours = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  fmt::print("{}", text_of(overview, scale, has_colours ? Ink::colours : Ink::shades));
+}
+
+}  // namespace headrace::command
