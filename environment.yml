@@ -27,6 +27,7 @@ dependencies:
   - ninja
   - nlohmann_json
   - numpy
+  - pillow
   - pkg-config
   - pytest
   - scipy

@@ -6,6 +6,20 @@ target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
   PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 
+# A file that defines a codec is all that it takes to add one.
+file(GLOB codec_files CONFIGURE_DEPENDS storage/codecs/*.cpp)
+set(codecs "")
+foreach(file IN LISTS codec_files)
+  file(STRINGS ${file} definitions REGEX "^const Codec [a-z0-9_]+")
+  list(TRANSFORM definitions REPLACE "^const Codec ([a-z0-9_]+).*" "\\1")
+  list(APPEND codecs ${definitions})
+endforeach()
+list(JOIN codecs ", " codec_names)
+list(JOIN codecs ", &" codec_addresses)
+file(CONFIGURE OUTPUT generated/codecs.inc CONTENT
+  "extern const Codec @codec_names@;\ninline constexpr std::array all_codecs{&@codec_addresses@};\n")
+target_include_directories(headrace_settings INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+
 # The CPU's inner loops, once for each instruction set. Only sanitized builds, which would take
 # many minutes over it, leave them unoptimised.
 set(loop_targets baseline)
@@ -67,7 +81,6 @@ foreach(file IN LISTS embedded)
   cmake_path(GET file FILENAME name)
   file(CONFIGURE OUTPUT generated/${name}.text CONTENT "R\"text(@text@)text\"\n" @ONLY)
 endforeach()
-target_include_directories(headrace_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(headrace_has_cuda)
   target_include_directories(headrace_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

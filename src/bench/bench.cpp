@@ -10,6 +10,7 @@
 #include "cuda/device.hpp"
 #include "exec/host.hpp"
 #include "storage/scratch.hpp"
+#include "storage/work_folder.hpp"
 
 namespace headrace {
 namespace {
@@ -23,30 +24,6 @@ constexpr std::uint64_t least_telling_bytes = 256 * MiB;
 /// One that the bus limits, and one that arithmetic does.
 constexpr std::array sweep_programs{"sum(x * x)",
                                     "sum(float64(x) ** 2.5 * sin(x) + log1p(x) * tanh(x))"};
-
-/// A new folder, which goes with all that is in it.
-class WorkFolder {
- public:
-  explicit WorkFolder(const fs::path& parent) {
-    auto name = (parent / "headrace-bench-XXXXXX").string();
-    if (::mkdtemp(name.data()) == nullptr) {
-      fail<ResourceError>("{}: cannot hold test files: {}; choose another folder with --scratch",
-                          printable(parent.string()), system_message(errno));
-    }
-    path_ = name;
-  }
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
-  ~WorkFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 BenchOptions settled(BenchOptions options) {
   auto& engine = options.engine = completed(options.engine);
@@ -82,7 +59,7 @@ class Bench {
   }
 
   Benchmark run() {
-    const WorkFolder folder(result_.folder);
+    const storage::WorkFolder folder(result_.folder, "choose another folder with --scratch");
     storage::require_space(folder.path(), 2 * static_cast<std::int64_t>(options_.bytes),
                            "test files");
     open_gpu();

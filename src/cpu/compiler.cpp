@@ -17,6 +17,7 @@
 #include "core/errors.hpp"
 #include "exec/disk_cache.hpp"
 #include "exec/library.hpp"
+#include "storage/work_folder.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -38,29 +39,9 @@ std::string loop_source(const ops::UserSource& source) {
       fmt::join(elements, ", "));
 }
 
-std::string contents_of(const fs::path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return std::move(bytes).str();
-}
-
 /// A private folder, in which the compiler finds the user's lines under the names that it reports.
 class Workshop {
  public:
-  Workshop() {
-    const char* base = std::getenv("TMPDIR");
-    auto name = (fs::path(base != nullptr ? base : "/tmp") / "headrace-XXXXXX").string();
-    if (::mkdtemp(name.data()) == nullptr)
-      fail<ResourceError>("cannot make {}: {}", printable(name), system_message(errno));
-    folder_ = name;
-  }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-
   std::string build(const std::string& command, const std::string& text,
                     const ops::UserSource& source) const {
     std::ofstream(folder_ / "loop.cpp") << text;
@@ -68,8 +49,8 @@ class Workshop {
     std::ofstream(folder_ / source.preamble_name()) << source.preamble << '\n';
     if (!run(command + " loop.cpp -o loop.so", source.name))
       fail<ProgramError>("{} does not compile:\n{}", source.name,
-                         printable_lines(contents_of(folder_ / "loop.log")));
-    return contents_of(folder_ / "loop.so");
+                         printable_lines(exec::contents_of(folder_ / "loop.log")));
+    return exec::contents_of(folder_ / "loop.so");
   }
 
  private:
@@ -80,7 +61,7 @@ class Workshop {
     std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_addchdir_np(&actions, folder_.c_str());
+    ::posix_spawn_file_actions_addchdir_np(&actions, folder_.path().c_str());
     ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "loop.log", O_WRONLY | O_CREAT,
                                        0600);
     pid_t child = 0;
@@ -99,7 +80,8 @@ class Workshop {
     return fs::exists(folder_ / "loop.so");
   }
 
-  fs::path folder_;
+  const char* base_ = std::getenv("TMPDIR");
+  storage::WorkFolder folder_{base_ != nullptr ? base_ : "/tmp", "name another folder in TMPDIR"};
 };
 
 /// From memory, since a folder may forbid running code. The descriptor stays open, or the loader

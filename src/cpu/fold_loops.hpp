@@ -54,6 +54,20 @@ void fold_row(typename R::State& state, const void* row, i64 count, i64 first, i
   }
 }
 
+/// Short integers are added in 32 bits, which puts twice as many in a vector.
+template <class R, class T>
+requires(std::is_same_v<R, Sum<T>>&& is_exact<T> &&
+         sizeof(T) <= 2) void fold_row(typename R::State& state, const void* row, i64 count,
+                                       i64 /*first*/, i64 /*step*/, const Sum<T>* /*reducer*/) {
+  constexpr i64 cannot_overflow = 1 << 15;
+  for (i64 done = 0; done < count; done += cannot_overflow) {
+    const i64 end = count - done < cannot_overflow ? count : done + cannot_overflow;
+    i32 part = 0;
+    for (i64 i = done; i < end; ++i) part += load<T>(row, i);
+    R::merge(state, convert<typename R::State>(part));
+  }
+}
+
 /// Two passes over a row that is in cache need no division for each element.
 template <class R, class T>
 void fold_row(typename R::State& state, const void* row, i64 count, i64 /*first*/, i64 /*step*/,
@@ -105,6 +119,11 @@ void fold_loop(void* __restrict states, const void* __restrict values, std::int6
       for (i64 i = 0; i < columns; ++i) R::update(at[i], load<T>(line, i), first);
     } else if (state.across == 0 && columns >= short_row) {
       fold_row<R, T>(*at, line, columns, first, position.across, static_cast<const R*>(nullptr));
+    } else if (std::is_same_v<State, f64> && state.across == 0) {  // As in binning.
+      auto held = *at;
+#pragma GCC unroll 1
+      for (i64 i = 0; i < columns; ++i) R::update(held, load<T>(line, i), 0);
+      *at = held;
     } else {
 #pragma GCC unroll 1
       for (i64 i = 0; i < columns; ++i)

@@ -24,9 +24,7 @@ fs::path entry_path(const fs::path& folder, const std::string& key) {
 
 std::optional<std::string> load_cached(const fs::path& folder, const std::string& key) {
   if (folder.empty()) return std::nullopt;
-  std::ostringstream content;
-  content << std::ifstream(entry_path(folder, key), std::ios::binary).rdbuf();
-  const auto entry = std::move(content).str();
+  const auto entry = contents_of(entry_path(folder, key));
   if (!entry.starts_with(key) || entry.size() < key.size() + digest_size) return std::nullopt;
   auto value = entry.substr(key.size() + digest_size);
   if (entry.compare(key.size(), digest_size, digest(value)) != 0) return std::nullopt;
@@ -45,6 +43,12 @@ void save_cached(const fs::path& folder, const std::string& key, const std::stri
 }
 
 }  // namespace
+
+std::string contents_of(const fs::path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file, std::ios::binary).rdbuf();
+  return std::move(bytes).str();
+}
 
 std::string cached(const fs::path& folder, const std::string& key,
                    const std::function<std::string()>& make) {

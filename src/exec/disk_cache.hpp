@@ -9,6 +9,9 @@
 
 namespace headrace::exec {
 
+/// Empty if it cannot be read.
+std::string contents_of(const std::filesystem::path& file);
+
 /// The entry for this key, which is made and added if there is none.
 std::string cached(const std::filesystem::path& folder, const std::string& key,
                    const std::function<std::string()>& make);

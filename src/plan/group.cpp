@@ -7,11 +7,16 @@
 namespace headrace::plan {
 namespace {
 
+/// Large targets take only every so many levels, and small ones those between. So the small work
+/// that one waits for, such as a mask, does not keep it out of the pass of the others.
+constexpr std::int64_t levels_per_large = 1 << 20;
+constexpr std::int64_t least_times_smaller = 64;
+
 /// One or more targets, and what they read.
 struct Cluster {
   Group targets;
   Shape domain;
-  int level = 0;              ///< The longest chain of targets that must come first.
+  std::int64_t level = 0;     ///< Above that of every target that must come first.
   bool needed_later = false;  ///< Whether another target reads its result.
   std::set<std::pair<std::size_t, std::optional<View>>> loads;  ///< Of inputs, and of windows.
   std::set<Shape> chunkings;
@@ -31,6 +36,9 @@ struct Cluster {
 std::vector<Cluster> single_targets(const Lowered& lowered) {
   std::vector<Cluster> clusters;
   std::map<std::size_t, std::size_t> producer;
+  std::int64_t largest = 0;
+  for (const auto& target : lowered.targets)
+    largest = std::max(largest, element_count(target.domain));
   for (std::size_t number = 0; number < lowered.targets.size(); ++number) {
     const auto& target = lowered.targets[number];
     if (lowered.is_stage(target)) continue;
@@ -51,6 +59,8 @@ std::vector<Cluster> single_targets(const Lowered& lowered) {
         cluster.level = std::max(cluster.level, earlier.level + 1);
       }
     }
+    if (element_count(target.domain) > largest / least_times_smaller)
+      cluster.level = round_up(cluster.level + 1, levels_per_large) - 1;
     for (const auto store : target.stores) producer[store] = clusters.size();
     clusters.push_back(std::move(cluster));
   }

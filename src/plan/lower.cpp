@@ -81,7 +81,10 @@ class Lowerer {
     const auto is_costly = [&](const NodePtr& argument) {
       return costly_.contains(argument.get());
     };
-    if ((apply != nullptr && apply->function->effort != ops::Effort::plain) ||
+    // Before AVX-512, no vector instruction does this.
+    const bool converts_index = node.as<expr::Cast>() != nullptr && is_inexact(node.dtype) &&
+                                node.arguments[0]->dtype == DType::int64;
+    if ((apply != nullptr && apply->function->effort != ops::Effort::plain) || converts_index ||
         node.as<Search>() != nullptr ||
         (node.is_fusible() && std::ranges::any_of(node.arguments, is_costly))) {
       costly_.insert(&node);

@@ -71,6 +71,7 @@ class Reviser {
 
   bool run() {
     if (hold_shared()) return true;
+    if (!pass_.sweep.deep && is_cramped() && split_sweep(pass_, stores_, choices_)) return true;
     const auto parts = pass_.parts();
     return std::ranges::any_of(parts, [&](const Pass* part) { return rechunk(*part); }) ||
            gather_crumbs() ||
@@ -102,6 +103,26 @@ class Reviser {
            std::ranges::count_if(pass_.sweep.windows, [&](const Window& window) {
              return computed_in(stores_[window.store], choices_) != nullptr;
            }) > 1;
+  }
+
+  /// Whether a later stage, which needs a whole axis, leaves the blocks so narrow that an input is
+  /// read in slivers. What lies between the stages is then the better thing to store.
+  bool is_cramped() const {
+    const auto has_kernel = [&](const Window& window) {
+      const auto& origin = stores_[window.store].origin;
+      return origin && origin->is_windowed();
+    };
+    return std::ranges::count_if(pass_.sweep.windows, has_kernel) > 1 &&
+           std::ranges::any_of(pass_.stages, [&](const Pass& stage) {
+             return std::ranges::any_of(streams_of(stage, stores_), [&](const Stream& stream) {
+               const auto whole = Grid::regular(stage.domain, stage.domain);
+               return stores_[stream.operand->stores[0]].place == Place::input &&
+                      !stream.layout->in_memory &&
+                      whole_bytes(stage, *stream.operand) > std::max(room_bytes_, 4 * MiB) &&
+                      stream_ns(stream, Grid::regular(stage.domain, stage.extent)) >
+                          most_recomputing * stream_ns(stream, whole);
+             });
+           });
   }
 
   /// Whether the pass's views of a store differ only by short shifts, as in a difference.

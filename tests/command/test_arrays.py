@@ -153,3 +153,29 @@ def test_labels_follow_the_values(hr, program, like):
     with xr.open_dataset("y.nc") as result:
         xr.testing.assert_equal(result["y"], like(t))
         assert result["y"].attrs.get("units") == like(t).attrs.get("units")
+
+
+def test_a_reduction_that_decides_a_length_is_not_computed_again(hr):
+    x = np.random.default_rng(0).integers(0, 9, (64, 200, 200), "u1")
+    hr.put("x.h5", "x", x)
+    program = "s = sum(x, axis=(1, 2)); y = x[s > 160300]"
+    report = hr.json(program, "-i", "x=x.h5", "-o", "s=y.h5", "-o", "y=y.h5")["report"]
+    s = x.sum((1, 2))
+    assert np.array_equal(hr.get("y.h5", "s"), s)
+    assert np.array_equal(hr.get("y.h5", "y"), x[s > 160300])
+    assert report["bytes_read"] < 1.01 * (x.nbytes + x[s > 160300].nbytes)
+
+
+def test_a_mask_cannot_overflow_and_attributes_are_known_numbers(hr):
+    hr.put("x.h5", "x", np.full(12, 65535, "u2"), {"rate": np.float32(0.3), "n": np.int32(7)})
+    program = """
+        a = sum(x * (x > 0))
+        b = x[: x.attrs["n"] // 2 + 1].size
+        c = firwin(1, 0.01, fs=x.attrs["rate"] / 3, scale=False)[0]
+    """
+    found = hr.json(program, "-i", "x=x.h5", "--strict")["results"]
+    assert found == {
+        "a": 12 * 65535,
+        "b": 4,
+        "c": pytest.approx(0.02 / float(np.float32(0.3) / 3), 1e-12),
+    }

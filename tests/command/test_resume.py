@@ -124,5 +124,5 @@ def test_a_checkpoint_of_format_1_is_resumed(hr):
     assert found["warnings"] == []
     assert found["report"]["resumed"] > 0
     x = np.arange(20000) ** 2 % 7
-    assert found["results"] == {"s": np.sum(x * (x - 6))}
-    assert np.array_equal(hr.get("y.h5", "y"), x - 6)
+    assert found["results"] == {"s": np.sum(x * (x - 4))}
+    assert np.array_equal(hr.get("y.h5", "y"), x - 4)

@@ -28,9 +28,16 @@ int setting(const char* name) {
 void die_if_due() {
   static std::atomic<int> calls = 0;
   const int most = setting("FAULT_KILL");
-  if (most < 0 || calls++ != most) return;
-  ::kill(::getpid(), setting("FAULT_SIGNAL") > 0 ? setting("FAULT_SIGNAL") : SIGKILL);
-  ::usleep(20'000);  // For the thread that awaits it.
+  const int call = calls++;
+  if (most < 0 || call < most) return;
+  const int signal = setting("FAULT_SIGNAL") > 0 ? setting("FAULT_SIGNAL") : SIGKILL;
+  if (call == most) ::kill(::getpid(), signal);
+  // However busy the machine, the run must not end before the thread that awaits it has heard.
+  sigset_t pending;
+  do {
+    ::usleep(2000);
+    ::sigpending(&pending);
+  } while (sigismember(&pending, signal) != 0);
 }
 
 /// Fails with `error`, unless that is not positive.

@@ -185,6 +185,24 @@ TEST_CASE("the panels of a factorisation lie in an output that is in memory") {
   CHECK(max(abs(borrow(values, DType::float64, {300, 300}) - factor)).item<double>() < 1e-12);
 }
 
+TEST_CASE("a small mask does not keep a reduction out of the pass of the others") {
+  const auto x = wrap(expr::input(
+      std::make_shared<Described>(Layout{.dtype = DType::float32, .shape = {9000, 64, 64}})));
+  const auto disc = hypot(arange(64), reshape(arange(64), {64, 1})) < 20;
+  const auto plan = plan_for({sum(x * disc, {.axis = {1, 2}}), 1 / sum(x, {.axis = {1, 2}})},
+                             *cpu::make_device(), {});
+  CHECK(std::ranges::count(plan.passes, x.shape(), &plan::Pass::domain) == 1);
+}
+
+TEST_CASE("a filter that needs whole lines does not have the input read in slivers") {
+  const auto x = wrap(expr::input(std::make_shared<Described>(
+      Layout{.dtype = DType::int16, .shape = {2'000'000, 256}, .chunks = {30000, 64}})));
+  const auto slow = signal::resample_poly(x.astype(DType::float32), 1, 30);
+  const auto plan = plan_for({signal::sosfiltfilt(signal::butter(2, {0.1}), slow, {.axis = 0})},
+                             *cpu::make_device(), {.budget = {128 * MiB}, .threads = 2});
+  CHECK(plan.passes[0].stages.at(0).extent[0] % 64 == 0);
+}
+
 TEST_CASE("the buffers do not grow with the input") {
   const auto buffers = [](std::int64_t frames) {
     const auto x = reshape(arange(frames << 20), {frames, 1024, 1024});

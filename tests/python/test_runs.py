@@ -134,3 +134,8 @@ def test_the_manuals_examples_run(page, data):
         if "cupy" not in example:
             exec(example, scope)
     assert "y" in scope
+
+
+def test_an_output_names_the_input_of_its_mask(a):
+    hr.save(hr.arange(a.size).reshape(a.shape)[a > 0], "y.h5", "/y")
+    assert hr.open("y.h5", "/y").attributes["headrace_inputs"] == "a.h5:/a"

@@ -9,30 +9,13 @@
 #include <random>
 
 #include "core/shape.hpp"
+#include "storage/work_folder.hpp"
 
 namespace headrace::test {
 
-/// A new folder, which is removed with all that is in it.
-class TemporaryFolder {
- public:
-  TemporaryFolder()
-      : path_(std::filesystem::temp_directory_path() /
-              ("headrace-test-" + std::to_string(std::random_device()()))) {
-    std::filesystem::create_directories(path_);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-  bool empty() const { return std::filesystem::is_empty(path_); }
-
- private:
-  std::filesystem::path path_;
+struct TemporaryFolder : storage::WorkFolder {
+  TemporaryFolder() : WorkFolder(std::filesystem::temp_directory_path(), "set TMPDIR") {}
+  bool empty() const { return std::filesystem::is_empty(path()); }
 };
 
 class Dice {

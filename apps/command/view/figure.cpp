@@ -63,9 +63,9 @@ void draw_bar(Canvas& canvas, const Frame& bar, const Scale& scale,
 
 Canvas figure_of(const Overview& overview, const Scale& scale) {
   const auto extent = overview.extent;
-  const auto side = side_ticks(overview, scale, extent.height / 80);
-  const auto levels = scale.ticks(extent.height / 80);
-  const auto below = ticks_of(overview.across, extent.width / 130);
+  const auto side = side_ticks(overview, scale, extent.height / 60);
+  const auto levels = scale.ticks(extent.height / 60);
+  const auto below = ticks_of(overview.across, extent.width / 100);
   const auto& side_label = overview.down ? overview.down->label : overview.units;
   const auto& bar_label = overview.down ? overview.units : std::string();
 

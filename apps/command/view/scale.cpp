@@ -80,11 +80,12 @@ Scale::Scale(const Overview& overview, const ScaleOptions& options)
                         (options.colours.empty() ? std::min(-low_, high_) > reach / 4
                                                  : options.colours == "diverging");
   if (diverges && options.range.empty()) std::tie(low_, high_) = std::pair(-reach, reach);
-  if (low_ == high_) {
-    const double margin = low_ == 0 ? 1 : std::abs(low_) / 10;
-    std::tie(low_, high_) =
-        std::pair(std::max(low_ - margin, -DBL_MAX), std::min(high_ + margin, DBL_MAX));
-  }
+  const bool has_margin = !overview.down && options.range.empty();
+  const double margin = low_ == high_ ? (low_ == 0 ? 1 : std::abs(low_) / 10)
+                        : has_margin  ? high_ / 40 - low_ / 40
+                                      : 0;
+  low_ = std::max(low_ - margin, -DBL_MAX);
+  high_ = std::min(high_ + margin, DBL_MAX);
   const bool is_centred = diverges && low_ == -high_;
   stops_ = colour_maps.at(!options.colours.empty() ? options.colours
                           : is_centred             ? "diverging"
@@ -114,17 +115,22 @@ Colour Scale::colour_at(double share) const {
 }
 
 std::vector<Tick> Scale::ticks(int count) const {
-  const bool by_decades = logarithmic_ && high_ - low_ >= 2;
-  const auto plain = [&](double end) {
-    return logarithmic_ && !by_decades ? std::pow(10, end) : end;
-  };
+  count = std::max(count, 2);
   std::vector<Tick> ticks;
-  for (auto& [number, text] :
-       round_numbers(plain(low_), plain(high_), std::max(count, 2), by_decades ? 1 : 0)) {
-    const double value = by_decades ? std::pow(10, number) : number;
-    ticks.push_back({share_of(value), by_decades ? fmt::format("{:g}", value) : std::move(text)});
+  const double decades = high_ - low_;
+  if (!logarithmic_ || decades < 1) {
+    const auto plain = [&](double end) { return logarithmic_ ? std::pow(10, end) : end; };
+    for (auto& [value, text] : round_numbers(plain(low_), plain(high_), count, 0))
+      ticks.push_back({share_of(value), std::move(text)});
+    return ticks;
   }
-  std::erase_if(ticks, [](const Tick& tick) { return std::isnan(tick.share); });
+  for (const auto& power : round_numbers(std::floor(low_), high_, count, 1)) {
+    for (const double times : {1, 2, 5}) {
+      const double value = times * std::pow(10, power.first);
+      if ((times == 1 || 2 * decades < count) && placed(value) >= low_ && placed(value) <= high_)
+        ticks.push_back({share_of(value), fmt::format("{:g}", value)});
+    }
+  }
   return ticks;
 }
 

@@ -1,7 +1,9 @@
-// The HDF5 filters that Headrace runs itself, in parallel. A codec is one file and one line of the
-// table in codec.cpp.
+// The HDF5 filters that Headrace runs itself, in parallel. A codec is one file in this folder,
+// which the build finds by its line `const Codec NAME`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <headrace/error.hpp>
 #include <span>
@@ -50,16 +52,13 @@ struct Codec {
   std::size_t (*encoder_bytes)(const Filter& filter, std::size_t chunk_bytes) = nullptr;
 };
 
-/// Null for a filter that is left to libhdf5.
-const Codec* find_codec(int id);
+// Declares each of them, and `all_codecs`.
+#include "generated/codecs.inc"
 
-extern const Codec bitshuffle_codec;
-extern const Codec blosc_codec;
-extern const Codec deflate_codec;
-extern const Codec fletcher32_codec;
-extern const Codec lz4_codec;
-extern const Codec lzf_codec;
-extern const Codec shuffle_codec;
-extern const Codec zstd_codec;
+/// Null for a filter that is left to libhdf5.
+inline const Codec* find_codec(int id) {
+  const auto* found = std::ranges::find(all_codecs, id, &Codec::id);
+  return found != all_codecs.end() ? *found : nullptr;
+}
 
 }  // namespace headrace::storage

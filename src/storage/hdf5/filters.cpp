@@ -28,14 +28,15 @@ std::size_t transform(Transform step, const Filter& filter, Bytes input, std::si
 }
 
 /// Returns 0 for a failure.
-template <const Codec& Which>
+template <std::size_t Number>
 std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parameters,
                        std::size_t bytes, std::size_t* capacity, void** buffer) {
-  const auto step = (flags & H5Z_FLAG_REVERSE) != 0 ? Which.decode : Which.encode;
+  const auto& codec = *all_codecs[Number];
+  const auto step = (flags & H5Z_FLAG_REVERSE) != 0 ? codec.decode : codec.encode;
   try {
     return step == nullptr
                ? 0
-               : transform(step, {Which.id, {parameters, parameters + count}},
+               : transform(step, {codec.id, {parameters, parameters + count}},
                            {static_cast<const std::byte*>(*buffer), bytes}, *capacity, *buffer);
   } catch (const std::exception& error) {
     H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_PLINE, H5E_CANTFILTER,
@@ -44,11 +45,13 @@ std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parame
   }
 }
 
-template <const Codec&... Which>
-bool register_all() {
-  for (const H5Z_class2_t& filter :
-       {H5Z_class2_t{H5Z_CLASS_T_VERS, Which.id, Which.encode != nullptr, 1, Which.name.data(),
-                     nullptr, nullptr, run_filter<Which>}...}) {
+template <std::size_t... Number>
+bool register_all(std::index_sequence<Number...> /*numbers*/) {
+  for (const auto& [codec, run] : {std::pair(all_codecs[Number], &run_filter<Number>)...}) {
+    if (codec->id < H5Z_FILTER_RESERVED) continue;  // It has those.
+    const H5Z_class2_t filter{
+        H5Z_CLASS_T_VERS, codec->id, codec->encode != nullptr, 1, codec->name.data(), nullptr,
+        nullptr,          run};
     check<ResourceError>(H5Zregister(&filter), "libhdf5's filters");
   }
   return true;
@@ -58,7 +61,7 @@ bool register_all() {
 
 void register_filters() {
   [[maybe_unused]] static const bool done =
-      register_all<bitshuffle_codec, blosc_codec, lz4_codec, lzf_codec, zstd_codec>();
+      register_all(std::make_index_sequence<all_codecs.size()>());
 }
 
 }  // namespace headrace::storage::hdf5
