@@ -53,16 +53,10 @@ struct Ties {
 };
 
 std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine) {
-  return machine.budget.host - plan.buffers.host - plan.intermediates.host;
+  return machine.budget.host - plan.peak().host;
 }
 
 }  // namespace
-
-std::vector<expr::NodePtr> roots_of(const std::vector<plan::Output>& outputs) {
-  std::vector<expr::NodePtr> roots(outputs.size());
-  std::ranges::transform(outputs, roots.begin(), &plan::Output::node);
-  return roots;
-}
 
 std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds) {
   const auto roots = expr::with_seeds(roots_of(outputs), seeds);

@@ -36,7 +36,6 @@ struct Placement {
   std::int64_t peak_host_bytes() const;
 };
 
-std::vector<expr::NodePtr> roots_of(const std::vector<plan::Output>& outputs);
 /// See `expr::with_seeds`.
 std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds);
 

@@ -62,7 +62,7 @@ Array borrow(const Loan& loan) {
   if (!loan.strides.empty() && loan.strides.size() != loan.shape.size())
     fail<ProgramError>("the strides {} do not go with the shape {}", to_string(loan.strides),
                        to_string(loan.shape));
-  const auto bytes = element_count(loan.shape) * width(loan.dtype);
+  const auto bytes = byte_count(loan.shape, loan.dtype);
   if (bytes > 0 && loan.data == nullptr) throw ProgramError("the memory's address is null");
   if (bytes > 0 && !loan.strides.empty() && loan.strides != pitches(loan.shape))
     return wrap(strided_input(loan));
@@ -72,7 +72,7 @@ Array borrow(const Loan& loan) {
 
 Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
   expr::check_shape(shape);
-  if (std::ssize(bytes) != element_count(shape) * width(dtype)) {
+  if (std::ssize(bytes) != byte_count(shape, dtype)) {
     fail<ProgramError>("{} bytes are not an array of {} {}", bytes.size(), to_string(dtype),
                        to_string(shape));
   }

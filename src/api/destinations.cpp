@@ -32,28 +32,10 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
 bool gains_by_mapping(const storage::hdf5::OutputDataset& dataset) {
   const auto& least = dataset.shards.empty() ? dataset.shape : dataset.shards.back().extent;
   return dataset.chunks.empty() && dataset.shards.size() < 8 &&
-         element_count(least) * width(dataset.dtype) >= storage::hdf5::large_dataset_bytes;
+         byte_count(least, dataset.dtype) >= storage::hdf5::large_dataset_bytes;
 }
 
 }  // namespace
-
-Output::Output(Array array, fs::path file, std::string dataset, SaveOptions options)
-    : array_(std::move(array)),
-      file_(std::move(file)),
-      dataset_(std::move(dataset)),
-      options_(std::move(options)) {}
-
-Output::Output(Array array, std::span<std::byte> memory)
-    : array_(std::move(array)), memory_(memory) {}
-
-Output Output::on_gpu(Array array, void* data, std::size_t bytes) {
-  Output output(std::move(array), {static_cast<std::byte*>(data), bytes});
-  output.on_gpu_ = true;
-  return output;
-}
-
-Output::Output(Array array, Sink& sink, fs::path scratch)
-    : array_(std::move(array)), file_(std::move(scratch)), sink_(&sink) {}
 
 std::unique_ptr<storage::Claim> claim_file(const fs::path& file, const RunOptions& options) {
   bool waited = false;
@@ -82,11 +64,11 @@ Destinations::Destinations(const std::vector<Output>& outputs) {
 }
 
 void Destinations::add_memory(const expr::NodePtr& node, std::span<std::byte> bytes, bool on_gpu) {
-  if (std::ssize(bytes) != element_count(node->shape) * width(node->dtype) ||
+  if (std::ssize(bytes) != byte_count(node->shape, node->dtype) ||
       reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(node->dtype)) != 0) {
     fail<ProgramError>("an array of {} {} needs {} aligned bytes, and was given {}",
                        to_string(node->dtype), to_string(node->shape),
-                       element_count(node->shape) * width(node->dtype), bytes.size());
+                       byte_count(node->shape, node->dtype), bytes.size());
   }
   if (on_gpu && !bytes.empty()) {
     const auto lent = cuda::lent(bytes, node->dtype, node->shape, {});

@@ -11,7 +11,6 @@
 #include "cuda/device.hpp"
 #include "exec/execution.hpp"
 #include "plan/explain.hpp"
-#include "plan/footprint.hpp"
 
 namespace headrace {
 namespace {
@@ -24,12 +23,6 @@ void add_up_bytes(exec::Team& team, Report& report) {
     report.bytes_written += bytes[1];
   }
   report.ranks = team.size();
-}
-
-std::string memory_text(const plan::Budget& memory, const plan::Machine& machine) {
-  const auto host = format_bytes(memory.host) + " on the host";
-  return machine.staged ? fmt::format("{}, {} on the device", host, format_bytes(memory.device))
-                        : host;
 }
 
 }  // namespace
@@ -68,30 +61,15 @@ class Engine::State {
     const auto placement = place(destinations, request);
     const auto& [pools, machine, plan, head_start, reason] = placement;
     const auto estimates = backends_.estimates_text(request, plan);
-    auto text =
-        fmt::format("device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n",
-                    pools->device().name(), reason, estimates, memory_text(machine.budget, machine),
-                    memory_text({plan.buffers.host + plan.intermediates.host,
-                                 plan.buffers.device + plan.intermediates.device},
-                                machine));
+    auto text = fmt::format(
+        "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", pools->device().name(),
+        reason, estimates, memory_text(machine.budget, machine), memory_text(plan.peak(), machine));
     for (const auto& warning : warnings_of(plan, destinations))
       text += fmt::format("warning   {}\n", warning);
-    for (std::size_t i = 0; i < plan.passes.size(); ++i) {
-      const auto& pass = plan.passes[i];
-      text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
-                          to_string(pass.domain), format_bytes(plan::moved_bytes(pass)));
-      text += plan::explain(pass.division);
-      if (!pass.stages.empty()) text += plan::explain(plan, pass.sweep);
-      int stage = 0;
-      for (const auto* part : pass.parts()) {
-        if (!pass.stages.empty()) text += fmt::format(" stage {}\n", ++stage);
-        text += fmt::format(
-            "{}  launch  {}\n", plan::explain(plan, *part),
-            pools->device().prepare(part->kernel)->describe(part->tiles.largest_cell()));
-      }
-      text += fmt::format("  buffers {}\n", memory_text(plan::footprint(pass, machine), machine));
-    }
-    return text;
+    auto& device = pools->device();
+    return text + plan::explain(plan, machine, [&](const plan::Pass& part) {
+             return device.prepare(part.kernel)->describe(part.tiles.largest_cell());
+           });
   }
 
  private:

@@ -17,14 +17,14 @@ class StretchSink final : public Sink {
       : inner_(std::move(inner)), shape_(std::move(shape)), stretch_(std::move(stretch)) {}
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override {
+                     std::span<std::byte> spare) override {
     const std::size_t cut = std::ranges::mismatch(shape_, stretch_.extent).in1 - shape_.begin();
     const auto axis = plan::same_axis(shape_, cut, space);
     auto inner_space = space;
     auto inner_box = box;
     inner_space[axis] = stretch_.extent[cut];
     inner_box.start[axis] -= stretch_.start[cut];
-    return inner_->write(inner_space, inner_box, from, scratch);
+    return inner_->write(inner_space, inner_box, from, spare);
   }
 
  private:
@@ -78,8 +78,8 @@ void JointOutputs::finish() {
     if (entry.shard) entry.shard->finish(entry.synced);
     if (entry.of_file == nullptr || entry.memory.empty()) continue;
     const auto& shape = entry.dataset.shape;
-    std::vector<std::byte> scratch(entry.dataset.layout(entry.file).scratch_bytes);
-    entry.of_file->write(shape, Box::whole(shape), entry.memory.data(), scratch);
+    std::vector<std::byte> spare(entry.dataset.layout(entry.file).spare_bytes);
+    entry.of_file->write(shape, Box::whole(shape), entry.memory.data(), spare);
   }
   meet(team_);
 }

@@ -2,7 +2,7 @@
 
 #include "api/access.hpp"
 #include "api/lookahead.hpp"
-#include "expr/factors.hpp"
+#include "expr/decompositions.hpp"
 #include "expr/matrices.hpp"
 #include "expr/products.hpp"
 

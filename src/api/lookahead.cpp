@@ -29,7 +29,7 @@ struct Holder {
 };
 
 Holder holder_for(const expr::NodePtr& node, std::filesystem::path folder) {
-  const auto bytes = element_count(node->shape) * width(node->dtype);
+  const auto bytes = byte_count(node->shape, node->dtype);
   expr::Node held{.operation = {},
                   .dtype = node->dtype,
                   .shape = node->shape,
@@ -44,7 +44,7 @@ Holder holder_for(const expr::NodePtr& node, std::filesystem::path folder) {
   const auto file =
       std::make_shared<storage::ScratchArray>(folder, Layout{.dtype = node->dtype,
                                                              .shape = node->shape,
-                                                             .scratch_bytes = 64 * KiB,
+                                                             .spare_bytes = 64 * KiB,
                                                              .label = "what was computed ahead"});
   held.operation = expr::Input{file};
   return {file, expr::make(held)};

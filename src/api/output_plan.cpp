@@ -6,7 +6,7 @@
 #include <headrace/inspect.hpp>
 
 #include "core/errors.hpp"
-#include "plan/planner.hpp"
+#include "plan/chunking.hpp"
 #include "storage/shard_folders.hpp"
 
 namespace headrace {
@@ -41,9 +41,9 @@ Shape checked_chunks(Shape chunks, const expr::Node& node, std::string_view path
   }
   for (std::size_t axis = 0; axis < chunks.size(); ++axis)
     chunks[axis] = chunks[axis] == -1 ? node.shape[axis] : std::min(chunks[axis], node.shape[axis]);
-  if (element_count(chunks) * width(node.dtype) > most_chunk_bytes) {
+  if (byte_count(chunks, node.dtype) > most_chunk_bytes) {
     fail<ProgramError>("a chunk of {} would take {}, and may take at most {}", to_string(chunks),
-                       format_bytes(element_count(chunks) * width(node.dtype)),
+                       format_bytes(byte_count(chunks, node.dtype)),
                        format_bytes(most_chunk_bytes));
   }
   return chunks;
@@ -136,7 +136,7 @@ std::vector<StoredPtr> stored_inputs(const std::vector<expr::NodePtr>& roots) {
 PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
                            const SaveOptions& options) {
   storage::hdf5::OutputDataset dataset{storage::hdf5::normal_path(path), node->dtype, node->shape};
-  auto pipeline = storage::Pipeline::for_output(options.compress, node->dtype);
+  auto pipeline = storage::FilterChain::for_output(options.compress, node->dtype);
   auto chunks =
       options.chunks.empty() ? Shape() : checked_chunks(options.chunks, *node, dataset.path);
   if ((!pipeline.filters().empty() || !chunks.empty()) && !node->shape.empty() &&

@@ -100,18 +100,17 @@ double write_rate(const fs::path& folder, std::int64_t bytes, int files) {
   });
 }
 
-double codec_rate(const storage::Pipeline& pipeline, Way way, storage::Bytes chunk,
+double codec_rate(const storage::FilterChain& pipeline, Way way, storage::Bytes chunk,
                   std::int64_t bytes, int threads) {
-  const auto scratch_bytes =
-      round_up(2 * storage::Pipeline::room_bytes(std::ssize(chunk)), 4 * KiB);
-  std::vector<std::byte> room(scratch_bytes);
+  const auto spare_bytes =
+      round_up(2 * storage::FilterChain::room_bytes(std::ssize(chunk)), 4 * KiB);
+  std::vector<std::byte> room(spare_bytes);
   const auto stored = pipeline.encode(chunk, room);
   const auto steps = ceil_div(bytes, std::ssize(chunk));
   return best_rate([&] {
     return static_cast<double>(steps * std::ssize(chunk)) /
-           shared_out(steps, threads, scratch_bytes, [&](auto /*step*/, auto scratch) {
-             way == Way::in ? pipeline.decode(stored, 0, scratch, {})
-                            : pipeline.encode(chunk, scratch);
+           shared_out(steps, threads, spare_bytes, [&](auto /*step*/, auto spare) {
+             way == Way::in ? pipeline.decode(stored, 0, spare, {}) : pipeline.encode(chunk, spare);
            });
   });
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/device.hpp"
-#include "storage/codecs/pipeline.hpp"
+#include "storage/codecs/filter_chain.hpp"
 
 namespace headrace::measure {
 
@@ -20,7 +20,7 @@ double write_rate(const std::filesystem::path& folder, std::int64_t bytes, int f
 enum class Way : std::uint8_t { in, out };
 
 /// Of decoding (in) or encoding one chunk over and over, until `bytes` are done.
-double codec_rate(const storage::Pipeline& pipeline, Way way, storage::Bytes chunk,
+double codec_rate(const storage::FilterChain& pipeline, Way way, storage::Bytes chunk,
                   std::int64_t bytes, int threads);
 
 /// Of copies from pinned memory into the device, or out of it.

@@ -132,7 +132,7 @@ void Throughputs::measure_codecs() {
                           std::tuple(std::string("zstd:3"), temperatures(), few),
                           std::tuple(std::string(gpu_codec), photon_counts(), bytes_)};
   for (const auto& [codec, values, bytes] : codecs) {
-    const auto pipeline = storage::Pipeline::for_output(codec, values.dtype);
+    const auto pipeline = storage::FilterChain::for_output(codec, values.dtype);
     const auto bare = [&, &chunk = values.bytes, total = bytes](Way way) {
       return [&, way, total] { return codec_rate(pipeline, way, chunk, total, threads_); };
     };

@@ -58,7 +58,7 @@ std::vector<Box> Grid::cells_in(const Box& box) const {
   return result;
 }
 
-Shape leading_block(const Shape& shape, std::int64_t elements) {
+Shape leading_box(const Shape& shape, std::int64_t elements) {
   Shape block(shape.size());
   for (auto axis = shape.size(); axis-- > 0;) {
     block[axis] = std::max<std::int64_t>(1, std::min(elements, shape[axis]));

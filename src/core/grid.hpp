@@ -50,6 +50,6 @@ struct Grid {
 };
 
 /// The largest box of at most `elements` elements, or one element, that is contiguous in `shape`.
-Shape leading_block(const Shape& shape, std::int64_t elements);
+Shape leading_box(const Shape& shape, std::int64_t elements);
 
 }  // namespace headrace

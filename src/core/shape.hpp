@@ -58,4 +58,8 @@ Box restrict_to(Box box, AxisSet axes);
 /// It has an extent of 0 if they do not meet.
 Box intersection(Box a, const Box& b);
 
+inline std::int64_t byte_count(const Shape& shape, DType dtype) {
+  return element_count(shape) * width(dtype);
+}
+
 }  // namespace headrace

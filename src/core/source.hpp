@@ -24,7 +24,7 @@ struct Layout {
   Shape chunks{};  ///< Empty if the array is in one piece.
   /// What it costs to decode or encode a byte. If not 0, chunks can only be handled whole.
   double codec_ns_per_byte = 0;
-  std::int64_t scratch_bytes = 0;  ///< What one call of `read` or `write` needs.
+  std::int64_t spare_bytes = 0;  ///< What one call of `read` or `write` needs.
   /// If not 0, a write of less than this costs nearly as much as one of this size.
   std::int64_t page_bytes = 0;
   bool in_memory = false;
@@ -51,7 +51,7 @@ class Source {
   virtual std::span<const std::byte> memory() const { return {}; }
   /// Fills the region's places in `to`, and no others, in this machine's byte order. Returns how
   /// many stored bytes that read.
-  virtual std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  virtual std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                             Route route) const = 0;
   /// Puts the region's chunks in a parcel of the layout's coding, and returns how many stored bytes
   /// that read. Nothing if only `read` will do, which is also the one to report damage.
@@ -78,7 +78,7 @@ class Sink {
   /// Writes a box of the array, regarded as having the shape `space`, and returns how many bytes
   /// that stored. A chunked array takes only its own shape, and only whole chunks.
   virtual std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                             std::span<std::byte> scratch) = 0;
+                             std::span<std::byte> spare) = 0;
 };
 
 }  // namespace headrace

@@ -109,10 +109,10 @@ Progression hull(const Progression& a, const Progression& b) {
   return {start, step, (last - start) / step + 1};
 }
 
-View::View(const Shape& domain) : stages_{{domain, identity_selection(domain), domain}} {}
+View::View(const Shape& domain) : layers_{{domain, identity_selection(domain), domain}} {}
 
 View View::select(const Selection& selection, const Shape& inner) const {
-  const auto& before = stages_.back().selection;
+  const auto& before = layers_.back().selection;
   Selection merged = selection;
   for (auto& map : merged) {
     if (map.step == 0) continue;
@@ -121,31 +121,31 @@ View View::select(const Selection& selection, const Shape& inner) const {
   }
   View result = *this;
   if (std::ranges::all_of(merged, [](const AxisMap& map) { return map.step == 0; })) {
-    result.stages_.resize(1);  // One element, whatever lies between.
+    result.layers_.resize(1);  // One element, whatever lies between.
   }
-  result.stages_.back().selection = std::move(merged);
-  result.stages_.back().inner = inner;
+  result.layers_.back().selection = std::move(merged);
+  result.layers_.back().inner = inner;
   return result;
 }
 
 View View::reshape(const Shape& inner) const {
-  const auto& last = stages_.back();
+  const auto& last = layers_.back();
   if (without_units(last.inner) == without_units(inner)) {
     return select(match_axes(last.inner, inner), inner);
   }
   View result = *this;
-  if (stages_.size() > 1 && last.outer == last.inner &&
+  if (layers_.size() > 1 && last.outer == last.inner &&
       last.selection == identity_selection(last.inner)) {
-    result.stages_.pop_back();
+    result.layers_.pop_back();
     return result.reshape(inner);
   }
-  result.stages_.push_back({inner, identity_selection(inner), inner});
+  result.layers_.push_back({inner, identity_selection(inner), inner});
   return result;
 }
 
 AxisSet View::varying() const {
   AxisSet axes;
-  for (const auto& map : stages_.front().selection) {
+  for (const auto& map : layers_.front().selection) {
     if (map.step != 0) axes.set(map.from);
   }
   return axes;
@@ -159,30 +159,30 @@ Region View::region(const Box& box) const {
 }
 
 void View::map(const Part& whole, std::vector<Part>& out) const {
-  if (stages_.size() == 1) return out.push_back(select_part(whole, stages_[0].selection));
-  std::vector<Part> parts{select_part(whole, stages_.front().selection)};
-  for (std::size_t i = 1; i < stages_.size(); ++i) {
+  if (layers_.size() == 1) return out.push_back(select_part(whole, layers_[0].selection));
+  std::vector<Part> parts{select_part(whole, layers_.front().selection)};
+  for (std::size_t i = 1; i < layers_.size(); ++i) {
     std::vector<Part> reshaped;
     for (const auto& part : parts) {
-      reshape_part(part, stages_[i - 1].inner, stages_[i].outer, reshaped);
+      reshape_part(part, layers_[i - 1].inner, layers_[i].outer, reshaped);
     }
-    for (auto& part : reshaped) part = select_part(part, stages_[i].selection);
+    for (auto& part : reshaped) part = select_part(part, layers_[i].selection);
     parts = std::move(reshaped);
   }
   std::ranges::move(parts, std::back_inserter(out));
 }
 
 std::optional<Linear> View::linear() const {
-  Linear result{0, pitches(stages_.back().inner)};
-  for (auto i = stages_.size(); i-- > 0;) {
-    const auto& stage = stages_[i];
-    Shape strides(stage.outer.size());
-    for (std::size_t axis = 0; axis < stage.selection.size(); ++axis) {
-      const auto& map = stage.selection[axis];
+  Linear result{0, pitches(layers_.back().inner)};
+  for (auto i = layers_.size(); i-- > 0;) {
+    const auto& layer = layers_[i];
+    Shape strides(layer.outer.size());
+    for (std::size_t axis = 0; axis < layer.selection.size(); ++axis) {
+      const auto& map = layer.selection[axis];
       result.offset += map.start * result.strides[axis];
       if (map.step != 0) strides[map.from] = map.step * result.strides[axis];
     }
-    auto reshaped = i == 0 ? strides : reshape_strides(stage.outer, strides, stages_[i - 1].inner);
+    auto reshaped = i == 0 ? strides : reshape_strides(layer.outer, strides, layers_[i - 1].inner);
     if (!reshaped) return std::nullopt;
     result.strides = std::move(*reshaped);
   }
@@ -190,27 +190,27 @@ std::optional<Linear> View::linear() const {
 }
 
 std::vector<Cuts> View::chunk_cuts(const Shape& chunks) const {
-  auto cuts = Grid::regular(stages_.back().inner, chunks).cuts;
-  for (auto i = stages_.size(); i-- > 0;) {
-    const auto& stage = stages_[i];
-    std::vector<Cuts> outer(stage.outer.size());
-    for (std::size_t axis = 0; axis < stage.selection.size(); ++axis) {
-      const auto& map = stage.selection[axis];
+  auto cuts = Grid::regular(layers_.back().inner, chunks).cuts;
+  for (auto i = layers_.size(); i-- > 0;) {
+    const auto& layer = layers_[i];
+    std::vector<Cuts> outer(layer.outer.size());
+    for (std::size_t axis = 0; axis < layer.selection.size(); ++axis) {
+      const auto& map = layer.selection[axis];
       const auto period = cuts[axis].period;
       if (map.step == 0 || std::abs(map.step) >= period) continue;
       const auto phase = map.start % period;
       outer[map.from] = {period, map.step > 0 ? phase : period - 1 - phase, std::abs(map.step)};
     }
-    cuts = i == 0 ? outer : reshape_cuts(stage.outer, outer, stages_[i - 1].inner);
+    cuts = i == 0 ? outer : reshape_cuts(layer.outer, outer, layers_[i - 1].inner);
   }
   return cuts;
 }
 
 std::vector<Progression> View::footprint() const {
-  const auto& stage = stages_.back();
+  const auto& layer = layers_.back();
   std::vector<Progression> result;
-  for (const auto& map : stage.selection) {
-    const auto count = map.step == 0 ? 1 : stage.outer[map.from];
+  for (const auto& map : layer.selection) {
+    const auto count = map.step == 0 ? 1 : layer.outer[map.from];
     result.push_back({std::min(map.start, map.start + (count - 1) * map.step),
                       std::max<std::int64_t>(1, std::abs(map.step)), count});
   }
@@ -219,12 +219,12 @@ std::vector<Progression> View::footprint() const {
 
 View View::narrowed(const std::vector<Progression>& kept) const {
   View result = *this;
-  auto& stage = result.stages_.back();
+  auto& layer = result.layers_.back();
   for (std::size_t axis = 0; axis < kept.size(); ++axis) {
-    auto& map = stage.selection[axis];
+    auto& map = layer.selection[axis];
     map.start = (map.start - kept[axis].start) / kept[axis].step;
     map.step /= kept[axis].step;
-    stage.inner[axis] = kept[axis].count;
+    layer.inner[axis] = kept[axis].count;
   }
   return result;
 }

@@ -56,7 +56,7 @@ class View {
   View select(const Selection& selection, const Shape& inner) const;
   View reshape(const Shape& inner) const;
 
-  const Shape& domain() const { return stages_.front().outer; }
+  const Shape& domain() const { return layers_.front().outer; }
   /// The axes of the domain on which the element depends. It is broadcast along the others.
   AxisSet varying() const;
 
@@ -67,7 +67,7 @@ class View {
   void map(const Part& part, std::vector<Part>& out) const;
   /// Null if it regroups elements.
   const Selection* selection() const {
-    return stages_.size() == 1 ? &stages_[0].selection : nullptr;
+    return layers_.size() == 1 ? &layers_[0].selection : nullptr;
   }
   /// The flat index into the array, if that is linear in the domain's indices.
   std::optional<Linear> linear() const;
@@ -84,16 +84,16 @@ class View {
   auto operator<=>(const View&) const = default;
 
  private:
-  /// The outer shape of each later stage is a reshape of the inner shape of the one before.
-  struct Stage {
+  /// The outer shape of each later layer is a reshape of the inner shape of the one before.
+  struct Layer {
     Shape outer;
     Selection selection;
     Shape inner;
 
-    auto operator<=>(const Stage&) const = default;
+    auto operator<=>(const Layer&) const = default;
   };
 
-  std::vector<Stage> stages_;
+  std::vector<Layer> layers_;
 };
 
 }  // namespace headrace

@@ -20,7 +20,7 @@ using Code = plan::Instruction::Code;
 constexpr std::int64_t l1_bytes = 32 * KiB;
 
 /// Rows of the last two axes of a tile, at one position of the others.
-struct Block {
+struct Strip {
   const exec::Launch& launch;
   Shape position;  ///< Of its first element in the tile.
   std::int64_t rows = 1;
@@ -55,7 +55,7 @@ struct Step {
   std::int64_t item_bytes = 0;
   MapLoop loop = nullptr;
   UserLoop user_loop = nullptr;
-  std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a block.
+  std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a strip.
   std::vector<std::size_t> writes{};
   std::vector<Folding> folds{};
 };
@@ -90,7 +90,7 @@ class Interpreter final : public Executable {
     assign_registers();
     const auto fitting =
         static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / register_bytes_));
-    block_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
+    strip_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
                       round_up(element_count(kernel.domain), 64));
   }
 
@@ -104,14 +104,14 @@ class Interpreter final : public Executable {
     }
   }
 
-  std::int64_t workspace_bytes() const override { return register_bytes_ * block_; }
+  std::int64_t workspace_bytes() const override { return register_bytes_ * strip_; }
 
   std::string describe(const Shape& /*tile*/) const override {
-    return fmt::format("{} loops over blocks of {} elements", target_.name, block_);
+    return fmt::format("{} loops over strips of {} elements", target_.name, strip_);
   }
 
   void run(const exec::Launch& launch) const override {
-    // An operand whose neighbours lie along another axis than the last is transposed in blocks that
+    // An operand whose neighbours lie along another axis than the last is transposed in strips that
     // have that axis as their rows.
     const auto rank = launch.extent.size();
     for (const auto& argument : launch.arguments) {
@@ -122,9 +122,9 @@ class Interpreter final : public Executable {
       auto turned = launch;
       std::swap(turned.extent[axis], turned.extent[rank - 2]);
       for (auto& each : turned.arguments) std::swap(each.strides[axis], each.strides[rank - 2]);
-      return run(turned, block_ / std::min<std::int64_t>(launch.extent[axis], 32));
+      return run(turned, strip_ / std::min<std::int64_t>(launch.extent[axis], 32));
     }
-    run(launch, block_);
+    run(launch, strip_);
   }
 
  private:
@@ -136,22 +136,22 @@ class Interpreter final : public Executable {
     const auto last = extent.size() - 1;
     const auto all_rows = last > 0 ? extent[last - 1] : 1;
     const auto columns = std::min(most_columns, extent[last]);
-    const auto rows = std::min(block_ / columns, all_rows);
+    const auto rows = std::min(strip_ / columns, all_rows);
 
     std::vector<const std::byte*> values(steps_.size());
-    Block block{launch, Shape(extent.size()), rows, columns};
+    Strip strip{launch, Shape(extent.size()), rows, columns};
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       if (steps_[i].instruction.uniform)
-        values[i] = compute(steps_[i], block, values, home(steps_[i], launch));
+        values[i] = compute(steps_[i], strip, values, home(steps_[i], launch));
     }
     // Columns go outermost, so that states and broadcast operands stay in cache down the rows.
     for (std::int64_t column = 0; column < extent[last]; column += columns) {
-      block.position[last] = column;
-      block.columns = std::min(columns, extent[last] - column);
+      strip.position[last] = column;
+      strip.columns = std::min(columns, extent[last] - column);
       do {
-        block.rows = last > 0 ? std::min(rows, all_rows - block.position[last - 1]) : 1;
-        run_block(block, values);
-      } while (next_rows(block));
+        strip.rows = last > 0 ? std::min(rows, all_rows - strip.position[last - 1]) : 1;
+        run_strip(strip, values);
+      } while (next_rows(strip));
     }
   }
 
@@ -180,110 +180,110 @@ class Interpreter final : public Executable {
   }
 
   std::byte* home(const Step& step, const exec::Launch& launch) const {
-    return launch.workspace + step.home * block_;
+    return launch.workspace + step.home * strip_;
   }
 
-  static bool next_rows(Block& block) {
-    auto step = block.rows;
-    for (auto axis = block.position.size() - 1; axis-- > 0; step = 1) {
-      if ((block.position[axis] += step) < block.launch.extent[axis]) return true;
-      block.position[axis] = 0;
+  static bool next_rows(Strip& strip) {
+    auto step = strip.rows;
+    for (auto axis = strip.position.size() - 1; axis-- > 0; step = 1) {
+      if ((strip.position[axis] += step) < strip.launch.extent[axis]) return true;
+      strip.position[axis] = 0;
     }
     return false;
   }
 
   /// Returns where the value is: in `out`, or for adjacent elements of an operand, where they were.
-  const std::byte* compute(const Step& step, const Block& block,
+  const std::byte* compute(const Step& step, const Strip& strip,
                            const std::vector<const std::byte*>& values, std::byte* out) const {
     const auto& instruction = step.instruction;
     const auto gather = [&](const std::byte* from, const Walk& walk) {
       const std::array<Stride, 2> loops{
-          {{block.rows, walk.down, block.columns}, {block.columns, walk.across, 1}}};
+          {{strip.rows, walk.down, strip.columns}, {strip.columns, walk.across, 1}}};
       copy_strided(from, out, loops, step.item_bytes);
     };
     if (instruction.code == Code::constant) {
       gather(instruction.constant.data(), {});
     } else if (instruction.code == Code::index) {
-      target_.index(out, block.rows, block.columns, block.walk(instruction.operand));
+      target_.index(out, strip.rows, strip.columns, strip.walk(instruction.operand));
     } else if (instruction.code == Code::load) {
-      const auto walk = block.walk(instruction.operand);
-      const auto* from = block.address(instruction.operand, walk, step.item_bytes);
-      if (block.is_adjacent(walk)) return from;
+      const auto walk = strip.walk(instruction.operand);
+      const auto* from = strip.address(instruction.operand, walk, step.item_bytes);
+      if (strip.is_adjacent(walk)) return from;
       gather(from, walk);
     } else if (instruction.code == Code::gather) {
-      const auto walk = block.walk(instruction.operand);
+      const auto walk = strip.walk(instruction.operand);
       target_.crossing->gather(step.item_bytes)(
-          out, block.launch.arguments[instruction.operand].data, values[instruction.arguments[0]],
-          block.rows, block.columns, walk, block.launch.arguments[instruction.operand].across);
+          out, strip.launch.arguments[instruction.operand].data, values[instruction.arguments[0]],
+          strip.rows, strip.columns, walk, strip.launch.arguments[instruction.operand].across);
     } else if (instruction.code > Code::gather) {
-      const auto& table = block.launch.arguments[instruction.operand];
+      const auto& table = strip.launch.arguments[instruction.operand];
       const auto key_bytes = steps_[instruction.arguments[0]].item_bytes;
       target_.crossing->search(key_bytes)(out, table.data, table.across,
-                                          values[instruction.arguments[0]], block.count(),
+                                          values[instruction.arguments[0]], strip.count(),
                                           instruction.code == Code::search_right);
     } else if (step.user_loop != nullptr || instruction.compiled() != nullptr) {
       std::vector<const std::byte*> arguments(instruction.arguments.size());
       std::ranges::transform(instruction.arguments, arguments.begin(),
                              [&](std::size_t i) { return values[i]; });
-      step.user_loop != nullptr ? step.user_loop(out, arguments.data(), block.count())
-                                : instruction.compiled()->cpu({arguments, out, block.count()});
+      step.user_loop != nullptr ? step.user_loop(out, arguments.data(), strip.count())
+                                : instruction.compiled()->cpu({arguments, out, strip.count()});
     } else {
       const auto& arguments = instruction.arguments;
       step.loop(out, values[arguments.front()], values[arguments[arguments.size() / 2]],
-                values[arguments.back()], block.count());
+                values[arguments.back()], strip.count());
     }
     return out;
   }
 
-  void run_block(const Block& block, std::vector<const std::byte*>& values) const {
+  void run_strip(const Strip& strip, std::vector<const std::byte*>& values) const {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const auto& step = steps_[i];
       if (!step.instruction.uniform) {
         // A result is computed straight into its output, if the elements there are adjacent.
-        auto* out = home(step, block.launch);
+        auto* out = home(step, strip.launch);
         if (!step.writes.empty()) {
-          const auto walk = block.walk(step.writes[0]);
-          if (block.is_adjacent(walk)) out = block.address(step.writes[0], walk, step.item_bytes);
+          const auto walk = strip.walk(step.writes[0]);
+          if (strip.is_adjacent(walk)) out = strip.address(step.writes[0], walk, step.item_bytes);
         }
-        values[i] = compute(step, block, values, out);
+        values[i] = compute(step, strip, values, out);
       }
       for (const auto operand : step.writes) {
-        const auto walk = block.walk(operand);
-        auto* to = block.address(operand, walk, step.item_bytes);
+        const auto walk = strip.walk(operand);
+        auto* to = strip.address(operand, walk, step.item_bytes);
         const std::array<Stride, 2> loops{
-            {{block.rows, block.columns, walk.down}, {block.columns, 1, walk.across}}};
+            {{strip.rows, strip.columns, walk.down}, {strip.columns, 1, walk.across}}};
         if (to != values[i]) copy_strided(values[i], to, loops, step.item_bytes);
       }
-      for (const auto& folding : step.folds) fold(folding, block, values);
+      for (const auto& folding : step.folds) fold(folding, strip, values);
     }
   }
 
-  void fold(const Folding& folding, const Block& block,
+  void fold(const Folding& folding, const Strip& strip,
             const std::vector<const std::byte*>& values) const {
     const auto& [fold, loop, reducer] = folding;
-    const auto& states = block.launch.arguments[fold.operand];
-    auto walk = block.walk(fold.operand);
+    const auto& states = strip.launch.arguments[fold.operand];
+    auto walk = strip.walk(fold.operand);
     if (fold.label) {
       const auto* labels = reinterpret_cast<const std::int64_t*>(values[*fold.label]);
-      // One label for the whole block, as for a part of a frame, leaves an ordinary reduction.
-      if (std::memcmp(labels, labels + 1, (block.count() - 1) * sizeof *labels) != 0) {
-        auto* places = reinterpret_cast<std::int64_t*>(block.launch.workspace);
-        target_.crossing->place(places, labels, block.rows, block.columns, walk, states.across,
+      // One label for the whole strip, as for a part of a frame, leaves an ordinary reduction.
+      if (std::memcmp(labels, labels + 1, (strip.count() - 1) * sizeof *labels) != 0) {
+        auto* places = reinterpret_cast<std::int64_t*>(strip.launch.workspace);
+        target_.crossing->place(places, labels, strip.rows, strip.columns, walk, states.across,
                                 fold.groups);
-        return reducer.scatter(states.data, places, values[fold.value], block.count());
+        return reducer.scatter(states.data, places, values[fold.value], strip.count());
       }
       if (labels[0] < 0 || labels[0] >= fold.groups) return;
       walk.first += labels[0] * states.across;
     }
-    loop(states.data, values[fold.value], block.rows, block.columns, walk,
-         fold.position ? block.walk(*fold.position) : Walk{});
+    loop(states.data, values[fold.value], strip.rows, strip.columns, walk,
+         fold.position ? strip.walk(*fold.position) : Walk{});
   }
 
   const Target& target_;
   std::vector<Step> steps_;
   std::vector<std::pair<std::size_t, ops::Reducer>> resets_;
   std::int64_t register_bytes_ = 0;  ///< Of all registers, for one element.
-  std::int64_t block_ = 0;
+  std::int64_t strip_ = 0;
 };
 
 }  // namespace

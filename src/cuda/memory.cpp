@@ -28,7 +28,7 @@ class LentArray final : public Lent {
       : memory_(memory),
         layout_{.dtype = dtype,
                 .shape = std::move(shape),
-                .scratch_bytes = storage::gather_bytes,
+                .spare_bytes = storage::gather_bytes,
                 .gpu = ordinal_of(memory),
                 .label = "a GPU's memory"},
         owner_(std::move(owner)),

@@ -65,22 +65,21 @@ std::int64_t reads_of(const plan::Plan& plan, const plan::Pass& pass, const plan
   });
 }
 
-bool fits_in_memory(const plan::Pass& pass, const plan::Stream& stream) {
-  return static_cast<double>(plan::whole_bytes(pass, *stream.operand)) *
-             stream.layout->stored_share <=
+bool fits_in_memory(const plan::Pass& pass, const plan::Flow& flow) {
+  return static_cast<double>(plan::whole_bytes(pass, *flow.operand)) * flow.layout->stored_share <=
          static_cast<double>(free_host_bytes());
 }
 
 /// Returns whether any of the pass's inputs is cold.
 bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
   bool any = false;
-  for (const auto& stream : plan::streams_of(pass, plan.stores)) {
-    auto& operand = pass.operands[stream.operand - pass.operands.data()];
-    const auto route = cold_route(plan, pass, stream);
+  for (const auto& flow : plan::flows_of(pass, plan.stores)) {
+    auto& operand = pass.operands[flow.operand - pass.operands.data()];
+    const auto route = cold_route(plan, pass, flow);
     if (!route) continue;
     any = true;
     const Probe probe(*plan.stores[operand.stores[0]].source(), operand.view.value());
-    if (route == Route::direct && !(fits_in_memory(pass, stream) && probe.was_read_lately()))
+    if (route == Route::direct && !(fits_in_memory(pass, flow) && probe.was_read_lately()))
       operand.route = Route::direct;
   }
   return any;
@@ -90,9 +89,9 @@ bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
 std::int64_t direct_read_bytes(const plan::Plan& plan, const plan::Pass& pass) {
   const auto cell = (plan.staged ? pass.pieces : pass.tiles).largest_cell();
   std::int64_t bytes = 0;
-  for (const auto& stream : plan::streams_of(pass, plan.stores)) {
-    const auto& operand = *stream.operand;
-    if (operand.route == Route::direct && !stream.decodes())
+  for (const auto& flow : plan::flows_of(pass, plan.stores)) {
+    const auto& operand = *flow.operand;
+    if (operand.route == Route::direct && !flow.decodes())
       bytes =
           std::max(bytes, element_count(restrict_to(cell, operand.varying)) * operand.item_bytes);
   }
@@ -159,17 +158,17 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
 
 // The cache is worth its cost for data that will be read again while it is there.
 std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
-                                const plan::Stream& stream) {
-  const auto& operand = *stream.operand;
+                                const plan::Flow& flow) {
+  const auto& operand = *flow.operand;
   const auto* source = plan.stores[operand.stores[0]].source();
   if (source == nullptr || plan::whole_bytes(pass, operand) < least_cold_bytes ||
       !Probe(*source, operand.view.value()).is_cold())
     return std::nullopt;
-  if (reads_of(plan, pass, operand) > 1 || plan::repetition(stream, pass.pieces) > 1.5)
+  if (reads_of(plan, pass, operand) > 1 || plan::repetition(flow, pass.pieces) > 1.5)
     return Route::cached;
   const auto passes = std::ranges::count_if(
       plan.passes, [&](const plan::Pass& each) { return reads_of(plan, each, operand) > 0; });
-  return passes > 1 && fits_in_memory(pass, stream) ? Route::cached : Route::direct;
+  return passes > 1 && fits_in_memory(pass, flow) ? Route::cached : Route::direct;
 }
 
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, Liberties liberties) {

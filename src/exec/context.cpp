@@ -37,7 +37,7 @@ Argument packed(std::byte* data, const Box& held, const Box& tile, const plan::O
   return argument;
 }
 
-const char* stage_of(Route route) { return route == Route::direct ? "direct read" : "read"; }
+const char* span_name(Route route) { return route == Route::direct ? "direct read" : "read"; }
 
 }  // namespace
 
@@ -65,18 +65,18 @@ void PassContext::read(const Worker& worker, std::size_t operand, const Box& box
                        std::byte* to) const {
   monitor.check_stop();
   const auto& described = pass.operands[operand];
-  const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
+  const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
   const auto& source = stores.source(described.stores[0]);
   const auto region = region_of(described, box);
   const auto early = head_start != nullptr ? head_start->copy(source, region, to) : std::nullopt;
-  monitor.bytes_read += early ? *early : source.read(region, to, worker.scratch, described.route);
+  monitor.bytes_read += early ? *early : source.read(region, to, worker.spare, described.route);
 }
 
 bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& box,
                         Parcel& parcel) const {
   monitor.check_stop();
   const auto& described = pass.operands[operand];
-  const Span span(monitor.trace(), stage_of(described.route), worker.lane, bytes_in(operand, box));
+  const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
   const auto bytes = stores.source(described.stores[0])
                          .fetch(described.view->region(box), parcel, described.route);
   monitor.bytes_read += bytes.value_or(0);
@@ -96,7 +96,7 @@ void PassContext::write(const Worker& worker, std::size_t operand, const Box& bo
     written.extent.insert(written.extent.begin(), described.groups);
   }
   for (const auto store : described.stores)
-    monitor.bytes_written += stores.sink(store).write(space, written, from, worker.scratch);
+    monitor.bytes_written += stores.sink(store).write(space, written, from, worker.spare);
 }
 
 Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,
@@ -122,7 +122,7 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
         argument = {operand.stores.empty() ? nullptr : stores.address(operand.stores[0]),
                     operand.linear.offset + dot(part.start, operand.linear.strides),
                     operand.linear.strides, 0, operand.across};
-        if (!operand.tracks.empty()) argument.first -= stores.origin(operand.stores[0]);
+        if (operand.is_window()) argument.first -= stores.origin(operand.stores[0]);
         break;
     }
   }

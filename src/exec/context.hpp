@@ -9,7 +9,7 @@ namespace headrace::exec {
 
 struct Worker {
   Lane lane;
-  std::span<std::byte> scratch;
+  std::span<std::byte> spare;
 };
 
 /// A buffer for each operand of a pass, or null.

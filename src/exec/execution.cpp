@@ -1,10 +1,8 @@
 #include "exec/execution.hpp"
 
 #include <deque>
-#include "exec/pipeline.hpp"
 #include "exec/runner.hpp"
 #include "exec/sweeper.hpp"
-#include "plan/footprint.hpp"
 
 namespace headrace::exec {
 

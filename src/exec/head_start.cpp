@@ -19,12 +19,12 @@ struct SlowRead {
 
 std::vector<SlowRead> slow_reads(const plan::Plan& plan, const plan::Pass& pass) {
   std::vector<SlowRead> reads;
-  for (const auto& stream : plan::streams_of(pass, plan.stores)) {
-    const auto* source = plan.stores[stream.operand->stores[0]].source();
-    if (source == nullptr || stream.operand->decoding) continue;
-    const auto cold = cold_route(plan, pass, stream);
-    if (cold || stream.decodes())
-      reads.push_back({stream.operand, source, cold.value_or(Route::cached)});
+  for (const auto& flow : plan::flows_of(pass, plan.stores)) {
+    const auto* source = plan.stores[flow.operand->stores[0]].source();
+    if (source == nullptr || flow.operand->decoding) continue;
+    const auto cold = cold_route(plan, pass, flow);
+    if (cold || flow.decodes())
+      reads.push_back({flow.operand, source, cold.value_or(Route::cached)});
   }
   return reads;
 }
@@ -34,29 +34,28 @@ std::vector<SlowRead> slow_reads(const plan::Plan& plan, const plan::Pass& pass)
 HeadStart::HeadStart(const plan::Plan& sketch, std::int64_t room, Pools& threads, Trace* trace,
                      const std::function<bool()>& is_over) {
   int workers = 1;
-  std::int64_t scratch_bytes = 0;
+  std::int64_t spare_bytes = 0;
   for (const auto& pass : sketch.passes) {
     workers = std::max(workers, pass.workers - 1);  // The device takes a core to start.
-    scratch_bytes = std::max(scratch_bytes, pass.scratch_bytes);
+    spare_bytes = std::max(spare_bytes, pass.spare_bytes);
   }
   std::vector<Wanted> wanted;
   for (const auto& pass : sketch.passes) {
-    if (!pass.stages.empty() || !choose(sketch, pass, room - workers * scratch_bytes, wanted))
-      break;
+    if (!pass.stages.empty() || !choose(sketch, pass, room - workers * spare_bytes, wanted)) break;
   }
   if (wanted.empty()) return;
-  const auto scratch_offset = std::exchange(bytes_, bytes_ + workers * scratch_bytes);
+  const auto scratch_offset = std::exchange(bytes_, bytes_ + workers * spare_bytes);
   memory_ = allocate_pages(bytes_);
 
   std::atomic<std::size_t> next = 0;
   threads.in_parallel(workers, [&](int worker) {
-    const std::span scratch(memory_.get() + scratch_offset + worker * scratch_bytes, scratch_bytes);
+    const std::span spare(memory_.get() + scratch_offset + worker * spare_bytes, spare_bytes);
     for (auto i = next++; i < wanted.size() && !is_over(); i = next++) {
       auto& [source, region, piece] = wanted[i];
       const Span span(trace, "early read", {Lane::worker, worker}, piece->bytes);
       try {
         piece->stored_bytes =
-            source->read(*region, memory_.get() + piece->offset, scratch, piece->route);
+            source->read(*region, memory_.get() + piece->offset, spare, piece->route);
       } catch (const Error&) {
         next = wanted.size();  // The run reads it again, and reports it.
       }

@@ -53,10 +53,10 @@ void Inbox::check() {
 void Inbox::report_damage(const Box& tile) const {
   const auto& pass = context_.pass;
   const auto& operand = pass.operands[operand_];
-  std::vector<std::byte> scratch(pass.scratch_bytes);
+  std::vector<std::byte> spare(pass.spare_bytes);
   std::vector<std::byte> values(plan::staging_bytes(pass));
   for (const auto& piece : context_.pieces.cells_in(restrict_to(tile, operand.varying)))
-    context_.read({{}, scratch}, operand_, piece, values.data());
+    context_.read({{}, spare}, operand_, piece, values.data());
   fail<InputError>("{}: the GPU cannot decode a chunk that the CPU can; use --device cpu",
                    context_.stores.source(operand.stores[0]).layout().label);
 }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "plan/footprint.hpp"
 
 namespace headrace::exec {
 

@@ -1,7 +1,5 @@
 #include "exec/runner.hpp"
 
-#include "plan/footprint.hpp"
-
 namespace headrace::exec {
 
 Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
@@ -14,9 +12,8 @@ Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
 void Runner::start(Arena host, Arena device) {
   const auto& pass = context_.pass;
   for (int i = 0; i < pass.workers; ++i) {
-    workers_.push_back(
-        {{Lane::worker, i},
-         {host.take(pass.scratch_bytes), static_cast<std::size_t>(pass.scratch_bytes)}});
+    workers_.push_back({{Lane::worker, i},
+                        {host.take(pass.spare_bytes), static_cast<std::size_t>(pass.spare_bytes)}});
   }
   if (context_.device.staged()) workspace_ = Arena(device).take(pass.workspace_bytes);
   const Supplies supplies{context_, ledger_, host, device, pools_.streams().first(pass.slots)};

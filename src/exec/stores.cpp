@@ -21,7 +21,7 @@ class Alarm final : public Sink {
   explicit Alarm(std::string message) : message_(std::move(message)) {}
 
   std::int64_t write(const Shape& /*space*/, const Box& /*box*/, const std::byte* from,
-                     std::span<std::byte> /*scratch*/) override {
+                     std::span<std::byte> /*spare*/) override {
     if (*from != std::byte{0}) throw InputError(message_);
     return 0;
   }
@@ -87,7 +87,7 @@ Stores::Entry Stores::open(std::size_t number) {
         entry.source =
             storage::taken(layout, take->axis, base(store.bases[0]), base(store.bases[1]));
       } else {
-        const auto& merge = *store.origin->as<expr::Regroup>();
+        const auto& merge = *store.origin->as<expr::MergeRuns>();
         entry.source = storage::regrouped(layout, merge.sorted, merge.fan, base(store.bases[0]));
       }
       return entry;
@@ -122,8 +122,8 @@ Stores::Entry Stores::open(std::size_t number) {
   }
   if (const auto* pack = store.origin->as<expr::Pack>()) {
     entry.own_sink =
-        storage::packing(std::move(entry.own_sink), layout, {pack->row, expr::Pack::block},
-                         base(store.bases[0]), base(store.bases[1]));
+        storage::masking_sink(std::move(entry.own_sink), layout, {pack->row, expr::Pack::block},
+                              base(store.bases[0]), base(store.bases[1]));
   }
   entry.sink = entry.own_sink.get();
   entry.address = entry.memory.get();
@@ -152,7 +152,7 @@ void Stores::transfer_memory(std::size_t number, storage::Record::Way way) {
   const auto& store = plan_.stores[number];
   storage::Record record(checkpoints_->file(key_of(number), scratch_).file, way);
   if (store.place == Place::device || store.layout.gpu)
-    return transfer_from(device_, record, written_memory(number), store.bytes());
+    return save_or_load(device_, record, written_memory(number), store.bytes());
   record.bytes({written_memory(number), static_cast<std::size_t>(store.bytes())});
 }
 

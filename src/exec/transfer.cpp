@@ -2,8 +2,7 @@
 
 namespace headrace::exec {
 
-void transfer_from(Device& device, storage::Record& record, std::byte* address,
-                   std::int64_t bytes) {
+void save_or_load(Device& device, storage::Record& record, std::byte* address, std::int64_t bytes) {
   if (!device.staged()) return record.bytes({address, static_cast<std::size_t>(bytes)});
   constexpr auto most = 256 * KiB;
   const auto staging = device.allocate_host(most);

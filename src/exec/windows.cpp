@@ -84,7 +84,7 @@ void Windows::transfer(storage::Record& record) {
   for (auto& state : states_) {
     record.list(state.held.box.start);
     record.list(state.held.box.extent);
-    transfer_from(pools_.device(), record, state.held.data, state.window->bytes());
+    save_or_load(pools_.device(), record, state.held.data, state.window->bytes());
   }
 }
 

@@ -66,7 +66,7 @@ struct Sort {
 /// Merges, but for the last step. Along its last axis the argument is sorted in stretches of
 /// `sorted`. Within each `fan` of them, every `run` elements are those that a merge would put
 /// there, in some order.
-struct Regroup {
+struct MergeRuns {
   std::int64_t sorted = 1;
   std::int64_t fan = 1;
   std::int64_t run = 1;

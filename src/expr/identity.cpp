@@ -113,7 +113,7 @@ Shape details(const Node& node) {
             return words;
           },
           [](const Sort& op) { return Words{op.run}; },
-          [](const Regroup& op) {
+          [](const MergeRuns& op) {
             return Words{op.sorted, op.fan, op.run};
           },
           [](const Take& op) { return Words{word_of(op.axis)}; },

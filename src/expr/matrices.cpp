@@ -144,4 +144,6 @@ NodePtr norm(const NodePtr& x, const NormOptions& options) {
   return options.keepdims ? expand_dims(result, axes) : result;
 }
 
+NodePtr column_of(const NodePtr& x, std::int64_t column) { return index(x, {Ellipsis{}, column}); }
+
 }  // namespace headrace::expr

@@ -29,4 +29,6 @@ NodePtr diag(const NodePtr& x, std::int64_t offset);
 NodePtr trace(const NodePtr& x, const DiagonalOptions& options, std::optional<DType> dtype);
 NodePtr norm(const NodePtr& x, const NormOptions& options);
 
+NodePtr column_of(const NodePtr& x, std::int64_t column);
+
 }  // namespace headrace::expr

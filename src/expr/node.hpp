@@ -74,8 +74,8 @@ struct Custom {
 
 /// Fingerprints hold the index, so a new one goes last.
 using Operation = std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce,
-                               Join, Stencil, Scan, Sort, Regroup, Take, Gather, Search, Pack, Keep,
-                               Guard, Product, Factor, Triangular, Fourier, Custom>;
+                               Join, Stencil, Scan, Sort, MergeRuns, Take, Gather, Search, Pack,
+                               Keep, Guard, Product, Factor, Triangular, Fourier, Custom>;
 
 struct Node {
   Operation operation;

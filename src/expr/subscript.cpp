@@ -40,12 +40,8 @@ struct Parsed {
   Parsed(const Shape& shape, const std::vector<Subscript>& items) {
     std::size_t used = 0;
     for (const auto& item : items) used += axes_used(item);
-    if (used > shape.size())
-      fail<ProgramError>("{} indices are too many for an array of shape {}", used,
-                         to_string(shape));
     const auto is_ellipsis = [](const Subscript& item) { return basic<Ellipsis>(item) != nullptr; };
-    if (std::ranges::count_if(items, is_ellipsis) > 1)
-      fail<ProgramError>("an index can have only one '...'");
+    check_indices(used, std::ranges::count_if(items, is_ellipsis), shape);
     std::size_t axis = 0;
     std::size_t sliced = 0;
     int stretches = 0;

@@ -10,7 +10,7 @@
 namespace headrace::expr {
 namespace {
 
-NodePtr regroup(const NodePtr& x, const Shape& shape, std::vector<Axis> axes) {
+NodePtr reshaped(const NodePtr& x, const Shape& shape, std::vector<Axis> axes) {
   if (shape == x->shape) return x;
   return make({.operation = Reshape{},
                .arguments = {x->as<Reshape>() != nullptr ? x->arguments[0] : x},
@@ -44,10 +44,7 @@ std::size_t count_of(const std::vector<Index>& indices) {
 /// The indices with `...`, written or implied, replaced by whole slices.
 std::vector<Index> spelt_out(std::vector<Index> indices, const Shape& shape) {
   const auto used = count_of<std::int64_t>(indices) + count_of<Slice>(indices);
-  if (used > shape.size()) {
-    fail<ProgramError>("{} indices are too many for an array of shape {}", used, to_string(shape));
-  }
-  if (count_of<Ellipsis>(indices) > 1) fail<ProgramError>("an index can have only one '...'");
+  check_indices(used, count_of<Ellipsis>(indices), shape);
   auto gap = std::ranges::find_if(
       indices, [](const Index& i) { return std::holds_alternative<Ellipsis>(i); });
   if (gap != indices.end()) gap = indices.erase(gap);
@@ -64,6 +61,13 @@ NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<A
                .dtype = x->dtype,
                .shape = std::move(shape),
                .labels = view_labels(*x, std::move(axes))});
+}
+
+void check_indices(std::size_t axes_used, std::size_t ellipses, const Shape& shape) {
+  if (axes_used > shape.size())
+    fail<ProgramError>("{} indices are too many for an array of shape {}", axes_used,
+                       to_string(shape));
+  if (ellipses > 1) fail<ProgramError>("an index can have only one '...'");
 }
 
 std::size_t normal_axis(std::int64_t axis, std::size_t rank) {
@@ -177,7 +181,7 @@ NodePtr reshape(const NodePtr& x, Shape shape) {
     fail<ProgramError>("an array of shape {} cannot be reshaped to {}", to_string(x->shape),
                        to_string(asked));
   }
-  return regroup(x, shape, surviving_axes(*x, shape));
+  return reshaped(x, shape, surviving_axes(*x, shape));
 }
 
 NodePtr squeeze(const NodePtr& x, const Axes& axes) {
@@ -192,7 +196,7 @@ NodePtr squeeze(const NodePtr& x, const Axes& axes) {
     shape.push_back(x->shape[axis]);
     if (x->labels) kept.push_back(x->labels->axes[axis]);
   }
-  return regroup(x, shape, std::move(kept));
+  return reshaped(x, shape, std::move(kept));
 }
 
 NodePtr expand_dims(const NodePtr& x, const Shape& axes) {
@@ -205,7 +209,7 @@ NodePtr expand_dims(const NodePtr& x, const Shape& axes) {
     if (added[axis]) labels.emplace(labels.begin() + static_cast<std::ptrdiff_t>(axis));
     if (!added[axis]) shape[axis] = *old++;
   }
-  return regroup(x, shape, std::move(labels));
+  return reshaped(x, shape, std::move(labels));
 }
 
 }  // namespace headrace::expr

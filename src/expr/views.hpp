@@ -10,6 +10,9 @@ namespace headrace::expr {
 std::size_t normal_axis(std::int64_t axis, std::size_t rank);
 AxisSet normal_axes(const Axes& axes, std::size_t rank);
 
+/// Throws ProgramError if there are too many of either.
+void check_indices(std::size_t axes_used, std::size_t ellipses, const Shape& shape);
+
 /// What a slice picks from a sequence of this length. The step may be negative.
 Progression resolve(const Slice& slice, std::int64_t length);
 

@@ -1,4 +1,4 @@
-#include "expr/factors.hpp"
+#include "expr/decompositions.hpp"
 #include "expr/matrices.hpp"
 #include "expr/products.hpp"
 #include "parse/tables.hpp"

@@ -8,35 +8,16 @@
 
 #include "plan/cost.hpp"
 #include "plan/division.hpp"
-#include "plan/estimate.hpp"
 #include "plan/footprint.hpp"
+#include "plan/sweep_cost.hpp"
 #include "plan/tiling.hpp"
 
 namespace headrace::plan {
 namespace {
 
-/// What each worker loses whenever a stage ends, waiting for the last.
-constexpr double stage_end_ns = 100e3;
-/// On a GPU its copies and kernels must also drain, and fill again.
-constexpr double gpu_stage_end_ns = 700e3;
-constexpr double bus_ns_per_byte = 0.025;
 constexpr double fresh_memory_ns_per_byte = 0.2;
-/// For writing a window and reading it back, once the windows have outgrown the cache.
-constexpr double window_ns_per_byte = 0.08;
-constexpr double cached_window_bytes = 8 << 20;
 /// Windows that take no more than this are not worth cutting.
 constexpr std::int64_t trivial_window_bytes = 256 * KiB;
-
-/// What a product reads again may have left the file cache, and then all workers wait for it.
-constexpr double disk_ns_per_byte = 0.3;
-
-/// What a pass or one of its stages does over a whole sweep.
-struct Share {
-  Shape step;             ///< The box that it usually computes at once.
-  double elements = 1;    ///< In all.
-  double redecoding = 1;  ///< How often it decodes a chunk.
-  double stream_ns = 0;
-};
 
 class Blocker {
  public:
@@ -44,11 +25,11 @@ class Blocker {
       : pass_(pass), stores_(stores), machine_(machine), space_(pass.domain) {
     if (const auto* product = pass.product()) space_.push_back(product->depth);
     units_.assign(space_.size(), 1);
-    for (const auto* part : pass.parts()) streams_.push_back(streams_of(*part, stores));
-    for (const auto& stream : streams_.back()) {
-      if (stream.operand->role != Role::write || stream.layout->chunks.empty()) continue;
+    for (const auto* part : pass.parts()) flows_.push_back(flows_of(*part, stores));
+    for (const auto& flow : flows_.back()) {
+      if (flow.operand->role != Role::write || flow.layout->chunks.empty()) continue;
       for (std::size_t axis = 0; axis < pass.domain.size(); ++axis)
-        units_[axis] = std::lcm(units_[axis], stream.chunks[axis].period);
+        units_[axis] = std::lcm(units_[axis], flow.chunks[axis].period);
     }
   }
 
@@ -121,7 +102,7 @@ class Blocker {
   std::int64_t least_window_bytes() const {
     if (machine_.tile_bytes > 0) return 0;
     auto bytes = trivial_window_bytes;
-    for (const auto& streams : streams_) bytes = std::max(bytes, largest_coded_chunk(streams));
+    for (const auto& flows : flows_) bytes = std::max(bytes, largest_coded_chunk(flows));
     return bytes / 2;
   }
 
@@ -193,9 +174,9 @@ class Blocker {
     for (const auto& window : sweep.windows) {
       if (window.run > 1 && axis + 1 == pass_.domain.size()) follow(window.run);
     }
-    for (const auto& streams : streams_) {
-      for (const auto& stream : streams) {
-        if (stream.decodes() && stream.domain == space_) follow(stream.chunks[axis].period);
+    for (const auto& flows : flows_) {
+      for (const auto& flow : flows) {
+        if (flow.decodes() && flow.domain == space_) follow(flow.chunks[axis].period);
       }
     }
     return std::min(length, round_up(ceil_div(length, 2), unit));
@@ -215,13 +196,13 @@ class Blocker {
       return axis == sweep_axis ? 2 : state != pass_.operands.end() && !state->varying[axis];
     });
     fit_windows(sweep, pass_, stores_);
-    (machine_.staged ? result.memory.device : result.memory.host) = sweep.bytes();
+    result.memory.*machine_.kernel_memory() = sweep.bytes();
     pass_.extent = sweep.own_blocks().largest_cell();
     pass_.tasks = Grid::regular(pass_.extent, Shape(pass_.extent.size(), 1));
     pass_.order = own_order(sweep);
     pass_.sweep = {sweep.blocks, sweep.deep, sweep.order};
     for (const auto& operand : pass_.operands) result.memory.host += tally_bytes(pass_, operand);
-    result.time = time_of(sweep) * imbalance_of(sweep) +
+    result.time = cost_.nanoseconds(sweep) * imbalance_of(sweep) +
                   fresh_memory_ns_per_byte * static_cast<double>(result.bytes());
     return result;
   }
@@ -236,167 +217,23 @@ class Blocker {
     return {sweep.order.begin(), sweep.order.begin() + std::ssize(pass_.domain)};
   }
 
-  static const Window& filled_by(const Sweep& sweep, const Pass& stage) {
-    return sweep.window(stage.filling().stores[0]);
-  }
-
-  /// How often a box that these tracks give is computed again, for blocks that differ elsewhere.
-  static double repeats(const Sweep& sweep, const std::vector<Track>& tracks) {
-    const auto cells = sweep.blocks.cells();
-    double times = 1;
-    bool changes = false;
-    for (auto axis = sweep.order.rbegin(); axis != sweep.order.rend(); ++axis) {
-      const bool tracked = std::ranges::any_of(
-          tracks, [&](const Track& track) { return track.moves() && track.from == *axis; });
-      if (changes && !tracked) times *= static_cast<double>(cells[*axis]);
-      changes = changes || tracked;
-    }
-    return times;
-  }
-
-  Share share_of(const Sweep& sweep, std::size_t part) const {
-    const bool is_stage = part < pass_.stages.size();
-    const auto& pass = is_stage ? pass_.stages[part] : pass_;
-    const auto* window = is_stage ? &filled_by(sweep, pass) : nullptr;
-    auto tracks = is_stage ? stage_tracks(pass, *window) : own_tracks(sweep);
-    tracks.resize(pass.domain.size());
-    const auto block = sweep.blocks.largest_cell();
-    Share share{pass.domain, repeats(sweep, tracks)};
-    double needed = 1;
-    double cut_chunks = 1;
-    for (std::size_t axis = 0; axis < tracks.size(); ++axis) {
-      const auto& track = tracks[axis];
-      const auto length = static_cast<double>(pass.domain[axis]);
-      const auto along = [&](const Shape& shape) {
-        return track.moves() ? std::abs(track.pace) * static_cast<double>(shape[track.from]) : 1;
-      };
-      const double covered = std::min(length, along(sweep.blocks.space) + track.spread());
-      const bool slides = is_stage && window->sliding == axis;
-      const double step = std::clamp(along(block) + (slides ? 0 : track.spread()), 1.0, length);
-      share.step[axis] = static_cast<std::int64_t>(step);
-      share.elements *=
-          track.moves() && !slides ? covered * step / std::min(along(block), length) : covered;
-      needed *= covered;
-      double most = 1;
-      for (const auto& stream : streams_[part]) {
-        const auto chunk = stream.chunks[axis].longest(pass.domain[axis]);
-        const bool aligned = (sweep.whole_chunks && slides && pass.domain == window->shape) ||
-                             (track.spread() == 0 && share.step[axis] % chunk == 0);
-        if (stream.decodes() && track.moves() && !aligned)
-          most = std::max(most, std::min(length, step + static_cast<double>(chunk - 1)) / step);
-      }
-      cut_chunks *= most;
-    }
-    share.redecoding = cut_chunks * share.elements / needed;
-    const auto whole = static_cast<double>(element_count(pass.domain));
-    for (const auto& stream : streams_[part]) {
-      const auto grid = Grid::regular(pass.domain, stream.decodes() ? pass.domain : share.step);
-      share.stream_ns +=
-          stream_ns(stream, grid) * share.elements / whole * (stream.decodes() ? cut_chunks : 1);
-      if (machine_.staged)
-        share.stream_ns += bus_ns_per_byte * machine_.threads * share.elements / whole *
-                           static_cast<double>(whole_bytes(pass, *stream.operand));
-      if (is_deep() && !stream.layout->in_memory)
-        share.stream_ns += disk_ns_per_byte * machine_.threads *
-                           std::max(0.0, share.elements - needed) *
-                           static_cast<double>(whole_bytes(pass, *stream.operand)) / whole;
-    }
-    return share;
-  }
-
-  /// Each block starts its reductions afresh, and merges them into their tallies.
-  static double merging_ns(const Pass& pass, const Shape& block) {
-    double bytes = 0;
-    for (const auto& operand : pass.operands) {
-      if (operand.role != Role::state) continue;
-      bytes += static_cast<double>(element_count(restrict_to(block, operand.varying))) *
-               static_cast<double>(operand.item_bytes * operand.planes());
-    }
-    return merge_ns_per_byte * bytes;
-  }
-
-  /// That all workers together spend.
-  double time_of(const Sweep& sweep) const {
-    const auto parts = pass_.parts();
-    const auto blocks = static_cast<double>(sweep.blocks.count());
-    const double missing =
-        machine_.staged
-            ? 0
-            : std::clamp(std::log2(static_cast<double>(sweep.bytes()) / cached_window_bytes) / 2,
-                         0.0, 1.0);
-    double time = 0;
-    double ahead = 0;
-    double queued = 0;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      const auto share = share_of(sweep, part);
-      const auto& pass = *parts[part];
-      const auto tile =
-          machine_.staged ? share.step : shared_tile(pass.kernel, share.step, machine_.threads);
-      const auto tiles = Grid::regular(share.step, tile).count();
-      const double idling =
-          static_cast<double>(round_up(tiles, machine_.threads)) / static_cast<double>(tiles);
-      double each = arithmetic_ns(pass) *
-                    (machine_.staged ? gpu_share(pass.kernel) * machine_.threads : idling);
-      if (std::holds_alternative<ProductKernel>(pass.kernel))
-        each *= slowdown(tile, sweep.blocks.largest_cell().back());
-      if (const auto* custom = std::get_if<CustomKernel>(&pass.kernel))
-        each *= halo_overhead(*custom, custom->fitting(tile));
-      each += missing * window_ns_per_byte * static_cast<double>(pass.operands.back().item_bytes);
-      const bool is_queued = machine_.staged && !pass.needs_workers();
-      const double end_ns = machine_.staged && !is_queued ? gpu_stage_end_ns : stage_end_ns;
-      auto& sum = is_queued ? queued : &pass != &pass_ && sweep.runs_ahead(pass) ? ahead : time;
-      sum += share.stream_ns + share.elements * each +
-             (end_ns * machine_.threads + merging_ns(pass, share.step)) * share.elements /
-                 static_cast<double>(element_count(share.step));
-    }
-    // The first block's loading overlaps nothing, and the others' does so imperfectly.
-    time += std::max(ahead, queued) + std::min(ahead, queued) * std::min(1.0, 0.25 + 1 / blocks);
-    for (const auto& window : sweep.windows) {
-      if (!window.sliding) continue;
-      const auto kept = window.tracks[*window.sliding].spread() /
-                        static_cast<double>(window.capacity[*window.sliding]);
-      time += blocks * std::min(kept, 1.0) * static_cast<double>(window.bytes()) *
-              (machine_.staged ? 0.01 : 0.1);
-    }
-    return time;
-  }
-
-  /// Tells each operand where its elements lie in its window.
-  void address_windows(Pass& part) const {
-    for (auto& operand : part.operands) {
-      if (operand.tracks.empty()) continue;
-      const auto steps = pitches(pass_.sweep.window(operand.stores[0]).capacity);
-      if (operand.along && operand.across == 0) operand.across = steps[*operand.along];
-      if (!operand.view) {
-        operand.linear = {dot(part.origin, steps), steps};
-        continue;
-      }
-      operand.linear = {0, Shape(part.domain.size())};
-      for (std::size_t axis = 0; axis < steps.size(); ++axis) {
-        const auto& map = (*operand.view->selection())[axis];
-        operand.linear.offset += map.start * steps[axis];
-        if (map.step != 0) operand.linear.strides[map.from] = map.step * steps[axis];
-      }
-    }
-  }
-
   std::optional<Budget> adopt(const Sweep& sweep, const Budget& budget) {
     pass_ = bare_;
     pass_.sweep = sweep;
     Budget lasting;
-    (machine_.staged ? lasting.device : lasting.host) = sweep.bytes();
+    lasting.*machine_.kernel_memory() = sweep.bytes();
     for (std::size_t part = 0; part <= pass_.stages.size(); ++part) {
       const bool is_stage = part < pass_.stages.size();
       auto& pass = is_stage ? pass_.stages[part] : pass_;
-      pass.extent = is_stage ? intersection(Box::whole(filled_by(sweep, pass).capacity),
+      pass.extent = is_stage ? intersection(Box::whole(sweep.filled_by(pass).capacity),
                                             Box::whole(pass.domain))
                                    .extent
                              : sweep.own_blocks().largest_cell();
-      address_windows(pass);
-      streams_[part] = streams_of(pass, stores_);
-      const auto share = share_of(sweep, part);
-      pass.rounds = share.elements / static_cast<double>(element_count(pass.extent));
-      pass.redecoding = share.redecoding;
+      address_windows(pass, pass_.sweep);
+      flows_[part] = flows_of(pass, stores_);
+      const auto work = cost_.workload_of(sweep, part);
+      pass.rounds = work.elements / static_cast<double>(element_count(pass.extent));
+      pass.redecoding = work.redecoding;
       pass.pieces = pass.tiles = pass.tasks =
           Grid::regular(pass.extent, Shape(pass.extent.size(), 1));
       pass.order = is_stage ? std::vector<std::size_t>() : own_order(sweep);
@@ -425,9 +262,10 @@ class Blocker {
   const Pass bare_ = pass_;
   const std::vector<Store>& stores_;
   const Machine& machine_;
-  Shape space_;                               ///< The domain, and a product's depth.
-  Shape units_;                               ///< Blocks are multiples of these.
-  std::vector<std::vector<Stream>> streams_;  ///< Of each part.
+  Shape space_;                           ///< The domain, and a product's depth.
+  Shape units_;                           ///< Blocks are multiples of these.
+  std::vector<std::vector<Flow>> flows_;  ///< Of each part.
+  SweepCost cost_{pass_, flows_, machine_};
   std::vector<Candidate> candidates_;
   bool whole_chunks_ = true;
   /// A factorisation holds up the thread that queues it, so beside it nothing is loaded.

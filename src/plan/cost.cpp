@@ -62,43 +62,43 @@ double miss_rate(double working_bytes) {
 
 }  // namespace
 
-double stretches(const Stream& stream, const Grid& pieces) {
+double stretches(const Flow& flow, const Grid& pieces) {
   double count = 1;
   bool contiguous = true;
-  for (const auto axis : stream.inside_out) {
+  for (const auto axis : flow.inside_out) {
     const auto extent = pieces.space[axis];
-    if (!stream.operand->varying[axis]) {
+    if (!flow.operand->varying[axis]) {
       count *= real(pieces.cuts[axis].cells(extent));
       continue;
     }
-    const auto& chunks = stream.chunks[axis];
+    const auto& chunks = flow.chunks[axis];
     count *= contiguous ? overlaps(pieces.cuts[axis], chunks, extent) : real(extent);
     contiguous =
-        contiguous && pieces.cuts[axis].longest(extent) >= chunks.longest(stream.domain[axis]);
+        contiguous && pieces.cuts[axis].longest(extent) >= chunks.longest(flow.domain[axis]);
   }
   return count;
 }
 
-double stream_ns(const Stream& stream, const Grid& pieces) {
-  const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
-  if (stream.decodes()) {
+double flow_ns(const Flow& flow, const Grid& pieces) {
+  const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
+  if (flow.decodes()) {
     // A slice pays for all of each chunk that it touches.
     const double chunk_ns =
-        read_call_ns + real(stream.chunk_bytes()) * (copy_ns_per_byte + layout.codec_ns_per_byte);
-    return chunks_handled(stream, pieces) * chunk_ns;
+        read_call_ns + real(flow.chunk_bytes()) * (copy_ns_per_byte + layout.codec_ns_per_byte);
+    return chunks_handled(flow, pieces) * chunk_ns;
   }
   const double call_ns = layout.in_memory             ? memory_call_ns
                          : operand.role == Role::read ? read_call_ns
                                                       : write_call_ns;
-  const double calls = stretches(stream, pieces);
-  return std::max(repetition(stream, pieces) * bytes_in(pieces.space, operand),
+  const double calls = stretches(flow, pieces);
+  return std::max(repetition(flow, pieces) * bytes_in(pieces.space, operand),
                   calls * real(layout.page_bytes)) *
              move_ns_per_byte(layout) +
          calls * call_ns;
 }
 
-std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores) {
-  std::vector<Stream> streams;
+std::vector<Flow> flows_of(const Pass& pass, const std::vector<Store>& stores) {
+  std::vector<Flow> flows;
   for (const auto& operand : pass.operands) {
     if (!operand.streams(Role::read) && !operand.streams(Role::write)) continue;
     const auto& layout = stores[operand.stores[0]].layout;
@@ -111,54 +111,53 @@ std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& store
     if (const auto linear = operand.view ? operand.view->linear() : std::nullopt)
       std::ranges::stable_sort(inside_out, {},
                                [&](std::size_t axis) { return std::abs(linear->strides[axis]); });
-    streams.push_back({&operand, &layout, pass.domain, std::move(chunks), std::move(inside_out)});
+    flows.push_back({&operand, &layout, pass.domain, std::move(chunks), std::move(inside_out)});
   }
-  return streams;
+  return flows;
 }
 
-std::size_t Stream::innermost() const {
+std::size_t Flow::innermost() const {
   const auto axis = std::ranges::find_if(
       inside_out, [&](std::size_t each) { return operand->varying[each] && domain[each] > 1; });
   return axis == inside_out.end() ? 0 : *axis;
 }
 
-bool Stream::is_transposed() const {
+bool Flow::is_transposed() const {
   for (auto axis = innermost() + 1; axis < domain.size(); ++axis) {
     if (operand->varying[axis] && domain[axis] > 1) return true;
   }
   return false;
 }
 
-std::int64_t largest_coded_chunk(const std::vector<Stream>& streams) {
+std::int64_t largest_coded_chunk(const std::vector<Flow>& flows) {
   std::int64_t bytes = 0;
-  for (const auto& stream : streams) {
-    if (stream.decodes()) bytes = std::max(bytes, stream.chunk_bytes());
+  for (const auto& flow : flows) {
+    if (flow.decodes()) bytes = std::max(bytes, flow.chunk_bytes());
   }
   return bytes;
 }
 
-double repetition(const Stream& stream, const Grid& pieces) {
+double repetition(const Flow& flow, const Grid& pieces) {
   double factor = 1;
   for (std::size_t axis = 0; axis < pieces.space.size(); ++axis) {
     const auto extent = pieces.space[axis];
-    const auto& chunks = stream.chunks[axis];
-    if (!stream.operand->varying[axis]) {
+    const auto& chunks = flow.chunks[axis];
+    if (!flow.operand->varying[axis]) {
       factor *= real(pieces.cuts[axis].cells(extent));
-    } else if (stream.decodes()) {
+    } else if (flow.decodes()) {
       factor *= overlaps(pieces.cuts[axis], chunks, extent) / real(chunks.cells(extent));
     }
   }
   return factor;
 }
 
-double chunks_handled(const Stream& stream, const Grid& pieces) {
-  const auto touched =
-      restrict_to(Grid{pieces.space, stream.chunks}.cells(), stream.operand->varying);
-  return repetition(stream, pieces) * real(element_count(touched));
+double chunks_handled(const Flow& flow, const Grid& pieces) {
+  const auto touched = restrict_to(Grid{pieces.space, flow.chunks}.cells(), flow.operand->varying);
+  return repetition(flow, pieces) * real(element_count(touched));
 }
 
-double coded_bytes(const Stream& stream, const Grid& pieces) {
-  return chunks_handled(stream, pieces) * real(stream.chunk_bytes());
+double coded_bytes(const Flow& flow, const Grid& pieces) {
+  return chunks_handled(flow, pieces) * real(flow.chunk_bytes());
 }
 
 std::int64_t whole_bytes(const Pass& pass, const Operand& operand) {
@@ -176,24 +175,24 @@ double arithmetic_ns(const Pass& pass) {
   return each;
 }
 
-std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces) {
-  const auto piece = restrict_to(pieces.largest_cell(), stream.operand->varying);
+std::int64_t chunks_in_a_piece(const Flow& flow, const Grid& pieces) {
+  const auto piece = restrict_to(pieces.largest_cell(), flow.operand->varying);
   std::int64_t count = 1;
   for (std::size_t axis = 0; axis < piece.size(); ++axis) {
-    if (!stream.operand->varying[axis]) continue;
-    const auto& [cuts, chunks] = std::pair(pieces.cuts[axis], stream.chunks[axis]);
+    if (!flow.operand->varying[axis]) continue;
+    const auto& [cuts, chunks] = std::pair(pieces.cuts[axis], flow.chunks[axis]);
     const auto extent = pieces.space[axis];
     const auto on_average =
         ceil_div(std::llround(overlaps(cuts, chunks, extent)), cuts.cells(extent));
     count *= std::max(on_average, ceil_div(piece[axis], chunks.longest(extent)));
   }
   // Behind a reshape, the stream's cuts may each hold several.
-  return std::max(count, ceil_div(element_count(piece), element_count(stream.layout->chunks)));
+  return std::max(count, ceil_div(element_count(piece), element_count(flow.layout->chunks)));
 }
 
-CostModel::CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine)
+CostModel::CostModel(const Pass& pass, const std::vector<Flow>& flows, const Machine& machine)
     : pass_(pass),
-      streams_(streams),
+      flows_(flows),
       staged_(machine.staged),
       compute_ns_(real(element_count(pass.extent)) *
                   (staged_ ? device_ns_per_element : arithmetic_ns(pass))) {}
@@ -202,24 +201,24 @@ double CostModel::nanoseconds(const Grid& pieces) const {
   const auto piece = pieces.largest_cell();
   const double count = real(pieces.count());
   double total = compute_ns_;
-  total += count * (staged_ ? device_copy_ns * real(std::max<std::int64_t>(std::ssize(streams_), 1))
+  total += count * (staged_ ? device_copy_ns * real(std::max<std::int64_t>(std::ssize(flows_), 1))
                             : cpu_tile_ns);
 
   double streamed = 0;
   double working = 0;
-  for (const auto& stream : streams_) {
-    const auto& operand = *stream.operand;
+  for (const auto& flow : flows_) {
+    const auto& operand = *flow.operand;
     const double bytes = bytes_in(pass_.extent, operand);
     streamed += bytes;
     working =
         staged_ ? std::max(working, bytes_in(piece, operand)) : working + bytes_in(piece, operand);
-    total += stream_ns(stream, pieces);
-    if (stream.is_transposed())
-      total += bytes * wasted_lines_ns(piece[stream.innermost()] * operand.item_bytes);
+    total += flow_ns(flow, pieces);
+    if (flow.is_transposed())
+      total += bytes * wasted_lines_ns(piece[flow.innermost()] * operand.item_bytes);
   }
   for (const auto& operand : pass_.operands) {
     const auto adjacent = std::ranges::find(operand.linear.strides, 1);
-    if (staged_ || operand.tracks.empty() || adjacent == operand.linear.strides.end()) continue;
+    if (staged_ || !operand.is_window() || adjacent == operand.linear.strides.end()) continue;
     total += bytes_in(pass_.extent, operand) *
              wasted_lines_ns(piece[adjacent - operand.linear.strides.begin()] * operand.item_bytes);
   }

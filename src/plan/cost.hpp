@@ -10,7 +10,7 @@ namespace headrace::plan {
 constexpr double merge_ns_per_byte = 0.4;
 
 /// How an operand that is streamed meets its store.
-struct Stream {
+struct Flow {
   const Operand* operand = nullptr;
   const Layout* layout = nullptr;
   Shape domain;
@@ -26,23 +26,23 @@ struct Stream {
 };
 
 /// For each operand that is read or written piece by piece.
-std::vector<Stream> streams_of(const Pass& pass, const std::vector<Store>& stores);
+std::vector<Flow> flows_of(const Pass& pass, const std::vector<Store>& stores);
 
 /// The decoded bytes of the largest chunk that any of them must handle whole, or 0.
-std::int64_t largest_coded_chunk(const std::vector<Stream>& streams);
+std::int64_t largest_coded_chunk(const std::vector<Flow>& flows);
 
-/// How many times over the stream's data is read: 1 if the pieces follow its chunks.
-double repetition(const Stream& stream, const Grid& pieces);
+/// How many times over the flow's data is read: 1 if the pieces follow its chunks.
+double repetition(const Flow& flow, const Grid& pieces);
 
 /// How many contiguous stretches of the store the pieces are made of.
-double stretches(const Stream& stream, const Grid& pieces);
+double stretches(const Flow& flow, const Grid& pieces);
 /// What moving and decoding all the pieces takes one core.
-double stream_ns(const Stream& stream, const Grid& pieces);
-/// How many chunks the stream decodes or encodes, counting each time.
-double chunks_handled(const Stream& stream, const Grid& pieces);
+double flow_ns(const Flow& flow, const Grid& pieces);
+/// How many chunks the flow decodes or encodes, counting each time.
+double chunks_handled(const Flow& flow, const Grid& pieces);
 
 /// Their decoded bytes.
-double coded_bytes(const Stream& stream, const Grid& pieces);
+double coded_bytes(const Flow& flow, const Grid& pieces);
 
 /// Of the operand over the whole domain, without the axes along which it is broadcast.
 std::int64_t whole_bytes(const Pass& pass, const Operand& operand);
@@ -51,18 +51,18 @@ std::int64_t whole_bytes(const Pass& pass, const Operand& operand);
 double arithmetic_ns(const Pass& pass);
 
 /// About the most chunks that one piece touches.
-std::int64_t chunks_in_a_piece(const Stream& stream, const Grid& pieces);
+std::int64_t chunks_in_a_piece(const Flow& flow, const Grid& pieces);
 
 class CostModel {
  public:
-  CostModel(const Pass& pass, const std::vector<Stream>& streams, const Machine& machine);
+  CostModel(const Pass& pass, const std::vector<Flow>& flows, const Machine& machine);
 
   /// The time that all workers together spend.
   double nanoseconds(const Grid& pieces) const;
 
  private:
   const Pass& pass_;
-  const std::vector<Stream>& streams_;
+  const std::vector<Flow>& flows_;
   bool staged_;
   double compute_ns_;
 };

@@ -29,22 +29,22 @@ constexpr std::int64_t most_parcels = 1 << 15;
 
 }  // namespace
 
-bool may_decode_on_device(const Stream& stream, const Machine& machine) {
-  const auto& coding = stream.layout->coding;
-  return machine.decoder_bytes && coding && stream.operand->role == Role::read &&
+bool may_decode_on_device(const Flow& flow, const Machine& machine) {
+  const auto& coding = flow.layout->coding;
+  return machine.decoder_bytes && coding && flow.operand->role == Role::read &&
          (machine.trust_input || coding->compression == Compression::lz4);
 }
 
-std::int64_t pieces_to_decode_at_once(const Stream& stream, const Grid& pieces) {
-  const auto& coding = stream.layout->coding.value();
+std::int64_t pieces_to_decode_at_once(const Flow& flow, const Grid& pieces) {
+  const auto& coding = flow.layout->coding.value();
   const auto bytes = std::max(least_bytes_at_once, blocks_at_once * coding.block_bytes);
   return std::min(most_parcels,
-                  ceil_div(bytes, chunks_in_a_piece(stream, pieces) * coding.chunk_bytes));
+                  ceil_div(bytes, chunks_in_a_piece(flow, pieces) * coding.chunk_bytes));
 }
 
-double device_decoding_ns(const Stream& stream, const Pass& pass, const Decoding& decoding) {
+double device_decoding_ns(const Flow& flow, const Pass& pass, const Decoding& decoding) {
   const auto pace = pace_of(decoding.coding);
-  const auto chunks = chunks_handled(stream, pass.pieces);
+  const auto chunks = chunks_handled(flow, pass.pieces);
   // Half of the slots are being filled at any time.
   const auto in_flight =
       std::min(chunks, static_cast<double>(decoding.chunks() * ceil_div(pass.slots, 2))) *
@@ -53,11 +53,10 @@ double device_decoding_ns(const Stream& stream, const Pass& pass, const Decoding
          std::max(pace.together_ns_per_byte, pace.alone_ns_per_byte / in_flight);
 }
 
-std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
-                                     const Machine& machine) {
-  if (!may_decode_on_device(stream, machine)) return std::nullopt;
-  const auto varying = stream.operand->varying;
-  Decoding decoding{stream.layout->coding.value(), chunks_in_a_piece(stream, pass.pieces)};
+std::optional<Decoding> decoding_for(const Flow& flow, const Pass& pass, const Machine& machine) {
+  if (!may_decode_on_device(flow, machine)) return std::nullopt;
+  const auto varying = flow.operand->varying;
+  Decoding decoding{flow.layout->coding.value(), chunks_in_a_piece(flow, pass.pieces)};
   for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
     if (varying[axis])
       decoding.parcels *= pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
@@ -68,9 +67,9 @@ std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
     return std::nullopt;
 
   const double on_host =
-      coded_bytes(stream, pass.pieces) * stream.layout->codec_ns_per_byte / pass.workers;
+      coded_bytes(flow, pass.pieces) * flow.layout->codec_ns_per_byte / pass.workers;
   if (!machine.always_decode &&
-      decoder_startup_ns / pass.rounds + device_decoding_ns(stream, pass, decoding) > on_host)
+      decoder_startup_ns / pass.rounds + device_decoding_ns(flow, pass, decoding) > on_host)
     return std::nullopt;
   const auto bytes = machine.decoder_bytes(decoding);
   if (!bytes) return std::nullopt;

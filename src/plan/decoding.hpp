@@ -9,16 +9,15 @@
 namespace headrace::plan {
 
 /// Whether the stream has a coding that this machine would let a device undo.
-bool may_decode_on_device(const Stream& stream, const Machine& machine);
+bool may_decode_on_device(const Flow& flow, const Machine& machine);
 
 /// How many of the pieces a tile should have, to keep the device's decoder busy.
-std::int64_t pieces_to_decode_at_once(const Stream& stream, const Grid& pieces);
+std::int64_t pieces_to_decode_at_once(const Flow& flow, const Grid& pieces);
 
 /// For a pass whose grids, workers and slots are set. Nothing if the host should decode the stream.
-std::optional<Decoding> decoding_for(const Stream& stream, const Pass& pass,
-                                     const Machine& machine);
+std::optional<Decoding> decoding_for(const Flow& flow, const Pass& pass, const Machine& machine);
 
 /// What an H100 takes to decode all of the stream.
-double device_decoding_ns(const Stream& stream, const Pass& pass, const Decoding& decoding);
+double device_decoding_ns(const Flow& flow, const Pass& pass, const Decoding& decoding);
 
 }  // namespace headrace::plan

@@ -27,27 +27,26 @@ struct Busy {
   double gpu = 0;
 };
 
-double crossing_bytes(const Stream& stream, const Pass& pass) {
-  auto bytes = pass.rounds * static_cast<double>(
-                                 element_count(restrict_to(pass.extent, stream.operand->varying)) *
-                                 stream.operand->item_bytes);
+double crossing_bytes(const Flow& flow, const Pass& pass) {
+  auto bytes = pass.rounds *
+               static_cast<double>(element_count(restrict_to(pass.extent, flow.operand->varying)) *
+                                   flow.operand->item_bytes);
   for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
-    if (!stream.operand->varying[axis])
+    if (!flow.operand->varying[axis])
       bytes *= static_cast<double>(pass.tiles.cuts[axis].cells(pass.extent[axis]));
   }
   return bytes;
 }
 
-void add_stream(Busy& load, const Stream& stream, const Pass& pass, const Rates& rates) {
-  const auto& [operand, layout] = std::tie(*stream.operand, *stream.layout);
-  const double crossing = crossing_bytes(stream, pass);
-  const double handled =
-      stream.decodes() ? coded_bytes(stream, pass.pieces) * pass.rounds : crossing;
+void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rates) {
+  const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
+  const double crossing = crossing_bytes(flow, pass);
+  const double handled = flow.decodes() ? coded_bytes(flow, pass.pieces) * pass.rounds : crossing;
   const double stored = handled * layout.stored_share;
   if (operand.decoding) {
     load.workers += stored / rates.thread_read;
     load.bus += stored / rates.upload;
-    load.gpu += pass.rounds * device_decoding_ns(stream, pass, *operand.decoding) / 1e9;
+    load.gpu += pass.rounds * device_decoding_ns(flow, pass, *operand.decoding) / 1e9;
     return;
   }
   load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
@@ -69,7 +68,7 @@ double lone_matrices(const Pass& pass) {
 
 double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
   Busy load;
-  for (const auto& stream : streams_of(pass, plan.stores)) add_stream(load, stream, pass, rates);
+  for (const auto& flow : flows_of(pass, plan.stores)) add_stream(load, flow, pass, rates);
   for (const auto& operand : pass.operands) {
     if (operand.residence == Residence::tile || operand.role == Role::index) continue;
     const auto bytes = static_cast<double>(whole_bytes(pass, operand));

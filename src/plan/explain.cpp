@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "plan/cost.hpp"
+#include "plan/footprint.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -31,18 +32,18 @@ std::string store_text(const Plan& plan, std::size_t number) {
                                                    : "device memory");
 }
 
-std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Stream>& streams,
+std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Flow>& flows,
                       bool staged) {
   auto text = format_bytes(whole_bytes(pass, operand));
   if (operand.residence == Residence::pass) text += ", read once and kept";
-  for (const auto& stream : streams) {
-    if (stream.operand != &operand) continue;
-    if (const double factor = repetition(stream, pass.pieces) * pass.redecoding; factor > 1.005) {
+  for (const auto& flow : flows) {
+    if (flow.operand != &operand) continue;
+    if (const double factor = repetition(flow, pass.pieces) * pass.redecoding; factor > 1.005) {
       text += fmt::format(", read {:.3g} times over", factor);
     }
-    if (!stream.decodes()) continue;
+    if (!flow.decodes()) continue;
     if (staged) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
-    const double decoded = coded_bytes(stream, pass.pieces) * pass.rounds;
+    const double decoded = coded_bytes(flow, pass.pieces) * pass.rounds;
     if (decoded > 1.1 * static_cast<double>(whole_bytes(pass, operand))) {
       text += fmt::format(", for which about {} are decoded",
                           format_bytes(static_cast<std::uint64_t>(std::min(decoded, 0x1p63))));
@@ -57,14 +58,14 @@ std::int64_t moved_bytes(const Pass& pass) {
   std::int64_t bytes = 0;
   for (const auto* part : pass.parts()) {
     for (const auto& operand : part->operands) {
-      if ((operand.role == Role::read || operand.role == Role::write) && operand.tracks.empty())
+      if ((operand.role == Role::read || operand.role == Role::write) && !operand.is_window())
         bytes += whole_bytes(*part, operand);
     }
   }
   return bytes;
 }
 
-std::string explain(const Division& division) {
+static std::string explain(const Division& division) {
   if (division.ranks() > 1)
     return fmt::format("  ranks   {}, each with a stretch of axis {}\n", division.ranks(),
                        division.axis);
@@ -73,7 +74,7 @@ std::string explain(const Division& division) {
              : fmt::format("  ranks   only the first, since {}\n", division.reason);
 }
 
-std::string explain(const Plan& plan, const Sweep& sweep) {
+static std::string explain(const Plan& plan, const Sweep& sweep) {
   const auto blocks = sweep.own_blocks();
   auto text = fmt::format("  blocks  {} of {}", blocks.count(), to_string(blocks.largest_cell()));
   if (sweep.deep) {
@@ -92,24 +93,24 @@ std::string explain(const Plan& plan, const Sweep& sweep) {
   return text + '\n';
 }
 
-std::string explain(const Plan& plan, const Pass& pass) {
+static std::string explain(const Plan& plan, const Pass& pass) {
   std::string text;
   const auto line = [&](std::string_view title, std::string_view fact) {
     text += fmt::format("  {:8}{}\n", title, fact);
   };
-  const auto streams = streams_of(pass, plan.stores);
+  const auto flows = flows_of(pass, plan.stores);
   std::vector<std::string> names;
   int reads = 0;
   int writes = 0;
   for (const auto& operand : pass.operands) {
     if (operand.role == Role::index || operand.role == Role::temporary) {
       names.emplace_back("index");
-    } else if (!operand.tracks.empty()) {
+    } else if (operand.is_window()) {
       names.push_back(fmt::format("window{}", operand.stores[0]));
     } else if (operand.role == Role::read) {
       names.push_back(fmt::format("in{}", reads++));
       line("read", fmt::format("{} = {}: {}", names.back(), store_text(plan, operand.stores[0]),
-                               read_text(pass, operand, streams, plan.staged)));
+                               read_text(pass, operand, flows, plan.staged)));
     } else {
       names.push_back(fmt::format("out{}", writes++));
       for (const auto store : operand.stores) {
@@ -129,6 +130,31 @@ std::string explain(const Plan& plan, const Pass& pass) {
   if (pass.tasks.cuts != pass.tiles.cuts) grid_line("tasks", pass.tasks);
   line("workers", plan.staged ? fmt::format("{}, feeding {} streams", pass.workers, pass.slots)
                               : std::to_string(pass.workers));
+  return text;
+}
+
+std::string memory_text(const Budget& memory, const Machine& machine) {
+  const auto host = format_bytes(memory.host) + " on the host";
+  return machine.staged ? fmt::format("{}, {} on the device", host, format_bytes(memory.device))
+                        : host;
+}
+
+std::string explain(const Plan& plan, const Machine& machine,
+                    const std::function<std::string(const Pass&)>& launch) {
+  std::string text;
+  for (std::size_t i = 0; i < plan.passes.size(); ++i) {
+    const auto& pass = plan.passes[i];
+    text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
+                        to_string(pass.domain), format_bytes(moved_bytes(pass)));
+    text += explain(pass.division);
+    if (!pass.stages.empty()) text += explain(plan, pass.sweep);
+    int stage = 0;
+    for (const auto* part : pass.parts()) {
+      if (!pass.stages.empty()) text += fmt::format(" stage {}\n", ++stage);
+      text += fmt::format("{}  launch  {}\n", explain(plan, *part), launch(*part));
+    }
+    text += fmt::format("  buffers {}\n", memory_text(footprint(pass, machine), machine));
+  }
   return text;
 }
 

@@ -43,7 +43,7 @@ Footprint own_footprint(const Pass& pass, const Machine& machine) {
   std::int64_t states = 0;
   std::int64_t resident = 0;
   std::int64_t tallies = 0;
-  std::int64_t host = pass.workers * pass.scratch_bytes;
+  std::int64_t host = pass.workers * pass.spare_bytes;
   for (const auto& operand : pass.operands) {
     const auto bytes = buffer_bytes(pass, operand);
     if (operand.residence == Residence::tile) slot += bytes;
@@ -79,7 +79,7 @@ Budget footprint(const Pass& pass, const Machine& machine) {
     lasting = lasting + own.lasting;
     passing = larger(passing, own.passing);
   }
-  (machine.staged ? lasting.device : lasting.host) += pass.sweep.bytes() + ahead_bytes(pass);
+  lasting.*machine.kernel_memory() += pass.sweep.bytes() + ahead_bytes(pass);
   return lasting + passing;
 }
 

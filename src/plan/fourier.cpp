@@ -29,7 +29,7 @@ Shape tile_for(const FourierKernel& kernel, const Shape& extent, int workers) {
   const auto lines = restrict_to(extent, ~whole_axes(kernel));
   const auto share =
       std::min(ceil_div(element_count(lines), 2L * workers), ceil_div(1 << 22, kernel.length()));
-  auto tile = leading_block(lines, round_up(share, kernel.batch));
+  auto tile = leading_box(lines, round_up(share, kernel.batch));
   tile[kernel.fourier.axis] = kernel.result_length;
   return tile;
 }

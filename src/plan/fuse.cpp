@@ -39,8 +39,8 @@ class Fuser {
 
   std::size_t add(Operand operand) {
     for (const auto store : operand.stores) {
-      const auto bytes = round_up(lowered_.stores[store].layout.scratch_bytes, buffer_alignment);
-      pass_.scratch_bytes = std::max(pass_.scratch_bytes, bytes);
+      const auto bytes = round_up(lowered_.stores[store].layout.spare_bytes, buffer_alignment);
+      pass_.spare_bytes = std::max(pass_.spare_bytes, bytes);
     }
     pass_.operands.push_back(std::move(operand));
     return pass_.operands.size() - 1;

@@ -23,13 +23,13 @@ void add_fractions(Ladder& ladder, const Cuts& chunks) {
   }
 }
 
-Ladder ladder_for(std::size_t axis, std::int64_t extent, const std::vector<Stream>& streams) {
+Ladder ladder_for(std::size_t axis, std::int64_t extent, const std::vector<Flow>& flows) {
   std::int64_t written = 1;
   std::vector<Cuts> read;
-  for (const auto& stream : streams) {
-    if (stream.layout->chunks.empty() || !stream.operand->varying[axis]) continue;
-    const auto& cuts = stream.chunks[axis];
-    if (stream.operand->role == Role::write) {
+  for (const auto& flow : flows) {
+    if (flow.layout->chunks.empty() || !flow.operand->varying[axis]) continue;
+    const auto& cuts = flow.chunks[axis];
+    if (flow.operand->role == Role::write) {
       written = common_period(written, cuts.period, extent);
     } else if (std::ranges::find(read, cuts) == read.end()) {
       read.push_back(cuts);
@@ -62,10 +62,10 @@ Ladder ladder_for(std::size_t axis, std::int64_t extent, const std::vector<Strea
 
 }  // namespace
 
-std::vector<Ladder> ladders(const Shape& domain, const std::vector<Stream>& streams) {
+std::vector<Ladder> ladders(const Shape& domain, const std::vector<Flow>& flows) {
   std::vector<Ladder> result;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
-    result.push_back(ladder_for(axis, domain[axis], streams));
+    result.push_back(ladder_for(axis, domain[axis], flows));
   }
   return result;
 }

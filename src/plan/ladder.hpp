@@ -8,6 +8,6 @@ namespace headrace::plan {
 /// multiples of each stream's chunks. None splits a chunk that is written.
 using Ladder = std::vector<Cuts>;
 
-std::vector<Ladder> ladders(const Shape& domain, const std::vector<Stream>& streams);
+std::vector<Ladder> ladders(const Shape& domain, const std::vector<Flow>& flows);
 
 }  // namespace headrace::plan

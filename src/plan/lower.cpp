@@ -47,10 +47,7 @@ class Lowerer {
  public:
   Lowerer(const std::vector<Output>& outputs, std::int64_t hoist_bytes, const Choices& choices)
       : hoist_bytes_(hoist_bytes), choices_(choices) {
-    std::vector<NodePtr> roots;
-    roots.reserve(outputs.size());
-    for (const auto& output : outputs) roots.push_back(output.node);
-    const auto nodes = in_dependency_order(roots);
+    const auto nodes = in_dependency_order(roots_of(outputs));
     for (const auto& node : nodes) note_cost(*node);
     resliced_ = resliced_nodes(nodes);
     for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -163,7 +160,7 @@ class Lowerer {
       }
     } else if (node->is_windowed()) {
       add_kernel(node, *own);
-    } else if (node->is_one_of<Take, Regroup>()) {
+    } else if (node->is_one_of<Take, MergeRuns>()) {
       add_derived(node, *own);
     }
   }
@@ -203,11 +200,11 @@ class Lowerer {
 
   void add_derived(const NodePtr& node, std::size_t store) {
     Layout layout{node->dtype, node->shape, {}, 0, derivation_bytes};
-    if (const auto* regroup = node->as<Regroup>()) {
+    if (const auto* regroup = node->as<MergeRuns>()) {
       bases_.emplace_back(store, base(node->arguments[0]));
       layout.chunks = Shape(node->shape.size(), 1);
       layout.chunks.back() = regroup->run;
-      layout.scratch_bytes = std::max(derivation_bytes, regroup->fan * 6 * KiB);
+      layout.spare_bytes = std::max(derivation_bytes, regroup->fan * 6 * KiB);
       layout.codec_ns_per_byte = 0.3;  // For finding where the run's stretches begin.
     } else {
       const auto axis = node->as<Take>()->axis;
@@ -222,7 +219,7 @@ class Lowerer {
                indices->shape[0] > 2 * ceil_div(view.domain()[axis], rows_in_chunk);
       });
       const auto& source = result_.stores[result_.values[rows].store].layout;
-      layout.scratch_bytes += source.scratch_bytes;
+      layout.spare_bytes += source.spare_bytes;
       if (!source.chunks.empty()) {
         layout.chunks = intersection(Box::whole(chunks_of(source, *result_.values[rows].view)),
                                      Box::whole(node->shape))
@@ -255,7 +252,7 @@ class Lowerer {
       narrow(*store, wanted.kept);
       target.stores.push_back(*store);
       if (packs) {
-        result_.stores[*store].layout.scratch_bytes = derivation_bytes;
+        result_.stores[*store].layout.spare_bytes = derivation_bytes;
         for (const auto i : {1, 2}) bases_.emplace_back(*store, base(node->arguments[i]));
       }
     }
@@ -413,6 +410,12 @@ class Lowerer {
 };
 
 }  // namespace
+
+std::vector<expr::NodePtr> roots_of(const std::vector<Output>& outputs) {
+  std::vector<expr::NodePtr> roots(outputs.size());
+  std::ranges::transform(outputs, roots.begin(), &Output::node);
+  return roots;
+}
 
 Lowered lower(const std::vector<Output>& outputs, std::int64_t hoist_bytes,
               const Choices& choices) {

@@ -16,6 +16,7 @@ struct Output {
   expr::NodePtr node;
   Layout layout;
 };
+std::vector<expr::NodePtr> roots_of(const std::vector<Output>& outputs);
 
 /// An element of an expression. Equal values are one.
 struct Value {

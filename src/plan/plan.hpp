@@ -2,7 +2,7 @@
 //
 // A pass runs one kernel over a domain, which three nested grids cut up:
 //   a piece is what a worker reads or writes at once;
-//   a tile is what one launch of the kernel works on: whole pieces, along one axis;
+//   a tile is what is staged at once, and on a GPU one launch: whole pieces, along one axis;
 //   a task is a run of tiles that update the same reduction state.
 // Tasks are numbered, and each is computed from its number alone, so any range of them can be run.
 //
@@ -65,7 +65,7 @@ struct Store {
   bool is_intermediate() const {
     return place == Place::host || place == Place::device || place == Place::scratch;
   }
-  std::int64_t bytes() const { return element_count(layout.shape) * width(layout.dtype); }
+  std::int64_t bytes() const { return byte_count(layout.shape, layout.dtype); }
 };
 
 /// A temporary is a buffer of the kernel's own.
@@ -114,6 +114,7 @@ struct Operand {
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
   std::int64_t planes() const { return std::max<std::int64_t>(groups, 1); }
+  bool is_window() const { return !tracks.empty(); }
   bool streams(Role way) const { return role == way && residence == Residence::tile; }
 };
 
@@ -150,7 +151,7 @@ struct Pass {
   int workers = 1;
   int slots = 1;     ///< Tiles in flight, each on its own stream.
   int partials = 1;  ///< Tasks whose state may be under way or waiting for its turn to merge.
-  std::int64_t scratch_bytes = 0;    ///< Each worker's, for sources and sinks.
+  std::int64_t spare_bytes = 0;      ///< Each worker's, for sources and sinks.
   std::int64_t workspace_bytes = 0;  ///< Each slot's, for the kernel.
 
   /// The passes that fill its windows, each after those that it reads from. They have none.
@@ -220,6 +221,9 @@ struct Machine {
   int gpu = 0;                 ///< Which one it is, if it is staged.
   bool maps_outputs = false;   ///< Whether large files gain by a mapping.
   int ranks = 1;               ///< That run the plan between them, each with all of the above.
+
+  /// Which of a budget's memories kernels work in.
+  auto kernel_memory() const { return staged ? &Budget::device : &Budget::host; }
 };
 
 struct Plan {
@@ -229,6 +233,8 @@ struct Plan {
   Budget buffers;        ///< The most that any pass needs.
   Budget intermediates;  ///< The most that stores hold at once. With `buffers`, within budget.
   std::vector<std::string> warnings;
+
+  Budget peak() const { return buffers + intermediates; }
 };
 
 }  // namespace headrace::plan

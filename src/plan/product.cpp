@@ -35,7 +35,7 @@ double slowdown(const Shape& tile, std::int64_t depth) {
 Shape batched_tile(Shape extent, std::int64_t rows, std::int64_t columns, int workers) {
   extent.back() = extent.end()[-2] = 1;
   const auto most = std::max<std::int64_t>(1, (1 << 16) / (rows * columns));
-  auto tile = leading_block(extent, std::min(most, ceil_div(element_count(extent), workers)));
+  auto tile = leading_box(extent, std::min(most, ceil_div(element_count(extent), workers)));
   tile.end()[-2] = rows;
   tile.back() = columns;
   return tile;

@@ -15,7 +15,7 @@ Shape tile_for(const ScanKernel& kernel, const Shape& extent, int workers) {
   const auto axis = kernel.scan.axis;
   const auto lines = restrict_to(extent, ~AxisSet().set(axis));
   const auto least = std::max<std::int64_t>(axis + 1 == extent.size() ? 1 : 8, 8192 / extent[axis]);
-  auto tile = leading_block(lines, round_up(ceil_div(element_count(lines), 2L * workers), least));
+  auto tile = leading_box(lines, round_up(ceil_div(element_count(lines), 2L * workers), least));
   tile[axis] = extent[axis];
   return tile;
 }

@@ -27,14 +27,14 @@ expr::NodePtr merge_sort(const expr::NodePtr& sort, std::int64_t most_bytes) {
   };
   auto keys = step(expr::Sort{run}, sort->arguments[0]);
   for (auto sorted = run; sorted < length; sorted *= fan) {
-    keys = step(expr::Sort{run}, step(expr::Regroup{sorted, fan, run}, keys));
+    keys = step(expr::Sort{run}, step(expr::MergeRuns{sorted, fan, run}, keys));
     if (sorted > length / fan) break;
   }
   return keys;
 }
 
 Shape tile_for(const SortKernel& kernel, const Shape& extent, int /*workers*/) {
-  auto tile = leading_block(extent, std::max<std::int64_t>(kernel.run, 1 << 14));
+  auto tile = leading_box(extent, std::max<std::int64_t>(kernel.run, 1 << 14));
   tile.back() = std::min(extent.back(), round_up(tile.back(), kernel.run));
   return tile;
 }

@@ -33,8 +33,8 @@ class Tiler {
       : pass_(pass),
         machine_(machine),
         budget_(budget),
-        streams_(streams_of(pass, stores)),
-        model_(pass, streams_, machine) {
+        flows_(flows_of(pass, stores)),
+        model_(pass, flows_, machine) {
     for (const auto& operand : pass.operands) {
       if (operand.role != Role::state) widest_ = std::max(widest_, operand.item_bytes);
     }
@@ -42,9 +42,9 @@ class Tiler {
       most_elements_ = std::min(most_elements_, machine.tile_bytes / widest_);
     choose_order();
     // The kernel transposes a whole tile far faster than a source can, chunk by chunk.
-    for (const auto& stream : streams_) {
-      if (!machine.staged && stream.is_transposed())
-        pass.operands[stream.operand - pass.operands.data()].inside_out = stream.inside_out;
+    for (const auto& flow : flows_) {
+      if (!machine.staged && flow.is_transposed())
+        pass.operands[flow.operand - pass.operands.data()].inside_out = flow.inside_out;
     }
   }
 
@@ -54,7 +54,7 @@ class Tiler {
     if (count <= std::min(most_elements_, trivial_bytes / widest_) && budget_.covers(whole))
       return {};
 
-    ladders_ = ladders(pass_.extent, streams_);
+    ladders_ = ladders(pass_.extent, flows_);
     const Budget least = least_budget(whole);
     if (!budget_.covers(least)) return least;
     choose_pieces();
@@ -87,7 +87,7 @@ class Tiler {
   }
 
   std::int64_t jobs_per_piece() const {
-    return machine_.staged ? std::max<std::int64_t>(1, std::ssize(streams_)) : 1;
+    return machine_.staged ? std::max<std::int64_t>(1, std::ssize(flows_)) : 1;
   }
 
   Grid smallest() const {
@@ -97,7 +97,7 @@ class Tiler {
   }
 
   Budget least_budget(const Budget& whole) {
-    const auto room = std::max(least_room_bytes, largest_coded_chunk(streams_));
+    const auto room = std::max(least_room_bytes, largest_coded_chunk(flows_));
     const Budget bare = with(smallest(), 1);
     return {std::clamp(whole.host, bare.host, bare.host + room * (machine_.staged ? 2 : 1)),
             std::clamp(whole.device, bare.device, bare.device + room)};
@@ -214,12 +214,12 @@ class Tiler {
 
   /// False, with nothing left to the device, if that would gain nothing or not fit.
   bool leave_decoding_to_device() {
-    const auto decoding_of = [&](const Stream& stream) -> auto& {
-      return pass_.operands[stream.operand - pass_.operands.data()].decoding;
+    const auto decoding_of = [&](const Flow& flow) -> auto& {
+      return pass_.operands[flow.operand - pass_.operands.data()].decoding;
     };
-    for (const auto& stream : streams_) decoding_of(stream) = decoding_for(stream, pass_, machine_);
+    for (const auto& flow : flows_) decoding_of(flow) = decoding_for(flow, pass_, machine_);
     if (pass_.decodes_on_device() && fits()) return true;
-    for (const auto& stream : streams_) decoding_of(stream).reset();
+    for (const auto& flow : flows_) decoding_of(flow).reset();
     return false;
   }
 
@@ -227,9 +227,9 @@ class Tiler {
     const int fallback = pass_.slots;
     const auto plain = device_tile_bytes / widest_ / element_count(pass_.pieces.largest_cell());
     std::int64_t coded = 0;
-    for (const auto& stream : streams_) {
-      if (may_decode_on_device(stream, machine_))
-        coded = std::max(coded, pieces_to_decode_at_once(stream, pass_.pieces));
+    for (const auto& flow : flows_) {
+      if (may_decode_on_device(flow, machine_))
+        coded = std::max(coded, pieces_to_decode_at_once(flow, pass_.pieces));
     }
     if (coded > 0 && batch_by(coded, [&] { return leave_decoding_to_device(); })) return;
     if (!batch_by(plain, [&] { return fits(); })) pass_.partials = pass_.slots = fallback;
@@ -252,9 +252,8 @@ class Tiler {
   void lengthen_tasks() {
     if (largest_state_ == nullptr) return;
     // Tasks that wait for nothing but the device's own windows gain nothing by running at once.
-    const bool fed = !machine_.staged || !streams_.empty() ||
-                     std::ranges::all_of(pass_.operands,
-                                         [](const Operand& each) { return each.tracks.empty(); });
+    const bool fed = !machine_.staged || !flows_.empty() ||
+                     std::ranges::none_of(pass_.operands, &Operand::is_window);
     const auto long_enough = [&] {
       const auto state = buffer_bytes(pass_, *largest_state_);
       return element_count(pass_.tasks.largest_cell()) * widest_ >=
@@ -285,9 +284,9 @@ class Tiler {
 
   void open_fronts() {
     if (pass_.extent != pass_.domain) return;
-    for (const auto& stream : streams_)
+    for (const auto& flow : flows_)
       pass_.fronts =
-          std::max(pass_.fronts, std::min<std::int64_t>(stream.layout->files, pass_.workers));
+          std::max(pass_.fronts, std::min<std::int64_t>(flow.layout->files, pass_.workers));
     // Tallies nest, and one that takes every task does not mind their order.
     for (const auto& operand : pass_.operands) {
       const auto tasks = operand.role == Role::state ? pass_.tally_tasks(operand) : 1;
@@ -298,15 +297,12 @@ class Tiler {
   Pass& pass_;
   const Machine& machine_;
   Budget budget_;
-  std::vector<Stream> streams_;
+  std::vector<Flow> flows_;
   CostModel model_;
   std::vector<Ladder> ladders_;
   const Operand* largest_state_ = nullptr;
   /// Those that share its tasks. In a sweep they share the blocks instead.
-  int ranks_ =
-      std::ranges::all_of(pass_.operands, [](const Operand& each) { return each.tracks.empty(); })
-          ? machine_.ranks
-          : 1;
+  int ranks_ = std::ranges::none_of(pass_.operands, &Operand::is_window) ? machine_.ranks : 1;
   std::int64_t widest_ = 1;
   std::int64_t most_elements_ = most_tile_elements;
 };

@@ -58,7 +58,7 @@ class WindowFitter {
     for (const auto& stage : pass.stages) {
       if (stage.filling().stores[0] != window.store) continue;
       for (const auto& operand : stage.operands) {
-        if (operand.role == Role::read && !operand.tracks.empty()) return false;
+        if (operand.role == Role::read && operand.is_window()) return false;
       }
       streamed = streamed || stage.needs_workers();
     }
@@ -74,7 +74,7 @@ class WindowFitter {
 
   void add_needs(const Pass& reader, const std::vector<Track>& outer, const Operand* except) {
     for (const auto& operand : reader.operands) {
-      if (operand.tracks.empty() || &operand == except) continue;
+      if (!operand.is_window() || &operand == except) continue;
       auto& window = window_of(operand.stores[0]);
       for (std::size_t axis = 0; axis < operand.tracks.size(); ++axis) {
         const auto track = compose(operand.tracks[axis], outer);
@@ -136,10 +136,10 @@ class WindowFitter {
 
   void round_to_chunks(Window& window, const Pass& stage) const {
     const auto axis = *window.sliding;
-    for (const auto& stream : streams_of(stage, stores_)) {
-      const auto longest = stream.chunks[axis].longest(window.shape[axis]);
-      if (stream.decodes() && longest > window.ends.longest(window.shape[axis]))
-        window.ends = stream.chunks[axis];
+    for (const auto& flow : flows_of(stage, stores_)) {
+      const auto longest = flow.chunks[axis].longest(window.shape[axis]);
+      if (flow.decodes() && longest > window.ends.longest(window.shape[axis]))
+        window.ends = flow.chunks[axis];
     }
     if (!is_aligned(window.bounds[axis], window.ends))
       window.bounds[axis].high += static_cast<double>(window.ends.longest(window.shape[axis]) - 1);
@@ -277,6 +277,28 @@ std::vector<Track> stage_tracks(const Pass& stage, const Window& filled) {
 
 void fit_windows(Sweep& sweep, const Pass& pass, const std::vector<Store>& stores) {
   WindowFitter(sweep, stores).fit(pass);
+}
+
+const Window& Sweep::filled_by(const Pass& stage) const {
+  return window(stage.filling().stores[0]);
+}
+
+void address_windows(Pass& part, const Sweep& sweep) {
+  for (auto& operand : part.operands) {
+    if (!operand.is_window()) continue;
+    const auto steps = pitches(sweep.window(operand.stores[0]).capacity);
+    if (operand.along && operand.across == 0) operand.across = steps[*operand.along];
+    if (!operand.view) {
+      operand.linear = {dot(part.origin, steps), steps};
+      continue;
+    }
+    operand.linear = {0, Shape(part.domain.size())};
+    for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+      const auto& map = (*operand.view->selection())[axis];
+      operand.linear.offset += map.start * steps[axis];
+      if (map.step != 0) operand.linear.strides[map.from] = map.step * steps[axis];
+    }
+  }
 }
 
 }  // namespace headrace::plan

@@ -74,6 +74,7 @@ struct Sweep {
   /// Of those that lie in a box of the domain.
   Box block(std::int64_t number, std::int64_t turn, Box within) const;
   const Window& window(std::size_t store) const;
+  const Window& filled_by(const Pass& stage) const;
   bool runs_ahead(const Pass& stage) const;
   std::int64_t bytes() const;
 };
@@ -84,5 +85,8 @@ std::vector<Track> own_tracks(const Sweep& sweep);
 std::vector<Track> stage_tracks(const Pass& stage, const Window& filled);
 /// Sets the sweep's windows to what its blocks need.
 void fit_windows(Sweep& sweep, const Pass& pass, const std::vector<Store>& stores);
+
+/// Tells each operand of a pass or stage where its elements lie in its window.
+void address_windows(Pass& part, const Sweep& sweep);
 
 }  // namespace headrace::plan

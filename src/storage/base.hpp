@@ -13,13 +13,13 @@ struct Base {
   View view;
 
   /// These return how many stored bytes they read.
-  std::int64_t read(const Box& box, void* to, std::span<std::byte> scratch) const {
-    return read(dense_part(box), to, scratch);
+  std::int64_t read(const Box& box, void* to, std::span<std::byte> spare) const {
+    return read(dense_part(box), to, spare);
   }
-  std::int64_t read(const Part& part, void* to, std::span<std::byte> scratch) const {
+  std::int64_t read(const Part& part, void* to, std::span<std::byte> spare) const {
     Region region{{}, element_count(part)};
     view.map(part, region.parts);
-    return source().read(region, static_cast<std::byte*>(to), scratch, Route::cached);
+    return source().read(region, static_cast<std::byte*>(to), spare, Route::cached);
   }
 };
 

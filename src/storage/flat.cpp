@@ -28,7 +28,7 @@ bool is_one_stretch(std::span<const Stride> loops, std::int64_t item_bytes) {
 struct FlatReader {
   const ReadBytes& read;
   std::int64_t item;
-  std::span<std::byte> scratch;
+  std::span<std::byte> spare;
 
   std::int64_t read_span(std::int64_t at, std::span<const Stride> loops, std::byte* to) const {
     const auto bytes = span_of(loops, item);
@@ -43,17 +43,16 @@ struct FlatReader {
     const auto inner = span_of(rows, item);
     const bool rows_are_long = is_one_stretch(rows, item) && inner >= 4 * gap_bytes;
     std::int64_t bytes = 0;
-    if (inner > std::ssize(scratch) || rows_are_long || !has_only_short_gaps(loops, item)) {
+    if (inner > std::ssize(spare) || rows_are_long || !has_only_short_gaps(loops, item)) {
       for (std::int64_t i = 0; i < outer.count; ++i)
         bytes += read_loops(at + i * outer.from, rows, to + i * outer.to * item);
       return bytes;
     }
-    const auto batch =
-        outer.from == 0 ? outer.count : (std::ssize(scratch) - inner) / outer.from + 1;
+    const auto batch = outer.from == 0 ? outer.count : (std::ssize(spare) - inner) / outer.from + 1;
     for (std::int64_t i = 0; i < outer.count; i += batch) {
       loops[0].count = std::min(batch, outer.count - i);
-      bytes += read_span(at + i * outer.from, loops, scratch.data());
-      copy_from_bytes(scratch.data(), to + i * outer.to * item, loops, item);
+      bytes += read_span(at + i * outer.from, loops, spare.data());
+      copy_from_bytes(spare.data(), to + i * outer.to * item, loops, item);
     }
     loops[0] = outer;
     return bytes;
@@ -80,9 +79,9 @@ Placement Placement::dense(const Shape& shape, std::int64_t item_bytes, std::int
 }
 
 std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
-                       std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch) {
+                       std::span<const Part> parts, std::byte* to, std::span<std::byte> spare) {
   const FlatReader reader{read, placement.item_bytes,
-                          scratch.first(std::min<std::size_t>(scratch.size(), gather_bytes))};
+                          spare.first(std::min<std::size_t>(spare.size(), gather_bytes))};
   std::int64_t bytes = 0;
   for (const auto& part : parts) {
     auto loops = loops_of(part, placement.pitches);

@@ -29,7 +29,7 @@ using ReadBytes = std::function<void(std::int64_t, std::span<std::byte>)>;
 
 /// Returns the bytes read, which include short gaps that were cheaper to read than to skip.
 std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
-                       std::span<const Part> parts, std::byte* to, std::span<std::byte> scratch);
+                       std::span<const Part> parts, std::byte* to, std::span<std::byte> spare);
 
 using WriteBytes = std::function<void(std::int64_t, std::span<const std::byte>)>;
 

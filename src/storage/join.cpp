@@ -19,9 +19,9 @@ std::string type_name(const Stored& stored) {
 std::vector<std::byte> values_of(const Stored& stored) {
   const auto count = element_count(stored.shape);
   std::vector<std::byte> values(count * width(dtype_of(stored)));
-  std::vector<std::byte> scratch(stored.source->layout().scratch_bytes);
+  std::vector<std::byte> spare(stored.source->layout().spare_bytes);
   if (count > 0)
-    stored.source->read({{dense_part(Box::whole(stored.shape))}, count}, values.data(), scratch,
+    stored.source->read({{dense_part(Box::whole(stored.shape))}, count}, values.data(), spare,
                         Route::cached);
   return values;
 }

@@ -19,7 +19,7 @@ class MemorySource final : public Source {
 
   const Layout& layout() const override { return layout_; }
   std::span<const std::byte> memory() const override { return memory_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route route) const override;
 
  private:
@@ -34,7 +34,7 @@ class MemorySink final : public Sink {
 
   std::byte* mutable_data() override { return data_; }
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override;
+                     std::span<std::byte> spare) override;
 
  private:
   std::byte* data_;
@@ -47,10 +47,10 @@ class MemoryPart final : public Source, public Sink {
   MemoryPart(std::byte* array, const Layout& whole, const Box& box);
 
   const Layout& layout() const override { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route route) const override;
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override;
+                     std::span<std::byte> spare) override;
 
  private:
   Shape whole_;

@@ -54,8 +54,8 @@ void choose_chunks(Layout& layout, const std::vector<Patch>& patches) {
   }
   if (irregular.any()) layout.method += "; chunks that straddle two pieces are decoded twice";
   for (auto axis = layout.chunks.size(); axis-- > 0;) {
-    for (int doublings = 0; irregular[axis] && doublings < 4 &&
-                            element_count(layout.chunks) * width(layout.dtype) <= 8 * MiB;
+    for (int doublings = 0;
+         irregular[axis] && doublings < 4 && byte_count(layout.chunks, layout.dtype) <= 8 * MiB;
          ++doublings) {
       layout.chunks[axis] = std::min(2 * layout.chunks[axis], layout.shape[axis]);
     }
@@ -71,7 +71,7 @@ class Mosaic final : public Source {
         order_(patches_.size()) {
     for (const auto& patch : patches_) {
       const auto& inner = patch.source->layout();
-      layout_.scratch_bytes = std::max(layout_.scratch_bytes, inner.scratch_bytes);
+      layout_.spare_bytes = std::max(layout_.spare_bytes, inner.spare_bytes);
       layout_.codec_ns_per_byte = std::max(layout_.codec_ns_per_byte, inner.codec_ns_per_byte);
     }
     if (patches_.empty()) return;
@@ -93,7 +93,7 @@ class Mosaic final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route route) const override {
     const auto shares = shares_of(region);
     if (!is_whole(shares, region))
@@ -101,7 +101,7 @@ class Mosaic final : public Source {
              to);
     std::int64_t bytes = 0;
     for (const auto& [source, share] : shares)
-      bytes += read_as_ours(*source, share, to, scratch, route);
+      bytes += read_as_ours(*source, share, to, spare, route);
     return bytes;
   }
 
@@ -186,16 +186,16 @@ class Mosaic final : public Source {
   }
 
   std::int64_t read_as_ours(const Source& source, const Region& share, std::byte* to,
-                            std::span<std::byte> scratch, Route route) const {
+                            std::span<std::byte> spare, Route route) const {
     const auto dtype = source.layout().dtype;
-    if (dtype == layout_.dtype) return source.read(share, to, scratch, route);
+    if (dtype == layout_.dtype) return source.read(share, to, spare, route);
     const auto ratio = width(layout_.dtype) / width(dtype);
     Region spaced = share;
     for (auto& part : spaced.parts) {
       part.offset *= ratio;
       for (auto& run : part.runs) run.stride *= ratio;
     }
-    const auto bytes = source.read(spaced, to, scratch, route);
+    const auto bytes = source.read(spaced, to, spare, route);
     widen(share.parts, to, dtype, layout_.dtype);
     return bytes;
   }

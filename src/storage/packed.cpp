@@ -32,12 +32,12 @@ class Packer final : public Sink {
         counts_(std::move(counts)) {}
 
   std::int64_t write(const Shape& /*space*/, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override {
+                     std::span<std::byte> spare) override {
     // Half of the scratch collects elements, a quarter holds the mask, and the rest is for reading.
-    const auto quarter = std::ssize(scratch) / 64 * 16;
-    auto* collected = scratch.data();
+    const auto quarter = std::ssize(spare) / 64 * 16;
+    auto* collected = spare.data();
     auto* mask = reinterpret_cast<std::uint8_t*>(collected + 2 * quarter);
-    const auto rest = scratch.subspan(3 * quarter);
+    const auto rest = spare.subspan(3 * quarter);
     const auto room = 2 * quarter / item_;
 
     auto next = box.start[0];
@@ -65,12 +65,12 @@ class Packer final : public Sink {
 
  private:
   std::int64_t packed_before(std::int64_t element, std::uint8_t* mask,
-                             std::span<std::byte> scratch) const {
+                             std::span<std::byte> spare) const {
     const auto entry = element / rows_.row;
     const auto within = entry % rows_.block;
     std::int64_t kept = 0;
-    counts_.read(Box{{entry / rows_.block}, {1}}, &kept, scratch);
-    mask_.read(Box{{entry - within}, {within + 1}}, mask, scratch);
+    counts_.read(Box{{entry / rows_.block}, {1}}, &kept, spare);
+    mask_.read(Box{{entry - within}, {within + 1}}, mask, spare);
     kept += within - std::count(mask, mask + within, 0);
     return kept * rows_.row + (mask[within] != 0 ? element % rows_.row : 0);
   }
@@ -103,8 +103,8 @@ class Packer final : public Sink {
 
 }  // namespace
 
-std::shared_ptr<Sink> packing(std::shared_ptr<Sink> packed, const Layout& layout, PackedRows rows,
-                              Base mask, Base counts) {
+std::shared_ptr<Sink> masking_sink(std::shared_ptr<Sink> packed, const Layout& layout,
+                                   PackedRows rows, Base mask, Base counts) {
   return std::make_shared<Packer>(std::move(packed), layout, rows, std::move(mask),
                                   std::move(counts));
 }

@@ -13,7 +13,7 @@ struct PackedRows {
 
 /// Takes a flat array, and passes on to `packed`, which has this layout, only the rows where `mask`
 /// is true. `counts` says how many are true before each block, so pieces may come in any order.
-std::shared_ptr<Sink> packing(std::shared_ptr<Sink> packed, const Layout& layout, PackedRows rows,
-                              Base mask, Base counts);
+std::shared_ptr<Sink> masking_sink(std::shared_ptr<Sink> packed, const Layout& layout,
+                                   PackedRows rows, Base mask, Base counts);
 
 }  // namespace headrace::storage

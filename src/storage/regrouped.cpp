@@ -15,7 +15,7 @@ namespace {
 class Stretches {
  public:
   Stretches(const Base& keys, Shape start, std::int64_t length, std::int64_t each,
-            std::int64_t item_bytes, std::span<std::byte> scratch)
+            std::int64_t item_bytes, std::span<std::byte> spare)
       : keys_(keys),
         start_(std::move(start)),
         length_(length),
@@ -23,9 +23,9 @@ class Stretches {
         item_(item_bytes),
         pages_(ceil_div(length, each)),
         last_(pages_.size()),
-        page_((std::min<std::size_t>(scratch.size() * 3 / 4 / pages_.size(), 4096) / item_bytes)),
-        cache_(scratch.data()),
-        scratch_(scratch.subspan(scratch.size() * 3 / 4)) {}
+        page_((std::min<std::size_t>(spare.size() * 3 / 4 / pages_.size(), 4096) / item_bytes)),
+        cache_(spare.data()),
+        scratch_(spare.subspan(spare.size() * 3 / 4)) {}
 
   std::size_t count() const { return pages_.size(); }
 
@@ -132,7 +132,7 @@ class Regrouped final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route /*route*/) const override {
     const auto item = width(layout_.dtype);
     std::int64_t bytes = 0;
@@ -141,7 +141,7 @@ class Regrouped final : public Source {
       const auto rank = start.back() % span_;
       start.back() -= rank;
       const auto length = std::min(span_, layout_.shape.back() - start.back());
-      Stretches stretches(keys_, start, length, sorted_, item, scratch);
+      Stretches stretches(keys_, start, length, sorted_, item, spare);
       const auto low = cuts(stretches, start, rank);
       const auto high = cuts(stretches, start, std::min(length, rank + layout_.chunks.back()));
       // Its only reader is the stage that fills a window, so each part is adjacent elements.

@@ -35,21 +35,21 @@ ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
 
 ScratchArray::ScratchArray(std::shared_ptr<const File> file, Layout layout)
     : layout_(std::move(layout)), file_(std::move(file)) {
-  file_->reserve(element_count(layout_.shape) * width(layout_.dtype));
+  file_->reserve(byte_count(layout_.shape, layout_.dtype));
 }
 
-std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<std::byte> spare,
                                 Route /*route*/) const {
   try {
     const auto read = [&](auto at, auto into) { file_->read(at, into); };
     if (layout_.chunks.empty())
       return read_flat(read, Placement::dense(layout_.shape, width(layout_.dtype)), region.parts,
-                       to, scratch);
+                       to, spare);
     std::int64_t bytes = 0;
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
       const auto box = intersection({chunk.origin, layout_.chunks}, Box::whole(layout_.shape));
       bytes += read_flat(read, Placement::dense(box.extent, width(layout_.dtype), offset_of(box)),
-                         chunk.parts, to, scratch);
+                         chunk.parts, to, spare);
     });
     return bytes;
   } catch (const InputError& error) {
@@ -58,7 +58,7 @@ std::int64_t ScratchArray::read(const Region& region, std::byte* to, std::span<s
 }
 
 std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::byte* from,
-                                 std::span<std::byte> scratch) {
+                                 std::span<std::byte> spare) {
   const auto item = width(layout_.dtype);
   if (layout_.chunks.empty())
     return write_flat([&](auto at, auto bytes) { file_->write(at, bytes); },
@@ -66,8 +66,8 @@ std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::
   for (const auto& chunk : Grid::regular(space, layout_.chunks).cells_in(box)) {
     Part part = dense_part(chunk);
     std::ranges::transform(part.start, box.start, part.start.begin(), std::minus<>());
-    gather(from, Placement::dense(box.extent, item), {&part, 1}, scratch.data());
-    file_->write(offset_of(chunk), scratch.first(element_count(chunk.extent) * item));
+    gather(from, Placement::dense(box.extent, item), {&part, 1}, spare.data());
+    file_->write(offset_of(chunk), spare.first(element_count(chunk.extent) * item));
   }
   return element_count(box.extent) * item;
 }

@@ -13,10 +13,10 @@ class ScratchArray final : public Source, public Sink {
   ScratchArray(std::shared_ptr<const File> file, Layout layout);
 
   const Layout& layout() const override { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route route) const override;
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override;
+                     std::span<std::byte> spare) override;
 
  private:
   /// Chunks follow each other in C order, and those at the edges are not padded.

@@ -18,15 +18,15 @@ class Taken final : public Source {
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route /*route*/) const override {
     std::int64_t bytes = 0;
-    for (const auto& part : region.parts) bytes += read_part(part, to, scratch);
+    for (const auto& part : region.parts) bytes += read_part(part, to, spare);
     return bytes;
   }
 
  private:
-  std::int64_t read_part(Part part, std::byte* to, std::span<std::byte> scratch) const {
+  std::int64_t read_part(Part part, std::byte* to, std::span<std::byte> spare) const {
     const auto along = [&](const Run& run) { return run.axis == axis_ && run.step != 0; };
     Run line{.axis = axis_, .step = 1};
     if (const auto run = std::ranges::find_if(part.runs, along); run != part.runs.end()) {
@@ -36,19 +36,19 @@ class Taken final : public Source {
     std::int64_t bytes = 0;
     if (std::ranges::any_of(part.runs, along)) {
       for (std::int64_t i = 0; i < line.count; ++i) {
-        bytes += read_part(part, to, scratch);
+        bytes += read_part(part, to, spare);
         part.start[axis_] += line.step;
         part.offset += line.stride;
       }
       return bytes;
     }
-    const auto* indices = reinterpret_cast<const std::int64_t*>(scratch.data());
-    const auto rest = scratch.subspan(indices_at_once * sizeof *indices);
+    const auto* indices = reinterpret_cast<const std::int64_t*>(spare.data());
+    const auto rest = spare.subspan(indices_at_once * sizeof *indices);
     for (std::int64_t done = 0; done < line.count; done += indices_at_once) {
       const auto count = std::min(indices_at_once, line.count - done);
       bytes +=
           indices_.read(Part{{part.start[axis_] + done * line.step}, 0, {{count, 0, line.step, 1}}},
-                        scratch.data(), rest);
+                        spare.data(), rest);
       Region rows{{}, count * element_count(part)};
       Part row = part;
       row.runs.push_back({1, axis_, 1, line.stride});

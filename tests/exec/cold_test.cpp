@@ -66,7 +66,7 @@ class AlwaysCold final : public Described {
   }
 
   bool is_cached(const Region& /*element*/) const override { return false; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*scratch*/,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*spare*/,
                     Route /*route*/) const override {
     // Rows overlap, so that few values make a large array.
     storage::gather(std::as_bytes(std::span(values_)).data(), {0, {148, 28, 4}, 4}, region.parts,

@@ -228,8 +228,8 @@ TEST_CASE("chunks that must be decoded again are counted") {
   const auto output = sum(a.array + b.array);
   const auto plan = plan_for({output}, *device, setup);
   double planned = 0;
-  for (const auto& stream : plan::streams_of(plan.passes[0], plan.stores))
-    planned += 8 * repetition(stream, plan.passes[0].pieces);
+  for (const auto& flow : plan::flows_of(plan.passes[0], plan.stores))
+    planned += 8 * repetition(flow, plan.passes[0].pieces);
   compute({output}, *device, setup);
   int decoded = 0;
   for (const auto& source : {a.source, b.source}) {

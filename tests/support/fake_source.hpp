@@ -17,7 +17,7 @@ class Described : public Source {
   explicit Described(Layout layout) : layout_(std::move(layout)) {}
 
   const Layout& layout() const override { return layout_; }
-  std::int64_t read(const Region& /*region*/, std::byte* /*to*/, std::span<std::byte> /*scratch*/,
+  std::int64_t read(const Region& /*region*/, std::byte* /*to*/, std::span<std::byte> /*spare*/,
                     Route /*route*/) const override {
     throw InputError("it has no values");
   }
@@ -34,16 +34,16 @@ class FakeSource final : public Source {
                 .shape = shape,
                 .chunks = chunks,
                 .codec_ns_per_byte = 2,
-                .scratch_bytes = 16 * element_count(chunks)},
+                .spare_bytes = 16 * element_count(chunks)},
         values_(element_count(shape)) {
     std::iota(values_.begin(), values_.end(), 0);
   }
 
   const Layout& layout() const override { return layout_; }
 
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route /*route*/) const override {
-    if (std::ssize(scratch) < layout_.scratch_bytes) throw Error("too little scratch");
+    if (std::ssize(spare) < layout_.spare_bytes) throw Error("too little scratch");
     storage::gather(std::as_bytes(std::span(values_)).data(),
                     storage::Placement::dense(layout_.shape, 8), region.parts, to);
     const std::scoped_lock lock(mutex_);

@@ -1,7 +1,6 @@
 #include "figure.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "plot.hpp"
 

@@ -13,7 +13,7 @@ using Shuffle = Coding::Shuffle;
 /// The most that nvCOMP takes in every format.
 constexpr std::int64_t most_block_bytes = 16 * MiB;
 
-bool has_checksum(const Pipeline& pipeline) {
+bool has_checksum(const FilterChain& pipeline) {
   return !pipeline.filters().empty() && pipeline.filters().back().id == fletcher32_codec.id;
 }
 
@@ -44,7 +44,7 @@ bool list_framed(const Coding& coding, Bytes stored, Parcel& parcel) {
 
 }  // namespace
 
-std::optional<Coding> coding_of(const Pipeline& pipeline, DType dtype, bool swapped,
+std::optional<Coding> coding_of(const FilterChain& pipeline, DType dtype, bool swapped,
                                 std::int64_t chunk_bytes) {
   Coding coding{
       .dtype = dtype, .swapped = swapped, .chunk_bytes = chunk_bytes, .block_bytes = chunk_bytes};
@@ -76,7 +76,7 @@ std::optional<Coding> coding_of(const Pipeline& pipeline, DType dtype, bool swap
   return suits ? std::optional(coding) : std::nullopt;
 }
 
-bool list_blocks(const Pipeline& pipeline, const Coding& coding, Bytes stored, Parcel& parcel) {
+bool list_blocks(const FilterChain& pipeline, const Coding& coding, Bytes stored, Parcel& parcel) {
   if (has_checksum(pipeline)) stored = fletcher32_codec.decode({}, stored, {});
   if (coding.compression == Compression::lz4) return list_framed(coding, stored, parcel);
   if (stored.size() <= 6) return false;

@@ -23,7 +23,7 @@ class ChunkReader final : public DatasetReader {
         pipeline_(request.dataset->pipeline),
         chunk_bytes_(element_count(request.dataset->chunks) * field.record_bytes),
         placement_(placement_in(request.dataset->chunks, field)),
-        decoding_bytes_(filtered() ? 2 * Pipeline::room_bytes(chunk_bytes_)
+        decoding_bytes_(filtered() ? 2 * FilterChain::room_bytes(chunk_bytes_)
                                    : std::min(chunk_bytes_, gather_bytes)),
         dataset_(hold(request)) {
     const auto names = pipeline_.names();
@@ -39,7 +39,7 @@ class ChunkReader final : public DatasetReader {
     if (chunk_bytes_ <= small_chunk_bytes && grid.count() > 1)
       batch_bytes_ =
           std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunk_bytes_ + 64));
-    layout_.scratch_bytes = decoding_bytes_ + batch_bytes_;
+    layout_.spare_bytes = decoding_bytes_ + batch_bytes_;
     if (request.tenure == Tenure::lent && grid.count() <= most_noted_chunks) note_chunks(grid);
     if (request.members.empty() && field.inner.empty() &&
         field.record_bytes == width(layout_.dtype))
@@ -153,18 +153,17 @@ class ChunkReader final : public DatasetReader {
       fail<InputError>("it holds {} bytes instead of {}", bytes, chunk_bytes_);
   }
 
-  void decode(const Wanted& wanted, Bytes bytes, std::byte* to,
-              std::span<std::byte> scratch) const {
+  void decode(const Wanted& wanted, Bytes bytes, std::byte* to, std::span<std::byte> spare) const {
     const auto target =
         is_plain(wanted.chunk.origin) ? std::span<std::byte>() : target_for(wanted.chunk, to);
     if (!is_plain(wanted.chunk.origin))
-      bytes = pipeline_.decode(bytes, wanted.stored->skipped_filters, scratch, target);
+      bytes = pipeline_.decode(bytes, wanted.stored->skipped_filters, spare, target);
     require_whole(std::ssize(bytes));
     if (bytes.data() != target.data()) gather(bytes.data(), placement_, wanted.chunk.parts, to);
   }
 
   std::int64_t read_one(const ReadBytes& read, const Wanted& wanted, std::byte* to,
-                        std::span<std::byte> scratch) const {
+                        std::span<std::byte> spare) const {
     if (!wanted.stored) {
       fill(wanted.chunk.parts, to);
       return 0;
@@ -173,7 +172,7 @@ class ChunkReader final : public DatasetReader {
     if (is_plain(wanted.chunk.origin)) {
       require_whole(stored.bytes);
       return read_flat([&](auto at, auto into) { read(stored.offset + at, into); }, placement_,
-                       wanted.chunk.parts, to, scratch);
+                       wanted.chunk.parts, to, spare);
     }
     if (stored.bytes > decoding_bytes_) {
       fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
@@ -181,9 +180,9 @@ class ChunkReader final : public DatasetReader {
     }
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
     std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
-    const auto encoded = oversize.empty() ? scratch.first(stored.bytes) : std::span(oversize);
+    const auto encoded = oversize.empty() ? spare.first(stored.bytes) : std::span(oversize);
     read(stored.offset, encoded);
-    decode(wanted, encoded, to, scratch);
+    decode(wanted, encoded, to, spare);
     return stored.bytes;
   }
 
@@ -202,14 +201,14 @@ class ChunkReader final : public DatasetReader {
     return count;
   }
 
-  std::int64_t read_batch(std::span<Wanted> batch, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read_batch(std::span<Wanted> batch, std::byte* to, std::span<std::byte> spare,
                           Route route) const {
     locate(batch);
     std::ranges::sort(batch, {},
                       [](const Wanted& each) { return each.stored ? each.stored->offset : -1; });
     const auto file = file_.get();
     const ReadBytes read = [&](auto at, auto into) { file->read(at, into, route); };
-    const auto decoding = scratch.first(decoding_bytes_);
+    const auto decoding = spare.first(decoding_bytes_);
     std::int64_t bytes = 0;
     for (std::size_t count = 0; !batch.empty(); batch = batch.subspan(count)) {
       count = std::max<std::size_t>(1, neighbours(batch));
@@ -220,7 +219,7 @@ class ChunkReader final : public DatasetReader {
       }
       const auto first = batch[0].stored->offset;
       const auto& last = *batch[count - 1].stored;
-      const auto fetched = scratch.subspan(decoding_bytes_, last.offset + last.bytes - first);
+      const auto fetched = spare.subspan(decoding_bytes_, last.offset + last.bytes - first);
       at_chunk(origin, [&] { read(first, fetched); });
       for (const auto& each : batch.first(count)) {
         at_chunk(each.chunk.origin, [&] {
@@ -233,14 +232,14 @@ class ChunkReader final : public DatasetReader {
     return bytes;
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
                            Route route) const override {
     // Entries are reused, and keep their memory.
     std::vector<Wanted> batch;
     std::size_t count = 0;
     std::int64_t bytes = 0;
     const auto flush = [&] {
-      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, scratch, route);
+      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, spare, route);
     };
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
       if (count == batch.size()) batch.emplace_back();
@@ -251,7 +250,7 @@ class ChunkReader final : public DatasetReader {
     return bytes;
   }
 
-  Pipeline pipeline_;
+  FilterChain pipeline_;
   std::int64_t chunk_bytes_;
   Placement placement_;
   std::int64_t decoding_bytes_;

@@ -12,7 +12,7 @@ class ContiguousReader final : public DatasetReader {
       : DatasetReader(request, field), placement_(placement_in(*request.dataset->shape, field)) {
     const auto& dataset = *request.dataset;
     const auto bytes = element_count(*dataset.shape) * field.record_bytes;
-    layout_.scratch_bytes = std::min(bytes, gather_bytes);
+    layout_.spare_bytes = std::min(bytes, gather_bytes);
     layout_.method = "contiguous, read in parallel";
     if (bytes == 0) return;
     if (H5Pget_external_count(dataset.creation) > 0) {
@@ -81,7 +81,7 @@ class ContiguousReader final : public DatasetReader {
     }
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
                            Route route) const override {
     if (extents_.empty()) {
       fill(region.parts, to);
@@ -99,7 +99,7 @@ class ContiguousReader final : public DatasetReader {
         into = into.subspan(bytes);
       }
     };
-    return read_flat(read, placement_, region.parts, to, scratch);
+    return read_flat(read, placement_, region.parts, to, spare);
   }
 
   Placement placement_;

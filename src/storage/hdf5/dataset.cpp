@@ -184,7 +184,7 @@ Dataset::Dataset(hid_t in, std::string path_)
     fail<InputError>("{}: its chunks {} do not suit its shape {}", label, to_string(chunks),
                      to_string(*shape));
   }
-  pipeline = Pipeline(filters_of(creation, label));
+  pipeline = FilterChain(filters_of(creation, label));
 }
 
 }  // namespace headrace::storage::hdf5

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "storage/codecs/pipeline.hpp"
+#include "storage/codecs/filter_chain.hpp"
 #include "storage/hdf5/types.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -47,7 +47,7 @@ struct Dataset {
   std::optional<Shape> shape;  ///< Nothing for a null dataspace.
   H5D_layout_t layout;
   Shape chunks;
-  Pipeline pipeline;
+  FilterChain pipeline;
 };
 
 using DatasetPtr = std::shared_ptr<const Dataset>;

@@ -66,11 +66,11 @@ Held<Dataset> DatasetReader::hold(const Request& request) const {
           }};
 }
 
-std::int64_t DatasetReader::read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+std::int64_t DatasetReader::read(const Region& region, std::byte* to, std::span<std::byte> spare,
                                  Route route) const {
   std::int64_t stored = 0;
   try {
-    stored = read_stored(region, to, scratch, route);
+    stored = read_stored(region, to, spare, route);
   } catch (const InputError& error) {
     check_unchanged();
     fail<InputError>("{}: {}", layout_.label, error.what());

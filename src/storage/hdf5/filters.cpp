@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "storage/codecs/pipeline.hpp"
+#include "storage/codecs/filter_chain.hpp"
 #include "storage/hdf5/library.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -13,7 +13,7 @@ namespace {
 std::size_t transform(Transform step, const Filter& filter, Bytes input, std::size_t& capacity,
                       void*& buffer) {
   constexpr std::size_t largest_chunk = std::size_t{1} << 32;
-  for (std::size_t size = 2 * Pipeline::room_bytes(std::ssize(input));; size *= 2) {
+  for (std::size_t size = 2 * FilterChain::room_bytes(std::ssize(input));; size *= 2) {
     std::unique_ptr<void, herr_t (*)(void*)> room(H5allocate_memory(size, false), H5free_memory);
     if (!room) return 0;
     try {

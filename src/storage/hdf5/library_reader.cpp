@@ -18,12 +18,12 @@ class LibraryReader final : public DatasetReader {
     const auto record_bytes = std::max<std::int64_t>(field.record_bytes, H5Tget_size(in_memory_));
     auto records = request.dataset->chunks;
     if (records.empty()) {
-      layout_.chunks = records = leading_block(*request.dataset->shape, MiB / record_bytes);
+      layout_.chunks = records = leading_box(*request.dataset->shape, MiB / record_bytes);
       layout_.chunks.insert(layout_.chunks.end(), field.inner.begin(), field.inner.end());
     }
     layout_.codec_ns_per_byte = 4;
     // One block is ours. The rest stands for the buffers that libhdf5 allocates to decode it.
-    layout_.scratch_bytes = 3 * element_count(records) * record_bytes;
+    layout_.spare_bytes = 3 * element_count(records) * record_bytes;
     layout_.method =
         fmt::format("read through H5Dread, one thread at a time, because of {}", reason);
   }
@@ -34,13 +34,13 @@ class LibraryReader final : public DatasetReader {
   }
 
  private:
-  std::int64_t read_block(const ChunkParts& block, std::byte* to, std::byte* scratch) const {
+  std::int64_t read_block(const ChunkParts& block, std::byte* to, std::byte* spare) const {
     Shape extent = layout_.chunks;
     for (std::size_t axis = 0; axis < extent.size(); ++axis) {
       extent[axis] = std::min(extent[axis], layout_.shape[axis] - block.origin[axis]);
     }
-    auto bytes = element_count(extent) * width(layout_.dtype);
-    std::fill_n(scratch, bytes, std::byte{});
+    auto bytes = byte_count(extent, layout_.dtype);
+    std::fill_n(spare, bytes, std::byte{});
     {
       const Lock lock;
       const auto dataset = dataset_.get();
@@ -49,7 +49,7 @@ class LibraryReader final : public DatasetReader {
       const auto packed = space_for({extent.begin(), extent.begin() + rank_});
       if ((rank_ > 0 && H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr,
                                             to_sizes(extent).data(), nullptr) < 0) ||
-          H5Dread(dataset->id, in_memory_, packed, stored, H5P_DEFAULT, scratch) < 0) {
+          H5Dread(dataset->id, in_memory_, packed, stored, H5P_DEFAULT, spare) < 0) {
         throw InputError(error_cause());
       }
       hsize_t size = 0;
@@ -58,15 +58,15 @@ class LibraryReader final : public DatasetReader {
         bytes = static_cast<std::int64_t>(size);
       }
     }
-    gather(scratch, Placement::dense(extent, width(layout_.dtype)), block.parts, to);
+    gather(spare, Placement::dense(extent, width(layout_.dtype)), block.parts, to);
     return bytes;
   }
 
-  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
                            Route /*route*/) const override {
     std::int64_t bytes = 0;
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& block) {
-      bytes += at_chunk(block.origin, [&] { return read_block(block, to, scratch.data()); });
+      bytes += at_chunk(block.origin, [&] { return read_block(block, to, spare.data()); });
     });
     return bytes;
   }

@@ -15,13 +15,13 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
                 .chunks = chunks,
                 .label = printable(fmt::format("{}:{}", file.string(), path)),
                 .method = "contiguous"};
-  if (mapped) result.scratch_bytes = result.page_bytes = huge_page_bytes;
+  if (mapped) result.spare_bytes = result.page_bytes = huge_page_bytes;
   if (!chunks.empty()) {
-    const auto chunk_bytes = element_count(chunks) * width(dtype);
+    const auto chunk_bytes = byte_count(chunks, dtype);
     const auto names = pipeline.names();
     result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-    result.scratch_bytes =
-        2 * Pipeline::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
+    result.spare_bytes =
+        2 * FilterChain::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
     result.method = fmt::format("chunks {}", to_string(chunks));
     if (!names.empty())
       result.method += fmt::format(" with {}, encoded in parallel", fmt::join(names, " + "));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/stored.hpp"
-#include "storage/codecs/pipeline.hpp"
+#include "storage/codecs/filter_chain.hpp"
 
 namespace headrace::storage::hdf5 {
 
@@ -18,7 +18,7 @@ struct OutputDataset {
   DType dtype = DType::float64;
   Shape shape;
   Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
-  Pipeline pipeline{};
+  FilterChain pipeline{};
   bool mapped = false;  ///< Whether to try writing it through a Mapping. Each file must be large.
   std::vector<Box> shards{};  ///< From `cut_into_shards`, if it lies in files of its own.
   std::string shard_folder{};
@@ -33,7 +33,7 @@ struct OutputDataset {
   /// Whether a run writes its values.
   bool is_computed() const { return role != Role::texts && role != Role::bare_dimension; }
   bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
-  std::int64_t bytes() const { return element_count(shape) * width(dtype); }
+  std::int64_t bytes() const { return byte_count(shape, dtype); }
 
   Layout layout(const std::filesystem::path& file) const;
 };

@@ -11,10 +11,10 @@ std::string obstacle(const Dataset& dataset, const Field& field) {
         "{} needs the HDF5 filter {} ({}), which is not installed; set HDF5_PLUGIN_PATH to a "
         "folder with its plugin, such as the one that "
         "python -c 'import hdf5plugin; print(hdf5plugin.PLUGIN_PATH)' prints",
-        dataset.label, filter.id, Pipeline({filter}).names()[0]);
+        dataset.label, filter.id, FilterChain({filter}).names()[0]);
   }
   if (const auto* filter = dataset.pipeline.first_unknown())
-    return fmt::format("its filter {}", Pipeline({*filter}).names()[0]);
+    return fmt::format("its filter {}", FilterChain({*filter}).names()[0]);
   if (dataset.layout == H5D_VIRTUAL) return "the way it maps its sources";
   if (field.encoding == Encoding::other) return "its unusual datatype";
   return dataset.layout == H5D_COMPACT ? "its compact layout" : "";

@@ -45,7 +45,7 @@ std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
 class DatasetReader : public Source {
  public:
   const Layout& layout() const final { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> scratch,
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route route) const final;
   void check_unchanged() const override { file_.check_unchanged(); }
   void identify(Digest& digest) const override { digest.add(layout_.label + file_.identity()); }
@@ -54,8 +54,8 @@ class DatasetReader : public Source {
   DatasetReader(const Request& request, const Field& field);
 
   /// Leaves the elements as they are stored. Throws InputError without the dataset's name.
-  virtual std::int64_t read_stored(const Region& region, std::byte* to,
-                                   std::span<std::byte> scratch, Route route) const = 0;
+  virtual std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
+                                   Route route) const = 0;
 
   /// Of the field, in an array of stored elements of this shape.
   static Placement placement_in(const Shape& records, const Field& field);

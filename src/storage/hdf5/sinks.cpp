@@ -35,7 +35,7 @@ class ContiguousSink final : public Sink {
   }
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> /*scratch*/) override {
+                     std::span<std::byte> /*spare*/) override {
     return write_flat([this](auto at, auto bytes) { write_bytes(at, bytes); },
                       Placement::dense(space, item_bytes_), box, from);
   }
@@ -71,13 +71,13 @@ class ChunkSink final : public Sink {
       : targets_(std::move(targets)), dataset_(std::move(dataset)), label_(std::move(label)) {}
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
-                     std::span<std::byte> scratch) override {
-    const auto chunk_bytes = element_count(dataset_.chunks) * width(dataset_.dtype);
-    scratch = scratch.first(2 * Pipeline::room_bytes(chunk_bytes));
+                     std::span<std::byte> spare) override {
+    const auto chunk_bytes = byte_count(dataset_.chunks, dataset_.dtype);
+    spare = spare.first(2 * FilterChain::room_bytes(chunk_bytes));
     std::int64_t stored = 0;
     for (const auto& cell : Grid::regular(space, dataset_.chunks).cells_in(box)) {
-      const Bytes chunk(packed(box, from, cell, scratch.first(chunk_bytes)), chunk_bytes);
-      const auto encoded = dataset_.pipeline.encode(chunk, scratch);
+      const Bytes chunk(packed(box, from, cell, spare.first(chunk_bytes)), chunk_bytes);
+      const auto encoded = dataset_.pipeline.encode(chunk, spare);
       store(cell.start, encoded);
       stored += std::ssize(encoded);
     }

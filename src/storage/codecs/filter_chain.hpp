@@ -10,13 +10,13 @@ namespace headrace::storage {
 /// The filters of a dataset, in the order in which writing applies them.
 ///
 /// A chunk goes back and forth between the two halves of a scratch buffer.
-class Pipeline {
+class FilterChain {
  public:
-  Pipeline() = default;
-  explicit Pipeline(std::vector<Filter> filters) : filters_(std::move(filters)) {}
+  FilterChain() = default;
+  explicit FilterChain(std::vector<Filter> filters) : filters_(std::move(filters)) {}
 
   /// From what `--compress` takes, such as "gzip:4". Throws ProgramError.
-  static Pipeline for_output(std::string_view compress, DType dtype);
+  static FilterChain for_output(std::string_view compress, DType dtype);
 
   /// The size of one half: the most that a chunk may take at any step.
   static std::int64_t room_bytes(std::int64_t chunk_bytes);
@@ -32,13 +32,13 @@ class Pipeline {
   double encode_ns_per_byte() const;
   std::int64_t encoder_bytes(std::int64_t chunk_bytes) const;
 
-  /// `stored` is outside `scratch`, or at its start. Bit i of `skipped` says that filter i was not
+  /// `stored` is outside `spare`, or at its start. Bit i of `skipped` says that filter i was not
   /// applied. The last step writes to `target` if that is not empty, but the result may lie
   /// elsewhere.
-  Bytes decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
+  Bytes decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> spare,
                std::span<std::byte> target) const;
-  /// `chunk` is outside `scratch`, or at its start.
-  Bytes encode(Bytes chunk, std::span<std::byte> scratch) const;
+  /// `chunk` is outside `spare`, or at its start.
+  Bytes encode(Bytes chunk, std::span<std::byte> spare) const;
 
  private:
   std::vector<Filter> filters_;

@@ -1,4 +1,4 @@
-#include "storage/codecs/pipeline.hpp"
+#include "storage/codecs/filter_chain.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -9,12 +9,12 @@
 namespace headrace::storage {
 namespace {
 
-/// The half of `scratch` that `data` is not in.
-std::span<std::byte> other_half(Bytes data, std::span<std::byte> scratch) {
-  const auto half = scratch.size() / 2;
-  const bool in_first = std::less_equal<>()(scratch.data(), data.data()) &&
-                        std::less<>()(data.data(), scratch.data() + half);
-  return in_first ? scratch.last(half) : scratch.first(half);
+/// The half of `spare` that `data` is not in.
+std::span<std::byte> other_half(Bytes data, std::span<std::byte> spare) {
+  const auto half = spare.size() / 2;
+  const bool in_first = std::less_equal<>()(spare.data(), data.data()) &&
+                        std::less<>()(data.data(), spare.data() + half);
+  return in_first ? spare.last(half) : spare.first(half);
 }
 
 template <class T>
@@ -26,18 +26,18 @@ T total(const std::vector<Filter>& filters, T Codec::*field) {
 
 }  // namespace
 
-Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
+FilterChain FilterChain::for_output(std::string_view compress, DType dtype) {
   const auto text = lower_case(compress);
   if (text.empty() || text == "none") return {};
   const auto width = static_cast<unsigned>(item_bytes(dtype));
-  if (text == "lz4") return Pipeline({Filter{lz4_codec.id, {0}}});
-  if (text == "bitshuffle-lz4") return Pipeline({{bitshuffle_codec.id, {0, 4, width, 0, 2}}});
+  if (text == "lz4") return FilterChain({Filter{lz4_codec.id, {0}}});
+  if (text == "bitshuffle-lz4") return FilterChain({{bitshuffle_codec.id, {0, 4, width, 0, 2}}});
   for (const auto& [codec, usual, highest] :
        {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
     for (unsigned level = 1; level <= highest; ++level) {
       if (text == fmt::format("{}:{}", codec->name, level) ||
           (text == codec->name && level == usual)) {
-        return Pipeline({{shuffle_codec.id, {width}}, {codec->id, {level}}});
+        return FilterChain({{shuffle_codec.id, {width}}, {codec->id, {level}}});
       }
     }
   }
@@ -47,12 +47,12 @@ Pipeline Pipeline::for_output(std::string_view compress, DType dtype) {
       printable(compress));
 }
 
-std::int64_t Pipeline::room_bytes(std::int64_t chunk_bytes) {
+std::int64_t FilterChain::room_bytes(std::int64_t chunk_bytes) {
   // Deflate's fixed codes, the worst that an encoder emits, take nine bits for a byte.
   return round_up(chunk_bytes + chunk_bytes / 8 + KiB, 64);
 }
 
-std::vector<std::string> Pipeline::names() const {
+std::vector<std::string> FilterChain::names() const {
   std::vector<std::string> names;
   for (const auto& filter : filters_) {
     const auto* codec = find_codec(filter.id);
@@ -70,15 +70,19 @@ std::vector<std::string> Pipeline::names() const {
   return names;
 }
 
-const Filter* Pipeline::first_unknown() const {
+const Filter* FilterChain::first_unknown() const {
   const auto unknown =
       std::ranges::find(filters_, nullptr, [](const Filter& f) { return find_codec(f.id); });
   return unknown == filters_.end() ? nullptr : &*unknown;
 }
 
-double Pipeline::decode_ns_per_byte() const { return total(filters_, &Codec::decode_ns_per_byte); }
-double Pipeline::encode_ns_per_byte() const { return total(filters_, &Codec::encode_ns_per_byte); }
-std::int64_t Pipeline::encoder_bytes(std::int64_t chunk_bytes) const {
+double FilterChain::decode_ns_per_byte() const {
+  return total(filters_, &Codec::decode_ns_per_byte);
+}
+double FilterChain::encode_ns_per_byte() const {
+  return total(filters_, &Codec::encode_ns_per_byte);
+}
+std::int64_t FilterChain::encoder_bytes(std::int64_t chunk_bytes) const {
   std::size_t bytes = 0;
   for (const auto& filter : filters_) {
     if (const auto need = find_codec(filter.id)->encoder_bytes) bytes += need(filter, chunk_bytes);
@@ -86,19 +90,19 @@ std::int64_t Pipeline::encoder_bytes(std::int64_t chunk_bytes) const {
   return static_cast<std::int64_t>(bytes);
 }
 
-Bytes Pipeline::decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> scratch,
-                       std::span<std::byte> target) const {
+Bytes FilterChain::decode(Bytes stored, std::uint32_t skipped, std::span<std::byte> spare,
+                          std::span<std::byte> target) const {
   for (auto i = filters_.size(); i-- > 0;) {
     if ((skipped >> i & 1) != 0) continue;
-    const auto room = i == 0 && !target.empty() ? target : other_half(stored, scratch);
+    const auto room = i == 0 && !target.empty() ? target : other_half(stored, spare);
     stored = find_codec(filters_[i].id)->decode(filters_[i], stored, room);
   }
   return stored;
 }
 
-Bytes Pipeline::encode(Bytes chunk, std::span<std::byte> scratch) const {
+Bytes FilterChain::encode(Bytes chunk, std::span<std::byte> spare) const {
   for (const auto& filter : filters_) {
-    chunk = find_codec(filter.id)->encode(filter, chunk, other_half(chunk, scratch));
+    chunk = find_codec(filter.id)->encode(filter, chunk, other_half(chunk, spare));
   }
   return chunk;
 }
