@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS headrace EXPORT headrace)
 install(TARGETS headrace_command)
-install(FILES ${PROJECT_SOURCE_DIR}/apps/command/view/FONT-LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/apps/command/view/FONT-LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps/command/view)
 if(TARGET headrace_mpi)
   install(TARGETS headrace_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
 endif()
@@ -16,8 +16,9 @@ write_basic_package_version_file(headraceConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${PROJECT_BINARY_DIR}/headraceConfigVersion.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/apps/examples
-          ${PROJECT_SOURCE_DIR}/apps/cookbook TYPE DOC PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/apps/examples ${PROJECT_SOURCE_DIR}/apps/cookbook
+          DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps PATTERN __pycache__ EXCLUDE)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The Headrace project")
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "NumPy-style programs over HDF5 datasets of any size")

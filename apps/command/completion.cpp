@@ -55,8 +55,9 @@ std::string bash_script(const CLI::App& app) {
     flags += fmt::format("    {}:-*) words='{}' ;;\n", name, words);
   }
   return fmt::format(R"(_headrace() {{
-  local words=
-  case ${{COMP_WORDS[1]}}:$3 in
+  local words= flag=$3
+  [[ $flag == = ]] && flag=${{COMP_WORDS[COMP_CWORD-2]}}
+  case ${{COMP_WORDS[1]}}:$flag in
 {}  esac
   case ${{COMP_WORDS[1]}}:$2 in
 {}  esac
@@ -86,8 +87,9 @@ std::string zsh_script(const CLI::App& app) {
       const auto action = zsh_action(Follower(*option));
       if (option->get_positional()) cases += " \\\n    " + in_quotes(action);
       for (const auto& flag : spellings_of(*option))
-        cases += " \\\n    " +
-                 in_quotes(fmt::format("*{}[{}]{}", flag, option->get_description(), action));
+        cases += " \\\n    " + in_quotes(fmt::format("*{}{}[{}]{}", flag,
+                                                     flag.size() > 2 && !action.empty() ? "=" : "",
+                                                     option->get_description(), action));
     }
     cases += " ;;\n";
   }

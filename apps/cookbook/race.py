@@ -2,85 +2,110 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 from prepare import NAMES, prepare
+from recipes import Array
 
-PEERS = ["loops", "with_dask"]
-
-
-def timed(command: list[str], folder: Path, limit: float) -> tuple[float, int]:
-    """Seconds, and the peak resident MiB. One that reaches the limit is stopped there."""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        ["timeout", str(limit), *command], cwd=folder, env=environment, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 124):
-        sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss // 1024
+MODULES = {"numpy": "loops", "cupy": "loops", "dask": "with_dask"}
+COORDINATES = {"angle", "row", "column", "month", "time", "latitude", "longitude", "frequency"}
+STOPPED = 124  # What timeout ends with.
+# A child starts with its parent's peak of memory, so it needs a small one.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
-def take_results(folder: Path, inputs: set[Path]) -> dict[str, "np.typing.NDArray[np.float64]"]:
-    """Some rows of each, without the signs that eigenvectors leave open. The files are removed."""
-    results = {}
-    for path in set(folder.iterdir()) - inputs:
-        with h5py.File(path) as f:
-            results.update(
-                {name: abs(data[:: len(data) // 4 + 1].astype("f8")) for name, data in f.items()}
-            )
-        path.unlink()
-    return results
+@dataclass
+class Run:
+    seconds: float
+    mib: int  # Resident, at the peak.
+    results: dict[str, Array] | None  # None if it was stopped at the limit.
 
 
-def race(recipe: str, folder: Path, given: argparse.Namespace) -> None:
-    prepare(recipe, folder, given.mib)
-    os.sync()
+def sample(file: Path) -> dict[str, Array]:
+    """Some rows of each result, without the signs that eigenvectors leave open."""
+    with h5py.File(file) as f:
+        return {
+            name: abs(f[name][:: len(f[name]) // 4 + 1].astype("f8"))
+            for name in set(f) - COORDINATES
+        }
+
+
+def run(who: str, recipe: str, folder: Path, given: argparse.Namespace) -> Run:
+    """Leaves the folder as it was."""
     inputs = set(folder.iterdir())
-    ours = ["headrace", "run", "job.toml", "--host-memory", given.host_memory]
-    runs = []
-    for _ in range(3):
-        runs.append(timed(ours, folder, given.limit))
-        wanted = take_results(folder, inputs)
-    best, memory = sorted(runs)[1]
-    print(f"{recipe:10} headrace  {best:7.2f} s {memory:6} MiB", flush=True)
-    for peer in PEERS:
-        command = [sys.executable, "-c", f"from peers.{peer} import {recipe}; {recipe}()"]
-        seconds, memory = timed(command, folder, given.limit)
-        stopped = seconds >= given.limit
-        print(
-            f"{recipe:10} {peer:9} {seconds:7.2f} s {memory:6} MiB {seconds / best:5.1f}x",
-            "or more" * stopped,
-            flush=True,
+    command = ["headrace", "run", "job.toml", "--host-memory", given.host_memory]
+    if who in MODULES:
+        command = [sys.executable, "-c", f"from peers.{MODULES[who]} import {recipe}; {recipe}()"]
+    paths = [str(Path(__file__).resolve().parent), *sys.path]
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", METER, "timeout", str(given.limit), *command],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PEER": who},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    status, seconds, kib = map(float, done.stdout.split())
+    if status not in (0, STOPPED):
+        sys.exit(f"{who} failed:\n{done.stderr}")
+    results = {}
+    for file in set(folder.iterdir()) - inputs:
+        results.update(sample(file) if status == 0 else {})
+        file.unlink()
+    return Run(seconds, int(kib / 1024), results if status == 0 else None)
+
+
+def compare(found: dict[str, Array], wanted: dict[str, Array]) -> None:
+    for name in wanted:
+        # Beyond that, the stop band holds only rounding errors.
+        a, b = (
+            np.minimum(each[name], 60 if name == "decibels" else np.inf) for each in (found, wanted)
         )
-        for path in set(folder.iterdir()) - inputs if stopped else ():
-            path.unlink()
-        for name, values in take_results(folder, inputs).items():
-            ours_too = wanted[name]
-            if name == "decibels":  # The stop band holds only rounding errors.
-                values, ours_too = (np.minimum(each, 60) for each in (values, ours_too))
-            np.testing.assert_allclose(
-                values, ours_too, 0, 2e-3 * np.nanmax(ours_too), err_msg=name
-            )
+        np.testing.assert_allclose(a, b, 0, 2e-3 * np.nanmax(b), err_msg=name)
+
+
+def race(recipe: str, scratch: Path, given: argparse.Namespace) -> None:
+    prepare(recipe, scratch / "small", 16)
+    for who in given.peers:  # Compiles CuPy's kernels, and caches the libraries.
+        run(who, recipe, scratch / "small", given)
+    prepare(recipe, scratch / "large", given.mib)
+    os.sync()
+    ours = [run("headrace", recipe, scratch / "large", given) for _ in range(3)]
+    seconds = statistics.median(each.seconds for each in ours)
+    print(
+        f"{recipe:10} headrace {seconds:7.2f} s {max(each.mib for each in ours):6} MiB", flush=True
+    )
+    for who in given.peers:
+        peer = run(who, recipe, scratch / "large", given)
+        ratio = f"{peer.seconds / seconds:5.1f}x" + ("" if peer.results else " or more")
+        print(f"{recipe:10} {who:8} {peer.seconds:7.2f} s {peer.mib:6} MiB {ratio}", flush=True)
+        if peer.results is not None and ours[0].results is not None:
+            compare(peer.results, ours[0].results)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", nargs="*", help=f"by default all: {', '.join(NAMES)}")
+    parser.add_argument("--peers", nargs="*", choices=MODULES, default=["numpy", "dask"])
     parser.add_argument("--mib", type=float, default=1024, help="of input")
     parser.add_argument("--host-memory", default="128MiB", help="Headrace's budget")
     parser.add_argument("--limit", type=float, default=600, help="seconds for one run")
     parser.add_argument(
-        "--scratch", default=".", help="a folder with room for five times the input"
+        "--scratch", default=".", help="a folder with room for four times the input"
     )
     arguments = parser.parse_args()
     for name in arguments.recipes or NAMES:
-        with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
-            race(name, Path(scratch, name), arguments)
+        with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+            race(name, Path(folder), arguments)

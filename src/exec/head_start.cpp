@@ -44,12 +44,12 @@ HeadStart::HeadStart(const plan::Plan& sketch, std::int64_t room, Pools& threads
     if (!pass.stages.empty() || !choose(sketch, pass, room - workers * spare_bytes, wanted)) break;
   }
   if (wanted.empty()) return;
-  const auto scratch_offset = std::exchange(bytes_, bytes_ + workers * spare_bytes);
+  const auto spare_offset = std::exchange(bytes_, bytes_ + workers * spare_bytes);
   memory_ = allocate_pages(bytes_);
 
   std::atomic<std::size_t> next = 0;
   threads.in_parallel(workers, [&](int worker) {
-    const std::span spare(memory_.get() + scratch_offset + worker * spare_bytes, spare_bytes);
+    const std::span spare(memory_.get() + spare_offset + worker * spare_bytes, spare_bytes);
     for (auto i = next++; i < wanted.size() && !is_over(); i = next++) {
       auto& [source, region, piece] = wanted[i];
       const Span span(trace, "early read", {Lane::worker, worker}, piece->bytes);

@@ -63,6 +63,17 @@ std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what)
 
 Shape Evaluator::integers(const NodePtr& node) { return values<std::int64_t>(node); }
 
+NodePtr Evaluator::settled(const NodePtr& node) {
+  const auto is_plain = [](const NodePtr& each) {
+    return each->is_one_of<Constant, Cast, Apply>() && !each->is_fresh_seed() &&
+           each->warning.empty();
+  };
+  if (node->as<Constant>() != nullptr ||
+      !std::ranges::all_of(in_dependency_order({node}), is_plain))
+    return node;
+  return constant(known_values(store(as_array(node)))->at(0), node->dtype);
+}
+
 const Mask& Evaluator::count(const NodePtr& mask) {
   if (const auto known = masks_.find(mask); known != masks_.end()) return known->second;
   const auto length = element_count(mask->shape);

@@ -29,6 +29,8 @@ class Evaluator {
   /// The values of a small array. `what` names it in errors.
   std::vector<double> reals(const NodePtr& node, std::string_view what);
   Shape integers(const NodePtr& node);
+  /// A constant, if it is a function of constants alone. Otherwise the node itself.
+  NodePtr settled(const NodePtr& node);
   const Mask& count(const NodePtr& mask);
   /// Frees those that no array needs.
   void forget_masks() { masks_.clear(); }

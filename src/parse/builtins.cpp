@@ -35,7 +35,9 @@ Value filled_like(Args args, const NodePtr& value) {
 template <DType Type>
 Value python_number(Args args) {
   const auto x = args.node("x");
-  return {x->shape.empty() ? to_number(x, Type) : cast(x, Type)};
+  if (!x->shape.empty()) return {cast(x, Type)};
+  // An integer may be wanted as a length, as in int(round(rate * seconds)).
+  return {to_number(is_integer(Type) ? args.evaluator().settled(x) : x, Type)};
 }
 
 Value call_arange(Args args) {

@@ -52,20 +52,7 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
   return text;
 }
 
-}  // namespace
-
-std::int64_t moved_bytes(const Pass& pass) {
-  std::int64_t bytes = 0;
-  for (const auto* part : pass.parts()) {
-    for (const auto& operand : part->operands) {
-      if ((operand.role == Role::read || operand.role == Role::write) && !operand.is_window())
-        bytes += whole_bytes(*part, operand);
-    }
-  }
-  return bytes;
-}
-
-static std::string explain(const Division& division) {
+std::string described(const Division& division) {
   if (division.ranks() > 1)
     return fmt::format("  ranks   {}, each with a stretch of axis {}\n", division.ranks(),
                        division.axis);
@@ -74,7 +61,7 @@ static std::string explain(const Division& division) {
              : fmt::format("  ranks   only the first, since {}\n", division.reason);
 }
 
-static std::string explain(const Plan& plan, const Sweep& sweep) {
+std::string described(const Plan& plan, const Sweep& sweep) {
   const auto blocks = sweep.own_blocks();
   auto text = fmt::format("  blocks  {} of {}", blocks.count(), to_string(blocks.largest_cell()));
   if (sweep.deep) {
@@ -93,7 +80,7 @@ static std::string explain(const Plan& plan, const Sweep& sweep) {
   return text + '\n';
 }
 
-static std::string explain(const Plan& plan, const Pass& pass) {
+std::string described(const Plan& plan, const Pass& pass) {
   std::string text;
   const auto line = [&](std::string_view title, std::string_view fact) {
     text += fmt::format("  {:8}{}\n", title, fact);
@@ -133,6 +120,19 @@ static std::string explain(const Plan& plan, const Pass& pass) {
   return text;
 }
 
+}  // namespace
+
+std::int64_t moved_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto* part : pass.parts()) {
+    for (const auto& operand : part->operands) {
+      if ((operand.role == Role::read || operand.role == Role::write) && !operand.is_window())
+        bytes += whole_bytes(*part, operand);
+    }
+  }
+  return bytes;
+}
+
 std::string memory_text(const Budget& memory, const Machine& machine) {
   const auto host = format_bytes(memory.host) + " on the host";
   return machine.staged ? fmt::format("{}, {} on the device", host, format_bytes(memory.device))
@@ -146,12 +146,12 @@ std::string explain(const Plan& plan, const Machine& machine,
     const auto& pass = plan.passes[i];
     text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
                         to_string(pass.domain), format_bytes(moved_bytes(pass)));
-    text += explain(pass.division);
-    if (!pass.stages.empty()) text += explain(plan, pass.sweep);
+    text += described(pass.division);
+    if (!pass.stages.empty()) text += described(plan, pass.sweep);
     int stage = 0;
     for (const auto* part : pass.parts()) {
       if (!pass.stages.empty()) text += fmt::format(" stage {}\n", ++stage);
-      text += fmt::format("{}  launch  {}\n", explain(plan, *part), launch(*part));
+      text += fmt::format("{}  launch  {}\n", described(plan, *part), launch(*part));
     }
     text += fmt::format("  buffers {}\n", memory_text(footprint(pass, machine), machine));
   }

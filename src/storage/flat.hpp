@@ -8,7 +8,7 @@
 
 namespace headrace::storage {
 
-/// Enough scratch for `read_flat` to gather scattered elements at full speed.
+/// Enough spare bytes for `read_flat` to gather scattered elements at full speed.
 constexpr std::int64_t gather_bytes = 128 * KiB;
 
 /// Reading this much costs about as much as another system call.

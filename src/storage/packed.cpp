@@ -33,7 +33,7 @@ class Packer final : public Sink {
 
   std::int64_t write(const Shape& /*space*/, const Box& box, const std::byte* from,
                      std::span<std::byte> spare) override {
-    // Half of the scratch collects elements, a quarter holds the mask, and the rest is for reading.
+    // Half of `spare` collects elements, a quarter holds the mask, and the rest is for reading.
     const auto quarter = std::ssize(spare) / 64 * 16;
     auto* collected = spare.data();
     auto* mask = reinterpret_cast<std::uint8_t*>(collected + 2 * quarter);

@@ -25,7 +25,7 @@ class Stretches {
         last_(pages_.size()),
         page_((std::min<std::size_t>(spare.size() * 3 / 4 / pages_.size(), 4096) / item_bytes)),
         cache_(spare.data()),
-        scratch_(spare.subspan(spare.size() * 3 / 4)) {}
+        reading_(spare.subspan(spare.size() * 3 / 4)) {}
 
   std::size_t count() const { return pages_.size(); }
 
@@ -33,7 +33,7 @@ class Stretches {
                     std::byte* to) const {
     Part part{start_, 0, {{count, start_.size() - 1, 1, 1}}};
     part.start.back() += static_cast<std::int64_t>(stretch) * each_ + first;
-    return keys_.read(part, to, scratch_);
+    return keys_.read(part, to, reading_);
   }
 
   /// How many of the least `rank` keys each stretch has, given the same for a rank that is no
@@ -118,7 +118,7 @@ class Stretches {
   std::vector<Ranked> last_;  ///< The last key that is taken of each.
   std::int64_t page_;
   std::byte* cache_;
-  std::span<std::byte> scratch_;
+  std::span<std::byte> reading_;
   Ranked largest_{};  ///< Of the keys that are taken.
 };
 

@@ -170,7 +170,7 @@ def test_a_mask_cannot_overflow_and_attributes_are_known_numbers(hr):
     hr.put("x.h5", "x", np.full(12, 65535, "u2"), {"rate": np.float32(0.3), "n": np.int32(7)})
     program = """
         a = sum(x * (x > 0))
-        b = x[: x.attrs["n"] // 2 + 1].size
+        b = x[: x.attrs["n"] // 2 + int(round(x.attrs["rate"] ** 2 * 9))].size
         c = firwin(1, 0.01, fs=x.attrs["rate"] / 3, scale=False)[0]
     """
     found = hr.json(program, "-i", "x=x.h5", "--strict")["results"]

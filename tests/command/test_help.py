@@ -31,6 +31,7 @@ def test_every_flag_is_everywhere(hr, command):
         ("eval --ho", ["--host-memory"]),
         ("run job.toml --compress z", ["zstd"]),
         ("view --colors m", ["magma"]),
+        ("eval --device = cp", ["cpu"]),
         ("completion f", ["fish"]),
         ("ls da", []),
     ],

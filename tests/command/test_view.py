@@ -54,6 +54,15 @@ def test_one_sample_in_millions_shows_in_a_line(hr):
     assert inked[-3:].any(0).all()
 
 
+def test_a_logarithmic_scale_leaves_out_what_is_not_positive(hr):
+    program = "i = arange(90000.0).reshape(-1, {}); where(i % 2 == 0, {}, 1 + i % 7)"
+    for columns in 1, 300:
+        found, wanted = (
+            plot(hr, program.format(columns, v), "--log", "--size", "50x50") for v in ("-9", "nan")
+        )
+        assert np.array_equal(found, wanted)
+
+
 def test_packed_values_are_decoded_and_a_coordinate_rises_upwards(hr):
     lat = xr.Variable("lat", np.linspace(-90, 90, 19), {"units": "°N"})
     t = xr.DataArray(

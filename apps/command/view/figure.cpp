@@ -32,16 +32,21 @@ struct Frame {
 
 void draw_plot(Canvas& canvas, const Frame& frame, const Overview& overview, const Scale& scale) {
   frame.outline(canvas);
-  const auto strokes = overview.down ? std::vector<Stroke>() : strokes_of(overview, scale);
-  for (int x = 0; x < frame.extent.width; ++x) {
-    if (!overview.down) {
-      canvas.fill(frame.x + x, frame.y + strokes[x].top,
-                  {1, strokes[x].bottom - strokes[x].top + 1}, {31, 90, 166});
-      continue;
-    }
-    for (int y = 0; y < frame.extent.height; ++y)
+  for (int y = 0; overview.down && y < frame.extent.height; ++y) {
+    for (int x = 0; x < frame.extent.width; ++x)
       canvas.fill(frame.x + x, frame.y + y, {1, 1},
                   scale.colour_at(share_at(overview, scale, x, y)));
+  }
+  if (overview.down) return;
+  const auto strokes = strokes_of(overview, scale);
+  const auto is_drawn = [&](int x) {
+    return x >= 0 && x < frame.extent.width && strokes[x].top <= strokes[x].bottom;
+  };
+  for (int x = 0; x < frame.extent.width; ++x) {
+    if (!is_drawn(x)) continue;
+    const int more = is_drawn(x - 1) || is_drawn(x + 1) ? 0 : 1;  // A lone point would hardly show.
+    canvas.fill(frame.x + x - more, frame.y + strokes[x].top - more,
+                {1 + 2 * more, strokes[x].bottom - strokes[x].top + 1 + 2 * more}, {31, 90, 166});
   }
 }
 
@@ -91,8 +96,11 @@ Canvas figure_of(const Overview& overview, const Scale& scale) {
     canvas.fill(plot.x - tick_length - 1, y, {tick_length, 1}, black);
     canvas.write(plot.x - gap - width_of(tick.text), y - Canvas::letter_height / 2, tick.text);
   }
+  std::optional<int> last;
   for (const auto& tick : below) {
     const int x = plot.x + static_cast<int>(tick.share * extent.width);
+    if (last && std::abs(x - *last) < width_of(below) + gap) continue;
+    last = x;
     canvas.fill(x, plot.y + extent.height + 1, {1, tick_length}, black);
     canvas.write(x - width_of(tick.text) / 2, bottom, tick.text);
   }

@@ -106,8 +106,9 @@ double Ruler::share_of(double tick) const {
   return ((length > 1 ? (tick - first) / (last - first) * (count - 1) : 0) + 0.5) / count;
 }
 
-Overview overview_of(Array array, std::string title, Extent room, Engine& engine,
+Overview overview_of(Array array, const OverviewOptions& options, Engine& engine,
                      const RunOptions& watch) {
+  auto title = options.title;
   if (array.ndim() == 0 || array.size() == 0)
     throw ProgramError(fmt::format("{} is {}, so there is nothing to draw", title,
                                    array.ndim() == 0 ? "one number" : "empty"));
@@ -116,15 +117,15 @@ Overview overview_of(Array array, std::string title, Extent room, Engine& engine
                     .units = units_of(array),
                     .across = {},
                     .down = {},
-                    .extent = room,
+                    .extent = options.room,
                     .values = {}};
   array = middle_slice(array, overview.title);
   const bool is_image = array.ndim() == 2;
-  if (is_image) overview.extent = fitted(array.shape(), room);
+  if (is_image) overview.extent = fitted(array.shape(), options.room);
   overview.across = ruler_of(array, is_image ? 1 : 0, overview.extent.width, engine, watch);
 
   auto x = (is_complex(array.dtype()) ? abs(array) : array).astype(DType::float64);
-  x = where(isfinite(x), x, std::nan(""));
+  x = where(options.only_positive ? isfinite(x) & (x > 0) : isfinite(x), x, std::nan(""));
   if (is_image) {
     auto& down = overview.down.emplace(ruler_of(array, 0, overview.extent.height, engine, watch));
     if (!down.counts_indices && down.first < down.last) {  // A coordinate rises upwards.

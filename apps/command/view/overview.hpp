@@ -39,9 +39,15 @@ struct Overview {
   std::vector<double> values;
 };
 
+struct OverviewOptions {
+  std::string title;
+  Extent room;
+  bool only_positive = false;  ///< Whether other numbers count as missing.
+};
+
 /// The pixels are square, unless that would make the picture a mere strip. Throws ProgramError if
 /// there is nothing to draw.
-Overview overview_of(Array array, std::string title, Extent room, Engine& engine,
+Overview overview_of(Array array, const OverviewOptions& options, Engine& engine,
                      const RunOptions& watch);
 
 }  // namespace headrace::command

@@ -44,9 +44,8 @@ std::vector<Stroke> strokes_of(const Overview& overview, const Scale& scale) {
   for (std::int64_t cell = 0; cell < across.cells(); ++cell) {
     const double middle = (static_cast<double>(cell) + 0.5) * static_cast<double>(across.step) /
                           static_cast<double>(across.length);
-    // On a logarithmic scale the least may have no place.
     const Point next{std::min(extent.width - 1, static_cast<int>(middle * extent.width)),
-                     std::fmax(scale.share_of(overview.values[cell]), 0),
+                     scale.share_of(overview.values[cell]),
                      scale.share_of(overview.values[across.cells() + cell])};
     if (std::isnan(next.high)) {
       last.reset();

@@ -16,17 +16,19 @@ namespace headrace::command {
 namespace {
 
 bool names_a_dataset(const EvalRequest& source) {
+  const auto has = [&](std::string_view part) {
+    return source.text.find(part) != std::string::npos;
+  };
   std::error_code absent;
   return source.inputs.empty() &&
-         (source.text.find('(') == std::string::npos || exists(locate(source.text).file, absent));
+         (!has("(") || has(":/") || exists(locate(source.text).file, absent));
 }
 
 /// The last result, and its title.
 std::pair<Array, std::string> subject_of(EvalRequest source, const Lookahead& lookahead) {
-  auto title = printable(source.text.substr(
-      source.text.find_last_of(";\n", source.text.find_last_not_of("; \r\n")) + 1));
+  constexpr std::size_t longest_title = 100;
+  auto title = source.text;
   if (names_a_dataset(source)) {
-    title = printable(source.text);
     source.inputs = {"x=" + source.text};
     source.text = "decode_cf(x)";
   }
@@ -35,7 +37,10 @@ std::pair<Array, std::string> subject_of(EvalRequest source, const Lookahead& lo
   const auto results = Program(source.text, bindings).results();
   if (results.empty() || !std::holds_alternative<Array>(results.back().value))
     throw ProgramError("the program must end in an array, as 'log(x[0])' does");
-  return {std::get<Array>(results.back().value), title.erase(0, title.find_first_not_of(' '))};
+  std::ranges::replace_if(
+      title, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+  if (title.size() > longest_title) title = "..." + title.substr(title.size() - longest_title);
+  return {std::get<Array>(results.back().value), printable(title)};
 }
 
 Extent room_for(const ViewRequest& request, const Array& array) {
@@ -72,8 +77,10 @@ void run_view(const ViewRequest& request) {
     Engine engine(request.source.engine);
     const auto watch = console.watching(interrupt.token());
     const auto subject = subject_of(request.source, {&engine, watch});
-    return overview_of(subject.first, subject.second, room_for(request, subject.first), engine,
-                       watch);
+    return overview_of(
+        subject.first,
+        {subject.second, room_for(request, subject.first), request.scale.logarithmic}, engine,
+        watch);
   });
   const Scale scale(overview, request.scale);
   if (!request.png.empty()) return figure_of(overview, scale).save_png(request.png);

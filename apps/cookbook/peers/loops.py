@@ -1,5 +1,6 @@
-"""Loops over slabs from h5py, with CuPy if there is a GPU, and else with NumPy."""
+"""Loops over slabs from h5py, with CuPy if PEER is "cupy", and else with NumPy."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,18 +11,18 @@ import hdf5plugin  # noqa: F401 (it lets h5py read bitshuffle)
 import numpy as np
 from scipy.signal import butter
 
-try:
+if os.environ.get("PEER") == "cupy":
     import cupy as xp
     from cupy import asnumpy as host
     from cupyx import empty_pinned as empty
     from cupyx.scipy import ndimage, signal
 
-    SLAB_BYTES = 2**27
-except ImportError:
+    SLAB_BYTES, COPY = 2**27, {"blocking": True}  # The buffer is then filled again.
+else:
     from scipy import ndimage, signal
 
     xp, host, empty = np, np.asarray, np.empty
-    SLAB_BYTES = 2**23
+    SLAB_BYTES, COPY = 2**23, {}
 
 
 def slabs(data: Any, start: int = 0, stop: int = -1, unit: int = 1) -> Iterator[tuple[int, Any]]:
@@ -38,7 +39,7 @@ def slabs(data: Any, start: int = 0, stop: int = -1, unit: int = 1) -> Iterator[
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(read, start)
         for first in range(start, stop, step):
-            part = xp.array(coming.result())
+            part = xp.array(coming.result(), **COPY)
             if first + step < stop:
                 coming = reader.submit(read, first + step)
             yield first - start, part
@@ -170,7 +171,8 @@ def signals() -> None:
     for first, part in slabs(raw, unit=30000):
         end = xp.zeros((len(held), halo * (first + len(part) == len(raw))), "f4")
         held = xp.concatenate([held[:, -2 * halo :], part.T * xp.float32(0.195), end], 1)
-        parts.append(signal.resample_poly(held, 1, 30, axis=1)[:, 10:-10])
+        # The halos keep the rows apart, and some releases of CuPy fail on two axes.
+        parts.append(signal.resample_poly(held.ravel(), 1, 30).reshape(len(held), -1)[:, 10:-10])
     slow = xp.concatenate(parts, 1)
     band = xp.asarray(butter(4, [1, 200], "bandpass", output="sos", fs=1000))
     power: Any = 0

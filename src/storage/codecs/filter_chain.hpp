@@ -9,7 +9,7 @@ namespace headrace::storage {
 
 /// The filters of a dataset, in the order in which writing applies them.
 ///
-/// A chunk goes back and forth between the two halves of a scratch buffer.
+/// A chunk goes back and forth between the two halves of a spare buffer.
 class FilterChain {
  public:
   FilterChain() = default;
