@@ -25,16 +25,23 @@ class Batch {
 
   int run() {
     const bool overlaps = items_.size() > 1 && request_.each.trace.empty() && !request_.dry_run &&
-                          !request_.each.explain;
+                          !request_.each.explain && !share_a_file(items_);
     open_common();
     std::vector<const Item*> all(items_.size());
     std::ranges::transform(items_, all.begin(), [](const Item& item) { return &item; });
+    auto* ranks = job_.foreach.empty() ? nullptr : request_.each.engine.ranks;
     return interrupt_.during([&] {
-      go_through(all, overlaps ? 2 : 1);
-      go_through(std::exchange(put_off_, {}), 1);
+      try {
+        go_through(all, overlaps ? 2 : 1);
+        go_through(std::exchange(put_off_, {}), 1);
+      } catch (const Cancelled&) {
+        if (ranks == nullptr) throw;
+        journal_.stopped(Interrupted(interrupt_.signal()));
+      }
       if (job_.foreach.empty() && !request_.each.speaks()) return int{done};
-      return journal_.close(job_.foreach.empty() ? nullptr : request_.each.engine.ranks,
-                            interrupt_.token());
+      // The first rank to leave ends the job, so it waits for the others' checkpoints.
+      const Grace grace(interrupt_.token(), std::chrono::seconds(60));
+      return journal_.close(ranks, grace.token());
     });
   }
 

@@ -4,6 +4,8 @@
 
 #include <headrace/text.hpp>
 
+#include "specs.hpp"
+
 namespace headrace::command {
 namespace {
 
@@ -59,6 +61,7 @@ void define_resources(CLI::App& command, EngineOptions& engine) {
   add_size(command, "--device-memory", engine.device_memory_bytes, "The same for the GPU",
            "Resources");
   command.add_option("--scratch", engine.scratch, "Where intermediates that exceed the budget go")
+      ->transform(with_home)
       ->type_name("DIR")
       ->group("Resources");
   command

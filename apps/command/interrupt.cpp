@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <condition_variable>
+
 namespace headrace::command {
 
 Interrupt::Interrupt() {
@@ -26,5 +28,18 @@ Interrupt::~Interrupt() {
   waiter_.join();
   pthread_sigmask(SIG_UNBLOCK, &awaited_, nullptr);
 }
+
+Grace::Grace(std::stop_token first, std::chrono::seconds delay)
+    : timer_([this, first = std::move(first), delay](const std::stop_token& over) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any nothing;
+        const auto sleep = [&](auto time) {
+          nothing.wait_for(lock, over, time, [] { return false; });
+        };
+        while (!first.stop_requested() && !over.stop_requested()) sleep(std::chrono::seconds(1));
+        sleep(delay);
+        stop_.request_stop();
+      }) {}
 
 }  // namespace headrace::command

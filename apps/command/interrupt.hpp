@@ -42,4 +42,16 @@ class Interrupt {
   std::jthread waiter_;
 };
 
+/// A stop that comes some time after another.
+class Grace {
+ public:
+  Grace(std::stop_token first, std::chrono::seconds delay);
+
+  std::stop_token token() const { return stop_.get_token(); }
+
+ private:
+  std::stop_source stop_;
+  std::jthread timer_;
+};
+
 }  // namespace headrace::command

@@ -92,11 +92,9 @@ std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
   std::map<std::pair<fs::path, fs::path>, const Item*> writers;
   for (const auto& item : items) {
     for (const auto& output : stored_variables(item.request)) {
-      const auto* first = writers
-                              .try_emplace({spelt_alike(output.file),
-                                            ("/" / fs::path(output.dataset)).lexically_normal()},
-                                           &item)
-                              .first->second;
+      const auto* first =
+          writers.try_emplace({spelt_alike(output.file), plain_dataset(output.dataset)}, &item)
+              .first->second;
       if (first == &item) continue;
       throw ProgramError(fmt::format(
           "{} and {} would both write {}; put {{stem}} or {{dir}} in the name of the output '{}'",
@@ -105,6 +103,15 @@ std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
     }
   }
   return items;
+}
+
+bool share_a_file(const std::vector<Item>& items) {
+  std::map<fs::path, const Item*> writers;
+  return std::ranges::any_of(items, [&](const Item& item) {
+    return std::ranges::any_of(stored_variables(item.request), [&](const Stored& output) {
+      return writers.try_emplace(spelt_alike(output.file), &item).first->second != &item;
+    });
+  });
 }
 
 void take_part(std::vector<Item>& items, const std::string& part) {

@@ -13,6 +13,9 @@ struct Item {
 /// All of them, in natural order. Throws ProgramError if two would write the same dataset.
 std::vector<Item> items_of(const Job& job, const EvalRequest& options);
 
+/// Whether two of them write to one file, and so must take turns.
+bool share_a_file(const std::vector<Item>& items);
+
 /// Keeps every Nth from the Ith, for "I/N".
 void take_part(std::vector<Item>& items, const std::string& part);
 

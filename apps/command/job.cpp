@@ -97,6 +97,8 @@ std::vector<std::string> bindings_in(const toml::node& table, std::string_view t
   std::vector<std::string> bindings;
   for (const auto& [name, value] : entries_of(table, title)) {
     check_name(name, *value);
+    if (title == "outputs" && text_of(*value, name).starts_with('$'))
+      refuse(*value, "a job does not expand variables; for a name that starts with $, write ./$");
     bindings.push_back(name + '=' +
                        (title == "params" ? python_literal(*value) : text_of(*value, name)));
   }
@@ -133,6 +135,17 @@ Job job_of(const toml::table& table, const std::string& file) {
   return job;
 }
 
+bool has_word(const std::string& text, const std::string& word) {
+  const auto is_letter = [&](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (auto at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
 void set_parameter(Job& job, const std::string& setting) {
   const auto name = split_binding(setting, "--set", "NAME=VALUE").first;
   std::vector<std::string> names;
@@ -141,7 +154,7 @@ void set_parameter(Job& job, const std::string& setting) {
     parameter = setting;
     return;
   }
-  if (job.program.find(name) == std::string::npos)
+  if (!has_word(job.program, name))
     throw ProgramError(fmt::format("--set names '{}', which the job does not have{}",
                                    printable(name), did_you_mean(name, names)));
   job.parameters.push_back(setting);

@@ -63,6 +63,11 @@ void Journal::failed(const Item& item, const std::exception& error) {
       {{"status", "failed"}, {"exit_status", status_of(error)}, {"error", error.what()}}, "");
 }
 
+void Journal::stopped(const std::exception& cause) {
+  const std::scoped_lock lock(mutex_);
+  status_ = std::max(status_, status_of(cause));
+}
+
 void Journal::add(const Item& item, Count count, Json entry, const std::string& text) {
   const std::scoped_lock lock(mutex_);
   ++counts_.at(count);

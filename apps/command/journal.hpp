@@ -18,6 +18,8 @@ class Journal {
   void due(const Item& item);
   void done(const Item& item, const Evaluation& evaluation);
   void failed(const Item& item, const std::exception& error);
+  /// The remaining items will not be done.
+  void stopped(const std::exception& cause);
 
   /// Such as "3 of 500 items".
   std::string progress() const;

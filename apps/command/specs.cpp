@@ -63,6 +63,10 @@ std::string with_home(std::string path) {
   return path;
 }
 
+std::filesystem::path plain_dataset(const std::string& dataset) {
+  return ("/" / std::filesystem::path(dataset)).lexically_normal();
+}
+
 Location locate(std::string text) {
   text = with_home(std::move(text));  // Not every shell expands a tilde after NAME=.
   const auto end = end_of_file(text);

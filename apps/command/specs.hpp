@@ -20,6 +20,9 @@ std::pair<std::string, std::string> split_binding(const std::string& text, std::
 /// With the home folder in the place of a leading tilde.
 std::string with_home(std::string path);
 
+/// The same for every spelling of a path within a file.
+std::filesystem::path plain_dataset(const std::string& dataset);
+
 struct Location {
   std::filesystem::path file;
   std::string dataset;  ///< Empty if it was left out.

@@ -4,6 +4,7 @@
 
 #include "json.hpp"
 #include "outputs.hpp"
+#include "specs.hpp"
 
 namespace headrace::command {
 namespace {
@@ -30,30 +31,59 @@ std::string stamp_for(const EvalRequest& request, const std::string& program,
                                         {"shards", request.save.shards}}));
 }
 
-/// Nothing if it has none, or is not there.
-std::optional<std::string> stamp_on(const Stored& output, const OpenOptions& options) {
+/// Nothing if it is not there.
+std::optional<Array> stored_array(const Stored& output, const OpenOptions& options) {
   if (std::error_code absent; !exists(output.file, absent)) return std::nullopt;
   try {
-    const auto array = open_files({output.file}, output.dataset, options);
-    const auto stamp = array.attrs().find(stamp_name);
-    if (stamp != array.attrs().end() && stamp->second.text() != nullptr)
-      return *stamp->second.text();
+    return open_files({output.file}, output.dataset, options);
   } catch (const InputError&) {  // If it matters, the run says what is wrong with it.
+    return std::nullopt;
   }
-  return std::nullopt;
+}
+
+std::optional<std::string> stamp_on(const std::optional<Array>& array) {
+  if (!array) return std::nullopt;
+  const auto stamp = array->attrs().find(stamp_name);
+  if (stamp == array->attrs().end() || stamp->second.text() == nullptr) return std::nullopt;
+  return *stamp->second.text();
+}
+
+/// The inputs that lie in a file of which the request replaces one that it reads. An input that
+/// names no dataset has the only one.
+std::set<std::string> consumed_inputs(const EvalRequest& request) {
+  std::set<std::string> consumed;
+  for (const auto& output : stored_variables(request)) {
+    std::set<std::string> in_its_file;
+    bool replaces = false;
+    for (const auto& input : request.inputs) {
+      const auto [name, place] = split_binding(input, "-i", dataset_form);
+      const auto location = locate(place);
+      if (std::error_code absent; !equivalent(location.file, output.file, absent)) continue;
+      in_its_file.insert(name);
+      replaces |= location.dataset.empty()
+                      ? stored_array(output, {}).has_value()
+                      : plain_dataset(location.dataset) == plain_dataset(output.dataset);
+    }
+    if (replaces) consumed.merge(in_its_file);
+  }
+  return consumed;
 }
 
 }  // namespace
 
-bool stamp_outputs(EvalRequest& request, const std::string& program, const Bindings& bindings) {
+bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings) {
+  // Writing changes those, and that must not have the program applied to its own result.
+  const auto consumed = consumed_inputs(request);
+  for (const auto& name : consumed) bindings.inputs.erase(name);
   const auto common = stamp_for(request, program, bindings);
   bool is_current = !request.outputs.empty();
   for (const auto& output : stored_variables(request)) {
     const auto stamp = fingerprint({}, common + output.name);
-    const auto found = stamp_on(output, {});
+    const auto found = stamp_on(stored_array(output, {}));
     is_current = is_current && found == stamp;
     // One that has lost a shard is done again.
-    if (found || stamp_on(output, {.allow_missing_sources = true}))
+    if (consumed.empty() &&
+        (found || stamp_on(stored_array(output, {.allow_missing_sources = true}))))
       request.replaceable.insert(output.name);
     request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, stamp_name, stamp));
   }

@@ -6,8 +6,8 @@
 
 namespace headrace::command {
 
-/// Makes the request stamp its outputs, and lets it replace those that a job has stamped. Returns
-/// whether it has outputs, and all bear this stamp already.
-bool stamp_outputs(EvalRequest& request, const std::string& program, const Bindings& bindings);
+/// Makes the request stamp its outputs, and lets it replace those that a job has stamped, unless it
+/// reads one. Returns whether it has outputs, and all bear this stamp already.
+bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings);
 
 }  // namespace headrace::command

@@ -72,6 +72,26 @@ def test_a_dataset_that_no_job_wrote_is_not_replaced(hr, job):
     assert done(hr, job, "--overwrite") == {"s2"}
 
 
+@pytest.mark.parametrize("place", ["{path}", "{path}:y"])
+def test_a_job_replaces_its_own_input_only_if_told_and_only_once(hr, job, place):
+    hr("run", job)
+    Path("job/again.toml").write_text(
+        f'program = "y = x * 2"\nforeach = "done/s10.h5"\ninputs.x = "{place}"\noutputs.y = "{{path}}"'
+    )
+    assert "--overwrite" in hr("run", "job/again.toml", status=2).stderr
+    assert done(hr, "job/again.toml", "--overwrite") == {"s10"}
+    assert done(hr, "job/again.toml", "--overwrite") == set()
+    assert list(hr.get("job/done/s10.h5", "y")) == [4] * 4
+
+
+def test_items_may_share_an_output_file(hr, job):
+    Path(job).write_text(JOB.replace("done/{stem}.h5:/y", "all.h5:/{stem}"))
+    assert "waiting" not in hr("run", job).stderr
+    assert [hr.get("job/all.h5", name)[0] for name in NAMES] == [0, 2, 4]
+    assert done(hr, job) == set()
+    assert "'g', which the job does not have" in hr.refuses(2, "run", job, "--set", "g=3")
+
+
 def test_a_bad_item_is_logged_and_the_others_go_on(hr, job):
     Path("job/scans/s2.h5").write_text("not HDF5")
     message = hr("run", job, "--log", "logs/all.jsonl", status=3).stderr
@@ -120,6 +140,7 @@ def test_options_are_the_flags_of_eval_and_flags_override_them(hr):
         ("[params]", "[options]\nthread = 2\n[params]", "did you mean 'threads'"),
         ("[params]", "[options]\nthreads = 0\n[params]", "line 6: --threads"),
         ("{stem}", "{steam}", "did you mean '{stem}'"),
+        ("done/", "$SCRATCH/", "does not expand variables"),
         ("{stem}", "all", "would both write done/all.h5"),
         ("gain = 2", "gain = 2\nprogram_file = 'p'", "must come before the first line in brackets"),
         ("gain = 2", "gain = ", "job.toml, line 6"),

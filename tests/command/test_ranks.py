@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,10 +31,13 @@ def x(hr):
     return data
 
 
-def mpirun(ranks, *arguments, status=0):
+def mpirun(ranks, *arguments, status=0, environment=()):
     launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)]
     done = subprocess.run(
-        [*launch, HEADRACE, *arguments, "--mpi"], capture_output=True, text=True, timeout=120
+        [*launch, "env", *environment, HEADRACE, *arguments, "--mpi"],
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert done.returncode == status, done.stderr
     return done
@@ -93,3 +97,22 @@ def test_ranks_share_out_items(hr):
         in mpirun(2, "run", "job.toml", "--resume", status=3).stderr
     )
     assert [hr.get(f"out/in{i}.h5", "y")[0] for i in (0, 1, 2, 4)] == [1, 2, 3, 5]
+
+
+def test_a_stopped_rank_leaves_a_checkpoint_for_its_item(hr, x, faulty):
+    hr.put("a.h5", "x", x[:1])
+    hr.put("b.h5", "x", np.tile(x, (8, 1, 1)))
+    Path("job.toml").write_text(
+        'program = "y = x + 1"\nforeach = "[ab].h5"\ninputs.x = "{path}"\noutputs.y = "out/{name}"'
+    )
+    run = ("run", "job.toml", "--resume", "--compress=lz4", "--chunks=1,16,64", "--tile=8KiB")
+    faults = faulty(kill=2000, signal=10)
+    mpirun(
+        2,
+        *run,
+        status=138,
+        environment=[f"{k}={v}" for k, v in faults.items() - os.environ.items()],
+    )
+    assert list(Path("out/b.h5.headrace-resume").glob("*.synced"))
+    assert "going on from a checkpoint" in mpirun(2, *run).stderr
+    assert np.array_equal(hr.get("out/b.h5", "y"), np.tile(x, (8, 1, 1)) + 1)
