@@ -138,7 +138,7 @@ bool Destinations::includes(const fs::path& file) const {
   return std::ranges::count(files_, identity_of(file), &File::identity) != 0;
 }
 
-void Destinations::claim(const RunOptions& options) {
+void Destinations::claim(const RunOptions& options, std::set<fs::path>& swept) {
   for (const auto& memory : memories_) {
     if (memory.bytes.data() == nullptr && !memory.bytes.empty())
       throw ProgramError("an output's address is null");
@@ -146,7 +146,6 @@ void Destinations::claim(const RunOptions& options) {
   // All runs claim in one order, so no two can wait for each other.
   std::map<fs::path, File*> in_order;
   for (auto& file : files_) in_order[file.identity] = &file;
-  std::set<fs::path> swept;
   for (const auto& entry : in_order) {
     auto& file = *entry.second;
     if (swept.insert(file.identity.parent_path()).second)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include "api/joint_outputs.hpp"
 #include "api/output_plan.hpp"
 #include "plan/lower.hpp"
@@ -27,7 +28,8 @@ class Destinations {
   bool is_on_host() const;
 
   /// Waits until no other run is writing these files. Only a plan can do without.
-  void claim(const RunOptions& options);
+  /// It first removes what dead runs left in their folders, except in those that have been `swept`.
+  void claim(const RunOptions& options, std::set<std::filesystem::path>& swept);
   /// Looks at the files that exist, and settles what is added to them.
   void survey();
   const std::vector<std::string>& warnings() const { return warnings_; }

@@ -87,7 +87,7 @@ class Engine::State {
     auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
     Destinations destinations(outputs);
     if (timeline.is_kept()) check_trace_path(options.trace, destinations);
-    if (is_first) destinations.claim(options);
+    if (is_first) destinations.claim(options, swept_);
     if (team_ != nullptr) {
       team_->stop = options.stop;
       meet(*team_);
@@ -168,6 +168,8 @@ class Engine::State {
   EngineOptions options_;
   std::mutex mutex_;
   Backends backends_;
+  std::set<std::filesystem::path>
+      swept_;  ///< Once is enough, as a folder may hold very many files.
   /// Null unless it has others to share its runs with.
   exec::Team* team_ = options_.ranks != nullptr && !options_.alone && options_.ranks->size() > 1
                           ? &RanksAccess::team(*options_.ranks)

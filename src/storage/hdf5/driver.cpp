@@ -32,6 +32,10 @@ Driver& driver() {
 
 H5FD_t* noting_open(const char* name, unsigned flags, hid_t access, haddr_t most) {
   driver().last_opened = name;
+  // ext4 takes a file that was truncated for a replacement, and has its close start writing it out.
+  if (std::error_code absent;
+      (flags & H5F_ACC_TRUNC) != 0 && std::filesystem::is_empty(name, absent))
+    flags &= ~H5F_ACC_TRUNC;
   return driver().plain_open(name, flags, access, most);
 }
 
