@@ -63,6 +63,8 @@ void Ledger::finish(const Worker& worker, const Ticket& ticket) {
   for (const auto operand : alone_)
     deliver(worker, operand, ticket.task.box, (*ticket.states)[operand]);
   auto held = lock();
+  // A reduction's tasks are long and end at about the same time, so this is when few would idle.
+  if (!exhausted() && pause_ && pause_()) last_ = next_;
   if (merged_.empty()) {
     free_.push_back(ticket.states);
     return notify();

@@ -12,7 +12,7 @@
 
 namespace headrace::exec {
 
-/// Asked before each step but the first, whether a range should end there.
+/// Asked as steps begin and end, whether a range should end with those that are under way.
 using Pause = std::function<bool()>;
 
 struct Ticket {

@@ -32,7 +32,8 @@ void KeptFile::replace(const File& skeleton, const std::filesystem::path& name) 
     }
     from = place.offset + place.bytes;
   }
-  check(::rename(path.c_str(), name.c_str()) == 0);
+  // After a rename over another file, ext4 would first write this one out.
+  check(::unlink(name.c_str()) == 0 && ::rename(path.c_str(), name.c_str()) == 0);
 }
 
 }  // namespace headrace::storage
