@@ -3,6 +3,7 @@ add_executable(headrace_command ${command_sources})
 target_link_libraries(headrace_command PRIVATE
   headrace::headrace CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   tomlplusplus::tomlplusplus PNG::PNG Freetype::Freetype)
+target_include_directories(headrace_command PRIVATE command)
 target_compile_definitions(headrace_command PRIVATE HEADRACE_FONT="${HEADRACE_FONT}")
 headrace_unite(headrace_command)
 target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It only reads flags.

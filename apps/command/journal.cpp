@@ -44,7 +44,7 @@ void Journal::done(const Item& item, const Evaluation& evaluation) {
   std::istringstream lines(item.request.json ? "" : evaluation.text());
   for (std::string line; std::getline(lines, line);)
     text += fmt::format("{}{}{}\n", name_of(item), item.file.empty() ? "" : ": ", line);
-  add(item, was_done, std::move(entry), text);
+  add(item, was_done, entry, text);
 }
 
 void Journal::failed(const Item& item, const std::exception& error) {
@@ -68,7 +68,7 @@ void Journal::stopped(const std::exception& cause) {
   status_ = std::max(status_, status_of(cause));
 }
 
-void Journal::add(const Item& item, Count count, Json entry, const std::string& text) {
+void Journal::add(const Item& item, Count count, const Json& entry, const std::string& text) {
   const std::scoped_lock lock(mutex_);
   ++counts_.at(count);
   if (!item.request.speaks()) return;

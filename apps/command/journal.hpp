@@ -29,7 +29,7 @@ class Journal {
  private:
   enum Count : std::uint8_t { was_done, was_skipped, has_failed };
 
-  void add(const Item& item, Count count, Json entry, const std::string& text);
+  void add(const Item& item, Count count, const Json& entry, const std::string& text);
 
   const RunRequest& request_;
   Console& console_;

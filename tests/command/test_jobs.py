@@ -76,7 +76,8 @@ def test_a_dataset_that_no_job_wrote_is_not_replaced(hr, job):
 def test_a_job_replaces_its_own_input_only_if_told_and_only_once(hr, job, place):
     hr("run", job)
     Path("job/again.toml").write_text(
-        f'program = "y = x * 2"\nforeach = "done/s10.h5"\ninputs.x = "{place}"\noutputs.y = "{{path}}"'
+        f'program = "y = x * 2"\nforeach = "done/s10.h5"\n'
+        f'inputs.x = "{place}"\noutputs.y = "{{path}}"'
     )
     assert "--overwrite" in hr("run", "job/again.toml", status=2).stderr
     assert done(hr, "job/again.toml", "--overwrite") == {"s10"}

@@ -6,10 +6,10 @@
 
 #include <cmath>
 
-#include "../console.hpp"
-#include "../interrupt.hpp"
-#include "../specs.hpp"
+#include "console.hpp"
 #include "figure.hpp"
+#include "interrupt.hpp"
+#include "specs.hpp"
 #include "terminal.hpp"
 
 namespace headrace::command {

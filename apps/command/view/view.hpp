@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../eval.hpp"
+#include "eval.hpp"
 #include "scale.hpp"
 
 namespace headrace::command {

@@ -81,7 +81,7 @@ def tomography() -> None:
 def climate() -> None:
     """The percentile needs only the warmest twentieth of the days, which is kept as they pass."""
     files = [h5py.File(path) for path in sorted(Path().glob("t2m_*.nc"))]
-    total, *shape = sum(len(f["t2m"]) for f in files), *files[0]["t2m"].shape[1:]
+    total, shape = sum(len(f["t2m"]) for f in files), files[0]["t2m"].shape[1:]
 
     def days() -> Iterator[tuple[Any, Any]]:
         for f in files:
@@ -151,7 +151,7 @@ def stem() -> None:
     for first, raw in slabs(cube):
         part, at = raw.astype("f4"), np.s_[first : first + len(raw)]
         sums[at] = part.reshape(len(raw), columns, -1) @ weights
-        lines = sum(part[..., i::4, :] for i in range(4))
+        lines: Any = sum(part[..., i::4, :] for i in range(4))
         x[at] = xp.sqrt(sum(lines[..., i::4] for i in range(4))).reshape(x[at].shape)
         wide = x[at].reshape(-1, len(gram)).astype("f8")
         gram += wide.T @ wide

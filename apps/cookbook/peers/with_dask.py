@@ -50,7 +50,7 @@ def climate() -> None:
     months = np.concatenate(dates).astype("M8[M]").astype(int) % 12
     t = da.concatenate(years)
 
-    # A rechunk of all the days would not fit, so the percentile is taken from the warmest twentieth.
+    # All the days would not fit, so the percentile is taken from the warmest twentieth.
     means = da.stack([da.nanmean(t[months == month], 0, dtype="f8") for month in range(12)])
     warm = da.topk(da.where(da.isnan(t), np.float32("-inf"), t), len(t) // 20 + 2, 0, 4)
     means, top, count = dask.compute(means, warm, (~da.isnan(t)).sum(0, keepdims=True))
