@@ -27,7 +27,7 @@ def prefix(tmp_path_factory):
 
 def test_the_examples_build_against_it_and_are_right(prefix, tmp_path):
     examples = prefix / "share/doc/headrace/apps/examples"
-    run("cmake", "-S", examples, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-GNinja", "-S", examples, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
     assert "0 tests failed out of 2" in run("ctest", "--test-dir", tmp_path, "--output-on-failure")
     assert "45" in run(prefix / "bin/headrace", "eval", "sum(arange(10))")
