@@ -11,7 +11,7 @@ dependencies:
   - doctest
   - fftw
   - fmt
-  - font-ttf-dejavu-sans-mono
+  - font-ttf-dejavu-sans-mono  # Which holds DejaVu Sans.
   - freetype
   - h5py
   - hdf5
@@ -37,4 +37,5 @@ dependencies:
   - tqdm
   - xarray
   - xxhash
+  - zlib
   - zstd

@@ -8,8 +8,8 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(Freetype 2.10 REQUIRED)
-find_file(HEADRACE_FONT DejaVuSansMono.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu
-          share/fonts/dejavu-sans-mono-fonts share/fonts/TTF REQUIRED DOC "What `view` writes in")
+find_file(HEADRACE_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu
+          share/fonts/dejavu-sans-fonts share/fonts/TTF REQUIRED DOC "What `view` writes in")
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 blosc)
 find_path(HEADRACE_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)

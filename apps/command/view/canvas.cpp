@@ -17,19 +17,39 @@ asm(".pushsection .rodata\n"
 extern "C" [[gnu::visibility("hidden")]] const FT_Byte headrace_font, headrace_font_end;
 
 namespace headrace::command {
+namespace {
+
+FT_Face font() {
+  static auto* const loaded = [] {
+    FT_Library library = nullptr;
+    FT_Face face = nullptr;
+    if (FT_Init_FreeType(&library) != 0 ||
+        FT_New_Memory_Face(library, &headrace_font, &headrace_font_end - &headrace_font, 0,
+                           &face) != 0 ||
+        FT_Set_Pixel_Sizes(face, 0, 13) != 0)
+      throw ResourceError("FreeType cannot load the font");
+    return face;
+  }();
+  return loaded;
+}
+
+/// Calls `visit` with each letter's glyph and how far in it starts. Returns where the text ends.
+template <class Visit>
+int for_each_glyph(const std::string& text, Visit visit) {
+  int x = 0;
+  for (const char32_t letter : std::filesystem::path(text).u32string()) {
+    if (FT_Load_Char(font(), letter, FT_LOAD_RENDER) != 0) continue;
+    visit(*font()->glyph, x);
+    x += static_cast<int>(font()->glyph->advance.x / 64);
+  }
+  return x;
+}
+
+}  // namespace
 
 Canvas::Canvas(Extent extent)
     : extent_(extent),
-      pixels_(static_cast<std::size_t>(extent.width) * extent.height, {255, 255, 255}) {
-  FT_Library library = nullptr;
-  FT_Face face = nullptr;
-  if (FT_Init_FreeType(&library) != 0 ||
-      FT_New_Memory_Face(library, &headrace_font, &headrace_font_end - &headrace_font, 0, &face) !=
-          0 ||
-      FT_Set_Pixel_Sizes(face, 0, 13) != 0)
-    throw ResourceError("FreeType cannot load the font");
-  font_.reset(face, [library](FT_Face) { FT_Done_FreeType(library); });
-}
+      pixels_(static_cast<std::size_t>(extent.width) * extent.height, {255, 255, 255}) {}
 
 Colour* Canvas::pixel(int x, int y) {
   const bool inside = x >= 0 && y >= 0 && x < extent_.width && y < extent_.height;
@@ -46,19 +66,17 @@ void Canvas::fill(int x, int y, Extent extent, Colour colour) {
 
 void Canvas::write(int x, int y, const std::string& text) {
   constexpr int baseline = 13;
-  for (const char32_t letter : std::filesystem::path(text).u32string()) {
-    const int left = std::exchange(x, x + letter_width);
-    if (FT_Load_Char(font_.get(), letter, FT_LOAD_RENDER) != 0) continue;
-    const auto& glyph = *font_->glyph;
+  for_each_glyph(text, [&](const FT_GlyphSlotRec& glyph, int start) {
     for (int row = 0; std::cmp_less(row, glyph.bitmap.rows); ++row) {
       for (int column = 0; std::cmp_less(column, glyph.bitmap.width); ++column) {
-        auto* at = pixel(left + glyph.bitmap_left + column, y + baseline - glyph.bitmap_top + row);
+        auto* at =
+            pixel(x + start + glyph.bitmap_left + column, y + baseline - glyph.bitmap_top + row);
         if (at == nullptr) continue;
         const int ink = glyph.bitmap.buffer[row * glyph.bitmap.pitch + column];
         for (auto& level : *at) level = level * (255 - ink) / 255;
       }
     }
-  }
+  });
 }
 
 void Canvas::save_png(const std::filesystem::path& file) const {
@@ -78,8 +96,8 @@ void Canvas::save_png(const std::filesystem::path& file) const {
                                     std::generic_category().message(errno)));
 }
 
-int letters_in(std::string_view text) {
-  return static_cast<int>(std::filesystem::path(text).u32string().size());
+int width_of(const std::string& text) {
+  return for_each_glyph(text, [](const FT_GlyphSlotRec&, int) {});
 }
 
 void check_png_path(const std::filesystem::path& file) {

@@ -4,15 +4,11 @@
 
 #include "scale.hpp"
 
-struct FT_FaceRec_;
-
 namespace headrace::command {
 
 /// White pixels to draw on. What falls outside is dropped.
 class Canvas {
  public:
-  // Of every letter.
-  static constexpr int letter_width = 8;
   static constexpr int letter_height = 16;
 
   explicit Canvas(Extent extent);
@@ -28,11 +24,10 @@ class Canvas {
 
   Extent extent_;
   std::vector<Colour> pixels_;
-  std::shared_ptr<FT_FaceRec_> font_;
 };
 
-/// Of UTF-8.
-int letters_in(std::string_view text);
+/// In pixels.
+int width_of(const std::string& text);
 
 /// Throws unless a picture can be written there, in the place of nothing but another.
 void check_png_path(const std::filesystem::path& file);

@@ -13,8 +13,9 @@ constexpr int tick_length = 4;
 constexpr int bar_width = 16;
 constexpr int line_height = Canvas::letter_height + 2;
 
-int width_of(const std::string& text) { return letters_in(text) * Canvas::letter_width; }
-int width_of(const std::vector<Tick>& ticks) { return longest_of(ticks) * Canvas::letter_width; }
+int widest_of(const std::vector<Tick>& ticks) {
+  return width_of(std::string(longest_of(ticks), '0'));
+}
 
 struct Frame {
   int x = 0;
@@ -73,13 +74,13 @@ Canvas figure_of(const Overview& overview, const Scale& scale) {
   const auto& side_label = overview.down ? overview.down->label : overview.units;
   const auto& bar_label = overview.down ? overview.units : std::string();
 
-  const Frame plot{width_of(side) + 2 * gap,
+  const Frame plot{widest_of(side) + 2 * gap,
                    gap + line_height * (side_label.empty() && bar_label.empty() ? 1 : 2) + gap,
                    extent};
   const Frame bar{plot.x + extent.width + 2 * gap, plot.y, {bar_width, extent.height}};
   const int right = overview.down
-                        ? bar.x + std::max(bar_width + gap + width_of(levels), width_of(bar_label))
-                        : plot.x + extent.width + width_of(below) / 2;
+                        ? bar.x + std::max(bar_width + gap + widest_of(levels), width_of(bar_label))
+                        : plot.x + extent.width + widest_of(below) / 2;
   const int bottom = plot.y + extent.height + gap;
   Canvas canvas({std::max(right, plot.x + width_of(overview.title)) + gap,
                  bottom + line_height * (overview.across.label.empty() ? 1 : 2) + gap / 2});
@@ -99,7 +100,7 @@ Canvas figure_of(const Overview& overview, const Scale& scale) {
   std::optional<int> last;
   for (const auto& tick : below) {
     const int x = plot.x + static_cast<int>(tick.share * extent.width);
-    if (last && std::abs(x - *last) < width_of(below) + gap) continue;
+    if (last && std::abs(x - *last) < widest_of(below) + gap) continue;
     last = x;
     canvas.fill(x, plot.y + extent.height + 1, {1, tick_length}, black);
     canvas.write(x - width_of(tick.text) / 2, bottom, tick.text);
