@@ -7,9 +7,10 @@ import subprocess
 from pathlib import Path
 
 import h5py
-import hdf5plugin  # noqa: F401 (it lets h5py read every codec)
+import hdf5plugin
 import pytest
 
+hdf5plugin.register(force=True)  # In the place of netCDF's Blosc plugin, which can crash h5py.
 HEADRACE = os.environ.get("HEADRACE", "headrace")
 
 

@@ -2,7 +2,7 @@ import cftime
 import numpy as np
 import pytest
 
-PARTS = {"year": "year", "month": "month", "day": "day", "dayofyear": "dayofyr"}
+PARTS = ["year", "month", "day", "dayofyear"]
 CALENDARS = [
     "standard",
     "Gregorian",
@@ -28,9 +28,9 @@ def test_dates_agree_with_cftime(hr, calendar, units, times):
     hr.put("t.h5", "t", times, {"units": units, "calendar": calendar})
     dates = cftime.num2date(times, units, calendar.lower())
     got = hr.value(f"stack([{', '.join(f'{part}(t)' for part in PARTS)}])", t="t.h5")
-    np.testing.assert_array_equal(
-        got, [[getattr(date, name) for date in dates] for name in PARTS.values()]
-    )
+    # Releases of cftime disagree on dayofyr after the days that 1582 lacks.
+    wanted = [(d.year, d.month, d.day, (d - d.replace(month=1, day=1)).days + 1) for d in dates]
+    np.testing.assert_array_equal(got.T, wanted)
 
 
 def test_a_missing_time_is_in_no_group(hr):

@@ -2,6 +2,7 @@
 // the codecs of one fuzzer. An input is a Header, as seeds.py writes it, and then the chunk.
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 

@@ -6,6 +6,8 @@ import numpy as np
 from case import DTYPES, GZIP, Case, noise
 from h5py import h5d, h5p, h5s, h5t
 
+hdf5plugin.register(force=True)  # In the place of netCDF's Blosc plugin, which can crash h5py.
+
 PROGRAMS = ["x", "x[1:, ::-3]", "x[-1, -1]", "x.ravel()[2::5]"]
 SHAPE, CHUNKS = (23, 37), (5, 8)
 CODECS = {

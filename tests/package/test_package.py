@@ -29,7 +29,8 @@ def test_the_examples_build_against_it_and_are_right(prefix, tmp_path):
     examples = prefix / "share/doc/headrace/apps/examples"
     run("cmake", "-GNinja", "-S", examples, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
-    assert "0 tests failed out of 2" in run("ctest", "--test-dir", tmp_path, "--output-on-failure")
+    summary = run("ctest", "--test-dir", tmp_path, "--output-on-failure")
+    assert re.search("100% tests passed.* out of 2", summary)
     assert "45" in run(prefix / "bin/headrace", "eval", "sum(arange(10))")
 
 
