@@ -39,6 +39,7 @@ class Batch {
         journal_.stopped(Interrupted(interrupt_.signal()));
       }
       if (job_.foreach.empty() && !request_.each.speaks()) return int{done};
+      if (ranks == nullptr) return journal_.close(nullptr, {});
       // The first rank to leave ends the job, so it waits for the others' checkpoints.
       const Grace grace(interrupt_.token(), std::chrono::seconds(60));
       return journal_.close(ranks, grace.token());

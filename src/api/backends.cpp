@@ -147,8 +147,7 @@ Placement Backends::place_as(const Request& request, const Shape& numbers) {
   adopt_numbers(placement.machine, numbers);
   const auto planned = placement.machine.budget;
   placement.plan = plan_on(placement.machine, request);
-  if (const auto need = placement.plan.buffers + placement.plan.intermediates;
-      !allowed.covers(need)) {
+  if (const auto need = placement.plan.peak(); !allowed.covers(need)) {
     const bool on_host = need.host > allowed.host;
     fail<ResourceError>("its plan takes {} of {} memory, and may have {}",
                         format_bytes(on_host ? need.host : need.device),
