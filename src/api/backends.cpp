@@ -7,8 +7,8 @@
 #include "cpu/device.hpp"
 #include "cuda/device.hpp"
 #include "exec/cold.hpp"
-#include "exec/context.hpp"
 #include "exec/host.hpp"
+#include "exec/prepared.hpp"
 #include "expr/identity.hpp"
 #include "plan/planner.hpp"
 #include "storage/mapping.hpp"
@@ -54,6 +54,12 @@ struct Ties {
 
 std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine) {
   return machine.budget.host - plan.peak().host;
+}
+
+void compile(const plan::Plan& plan, exec::Pools& pools, const std::stop_token& stop) {
+  exec::prepare(plan, pools, [&] {
+    if (stop.stop_requested()) throw Cancelled();
+  });
 }
 
 }  // namespace
@@ -184,8 +190,7 @@ Placement Backends::place(const Request& request) {
         const bool was_open = gpu_.has_value();
         auto faster = on_gpu(request, sketch);
         // Opening it would have found out whether the plan's libraries are installed.
-        for (std::size_t i = 0; was_open && i < faster.plan.passes.size(); ++i)
-          exec::Prepared(faster.plan.passes[i], *gpu_->device);
+        if (was_open) compile(faster.plan, gpu_->pools, request.stop);
         faster.reason = "which should finish first";
         // Its memory may allow less than the sketch took for granted. But it has started by now.
         if (seconds_of(faster.plan) - overhead < to_beat) return faster;
@@ -231,9 +236,7 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
   auto opening = std::async(std::launch::async, [&] {
     auto device = access_.open();
     // The device keeps what it compiles, and compiles while the rest of it starts.
-    for (std::size_t i = 0; sketch && i < sketch->passes.size(); ++i) {
-      if (!request.stop.stop_requested()) exec::Prepared(sketch->passes[i], *device);
-    }
+    if (exec::Pools threads(*device); sketch) compile(*sketch, threads, request.stop);
     device->free_bytes();
     return device;
   });

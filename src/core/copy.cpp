@@ -59,7 +59,7 @@ bool copy_transposed(const std::byte* from, std::byte* to, std::span<const Strid
   const auto reading = std::ranges::find(loops, Bytes / Unit, &Stride::from);
   const auto writing = std::ranges::find(loops, 1, &Stride::to);
   if (reading == loops.end() || writing == loops.end() || reading == writing ||
-      std::min(reading->count, writing->count) < 8)
+      writing->from == 0 || std::min(reading->count, writing->count) < 8)
     return false;
   std::int64_t count = 1;
   for (const auto& loop : loops) count *= loop.count;

@@ -125,8 +125,8 @@ class Factorer final : public Executable {
  public:
   Factorer(plan::FactorKernel kernel, Vendor& vendor)
       : kernel_(std::move(kernel)), vendor_(vendor) {
+    vendor_.solver();  // First, as it loads both libraries before it waits for the context.
     vendor_.blas();
-    vendor_.solver();
   }
 
   std::string describe(const Shape& /*tile*/) const override { return "cuSOLVER on each matrix"; }

@@ -11,19 +11,24 @@ Modules::Modules(const Context& context, Settings settings)
       vendor_(std::make_unique<Vendor>(context)) {}
 
 Modules::~Modules() {
-  for (const auto& entry : loaded_) context_.attempt(&Driver::cuModuleUnload, entry.second);
+  for (const auto& [source, module] : loaded_) {
+    if (module.handle != nullptr) context_.attempt(&Driver::cuModuleUnload, module.handle);
+  }
 }
 
 CUfunction Modules::function(const std::string& source, const std::string& name) {
-  auto entry = loaded_.find(source);
-  if (entry == loaded_.end()) {
+  std::unique_lock listing(listing_);
+  auto& module = loaded_[source];
+  listing.unlock();
+  const std::scoped_lock loading(module.loading);
+  if (module.handle == nullptr) {
     const auto code = compile(source, context_.gpu().architecture, settings_.cache);
-    CUmodule module = nullptr;
-    context_.call("load a kernel", &Driver::cuModuleLoadData, &module, code.data());
-    entry = loaded_.emplace(source, module).first;
+    CUmodule handle = nullptr;
+    context_.call("load a kernel", &Driver::cuModuleLoadData, &handle, code.data());
+    module.handle = handle;
   }
   CUfunction function = nullptr;
-  context_.call("load a kernel", &Driver::cuModuleGetFunction, &function, entry->second,
+  context_.call("load a kernel", &Driver::cuModuleGetFunction, &function, module.handle,
                 name.c_str());
   return function;
 }

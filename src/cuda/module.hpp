@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 
 #include "cuda/device.hpp"
 #include "cuda/driver.hpp"
@@ -16,7 +17,8 @@ class Executable : public exec::Executable {
   virtual void launch(CUstream stream, const exec::Launch& launch) const = 0;
 };
 
-/// Compiles and loads each source once, and keeps it as long as the device.
+/// Compiles and loads each source once, and keeps it as long as the device. Several threads may ask
+/// at once.
 class Modules {
  public:
   Modules(const Context& context, Settings settings);
@@ -30,9 +32,15 @@ class Modules {
   CUfunction function(const std::string& source, const std::string& name);
 
  private:
+  struct Module {
+    std::mutex loading;
+    CUmodule handle = nullptr;
+  };
+
   const Context& context_;
   Settings settings_;
-  std::map<std::string, CUmodule> loaded_;
+  std::mutex listing_;
+  std::map<std::string, Module> loaded_;
   std::unique_ptr<Vendor> vendor_;
 };
 

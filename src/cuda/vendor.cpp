@@ -35,6 +35,7 @@ void Vendor::check(int status, std::string_view action) {
 }
 
 cublasHandle_t Vendor::blas() {
+  const std::scoped_lock lock(making_blas_);
   if (blas_ == nullptr) call("start cuBLAS", &Cublas::cublasCreate, &blas_);
   return blas_;
 }
@@ -46,6 +47,7 @@ cublasHandle_t Vendor::blas(CUstream stream, std::byte* workspace, std::int64_t 
 }
 
 cusolverDnHandle_t Vendor::solver() {
+  const std::scoped_lock lock(making_solver_);
   if (solver_ == nullptr) call("start cuSOLVER", &Cusolver::cusolverDnCreate, &solver_);
   return solver_;
 }

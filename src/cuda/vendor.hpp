@@ -5,6 +5,8 @@
 #include <cufftXt.h>
 #include <cusolverDn.h>
 
+#include <mutex>
+
 #include "core/dtype.hpp"
 #include "cuda/driver.hpp"
 
@@ -71,7 +73,7 @@ const Table& loaded() {
 
 cudaDataType cuda_type(DType dtype);
 
-/// A device's handles. The stages that use them run one at a time.
+/// A device's handles. The stages that use them may be prepared at once, but run one at a time.
 class Vendor {
  public:
   explicit Vendor(const Context& context) : context_(context) {}
@@ -115,6 +117,8 @@ class Vendor {
   static void check(int status, std::string_view action);
 
   const Context& context_;
+  std::mutex making_blas_;
+  std::mutex making_solver_;
   cublasHandle_t blas_ = nullptr;
   cusolverDnHandle_t solver_ = nullptr;
   cusolverDnParams_t params_ = nullptr;

@@ -41,12 +41,6 @@ const char* span_name(Route route) { return route == Route::direct ? "direct rea
 
 }  // namespace
 
-Prepared::Prepared(const plan::Pass& pass, Device& device) : kernel(device.prepare(pass.kernel)) {
-  for (const auto& operand : pass.operands)
-    decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding) : nullptr);
-  for (const auto& stage : pass.stages) stages.emplace_back(stage, device);
-}
-
 void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
   buffers.resize(pass.operands.size());
   for (std::size_t i = 0; i < buffers.size(); ++i) {

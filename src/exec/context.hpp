@@ -3,6 +3,7 @@
 
 #include "exec/head_start.hpp"
 #include "exec/monitor.hpp"
+#include "exec/prepared.hpp"
 #include "exec/stores.hpp"
 
 namespace headrace::exec {
@@ -14,15 +15,6 @@ struct Worker {
 
 /// A buffer for each operand of a pass, or null.
 using Buffers = std::vector<std::byte*>;
-
-/// What a pass runs on its device.
-struct Prepared {
-  Prepared(const plan::Pass& pass, Device& device);
-
-  std::unique_ptr<Executable> kernel;
-  std::vector<std::unique_ptr<Decoder>> decoders;  ///< One for each operand, or null.
-  std::vector<Prepared> stages;
-};
 
 struct PassContext {
   const plan::Pass& pass;

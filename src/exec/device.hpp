@@ -85,6 +85,7 @@ class Device {
   virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   virtual std::int64_t workspace_bytes(const plan::Kernel& kernel) const = 0;
+  /// Several threads may call this, and `prepare_decoder`, at once.
   virtual std::unique_ptr<Executable> prepare(const plan::Kernel& kernel) = 0;
 
   /// The workspace of its decoder, or nothing if it has none for this.

@@ -24,10 +24,7 @@ Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> ou
       stores_(plan, pools.device(), std::move(outputs), std::move(scratch), monitor_.control()) {
   stores_.check_inputs();
   const Span span(monitor_.trace(), "compile");
-  for (const auto& pass : plan.passes) {
-    monitor_.check_stop();
-    prepared_.emplace_back(pass, pools.device());
-  }
+  prepared_ = prepare(plan, pools, [this] { monitor_.check_stop(); });
 }
 
 Execution::~Execution() {
@@ -57,12 +54,11 @@ void Execution::begin_pass(std::size_t number) {
   current_ = std::make_unique<Current>(number, monitor_.trace());
   auto host = pools_.host_arena();
   auto device = pools_.device_arena();
-  const auto& prepared = prepared_[number];
   for (std::size_t i = 0; i <= pass.stages.size(); ++i) {
     const bool is_stage = i < pass.stages.size();
     current_->runners.emplace_back(
-        PassContext{is_stage ? pass.stages[i] : pass, is_stage ? prepared.stages[i] : prepared,
-                    pools_.device(), stores_, monitor_, head_start_, is_stage,
+        PassContext{is_stage ? pass.stages[i] : pass, prepared_[number][i], pools_.device(),
+                    stores_, monitor_, head_start_, is_stage,
                     is_stage ? Box::whole(pass.stages[i].domain) : share},
         pools_, host, device);
   }

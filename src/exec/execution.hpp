@@ -40,7 +40,7 @@ class Execution {
   Monitor monitor_;
   int rank_ = monitor_.control().team != nullptr ? monitor_.control().team->rank() : 0;
   Stores stores_;
-  std::vector<Prepared> prepared_;
+  std::vector<std::vector<Prepared>> prepared_;
   std::unique_ptr<Current> current_;
 };
 

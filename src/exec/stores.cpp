@@ -91,7 +91,11 @@ Stores::Entry Stores::open(std::size_t number) {
         entry.source = storage::regrouped(layout, merge.sorted, merge.fan, base(store.bases[0]));
       }
       return entry;
-    case Place::device: entry.memory = device_.allocate(store.bytes()); break;
+    case Place::device:
+      entry.memory = device_.allocate(store.bytes());
+      if (store.origin->as<expr::Reduce>() != nullptr)
+        entry.own_sink = uploading_sink(device_, entry.memory.get(), layout.dtype);
+      break;
     case Place::host:
       if (store.within) {
         const auto whole = std::ranges::find_if(plan_.stores, [&](const plan::Store& each) {

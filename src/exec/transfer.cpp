@@ -1,6 +1,44 @@
 #include "exec/transfer.hpp"
 
+#include "storage/flat.hpp"
+
 namespace headrace::exec {
+namespace {
+
+class Uploader final : public Sink {
+ public:
+  Uploader(Device& device, std::byte* address, DType dtype)
+      : device_(device), address_(address), item_bytes_(width(dtype)) {}
+
+  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
+                     std::span<std::byte> /*spare*/) override {
+    const auto upload = [&](std::int64_t at, std::span<const std::byte> bytes) {
+      stream_->upload(address_ + at, bytes.data(), std::ssize(bytes));
+    };
+    const auto arrived = device_.make_event(Timing::off);
+    try {
+      storage::write_flat(upload, storage::Placement::dense(space, item_bytes_), box, from);
+      stream_->record(*arrived);
+      arrived->wait();
+    } catch (...) {
+      stream_->drain();
+      throw;
+    }
+    return 0;
+  }
+
+ private:
+  Device& device_;
+  std::byte* address_;
+  std::int64_t item_bytes_;
+  std::unique_ptr<Stream> stream_ = device_.make_stream(Urgency::normal);
+};
+
+}  // namespace
+
+std::shared_ptr<Sink> uploading_sink(Device& device, std::byte* address, DType dtype) {
+  return std::make_shared<Uploader>(device, address, dtype);
+}
 
 void save_or_load(Device& device, storage::Record& record, std::byte* address, std::int64_t bytes) {
   if (!device.staged()) return record.bytes({address, static_cast<std::size_t>(bytes)});

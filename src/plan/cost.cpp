@@ -222,6 +222,15 @@ double CostModel::nanoseconds(const Grid& pieces) const {
     total += bytes_in(pass_.extent, operand) *
              wasted_lines_ns(piece[adjacent - operand.linear.strides.begin()] * operand.item_bytes);
   }
+  // Where the device holds all that is read, states are all that the workers handle.
+  if (staged_ && flows_.empty() && std::ranges::none_of(pass_.operands, &Operand::is_window)) {
+    for (const auto& operand : pass_.operands) {
+      if (operand.role != Role::state) continue;
+      const double bytes = bytes_in(piece, operand) * real(operand.planes());
+      streamed += count * bytes;
+      working += bytes;
+    }
+  }
   total += streamed * miss_rate(working);
 
   // Each tile walks its state once. A staged device does that in its own, faster memory.

@@ -62,6 +62,8 @@ struct Choices {
   /// Inputs that all their readers take from one window.
   std::set<const expr::Node*> held;
   std::set<const expr::Node*> never_held;
+  /// Whether each pass that needs a stencil computes it again.
+  bool repeats_stencils = false;
 };
 
 /// The outputs' graph must be simplified. Broadcast work is stored if it takes up to `hoist_bytes`.

@@ -20,10 +20,7 @@ Budget place_stores(Lowered& lowered, const std::vector<Group>& groups, const Ma
   std::vector<bool> addressable(stores.size(), machine.staged && machine.ranks == 1);
   for (std::size_t number = 0; number < groups.size(); ++number) {
     for (const auto target : groups[number]) {
-      for (const auto store : lowered.targets[target].stores) {
-        lives[store].first = number;
-        if (lowered.targets[target].reduce) addressable[store] = false;  // The host finishes it.
-      }
+      for (const auto store : lowered.targets[target].stores) lives[store].first = number;
     }
     for (const auto& load : lowered.loads_for(groups[number])) {
       lives[load.store].second = number;
@@ -54,9 +51,11 @@ Budget place_stores(Lowered& lowered, const std::vector<Group>& groups, const Ma
       most.*memory = std::max(most.*memory, peak);
       return true;
     };
-    if (addressable[number] && reserve(&Budget::device)) {
+    // The host finishes a reduction, so its result goes to the device only to stay out of scratch.
+    const bool on_host = store.origin->as<expr::Reduce>() != nullptr && reserve(&Budget::host);
+    if (!on_host && addressable[number] && reserve(&Budget::device)) {
       store.place = Place::device;
-    } else if (reserve(&Budget::host)) {
+    } else if (on_host || reserve(&Budget::host)) {
       store.place = Place::host;
       store.layout.in_memory = true;
     } else {

@@ -76,6 +76,13 @@ Task Pass::task(std::int64_t number, const Grid& grid, const Box& within) const 
   return {number, intersection(grid.cell(position), within)};
 }
 
+bool Pass::calls_library() const {
+  return std::holds_alternative<ProductKernel>(kernel) ||
+         std::holds_alternative<FactorKernel>(kernel) ||
+         std::holds_alternative<TriangularKernel>(kernel) ||
+         std::holds_alternative<FourierKernel>(kernel);
+}
+
 bool Pass::decodes_on_device() const {
   return std::ranges::any_of(operands,
                              [](const Operand& each) { return each.decoding.has_value(); });

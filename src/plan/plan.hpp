@@ -181,6 +181,8 @@ struct Pass {
   /// The stages, and then itself.
   std::vector<const Pass*> parts() const;
   bool decodes_on_device() const;
+  /// Whether its kernel is one of algebra, which a library does.
+  bool calls_library() const;
   /// Whether it moves any tiles or states. If not, it is nothing but launches.
   bool needs_workers() const;
 
@@ -233,6 +235,7 @@ struct Plan {
   Budget buffers;        ///< The most that any pass needs.
   Budget intermediates;  ///< The most that stores hold at once. With `buffers`, within budget.
   std::vector<std::string> warnings;
+  int compilers = 1;  ///< How many kernels may be prepared at once.
 
   Budget peak() const { return buffers + intermediates; }
 };

@@ -12,16 +12,13 @@
 #include "plan/simplify.hpp"
 #include "plan/tiling.hpp"
 #include "plan/traffic.hpp"
+#include "plan/variations.hpp"
 
 namespace headrace::plan {
 namespace {
 
-/// How much memory goes to keeping things, rather than to streaming them.
-struct Allowance {
-  Budget stores;
-  std::int64_t resident_bytes = 0;
-  bool improves_traffic = true;  ///< Scratch and windows take a little memory too.
-};
+/// Each takes 15 MiB or more, which no budget counts.
+constexpr int most_compilers = 8;
 
 /// Words for a call that alone takes much of this room, if the pass has one.
 std::string oversized_call(const Pass& pass, std::int64_t room_bytes) {
@@ -46,21 +43,27 @@ std::string oversized_call(const Pass& pass, std::int64_t room_bytes) {
 /// One try at a plan, which is void if it adds to the choices. Each of its passes may add one.
 class Attempt {
  public:
-  Attempt(const std::vector<Output>& outputs, const Machine& machine, const Allowance& allowance,
-          Choices& choices)
+  Attempt(const std::vector<Output>& outputs, const Machine& machine, Approach approach)
       : machine_(machine),
-        allowance_(allowance),
-        choices_(choices),
-        lowered_(lower(outputs, allowance.resident_bytes, choices)) {
+        approach_(std::move(approach)),
+        lowered_(lower(outputs, approach_.resident_bytes, approach_.choices)) {
     const auto groups = group_targets(lowered_);
-    revised_ = keep_unwindowable(lowered_, groups, choices);
+    revised_ = keep_unwindowable(lowered_, groups, approach_.choices);
     if (revised_) return;
-    plan_.intermediates = place_stores(lowered_, groups, machine, allowance.stores);
+    plan_.intermediates = place_stores(lowered_, groups, machine, approach_.stores);
     room_ = machine.budget - plan_.intermediates;
     for (const auto& group : groups) add_passes(group);
   }
 
-  bool revised() const { return revised_; }
+  /// The first that is not void.
+  static Attempt settled(const std::vector<Output>& outputs, const Machine& machine,
+                         Approach approach) {
+    for (;;) {
+      Attempt attempt(outputs, machine, std::move(approach));
+      if (!attempt.revised_) return attempt;
+      approach = std::move(attempt.approach_);
+    }
+  }
 
   /// The budget that the passes which did not fit need.
   const std::optional<Budget>& shortfall() const { return shortfall_; }
@@ -75,16 +78,16 @@ class Attempt {
 
  private:
   void add_passes(const Group& group) {
-    Pass pass = fuse(lowered_, group, machine_, allowance_.resident_bytes);
+    Pass pass = fuse(lowered_, group, machine_, approach_.resident_bytes);
     const auto need =
         (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
     if (!need) {
-      revised_ |= allowance_.improves_traffic &&
-                  improve_traffic(pass, lowered_, machine_, room_.host, choices_);
+      revised_ |= approach_.improves_traffic &&
+                  improve_traffic(pass, lowered_, machine_, room_.host, approach_.choices);
       plan_.buffers = larger(plan_.buffers, footprint(pass, machine_));
       plan_.passes.push_back(std::move(pass));
     } else if (group.size() == 1) {
-      revised_ |= split_sweep(pass, lowered_.stores, choices_);
+      revised_ |= split_sweep(pass, lowered_.stores, approach_.choices);
       if (!shortfall_ || !shortfall_->covers(*need))
         cause_ = oversized_call(pass, room_.*machine_.kernel_memory());
       shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
@@ -96,8 +99,7 @@ class Attempt {
   }
 
   const Machine& machine_;
-  Allowance allowance_;
-  Choices& choices_;
+  Approach approach_;
   bool revised_ = false;
   Lowered lowered_;
   Plan plan_;
@@ -105,6 +107,22 @@ class Attempt {
   std::optional<Budget> shortfall_;
   std::string cause_;
 };
+
+/// The approach's plan, or a better one of its variations.
+Plan improved(Plan plan, const std::vector<Output>& outputs, const Machine& machine,
+              Approach approach) {
+  for (const auto& vary : variations_of(plan, machine)) {
+    auto varied = approach;
+    vary(varied);
+    auto attempt = Attempt::settled(outputs, machine, varied);
+    if (attempt.shortfall()) continue;
+    if (auto other = attempt.take(); is_better(other, plan, machine)) {
+      plan = std::move(other);
+      approach = std::move(varied);
+    }
+  }
+  return plan;
+}
 
 [[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
   std::string message;
@@ -139,20 +157,19 @@ Plan make_plan(std::vector<Output> outputs, const Machine& machine) {
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].node = legal[i];
 
   const auto& budget = machine.budget;
-  const Allowance generous{{budget.host / 2, budget.device / 4},
-                           std::min(budget.host, budget.*machine.kernel_memory()) / 4};
+  const Approach generous{{budget.host / 2, budget.device / 4},
+                          std::min(budget.host, budget.*machine.kernel_memory()) / 4};
   Budget need;
   std::string cause;
-  for (const auto& allowance : {generous, Allowance{}, Allowance{{}, 0, false}}) {
-    Choices choices;
-    std::optional<Attempt> attempt;
-    while (!attempt || attempt->revised()) attempt.emplace(outputs, machine, allowance, choices);
-    if (attempt->shortfall()) {
-      need = *attempt->shortfall();
-      cause = attempt->cause();
+  for (const auto& approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
+    auto attempt = Attempt::settled(outputs, machine, approach);
+    if (attempt.shortfall()) {
+      need = *attempt.shortfall();
+      cause = attempt.cause();
       continue;
     }
-    Plan plan = attempt->take();
+    Plan plan = improved(attempt.take(), outputs, machine, approach);
+    if (machine.staged) plan.compilers = std::min(machine.threads, most_compilers);
     plan.warnings = warnings_of(roots);
     if (machine.ranks > 1) divide(plan, machine.ranks);
     return plan;

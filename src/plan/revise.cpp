@@ -32,9 +32,11 @@ bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups,
   }
   for (auto target = lowered.targets.rbegin(); target != lowered.targets.rend(); ++target) {
     const auto* node = computed_in(lowered.stores[target->stores[0]], choices);
+    if (node == nullptr || readers[target->stores[0]] < 2) continue;
     // Joining again costs less than storing.
-    if (node != nullptr && node->as<expr::Join>() == nullptr && readers[target->stores[0]] > 1)
-      return keep(node, choices);
+    const bool repeats = node->as<expr::Join>() != nullptr ||
+                         (choices.repeats_stencils && node->as<expr::Stencil>() != nullptr);
+    if (!repeats) return keep(node, choices);
   }
   for (const auto& group : groups) {
     std::vector<const expr::Node*> products;

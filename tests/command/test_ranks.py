@@ -80,7 +80,7 @@ def test_explain_says_what_runs_on_one_rank():
 def test_a_rank_that_fails_ends_the_job_with_no_output():
     with h5py.File("x.h5", "a") as f:
         f["x"].id.write_direct_chunk((100, 0, 0), b"damaged")
-    message = mpirun(3, "eval", "y = x + 1", *INPUT, "-o", "y=y.h5", status=3).stderr
+    message = mpirun(3, "eval", "y = x + 1", *INPUT, "-oy=y.h5", "--tile=64KiB", status=3).stderr
     assert "rank 2: x.h5:/x: the chunk at (100, 0, 0)" in message
     assert [path.name for path in Path().iterdir()] == ["x.h5"]
 

@@ -120,7 +120,8 @@ def test_a_checkpoint_of_format_1_is_resumed(hr):
     """That folder is what a release left. Never make it anew: migrate it."""
     shutil.copytree(Path(__file__).parent / "formats/checkpoint-1", FOLDER)
     program = "x = arange(20000) ** 2 % 7; y = x - max(x); s = sum(x * y)"
-    found = hr.json(program, "-o", "y=y.h5", "--compress", "gzip", "--chunks", "500", "--resume")
+    flags = ("--compress", "gzip", "--chunks", "500", "--device", "auto")
+    found = hr.json(program, "-o", "y=y.h5", *flags, "--resume")
     assert found["warnings"] == []
     assert found["report"]["resumed"] > 0
     x = np.arange(20000) ** 2 % 7

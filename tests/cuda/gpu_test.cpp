@@ -145,6 +145,15 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     CHECK_THROWS_AS(borrow({&on_host, DType::int64, {1}, {}, true}), ProgramError);
   }
 
+  TEST_CASE("the GPU holds an input and a reduction that the host has no room for") {
+    const Fake a({2048, 1024, 2}, {32, 1024, 2});
+    const auto binned = sum(a.array % 1009, {.axis = 2, .keepdims = true});
+    const auto output = sum(a.array - binned + max(binned), {.axis = {1, 2}});
+    const auto found = compute({output}, *gpu(), {.budget = {16 * MiB, 128 * MiB}, .threads = 2});
+    CHECK(a.source->decodes.at({0, 0, 0}) == 1);
+    CHECK((found == compute({output}, *cpu::make_device(), {})));
+  }
+
   TEST_CASE("the GPU gives the same bits every time") {
     const auto device = gpu();
     const auto x = sin(Fake({64, 128, 128}, {1, 64, 128}).array) * 1e8;

@@ -170,6 +170,68 @@ TEST_CASE("an intermediate goes where it fits") {
   CHECK(compute({centred}, *cpu, {.budget = {2 * MiB}}) == compute({centred}, *cpu, {}));
 }
 
+/// Where the plan's largest intermediate is, if it has any.
+std::optional<plan::Place> largest_place(const plan::Plan& plan) {
+  auto stores = plan.stores;
+  std::erase_if(stores, std::not_fn(&plan::Store::is_intermediate));
+  if (stores.empty()) return std::nullopt;
+  return std::ranges::max(stores, {}, &plan::Store::bytes).place;
+}
+
+TEST_CASE("a reduction that the host has no room for is held by the device") {
+  const auto binned = sum(Fake({600, 500, 3}, {20, 500, 3}).array, {.axis = 2});
+  const auto output = binned - max(binned);
+  const Setup setup{.budget = {2 * MiB, 64 * MiB}, .outputs_in_place = false};
+  const auto wanted = compute({output}, *cpu::make_device(), {});
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    SimulatedDevice device(seed);
+    CHECK(largest_place(plan_for({output}, device, setup)) == plan::Place::device);
+    CHECK((compute({output}, device, setup) == wanted));
+    CHECK(device.violations() == 0);
+    CHECK(setup.budget.covers(device.peak()));
+  }
+}
+
+TEST_CASE("an input that several passes read stays on a device that has room for it") {
+  const auto decodes = [](std::int64_t device_bytes) {
+    const Fake a({32, 256, 256}, {1, 256, 256});
+    SimulatedDevice device(1);
+    const Setup setup{.budget = {8 * MiB, device_bytes}, .threads = 1};
+    const auto largest = compute({max(a.array - min(a.array, {.axis = 0}))}, device, setup)[0];
+    CHECK(borrow(largest, DType::int64, {}).item<int>() == 31 * 256 * 256);
+    CHECK(setup.budget.covers(device.peak()));
+    return a.source->decodes.at({0, 0, 0});
+  };
+  CHECK(decodes(40 * MiB) == 1);
+  CHECK(decodes(30 * MiB) == 2);
+}
+
+TEST_CASE("a filter that two passes read is stored where it fits, and else may be computed again") {
+  const auto x = wrap(expr::input(
+      std::make_shared<Described>(Layout{.dtype = DType::uint16, .shape = {512, 1024, 1024}})));
+  const auto place = [&](std::int64_t size, exec::Device& device, std::int64_t device_bytes) {
+    const auto clean = ndimage::median_filter(x, {1, size, size});
+    return largest_place(
+        plan_for({clean - mean(clean, {.axis = 0})}, device,
+                 {.budget = {256 * MiB, device_bytes}, .threads = 16, .outputs_in_place = false}));
+  };
+  SimulatedDevice staged(1);
+  CHECK(place(3, staged, 2048 * MiB) == plan::Place::device);
+  CHECK(place(3, staged, 512 * MiB) == plan::Place::host);  // Which is the mean.
+  CHECK(place(9, *cpu::make_device(), 0) == plan::Place::scratch);
+}
+
+TEST_CASE("a filter that is computed again gives the values of one that is stored") {
+  const Shape shape{36, 256, 256};
+  const auto values = (arange(element_count(shape)) * 7919 % 1009).to_vector<std::int64_t>();
+  const auto clean = ndimage::maximum_filter(borrow(values.data(), shape), {2, 1, 2});
+  const auto output = sum(clean - min(clean, {.axis = 0}), {.axis = 1});
+  const Setup setup{.budget = {8 * MiB, 8 * MiB}};
+  SimulatedDevice device(1);
+  CHECK(largest_place(plan_for({output}, device, setup)) == plan::Place::host);
+  CHECK((compute({output}, device, setup) == compute({output}, *cpu::make_device(), {})));
+}
+
 TEST_CASE("the panels of a factorisation lie in an output that is in memory") {
   const auto factor = cholesky(Fake({300, 300}, {300, 300}).array % 7 + 5000 * eye(300));
   SimulatedDevice device(1);
