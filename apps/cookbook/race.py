@@ -42,15 +42,15 @@ def sample(file: Path) -> dict[str, Array]:
         }
 
 
-def run(who: str, recipe: str, folder: Path, given: argparse.Namespace) -> Run:
-    """Leaves the folder as it was."""
+def run(who: str, recipe: str, folder: Path, budget: str, limit: float = 0) -> Run:
+    """Leaves the folder as it was. A limit of 0 seconds is none."""
     inputs = set(folder.iterdir())
-    command = ["headrace", "run", "job.toml", "--host-memory", given.host_memory]
+    command = ["headrace", "run", "job.toml", "--host-memory", budget]
     if who in MODULES:
         command = [sys.executable, "-c", f"from peers.{MODULES[who]} import {recipe}; {recipe}()"]
     paths = [str(Path(__file__).resolve().parent), *sys.path]
     done = subprocess.run(
-        [sys.executable, "-S", "-c", METER, "timeout", str(given.limit), *command],
+        [sys.executable, "-S", "-c", METER, "timeout", str(limit), *command],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PEER": who},
         capture_output=True,
@@ -79,16 +79,16 @@ def compare(found: dict[str, Array], wanted: dict[str, Array]) -> None:
 def race(recipe: str, scratch: Path, given: argparse.Namespace) -> None:
     prepare(recipe, scratch / "small", 16)
     for who in given.peers:  # Compiles CuPy's kernels, and caches the libraries.
-        run(who, recipe, scratch / "small", given)
+        run(who, recipe, scratch / "small", given.host_memory)
     prepare(recipe, scratch / "large", given.mib)
     os.sync()
-    ours = [run("headrace", recipe, scratch / "large", given) for _ in range(3)]
+    ours = [run("headrace", recipe, scratch / "large", given.host_memory) for _ in range(3)]
     seconds = statistics.median(each.seconds for each in ours)
     print(
         f"{recipe:10} headrace {seconds:7.2f} s {max(each.mib for each in ours):6} MiB", flush=True
     )
     for who in given.peers:
-        peer = run(who, recipe, scratch / "large", given)
+        peer = run(who, recipe, scratch / "large", given.host_memory, given.limit * seconds)
         ratio = f"{peer.seconds / seconds:5.1f}x" + ("" if peer.results else " or more")
         print(f"{recipe:10} {who:8} {peer.seconds:7.2f} s {peer.mib:6} MiB {ratio}", flush=True)
         if peer.results is not None and ours[0].results is not None:
@@ -101,7 +101,9 @@ if __name__ == "__main__":
     parser.add_argument("--peers", nargs="*", choices=MODULES, default=["numpy", "dask"])
     parser.add_argument("--mib", type=float, default=1024, help="of input")
     parser.add_argument("--host-memory", default="128MiB", help="Headrace's budget")
-    parser.add_argument("--limit", type=float, default=600, help="seconds for one run")
+    parser.add_argument(
+        "--limit", type=float, default=0, help="stops a peer at this many times our time"
+    )
     parser.add_argument(
         "--scratch", default=".", help="a folder with room for four times the input"
     )

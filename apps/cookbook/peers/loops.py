@@ -3,26 +3,35 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import h5py
 import hdf5plugin  # noqa: F401 (it lets h5py read bitshuffle)
 import numpy as np
-from scipy.signal import butter
 
-if os.environ.get("PEER") == "cupy":
+ON_GPU = os.environ.get("PEER") == "cupy"
+if ON_GPU:
     import cupy as xp
     from cupy import asnumpy as host
     from cupyx import empty_pinned as empty
-    from cupyx.scipy import ndimage, signal
 
     SLAB_BYTES, COPY = 2**27, {"blocking": True}  # The buffer is then filled again.
 else:
-    from scipy import ndimage, signal
-
     xp, host, empty = np, np.asarray, np.empty
     SLAB_BYTES, COPY = 2**23, {}
+
+
+def scipy(module: str) -> Any:
+    """Imported late, so that a recipe waits only for what it uses."""
+    return import_module(f"cupyx.scipy.{module}" if ON_GPU else f"scipy.{module}")
+
+
+def fetch(slab: Any) -> Any:
+    """To the host, in C order. From a GPU, that is into pinned memory, which CuPy uses again."""
+    slab = xp.ascontiguousarray(slab)
+    return slab.get(out=empty(slab.shape, slab.dtype)) if ON_GPU else slab
 
 
 def slabs(data: Any, start: int = 0, stop: int = -1, unit: int = 1) -> Iterator[tuple[int, Any]]:
@@ -51,6 +60,7 @@ def save(file: str, **arrays: Any) -> None:
 
 
 def tomography() -> None:
+    ndimage = scipy("ndimage")
     detector = h5py.File("scan.nxs")["entry/instrument/detector"]
     frames, key = detector["data"], detector["image_key"][()]
     flat, dark = (
@@ -73,9 +83,7 @@ def tomography() -> None:
     with h5py.File("sinograms.h5", "w") as f:
         out = f.create_dataset("sinograms", (len(rings), len(picked), rings.shape[1]), "f4")
         for first, part in absorption():
-            out[:, first : first + len(part)] = host(
-                xp.ascontiguousarray((part - rings).swapaxes(0, 1))
-            )
+            out[:, first : first + len(part)] = fetch((part - rings).swapaxes(0, 1))
 
 
 def climate() -> None:
@@ -115,7 +123,7 @@ def climate() -> None:
         out = f.create_dataset("anomaly", (total, *shape), "f4")
         for months, t in days():
             t -= climatology[xp.asarray(months)]
-            out[len(warming) : len(warming) + len(t)] = host(t)
+            out[len(warming) : len(warming) + len(t)] = fetch(t)
             warming.extend(host(xp.nansum(t, 2) @ area / ((~xp.isnan(t)).sum(2) @ area)))
     p95 = (above + (below - above) * (rank % 1))[..., 0]
     save("summary.nc", climatology=climatology, p95=p95, warming=xp.asarray(warming))
@@ -165,6 +173,7 @@ def stem() -> None:
 
 
 def signals() -> None:
+    signal = scipy("signal")
     raw = h5py.File("session.nwb")["acquisition/ElectricalSeries/data"]
     halo, parts = 300, []
     held = xp.zeros((raw.shape[1], halo), "f4")
@@ -174,7 +183,9 @@ def signals() -> None:
         # The halos keep the rows apart, and some releases of CuPy fail on two axes.
         parts.append(signal.resample_poly(held.ravel(), 1, 30).reshape(len(held), -1)[:, 10:-10])
     slow = xp.concatenate(parts, 1)
-    band = xp.asarray(butter(4, [1, 200], "bandpass", output="sos", fs=1000))
+    band = xp.asarray(
+        import_module("scipy.signal").butter(4, [1, 200], "bandpass", output="sos", fs=1000)
+    )
     power: Any = 0
     for first in range(0, len(slow), 16):
         lfp = slow[first : first + 16]

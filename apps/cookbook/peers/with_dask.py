@@ -8,7 +8,7 @@ import dask.array as da
 import h5py
 import hdf5plugin  # noqa: F401 (it lets h5py read bitshuffle)
 import numpy as np
-from scipy import ndimage, signal
+import scipy  # It imports a module when that is first used.
 
 dask.config.set({"array.chunk-size": "16MiB"})
 
@@ -27,13 +27,13 @@ def tomography() -> None:
     flat, dark = dask.compute(*(frames[key == k].astype("f4").mean(0) for k in (1, 2)))
 
     def correct(raw: Any) -> Any:
-        around = ndimage.median_filter(raw, (1, 3, 3))
+        around = scipy.ndimage.median_filter(raw, (1, 3, 3))
         clean = np.where(raw.astype("f4") - around > 3000, around, raw)
         return -np.log(np.maximum((clean - dark) / (flat - dark), 1e-6))
 
     absorption = frames[key == 0].map_blocks(correct, dtype="f4")
     profile = absorption.mean(0).compute()
-    rings = profile - ndimage.median_filter(profile, (1, 11))
+    rings = profile - scipy.ndimage.median_filter(profile, (1, 11))
     save("sinograms.h5", sinograms=(absorption - rings).swapaxes(0, 1))
 
 
@@ -120,15 +120,15 @@ def signals() -> None:
     raw = da.overlap.overlap(da.from_array(data, data.chunks), {0: 300}, {0: 0})
 
     def decimate(part: Any) -> Any:
-        return signal.resample_poly(part.T * np.float32(0.195), 1, 30, axis=1)[:, 10:-10].T
+        return scipy.signal.resample_poly(part.T * np.float32(0.195), 1, 30, axis=1)[:, 10:-10].T
 
     slow = raw.map_blocks(decimate, chunks=(1000, raw.chunks[1]), dtype="f4").compute()
-    band = signal.butter(4, [1, 200], "bandpass", output="sos", fs=1000)
+    band = scipy.signal.butter(4, [1, 200], "bandpass", output="sos", fs=1000)
     lfp = da.from_array(slow, (-1, 4), name=False).map_blocks(
-        lambda part: signal.sosfiltfilt(band, part, axis=0).astype("f4"), dtype="f4"
+        lambda part: scipy.signal.sosfiltfilt(band, part, axis=0).astype("f4"), dtype="f4"
     )
     each = lfp.map_blocks(
-        lambda part: signal.spectrogram(part, 1000, "hann", 512, 256, axis=0)[2].sum(
+        lambda part: scipy.signal.spectrogram(part, 1000, "hann", 512, 256, axis=0)[2].sum(
             1, keepdims=True
         ),
         new_axis=2,
