@@ -25,6 +25,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/RunPaths.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Tables.cmake)
 include(cmake/Unity.cmake)

@@ -8,8 +8,8 @@ target_compile_definitions(headrace_command PRIVATE HEADRACE_FONT="${HEADRACE_FO
 headrace_unite(headrace_command)
 target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It only reads flags.
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(headrace_command PROPERTIES
-  OUTPUT_NAME headrace INSTALL_RPATH "$ORIGIN/${to_libraries}" INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(headrace_command PROPERTIES OUTPUT_NAME headrace)
+headrace_finds_libraries(headrace_command "$ORIGIN/${to_libraries}" $ORIGIN/../lib)
 
 # The manual page and the shells' completions, which are installed from here.
 if(NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)

@@ -105,7 +105,7 @@ target_include_directories(headrace PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(headrace PUBLIC cxx_std_20)
 target_link_options(headrace PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(headrace PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+headrace_finds_libraries(headrace $ORIGIN)
 # Source keeps working with later releases, but must be compiled again. A wheel cannot hold links.
 if(NOT SKBUILD)
   set_target_properties(headrace PROPERTIES
@@ -118,6 +118,7 @@ if(MPI_C_FOUND)
   target_include_directories(headrace_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(headrace_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(headrace_mpi PRIVATE MPI::MPI_C)
-  set_target_properties(headrace_mpi PROPERTIES OUTPUT_NAME headrace-mpi INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(headrace_mpi PROPERTIES OUTPUT_NAME headrace-mpi)
+  headrace_finds_libraries(headrace_mpi)
   add_dependencies(headrace headrace_mpi)
 endif()

@@ -63,11 +63,22 @@ Item item_for(const Job& job, const EvalRequest& options, const fs::path& file) 
   return item;
 }
 
-fs::path spelt_alike(const fs::path& path) {
-  std::error_code unknown;
-  const auto whole = weakly_canonical(absolute(path), unknown);
-  return unknown ? path : whole;
-}
+/// Gives every spelling of a path the same one. Each part of each path is asked after only once,
+/// as on a cluster's file system every question is a trip to its server.
+class Speller {
+ public:
+  const fs::path& operator()(const fs::path& path) {
+    if (const auto known = known_.find(path); known != known_.end()) return known->second;
+    if (!path.has_relative_path()) return known_[path] = path.empty() ? fs::current_path() : path;
+    const auto whole = (*this)(path.parent_path()) / path.filename();
+    std::error_code absent;
+    const auto target = is_symlink(whole, absent) ? canonical(whole, absent) : whole;
+    return known_[path] = (absent ? whole : target).lexically_normal();
+  }
+
+ private:
+  std::map<fs::path, fs::path> known_;
+};
 
 }  // namespace
 
@@ -79,12 +90,14 @@ bool has_placeholder(std::string_view text) {
 std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
   if (job.foreach.empty()) return {item_for(job, options, {})};
   std::vector<Item> items;
+  Speller spelt_alike;
   std::set<fs::path> written;
   for (const auto& file : find_files(job.foreach)) {
-    for (const auto& output :
-         stored_variables(items.emplace_back(item_for(job, options, file)).request)) {
-      if (const auto path = spelt_alike(output.file); path != spelt_alike(file))
-        written.insert(path);
+    auto& item = items.emplace_back(item_for(job, options, file));
+    for (const auto& output : stored_variables(item.request)) {
+      const auto& path = spelt_alike(output.file);
+      item.written.insert(path);
+      if (path != spelt_alike(file)) written.insert(path);
     }
   }
   std::erase_if(items, [&](const Item& item) { return written.contains(spelt_alike(item.file)); });
@@ -106,11 +119,10 @@ std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
 }
 
 bool share_a_file(const std::vector<Item>& items) {
-  std::map<fs::path, const Item*> writers;
+  std::set<fs::path> written;
   return std::ranges::any_of(items, [&](const Item& item) {
-    return std::ranges::any_of(stored_variables(item.request), [&](const Stored& output) {
-      return writers.try_emplace(spelt_alike(output.file), &item).first->second != &item;
-    });
+    return std::ranges::any_of(item.written,
+                               [&](const fs::path& file) { return !written.insert(file).second; });
   });
 }
 

@@ -8,6 +8,7 @@ namespace headrace::command {
 struct Item {
   std::filesystem::path file;  ///< Empty without `foreach`.
   EvalRequest request;
+  std::set<std::filesystem::path> written{};  ///< With `foreach`: whole paths, without links.
 };
 
 /// All of them, in natural order. Throws ProgramError if two would write the same dataset.

@@ -27,7 +27,6 @@ if(SKBUILD)
   install(TARGETS headrace DESTINATION headrace/lib ${in_wheel})
   install(TARGETS headrace_command DESTINATION headrace/bin ${in_wheel})
   install(FILES ../command/view/FONT-LICENSE DESTINATION headrace/bin ${in_wheel})
-  set_target_properties(headrace_command PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   # It is loaded by name, so auditwheel would not know to bring it.
   if(HEADRACE_WHEEL_OPENBLAS)
     file(REAL_PATH ${HEADRACE_WHEEL_OPENBLAS} openblas)

@@ -160,8 +160,9 @@ void Destinations::check_inputs_among_files() const {
   if (files_.empty()) return;
   for (const auto& input : stored_inputs(roots_)) {
     try {
-      if (input->files.size() == 1 && includes(input->files[0])) input->source->check_unchanged();
+      if (input->files.size() == 1) input->source->check_unchanged();
     } catch (const InputError& error) {
+      if (!includes(input->files[0])) continue;  // The run reports it, if it reads it.
       fail<ResourceError>("{}, as it does when a run adds to it; open it anew, and try again",
                           error.what());
     }

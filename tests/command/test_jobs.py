@@ -151,3 +151,21 @@ def test_a_wrong_job_is_refused_before_any_item(hr, job, old, new, message):
     Path(job).write_text(JOB.replace(old, new))
     assert message in hr.refuses(2, "run", job)
     assert not Path("job/done").exists()
+
+
+@pytest.mark.parametrize("link", ["folder", "file"])
+def test_two_spellings_of_one_output_are_refused(hr, link):
+    Path("out/a").mkdir(parents=True)
+    for name in "ab":
+        hr.put(f"{name}.h5", "x", [1])
+    if link == "folder":
+        Path("out/b").symlink_to("../out/a")
+    else:
+        hr.put("out/a/y.h5", "other", [1])
+        Path("out/b").mkdir()
+        Path("out/b/y.h5").symlink_to("../a/y.h5")
+    Path("links.toml").write_text(
+        'program = "y = x"\nforeach = "[ab].h5"\ninputs.x = "{path}"\n'
+        'outputs.y = "./out/{stem}/../{stem}/y.h5"'
+    )
+    assert "would both write" in hr.refuses(2, "run", "links.toml")

@@ -55,3 +55,10 @@ def test_the_manual_quotes_the_examples(page):
     quoted = "".join(re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.S)).splitlines()
     assert quoted
     assert [line for line in quoted if line.strip() not in lines] == []
+
+
+def test_no_library_is_loaded_from_the_current_folder(prefix, tmp_path):
+    for name in ("libc.so.6", "libtbb.so.12", "libdeflate.so.0"):
+        (tmp_path / name).write_text("data from somebody else")
+    for folder in (BUILD, prefix):
+        assert "45" in run(folder / "bin/headrace", "eval", "sum(arange(10))", cwd=tmp_path)
