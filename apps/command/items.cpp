@@ -70,10 +70,13 @@ class Speller {
   const fs::path& operator()(const fs::path& path) {
     if (const auto known = known_.find(path); known != known_.end()) return known->second;
     if (!path.has_relative_path()) return known_[path] = path.empty() ? fs::current_path() : path;
-    const auto whole = (*this)(path.parent_path()) / path.filename();
-    std::error_code absent;
-    const auto target = is_symlink(whole, absent) ? canonical(whole, absent) : whole;
-    return known_[path] = (absent ? whole : target).lexically_normal();
+    const auto& folder = (*this)(path.parent_path());
+    // It is known from here on, which ends a loop of links.
+    auto& spelt = known_[path] = (folder / path.filename()).lexically_normal();
+    std::error_code no_link;
+    const auto target = read_symlink(spelt, no_link);
+    if (!no_link) spelt = (*this)(folder / target);
+    return spelt;
   }
 
  private:

@@ -1,6 +1,7 @@
 """Times each recipe beside its peers, as whole processes, and checks that they agree."""
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ class Run:
     seconds: float
     mib: int  # Resident, at the peak.
     results: dict[str, Array] | None  # None if it was stopped at the limit.
+    device: str  # Only Headrace says.
 
 
 def sample(file: Path) -> dict[str, Array]:
@@ -42,6 +44,12 @@ def sample(file: Path) -> dict[str, Array]:
         }
 
 
+def device_of(file: Path) -> str:
+    with h5py.File(file) as f:
+        settings = next(f[name].attrs["headrace_settings"] for name in set(f) - COORDINATES)
+        return str(json.loads(settings)["device"])
+
+
 def run(who: str, recipe: str, folder: Path, budget: str, limit: float = 0) -> Run:
     """Leaves the folder as it was. A limit of 0 seconds is none."""
     inputs = set(folder.iterdir())
@@ -50,7 +58,7 @@ def run(who: str, recipe: str, folder: Path, budget: str, limit: float = 0) -> R
         command = [sys.executable, "-c", f"from peers.{MODULES[who]} import {recipe}; {recipe}()"]
     paths = [str(Path(__file__).resolve().parent), *sys.path]
     done = subprocess.run(
-        [sys.executable, "-S", "-c", METER, "timeout", str(limit), *command],
+        [sys.executable, "-S", "-c", METER, "timeout", "--foreground", str(limit), *command],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PEER": who},
         capture_output=True,
@@ -60,11 +68,12 @@ def run(who: str, recipe: str, folder: Path, budget: str, limit: float = 0) -> R
     status, seconds, kib = map(float, done.stdout.split())
     if status not in (0, STOPPED):
         sys.exit(f"{who} failed:\n{done.stderr}")
-    results = {}
+    results, device = {}, ""
     for file in set(folder.iterdir()) - inputs:
         results.update(sample(file) if status == 0 else {})
+        device = "" if who in MODULES else device_of(file)
         file.unlink()
-    return Run(seconds, int(kib / 1024), results if status == 0 else None)
+    return Run(seconds, int(kib / 1024), results if status == 0 else None, device)
 
 
 def compare(found: dict[str, Array], wanted: dict[str, Array]) -> None:
@@ -84,9 +93,8 @@ def race(recipe: str, scratch: Path, given: argparse.Namespace) -> None:
     os.sync()
     ours = [run("headrace", recipe, scratch / "large", given.host_memory) for _ in range(3)]
     seconds = statistics.median(each.seconds for each in ours)
-    print(
-        f"{recipe:10} headrace {seconds:7.2f} s {max(each.mib for each in ours):6} MiB", flush=True
-    )
+    mib = max(each.mib for each in ours)
+    print(f"{recipe:10} headrace {seconds:7.2f} s {mib:6} MiB on {ours[0].device}", flush=True)
     for who in given.peers:
         peer = run(who, recipe, scratch / "large", given.host_memory, given.limit * seconds)
         ratio = f"{peer.seconds / seconds:5.1f}x" + ("" if peer.results else " or more")

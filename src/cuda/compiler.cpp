@@ -111,9 +111,10 @@ void require_architecture(int architecture) {
 std::string compile(const std::string& source, int architecture,
                     const std::filesystem::path& cache) {
   const auto target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  // Without contraction, a * b + c rounds twice, as it does in NumPy and on the CPU.
+  // Without contraction, a * b + c rounds twice, as it does in NumPy and on the CPU. The limit
+  // of the stack is the whole process's, and several threads compile.
   const std::array options{target.c_str(), "--std=c++17", "--fmad=false",
-                           "--device-as-default-execution-space"};
+                           "--device-as-default-execution-space", "--modify-stack-limit=false"};
   const auto text =
       fmt::format("// NVRTC {} {}\n{}{}{}{}", compiler_version(), fmt::join(options, " "), macros,
                   ops::scalar_source(), prelude, source);

@@ -51,6 +51,20 @@ class Stream final : public exec::Stream {
   void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override {
     context_.call("upload", &Driver::cuMemcpyHtoDAsync, on_device(device), host, bytes, stream_);
   }
+  void upload_rows(std::byte* device, const std::byte* host, std::int64_t bytes, std::int64_t rows,
+                   std::int64_t pitch) override {
+    if (rows == 1 || pitch > most_pitch_bytes)
+      return exec::Stream::upload_rows(device, host, bytes, rows, pitch);
+    CUDA_MEMCPY2D copy{};
+    copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+    copy.srcHost = host;
+    copy.srcPitch = copy.WidthInBytes = bytes;
+    copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.dstDevice = on_device(device);
+    copy.dstPitch = pitch;
+    copy.Height = rows;
+    context_.call("upload", &Driver::cuMemcpy2DAsync, &copy, stream_);
+  }
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
     context_.call("download", &Driver::cuMemcpyDtoHAsync, host, on_device(device), bytes, stream_);
   }

@@ -85,7 +85,7 @@ exec::Buffer allocate_in(const Context& context, std::int64_t bytes) {
 
 void copy_rows(const Context& context, CUstream stream, const std::byte* from, std::byte* to,
                std::int64_t bytes, const Stride& rows) {
-  if (rows.count == 1 || std::max(rows.from, rows.to) > std::numeric_limits<std::int32_t>::max()) {
+  if (rows.count == 1 || std::max(rows.from, rows.to) > most_pitch_bytes) {
     for (std::int64_t i = 0; i < rows.count; ++i)
       context.call("copy", &Driver::cuMemcpyDtoDAsync, on_device(to + i * rows.to),
                    on_device(from + i * rows.from), bytes, stream);

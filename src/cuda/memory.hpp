@@ -7,6 +7,9 @@
 
 namespace headrace::cuda {
 
+/// Of a copy of rows.
+constexpr std::int64_t most_pitch_bytes = std::numeric_limits<std::int32_t>::max();
+
 inline CUdeviceptr on_device(const std::byte* address) {
   return reinterpret_cast<CUdeviceptr>(address);
 }

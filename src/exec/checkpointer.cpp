@@ -21,6 +21,7 @@ Checkpointer::Checkpointer(Execution& execution, std::function<void(storage::Rec
 void Checkpointer::transfer(storage::Record& record) {
   record.number(pass_);
   record.number(step_);
+  if (record.loads()) execution_.copy_inputs_again(pass_, step_);
   if (step_ == 0) return;
   if (record.loads()) execution_.begin_pass(pass_);
   execution_.transfer(record);

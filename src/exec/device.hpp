@@ -51,6 +51,12 @@ class Stream {
  public:
   virtual ~Stream() = default;
   virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
+  /// `rows` stretches that are adjacent on the host, and lie `pitch` apart on the device.
+  virtual void upload_rows(std::byte* device, const std::byte* host, std::int64_t bytes,
+                           std::int64_t rows, std::int64_t pitch) {
+    for (std::int64_t row = 0; row < rows; ++row)
+      upload(device + row * pitch, host + row * bytes, bytes);
+  }
   virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
   /// Within the device: `rows` stretches that lie `pitch` apart on both sides, and do not overlap.
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,

@@ -46,10 +46,28 @@ void Execution::run_all() {
   stores_.check_inputs();
 }
 
+void Execution::copy_inputs_again(std::size_t pass, std::int64_t step) {
+  for (std::size_t number = 0; number < pass + (step > 0 ? 1 : 0); ++number) {
+    const auto is_needed = [&](const plan::Store& store) {
+      return store.is_copy && store.first_pass == number && store.last_pass >= pass;
+    };
+    if (std::ranges::none_of(plan_.stores, is_needed)) continue;
+    stores_.open_copies(number);
+    start(number);
+    run_steps(0, number < pass ? plan_.passes[number].steps() : step);
+    current_.reset();
+    stores_.close_copies_before(pass);
+  }
+}
+
 void Execution::begin_pass(std::size_t number) {
+  stores_.open_for(number);
+  start(number);
+}
+
+void Execution::start(std::size_t number) {
   const auto& pass = plan_.passes.at(number);
   const auto share = pass.share(rank_);
-  stores_.open_for(number);
   monitor_.begin_pass(number, element_count(share.extent));
   current_ = std::make_unique<Current>(number, monitor_.trace());
   auto host = pools_.host_arena();

@@ -19,6 +19,8 @@ class Execution {
 
   void run_all();
 
+  /// Brings the stores that are copies to where they were before this step of this pass.
+  void copy_inputs_again(std::size_t pass, std::int64_t step);
   void begin_pass(std::size_t number);
   /// Runs steps `first` up to, not including, `last`. Returns where it ended, and those
   /// before that are wholly done.
@@ -33,6 +35,9 @@ class Execution {
 
  private:
   struct Current;
+
+  /// A pass whose stores are open.
+  void start(std::size_t number);
 
   const plan::Plan& plan_;
   Pools& pools_;

@@ -4,6 +4,17 @@
 #include <atomic>
 
 namespace headrace::exec {
+namespace {
+
+Prepared prepare_part(const plan::Pass& part, Device& device) {
+  Prepared prepared{device.prepare(part.kernel), {}};
+  for (const auto& operand : part.operands)
+    prepared.decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding)
+                                                 : nullptr);
+  return prepared;
+}
+
+}  // namespace
 
 std::vector<std::vector<Prepared>> prepare(const plan::Plan& plan, Pools& pools,
                                            const std::function<void()>& check_stop) {
@@ -18,17 +29,17 @@ std::vector<std::vector<Prepared>> prepare(const plan::Plan& plan, Pools& pools,
   // Libraries are the slowest to load, and can do so while the device's context is made.
   std::ranges::partition(wanted, [](const auto& each) { return each.first->calls_library(); });
 
-  auto& device = pools.device();
   std::atomic<std::size_t> next = 0;
   const auto threads = std::clamp<std::int64_t>(std::ssize(wanted), 1, plan.compilers);
   pools.in_parallel(static_cast<int>(threads), [&](int /*worker*/) {
-    for (auto i = next++; i < wanted.size(); i = next++) {
-      check_stop();
-      const auto& [part, prepared] = wanted[i];
-      prepared->kernel = device.prepare(part->kernel);
-      for (const auto& operand : part->operands)
-        prepared->decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding)
-                                                      : nullptr);
+    try {
+      for (auto i = next++; i < wanted.size(); i = next++) {
+        check_stop();
+        *wanted[i].second = prepare_part(*wanted[i].first, pools.device());
+      }
+    } catch (...) {
+      next = wanted.size();
+      throw;
     }
   });
   return passes;

@@ -141,7 +141,7 @@ storage::Base Stores::base(const plan::Load& load) const {
 std::byte* Stores::written_memory(std::size_t number) const {
   const auto& store = plan_.stores[number];
   const bool is_written = store.place == Place::output || store.is_intermediate();
-  return is_written && store.bytes() > 0 ? entries_[number].address : nullptr;
+  return is_written && !store.is_copy && store.bytes() > 0 ? entries_[number].address : nullptr;
 }
 
 void Stores::prepare_memory(std::size_t number) {
@@ -169,6 +169,18 @@ void Stores::open_for(std::size_t pass) {
     entries_[i] = open(i);
     prepare_memory(i);
     entries_[i].saved = store.first_pass < pass;
+  }
+}
+
+void Stores::open_copies(std::size_t filling) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (plan_.stores[i].is_copy && plan_.stores[i].first_pass == filling) entries_[i] = open(i);
+  }
+}
+
+void Stores::close_copies_before(std::size_t pass) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (plan_.stores[i].is_copy && plan_.stores[i].last_pass < pass) entries_[i] = {};
   }
 }
 

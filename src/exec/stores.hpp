@@ -17,6 +17,9 @@ class Stores {
 
   /// With what a checkpoint holds of them.
   void open_for(std::size_t pass);
+  /// Only the copies of inputs that this pass fills.
+  void open_copies(std::size_t filling);
+  void close_copies_before(std::size_t pass);
   /// Gives every rank what any has written in the pass.
   void close_after(std::size_t pass);
   /// Writes what is in memory to files of the checkpoints, unless it is there.
@@ -52,7 +55,7 @@ class Stores {
   };
 
   Entry open(std::size_t number);
-  /// Null unless the store is written, and has memory of its own.
+  /// Null unless the store is written, has memory of its own, and is no copy.
   std::byte* written_memory(std::size_t number) const;
   /// Gives that what it starts with: what a checkpoint holds, or zeros for ranks to unite.
   void prepare_memory(std::size_t number);

@@ -1,7 +1,5 @@
 #include "exec/transfer.hpp"
 
-#include "storage/flat.hpp"
-
 namespace headrace::exec {
 namespace {
 
@@ -12,12 +10,11 @@ class Uploader final : public Sink {
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> /*spare*/) override {
-    const auto upload = [&](std::int64_t at, std::span<const std::byte> bytes) {
-      stream_->upload(address_ + at, bytes.data(), std::ssize(bytes));
-    };
+    const auto steps = pitches(space);
     const auto arrived = device_.make_event(Timing::off);
     try {
-      storage::write_flat(upload, storage::Placement::dense(space, item_bytes_), box, from);
+      upload(address_ + dot(box.start, steps) * item_bytes_, from,
+             loops_of(dense_part(box), steps));
       stream_->record(*arrived);
       arrived->wait();
     } catch (...) {
@@ -28,6 +25,19 @@ class Uploader final : public Sink {
   }
 
  private:
+  /// The loops run over the array (`from`) and the box (`to`). One call takes the innermost two.
+  void upload(std::byte* device, const std::byte* host, std::span<const Stride> loops) const {
+    const bool adjacent = loops.back().from == 1;
+    const auto outer = loops.first(loops.size() - (adjacent ? 1 : 0));
+    const Stride rows = outer.empty() ? Stride{} : outer[0];
+    if (outer.size() <= 1)
+      return stream_->upload_rows(device, host, (adjacent ? loops.back().count : 1) * item_bytes_,
+                                  rows.count, rows.from * item_bytes_);
+    for (std::int64_t i = 0; i < rows.count; ++i)
+      upload(device + i * rows.from * item_bytes_, host + i * rows.to * item_bytes_,
+             loops.subspan(1));
+  }
+
   Device& device_;
   std::byte* address_;
   std::int64_t item_bytes_;

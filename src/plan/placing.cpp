@@ -70,12 +70,21 @@ Budget place_stores(Lowered& lowered, const std::vector<Group>& groups, const Ma
 }
 
 void note_lifetimes(Plan& plan) {
+  const auto reads_or_copies = [&](const Operand& operand) {
+    return operand.role == Role::read ||
+           (operand.role == Role::write && plan.stores[operand.stores[0]].place == Place::device &&
+            plan.stores[operand.stores[0]].origin->as<expr::Input>() != nullptr);
+  };
   for (std::size_t number = 0; number < plan.passes.size(); ++number) {
-    for (const auto* part : plan.passes[number].parts()) {
+    const auto& pass = plan.passes[number];
+    const bool only_copies =
+        pass.stages.empty() && std::ranges::all_of(pass.operands, reads_or_copies);
+    for (const auto* part : pass.parts()) {
       for (const auto& operand : part->operands) {
         for (const auto used : operand.stores) {
           auto& store = plan.stores[used];
           if (operand.role != Role::read) store.first_pass = number;
+          if (operand.role == Role::write) store.is_copy = only_copies;
           store.last_pass = number;
           if (operand.role == Role::read && store.place != Place::derived) continue;
           for (const auto& base : store.bases) plan.stores[base.store].last_pass = number;

@@ -10,7 +10,7 @@ namespace headrace::plan {
 Budget place_stores(Lowered& lowered, const std::vector<Group>& groups, const Machine& machine,
                     const Budget& allowance);
 
-/// Sets the first and the last pass of each store.
+/// Sets the first and the last pass of each store, and whether it is a copy.
 void note_lifetimes(Plan& plan);
 
 }  // namespace headrace::plan

@@ -59,6 +59,9 @@ struct Store {
   std::size_t last_pass = 0;
   std::vector<Load> bases{};      ///< What the host reads in order to read or write this one.
   std::optional<Shape> within{};  ///< Where it lies in that output, if it has no memory of its own.
+  /// Whether it holds an input on the device, and its pass fills nothing but such stores. A
+  /// checkpoint leaves it out, and that pass is run again.
+  bool is_copy = false;
 
   /// Null unless it is an input, other than a literal.
   const Source* source() const;

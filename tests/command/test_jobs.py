@@ -153,17 +153,16 @@ def test_a_wrong_job_is_refused_before_any_item(hr, job, old, new, message):
     assert not Path("job/done").exists()
 
 
-@pytest.mark.parametrize("link", ["folder", "file"])
-def test_two_spellings_of_one_output_are_refused(hr, link):
-    Path("out/a").mkdir(parents=True)
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize(("link", "target"), [("out/b", "../out/a/"), ("out/b/y.h5", "../a/y.h5")])
+def test_two_spellings_of_one_output_are_refused(hr, link, target, exists):
     for name in "ab":
         hr.put(f"{name}.h5", "x", [1])
-    if link == "folder":
-        Path("out/b").symlink_to("../out/a")
-    else:
+    Path(link).parent.mkdir(parents=True)
+    os.symlink(target, link)
+    if exists:
+        Path("out/a").mkdir()
         hr.put("out/a/y.h5", "other", [1])
-        Path("out/b").mkdir()
-        Path("out/b/y.h5").symlink_to("../a/y.h5")
     Path("links.toml").write_text(
         'program = "y = x"\nforeach = "[ab].h5"\ninputs.x = "{path}"\n'
         'outputs.y = "./out/{stem}/../{stem}/y.h5"'

@@ -146,7 +146,7 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
   }
 
   TEST_CASE("the GPU holds an input and a reduction that the host has no room for") {
-    const Fake a({2048, 1024, 2}, {32, 1024, 2});
+    const Fake a({2048, 1024, 2}, {1024, 32, 2});
     const auto binned = sum(a.array % 1009, {.axis = 2, .keepdims = true});
     const auto output = sum(a.array - binned + max(binned), {.axis = {1, 2}});
     const auto found = compute({output}, *gpu(), {.budget = {16 * MiB, 128 * MiB}, .threads = 2});

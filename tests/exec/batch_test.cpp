@@ -28,9 +28,9 @@ const Setup in_small_steps{
 struct Killed {};
 
 /// Kills each run while it writes its second checkpoint, until one gets to the end.
-std::vector<Bytes> despite_kills(const std::vector<Array>& outputs, exec::Device& device,
-                                 int& runs) {
-  const TemporaryFolder folder;
+std::vector<Bytes> despite_kills(const std::vector<Array>& outputs, exec::Device& device, int& runs,
+                                 const Setup& setup = in_small_steps,
+                                 const TemporaryFolder& folder = {}) {
   while (true) {
     ++runs;
     storage::Checkpoints checkpoints({folder.path()}, "identity");
@@ -45,8 +45,7 @@ std::vector<Bytes> despite_kills(const std::vector<Array>& outputs, exec::Device
       checkpointer.run();
     };
     try {
-      return compute(outputs, device, in_small_steps, drive, {.checkpoints = &checkpoints},
-                     folder.path());
+      return compute(outputs, device, setup, drive, {.checkpoints = &checkpoints}, folder.path());
     } catch (const Killed&) {
       REQUIRE(runs < 1000);
     }
@@ -65,6 +64,22 @@ TEST_CASE("a run that is killed at every checkpoint gives the same bits") {
     }
   }
   CHECK(staged.violations() == 0);
+}
+
+TEST_CASE("an input that the device holds is read again after a kill, and is in no checkpoint") {
+  const Fake a({4, 512, 1024}, {1, 512, 1024});
+  const std::vector outputs{max(a.array - min(a.array), {.axis = 1})};
+  const Setup setup{.budget = {64 * MiB, 64 * MiB}, .threads = 1, .tile_bytes = 4 * MiB};
+  SimulatedDevice device(1);
+  CHECK(std::ranges::count(plan_for(outputs, device, setup).stores, true, &plan::Store::is_copy) ==
+        1);
+  const TemporaryFolder folder;
+  int runs = 0;
+  CHECK((despite_kills(outputs, device, runs, setup, folder) == compute(outputs, device, setup)));
+  CHECK(runs > 4);
+  CHECK(setup.budget.covers(device.peak()));
+  for (const auto& file : std::filesystem::directory_iterator(folder.path()))
+    CHECK(file.file_size() < MiB);
 }
 
 TEST_CASE("a checkpoint of a later format is refused, and kept") {

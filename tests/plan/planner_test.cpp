@@ -179,12 +179,13 @@ std::optional<plan::Place> largest_place(const plan::Plan& plan) {
 }
 
 TEST_CASE("a reduction that the host has no room for is held by the device") {
-  const auto binned = sum(Fake({600, 500, 3}, {20, 500, 3}).array, {.axis = 2});
-  const auto output = binned - max(binned);
-  const Setup setup{.budget = {2 * MiB, 64 * MiB}, .outputs_in_place = false};
-  const auto wanted = compute({output}, *cpu::make_device(), {});
-  for (std::uint64_t seed = 0; seed < 5; ++seed) {
-    SimulatedDevice device(seed);
+  const Setup setup{
+      .budget = {2 * MiB, 64 * MiB}, .tile_bytes = 64 * KiB, .outputs_in_place = false};
+  for (const Shape& chunks : {Shape{1, 60, 40, 2}, {100, 60, 1, 2}, {20, 25, 7, 2}}) {
+    const auto binned = sum(Fake({100, 60, 40, 2}, chunks).array, {.axis = 3});
+    const auto output = binned - max(binned);
+    const auto wanted = compute({output}, *cpu::make_device(), {});
+    SimulatedDevice device(chunks[0]);
     CHECK(largest_place(plan_for({output}, device, setup)) == plan::Place::device);
     CHECK((compute({output}, device, setup) == wanted));
     CHECK(device.violations() == 0);
