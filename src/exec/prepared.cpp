@@ -27,7 +27,8 @@ std::vector<std::vector<Prepared>> prepare(const plan::Plan& plan, Pools& pools,
       wanted.emplace_back(parts[i], &passes[number][i]);
   }
   // Libraries are the slowest to load, and can do so while the device's context is made.
-  std::ranges::partition(wanted, [](const auto& each) { return each.first->calls_library(); });
+  std::partition(wanted.begin(), wanted.end(),
+                 [](const auto& each) { return each.first->calls_library(); });
 
   std::atomic<std::size_t> next = 0;
   const auto threads = std::clamp<std::int64_t>(std::ssize(wanted), 1, plan.compilers);
