@@ -104,7 +104,27 @@ void copy(const std::byte* from, std::byte* to, std::span<const Stride> loops,
   }
 }
 
+/// The innermost of these loops gives the rows.
+void visit_sheets(Sheet sheet, std::span<const Stride> loops, std::int64_t item_bytes,
+                  const std::function<void(const Sheet&)>& visit) {
+  const Stride outer = loops.empty() ? Stride{} : loops[0];
+  sheet.rows = {outer.count, outer.from * item_bytes, outer.to * item_bytes};
+  if (loops.size() <= 1) return visit(sheet);
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    visit_sheets(sheet, loops.subspan(1), item_bytes, visit);
+    sheet.from += sheet.rows.from;
+    sheet.to += sheet.rows.to;
+  }
+}
+
 }  // namespace
+
+void for_each_sheet(std::span<const Stride> loops, std::int64_t item_bytes,
+                    const std::function<void(const Sheet&)>& visit) {
+  const bool adjacent = loops.back().from == 1 && loops.back().to == 1;
+  visit_sheets({.row_bytes = (adjacent ? loops.back().count : 1) * item_bytes},
+               loops.first(loops.size() - (adjacent ? 1 : 0)), item_bytes, visit);
+}
 
 std::vector<Stride> simplify(std::vector<Stride> loops) {
   std::erase_if(loops, [](const Stride& loop) { return loop.count == 1; });

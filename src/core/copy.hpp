@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -26,5 +27,17 @@ void copy_strided(const std::byte* from, std::byte* to, std::span<const Stride> 
 /// The same, with the source's strides in bytes.
 void copy_from_bytes(const std::byte* from, std::byte* to, std::span<const Stride> loops,
                      std::int64_t item_bytes);
+
+/// What a GPU's driver copies in one call: rows of adjacent bytes. All of it counts bytes.
+struct Sheet {
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  std::int64_t row_bytes = 0;
+  Stride rows{};
+};
+
+/// Cuts a copy into sheets. There must be at least one loop.
+void for_each_sheet(std::span<const Stride> loops, std::int64_t item_bytes,
+                    const std::function<void(const Sheet&)>& visit);
 
 }  // namespace headrace

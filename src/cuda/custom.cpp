@@ -90,7 +90,9 @@ class Caller final : public Executable {
   void launch(CUstream stream, const exec::Launch& launch) const override {
     const auto copy = [&](const std::byte* from, std::byte* to, std::span<const Stride> loops,
                           std::int64_t item_bytes) {
-      copy_loops(stream, from, to, loops, item_bytes);
+      for_each_sheet(loops, item_bytes, [&](const Sheet& sheet) {
+        copy_rows(context_, stream, from + sheet.from, to + sheet.to, sheet.row_bytes, sheet.rows);
+      });
     };
     exec::for_each_tile(kernel_, launch, copy, [&](Tile& tile) {
       tile.stream = stream;
@@ -104,22 +106,6 @@ class Caller final : public Executable {
   unsigned blocks_for(const Shape& tile) const {
     const auto asked = kernel_.code->options.blocks;
     return asked > 0 ? asked : static_cast<unsigned>(ceil_div(element_count(tile), threads_));
-  }
-
-  /// The driver takes the innermost two loops, of which the last has neighbours.
-  void copy_loops(CUstream stream, const std::byte* from, std::byte* to,
-                  std::span<const Stride> loops, std::int64_t item) const {
-    const bool adjacent = loops.back().from == 1 && loops.back().to == 1;
-    const auto rows = loops.first(loops.size() - (adjacent ? 1 : 0));
-    if (rows.size() > 1) {
-      for (std::int64_t i = 0; i < rows[0].count; ++i)
-        copy_loops(stream, from + i * rows[0].from * item, to + i * rows[0].to * item,
-                   loops.subspan(1), item);
-      return;
-    }
-    const Stride row = rows.empty() ? Stride{} : rows[0];
-    copy_rows(context_, stream, from, to, (adjacent ? loops.back().count : 1) * item,
-              {row.count, row.from * item, row.to * item});
   }
 
   plan::CustomKernel kernel_;

@@ -11,10 +11,14 @@ class Uploader final : public Sink {
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> /*spare*/) override {
     const auto steps = pitches(space);
+    auto* first = address_ + dot(box.start, steps) * item_bytes_;
     const auto arrived = device_.make_event(Timing::off);
     try {
-      upload(address_ + dot(box.start, steps) * item_bytes_, from,
-             loops_of(dense_part(box), steps));
+      // The loops run over the array (`from`) and the box (`to`).
+      for_each_sheet(loops_of(dense_part(box), steps), item_bytes_, [&](const Sheet& sheet) {
+        stream_->upload_rows(first + sheet.from, from + sheet.to, sheet.row_bytes, sheet.rows.count,
+                             sheet.rows.from);
+      });
       stream_->record(*arrived);
       arrived->wait();
     } catch (...) {
@@ -25,19 +29,6 @@ class Uploader final : public Sink {
   }
 
  private:
-  /// The loops run over the array (`from`) and the box (`to`). One call takes the innermost two.
-  void upload(std::byte* device, const std::byte* host, std::span<const Stride> loops) const {
-    const bool adjacent = loops.back().from == 1;
-    const auto outer = loops.first(loops.size() - (adjacent ? 1 : 0));
-    const Stride rows = outer.empty() ? Stride{} : outer[0];
-    if (outer.size() <= 1)
-      return stream_->upload_rows(device, host, (adjacent ? loops.back().count : 1) * item_bytes_,
-                                  rows.count, rows.from * item_bytes_);
-    for (std::int64_t i = 0; i < rows.count; ++i)
-      upload(device + i * rows.from * item_bytes_, host + i * rows.to * item_bytes_,
-             loops.subspan(1));
-  }
-
   Device& device_;
   std::byte* address_;
   std::int64_t item_bytes_;
