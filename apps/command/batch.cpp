@@ -107,7 +107,7 @@ class Batch {
   std::function<void()> work_on(const Item& item, Engine& engine, bool has_half) {
     auto request = item.request;
     auto bindings = bindings_of(request, opened_);
-    if (all_agree(stamp_outputs(request, job_.program, bindings)) && !request.explain)
+    if (all_agree(stamp_outputs(request, job_.program, bindings, Stamper::job)) && !request.explain)
       return [&] { journal_.skipped(item); };
     if (request_.dry_run) return [&] { journal_.due(item); };
     if (has_half && !is_small(bindings)) return [&] { put_off(item); };

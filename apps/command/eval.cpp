@@ -10,6 +10,7 @@
 #include "interrupt.hpp"
 #include "outputs.hpp"
 #include "specs.hpp"
+#include "stamp.hpp"
 
 namespace headrace::command {
 
@@ -54,9 +55,12 @@ Bindings bindings_of(const EvalRequest& request, const std::map<std::string, Arr
   return bindings;
 }
 
-void run_eval(const EvalRequest& request) {
+void run_eval(EvalRequest request) {
   const auto text = request.file.empty() ? request.text : read_text(request.file);
   auto bindings = bindings_of(request);
+  // A kill may have come after the outputs appeared, as a GPU takes a while to stop.
+  request.is_stored =
+      request.resume && stamp_outputs(request, text, bindings, Stamper::resumed_eval);
   std::optional<Engine> engine;
   std::optional<Evaluation> evaluation;
   {

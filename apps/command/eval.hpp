@@ -25,6 +25,7 @@ struct EvalRequest {
   bool resume = false;
   bool mpi = false;
   std::set<std::string> replaceable;  ///< Outputs that may be replaced without --overwrite.
+  bool is_stored = false;  ///< An earlier start of this resumed run has left all its outputs.
 
   /// Whether this process prints what all ranks find.
   bool speaks() const;
@@ -37,6 +38,6 @@ std::string read_text(const std::string& file);
 Bindings bindings_of(const EvalRequest& request, const std::map<std::string, Array>& opened = {});
 
 /// Throws Interrupted if a signal stopped the run.
-void run_eval(const EvalRequest& request);
+void run_eval(EvalRequest request);
 
 }  // namespace headrace::command

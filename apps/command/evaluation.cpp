@@ -40,6 +40,10 @@ Evaluation::Evaluation(const EvalRequest& request, const std::string& text, Bind
   watch.resume = request.resume;
   if (request.explain) {
     plan_ = engine.explain(outputs);
+  } else if (request.is_stored && shown_.empty()) {
+    total_.resumed = 1;
+    total_.device = "cpu";
+    watch.on_warning("nothing is left to do, as the same run has finished before");
   } else {
     add(engine.run(outputs, watch));
   }

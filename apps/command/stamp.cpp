@@ -9,8 +9,6 @@
 namespace headrace::command {
 namespace {
 
-constexpr std::string_view stamp_name = "headrace_job";
-
 std::string stamp_for(const EvalRequest& request, const std::string& program,
                       const Bindings& bindings) {
   std::vector<Array> arrays;
@@ -41,9 +39,9 @@ std::optional<Array> stored_array(const Stored& output, const OpenOptions& optio
   }
 }
 
-std::optional<std::string> stamp_on(const std::optional<Array>& array) {
+std::optional<std::string> stamp_on(const std::optional<Array>& array, std::string_view name) {
   if (!array) return std::nullopt;
-  const auto stamp = array->attrs().find(stamp_name);
+  const auto stamp = array->attrs().find(name);
   if (stamp == array->attrs().end() || stamp->second.text() == nullptr) return std::nullopt;
   return *stamp->second.text();
 }
@@ -71,21 +69,23 @@ std::set<std::string> consumed_inputs(const EvalRequest& request) {
 
 }  // namespace
 
-bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings) {
+bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,
+                   Stamper stamper) {
+  const std::string_view name = stamper == Stamper::job ? "headrace_job" : "headrace_resume";
   // Writing changes those, and that must not have the program applied to its own result.
   const auto consumed = consumed_inputs(request);
-  for (const auto& name : consumed) bindings.inputs.erase(name);
+  for (const auto& input : consumed) bindings.inputs.erase(input);
   const auto common = stamp_for(request, program, bindings);
   bool is_current = !request.outputs.empty();
   for (const auto& output : stored_variables(request)) {
     const auto stamp = fingerprint({}, common + output.name);
-    const auto found = stamp_on(stored_array(output, {}));
+    const auto found = stamp_on(stored_array(output, {}), name);
     is_current = is_current && found == stamp;
     // One that has lost a shard is done again.
-    if (consumed.empty() &&
-        (found || stamp_on(stored_array(output, {.allow_missing_sources = true}))))
+    if (stamper == Stamper::job && consumed.empty() &&
+        (found || stamp_on(stored_array(output, {.allow_missing_sources = true}), name)))
       request.replaceable.insert(output.name);
-    request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, stamp_name, stamp));
+    request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
   }
   return is_current;
 }

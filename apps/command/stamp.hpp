@@ -1,13 +1,18 @@
-// Each output of a job bears a digest of all that decided it, which tells a later run whether it is
-// up to date. As it is part of the output, the two can never disagree.
+// Each output of a job, or of `eval --resume`, bears a digest of all that decided it, which tells a
+// later run whether it is up to date. As it is part of the output, the two can never disagree.
 #pragma once
 
 #include "eval.hpp"
 
 namespace headrace::command {
 
-/// Makes the request stamp its outputs, and lets it replace those that a job has stamped, unless it
-/// reads one. Returns whether it has outputs, and all bear this stamp already.
-bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings);
+enum class Stamper : std::uint8_t {
+  job,  ///< May replace what a job has stamped, unless it reads that.
+  resumed_eval,
+};
+
+/// Makes the request stamp its outputs. Returns whether it has some, and all bear this stamp.
+bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,
+                   Stamper stamper);
 
 }  // namespace headrace::command

@@ -43,7 +43,7 @@ def mpirun(ranks, *arguments, status=0, environment=()):
     return done
 
 
-@pytest.mark.parametrize("ranks", [1, 3, 7])
+@pytest.mark.parametrize("ranks", [1, 2, 3, 7])
 def test_ranks_agree_with_numpy(hr, x, ranks):
     wanted = {
         "anomaly": x - x.mean(0),

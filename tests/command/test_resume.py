@@ -116,6 +116,32 @@ def test_a_full_disk_or_a_small_budget_loses_no_checkpoint(hr, stop, faulty):
     assert hr.get("y.h5", "y").tobytes() == uninterrupted(hr, command())
 
 
+def test_a_run_that_was_killed_as_it_ended_has_nothing_left_to_do(hr):
+    hr(*command())
+    before = os.stat("y.h5")
+    assert json.loads(hr(*command()).stdout)["report"]["resumed"] == 1
+    assert "--overwrite" in hr.refuses(2, *command("y = x + 1"))
+    assert "--overwrite" in hr.refuses(2, *(each for each in command() if each != "--resume"))
+    Path("job.toml").write_text('program = "y = arange(3)"\noutputs.y = "y.h5"')
+    assert "--overwrite" in hr.refuses(2, "run", "job.toml")
+    os.utime("x.h5", (1, 1))
+    assert "--overwrite" in hr.refuses(2, *command())
+    assert os.stat("y.h5").st_mtime_ns == before.st_mtime_ns
+
+
+def test_a_finished_run_is_not_applied_to_its_own_result(hr, x):
+    for _ in range(2):
+        hr("eval", "x = x + 1", *INPUT, "-o", "x=x.h5", "--overwrite", "--resume")
+    assert np.array_equal(hr.get("x.h5", "x"), x + 1)
+
+
+def test_a_finished_run_never_seems_to_have_printed_nothing(hr):
+    arguments = command("y = x + 1; sum(y)")
+    first = json.loads(hr(*arguments).stdout)["results"]
+    assert "--overwrite" in hr.refuses(2, *arguments)
+    assert json.loads(hr(*arguments, "--overwrite").stdout)["results"] == first != {}
+
+
 def test_a_checkpoint_of_format_1_is_resumed(hr):
     """That folder is what a release left. Never make it anew: migrate it."""
     shutil.copytree(Path(__file__).parent / "formats/checkpoint-1", FOLDER)

@@ -16,6 +16,7 @@
 #include <csignal>
 #include <cstdarg>
 #include <cstdlib>
+#include <string_view>
 
 namespace {
 
@@ -38,6 +39,11 @@ void die_if_due() {
     ::usleep(2000);
     ::sigpending(&pending);
   } while (sigismember(&pending, signal) != 0);
+}
+
+/// A GPU's driver makes hundreds of calls on such paths as it starts, and they do not count.
+bool is_system_path(std::string_view path) {
+  return path.starts_with("/dev/") || path.starts_with("/proc/") || path.starts_with("/sys/");
 }
 
 /// Fails with `error`, unless that is not positive.
@@ -71,8 +77,9 @@ int renameat2(int from_folder, const char* from, int to_folder, const char* to, 
 }
 
 int ioctl(int file, unsigned long request, void* argument) {
-  return static_cast<int>(
-      call(request == FICLONE ? nfs_error(EOPNOTSUPP) : 0, SYS_ioctl, file, request, argument));
+  return static_cast<int>(request == FICLONE
+                              ? call(nfs_error(EOPNOTSUPP), SYS_ioctl, file, request, argument)
+                              : ::syscall(SYS_ioctl, file, request, argument));
 }
 
 int open(const char* path, int flags, ...) {
@@ -80,6 +87,8 @@ int open(const char* path, int flags, ...) {
   va_start(rest, flags);
   const auto mode = va_arg(rest, mode_t);
   va_end(rest);
+  if (is_system_path(path))
+    return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, flags, mode));
   const bool refused = setting("FAULT_READ_ONLY") > 0 && (flags & O_ACCMODE) != O_RDONLY;
   return static_cast<int>(call(refused ? EROFS : 0, SYS_openat, AT_FDCWD, path, flags, mode));
 }
