@@ -43,6 +43,11 @@ class Blocker {
  private:
   bool is_deep() const { return space_.size() > pass_.domain.size(); }
 
+  bool decodes() const {
+    return std::ranges::any_of(flows_,
+                               [](const auto& flows) { return largest_coded_chunk(flows) > 0; });
+  }
+
   template <class Kind>
   bool has_stage() const {
     return std::ranges::any_of(
@@ -54,13 +59,16 @@ class Blocker {
     list_candidates();
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
-    // every byte that it gets.
+    // every byte that it gets, and a GPU needs little else unless it decodes.
+    const double most_host = is_deep() ? 0.8 : 0.6;
+    const double most_device = is_deep() || !decodes() ? 0.8 : 0.6;
     // The steps are short, since a window that cannot be cut may leave the others almost nothing of
     // the next share.
     for (const double share : {0.8, 0.6, 0.5, 0.4, 0.3, 0.15, 0.08, 0.04}) {
-      if (share > 0.6 && !is_deep()) continue;
+      if (share > (machine_.staged ? most_device : most_host)) continue;
       const auto fits = [&](const Candidate& each) {
-        return static_cast<double>(each.memory.host) <= share * static_cast<double>(budget.host) &&
+        return static_cast<double>(each.memory.host) <=
+                   std::min(share, most_host) * static_cast<double>(budget.host) &&
                static_cast<double>(each.memory.device) <=
                    share * static_cast<double>(budget.device);
       };
