@@ -71,6 +71,8 @@ void run_eval(EvalRequest request) {
       evaluation.emplace(request, text, std::move(bindings), *engine,
                          console.watching(interrupt.token()));
     });
+    if (evaluation->was_done() && request.speaks())
+      console.say("the same run has finished before; to do it again, leave out --resume");
   }
   if (!request.speaks()) return;
   request.json ? print_json(evaluation->json()) : fmt::print("{}", evaluation->text());

@@ -25,7 +25,8 @@ struct EvalRequest {
   bool resume = false;
   bool mpi = false;
   std::set<std::string> replaceable;  ///< Outputs that may be replaced without --overwrite.
-  bool is_stored = false;  ///< An earlier start of this resumed run has left all its outputs.
+  bool is_stored = false;   ///< An earlier start of this resumed run has left all its outputs.
+  std::string spent_input;  ///< One that an earlier start has replaced by its result.
 
   /// Whether this process prints what all ranks find.
   bool speaks() const;

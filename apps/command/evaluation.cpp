@@ -1,5 +1,7 @@
 #include "evaluation.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "outputs.hpp"
@@ -43,7 +45,12 @@ Evaluation::Evaluation(const EvalRequest& request, const std::string& text, Bind
   } else if (request.is_stored && shown_.empty()) {
     total_.resumed = 1;
     total_.device = "cpu";
-    watch.on_warning("nothing is left to do, as the same run has finished before");
+    was_done_ = true;
+  } else if (!request.spent_input.empty()) {
+    throw ProgramError(
+        fmt::format("{} is already this program's result, so it would be applied twice; for that, "
+                    "use eval without --resume",
+                    printable(request.spent_input)));
   } else {
     add(engine.run(outputs, watch));
   }

@@ -18,6 +18,8 @@ class Evaluation {
   /// As --json prints it. Arrays that are too large for it are left out.
   Json json() const;
   const Report& report() const { return total_; }
+  /// Whether an earlier start had left it nothing to do.
+  bool was_done() const { return was_done_; }
 
  private:
   void add(const Report& report);
@@ -25,6 +27,7 @@ class Evaluation {
   std::vector<Shown> shown_;
   Report total_;
   std::optional<std::string> plan_;
+  bool was_done_ = false;
 };
 
 }  // namespace headrace::command

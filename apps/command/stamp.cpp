@@ -46,25 +46,22 @@ std::optional<std::string> stamp_on(const std::optional<Array>& array, std::stri
   return *stamp->second.text();
 }
 
-/// The inputs that lie in a file of which the request replaces one that it reads. An input that
+/// If the output replaces an input, all that lie in its file, each with its dataset. An input that
 /// names no dataset has the only one.
-std::set<std::string> consumed_inputs(const EvalRequest& request) {
-  std::set<std::string> consumed;
-  for (const auto& output : stored_variables(request)) {
-    std::set<std::string> in_its_file;
-    bool replaces = false;
-    for (const auto& input : request.inputs) {
-      const auto [name, place] = split_binding(input, "-i", dataset_form);
-      const auto location = locate(place);
-      if (std::error_code absent; !equivalent(location.file, output.file, absent)) continue;
-      in_its_file.insert(name);
-      replaces |= location.dataset.empty()
-                      ? stored_array(output, {}).has_value()
-                      : plain_dataset(location.dataset) == plain_dataset(output.dataset);
-    }
-    if (replaces) consumed.merge(in_its_file);
+std::map<std::string, std::string> consumed_by(const Stored& output, const EvalRequest& request) {
+  std::map<std::string, std::string> in_its_file;
+  bool replaces = false;
+  for (const auto& input : request.inputs) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    const auto location = locate(place);
+    if (std::error_code absent; !equivalent(location.file, output.file, absent)) continue;
+    in_its_file[name] = location.dataset;
+    replaces |= location.dataset.empty()
+                    ? stored_array(output, {}).has_value()
+                    : plain_dataset(location.dataset) == plain_dataset(output.dataset);
   }
-  return consumed;
+  if (!replaces) in_its_file.clear();
+  return in_its_file;
 }
 
 }  // namespace
@@ -72,19 +69,26 @@ std::set<std::string> consumed_inputs(const EvalRequest& request) {
 bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,
                    Stamper stamper) {
   const std::string_view name = stamper == Stamper::job ? "headrace_job" : "headrace_resume";
-  // Writing changes those, and that must not have the program applied to its own result.
-  const auto consumed = consumed_inputs(request);
-  for (const auto& input : consumed) bindings.inputs.erase(input);
-  const auto common = stamp_for(request, program, bindings);
-  bool is_current = !request.outputs.empty();
-  for (const auto& output : stored_variables(request)) {
+  const auto outputs = stored_variables(request);
+  // Writing changes these, so they count by their names alone.
+  std::map<std::string, std::string> consumed;
+  for (const auto& output : outputs) consumed.merge(consumed_by(output, request));
+  for (const auto& input : consumed) bindings.inputs.erase(input.first);
+  const auto common =
+      stamp_for(request, program, bindings) + (consumed.empty() ? "" : json_line(consumed));
+
+  bool is_current = !outputs.empty();
+  for (const auto& output : outputs) {
     const auto stamp = fingerprint({}, common + output.name);
-    const auto found = stamp_on(stored_array(output, {}), name);
-    is_current = is_current && found == stamp;
+    const auto whole = stamp_on(stored_array(output, {}), name);
+    is_current = is_current && whole == stamp;
     // One that has lost a shard is done again.
-    if (stamper == Stamper::job && consumed.empty() &&
-        (found || stamp_on(stored_array(output, {.allow_missing_sources = true}), name)))
+    const auto found =
+        whole ? whole : stamp_on(stored_array(output, {.allow_missing_sources = true}), name);
+    if (consumed.empty() && (stamper == Stamper::job ? found.has_value() : found == stamp))
       request.replaceable.insert(output.name);
+    if (found == stamp && !consumed_by(output, request).empty())
+      request.spent_input = output.file.string() + ':' + output.dataset;
     request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
   }
   return is_current;

@@ -6,10 +6,9 @@
 
 namespace headrace::command {
 
-enum class Stamper : std::uint8_t {
-  job,  ///< May replace what a job has stamped, unless it reads that.
-  resumed_eval,
-};
+/// Unless it replaces an input, a job may replace what any job has stamped, and a resumed `eval`
+/// what bears its very own stamp.
+enum class Stamper : std::uint8_t { job, resumed_eval };
 
 /// Makes the request stamp its outputs. Returns whether it has some, and all bear this stamp.
 bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,

@@ -59,7 +59,7 @@ class Blocker {
     list_candidates();
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
-    // every byte that it gets, and a GPU needs little else unless it decodes.
+    // every byte that it gets, and a GPU needs little else unless it may have chunks to decode.
     const double most_host = is_deep() ? 0.8 : 0.6;
     const double most_device = is_deep() || !decodes() ? 0.8 : 0.6;
     // The steps are short, since a window that cannot be cut may leave the others almost nothing of

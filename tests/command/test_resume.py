@@ -129,17 +129,36 @@ def test_a_run_that_was_killed_as_it_ended_has_nothing_left_to_do(hr):
     assert os.stat("y.h5").st_mtime_ns == before.st_mtime_ns
 
 
-def test_a_finished_run_is_not_applied_to_its_own_result(hr, x):
-    for _ in range(2):
-        hr("eval", "x = x + 1", *INPUT, "-o", "x=x.h5", "--overwrite", "--resume")
-    assert np.array_equal(hr.get("x.h5", "x"), x + 1)
-
-
-def test_a_finished_run_never_seems_to_have_printed_nothing(hr):
-    arguments = command("y = x + 1; sum(y)")
+def test_a_run_that_left_only_some_outputs_or_prints_is_done_again(hr, x):
+    arguments = (*command("y = x + 1; z = x * 2; sum(y)"), "-o", "z=z.h5")
     first = json.loads(hr(*arguments).stdout)["results"]
-    assert "--overwrite" in hr.refuses(2, *arguments)
-    assert json.loads(hr(*arguments, "--overwrite").stdout)["results"] == first != {}
+    assert json.loads(hr(*arguments).stdout)["results"] == first != {}
+    os.remove("z.h5")
+    hr(*arguments)
+    assert np.array_equal(hr.get("z.h5", "z"), x * 2)
+
+
+IN_PLACE = ("-i", "x=x.h5:/x", "-o", "x=x.h5", "--overwrite", "--resume")
+
+
+def test_a_finished_run_is_not_applied_to_its_own_result(hr, x):
+    arguments = ("eval", "m = max(x); x = x + 1", *IN_PLACE, "-o", "m=m.h5")
+    hr(*arguments)
+    assert "finished before" in hr(*arguments).stderr
+    os.remove("m.h5")
+    assert "applied twice" in hr.refuses(2, *arguments)
+    printing = ("eval", "x = x * 2; sum(x)", *IN_PLACE)
+    hr(*printing)
+    assert "applied twice" in hr.refuses(2, *printing)
+    assert np.array_equal(hr.get("x.h5", "x"), (x + 1) * 2)
+
+
+def test_another_input_from_the_replaced_file_makes_another_run(hr, x):
+    hr.put("x.h5", "one", 1)
+    hr.put("x.h5", "five", 5)
+    for name in ("one", "five"):
+        hr("eval", "x = x - d", *IN_PLACE, "-i", f"d=x.h5:/{name}")
+    assert np.array_equal(hr.get("x.h5", "x"), x - 1 - 5)
 
 
 def test_a_checkpoint_of_format_1_is_resumed(hr):
