@@ -1,5 +1,6 @@
 #include "storage/mapping.hpp"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
@@ -25,6 +26,14 @@ bool is_local_and_reserved(const File& file, std::int64_t bytes) {
          file.status().st_blocks * 512 >= bytes;
 }
 
+/// By default, Linux starts the disk once a tenth of the memory is dirty, and at a fifth holds
+/// writers to the disk's pace. A file that will meet that is done the sooner, the sooner the disk
+/// starts.
+std::int64_t bytes_to_hurry(std::int64_t file_bytes) {
+  const std::int64_t memory = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+  return file_bytes > memory / 5 ? memory / 10 : 0;
+}
+
 }  // namespace
 
 std::unique_ptr<Mapping> Mapping::create(const File& file, std::int64_t bytes,
@@ -32,7 +41,8 @@ std::unique_ptr<Mapping> Mapping::create(const File& file, std::int64_t bytes,
   if (!is_local_and_reserved(file, bytes)) return nullptr;
   void* address = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
   if (address == MAP_FAILED) return nullptr;
-  auto mapping = std::make_unique<Mapping>(file, static_cast<std::byte*>(address), bytes);
+  auto mapping = std::make_unique<Mapping>(file, static_cast<std::byte*>(address), bytes,
+                                           bytes_to_hurry(bytes));
   // Reading ahead would only fill pages with zeros, one thread at a time.
   if (::madvise(address, bytes, MADV_HUGEPAGE) != 0 || ::madvise(address, bytes, MADV_RANDOM) != 0)
     return nullptr;
@@ -50,7 +60,8 @@ std::unique_ptr<Mapping> Mapping::create(const File& file, std::int64_t bytes,
 
 Mapping::~Mapping() { ::munmap(data_, bytes_); }
 
-void Mapping::write(std::int64_t offset, std::span<const std::byte> from) const {
+void Mapping::write(std::int64_t offset, std::span<const std::byte> from) {
+  keep_disk_busy(std::ssize(from));
   if (std::ssize(from) < least_mapped_bytes) return file_.write(offset, from);
   while (!from.empty()) {
     const auto start = offset - offset % huge_page_bytes;
@@ -66,6 +77,18 @@ void Mapping::write(std::int64_t offset, std::span<const std::byte> from) const 
     offset += std::ssize(part);
     from = from.subspan(part.size());
   }
+}
+
+void Mapping::keep_disk_busy(std::int64_t more_bytes) {
+  const auto written = written_bytes_ += more_bytes;
+  if (written >= hurried_bytes_) return;
+  // The call waits while the disk's queue is full, so one writer at a time makes it. It keeps well
+  // behind the others, since a page that changes again is written twice.
+  const std::unique_lock lock(sending_, std::try_to_lock);
+  const auto step = round_up(hurried_bytes_ / 512, huge_page_bytes);
+  if (!lock || written < sent_bytes_ + 8 * step) return;
+  ::sync_file_range(file_.descriptor(), sent_bytes_, step, SYNC_FILE_RANGE_WRITE);
+  sent_bytes_ += step;
 }
 
 }  // namespace headrace::storage

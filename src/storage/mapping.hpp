@@ -5,7 +5,9 @@
 // the file in huge pages, as ext4 and XFS do on recent kernels.
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "core/shape.hpp"
 #include "storage/file.hpp"
@@ -21,19 +23,26 @@ class Mapping {
   /// gives a huge page for the one at `sample`, which is aligned and not yet written.
   static std::unique_ptr<Mapping> create(const File& file, std::int64_t bytes, std::int64_t sample);
 
-  Mapping(const File& file, std::byte* data, std::int64_t bytes)
-      : file_(file), data_(data), bytes_(bytes) {}
+  /// While the first `hurried_bytes` are written, it has the disk work on the file's start.
+  Mapping(const File& file, std::byte* data, std::int64_t bytes, std::int64_t hurried_bytes)
+      : file_(file), data_(data), bytes_(bytes), hurried_bytes_(hurried_bytes) {}
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
 
   /// As File::write.
-  void write(std::int64_t offset, std::span<const std::byte> from) const;
+  void write(std::int64_t offset, std::span<const std::byte> from);
 
  private:
+  void keep_disk_busy(std::int64_t more_bytes);
+
   const File& file_;
   std::byte* data_;
   std::int64_t bytes_;
+  std::int64_t hurried_bytes_;
+  std::atomic<std::int64_t> written_bytes_ = 0;
+  std::mutex sending_;
+  std::int64_t sent_bytes_ = 0;
 };
 
 }  // namespace headrace::storage

@@ -13,7 +13,7 @@ namespace {
 TEST_CASE("threads write stretches of any length and alignment through a mapping") {
   const TemporaryFolder folder;
   Dice dice(1);
-  std::vector<std::byte> wanted(9 * MiB + 123);
+  std::vector<std::byte> wanted(25 * MiB + 123);
   for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
   const storage::Claim claim(folder / "a", {});
   const storage::PendingFile pending(claim, nullptr, false);
@@ -23,7 +23,8 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
       ::mmap(nullptr, wanted.size(), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
   REQUIRE(data != MAP_FAILED);
   {
-    const storage::Mapping mapping(file, static_cast<std::byte*>(data), std::ssize(wanted));
+    // Some of it goes to the disk while it is being written.
+    storage::Mapping mapping(file, static_cast<std::byte*>(data), std::ssize(wanted), 24 * MiB);
     std::vector<std::jthread> threads;
     for (std::int64_t at = 0, length = 0; at < std::ssize(wanted); at += length) {
       length = std::min(std::ssize(wanted) - at, dice.between(1, dice.one_in(2) ? 3 * MiB : 1000));
