@@ -18,7 +18,8 @@ def patches(rng: np.random.Generator, shape: tuple[int, int], across: int) -> Ar
     for length in shape:
         steps = np.eye(len(field), dtype="f4")
         stretch = ndimage.zoom(steps, (length / len(steps), 1), mode="nearest")
-        field = (stretch @ field).T
+        # With `@`, each process would start a thread for every core, and all would crawl.
+        field = np.einsum("ij,jk->ki", stretch, field)
     return field
 
 
