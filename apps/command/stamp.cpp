@@ -85,10 +85,12 @@ bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bi
     // One that has lost a shard is done again.
     const auto found =
         whole ? whole : stamp_on(stored_array(output, {.allow_missing_sources = true}), name);
-    if (consumed.empty() && (stamper == Stamper::job ? found.has_value() : found == stamp))
-      request.replaceable.insert(output.name);
-    if (found == stamp && !consumed_by(output, request).empty())
+    if (consumed.empty()) {
+      if (stamper == Stamper::job ? found.has_value() : found == stamp)
+        request.replaceable.insert(output.name);
+    } else if (found == stamp && !consumed_by(output, request).empty()) {
       request.spent_input = output.file.string() + ':' + output.dataset;
+    }
     request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
   }
   return is_current;
