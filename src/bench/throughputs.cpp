@@ -7,7 +7,6 @@
 #include "bench/probes.hpp"
 #include "core/errors.hpp"
 #include "exec/pools.hpp"
-#include "plan/cost.hpp"
 #include "plan/planner.hpp"
 
 namespace headrace::measure {
@@ -46,6 +45,15 @@ Sample photon_counts() {
 }
 
 }  // namespace
+
+double arithmetic_rate(std::int64_t elements, const std::function<double(const Array&)>& time) {
+  const auto x = arange(elements) * (50 / static_cast<double>(elements));
+  const auto y = x.astype(DType::float32);
+  const auto work = sum(sin(x) * exp(-x) + log1p(y) * cos(y) + sqrt(y));
+  const plan::Machine any{.budget = {1024 * MiB}, .workspace_bytes = [](auto&) { return 0; }};
+  const auto planned = plan::make_plan({{node_of(work), {.in_memory = true}}}, any);
+  return time(work) / plan::arithmetic_seconds(planned.passes.at(0));
+}
 
 Throughputs::Throughputs(const BenchOptions& options, fs::path folder, Metered& cpu)
     : options_(options),
@@ -149,13 +157,9 @@ void Throughputs::measure_codecs() {
 }
 
 double Throughputs::arithmetic_on(Engine& engine, std::int64_t elements) {
-  const auto x = arange(elements) * (50 / static_cast<double>(elements));
-  const auto y = x.astype(DType::float32);
-  const auto work = sum(sin(x) * exp(-x) + log1p(y) * cos(y) + sqrt(y));
-  const plan::Machine any{.budget = {1024 * MiB}, .workspace_bytes = [](auto&) { return 0; }};
-  const auto planned = plan::make_plan({{node_of(work), {.in_memory = true}}}, any);
-  return repeatedly([&] { return seconds_for(engine, as_number(work)); }).seconds * 1e9 /
-         plan::arithmetic_ns(planned.passes.at(0));
+  return arithmetic_rate(elements, [&](const Array& work) {
+    return repeatedly([&] { return seconds_for(engine, as_number(work)); }).seconds;
+  });
 }
 
 void Throughputs::measure_gpu(Metered& gpu, exec::Device& device) {

@@ -15,6 +15,10 @@ struct Metered {
   std::vector<Meter> meters{};
 };
 
+/// How many times as long a sum of transcendental functions takes as the planner's figure for one
+/// core. `time` computes it, and returns the seconds.
+double arithmetic_rate(std::int64_t elements, const std::function<double(const Array&)>& time);
+
 class Throughputs {
  public:
   /// `options` has its bytes, a whole number of MiB. The files go to `folder`.
@@ -40,7 +44,6 @@ class Throughputs {
   void measure_writing();
   void measure_reading();
   void measure_codecs();
-  /// How many times as long as the planner's figure for one core.
   double arithmetic_on(Engine& engine, std::int64_t elements);
 
   const BenchOptions& options_;

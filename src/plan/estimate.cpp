@@ -79,8 +79,7 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
       load.workers += bytes / rates.thread_read / in_place_gain;
     }
   }
-  const double arithmetic =
-      arithmetic_ns(pass) * static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
+  const double arithmetic = arithmetic_seconds(pass);
   const int workers = std::min(pass.workers, cores);
   (plan.staged ? load.gpu : load.workers) +=
       lone_matrices(pass) * (plan.staged ? gpu_matrix_seconds : cpu_matrix_seconds);
@@ -91,6 +90,10 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
 }
 
 }  // namespace
+
+double arithmetic_seconds(const Pass& pass) {
+  return arithmetic_ns(pass) * static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
+}
 
 double gpu_share(const Kernel& kernel, const Rates& rates) {
   if (std::holds_alternative<FusedKernel>(kernel)) return rates.gpu_arithmetic;

@@ -23,6 +23,9 @@ struct Rates {
   double gpu_startup_seconds = 0.4;  ///< To open the GPU, and to close it again.
 };
 
+/// The planner's figure for all of a pass's arithmetic on one core, which the rates multiply.
+double arithmetic_seconds(const Pass& pass);
+
 /// How many times as long a GPU takes for a kernel's arithmetic as the planner's figure for a core.
 double gpu_share(const Kernel& kernel, const Rates& rates = {});
 
