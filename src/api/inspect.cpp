@@ -53,7 +53,7 @@ std::vector<Finding> inspect_machine() {
   const bool measured = load_rates(cache).has_value();
   auto detail = printable(rates.string());
   if (std::error_code absent; !measured) {
-    detail = (exists(rates, absent) ? detail + " is damaged; " : "") +
+    detail = (exists(rates, absent) ? detail + " is damaged or from another version; " : "") +
              "auto uses defaults until `headrace bench` has run";
   }
   findings.push_back({"measured rates", measured, detail});

@@ -14,6 +14,9 @@ namespace {
 
 using plan::Rates;
 
+/// Raise it when a rate changes its meaning, so that figures measured the old way are ignored.
+constexpr int rates_version = 1;
+
 constexpr std::array<std::pair<const char*, double Rates::*>, 9> rate_names{{
     {"thread_read", &Rates::thread_read},
     {"thread_write", &Rates::thread_write},
@@ -44,6 +47,7 @@ std::optional<Rates> load_rates(const std::filesystem::path& cache) {
   for (std::string name; file >> name;) {
     if (!(file >> values[name])) return std::nullopt;
   }
+  if (values["version"] != rates_version) return std::nullopt;
   Rates rates;
   for (const auto& [name, rate] : rate_names) {
     rates.*rate = values[name];
@@ -59,6 +63,7 @@ void save_rates(const std::filesystem::path& cache, const Rates& rates) {
   const auto path = rates_path(cache);
   const auto temporary = fmt::format("{}.{}", path.string(), ::getpid());
   std::ofstream file(temporary);
+  file << fmt::format("version {}\n", rates_version);
   for (const auto& [name, rate] : rate_names) file << fmt::format("{} {:.4g}\n", name, rates.*rate);
   file.close();
   if (file && std::rename(temporary.c_str(), path.c_str()) == 0) return;

@@ -11,7 +11,7 @@ namespace headrace {
 
 std::filesystem::path rates_path(const std::filesystem::path& cache);
 
-/// Nothing if there is no such file, or it is damaged.
+/// Nothing if there is no such file, or it is damaged or of another version.
 std::optional<plan::Rates> load_rates(const std::filesystem::path& cache);
 
 /// Throws ResourceError.

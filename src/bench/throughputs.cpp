@@ -60,7 +60,7 @@ Throughputs::Throughputs(const BenchOptions& options, fs::path folder, Metered& 
       folder_(std::move(folder)),
       cpu_(cpu),
       bytes_(static_cast<std::int64_t>(options.bytes)),
-      threads_(std::min(threads_of(options.engine), exec::hardware_threads())) {}
+      threads_(std::min(threads_of(options.engine), cores_of(options.engine))) {}
 
 void Throughputs::begin(const std::string& step) const {
   if (options_.stop.stop_requested()) throw Cancelled();

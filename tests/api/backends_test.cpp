@@ -127,14 +127,14 @@ TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") 
   for (const auto& [origin, times] : x.source->decodes) CHECK(times == 1);
 }
 
-TEST_CASE("rates come back as they were saved, and a damaged file counts as none") {
+TEST_CASE("rates come back as they were saved, and a damaged or outdated file counts as none") {
   const TemporaryFolder cache;
   CHECK(!load_rates(cache.path()));
   save_rates(cache.path(), {.upload = 1.25e10, .gpu_startup_seconds = 2});
   CHECK(load_rates(cache.path()).value().upload == 1.25e10);
   CHECK(load_rates(cache.path()).value().gpu_startup_seconds == 2);
-  for (const auto* line :
-       {"upload 0", "upload -3", "upload nan", "upload fast", "upload 1e999", "codecs 1e308"}) {
+  for (const auto* line : {"upload 0", "upload -3", "upload nan", "upload fast", "upload 1e999",
+                           "codecs 1e308", "version 0", "version 2"}) {
     save_rates(cache.path(), {});
     std::ofstream(rates_path(cache.path()), std::ios::app) << line;
     INFO(line);
