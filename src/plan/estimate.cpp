@@ -16,7 +16,7 @@ constexpr double product_slowdown = 3;
 constexpr double crossing_slowdown = 5;
 
 /// What a library takes for each matrix of a batch, however small. A GPU's is waited for.
-constexpr double cpu_matrix_seconds = 3e-6;
+constexpr double cpu_matrix_seconds = 0.3e-6;
 constexpr double gpu_matrix_seconds = 100e-6;
 
 /// The seconds for which a pass keeps each resource busy. All work at once.
