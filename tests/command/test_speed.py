@@ -13,7 +13,7 @@ import pytest
 from conftest import HEADRACE
 
 RATES = """thread_read 3e9 thread_write 1e9 file_write 4e9 upload 2e10 download 2e10
-codecs 1 arithmetic {} gpu_arithmetic 0.001 gpu_startup_seconds 0.9"""
+codecs 1 arithmetic {} gpu_arithmetic 0.001 gpu_startup_seconds 0.9 version 1"""
 
 
 @pytest.fixture
