@@ -10,6 +10,7 @@
 #include "exec/host.hpp"
 #include "exec/prepared.hpp"
 #include "expr/identity.hpp"
+#include "plan/longer_reads.hpp"
 #include "plan/planner.hpp"
 #include "storage/mapping.hpp"
 
@@ -259,8 +260,11 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
 }
 
 void Backends::reserve(Placement& placement, const Request& request) {
-  if (!request.runs) return;
   auto& [pools, machine, plan, head_start, reason] = placement;
+  if (plan.staged)
+    plan::suit_to_cache(plan, machine,
+                        exec::last_cache_bytes(host_of(options_)) / options_.engines);
+  if (!request.runs) return;
   if (head_start && head_start->bytes() > spare_host_bytes(plan, machine)) head_start.reset();
   auto rest = machine;
   if (head_start) rest.budget.host -= head_start->bytes();

@@ -6,6 +6,7 @@
 #include "exec/host.hpp"
 #include "plan/cost.hpp"
 #include "plan/footprint.hpp"
+#include "plan/longer_reads.hpp"
 #include "storage/hdf5/held.hpp"
 
 namespace headrace::exec {
@@ -98,29 +99,6 @@ std::int64_t direct_read_bytes(const plan::Plan& plan, const plan::Pass& pass) {
   return bytes;
 }
 
-/// Makes reads twice as long, and leaves each launch of the kernel as it was: on a staged device
-/// pieces grow within their tile, and on the CPU a tile takes in more pieces, in the same order.
-bool double_reads(plan::Pass& pass, bool staged, bool join_tasks) {
-  const bool keeps_tasks =
-      !join_tasks || std::ranges::count(pass.operands, plan::Role::state, &plan::Operand::role) > 0;
-  const Grid bounds = staged        ? pass.tiles
-                      : keeps_tasks ? pass.tasks
-                                    : Grid::regular(pass.domain, pass.domain);
-  auto& grid = staged ? pass.pieces : pass.tiles;
-  const auto cell = grid.largest_cell();
-  auto axis = cell.size();
-  while (axis > 0 && grid.cells()[axis - 1] == bounds.cells()[axis - 1]) --axis;
-  if (axis-- == 0 || pass.decodes_on_device()) return false;
-  auto& cuts = grid.cuts[axis];
-  const bool nests = (!staged && !keeps_tasks) || bounds.cuts[axis].period % (2 * cuts.period) == 0;
-  const bool stays_contiguous =
-      std::all_of(cell.begin(), cell.begin() + axis, [](auto n) { return n == 1; });
-  if (!nests || !stays_contiguous) return false;
-  cuts.period *= 2;
-  if (!staged && !keeps_tasks) pass.tasks = pass.tiles;
-  return true;
-}
-
 /// Longer reads first, and then more of them at once.
 void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine,
                     Liberties liberties) {
@@ -136,7 +114,7 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
   for (auto bytes = direct_read_bytes(plan, pass); bytes > 0 && bytes < long_read_bytes;
        bytes *= 2) {
     auto longer = pass;
-    if (machine.tile_bytes > 0 || !double_reads(longer, plan.staged, liberties.join_tasks) ||
+    if (machine.tile_bytes > 0 || !plan::double_reads(longer, plan.staged, liberties.join_tasks) ||
         !adopt(longer))
       break;
   }

@@ -76,6 +76,10 @@ std::int64_t free_host_bytes(const Host& host) {
   return mib ? std::min(room / MiB, *mib * slurm_cores(host).value_or(1)) * MiB : room;
 }
 
+std::int64_t last_cache_bytes(const Host& host) {
+  return std::max(0L, ::sysconf(_SC_LEVEL3_CACHE_SIZE)) / host.ranks;
+}
+
 int usable_cores(int allowed, const Host& host) {
   auto cores = std::min<std::int64_t>(allowed, slurm_cores(host).value_or(allowed));
   for (const auto& group : groups_of(host, "cpu")) {

@@ -14,6 +14,9 @@ struct Host {
 /// The memory that it could still take. File caches count as free.
 std::int64_t free_host_bytes(const Host& host = {});
 
+/// Its share of the processor's third-level cache, or 0 if the system does not tell.
+std::int64_t last_cache_bytes(const Host& host = {});
+
 /// At least one, and no more than `allowed`, which is its share of its affinity mask.
 int usable_cores(int allowed, const Host& host = {});
 

@@ -96,6 +96,27 @@ TEST_CASE("longer reads of a cold input leave the bits of every result as they w
   }
 }
 
+TEST_CASE("uploads grow with the host's cache, within the budgets, and leave the bits") {
+  const auto x = wrap(expr::input(std::make_shared<AlwaysCold>(Shape{70, 1024, 1000})));
+  const auto wide = x.astype(DType::float64) * arange(1000);
+  const std::vector results{sum(wide), sum(wide, {.axis = {1, 2}})};
+  SimulatedDevice device(1);
+  const Setup small{.threads = 2, .cache_bytes = 16 * MiB};
+  const Setup large{.threads = 2, .cache_bytes = 32 * MiB};
+  const auto pieces = [&](const Setup& setup) {
+    const auto plan = plan_for(results, device, setup);
+    CHECK(setup.budget.covers(plan.peak()));
+    return plan.passes.back().pieces.count();
+  };
+  const auto usual = pieces({.threads = 2});
+  CHECK(pieces(small) == usual);
+  CHECK(pieces(large) == usual / 2);
+  auto tight = large;
+  tight.budget.host = plan_for(results, device, small).peak().host;
+  CHECK(pieces(tight) == usual);
+  CHECK((compute(results, device, large) == compute(results, device, small)));
+}
+
 TEST_CASE("a direct read gives the file's bytes, however it is aligned") {
   const TemporaryFolder folder;
   Dice dice(1);

@@ -5,6 +5,7 @@
 #include "api/access.hpp"
 #include "exec/cold.hpp"
 #include "expr/elementwise.hpp"
+#include "plan/longer_reads.hpp"
 #include "plan/planner.hpp"
 #include "storage/memory.hpp"
 
@@ -30,6 +31,7 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
       setup.always_decode};
   machine.ranks = setup.ranks;
   auto plan = plan::make_plan(outputs, machine);
+  plan::suit_to_cache(plan, machine, setup.cache_bytes);
   if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, {});
   return plan;
 }

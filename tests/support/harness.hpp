@@ -20,6 +20,7 @@ struct Setup {
   /// Whether the device decodes all that it can, however small.
   bool always_decode = false;
   bool suits_cold_inputs = false;
+  std::int64_t cache_bytes = 0;  ///< The host's.
   int ranks = 1;
 };
 
