@@ -243,8 +243,12 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
   });
   std::unique_ptr<exec::HeadStart> head_start;
   if (sketch && request.runs && request.ranks == 1) {
+    // The run finds an early piece only if it reads the very same one.
+    auto early = *sketch;
+    exec::suit_to_cold_inputs(early, with_gpu(likely_device_bytes),
+                              {.add_workers = false, .leave_marks = false});
     head_start = std::make_unique<exec::HeadStart>(
-        *sketch, std::min(most_head_start_bytes, spare_host_bytes(*sketch, host_) / 2), cpu_.pools,
+        early, std::min(most_head_start_bytes, spare_host_bytes(early, host_) / 2), cpu_.pools,
         request.trace, [&] {
           return request.stop.stop_requested() ||
                  opening.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
@@ -261,15 +265,16 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
 
 void Backends::reserve(Placement& placement, const Request& request) {
   auto& [pools, machine, plan, head_start, reason] = placement;
-  if (plan.staged)
-    plan::suit_to_cache(plan, machine,
-                        exec::last_cache_bytes(host_of(options_)) / options_.engines);
-  if (!request.runs) return;
   if (head_start && head_start->bytes() > spare_host_bytes(plan, machine)) head_start.reset();
   auto rest = machine;
   if (head_start) rest.budget.host -= head_start->bytes();
-  exec::suit_to_cold_inputs(
-      plan, rest, {.add_workers = options_.threads == 0, .join_tasks = !request.counts_steps});
+  if (request.runs) {
+    exec::suit_to_cold_inputs(
+        plan, rest, {.add_workers = options_.threads == 0, .join_tasks = !request.counts_steps});
+  }
+  if (plan.staged)
+    plan::suit_to_cache(plan, rest, exec::last_cache_bytes(host_of(options_)) / options_.engines);
+  if (!request.runs) return;
   if (gpu_ && pools != &gpu_->pools) gpu_->pools.release();
   const exec::Span span(request.trace, "allocate");
   pools->reserve(plan, machine.budget);

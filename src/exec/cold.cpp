@@ -72,7 +72,7 @@ bool fits_in_memory(const plan::Pass& pass, const plan::Flow& flow) {
 }
 
 /// Returns whether any of the pass's inputs is cold.
-bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
+bool set_routes(const plan::Plan& plan, plan::Pass& pass, bool leave_marks) {
   bool any = false;
   for (const auto& flow : plan::flows_of(pass, plan.stores)) {
     auto& operand = pass.operands[flow.operand - pass.operands.data()];
@@ -80,7 +80,8 @@ bool set_routes(const plan::Plan& plan, plan::Pass& pass) {
     if (!route) continue;
     any = true;
     const Probe probe(*plan.stores[operand.stores[0]].source(), operand.view.value());
-    if (route == Route::direct && !(fits_in_memory(pass, flow) && probe.was_read_lately()))
+    if (route == Route::direct &&
+        !(leave_marks && fits_in_memory(pass, flow) && probe.was_read_lately()))
       operand.route = Route::direct;
   }
   return any;
@@ -152,7 +153,7 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, Liberties liberties) {
   for (auto& pass : plan.passes) {
     if (pass.stages.empty() && element_count(pass.domain) >= least_cold_bytes / 16 &&
-        set_routes(plan, pass))
+        set_routes(plan, pass, liberties.leave_marks))
       fill_the_queue(plan, pass, machine, liberties);
   }
 }

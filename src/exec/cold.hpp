@@ -12,7 +12,8 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
 
 struct Liberties {
   bool add_workers = true;
-  bool join_tasks = true;  ///< Checkpoints and other ranks go by their numbers.
+  bool join_tasks = true;   ///< Checkpoints and other ranks go by their numbers.
+  bool leave_marks = true;  ///< By which the next plan knows that an input was read lately.
 };
 
 /// Sets the routes of such inputs, and gives their passes longer reads and more workers as far as

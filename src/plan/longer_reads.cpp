@@ -55,7 +55,8 @@ void suit_to_cache(Plan& plan, const Machine& machine, std::int64_t cache_bytes)
         std::min(longest_upload_bytes, cache_bytes / cache_parts / (2L * pass.workers));
     for (auto longer = pass; double_reads(longer, true, false); pass = longer) {
       const auto jobs = uploads * longer.pieces.count();
-      if (staging_bytes(longer) > longest || jobs < least_uploads * pass.workers) break;
+      if (staging_bytes(longer) > longest || jobs < least_uploads * pass.workers * machine.ranks)
+        break;
       // A tile now has fewer pieces, so more tiles must be open to keep the workers busy.
       const auto busy = ceil_div(2L * pass.workers, jobs / pass.tiles.count());
       if (busy > pass.tasks.count()) break;

@@ -127,6 +127,36 @@ TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") 
   for (const auto& [origin, times] : x.source->decodes) CHECK(times == 1);
 }
 
+/// Ones that are never cached.
+class ColdOnes final : public Described {
+ public:
+  explicit ColdOnes(std::int64_t count)
+      : Described({.dtype = DType::int64, .shape = {count}, .label = "cold"}) {}
+
+  bool is_cached(const Region& /*element*/) const override { return false; }
+  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*spare*/,
+                    Route /*route*/) const override {
+    const auto count = region.count;
+    std::fill_n(reinterpret_cast<std::int64_t*>(to), count, 1);
+    elements_read += count;
+    return 8 * count;
+  }
+
+  mutable std::atomic<std::int64_t> elements_read = 0;
+};
+
+TEST_CASE("what comes from the disk while the GPU starts is not read again") {
+  const std::int64_t count = 1 << 23;
+  const auto source = std::make_shared<ColdOnes>(count);
+  Choosing choosing(slow_cpu);
+  choosing.while_opening = [&] {
+    while (source->elements_read == 0) std::this_thread::yield();
+  };
+  const auto placement = choosing.place(sum(wrap(expr::input(source))));
+  CHECK(Choosing::values_of(placement, 1)[0] == count);
+  CHECK(source->elements_read == count);
+}
+
 TEST_CASE("rates come back as they were saved, and a damaged or outdated file counts as none") {
   const TemporaryFolder cache;
   CHECK(!load_rates(cache.path()));

@@ -31,8 +31,8 @@ plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, cons
       setup.always_decode};
   machine.ranks = setup.ranks;
   auto plan = plan::make_plan(outputs, machine);
-  plan::suit_to_cache(plan, machine, setup.cache_bytes);
   if (setup.suits_cold_inputs) exec::suit_to_cold_inputs(plan, machine, {});
+  plan::suit_to_cache(plan, machine, setup.cache_bytes);
   return plan;
 }
 
