@@ -6,11 +6,14 @@
 //   FAULT_WRITES=n      is full after that many writes
 //   FAULT_KILL=n        has the process killed after that many of the calls below
 //   FAULT_SIGNAL=n      with that signal, and not SIGKILL
+//   FAULT_DATED=t       gives each file that was last changed at that second its size as its inode,
+//                       so that a copy of a stored sample's input is still the same input
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -63,9 +66,22 @@ int disk_error() {
 
 int nfs_error(int error) { return setting("FAULT_LIKE_NFS") > 0 ? error : 0; }
 
+int with_lasting_inode(long result, struct stat* status) {
+  if (result == 0 && status->st_mtime == setting("FAULT_DATED")) status->st_ino = status->st_size;
+  return static_cast<int>(result);
+}
+
 }  // namespace
 
 extern "C" {
+
+int fstat(int file, struct stat* status) {
+  return with_lasting_inode(::syscall(SYS_fstat, file, status), status);
+}
+
+int stat(const char* path, struct stat* status) {
+  return with_lasting_inode(::syscall(SYS_newfstatat, AT_FDCWD, path, status, 0), status);
+}
 
 int flock(int file, int operation) {
   return static_cast<int>(call(setting("FAULT_FLOCK"), SYS_flock, file, operation));
