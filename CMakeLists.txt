@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(headrace VERSION 0.1.0 LANGUAGES C CXX)
+project(headrace VERSION 0.2.0 LANGUAGES C CXX)
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(HEADRACE_MPI AUTO CACHE STRING "Build what --mpi loads: AUTO, ON or OFF")

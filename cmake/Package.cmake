@@ -1,7 +1,13 @@
 # What `cmake --install` and CPack deliver, and what find_package then reads.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS headrace EXPORT headrace)
+install(TARGETS headrace EXPORT headrace RUNTIME_DEPENDENCY_SET needed)
+# The HDF5 that `run` fetched lies in the checkout, which an installed copy must outlast.
+cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${HDF5_ROOT}" hdf5_is_fetched)
+if(hdf5_is_fetched AND NOT SKBUILD)
+  install(RUNTIME_DEPENDENCY_SET needed POST_INCLUDE_REGEXES "/build/hdf5-2/" POST_EXCLUDE_REGEXES "."
+          LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/headrace)
+endif()
 install(TARGETS headrace_command)
 install(FILES ${PROJECT_SOURCE_DIR}/apps/command/view/FONT-LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps/command/view)
 if(TARGET headrace_mpi)

@@ -105,7 +105,7 @@ target_include_directories(headrace PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(headrace PUBLIC cxx_std_20)
 target_link_options(headrace PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-headrace_finds_libraries(headrace $ORIGIN)
+headrace_finds_libraries(headrace $ORIGIN $ORIGIN/headrace)
 # Source keeps working with later releases, but must be compiled again. A wheel cannot hold links.
 if(NOT SKBUILD)
   set_target_properties(headrace PROPERTIES
