@@ -53,8 +53,6 @@ class Stream final : public exec::Stream {
   }
   void upload_rows(std::byte* device, const std::byte* host, std::int64_t bytes, std::int64_t rows,
                    std::int64_t pitch) override {
-    if (rows == 1 || pitch > most_pitch_bytes)
-      return exec::Stream::upload_rows(device, host, bytes, rows, pitch);
     CUDA_MEMCPY2D copy{};
     copy.srcMemoryType = CU_MEMORYTYPE_HOST;
     copy.srcHost = host;
@@ -63,7 +61,8 @@ class Stream final : public exec::Stream {
     copy.dstDevice = on_device(device);
     copy.dstPitch = pitch;
     copy.Height = rows;
-    context_.call("upload", &Driver::cuMemcpy2DAsync, &copy, stream_);
+    if (!copied_at_once(context_, stream_, copy))
+      exec::Stream::upload_rows(device, host, bytes, rows, pitch);
   }
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override {
     context_.call("download", &Driver::cuMemcpyDtoHAsync, host, on_device(device), bytes, stream_);

@@ -50,6 +50,7 @@ Gpu::Gpu(int ordinal) {
                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+  most_pitch_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
   std::array<char, 256> text{};
   api.check(api.cuDeviceGetName(text.data(), text.size() - 1, device), "query the GPU");
   name = text.data();

@@ -74,6 +74,7 @@ struct Gpu {
   int architecture = 0;  ///< 90 for sm_90.
   int multiprocessors = 0;
   int shared_bytes = 0;  ///< The most for a block.
+  std::size_t most_pitch_bytes = 0;
   std::size_t memory_bytes = 0;
 };
 

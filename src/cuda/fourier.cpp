@@ -13,6 +13,12 @@ constexpr std::string_view fourier_text =
 #include "generated/fourier_kernel.inc.text"
     ;
 
+/// cuFFT transforms two real lines of an odd length as one complex line, so that a NaN or a huge
+/// value in one spoils the other. Here each is made a complex line of its own, in place.
+bool is_widened(const plan::FourierKernel& kernel) {
+  return kernel.input != kernel.result && kernel.length() % 2 == 1;
+}
+
 /// The workspace: a batch of inputs, their results, and the most that cuFFT's manual says it needs.
 struct FourierSpace {
   explicit FourierSpace(const plan::FourierKernel& kernel)
@@ -29,7 +35,7 @@ struct FourierSpace {
 
 cufftType transform_type(const plan::FourierKernel& kernel) {
   const bool single = kernel.is_single();
-  switch (kernel.fourier.kind) {
+  switch (is_widened(kernel) ? Way::forward : kernel.fourier.kind) {
     case Way::from_real: return single ? CUFFT_R2C : CUFFT_D2Z;
     case Way::to_real: return single ? CUFFT_C2R : CUFFT_Z2D;
     default: return single ? CUFFT_C2C : CUFFT_Z2Z;
@@ -82,21 +88,19 @@ class Transformer final : public Windowed {
 
   void launch(CUstream stream, const exec::Launch& launch) const override {
     auto* inputs = launch.workspace;
-    auto* results = inputs + space_.input_bytes;
+    auto* results = is_widened(kernel_) ? inputs : inputs + space_.input_bytes;
     plan_->call("choose a stream", &Cufft::cufftSetStream, stream);
-    plan_->call("take a workspace", &Cufft::cufftSetWorkArea, results + space_.result_bytes);
+    plan_->call("take a workspace", &Cufft::cufftSetWorkArea,
+                inputs + space_.input_bytes + space_.result_bytes);
     const auto lines = element_count(launch.extent) / kernel_.result_length;
     const auto way = kernel_.fourier.kind;
     for (std::int64_t first = 0; first < lines; first += kernel_.batch) {
       const auto count = std::min(kernel_.batch, lines - first);
-      const auto move = [&](CUfunction function, std::int64_t length, std::byte* packed) {
+      const auto move = [&](CUfunction function, std::int64_t own_length, std::byte* packed) {
+        const auto length = is_widened(kernel_) ? kernel_.length() : own_length;
         start(stream, function, launch,
               {count, first, length, reinterpret_cast<std::intptr_t>(packed)}, count * length);
       };
-      // cuFFT may take real lines in pairs, so the spare ones must hold numbers.
-      if (count < kernel_.batch)
-        context_.call("clear memory", &Driver::cuMemsetD8Async,
-                      reinterpret_cast<CUdeviceptr>(inputs), 0, space_.input_bytes, stream);
       move(gather_, kernel_.input_length, inputs);
       plan_->call("transform", &Cufft::cufftXtExec, inputs, results,
                   way == Way::forward || way == Way::from_real ? CUFFT_FORWARD : CUFFT_INVERSE);
@@ -129,10 +133,10 @@ std::string source_of(const plan::FourierKernel& kernel) {
     return fmt::format("struct alignas({}) {} {{ {} parts[{}]; }};\n", width(dtype), name,
                        kernel.is_single() ? "f32" : "f64", is_complex(dtype) ? 2 : 1);
   };
-  return fmt::format("{}{}{}constexpr int AXIS = {};\nconstexpr bool TO_REAL = {};\n{}",
-                     window_prelude(kernel.rank), element("Input", kernel.input),
-                     element("Result", kernel.result), kernel.fourier.axis,
-                     kernel.fourier.kind == Way::to_real, fourier_text);
+  return fmt::format(
+      "{}{}{}constexpr int AXIS = {};\nconstexpr bool TO_REAL = {}, WIDENED = {};\n{}",
+      window_prelude(kernel.rank), element("Input", kernel.input), element("Result", kernel.result),
+      kernel.fourier.axis, kernel.fourier.kind == Way::to_real, is_widened(kernel), fourier_text);
 }
 
 std::int64_t workspace_bytes(const plan::FourierKernel& kernel) {

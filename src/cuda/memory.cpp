@@ -85,12 +85,6 @@ exec::Buffer allocate_in(const Context& context, std::int64_t bytes) {
 
 void copy_rows(const Context& context, CUstream stream, const std::byte* from, std::byte* to,
                std::int64_t bytes, const Stride& rows) {
-  if (rows.count == 1 || std::max(rows.from, rows.to) > most_pitch_bytes) {
-    for (std::int64_t i = 0; i < rows.count; ++i)
-      context.call("copy", &Driver::cuMemcpyDtoDAsync, on_device(to + i * rows.to),
-                   on_device(from + i * rows.from), bytes, stream);
-    return;
-  }
   CUDA_MEMCPY2D copy{};
   copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
   copy.srcDevice = on_device(from);
@@ -99,7 +93,20 @@ void copy_rows(const Context& context, CUstream stream, const std::byte* from, s
   copy.dstPitch = rows.to;
   copy.WidthInBytes = bytes;
   copy.Height = rows.count;
-  context.call("copy", &Driver::cuMemcpy2DAsync, &copy, stream);
+  if (copied_at_once(context, stream, copy)) return;
+  for (std::int64_t i = 0; i < rows.count; ++i)
+    context.call("copy", &Driver::cuMemcpyDtoDAsync, on_device(to + i * rows.to),
+                 on_device(from + i * rows.from), bytes, stream);
+}
+
+bool copied_at_once(const Context& context, CUstream stream, const CUDA_MEMCPY2D& copy) {
+  const auto [least, most] = std::minmax(copy.srcPitch, copy.dstPitch);
+  if (copy.Height == 1 || least < copy.WidthInBytes || most > context.gpu().most_pitch_bytes)
+    return false;
+  const auto result = context.attempt(&Driver::cuMemcpy2DAsync, &copy, stream);
+  if (result == CUDA_ERROR_INVALID_VALUE) return false;
+  driver().check(result, "copy");
+  return true;
 }
 
 std::shared_ptr<Lent> lent(std::span<const std::byte> memory, DType dtype, Shape shape,

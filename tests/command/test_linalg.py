@@ -235,3 +235,25 @@ def test_the_same_settings_give_the_same_bits(hr):
     program = a + "x = sum(inv(a) @ a); y = sum(qr(a.reshape(-1, 10)).Q); z = sum(abs(fft2(a)))"
     replies = [hr.json(program, "--threads", "3", *TIGHT)["results"] for _ in range(3)]
     assert replies[0] == replies[1] == replies[2]
+
+
+@pytest.mark.parametrize("length", [9, 64, 131, 254, 255])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_lines_of_a_transform_do_not_mix(hr, length, dtype):
+    a = np.random.default_rng(length).normal(size=(31, length)).astype(dtype)
+    a[10, 3], a[21] = np.nan, a[21] * 1e12
+    hr.put("a.h5", "a", a)
+    others = np.delete(np.arange(31), [10, 21])
+    for call in ("rfft(a)", "fft(a)", f"irfft(a, {length})", "rfft(a.T, axis=0).T"):
+        want = eval(f"np.fft.{call}")[others]
+        np.testing.assert_allclose(hr.value(call, a="a.h5")[others], want, atol=1e-4)
+
+
+@pytest.mark.parametrize("call", ["a @ a", "inv(a)", "slogdet(a)[1]", "abs(qr(a)[1])"])
+def test_matrices_of_a_batch_do_not_mix(hr, call):
+    a = np.random.default_rng(0).normal(size=(8, 5, 5))
+    a[2, 1, 1], a[5] = np.nan, a[5] * 1e30
+    hr.put("a.h5", "a", a)
+    others = [0, 1, 3, 4, 6, 7]
+    want = eval(call, vars(np.linalg) | {"a": a[others], "abs": abs})
+    np.testing.assert_allclose(hr.value(call, a="a.h5")[others], want, atol=1e-9)
