@@ -41,6 +41,21 @@ std::string text_of(const toml::node& node, std::string_view name) {
   return text;
 }
 
+/// In double quotes, TOML reads the \n of "out\new.h5" as a line break.
+void refuse_escapes(const toml::node& node, std::string_view name) {
+  const auto text = node.value_or(std::string());
+  if (std::ranges::any_of(text, [](unsigned char letter) { return letter < ' '; })) {
+    refuse(node, fmt::format("'{}' holds a control character, as a backslash in double quotes "
+                             "starts an escape; write a path with /, not as \"{}\"",
+                             printable(name), printable(text)));
+  }
+}
+
+std::string path_of(const toml::node& node, std::string_view name) {
+  refuse_escapes(node, name);
+  return text_of(node, name);
+}
+
 std::string python_literal(const toml::node& node) {
   if (node.is_boolean()) return node.value_or(false) ? "True" : "False";
   if (node.is_integer()) return std::to_string(node.value_or(std::int64_t{0}));
@@ -100,7 +115,7 @@ std::vector<std::string> bindings_in(const toml::node& table, std::string_view t
     if (title == "outputs" && text_of(*value, name).starts_with('$'))
       refuse(*value, "a job does not expand variables; for a name that starts with $, write ./$");
     bindings.push_back(name + '=' +
-                       (title == "params" ? python_literal(*value) : text_of(*value, name)));
+                       (title == "params" ? python_literal(*value) : path_of(*value, name)));
   }
   return bindings;
 }
@@ -112,9 +127,9 @@ Job job_of(const toml::table& table, const std::string& file) {
       if (table.contains("program") && table.contains("program_file"))
         refuse(*value, "a job has either a program or a program_file");
       job.program =
-          key == "program" ? text_of(*value, key) : read_text(with_home(text_of(*value, key)));
+          key == "program" ? text_of(*value, key) : read_text(with_home(path_of(*value, key)));
     } else if (key == "foreach") {
-      job.foreach = with_home(text_of(*value, key));
+      job.foreach = with_home(path_of(*value, key));
     } else if (key == "inputs" || key == "outputs" || key == "params") {
       (key == "inputs"    ? job.inputs
        : key == "outputs" ? job.outputs
@@ -122,6 +137,7 @@ Job job_of(const toml::table& table, const std::string& file) {
     } else if (key == "options") {
       for (const auto& [name, option] : entries_of(*value, key)) {
         check_name(name, *option);
+        refuse_escapes(*option, name);
         job.options.push_back({name, flag_values(*option), place_of(option->source())});
       }
     } else {

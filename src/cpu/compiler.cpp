@@ -35,7 +35,7 @@ std::string loop_source(const ops::UserSource& source) {
       "using In = If<is_bool<user::T>, u8, user::T>;\n"
       "extern \"C\" void loop({}* __restrict out, const void* const* __restrict in, i64 count) {{\n"
       "  for (i64 i = 0; i < count; ++i) out[i] = user::call({});\n}}\n",
-      ops::scalar_source(), source.definition("user"), ops::type_name(source.result),
+      ops::scalar_source(), source.safe_definition("user"), ops::type_name(source.result),
       fmt::join(elements, ", "));
 }
 

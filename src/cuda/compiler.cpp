@@ -75,7 +75,7 @@ std::string run_compiler(const std::string& source, std::span<const char* const>
         printable_lines(fetch(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog).c_str());
     // Only a user's own text has such a directive.
     if (source.find("\n#line ") != std::string::npos)
-      fail<ProgramError>("a function does not compile for the GPU:\n{}", log);
+      fail<ProgramError>("a function does not compile for the GPU:\n{}", ops::as_written(log));
     fail<ResourceError>("NVRTC cannot compile a kernel; --device cpu needs no compiler:\n{}", log);
   }
   return fetch(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);

@@ -110,7 +110,7 @@ FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.op
     const auto& step = kernel.tape[number];
     tape += statement(kernel, number, constants.size());
     if (step.code == Code::apply && step.function->user != nullptr)
-      definitions += step.function->user->definition(fmt::format("user{}", number));
+      definitions += step.function->user->safe_definition(fmt::format("user{}", number));
     if (step.code == Code::constant) constants.push_back(step.constant);
     if (step.code == Code::load || step.code == Code::gather)
       item_bytes[step.operand] = width(step.dtype);

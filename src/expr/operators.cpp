@@ -60,11 +60,13 @@ Folded fold_integer(std::string_view name, Integer a, Integer b) {
   const auto [x, y] = std::pair(static_cast<double>(a), static_cast<double>(b));
   if (name == "left_shift" || name == "right_shift") {
     if (b < 0) fail<ProgramError>("a shift count cannot be negative");
-    const Scalar factor = *fold_integer("power", 2, std::min<Integer>(b, 1000));
+    const auto count = std::min<Integer>(b, 4096);
+    const Scalar factor = *fold_integer("power", 2, count);
     if (const auto* exact = std::get_if<Integer>(&factor)) {
       return fold_integer(name == "left_shift" ? "multiply" : "floor_divide", a, *exact);
     }
-    return name == "left_shift" ? Scalar(x * ops::to_double(factor)) : Integer{a < 0 ? -1 : 0};
+    if (name == "right_shift" || a == 0) return Integer{a < 0 ? -1 : 0};
+    return std::ldexp(x, static_cast<int>(count));
   }
   if (name == "bitwise_and") return a & b;
   if (name == "bitwise_or") return a | b;
@@ -101,6 +103,8 @@ Folded fold(std::string_view name, const Scalar& a, const Scalar& b) {
     return fold_real(name, ops::to_double(a), ops::to_double(b));
   }
   const auto result = fold_integer(name, to_integer(a), to_integer(b));
+  if (result && std::isinf(ops::to_double(*result)) && to_integer(a) != 0)
+    fail<ProgramError>("this integer is too large, even for a float");
   const bool logic = std::holds_alternative<bool>(wider) && name.starts_with("bitwise_");
   return logic ? Scalar(to_integer(*result) != 0) : result;
 }

@@ -21,8 +21,13 @@ struct UserSource {
 
   /// Defines `call` in a namespace. Errors are in the files called `name` and `preamble_name`.
   std::string definition(std::string_view space) const;
+  /// The same for a compiler, with its divisions made safe: see division.inc.
+  std::string safe_definition(std::string_view space) const;
   std::string preamble_name() const { return name + ".preamble"; }
 };
+
+/// A compiler's message about a safe definition, with the user's lines as they were written.
+std::string as_written(std::string message);
 
 /// A row that lasts as long as the process, and is the same for equal sources. Throws ProgramError
 /// if a name is no identifier.

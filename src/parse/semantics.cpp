@@ -26,6 +26,8 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
       "argsort",   "cumprod",   "cumsum",   "nonzero", "repeat", "searchsorted", "swapaxes",
       "take",      "transpose", "diagonal", "dot",     "trace"};
   auto properties = std::vector<std::string>{"imag", "ndim", "real", "shape", "size"};
+  // Unlike the function, the method leaves booleans as they are.
+  if (x->dtype == DType::boolean && (name == "conj" || name == "conjugate")) name = "copy";
   if (std::ranges::count(methods, name) != 0)
     return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});

@@ -23,12 +23,13 @@ void KeptFile::replace(const File& skeleton, const std::filesystem::path& name) 
   check(::ftruncate(file->descriptor(), size) == 0);
   std::ranges::sort(places, {}, &Place::offset);
   places.push_back({.offset = size});
-  off64_t from = 0;
+  std::vector<std::byte> buffer(std::min<std::int64_t>(size, MiB));
+  std::int64_t from = 0;
   for (const auto& place : places) {
-    for (off64_t to = from; from < place.offset;) {
-      const auto copied = ::copy_file_range(skeleton.descriptor(), &from, file->descriptor(), &to,
-                                            place.offset - from, 0);
-      check(copied > 0 || (copied < 0 && errno == EINTR));
+    for (; from < place.offset; from += std::ssize(buffer)) {
+      const auto part = std::span(buffer).first(std::min(place.offset - from, std::ssize(buffer)));
+      check(::pread(skeleton.descriptor(), part.data(), part.size(), from) == std::ssize(part));
+      file->write(from, part);
     }
     from = place.offset + place.bytes;
   }

@@ -153,3 +153,25 @@ def test_programs_as_editors_save_them(hr, end):
     assert hr.json("-f", "p.py")["results"] == {"s": 6}
     Path("p.py").write_bytes(end.join(lines).encode("utf-16"))
     assert "UTF-16" in hr.refuses(2, "eval", "-f", "p.py")
+
+
+@pytest.mark.parametrize("base", ["I16BE", "I16LE", "U16BE"])
+@pytest.mark.parametrize("offset", [0, 2])
+def test_integers_of_twelve_bits(hr, base, offset):
+    stored = getattr(h5py.h5t, f"STD_{base}").copy()
+    stored.set_precision(12)
+    stored.set_offset(offset)
+    values = [0, 1, 4095] if base[0] == "U" else [-500, -1, 500]
+    with h5py.File("a.h5", "w") as f:
+        h5py.Dataset(h5py.h5d.create(f.id, b"a", stored, h5py.h5s.create_simple((3,))))[:] = values
+    assert hr.value("a", a="a.h5").tolist() == values
+
+
+@pytest.mark.parametrize(
+    "codec",
+    [hdf5plugin.Bitshuffle(8, "zstd"), hdf5plugin.Bitshuffle(8, "lz4"), hdf5plugin.LZ4(8)],
+)
+def test_blocks_that_are_smaller_than_their_headers(hr, codec):
+    values = np.random.default_rng(0).integers(0, 256, 40000, "u1")
+    hr.put("a.h5", "a", values, chunks=values.shape, **codec)
+    assert np.array_equal(hr.value("a", a="a.h5"), values)

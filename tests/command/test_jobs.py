@@ -168,3 +168,9 @@ def test_two_spellings_of_one_output_are_refused(hr, link, target, exists):
         'outputs.y = "./out/{stem}/../{stem}/y.h5"'
     )
     assert "would both write" in hr.refuses(2, "run", "links.toml")
+
+
+@pytest.mark.parametrize("key", ["outputs.y", "inputs.x", "foreach", "options.scratch"])
+def test_a_backslash_in_a_path_is_not_taken_for_an_escape(hr, key):
+    Path("job.toml").write_text(f'program = "y = arange(3)"\n{key} = "out\\new.h5"')
+    assert "backslash" in hr.refuses(2, "run", "job.toml")

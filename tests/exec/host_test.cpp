@@ -18,7 +18,8 @@ std::pair<int, std::int64_t> allowance(Texts files, const Texts& slurm = {}, int
     create_directories((root / name).parent_path());
     std::ofstream(root / name) << text;
   }
-  for (const auto* name : {"CPUS_PER_TASK", "CPUS_ON_NODE", "MEM_PER_NODE", "MEM_PER_CPU"})
+  for (const auto* name : {"CPUS_PER_TASK", "CPUS_ON_NODE", "MEM_PER_NODE", "MEM_PER_CPU",
+                           "STEP_TASKS_PER_NODE", "NODEID"})
     ::unsetenv((std::string("SLURM_") + name).c_str());
   for (const auto& [name, text] : slurm) ::setenv(name.c_str(), text.c_str(), 1);
   const exec::Host host{root.path(), ranks};
@@ -53,6 +54,16 @@ TEST_CASE("a process keeps within its control groups, and ranks share them") {
         Allowed(2, 1000));
   CHECK(allowance({}, {{"SLURM_CPUS_ON_NODE", "many"}, {"SLURM_MEM_PER_NODE", "0"}}) ==
         Allowed(64, 65536));
+  CHECK(allowance({{"proc/self/cgroup", "0::/job\n"},
+                   {"sys/fs/cgroup/job/memory.high", "1073741824\n"}}) == Allowed(64, 1024));
+
+  for (const auto& [node, tasks] : {std::pair("0", 4), {"1", 4}, {"2", 2}, {"3", 8}}) {
+    const Texts step{{"SLURM_STEP_TASKS_PER_NODE", "4(x2),2,8"},
+                     {"SLURM_NODEID", node},
+                     {"SLURM_CPUS_ON_NODE", "8"}};
+    CHECK(allowance({}, step) == Allowed(8 / tasks, 65536 / tasks));
+    CHECK(allowance({}, step, tasks) == Allowed(8 / tasks, 65536 / tasks));
+  }
 }
 
 }  // namespace

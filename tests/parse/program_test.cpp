@@ -30,6 +30,8 @@ TEST_CASE("mistakes name their cause") {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"y = (a", "never closed"},
            {"y = a]", "closes nothing"},
+           {"y = 1 << 1024", "too large"},
+           {"y = 10 ** 400", "too large"},
            {"y = a +", "ends where a value"},
            {"y = 'a", "string is never closed"},
            {"y = a $ 1", "'$' has no meaning"},

@@ -164,3 +164,9 @@ def test_errors_are_ordinary(a):
     ]:
         with pytest.raises(kind):
             mistake()
+
+
+def test_the_conjugate_of_booleans_is_numpys():
+    mask = np.array([True, False])
+    assert hr.asarray(mask).conj().dtype == mask.conj().dtype
+    assert hr.conj(mask).dtype == np.conj(mask).dtype

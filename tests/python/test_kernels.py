@@ -73,3 +73,20 @@ def test_a_whole_axis_may_be_padded(a, data, same):
         lambda t: ndimage.uniform_filter(t, 3), a, whole=np.int64(0), halo=1, boundary="wrap"
     )
     same(smooth, ndimage.uniform_filter(data, 3, mode="wrap"))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i4", "u4", "i8"])
+@pytest.mark.parametrize(
+    ("body", "want"),
+    [
+        ("return a / b; // A comment's / is none.", lambda a, b: a // b),
+        ("a /= b; return a /* and / here */ * ('/' / 47);", lambda a, b: a // b),
+        ("return a % b + 1'0 % 5;", np.fmod),
+        ("a %= b; return a + T(0.5 / 2);", np.fmod),
+    ],
+)
+def test_a_function_divides_integers_by_zero_as_numpy_does(dtype, body, want):
+    a = np.array([7, 7, np.iinfo(dtype).min, 0], dtype)
+    b = np.array([2, 0, -1, 0]).astype(dtype)
+    with np.errstate(all="ignore"):
+        assert hr.Function("a, b", body)(a, b).tolist() == want(a, b).tolist()

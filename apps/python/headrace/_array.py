@@ -311,6 +311,11 @@ class Array:
         result: Array = call("reshape", self, shape[0] if len(shape) == 1 else shape, **kwargs)
         return result
 
+    def conj(self) -> Array:
+        """Unlike the function, it leaves booleans as they are."""
+        result: Array = call("copy" if self.dtype.kind == "b" else "conj", self)
+        return result
+
     def nonzero(self) -> tuple[Array, ...]:
         return tuple(call("nonzero", self))
 
@@ -332,7 +337,7 @@ class Array:
 
     all, any, astype, clip = _method("all"), _method("any"), _method("astype"), _method("clip")
     argmax, argmin, argsort = _method("argmax"), _method("argmin"), _method("argsort")
-    conj, conjugate, copy = _method("conj"), _method("conjugate"), _method("copy")
+    conjugate, copy = conj, _method("copy")
     cumprod, cumsum, diagonal = _method("cumprod"), _method("cumsum"), _method("diagonal")
     dot, flatten, max, mean = _method("dot"), _method("ravel"), _method("max"), _method("mean")
     min, prod = _method("min"), _method("prod")

@@ -52,6 +52,20 @@ std::int64_t FilterChain::room_bytes(std::int64_t chunk_bytes) {
   return round_up(chunk_bytes + chunk_bytes / 8 + KiB, 64);
 }
 
+std::int64_t FilterChain::decoding_room_bytes(std::int64_t chunk_bytes) const {
+  constexpr std::int64_t most_header_bytes = 32;  // A block's length, and a zstd frame around it.
+  auto room = room_bytes(chunk_bytes);
+  for (const auto& filter : filters_) {
+    const std::int64_t block = filter.id == bitshuffle_codec.id
+                                   ? std::int64_t{filter.parameter(2)} * filter.parameter(3)
+                               : filter.id == lz4_codec.id ? filter.parameter(0)
+                                                           : 0;
+    if (block > 0 && block < 8 * most_header_bytes)
+      room += round_up(ceil_div(chunk_bytes, block) * most_header_bytes, 64);
+  }
+  return room;
+}
+
 std::vector<std::string> FilterChain::names() const {
   std::vector<std::string> names;
   for (const auto& filter : filters_) {

@@ -20,6 +20,8 @@ class FilterChain {
 
   /// The size of one half: the most that a chunk may take at any step.
   static std::int64_t room_bytes(std::int64_t chunk_bytes);
+  /// The same for chunks that others wrote, perhaps in blocks that are smaller than their headers.
+  std::int64_t decoding_room_bytes(std::int64_t chunk_bytes) const;
 
   const std::vector<Filter>& filters() const { return filters_; }
   /// Such as "shuffle" and "gzip:4".

@@ -23,7 +23,7 @@ class ChunkReader final : public DatasetReader {
         pipeline_(request.dataset->pipeline),
         chunk_bytes_(element_count(request.dataset->chunks) * field.record_bytes),
         placement_(placement_in(request.dataset->chunks, field)),
-        decoding_bytes_(filtered() ? 2 * FilterChain::room_bytes(chunk_bytes_)
+        decoding_bytes_(filtered() ? 2 * pipeline_.decoding_room_bytes(chunk_bytes_)
                                    : std::min(chunk_bytes_, gather_bytes)),
         dataset_(hold(request)) {
     const auto names = pipeline_.names();

@@ -38,7 +38,7 @@ DatasetReader::DatasetReader(const Request& request, const Field& field)
       file_(file_of(request.dataset->id), own_file(*request.dataset), request.tenure,
             layout_.label),
       chunked_(!layout_.chunks.empty()),
-      swapped_(field.encoding == Encoding::swapped),
+      swapped_(field.encoding == Encoding::swapped || field.swapped_in_memory),
       fill_placement_{0, Shape(layout_.shape.size()), width(layout_.dtype)} {
   if (chunked_) layout_.chunks.insert(layout_.chunks.end(), field.inner.begin(), field.inner.end());
   if (field.encoding != Encoding::other)

@@ -15,6 +15,8 @@ class LibraryReader final : public DatasetReader {
         rank_(request.dataset->shape->size()),
         dataset_(hold(request)),
         sources_(std::move(sources)) {
+    // Stamps and checkpoints of 0.1.0, which misread these, must not match.
+    if (field.swapped_in_memory) sources_ += "swapped";
     const auto record_bytes = std::max<std::int64_t>(field.record_bytes, H5Tget_size(in_memory_));
     auto records = request.dataset->chunks;
     if (records.empty()) {

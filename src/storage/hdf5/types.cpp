@@ -66,6 +66,10 @@ Field matched(hid_t type, std::optional<DType> dtype, Make make) {
   const auto encoding = H5Tequal(type, native) > 0                       ? Encoding::native
                         : H5Tequal(type, make(*dtype, H5T_ORDER_BE)) > 0 ? Encoding::swapped
                                                                          : Encoding::other;
+  // Between integers of one size and opposite orders, libhdf5 only swaps the bytes, whatever their
+  // precisions. So it is left the conversion alone, which extends the sign and clears the padding.
+  if (encoding == Encoding::other && is_integer(*dtype) && H5Tget_order(type) == H5T_ORDER_BE)
+    return {.dtype = dtype, .in_memory = make(*dtype, H5T_ORDER_BE), .swapped_in_memory = true};
   return {.dtype = dtype, .encoding = encoding, .in_memory = std::move(native)};
 }
 
@@ -93,6 +97,7 @@ Field enum_field(hid_t type) {
   auto field = field_of(Handle(H5Tget_super(type)));
   if (!field.dtype) return {};
   field.in_memory = Handle(H5Tget_native_type(type, H5T_DIR_ASCEND));
+  field.swapped_in_memory = false;
   auto names = member_names(type);
   std::ranges::sort(names);
   if (H5Tget_size(type) == 1 && names == std::vector<std::string>{"FALSE", "TRUE"}) {

@@ -23,8 +23,9 @@ struct Field {
   Encoding encoding = Encoding::other;
   Handle in_memory{};  ///< What libhdf5 must convert to, to give just these numbers, packed.
 
-  Shape inner{};          ///< Its own axes.
-  Shape inner_pitches{};  ///< In bytes, as are the rest.
+  bool swapped_in_memory = false;  ///< Whether that type is big-endian.
+  Shape inner{};                   ///< Its own axes.
+  Shape inner_pitches{};           ///< In bytes, as are the rest.
   std::int64_t offset = 0;
   std::int64_t record_bytes = 0;  ///< Of the whole stored element.
 };

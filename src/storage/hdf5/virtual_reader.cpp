@@ -127,6 +127,7 @@ class Resolver {
     auto field = request.field();
     field.dtype = layout_.dtype;
     field.in_memory = Handle(H5Tcopy(field_.in_memory));
+    field.swapped_in_memory = field_.swapped_in_memory;
     return library_reader(request, std::move(field),
                           fmt::format("its conversion from {}", to_string(dtype)));
   }
