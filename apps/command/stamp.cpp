@@ -14,7 +14,7 @@ std::string stamp_for(const EvalRequest& request, const std::string& program,
   std::vector<Array> arrays;
   std::vector<std::string> names;
   for (const auto& [name, array] : bindings.inputs) {
-    arrays.push_back(array);
+    arrays.push_back(raw(array));
     names.push_back(name);
   }
   auto lines = program;

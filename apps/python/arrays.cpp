@@ -132,7 +132,10 @@ void add_arrays(nb::module_& module) {
       .def_prop_ro("shape", &hr::Array::shape)
       .def_prop_ro("dtype", [](const hr::Array& self) { return to_string(self.dtype()); })
       .def_prop_ro("dims", &hr::Array::dims)
-      .def_prop_ro("attrs", &hr::Array::attrs, nb::rv_policy::copy);
+      .def_prop_ro("attrs", [](const hr::Array& self) { return hr::Attributes(self.attrs()); })
+      .def_prop_ro("applied", [](const hr::Array& self) { return self.attrs().applied; })
+      .def_prop_ro("values", &hr::Array::values);
+  module.def("as_input", hr::as_input);
   module.def(
       "number",
       [](nb::handle value, const std::optional<std::string>& dtype) {

@@ -108,6 +108,17 @@ hr::EngineOptions engine_options(const nb::dict& given) {
           field<bool>(given, "trust_input")};
 }
 
+std::vector<hr::Coordinate> coordinates(const nb::dict& given) {
+  std::vector<hr::Coordinate> all;
+  for (const auto each : field<nb::list>(given, "coords")) {
+    all.push_back({nb::cast<std::string>(each[0]), nb::cast<std::vector<std::string>>(each[1]),
+                   nb::isinstance<hr::Array>(each[2])
+                       ? decltype(hr::Coordinate::values)(nb::cast<hr::Array>(each[2]))
+                       : nb::cast<hr::Attribute>(each[2])});
+  }
+  return all;
+}
+
 hr::SaveOptions save_options(const nb::dict& given) {
   return {field<std::string>(given, "compress"),
           field<hr::Shape>(given, "chunks"),
@@ -116,7 +127,8 @@ hr::SaveOptions save_options(const nb::dict& given) {
           field<bool>(given, "overwrite"),
           field<bool>(given, "allow_copy"),
           field<bool>(given, "sync"),
-          field<int>(given, "shards")};
+          field<int>(given, "shards"),
+          coordinates(given)};
 }
 
 }  // namespace

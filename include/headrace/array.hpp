@@ -38,12 +38,15 @@ class Array {
   // These are for an input from a file, or a view of one.
   /// A member of a compound type. Nothing else can be computed from such an array.
   Array member(const std::string& name) const;
-  const Attributes& attrs() const;
+  const ArrayAttributes& attrs() const;
 
   /// The name of each axis, which is empty if it has none.
   std::vector<std::string> dims() const;
   /// The numbers that label an axis, if it has them.
   std::optional<Array> coordinate(std::int64_t axis) const;
+
+  /// The same array without labels, so that it meets others by position alone.
+  Array values() const;
 
   /// Computes an array of one element with the default engine, and casts it to T.
   template <Element T>
@@ -84,16 +87,23 @@ class Array {
   std::shared_ptr<const expr::Node> node_;
 };
 
-/// A dataset of an HDF5 file, or without a name its only numeric one. A path with wildcards that
-/// does not exist joins the files that it matches, in natural order. Throws InputError.
+/// A dataset of an HDF5 file, or without a name its only numeric one, with `_FillValue`,
+/// `missing_value`, `_Unsigned`, `scale_factor` and `add_offset` applied as xarray applies them. A
+/// path with wildcards that does not exist joins the files that it matches: in the order of their
+/// times if they have some, and else in natural order. Throws InputError.
 Array open(const std::filesystem::path& file, std::string_view dataset = {},
            const OpenOptions& options = {});
 /// Joins the dataset of each file, in this order.
 Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset = {},
                  const OpenOptions& options = {});
 
-/// Applies `_FillValue`, `missing_value`, `_Unsigned`, `scale_factor` and `add_offset` to an input
-/// or a view of one, as xarray does.
+/// Numbers that were read in another way, taken as those of a dataset with these attributes are.
+Array as_input(const Array& stored, const Attributes& attrs);
+
+// These two take an input, or what was merely selected or rearranged from one.
+/// The numbers as they are stored, with all their attributes.
+Array raw(const Array& x);
+/// The decoded values, which an output then stores unpacked.
 Array decode_cf(const Array& x);
 
 /// Host memory in C order. It is not copied, so it must stay as it is until the last run that uses

@@ -45,5 +45,14 @@ struct Attribute {
 
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
+/// Those that hold for an array's values. The ones that decoding has applied are not among them.
+struct ArrayAttributes : Attributes {
+  /// Throws ProgramError for one that was applied, and std::out_of_range for any other that is not
+  /// there.
+  const Attribute& at(const std::string& name) const;
+
+  std::vector<std::string> applied{};
+};
+
 }  // namespace headrace
 #pragma GCC visibility pop

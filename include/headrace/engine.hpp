@@ -37,6 +37,14 @@ struct EngineOptions {
   bool alone = false;  ///< Whether it runs plans of its own all the same.
 };
 
+/// Labels for an output. One with the name of its only axis is that axis's coordinate, and any
+/// other is stored beside the output, as an auxiliary coordinate of the CF conventions.
+struct Coordinate {
+  std::string name;
+  std::vector<std::string> dims;          ///< Some of the output's.
+  std::variant<Array, Attribute> values;  ///< Numbers with the array's attributes, or strings.
+};
+
 struct SaveOptions {
   std::string compress{};  ///< "none", "gzip:4", "zstd:3", "lz4" or "bitshuffle-lz4".
   Shape chunks{};  ///< A length for each axis, or -1 for all of it. Without them, chosen if needed.
@@ -51,6 +59,7 @@ struct SaveOptions {
   /// Above 1, the most files to write at once, in a folder beside this one, behind a virtual
   /// dataset.
   int shards = 0;
+  std::vector<Coordinate> coords{};  ///< These take the place of inherited ones, and need `dims`.
 };
 
 class Sink;

@@ -1,10 +1,10 @@
 #include <headrace/array.hpp>
 
 #include "api/access.hpp"
+#include "api/lookahead.hpp"
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/creation.hpp"
-#include "expr/decode_cf.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/labels.hpp"
 #include "expr/operators.hpp"
@@ -18,6 +18,8 @@ namespace headrace {
 namespace {
 
 expr::NodePtr strong(const Array& array) { return expr::as_array(node_of(array)); }
+
+Array opened(const StoredPtr& stored) { return wrap(expr::stored_input(stored, compute_labels)); }
 
 Array operate(std::string_view name, const std::vector<Array>& operands) {
   return wrap(expr::operate(name, nodes_of(operands)));
@@ -43,10 +45,11 @@ std::int64_t Array::size() const { return element_count(node_->shape); }
 Array Array::index(const std::vector<Index>& indices) const {
   return wrap(expr::index(strong(*this), indices));
 }
-Array Array::astype(DType dtype) const { return wrap(expr::cast(node_, dtype)); }
+Array Array::astype(DType dtype) const { return wrap(expr::astype(node_, dtype)); }
+Array Array::values() const { return wrap(expr::without_labels(node_)); }
 
 Array Array::member(const std::string& name) const { return wrap(expr::member(node_, name)); }
-const Attributes& Array::attrs() const { return expr::attributes_of(*node_); }
+const ArrayAttributes& Array::attrs() const { return expr::attributes_of(*node_); }
 
 std::vector<std::string> Array::dims() const {
   std::vector<std::string> names;
@@ -61,14 +64,21 @@ std::optional<Array> Array::coordinate(std::int64_t axis) const {
 
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
-  return open_files(storage::expand_glob(file, options.except), dataset, options);
+  return opened(storage::hdf5::open_datasets(storage::expand_glob(file, options.except), dataset,
+                                             options, storage::hdf5::Order::by_time));
 }
 
 Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset,
                  const OpenOptions& options) {
   if (files.empty()) throw ProgramError("there are no files to join");
-  return wrap(expr::stored_input(storage::hdf5::open_datasets(files, dataset, options)));
+  return opened(storage::hdf5::open_datasets(files, dataset, options));
 }
+
+Array as_input(const Array& stored, const Attributes& attrs) {
+  return wrap(expr::described_input(strong(stored), attrs));
+}
+
+Array raw(const Array& x) { return wrap(expr::raw(node_of(x))); }
 
 Array decode_cf(const Array& x) { return wrap(expr::decode_cf(node_of(x))); }
 

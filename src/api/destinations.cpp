@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "cuda/device.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/stored.hpp"
 #include "plan/division.hpp"
 
 namespace headrace {
@@ -26,6 +27,19 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
   const std::less<> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
          before(b.data(), a.data() + a.size());
+}
+
+/// Another packing would give the stored numbers of an output that stays packed another meaning.
+void require_own_packing(const expr::Node& values, const Attributes& given) {
+  const auto description = expr::description_of(values);
+  if (!description || !description->stays_packed || description->attributes.applied.empty()) return;
+  for (const auto name : packing_attributes) {
+    if (!given.contains(name)) continue;
+    fail<ProgramError>(
+        "this output stays packed as its input is, so a {} of its own would change its values; "
+        "store decode_cf(x), or raw(x) for the stored numbers",
+        name);
+  }
 }
 
 /// Eight files take plain writes as fast as a mapping does.
@@ -48,7 +62,10 @@ std::unique_ptr<storage::Claim> claim_file(const fs::path& file, const RunOption
 
 Destinations::Destinations(const std::vector<Output>& outputs) {
   for (const auto& output : outputs) {
-    const auto& node = roots_.emplace_back(expr::as_array(node_of(output.array_)));
+    const auto values = expr::as_array(node_of(output.array_));
+    const bool to_file = output.sink_ == nullptr && !output.memory_;
+    if (to_file) require_own_packing(*values, output.options_.attrs);
+    const auto& node = roots_.emplace_back(to_file ? expr::as_stored(values) : values);
     expr::require_usable(*node);
     if (output.sink_ != nullptr) {
       auto layout = storage::memory_layout(node->dtype, node->shape);
@@ -174,12 +191,17 @@ void Destinations::survey() {
     file.old = storage::hdf5::ExistingFile::open(file.path);
     if (file.old) {
       std::map<std::string, bool> paths;
-      for (const auto& result : file.datasets)
-        paths[result.dataset.path] = result.options.overwrite;
+      for (auto& [dataset, node, options] : file.datasets) {
+        dataset.path = file.old->path_for(dataset.path, dataset.shape);
+        paths[dataset.path] = options.overwrite;
+      }
       file.old->admit(paths);
     }
-    for (auto& warning : add_scales(file.datasets, file.path, file.old.get()))
+    const auto model = storage::hdf5::model_of(file.path, file.old.get());
+    add_auxiliaries(file.datasets, file.path, file.old.get());
+    for (auto& warning : add_scales(file.datasets, file.path, file.old.get(), model))
       warnings_.push_back(std::move(warning));
+    for (auto& planned : file.datasets) fit_to_model(planned, model);
     for (auto& [dataset, node, options] : file.datasets) {
       if (can_have_shards(dataset))
         set_shards(dataset, cut_into_shards(dataset, options.shards), file.path);

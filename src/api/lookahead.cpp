@@ -52,6 +52,15 @@ Holder holder_for(const expr::NodePtr& node, std::filesystem::path folder) {
 
 }  // namespace
 
+expr::NodePtr compute_labels(const expr::NodePtr& node) {
+  // It has an engine of its own, as it may be asked for in the midst of another's run.
+  static auto& engine = *new Engine({.device = "cpu", .host_memory_bytes = 1 << 30, .threads = 1});
+  const auto values =
+      std::make_shared<std::vector<std::byte>>(byte_count(node->shape, node->dtype));
+  engine.run({Output(wrap(node), *values)});
+  return expr::make({expr::Literal{values}, {}, node->dtype, node->shape});
+}
+
 expr::NodePtr LookaheadEvaluator::store(const expr::NodePtr& node) {
   if (lookahead_.common != nullptr) {
     const auto alone = [this](const auto& part) { return compute({part})[0]; };

@@ -9,6 +9,9 @@ namespace headrace {
 /// With the default options. It is made on first use.
 Engine& default_engine();
 
+/// Gives a literal with the values of a small array that is made of coordinates.
+expr::NodePtr compute_labels(const expr::NodePtr& node);
+
 /// Computes what builders ask for, in runs of their own. Small results stay in memory, and others
 /// in scratch files, for as long as an array needs them.
 class LookaheadEvaluator final : public expr::Evaluator {

@@ -105,7 +105,16 @@ Attribute checked_attribute(const std::string& name, Attribute attribute, DType 
   return attribute;
 }
 
+/// Whether it has the stored numbers of a variable in which netCDF's default marks what is missing.
+bool has_netcdf_fill(const expr::Node& node) {
+  const auto description = expr::description_of(node);
+  return description && !description->raw && description->stored &&
+         description->stored->conventions == Conventions::netcdf;
+}
+
 }  // namespace
+
+std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 bool is_dimension_name(std::string_view name) {
   return !name.empty() && name != "." && name != ".." && name.size() <= 200 &&
@@ -114,7 +123,7 @@ bool is_dimension_name(std::string_view name) {
 
 Attributes inherited_attributes(const expr::Node& node) {
   auto attributes =
-      node.labels && node.labels->attributes ? *node.labels->attributes : Attributes();
+      expr::description_of(node) ? Attributes(expr::attributes_of(node)) : Attributes();
   std::erase_if(attributes, [](const auto& entry) {
     return is_structural(entry.first) || is_local(entry.first);
   });
@@ -145,10 +154,13 @@ PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
     dataset.chunks = chunks.empty() ? plan::natural_chunks(node) : std::move(chunks);
   }
   check_dims(options.dims, *node, dataset.path);
+  for (const auto& coordinate : options.coords)
+    check_coordinate(coordinate, options.dims, node->shape);
   if (options.shards < 0 || options.shards > most_shards)
     fail<ProgramError>("there can be 1 to {} shards, not {}", most_shards, options.shards);
 
   dataset.attributes = inherited_attributes(*node);
+  dataset.has_netcdf_fill = has_netcdf_fill(*node);
   std::string inputs;
   for (const auto& input : stored_inputs({node}))
     inputs += (inputs.empty() ? "" : "\n") + input->label;

@@ -22,11 +22,31 @@ PlannedDataset plan_result(const expr::NodePtr& node, std::string_view path,
 /// What of an array's attributes still holds in another file.
 Attributes inherited_attributes(const expr::Node& node);
 
+// The coordinates of `SaveOptions`.
+bool labels_an_axis(const Coordinate& coordinate);
+/// Null unless it holds strings.
+Texts texts_of(const Coordinate& coordinate);
+/// Throws ProgramError unless it suits an output with these axes.
+void check_coordinate(const Coordinate& coordinate, const std::vector<std::string>& dims,
+                      const Shape& shape);
+/// Adds those that label no axis as results, unless the file has their like.
+void add_auxiliaries(std::vector<PlannedDataset>& datasets, const std::filesystem::path& file,
+                     const storage::hdf5::ExistingFile* old);
+
+/// Whether two stored arrays of one shape mean the same.
+bool same_values(const expr::NodePtr& a, const expr::NodePtr& b);
+/// With its last slash.
+std::string group_of(const std::string& path);
+
+/// Gives it types that the readers of such a file can open. Throws ProgramError if there are none.
+void fit_to_model(PlannedDataset& planned, storage::hdf5::Model model);
+
 /// Gives the results their scales, and adds those that the file does not have yet. `old` may be
 /// null, and has admitted the results. Returns warnings.
 std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
                                     const std::filesystem::path& file,
-                                    const storage::hdf5::ExistingFile* old);
+                                    const storage::hdf5::ExistingFile* old,
+                                    storage::hdf5::Model model);
 
 /// Its scales must be settled.
 bool can_have_shards(const storage::hdf5::OutputDataset& dataset);

@@ -4,8 +4,10 @@
 #include <headrace/headrace.hpp>
 
 #include "api/access.hpp"
+#include "api/lookahead.hpp"
 #include "api/output_plan.hpp"
 #include "core/errors.hpp"
+#include "expr/creation.hpp"
 #include "expr/stored.hpp"
 #include "plan/planner.hpp"
 #include "storage/hdf5/input.hpp"
@@ -14,21 +16,8 @@ namespace headrace {
 namespace {
 
 using expr::Axis;
+using storage::hdf5::Model;
 using storage::hdf5::Role;
-
-bool same_values(const expr::NodePtr& a, const expr::NodePtr& b) {
-  if (a == b) return true;
-  const auto [ours, theirs] = std::pair(Packing(inherited_attributes(*a), a->dtype),
-                                        Packing(inherited_attributes(*b), b->dtype));
-  if (ours.units != theirs.units || ours.calendar != theirs.calendar ||
-      ours.scale != theirs.scale || ours.offset != theirs.offset)
-    return false;
-  const auto [x, y] = std::pair(wrap(a), wrap(b));
-  std::byte same{};
-  Engine({.device = "cpu", .threads = 1})
-      .run({Output(all((x == y) | (isnan(x) & isnan(y))), {&same, 1})});
-  return same != std::byte{};
-}
 
 /// What an axis asks of its scale.
 struct Wish {
@@ -43,18 +32,23 @@ struct Wish {
   }
 };
 
-std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
 std::vector<Wish> wishes_of(const PlannedDataset& result) {
   std::vector<Wish> wishes;
-  for (auto& axis : expr::axes_of(*result.node)) {
+  const auto& shape = result.dataset.shape;
+  for (auto& axis : result.node ? expr::axes_of(*result.node) : std::vector<Axis>(shape.size())) {
     const auto i = wishes.size();
     const bool from_user = !result.options.dims.empty() && !result.options.dims[i].empty();
     if (from_user) axis.name = result.options.dims[i];
+    for (const auto& given : result.options.coords) {
+      if (!labels_an_axis(given) || given.name != axis.name) continue;
+      const auto* values = std::get_if<Array>(&given.values);
+      axis = {axis.name, values != nullptr ? node_of(*values) : nullptr, texts_of(given)};
+    }
+    if (axis.coordinate) axis.coordinate = expr::as_stored(axis.coordinate);
     // A label such as "length / mm" is still a help.
     std::ranges::replace(axis.name, '/', '_');
     if (!is_dimension_name(axis.name)) axis.name.clear();
-    wishes.push_back({std::move(axis), result.node->shape[i], from_user});
+    wishes.push_back({std::move(axis), shape[i], from_user});
   }
   if (std::ranges::all_of(wishes, [](const Wish& wish) { return wish.axis.name.empty(); }))
     wishes.clear();
@@ -64,19 +58,30 @@ std::vector<Wish> wishes_of(const PlannedDataset& result) {
 class Scales {
  public:
   Scales(std::vector<PlannedDataset>& datasets, std::filesystem::path file,
-         const storage::hdf5::ExistingFile* old)
-      : datasets_(datasets), file_(std::move(file)), old_(old) {}
+         const storage::hdf5::ExistingFile* old, Model model)
+      : datasets_(datasets), file_(std::move(file)), old_(old), model_(model) {}
 
   std::vector<std::string> add() {
     const auto results = datasets_.size();
     for (auto& result : datasets_) {
-      if (is_own_scale(result)) result.dataset.role = Role::result_and_scale;
+      if (is_own_scale(result)) {
+        result.dataset.role = Role::result_and_scale;
+      } else if (model_ != Model::hdf5 && has_a_dimensions_name(result)) {
+        result.dataset.path = storage::hdf5::non_coordinate_path(result.dataset.path);
+      }
     }
     for (std::size_t i = 0; i < results; ++i) {
       if (datasets_[i].dataset.role != Role::result) continue;
       const auto path = datasets_[i].dataset.path;  // The list grows meanwhile.
       std::vector<std::string> scales;
-      for (const auto& wish : wishes_of(datasets_[i])) {
+      for (auto& wish : wishes_of(datasets_[i])) {
+        if (model_ == Model::classic && wish.axis.texts &&
+            fit(wish, group_of(path) + wish.axis.name) != Fit::same) {
+          warnings_.push_back(
+              fmt::format("netCDF's classic model has no strings, so {} lacks the labels along {}",
+                          printable(path), printable(wish.axis.name)));
+          wish.axis.texts = nullptr;
+        }
         scales.push_back(scale_for(wish, path, scales));
       }
       datasets_[i].dataset.scales = std::move(scales);
@@ -92,14 +97,24 @@ class Scales {
     if (old_ != nullptr && old_->removals().contains(path) &&
         !old_->removals().at(path).users.empty()) {
       const auto& removal = old_->removals().at(path);
-      if (result.node->shape == Shape{removal.length}) return true;
+      if (result.dataset.shape == Shape{removal.length}) return true;
       fail<ProgramError>("{} is a dimension of {}, so only an array of shape {} can replace it",
                          storage::hdf5::label_of(file_, path), printable(removal.users[0].path),
                          to_string(Shape{removal.length}));
     }
     const auto wishes = wishes_of(result);
-    return wishes.size() == 1 && group_of(path) + wishes[0].axis.name == path &&
-           (wishes[0].from_user || wishes[0].is_met_by({.coordinate = result.node}));
+    return result.node && wishes.size() == 1 && group_of(path) + wishes[0].axis.name == path &&
+           (wishes[0].from_user || wishes[0].is_met_by({.coordinate = result.node})) &&
+           (old_ == nullptr || !old_->hidden_by(path));
+  }
+
+  /// Whether one of its own axes, which has no coordinate, has its name. netCDF allows that.
+  static bool has_a_dimensions_name(const PlannedDataset& result) {
+    const auto wishes = wishes_of(result);
+    return wishes.size() > 1 && std::ranges::any_of(wishes, [&](const Wish& wish) {
+             return !wish.axis.has_values() &&
+                    group_of(result.dataset.path) + wish.axis.name == result.dataset.path;
+           });
   }
 
   /// netCDF can append along an unlimited dimension only if all that lies along it can grow.
@@ -122,7 +137,9 @@ class Scales {
   enum class Fit : std::uint8_t { free, same, taken };
 
   Fit fit(const Wish& wish, const std::string& path) const {
+    const auto namesake = storage::hdf5::non_coordinate_path(path);
     for (const auto& [dataset, node, options] : datasets_) {
+      if (wish.axis.has_values() && dataset.path == namesake) return Fit::taken;
       if (!(dataset.path + '/').starts_with(path + '/')) continue;
       // A coordinate that the user stores and names takes the place of an inherited one.
       const bool same = dataset.path == path && dataset.role != Role::result &&
@@ -143,7 +160,7 @@ class Scales {
   /// It has no values if they cannot be read.
   Axis storage_axis(const std::string& path) const {
     const auto dimension = storage::hdf5::open_scale(file_, path);
-    return {.coordinate = dimension.coordinate ? expr::stored_input(dimension.coordinate) : nullptr,
+    return {.coordinate = dimension.coordinate ? expr::raw_input(dimension.coordinate) : nullptr,
             .texts = dimension.texts};
   }
 
@@ -154,6 +171,8 @@ class Scales {
         group_of(result) + (named ? wish.axis.name : fmt::format("dim_{}", earlier.size()));
     for (int number = 0;; ++number) {
       auto path = number == 0 ? wanted : fmt::format("{}_{}", wanted, number);
+      // A dimension from above that the group's variables use must stay in their sight.
+      if (old_ != nullptr && !old_->occupant(path)) path = old_->hidden_by(path).value_or(path);
       const auto found = std::ranges::count(earlier, path) != 0 ? Fit::taken : fit(wish, path);
       if (found == Fit::taken) continue;
       if (found == Fit::free) create(wish, path);
@@ -168,7 +187,7 @@ class Scales {
   }
 
   void create(const Wish& wish, const std::string& path) {
-    const auto& [name, coordinate, texts] = wish.axis;
+    const auto& [coordinate, texts] = std::tie(wish.axis.coordinate, wish.axis.texts);
     datasets_.push_back(
         {{.path = path,
           .dtype = coordinate ? coordinate->dtype : DType::float32,
@@ -184,15 +203,28 @@ class Scales {
   std::vector<PlannedDataset>& datasets_;
   std::filesystem::path file_;
   const storage::hdf5::ExistingFile* old_;
+  Model model_;
   std::vector<std::string> warnings_;
 };
 
 }  // namespace
 
+bool same_values(const expr::NodePtr& a, const expr::NodePtr& b) {
+  if (a == b) return true;
+  const auto [ours, theirs] = std::pair(Packing(inherited_attributes(*a), a->dtype),
+                                        Packing(inherited_attributes(*b), b->dtype));
+  if (ours.units != theirs.units || ours.calendar != theirs.calendar ||
+      ours.scale != theirs.scale || ours.offset != theirs.offset)
+    return false;
+  const auto [x, y] = std::pair(wrap(a).values(), wrap(b).values());
+  const auto same = all((x == y) | (isnan(x) & isnan(y)));
+  return std::get<bool>(expr::known_values(compute_labels(node_of(same)))->at(0));
+}
+
 std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
                                     const std::filesystem::path& file,
-                                    const storage::hdf5::ExistingFile* old) {
-  return Scales(datasets, file, old).add();
+                                    const storage::hdf5::ExistingFile* old, Model model) {
+  return Scales(datasets, file, old, model).add();
 }
 
 }  // namespace headrace

@@ -1,23 +1,27 @@
-// Times as the CF conventions write them: a count of units since a date, in one of six calendars.
+// The six calendars of the CF conventions.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace headrace {
 
 /// The one spelling of a calendar that has several: "standard" for "Gregorian" and for "".
 std::string calendar_name(std::string_view name);
 
-/// In nanoseconds. Only the difference between two epochs of one calendar has a meaning.
-struct TimeUnits {
-  std::int64_t unit = 0;
-  __int128_t epoch = 0;
-};
+// These take that spelling.
+bool is_calendar(std::string_view calendar);
+/// Whether a day has the same number in both, as it has in those that follow the real sun.
+bool count_alike(std::string_view calendar, std::string_view other);
 
-/// From the likes of "hours since 1900-01-01 00:00:00 +01:00". Nothing if that is no time, if its
-/// unit varies in length, as months do, or if the calendar is unknown.
-std::optional<TimeUnits> parse_time_units(std::string_view units, std::string_view calendar);
+struct Date {
+  std::int64_t year = 1;
+  std::int64_t month = 1;
+  std::int64_t day = 1;
+};
+/// Consecutive days have consecutive numbers. Nothing if the calendar has no such day.
+std::optional<std::int64_t> day_number(Date date, std::string_view calendar);
 
 }  // namespace headrace

@@ -54,6 +54,12 @@ DType real_dtype(DType dtype) {
   return is_complex(dtype) ? *make_dtype(Kind::floating, item_bytes(dtype) / 2) : dtype;
 }
 
+bool converts_exactly(DType from, DType to) {
+  const auto [has, room] = std::pair(item_bytes(real_dtype(from)), item_bytes(real_dtype(to)));
+  const bool needs_more = is_integer(from) && kind_of(from) != kind_of(to);
+  return kind_of(from) <= kind_of(to) && (needs_more ? has < room : has <= room);
+}
+
 std::optional<DType> find_dtype(std::string_view name) {
   if (name == "int") return DType::int64;
   if (name == "float") return DType::float64;

@@ -23,6 +23,9 @@ inline bool is_complex(DType dtype) { return kind_of(dtype) == Kind::complex; }
 /// The dtype of one part of a complex number; any other dtype is its own.
 DType real_dtype(DType dtype);
 
+/// Whether every value of one dtype is a value of the other.
+bool converts_exactly(DType from, DType to);
+
 /// From a name ("float32", "double") or a code ("f4", "<u2").
 std::optional<DType> find_dtype(std::string_view name);
 

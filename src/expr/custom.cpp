@@ -1,6 +1,7 @@
 #include "expr/custom.hpp"
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/layout.hpp"
@@ -19,6 +20,7 @@ constexpr std::int64_t most_tile_option = std::int64_t{1} << 40;
 Shape broadcast_together(std::vector<NodePtr>& inputs, std::string_view name) {
   if (inputs.empty()) fail<ProgramError>("{} needs at least one array", printable(name));
   auto shape = broadcast_shapes(inputs);
+  require_aligned(inputs);
   for (auto& input : inputs) input = broadcast(as_array(input), shape);
   return shape;
 }

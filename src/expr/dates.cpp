@@ -5,7 +5,8 @@
 #include "core/calendar.hpp"
 #include "core/errors.hpp"
 #include "core/packing.hpp"
-#include "expr/decode_cf.hpp"
+#include "core/time_units.hpp"
+#include "expr/decoding.hpp"
 #include "expr/labels.hpp"
 #include "expr/stored.hpp"
 #include "expr/term.hpp"
@@ -14,7 +15,7 @@ namespace headrace::expr {
 namespace {
 
 constexpr std::int64_t microsecond = 1000;
-constexpr std::int64_t day_length = 86'400'000'000 * microsecond;
+constexpr std::int64_t day_length = TimeUnits::day;
 /// The numbers that core/calendar.cpp gives to 15 October 1582, and how far the Gregorian count is
 /// ahead of its own formula.
 constexpr std::int64_t reform_day = 365 * 1982 + 214 + 15 + 495 - 19 + 4 + 5;
@@ -22,18 +23,22 @@ constexpr std::int64_t gregorian_lead = 5;
 
 /// Floats are rounded to microseconds first, so that a hair before midnight is midnight.
 Term day_numbers(const Term& times, const TimeUnits& units) {
-  const auto first_day = static_cast<std::int64_t>(units.epoch / day_length);
-  const auto time_of_day = static_cast<std::int64_t>(units.epoch % day_length);
-  if (is_inexact(times->dtype)) {
-    const Term rounded =
-        ufunc("rint", {times.as(DType::float64) * (static_cast<double>(units.unit) / microsecond)});
-    return floor_divide(rounded.as(DType::int64) + time_of_day / microsecond,
-                        day_length / microsecond) +
-           first_day;
+  const auto time_of_day =
+      static_cast<std::int64_t>((units.epoch % day_length + day_length) % day_length);
+  const auto first_day = static_cast<std::int64_t>((units.epoch - time_of_day) / day_length);
+  const auto unit = units.unit < 0x1p63L ? static_cast<std::int64_t>(units.unit) : 0;
+  // So many days are a whole number of units.
+  const auto days = unit / std::gcd(unit, day_length);
+  if (is_inexact(times->dtype) || unit != units.unit || days > INT64_MAX / day_length - 1) {
+    const auto microseconds =
+        times.as(DType::float64) * static_cast<double>(units.unit / microsecond);
+    const Term rounded = truncated(ufunc("rint", {microseconds}), DType::int64);
+    return floor_divide(rounded + time_of_day / microsecond, day_length / microsecond) + first_day;
   }
-  const auto tick = std::gcd(std::gcd(units.unit, day_length), time_of_day);
-  return floor_divide(times.as(DType::int64) * (units.unit / tick) + time_of_day / tick,
-                      day_length / tick) +
+  const auto counts = times->dtype == DType::uint64 ? times : times.as(DType::int64);
+  const auto period = day_length / std::gcd(unit, day_length);
+  return floor_divide(counts, period).as(DType::int64) * days +
+         floor_divide((counts % period).as(DType::int64) * unit + time_of_day, day_length) +
          first_day;
 }
 
@@ -91,21 +96,18 @@ Term part_in(std::string_view calendar, DatePart part, const Term& number) {
 }  // namespace
 
 NodePtr date_part(DatePart part, const NodePtr& times) {
-  if (!times->labels || !times->labels->attributes)
+  const auto description = description_of(*times);
+  if (!description)
     fail<ProgramError>(
         "a date needs the units of its times, which only an input or a view of one has");
-  const Term decoded = stored_under(times) ? decode_cf(times) : times;
-  const Packing packing(attributes_of(*NodePtr(decoded)), decoded->dtype);
-  const auto units = parse_time_units(packing.units, packing.calendar);
-  if (!units || is_complex(decoded->dtype)) {
-    fail<InputError>(
-        "the units '{}' in the calendar '{}' are not those of times, such as 'days since "
-        "1970-01-01'",
-        printable(packing.units), printable(packing.calendar));
-  }
-  const auto missing = is_inexact(decoded->dtype) ? ~Term(ufunc("isfinite", {decoded}))
-                                                  : equal(decoded.as(DType::int64), INT64_MIN);
-  return where(missing, -1, part_in(packing.calendar, part, day_numbers(decoded, *units)));
+  if (description->stored && !description->stored->source) require_usable(*times);
+  const auto whole = whole_input(times);
+  const auto calendar = calendar_name(text_of(description->attributes, "calendar"));
+  const auto units = parse_time_units(text_of(description->attributes, "units"), calendar);
+  if (is_complex(whole->dtype)) fail<InputError>("complex numbers are no times");
+  const auto [values, missing] = exact_values(whole);
+  return same_selection_of(times,
+                           where(missing, -1, part_in(calendar, part, day_numbers(values, units))));
 }
 
 }  // namespace headrace::expr

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/layout.hpp"
 #include "expr/precision.hpp"
@@ -105,6 +106,7 @@ std::array<NodePtr, 4> lstsq(const NodePtr& a, const NodePtr& b, std::optional<d
     fail<ProgramError>("lstsq takes the shapes (m, n) and (m,) or (m, k), not {} and {}",
                        to_string(a->shape), to_string(b->shape));
   }
+  require_equal_coordinates({a, 0}, {b, 0});
   const Precision precision({a, b});
   const auto [m, n] = std::pair(rows_of(a), columns_of(a));
   auto matrix = precision.matrices(a);

@@ -1,6 +1,7 @@
 #include "expr/differences.hpp"
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
 #include "expr/operators.hpp"
@@ -41,13 +42,14 @@ NodePtr gradient(const NodePtr& x, const NodePtr& spacing, std::int64_t axis,
   const bool even = spacing->shape.empty();
   if (!even && spacing->shape != Shape{length})
     fail<ProgramError>("the spacing along axis {} is a number, or {} coordinates", along, length);
+  if (!even) require_agreement({x, along}, {spacing, 0});
   const auto values = cast(x, is_inexact(x->dtype) ? x->dtype : DType::float64);
   const auto steps =
       even ? spacing
-           : along_axis(
-                 diff(cast(spacing, is_inexact(spacing->dtype) ? spacing->dtype : DType::float64),
-                      1, 0),
-                 along, x->shape.size());
+           : along_axis(diff(cast(without_labels(spacing),
+                                  is_inexact(spacing->dtype) ? spacing->dtype : DType::float64),
+                             1, 0),
+                        along, x->shape.size());
   const auto f = [&](std::int64_t first, std::int64_t count) {
     return Term(slice_axis(values, along, {first, first + count}));
   };

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/labels.hpp"
+#include "expr/stored.hpp"
 #include "expr/views.hpp"
 #include "ops/promotion.hpp"
 
@@ -32,6 +34,14 @@ std::string_view wrap_warning(std::string_view name, DType dtype,
            "avoid that";
   }
   return {};
+}
+
+DType computation_dtype(const ops::Function& function, const std::vector<NodePtr>& operands) {
+  try {
+    return ops::computation_dtype(function, types_of(operands));
+  } catch (const ProgramError& error) {
+    throw ProgramError(error.what() + raw_hint(operands));
+  }
 }
 
 /// Compares integers whose common dtype cannot hold both. Null if it can.
@@ -97,6 +107,10 @@ NodePtr cast(const NodePtr& x, DType dtype) {
   return make(std::move(node));
 }
 
+NodePtr astype(const NodePtr& x, DType dtype) { return cast(as_unpacked(x), dtype); }
+
+NodePtr truncated(const NodePtr& x, DType dtype) { return make({Cast{}, {x}, dtype, x->shape}); }
+
 NodePtr reinterpret(const NodePtr& x, DType dtype) {
   return x->dtype == dtype ? x : make({Cast{.keeps_bits = true}, {x}, dtype, x->shape});
 }
@@ -117,7 +131,8 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
   }
   for (const auto& operand : operands) require_usable(*operand);
   const Shape shape = broadcast_shapes(operands);
-  const DType dtype = ops::computation_dtype(*function, types_of(operands));
+  require_aligned(operands);
+  const DType dtype = computation_dtype(*function, operands);
   if (function->rule == Rule::rounding && !is_inexact(dtype)) return as_array(operands[0]);
   if (function->rule == Rule::comparison) {
     if (auto exact = compare_exactly(name, operands, dtype)) return exact;

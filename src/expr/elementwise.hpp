@@ -8,6 +8,10 @@ namespace headrace::expr {
 /// The result is never weak. A Python integer that the dtype cannot hold is an error.
 NodePtr cast(const NodePtr& x, DType dtype);
 
+/// A cast that a user has asked for, after which an input no longer stays packed.
+NodePtr astype(const NodePtr& x, DType dtype);
+/// A cast of floats to integers, for which a NaN is no error and gives 0.
+NodePtr truncated(const NodePtr& x, DType dtype);
 /// An array with the dtype that NumPy gives a Python number on its own. Arrays stay as they are.
 inline NodePtr as_array(const NodePtr& x) { return cast(x, x->dtype); }
 

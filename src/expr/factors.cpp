@@ -1,6 +1,7 @@
 #include "expr/factors.hpp"
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/indexing.hpp"
 #include "expr/layout.hpp"
@@ -88,6 +89,7 @@ NodePtr solve(const NodePtr& a, const NodePtr& b) {
     fail<ProgramError>("a matrix of shape {} needs a right side with {} rows, not {}",
                        to_string(a->shape), rows_of(a), rows_of(b));
   }
+  require_equal_coordinates({a, a->shape.size() - 2}, {b, b->shape.size() - 2});
   if (a->shape.size() == 2)
     return precision.rounded(solved(lu, take_unchecked(sides, lu.order, b->shape.size() - 2)));
   const auto order = expand_dims(lu.order, {-1});

@@ -4,10 +4,12 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
 #include "expr/reduce.hpp"
+#include "expr/stored.hpp"
 #include "expr/term.hpp"
 
 namespace headrace::expr {
@@ -31,19 +33,22 @@ NodePtr ones(const Shape& shape) { return full(shape, whole_number(1), {}); }
 
 void require_integers(const NodePtr& labels) {
   if (is_inexact(labels->dtype) && element_count(labels->shape) > 0)
-    fail<ProgramError>("labels are integers, not {}; write int64(labels)",
-                       to_string(labels->dtype));
+    fail<ProgramError>("labels are integers, not {}{}", to_string(labels->dtype),
+                       raw_hint({labels}).empty() ? "; write int64(labels)" : raw_hint({labels}));
 }
 
-/// An array that is shaped like these axes of `shape`, in their order, made to broadcast against
+/// An array that is shaped like these axes of `other`, in their order, made to broadcast against
 /// it.
-NodePtr aligned(const NodePtr& x, const Shape& axes, const Shape& shape, std::string_view name) {
+NodePtr aligned(const NodePtr& x, const Shape& axes, const NodePtr& other, std::string_view name) {
+  const auto& shape = other->shape;
   normal_axes(axes, shape.size());
   Shape wanted;
   for (const auto axis : axes) wanted.push_back(shape[normal_axis(axis, shape.size())]);
   if (x->shape != wanted)
     fail<ProgramError>("the {} have the shape {}, but axes {} of {} have {}", name,
                        to_string(x->shape), to_string(axes), to_string(shape), to_string(wanted));
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    require_agreement({other, normal_axis(axes[i], shape.size())}, {x, i});
   Shape own(axes.size());
   std::iota(own.begin(), own.end(), 0);
   wanted.resize(shape.size(), 1);
@@ -78,7 +83,7 @@ NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
   std::iota(listed.begin(), listed.end(), 0);
   listed = options.axis.listed.value_or(listed);
   if (listed.empty()) fail<ProgramError>("labels need at least one axis");
-  NodePtr spread = aligned(labels, listed, x->shape, "labels");
+  NodePtr spread = aligned(labels, listed, x, "labels");
   const auto axes = normal_axes(listed, x->shape.size());
   std::int64_t size = options.size.value_or(0);
   if (size < 0) fail<ProgramError>("there cannot be {} groups", size);
@@ -128,6 +133,7 @@ NodePtr bincount(const NodePtr& x, const NodePtr& weights, std::int64_t least_le
     fail<ProgramError>(
         "bincount takes an array with one axis, weights of its length, and a minlength of 0 or "
         "more");
+  if (weights) require_aligned({x, weights});
   auto size = least_length;
   if (x->shape[0] > 0) {
     const auto ends =
@@ -153,10 +159,9 @@ std::pair<NodePtr, NodePtr> average(const NodePtr& x, const NodePtr& weights,
                        to_string(weights->shape), to_string(x->shape));
   const auto dtype = common_dtype(
       {as_array(x), as_array(weights), is_inexact(x->dtype) ? x : as_array(number(0.0))});
-  const Term spread =
-      cast(weights->shape == x->shape ? weights
-                                      : aligned(weights, *options.axis.listed, x->shape, "weights"),
-           dtype);
+  const Term spread = cast(
+      weights->shape == x->shape ? weights : aligned(weights, *options.axis.listed, x, "weights"),
+      dtype);
   const Term total = reduce("sum", spread, options);
   const auto result = Term(reduce("sum", Term(x).as(dtype) * spread, options)) /
                       guarded(total, equal(total, 0), "the weights of an average add up to zero");

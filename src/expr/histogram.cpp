@@ -3,6 +3,7 @@
 #include "expr/differences.hpp"
 #include "expr/groups.hpp"
 
+#include "expr/alignment.hpp"
 #include "expr/layout.hpp"
 #include "expr/order.hpp"
 #include "expr/reduce.hpp"
@@ -80,6 +81,7 @@ Histogram histogram(const std::vector<NodePtr>& values, const std::vector<Bins>&
   Histogram result;
   Shape shape;
   NodePtr labels;
+  if (weights) require_aligned({values[0], weights});
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i]->shape != values[0]->shape || (weights && weights->shape != values[0]->shape) ||
         is_complex(values[i]->dtype))

@@ -1,6 +1,7 @@
 #include "expr/indexing.hpp"
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
@@ -20,7 +21,7 @@ NodePtr with_picked_labels(const NodePtr& result, const NodePtr& x, std::size_t 
   if (!x->labels) return result;
   auto labels = *x->labels;
   auto& along = labels.axes[axis];
-  along = {along.name, along.coordinate ? pick(along.coordinate) : nullptr};
+  along = along.with(along.coordinate ? pick(along.coordinate) : nullptr);
   return with_labels(result, std::move(labels));
 }
 
@@ -56,6 +57,13 @@ NodePtr look_up(const NodePtr& table, const NodePtr& indices) {
   return gathered(table, indices, {Selection(1), 0});
 }
 
+NodePtr by_position(const NodePtr& x, std::size_t axis) {
+  if (!x->labels) return x;
+  auto labels = *x->labels;
+  labels.axes[axis].by_position = true;
+  return with_labels(x, std::move(labels));
+}
+
 NodePtr take(const NodePtr& x, const NodePtr& indices, std::optional<std::int64_t> axis) {
   if (!axis) return take(reshape(as_array(x), {-1}), indices, 0);
   const auto along = normal_axis(*axis, x->shape.size());
@@ -64,7 +72,7 @@ NodePtr take(const NodePtr& x, const NodePtr& indices, std::optional<std::int64_
   const auto place = shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(along));
   shape.insert(place, indices->shape.begin(), indices->shape.end());
   if (x->shape.size() == 1 && indices->shape.size() > 1) return look_up(x, checked);
-  return reshape(take_unchecked(x, reshape(checked, {-1}), along), shape);
+  return reshape(by_position(take_unchecked(x, reshape(checked, {-1}), along), along), shape);
 }
 
 NodePtr take_along_axis(const NodePtr& x, const NodePtr& indices, std::int64_t axis) {
@@ -72,6 +80,7 @@ NodePtr take_along_axis(const NodePtr& x, const NodePtr& indices, std::int64_t a
   if (indices->shape.size() != x->shape.size())
     fail<ProgramError>("the indices need as many axes as the array, but the shapes are {} and {}",
                        to_string(indices->shape), to_string(x->shape));
+  require_aligned({x, indices}, AxisSet().set(along));
   const auto others = full(restrict_to(x->shape, ~AxisSet().set(along)), whole_number(0), {});
   return gather(x,
                 broadcast(normal_indices(indices, x->shape[along], along),

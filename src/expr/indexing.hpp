@@ -14,6 +14,9 @@ NodePtr gather(const NodePtr& x, const NodePtr& indices, std::size_t axis);
 /// In a table that has one axis.
 NodePtr look_up(const NodePtr& table, const NodePtr& indices);
 
+/// Marks an axis as made by indexing with integers.
+NodePtr by_position(const NodePtr& x, std::size_t axis);
+
 /// Without an axis, of the flattened array.
 NodePtr take(const NodePtr& x, const NodePtr& indices, std::optional<std::int64_t> axis);
 NodePtr take_along_axis(const NodePtr& x, const NodePtr& indices, std::int64_t axis);

@@ -5,20 +5,28 @@
 
 namespace headrace::expr {
 
+Axis Axis::with(NodePtr other) const {
+  return {name, std::move(other), nullptr, origins, by_position, compute};
+}
+
 Axis Axis::sliced(const Slice& slice) const {
-  if (!texts) return {name, coordinate ? index(coordinate, {slice}) : nullptr};
+  if (!texts) return with(coordinate ? index(coordinate, {slice}) : nullptr);
   const auto picked = resolve(slice, std::ssize(*texts));
   if (picked.count == std::ssize(*texts) && picked.step == 1) return *this;
   auto chosen = std::make_shared<std::vector<std::string>>();
   for (std::int64_t i = 0; i < picked.count; ++i)
     chosen->push_back((*texts)[picked.start + i * picked.step]);
-  return {name, nullptr, std::move(chosen)};
+  return {name, nullptr, std::move(chosen), origins, by_position, compute};
 }
 
 LabelsPtr view_labels(const Node& x, std::vector<Axis> axes) {
   if (!x.labels) return nullptr;
   return std::make_shared<const Labels>(
-      Labels{std::move(axes), x.labels->attributes, x.labels->refusal});
+      Labels{std::move(axes), x.labels->description, x.labels->refusal});
+}
+
+DescriptionPtr description_of(const Node& node) {
+  return node.labels ? node.labels->description : nullptr;
 }
 
 std::vector<Axis> axes_of(const Node& node) {
@@ -33,7 +41,13 @@ LabelsPtr merged_labels(const std::vector<NodePtr>& arguments) {
       if (axis.name.empty()) continue;
       if (!merged) merged = {std::vector<Axis>(argument->shape.size())};
       auto& known = merged->axes[i];
-      if (known.name.empty() || (!known.has_values() && axis.has_values())) known = axis;
+      const auto rank = [](const Axis& each) {
+        return std::tuple(!each.name.empty(), !each.by_position, each.has_values());
+      };
+      auto origins = known.origins;
+      origins.insert(axis.origins.begin(), axis.origins.end());
+      if (rank(axis) > rank(known)) known = axis;
+      known.origins = std::move(origins);
     }
   }
   return merged ? std::make_shared<const Labels>(std::move(*merged)) : nullptr;
@@ -49,14 +63,22 @@ NodePtr with_axes_of(const NodePtr& node, const Node& x) {
   return x.labels ? with_labels(node, {axes_of(x)}) : node;
 }
 
+NodePtr without_labels(const NodePtr& x) {
+  require_usable(*x);
+  if (!x->labels) return x;
+  Node node = *x;
+  node.labels = nullptr;
+  return std::make_shared<const Node>(std::move(node));
+}
+
 void require_usable(const Node& node) {
   if (node.labels && !node.labels->refusal.empty()) throw InputError(node.labels->refusal);
 }
 
-const Attributes& attributes_of(const Node& node) {
-  if (!node.labels || !node.labels->attributes)
+const ArrayAttributes& attributes_of(const Node& node) {
+  if (!description_of(node))
     fail<ProgramError>("only an input from a file, or a view of one, has attributes");
-  return *node.labels->attributes;
+  return node.labels->description->attributes;
 }
 
 }  // namespace headrace::expr

@@ -4,12 +4,14 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/indexing.hpp"
 #include "expr/labels.hpp"
 #include "expr/order.hpp"
 #include "expr/reduce.hpp"
 #include "expr/scan.hpp"
+#include "expr/stored.hpp"
 #include "expr/term.hpp"
 #include "ops/promotion.hpp"
 
@@ -19,28 +21,27 @@ namespace {
 /// The language cuts larger integers down to this.
 constexpr std::int64_t most_shift = std::int64_t{1} << 62;
 
-std::shared_ptr<const Attributes> attributes_or_null(const NodePtr& node) {
-  return node->labels ? node->labels->attributes : nullptr;
-}
-
 /// Attributes and coordinates last only if the parts all come from one array. Those of two might be
 /// in different units.
 LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DType dtype) {
   const auto merged = merged_labels(parts);
   Labels labels{merged ? merged->axes : std::vector<Axis>(parts[0]->shape.size()),
-                attributes_or_null(parts[0])};
+                description_of(*parts[0])};
   std::vector<NodePtr> coordinates;
+  bool by_position = false;
   for (const auto& part : parts) {
-    if (attributes_or_null(part) != labels.attributes || part->dtype != dtype)
-      labels.attributes = nullptr;
-    const auto coordinate = axes_of(*part)[axis].coordinate;
-    if (coordinate && attributes_or_null(coordinate) ==
-                          attributes_or_null(coordinates.empty() ? coordinate : coordinates[0]))
-      coordinates.push_back(coordinate);
+    if (description_of(*part) != labels.description || part->dtype != dtype)
+      labels.description = nullptr;
+    const auto own = axes_of(*part)[axis];
+    by_position |= own.by_position;
+    if (own.coordinate &&
+        (coordinates.empty() || description_of(*own.coordinate) == description_of(*coordinates[0])))
+      coordinates.push_back(own.coordinate);
   }
-  labels.axes[axis] = {labels.axes[axis].name,
-                       coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr};
-  return merged || labels.attributes ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
+  auto& joined = labels.axes[axis];
+  joined = joined.with(coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr);
+  joined.by_position = by_position;
+  return merged || labels.description ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
 }
 
 /// Gives the last axes of a view of x their names, and their coordinates if they are as long.
@@ -49,7 +50,7 @@ NodePtr named_like(const NodePtr& view, const NodePtr& x) {
   auto labels = *x->labels;
   const auto added = view->shape.size() - x->shape.size();
   for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
-    if (view->shape[added + axis] != x->shape[axis]) labels.axes[axis] = {labels.axes[axis].name};
+    if (view->shape[added + axis] != x->shape[axis]) labels.axes[axis] = labels.axes[axis].with({});
   }
   labels.axes.insert(labels.axes.begin(), added, Axis{});
   return with_labels(view, std::move(labels));
@@ -176,10 +177,12 @@ NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis
     check_shape(node.shape);
   }
   if (element_count(node.shape) == 0) return full(node.shape, whole_number(0), node.dtype);
-  if (node.arguments.size() == 1) return node.arguments[0];
+  if (node.arguments.size() == 1) return dtype ? as_unpacked(node.arguments[0]) : node.arguments[0];
+  require_aligned(node.arguments, ~others);
   std::erase_if(parts, [&](const NodePtr& part) { return part->shape[along] == 0; });
   node.labels = joined_labels(parts, along, node.dtype);
-  return make(std::move(node));
+  const auto result = make(std::move(node));
+  return dtype ? as_unpacked(result) : result;
 }
 
 NodePtr stack_along(std::vector<NodePtr> parts, std::int64_t axis, std::optional<DType> dtype) {
@@ -199,7 +202,7 @@ NodePtr rotated(const NodePtr& x, std::size_t axis, std::int64_t first) {
 NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
   // The values move, and the coordinates stay.
   const auto labelled = [&](const NodePtr& result) {
-    return x->labels ? with_labels(result, {axes_of(*x), x->labels->attributes}) : result;
+    return x->labels ? with_labels(result, {axes_of(*x), x->labels->description}) : result;
   };
   if (!axes.listed) return labelled(reshape(roll(reshape(as_array(x), {-1}), shifts, 0), x->shape));
   const auto& listed = *axes.listed;
@@ -225,7 +228,8 @@ NodePtr repeat(const NodePtr& x, const NodePtr& repeats, std::optional<std::int6
   const bool same_for_all = element_count(repeats->shape) == 1;
   if (is_inexact(repeats->dtype) || repeats->shape.size() > 1 ||
       (!same_for_all && repeats->shape[0] != x->shape[along]))
-    fail<ProgramError>("repeats are one integer, or one for each of {} indices", x->shape[along]);
+    fail<ProgramError>("repeats are one integer, or one for each of {} indices{}", x->shape[along],
+                       raw_hint({repeats}));
   if (element_count(repeats->shape) == 0) return x;
   const auto counts = cast(repeats, DType::int64);
   const auto known = evaluator.integers(

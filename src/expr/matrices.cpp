@@ -81,14 +81,6 @@ NodePtr kept(const NodePtr& x) {
   return x->as<Keep>() != nullptr ? x : make({Keep{}, {x}, x->dtype, x->shape});
 }
 
-NodePtr without_labels(const NodePtr& x) {
-  require_usable(*x);
-  if (!x->labels) return x;
-  Node node = *x;
-  node.labels = nullptr;
-  return std::make_shared<const Node>(std::move(node));
-}
-
 NodePtr eye(std::int64_t rows, std::int64_t columns, std::int64_t offset, DType dtype) {
   return equal(diagonal_numbers(rows, columns), offset).as(dtype);
 }

@@ -1,6 +1,7 @@
 // Builders that make, pick from and measure matrices, which lie along the last two axes.
 #pragma once
 
+#include "expr/labels.hpp"
 #include "expr/node.hpp"
 
 namespace headrace::expr {
@@ -17,7 +18,6 @@ NodePtr conjugated(const NodePtr& x);
 inline NodePtr adjoint(const NodePtr& x) { return matrix_transpose(conjugated(x)); }
 /// The same values, stored before anything uses them.
 NodePtr kept(const NodePtr& x);
-NodePtr without_labels(const NodePtr& x);
 
 // Each of these is NumPy's function of that name.
 

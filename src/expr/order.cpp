@@ -24,9 +24,8 @@ NodePtr along_lines(const NodePtr& x, std::optional<std::int64_t> axis, Work wor
   auto result = work(lines);
   if (lines->labels) {
     auto axes = axes_of(*lines);
-    axes.back() = {axes.back().name};
-    result = with_labels(result,
-                         {std::move(axes), result->labels ? result->labels->attributes : nullptr});
+    axes.back() = axes.back().with({});
+    result = with_labels(result, {std::move(axes), description_of(*result)});
   }
   return axis ? moveaxis(result, {-1}, {*axis}) : result;
 }

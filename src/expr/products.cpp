@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/composite.hpp"
 #include "expr/layout.hpp"
 #include "expr/matrices.hpp"
@@ -112,6 +113,10 @@ NodePtr matmul(const NodePtr& a, const NodePtr& b) {
     fail<ProgramError>("the shapes {} and {} cannot be multiplied: {} columns meet {} rows",
                        to_string(a->shape), to_string(b->shape), columns_of(left), rows_of(right));
   }
+  require_equal_coordinates({a, a->shape.size() - 1},
+                            {b, b->shape.size() - (b->shape.size() > 1 ? 2 : 1)});
+  if (const auto rank = std::max(a->shape.size(), b->shape.size()); rank > 2)
+    require_aligned({a, b}, AxisSet(3) << (rank - 2));
   Shape dropped;
   if (a->shape.size() == 1) dropped.push_back(-2);
   if (b->shape.size() == 1) dropped.push_back(-1);
@@ -133,6 +138,9 @@ NodePtr tensordot(const NodePtr& a, const NodePtr& b, const Shape& a_axes, const
     fail<ProgramError>("the axes to sum over have the lengths {} in one array and {} in the other",
                        to_string(lengths(a, a_axes)), to_string(lengths(b, b_axes)));
   }
+  for (std::size_t i = 0; i < a_axes.size(); ++i)
+    require_equal_coordinates({a, normal_axis(a_axes[i], a->shape.size())},
+                              {b, normal_axis(b_axes[i], b->shape.size())});
   Shape shape;
   const auto left = folded_matrix(as_array(a), a_axes, shape);
   const auto right = folded_matrix(as_array(b), b_axes, shape);
@@ -161,6 +169,12 @@ NodePtr cov(const NodePtr& x, const NodePtr& y, const CovOptions& options) {
       common_dtype({as_array(x), as_array(y ? y : x), as_array(number(0.0))}));
   if (!is_inexact(dtype)) fail<ProgramError>("a covariance needs a floating-point dtype");
   const std::int64_t observations = options.rowvar ? 1 : 0;
+  if (y && !x->shape.empty() && !y->shape.empty()) {
+    const auto observed = [&](const NodePtr& part) {
+      return options.rowvar ? part->shape.size() - 1 : 0;
+    };
+    require_equal_coordinates({x, observed(x)}, {y, observed(y)});
+  }
   std::vector<NodePtr> parts;
   for (const auto& part : y ? std::vector{x, y} : std::vector{x}) {
     if (part->shape.size() > 2)

@@ -135,7 +135,7 @@ class Neighbours {
     for (std::size_t axis = 0; axis < x_->shape.size(); ++axis) {
       if (axes_[axis] && !options_.keepdims) continue;
       shape.push_back(axes_[axis] ? 1 : x_->shape[axis]);
-      labels.push_back(axes_[axis] ? Axis{old[axis].name} : old[axis]);
+      labels.push_back(axes_[axis] ? old[axis].with({}) : old[axis]);
     }
     const auto whole = reshape(moveaxis(result, {-1}, {0}), shape);
     return x_->labels ? with_labels(whole, {std::move(labels)}) : whole;

@@ -70,7 +70,7 @@ NodePtr reduce(std::string_view name, const NodePtr& x, const ReduceOptions& opt
   if (x->labels && !kept.empty()) {
     auto labels = axes_of(*x);
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
-      if (axes[axis]) labels[axis] = {labels[axis].name};
+      if (axes[axis]) labels[axis] = labels[axis].with({});
     }
     result = with_labels(result, {std::move(labels)});
   }

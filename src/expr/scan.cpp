@@ -164,7 +164,7 @@ NodePtr resample_poly(const NodePtr& x, std::int64_t up, std::int64_t down,
   auto shape = last->shape;
   shape.back() = ceil_div(shape.back() * stencil.up, stencil.down);
   auto labels = axes_of(*last);
-  labels.back() = {labels.back().name};
+  labels.back() = labels.back().with({});
   const auto result = filter_parts(last, [&](const NodePtr& part) {
     auto own = element_count(shape) == 0 ? full(shape, whole_number(0), real)
                                          : make({stencil, {part}, real, shape});

@@ -4,12 +4,14 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "expr/alignment.hpp"
 #include "expr/creation.hpp"
 #include "expr/groups.hpp"
 #include "expr/indexing.hpp"
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
 #include "expr/scan.hpp"
+#include "expr/stored.hpp"
 #include "expr/term.hpp"
 
 namespace headrace::expr {
@@ -37,7 +39,8 @@ struct Parsed {
     std::size_t sliced_axis;  ///< The same, of what the slices leave.
   };
 
-  Parsed(const Shape& shape, const std::vector<Subscript>& items) {
+  Parsed(const NodePtr& x, const std::vector<Subscript>& items) {
+    const auto& shape = x->shape;
     std::size_t used = 0;
     for (const auto& item : items) used += axes_used(item);
     const auto is_ellipsis = [](const Subscript& item) { return basic<Ellipsis>(item) != nullptr; };
@@ -54,7 +57,7 @@ struct Parsed {
       if (advanced && !in_stretch) ++stretches;
       in_stretch = advanced;
       const auto count = is_ellipsis(item) ? shape.size() - used : axes_used(item);
-      if (array != nullptr) add_array(*array, shape, axis, sliced);
+      if (array != nullptr) add_array(*array, x, axis, sliced);
       if (array != nullptr || is_ellipsis(item)) {
         slices.insert(slices.end(), count, Slice{});
       } else {
@@ -67,11 +70,14 @@ struct Parsed {
     to_front = stretches > 1;
   }
 
-  void add_array(const NodePtr& array, const Shape& shape, std::size_t axis, std::size_t sliced) {
+  void add_array(const NodePtr& array, const NodePtr& x, std::size_t axis, std::size_t sliced) {
+    const auto& shape = x->shape;
     if (is_mask(array) && (array->shape.empty() ||
                            !std::equal(array->shape.begin(), array->shape.end(), &shape[axis])))
       fail<ProgramError>("a mask of shape {} does not suit an array of {}, from axis {}",
                          to_string(array->shape), to_string(shape), axis);
+    for (std::size_t i = 0; is_mask(array) && i < array->shape.size(); ++i)
+      require_agreement({x, axis + i}, {array, i});
     arrays.push_back({array, axis, sliced});
   }
 
@@ -115,7 +121,7 @@ void require_assignable(const NodePtr& value, DType dtype) {
 class Assignment {
  public:
   Assignment(const NodePtr& x, const std::vector<Subscript>& items, Evaluator& evaluator)
-      : x_(x), parsed_(x->shape, items), evaluator_(evaluator) {
+      : x_(x), parsed_(x, items), evaluator_(evaluator) {
     if (parsed_.arrays.size() > 1)
       fail<ProgramError>(
           "an assignment can have only one array in its index; a mask, as in x[x > 0], may have "
@@ -123,9 +129,11 @@ class Assignment {
   }
 
   NodePtr of(const NodePtr& value) {
-    const auto sliced = index(x_, parsed_.slices)->shape;
+    const auto target = index(x_, parsed_.slices);
+    const auto& sliced = target->shape;
     require_assignable(value, x_->dtype);
-    value_ = cast(value, x_->dtype);
+    if (parsed_.arrays.empty()) require_aligned({target, value});
+    value_ = without_labels(cast(value, x_->dtype));
     if (!parsed_.arrays.empty()) spread_over_array(parsed_.arrays[0], sliced);
     fit_value(sliced.size());
     broadcast(value_, sliced);
@@ -231,7 +239,8 @@ class Assignment {
 NodePtr normal_indices(const NodePtr& indices, std::int64_t length, std::size_t axis) {
   if (element_count(indices->shape) == 0) return cast(indices, DType::int64);
   if (!is_integer(indices->dtype))
-    fail<ProgramError>("indices are integers, not {}", to_string(indices->dtype));
+    fail<ProgramError>("indices are integers, not {}{}", to_string(indices->dtype),
+                       raw_hint({indices}));
   const auto message = fmt::format("is out of bounds for axis {} of length {}", axis, length);
   if (const auto known = known_values(indices)) {
     Shape normal;
@@ -252,7 +261,7 @@ NodePtr normal_indices(const NodePtr& indices, std::int64_t length, std::size_t 
 }
 
 NodePtr subscript(const NodePtr& x, const std::vector<Subscript>& items, Evaluator& evaluator) {
-  const Parsed parsed(x->shape, items);
+  const Parsed parsed(x, items);
   auto sliced = index(as_array(x), parsed.slices);
   if (parsed.arrays.empty()) return sliced;
   const auto& first = parsed.arrays[0];
@@ -278,7 +287,8 @@ NodePtr subscript(const NodePtr& x, const std::vector<Subscript>& items, Evaluat
   auto shape = rows->shape;
   shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(place)), flat->shape.begin(),
                flat->shape.end());
-  return reshape(take_unchecked(rows, reshape(flat, {-1}), place), shape);
+  const auto taken = take_unchecked(rows, reshape(flat, {-1}), place);
+  return reshape(is_mask(first.array) ? taken : by_position(taken, place), shape);
 }
 
 NodePtr assigned(const NodePtr& x, const std::vector<Subscript>& items, const NodePtr& value,

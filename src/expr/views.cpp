@@ -103,6 +103,16 @@ Progression resolve(const Slice& slice, std::int64_t length) {
   return {start, step, ceil_div(span, std::abs(step))};
 }
 
+std::pair<NodePtr, View> under_views(NodePtr node) {
+  View view(node->shape);
+  for (; node->is_view(); node = node->arguments[0]) {
+    const auto& inner = node->arguments[0]->shape;
+    view = node->as<Select>() != nullptr ? view.select(node->as<Select>()->selection, inner)
+                                         : view.reshape(inner);
+  }
+  return {node, view};
+}
+
 Shape broadcast_shapes(const std::vector<NodePtr>& nodes) {
   Shape shape;
   for (const auto& node : nodes) {

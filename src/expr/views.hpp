@@ -19,6 +19,9 @@ Progression resolve(const Slice& slice, std::int64_t length);
 /// `axes` labels the result if x has labels.
 NodePtr select(const NodePtr& x, Selection selection, Shape shape, std::vector<Axis> axes);
 
+/// The first node that is no view, and how the outermost sees it. It must not be empty.
+std::pair<NodePtr, View> under_views(NodePtr node);
+
 Shape broadcast_shapes(const std::vector<NodePtr>& nodes);
 NodePtr broadcast(const NodePtr& x, const Shape& shape);
 NodePtr index(const NodePtr& x, const std::vector<Index>& indices);

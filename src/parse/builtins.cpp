@@ -7,11 +7,11 @@
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/creation.hpp"
-#include "expr/decode_cf.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/operators.hpp"
 #include "expr/random.hpp"
 #include "expr/reduce.hpp"
+#include "expr/stored.hpp"
 #include "expr/views.hpp"
 #include "parse/tables.hpp"
 
@@ -35,7 +35,7 @@ Value filled_like(Args args, const NodePtr& value) {
 template <DType Type>
 Value python_number(Args args) {
   const auto x = args.node("x");
-  if (!x->shape.empty()) return {cast(x, Type)};
+  if (!x->shape.empty()) return {astype(x, Type)};
   // An integer may be wanted as a length, as in int(round(rate * seconds)).
   return {to_number(is_integer(Type) ? args.evaluator().settled(x) : x, Type)};
 }
@@ -96,7 +96,7 @@ constexpr Builtin builtins[] = {
     {"array", "a dtype? * copy?",
      [](Args a) { return Value{as_array(to_node(a["a"], a.dtype()))}; }},
     {"astype", "x dtype * copy?",
-     [](Args a) { return Value{cast(array_of(a, "x"), to_dtype(a["dtype"]))}; }},
+     [](Args a) { return Value{astype(array_of(a, "x"), to_dtype(a["dtype"]))}; }},
     {"clip", "a a_min? a_max? * min? max?", call_clip},
     {"complex", "x imag?",
      [](Args a) {
@@ -155,6 +155,7 @@ constexpr Builtin builtins[] = {
        return Value{random::uniform(a.optional_node("low"), a.optional_node("high"), drawn(a))};
      }},
     {"ravel", "a", [](Args a) { return Value{reshape(array_of(a, "a"), {-1})}; }},
+    {"raw", "x", [](Args a) { return Value{raw(a.node("x"))}; }},
     {"reshape", "a shape",
      [](Args a) { return Value{reshape(array_of(a, "a"), to_shape(a["shape"]))}; }},
     {"round", "a decimals?",

@@ -18,6 +18,12 @@ Value like(const Value& sequence, std::vector<Value> items) {
   return sequence.as<Sequence>()->tuple ? tuple_of(std::move(items)) : list_of(std::move(items));
 }
 
+/// The input that `x` was selected from, or null.
+StoredPtr stored_under(const NodePtr& x) {
+  const auto description = expr::description_of(*x);
+  return description ? description->stored : nullptr;
+}
+
 Value array_attribute(const NodePtr& x, std::string_view name) {
   const std::vector<std::string> methods{
       "all",       "any",       "argmax",   "argmin",  "astype", "clip",         "conj",
@@ -33,9 +39,10 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
   if (name == "T") return call_builtin("transpose", {{Value{x}}, {}});
   if (name == "mT") return call_builtin("matrix_transpose", {{Value{x}}, {}});
+  if (name == "values") return {expr::without_labels(x)};
   if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
-    if (const auto stored = expr::stored_under(x); stored && !stored->unread_attributes.empty())
+    if (const auto stored = stored_under(x); stored && !stored->unread_attributes.empty())
       throw InputError(stored->unread_attributes);
     expr::attributes_of(*x);
     return {AttributeTable{x}};
@@ -45,7 +52,7 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (name == "itemsize") return {expr::whole_number(width(x->dtype))};
   if (name == "nbytes") return {expr::whole_number(width(x->dtype) * element_count(x->shape))};
   properties.insert(properties.end(), methods.begin(), methods.end());
-  properties.insert(properties.end(), {"attrs", "dtype", "itemsize", "nbytes"});
+  properties.insert(properties.end(), {"attrs", "dtype", "itemsize", "nbytes", "values"});
   fail<ProgramError>("an array has no attribute '{}'{}", printable(name),
                      did_you_mean(name, properties));
 }
@@ -54,19 +61,18 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
   const auto* name = key.as<std::string>();
   if (name == nullptr)
     fail<ProgramError>("an attribute's name is a string, not {}", kind_name(key));
-  if (const auto stored = expr::stored_under(table.of); stored && stored->varying.contains(*name)) {
+  if (const auto stored = stored_under(table.of); stored && stored->varying.contains(*name)) {
     fail<InputError>("the attribute '{}' has no one value: {} differs in it from the first file",
                      printable(*name), stored->varying.at(*name));
   }
   const auto& attributes = expr::attributes_of(*table.of);
-  const auto entry = attributes.find(*name);
-  if (entry == attributes.end()) {
+  if (!attributes.contains(*name) && std::ranges::count(attributes.applied, *name) == 0) {
     const auto names = attribute_names(table);
     const auto hint = did_you_mean(*name, names);
     fail<ProgramError>("there is no attribute '{}'{} There are: {}", printable(*name),
                        hint.empty() ? "." : hint, listed(names));
   }
-  const auto& attribute = entry->second;
+  const auto& attribute = attributes.at(*name);
   const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
   if (texts == nullptr) return {expr::attribute_numbers(attribute)};
   if (attribute.shape.empty()) return {texts->at(0)};

@@ -95,7 +95,7 @@ std::string kind_name(const Value& value) {
 }
 
 NodePtr to_node(const Value& value, std::optional<DType> dtype) {
-  if (const auto* node = value.as<NodePtr>()) return dtype ? expr::cast(*node, *dtype) : *node;
+  if (const auto* node = value.as<NodePtr>()) return dtype ? expr::astype(*node, *dtype) : *node;
   if (value.items() == nullptr) wrong_kind("an array or a number", value);
   Shape shape;
   for (const auto* level = value.items(); level != nullptr;

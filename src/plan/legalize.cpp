@@ -112,20 +112,33 @@ class Legalizer {
   }
 
   /// Takes first and computes then, so that what is not taken is never read.
-  NodePtr take_at_leaves(const NodePtr& x, const NodePtr& indices, std::size_t axis) {
-    auto& known = taken_[{x, indices, axis}];
+  NodePtr take_at_leaves(const NodePtr& viewed, const NodePtr& indices, std::size_t axis) {
+    auto& known = taken_[{viewed, indices, axis}];
     if (known) return known;
+    const auto x = viewed_at_leaves(viewed);
     Node node{Take{axis}, {x, indices}, x->dtype, x->shape};
     node.shape[axis] = indices->shape[0];
-    const auto* select = x->as<Select>();
     if (x->is_one_of<Apply, Cast>() && node.shape[axis] <= x->shape[axis]) {
       node = {x->operation, x->arguments, x->dtype, node.shape};
       for (auto& argument : node.arguments) argument = take_at_leaves(argument, indices, axis);
-    } else if (select != nullptr &&
-               !View(x->shape).select(select->selection, x->arguments[0]->shape).varying()[axis]) {
-      node = {x->operation, x->arguments, x->dtype, node.shape};
+    } else if (x->is_view() && !under_views(x).second.varying()[axis]) {
+      return known = broadcast(slice_axis(x, axis, {0, 1}), node.shape);
     }
     return known = make(std::move(node));
+  }
+
+  /// A view of elementwise work, as that work on views, unless it would then be done more often.
+  NodePtr viewed_at_leaves(const NodePtr& x) {
+    if (!x->is_view() || element_count(x->shape) > element_count(x->arguments[0]->shape)) return x;
+    const auto inner = viewed_at_leaves(x->arguments[0]);
+    if (!inner->is_one_of<Apply, Cast>()) return x;
+    Node node{inner->operation, inner->arguments, x->dtype, x->shape};
+    for (auto& argument : node.arguments) {
+      auto& view = views_[{x, argument}];
+      if (!view) view = make({x->operation, {argument}, argument->dtype, x->shape});
+      argument = view;
+    }
+    return make(std::move(node));
   }
 
   NodePtr take_flat(const NodePtr& x, const NodePtr& indices) {
@@ -190,6 +203,7 @@ class Legalizer {
   int threads_;
   algorithms::Room windows_;
   std::map<std::tuple<NodePtr, NodePtr, std::size_t>, NodePtr> taken_;
+  std::map<std::pair<NodePtr, NodePtr>, NodePtr> views_;
 };
 
 /// The graph with each node replaced, after its arguments, and simplified again.

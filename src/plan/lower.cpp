@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expr/views.hpp"
 #include "plan/resliced.hpp"
 
 namespace headrace::plan {
@@ -22,17 +23,6 @@ enum class Form : std::uint8_t {
   copied,  ///< A window that is filled with its values.
   second,  ///< Another, for a product that needs different parts of it on its two sides.
 };
-
-/// The first node that is no view, and how the outermost sees it.
-std::pair<NodePtr, View> under_views(NodePtr node) {
-  View view(node->shape);
-  for (; node->is_view(); node = node->arguments[0]) {
-    const auto& inner = node->arguments[0]->shape;
-    view = node->as<Select>() != nullptr ? view.select(node->as<Select>()->selection, inner)
-                                         : view.reshape(inner);
-  }
-  return {node, view};
-}
 
 /// Whether it is a reshape that does more than add or drop axes of length one.
 bool regroups(const Node& node) {

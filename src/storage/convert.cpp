@@ -1,6 +1,7 @@
 #include "storage/convert.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace headrace::storage {
@@ -59,7 +60,17 @@ void with_type(DType dtype, Visit visit) {
 template <class Visit>
 void with_number(DType dtype, Visit visit) {
   with_type<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
-            std::uint32_t, std::uint64_t, float, double>(dtype, visit);
+            std::uint32_t, std::uint64_t, float, double, std::complex<float>, std::complex<double>>(
+      dtype == DType::boolean ? DType::uint8 : dtype, visit);
+}
+
+float from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                     : exponent == 0 ? std::ldexp(fraction, -24)
+                                     : std::ldexp(1024 + fraction, exponent - 25);
+  return bits >> 15 != 0 ? -size : size;
 }
 
 }  // namespace
@@ -76,18 +87,35 @@ void normalise_booleans(std::span<const Part> parts, std::byte* buffer) {
   change_each<std::uint8_t, bool>(parts, buffer, [](std::uint8_t byte) { return byte != 0; });
 }
 
+std::optional<DType> common_exact_dtype(DType a, DType b) {
+  if (a == b) return a;
+  for (const auto kind :
+       {Kind::unsigned_integer, Kind::signed_integer, Kind::floating, Kind::complex}) {
+    for (const std::size_t bytes : {1, 2, 4, 8, 16}) {
+      const auto dtype = make_dtype(kind, bytes);
+      if (dtype && dtype != DType::float16 && converts_exactly(a, *dtype) &&
+          converts_exactly(b, *dtype))
+        return dtype;
+    }
+  }
+  return std::nullopt;
+}
+
 bool can_widen(DType from, DType to) {
-  const auto is_plain = [](DType dtype) {
-    return is_integer(dtype) || dtype == DType::float32 || dtype == DType::float64;
-  };
-  return is_plain(from) && is_plain(to) && kind_of(from) <= kind_of(to) &&
-         (width(from) < width(to) || to == DType::float64);
+  return to != DType::float16 &&
+         (converts_exactly(from, to) || (is_integer(from) && to == DType::float64));
 }
 
 void widen(std::span<const Part> parts, std::byte* buffer, DType from, DType to) {
-  with_number(from, [&]<class From>(From) {
-    with_number(to, [&]<class To>(To) {
-      if constexpr (sizeof(From) < sizeof(To) || std::is_same_v<To, double>)
+  with_number(to, [&]<class To>(To) {
+    if constexpr (sizeof(To) >= sizeof(float)) {
+      if (from == DType::float16)
+        change_each<std::uint16_t, To>(parts, buffer,
+                                       [](auto bits) { return To(from_half(bits)); });
+    }
+    with_number(from, [&]<class From>(From) {
+      if constexpr (sizeof(From) <= sizeof(To) && std::is_constructible_v<To, From> &&
+                    (sizeof(From) < sizeof(To) || std::is_same_v<To, double>))
         change_each<From, To>(parts, buffer, [](From value) { return static_cast<To>(value); });
     });
   });

@@ -11,7 +11,9 @@ void swap_bytes(std::span<const Part> parts, std::byte* buffer, DType dtype);
 /// Makes every byte but 0 a 1, as kernels expect of booleans.
 void normalise_booleans(std::span<const Part> parts, std::byte* buffer);
 
-/// Whether `widen` takes these: integers, float32 and float64, where NumPy calls the cast safe.
+/// The least dtype but float16 that holds every value of both, if there is one.
+std::optional<DType> common_exact_dtype(DType a, DType b);
+/// Whether `widen` takes these: where NumPy calls the cast safe, unless it is to float16.
 bool can_widen(DType from, DType to);
 /// Each element is found at the start of the place that it will fill.
 void widen(std::span<const Part> parts, std::byte* buffer, DType from, DType to);

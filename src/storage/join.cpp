@@ -6,39 +6,31 @@
 #include "core/errors.hpp"
 #include "storage/convert.hpp"
 #include "storage/mosaic.hpp"
+#include "storage/time_order.hpp"
 
 namespace headrace::storage {
 namespace {
 
 DType dtype_of(const Stored& stored) { return stored.source->layout().dtype; }
-Packing packing_of(const Stored& stored) { return {stored.attributes, dtype_of(stored)}; }
 std::string type_name(const Stored& stored) {
   return std::string(stored.source ? to_string(dtype_of(stored)) : "compound");
 }
 
-std::vector<std::byte> values_of(const Stored& stored) {
-  const auto count = element_count(stored.shape);
-  std::vector<std::byte> values(count * width(dtype_of(stored)));
-  std::vector<std::byte> spare(stored.source->layout().spare_bytes);
-  if (count > 0)
-    stored.source->read({{dense_part(Box::whole(stored.shape))}, count}, values.data(), spare,
-                        Route::cached);
-  return values;
+template <class Numbers>
+bool same_numbers(const Numbers& a, const Numbers& b) {
+  return std::ranges::equal(
+      a, b, [](auto p, auto q) { return p == q || (std::isnan(p) && std::isnan(q)); });
 }
 
 bool same(const Attribute& a, const Attribute& b) {
   const auto* x = std::get_if<std::vector<double>>(&a.values);
   const auto* y = std::get_if<std::vector<double>>(&b.values);
-  if (x == nullptr || y == nullptr) return a.values == b.values;
-  return std::ranges::equal(
-      *x, *y, [](double p, double q) { return p == q || (std::isnan(p) && std::isnan(q)); });
+  return x == nullptr || y == nullptr ? a.values == b.values : same_numbers(*x, *y);
 }
 
 /// Where files differ in one of these, the portions say how.
 bool is_packing(std::string_view name) {
-  constexpr std::array names{"_FillValue",    "_Unsigned",    "add_offset", "calendar",
-                             "missing_value", "scale_factor", "units"};
-  return std::ranges::count(names, name) != 0;
+  return std::ranges::count(packing_attributes, name) != 0 || name == "calendar" || name == "units";
 }
 
 /// Arrays one after another along an axis that is, or becomes, the first.
@@ -47,6 +39,7 @@ class Chain {
   Chain(const Stored& first, Joining joining) : joining_(joining), whole_(first) {
     if (joining == Joining::stack) whole_.shape.insert(whole_.shape.begin(), 0);
     whole_.shape[0] = 0;
+    whole_.files.clear();
   }
 
   void add(const Stored& part) {
@@ -57,6 +50,9 @@ class Chain {
     last_label_ = part.label;
     ++count_;
     if (whole_.unread_attributes.empty()) whole_.unread_attributes = part.unread_attributes;
+    if (whole_.unread_packing.empty()) whole_.unread_packing = part.unread_packing;
+    whole_.files.insert(whole_.files.end(), part.files.begin(), part.files.end());
+    whole_.datasets.insert(part.datasets.begin(), part.datasets.end());
     note_varying(whole_.attributes, part.attributes, part.label);
     note_varying(part.attributes, whole_.attributes, part.label);
     if (!is_addressable(whole_.shape))
@@ -64,7 +60,7 @@ class Chain {
     if (!part.source) return;
     if (element_count(part.shape) > 0)
       patches_.push_back({part.source, std::move(here), solid_lattice(part.shape)});
-    whole_.portions.push_back({part.label, length, packing_of(part)});
+    whole_.portions.push_back({part.label, length, part.packing()});
     const auto& [first, last] =
         std::pair(whole_.portions.front().packing, whole_.portions.back().packing);
     if (first.calendar != last.calendar) {
@@ -73,7 +69,7 @@ class Chain {
     }
   }
 
-  /// Numbers of several dtypes become float64.
+  /// Numbers that no one dtype holds exactly become float64.
   Stored finish() {
     if (count_ > 1)
       whole_.label = fmt::format("{} to {} ({} files)", whole_.label, last_label_, count_);
@@ -84,10 +80,13 @@ class Chain {
     auto dtype = dtype_of(whole_);
     bool differ = false;
     for (const auto& portion : whole_.portions) {
-      if (portion.packing.stored != dtype) dtype = DType::float64;
+      dtype = common_exact_dtype(dtype, portion.packing.stored).value_or(DType::float64);
       differ = differ || !portion.packing.difference(whole_.portions[0].packing).empty();
     }
     if (!differ) whole_.portions.clear();
+    if (const auto fill = whole_.attributes.find("_FillValue");
+        fill != whole_.attributes.end() && dtype != dtype_of(whole_) && !is_complex(dtype))
+      fill->second.dtype = dtype;
     whole_.source = make_mosaic(
         {.dtype = dtype, .shape = whole_.shape, .label = whole_.label, .method = "joined"},
         std::move(patches_));
@@ -128,7 +127,8 @@ struct SharedAxis {
     if (!dimension.texts && !dimension.coordinate) {
       dimension.texts = theirs.texts;
       dimension.coordinate = theirs.coordinate;
-      if (theirs.coordinate) values = values_of(*theirs.coordinate);
+      dimension.id = theirs.id;
+      if (theirs.coordinate) values = numbers_of(*theirs.coordinate);
       valued_by = label;
     } else if (const auto what = difference(theirs); !what.empty()) {
       fail<InputError>(
@@ -141,17 +141,21 @@ struct SharedAxis {
   std::string_view difference(const Dimension& theirs) const {
     if (dimension.texts || theirs.texts)
       return dimension.texts && theirs.texts && *dimension.texts == *theirs.texts ? "" : "values";
-    const auto [a, b] =
-        std::pair(packing_of(*dimension.coordinate), packing_of(*theirs.coordinate));
-    if (a.stored != b.stored) return "dtype";
+    const auto [a, b] = std::pair(dimension.coordinate->packing(), theirs.coordinate->packing());
     if (a.scale != b.scale || a.offset != b.offset) return "packing";
     if (a.units != b.units) return "units";
     if (a.calendar != b.calendar) return "calendar";
-    return values_of(*theirs.coordinate) == values ? "" : "values";
+    auto [ours, others] = std::pair(values, numbers_of(*theirs.coordinate));
+    for (auto* numbers : {&ours, &others}) {
+      if (a.stored == DType::float32 || b.stored == DType::float32)
+        std::ranges::transform(*numbers, numbers->begin(),
+                               [](auto x) { return static_cast<float>(x); });
+    }
+    return same_numbers(ours, others) ? "" : "values";
   }
 
   Dimension dimension;
-  std::vector<std::byte> values;
+  std::vector<long double> values;
   std::string named_by;
   std::string valued_by;
 };
@@ -163,6 +167,7 @@ class Joiner {
         shared_from_(joining == Joining::stack ? 0 : 1),
         values_(first, joining),
         axes_(first.shape.size()) {
+    if (first.source) dtype_ = dtype_of(first);
     if (joining == Joining::stack) return;
     if (const auto& coordinate = first.dimensions[0].coordinate)
       leading_.emplace(*coordinate, joining);
@@ -170,7 +175,8 @@ class Joiner {
   }
 
   void add(const Stored& part) {
-    if (type_name(part) != type_name(first_))
+    if (part.source && first_.source) dtype_ = common_exact_dtype(*dtype_, dtype_of(part));
+    if (!part.source != !first_.source || (part.source && !dtype_))
       disagree(part, "dtype", type_name(part), type_name(first_));
     if (part.shape.size() != first_.shape.size() ||
         !std::ranges::equal(std::span(part.shape).subspan(shared_from_),
@@ -192,6 +198,7 @@ class Joiner {
       return whole;
     }
     auto& leading = whole.dimensions[0];
+    leading.id = first_.dimensions[0].id;
     if (leading_) leading.coordinate = std::make_shared<const Stored>(leading_->finish());
     if (leading_texts_)
       leading.texts = std::make_shared<const std::vector<std::string>>(std::move(*leading_texts_));
@@ -229,6 +236,7 @@ class Joiner {
   Stored first_;
   std::size_t shared_from_;  ///< The first of the axes that all files have in common.
   Chain values_;
+  std::optional<DType> dtype_;  ///< That holds the values of all so far.
   std::vector<SharedAxis> axes_;
   std::optional<Chain> leading_;
   std::optional<std::vector<std::string>> leading_texts_;
@@ -236,15 +244,14 @@ class Joiner {
 
 }  // namespace
 
-Stored join(std::size_t count, const std::function<Stored(std::size_t)>& open, Joining joining) {
-  const auto first = open(0);
+Stored join(const std::vector<Stored>& parts, Joining joining) {
+  const auto& first = parts.at(0);
   if (first.shape.empty() && joining == Joining::concatenate) {
     fail<InputError>("{} is a single value, with no axis to join along; --stack adds one",
                      first.label);
   }
   Joiner joiner(first, joining);
-  joiner.add(first);
-  for (std::size_t i = 1; i < count; ++i) joiner.add(open(i));
+  for (const auto& part : parts) joiner.add(part);
   return joiner.finish();
 }
 

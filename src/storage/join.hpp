@@ -7,8 +7,8 @@ namespace headrace::storage {
 
 enum class Joining : std::uint8_t { concatenate, stack };
 
-/// Joins `count` arrays along their first axis, or along a new one. `open` is called for each in
-/// turn. Throws InputError, which names the first that disagrees with the first of all.
-Stored join(std::size_t count, const std::function<Stored(std::size_t)>& open, Joining joining);
+/// Joins arrays along their first axis, or along a new one. Throws InputError, which names the
+/// first that disagrees with the first of all.
+Stored join(const std::vector<Stored>& parts, Joining joining);
 
 }  // namespace headrace::storage

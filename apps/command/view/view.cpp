@@ -30,7 +30,7 @@ std::pair<Array, std::string> subject_of(EvalRequest source, const Lookahead& lo
   auto title = source.text;
   if (names_a_dataset(source)) {
     source.inputs = {"x=" + source.text};
-    source.text = "decode_cf(x)";
+    source.text = "x";
   }
   auto bindings = bindings_of(source);
   bindings.lookahead = lookahead;

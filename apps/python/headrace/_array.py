@@ -61,6 +61,23 @@ def _outward(result: Any) -> Any:
     return namedtuple("Result", fields)(*arrays) if fields else tuple(arrays)
 
 
+def _is_called_by_xarray() -> bool:
+    """It keeps labels of its own, and changes them without telling the array that it wraps."""
+    frame = sys._getframe() if "xarray" in sys.modules else None
+    while frame is not None:
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in ("headrace", "numpy"):
+            return bool(package == "xarray")
+        frame = frame.f_back
+    return False
+
+
+def _unlabelled(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(_unlabelled, value))
+    return value.values if isinstance(value, _core.Node) else value
+
+
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     """A function of the library's table."""
     keywords = {
@@ -69,10 +86,12 @@ def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
         if key not in _IDLE_KEYWORDS
         or not (type(value) is type(_IDLE_KEYWORDS[key]) and value == _IDLE_KEYWORDS[key])
     }
+    positional = [_inward(arg) for arg in args]
+    if _is_called_by_xarray():
+        positional = _unlabelled(positional)
+        keywords = {key: _unlabelled(value) for key, value in keywords.items()}
     with Watcher() as watcher:
-        return _outward(
-            _core.call(name, [_inward(arg) for arg in args], keywords, _options.engine(), watcher)
-        )
+        return _outward(_core.call(name, positional, keywords, _options.engine(), watcher))
 
 
 def call_given(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -186,8 +205,13 @@ class Array:
 
     @property
     def attributes(self) -> dict[str, Any]:
-        """Those of a dataset, or of a view of one."""
-        return {name: _values.from_attribute(each) for name, each in self._node.attrs.items()}
+        """Those of a dataset, or of a view of one. `raw(x)` has the ones that were applied."""
+        return _values.Attributes(self._node)
+
+    @property
+    def values(self) -> Array:
+        """The same array without labels, so that it meets others by position alone."""
+        return Array(self._node.values)
 
     def __repr__(self) -> str:
         axes = ", ".join(
@@ -379,7 +403,7 @@ def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
 
         array = of_h5py(values)
     elif "xarray" in sys.modules and isinstance(values, sys.modules["xarray"].DataArray):
-        array = asarray(values.data)
+        array = asarray(values.data).values
     elif isinstance(values, (list, tuple)) and values and isinstance(values[0], Array):
         array = call("array", values)
     else:

@@ -13,6 +13,17 @@ from ._array import Array
 from ._kernels import Tile, map_tiles
 
 Path = str | os.PathLike[str]
+# The attributes that say what stored numbers mean.
+_MEANING = (
+    "_FillValue",
+    "_Unsigned",
+    "add_offset",
+    "calendar",
+    "dtype",
+    "missing_value",
+    "scale_factor",
+    "units",
+)
 
 
 def open(
@@ -24,7 +35,9 @@ def open(
 ) -> Array:
     """A dataset of an HDF5 file, or without a name its only numeric one.
 
-    A pattern or a list of files is joined along the first axis, or with `stack` along a new one.
+    Its packing and fill values are applied, and `raw` of it gives the stored numbers. A pattern or
+    a list of files is joined along the first axis, or with `stack` along a new one. The files of a
+    pattern join in the order of their times, if they have some.
     """
     try:
         return Array(_core.open(file, dataset, stack, allow_missing_sources))
@@ -46,11 +59,14 @@ def of_h5py(dataset: Any) -> Array:
     _values.require_numbers(dataset.dtype)
     if dataset.shape is None:
         raise TypeError(f"{dataset.name} has no shape, and so no values")
-    if not dataset.shape:
-        return Array(_values.borrow(dataset[()]))
 
     def read(_: Any, tile: Tile) -> Any:
         return dataset[tile.slices]
 
     blank = np.broadcast_to(False, dataset.shape)
-    return map_tiles(read, blank, dtype=dataset.dtype, with_tile=True)
+    if dataset.shape:
+        stored = map_tiles(read, blank, dtype=dataset.dtype, with_tile=True)._node
+    else:
+        stored = _values.borrow(dataset[()])
+    found = {name: dataset.attrs[name] for name in _MEANING if name in dataset.attrs}
+    return Array(_core.as_input(stored, _values.to_attributes(found)))

@@ -1,6 +1,7 @@
 """Computing arrays, into memory and into files."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from . import _core, _options, _values
 from ._array import asarray, output_into, run
+from ._xarray import labels_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Report:
 class Output:
     """An array and where it goes: a dataset of a file, or an array of NumPy, CuPy or PyTorch.
 
-    The keywords are the flags of `headrace eval` for a file.
+    The keywords are the flags of `headrace eval` for a file, which also gets the dimensions,
+    coordinates and attributes of a `DataArray`.
     """
 
     array: Any
@@ -54,9 +57,9 @@ class Output:
             return output_into(array, self.to)
         if self.dataset is None:
             raise TypeError("an output to a file needs the name of its dataset")
-        given["attrs"] = {
-            key: _values.to_attribute(each) for key, each in (self.attrs or {}).items()
-        }
+        if "xarray" in sys.modules and isinstance(self.array, sys.modules["xarray"].DataArray):
+            given |= labels_of(self.array, self.dims, self.attrs or {})
+        given["attrs"] = _values.to_attributes(given.get("attrs", {}))
         return _core.Output.to_file(array._node, self.to, self.dataset, given)
 
 

@@ -1,6 +1,7 @@
 """Python's and NumPy's values, as the extension takes them."""
 
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,30 @@ def to_attribute(value: Any) -> _core.Attribute:
         raise TypeError(f"an attribute holds text or real numbers, not {value!r}")
     numbers = array.astype("i8") if array.dtype.kind == "b" else array
     return _core.Attribute(numbers.ravel().tolist(), array.shape, array.dtype.name)
+
+
+def to_attributes(attributes: Mapping[Any, Any]) -> dict[str, _core.Attribute]:
+    return {str(name): to_attribute(value) for name, value in attributes.items()}
+
+
+class AppliedError(KeyError, _core.ProgramError):
+    """An attribute was asked for that decoding has applied."""
+
+
+class Attributes(dict[str, Any]):
+    """A dataset's attributes, less those that were applied to its values."""
+
+    def __init__(self, node: _core.Node) -> None:
+        super().__init__({name: from_attribute(each) for name, each in node.attrs.items()})
+        self._applied = node.applied
+
+    def __missing__(self, name: str) -> Any:
+        if name not in self._applied:
+            raise KeyError(name)
+        raise AppliedError(
+            f"the attribute {name} has been applied to the values already; "
+            "raw(x) has it, with the stored numbers"
+        )
 
 
 def from_attribute(attribute: _core.Attribute) -> Any:

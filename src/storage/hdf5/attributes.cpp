@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/ranges.h>
 #include "core/overloaded.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -74,17 +75,24 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
 }
 
 void write_attribute(hid_t object, const std::string& name, const Attribute& attribute,
-                     std::string_view label) {
+                     std::string_view label, TextForm form) {
   const Handle creation(H5Pcreate(H5P_ATTRIBUTE_CREATE));
   H5Pset_char_encoding(creation, H5T_CSET_UTF8);
-  const auto space = space_for(attribute.shape);
+  auto space = space_for(attribute.shape);
   const auto write = [&](hid_t stored, hid_t given, const auto& values) {
     const Handle id(check<ResourceError>(
         H5Acreate2(object, name.c_str(), stored, space, creation, H5P_DEFAULT), label));
     if (!values.empty()) check<ResourceError>(H5Awrite(id, given, values.data()), label);
   };
   std::visit(Overloaded{[&](const std::vector<std::string>& texts) {
-                          write(text_type(), text_type(), pointers_to(texts));
+                          if (form == TextForm::strings)
+                            return write(text_type(), text_type(), pointers_to(texts));
+                          auto line = fmt::format("{}", fmt::join(texts, "\n"));
+                          line.resize(std::max<std::size_t>(line.size(), 1));
+                          const Handle type(H5Tcopy(H5T_C_S1));
+                          H5Tset_size(type, line.size());
+                          space = space_for({});
+                          write(type, type, line);
                         },
                         [&]<class T>(const std::vector<T>& numbers) {
                           const auto stored = type_for(attribute.dtype);
@@ -109,8 +117,14 @@ Attributes read_attributes(hid_t object, std::string_view label) {
   };
   check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names),
         fmt::format("{}: its attributes", label));
+  return read_attributes(object, label, names);
+}
+
+Attributes read_attributes(hid_t object, std::string_view label,
+                           const std::vector<std::string>& names) {
   Attributes attributes;
   for (const auto& name : names) {
+    if (H5Aexists(object, name.c_str()) == 0) continue;
     const auto subject = fmt::format("{}: its attribute {}", label, printable(name));
     const Handle id(check(H5Aopen(object, name.c_str(), H5P_DEFAULT), subject));
     if (auto attribute = read_attribute(id, subject))
@@ -123,13 +137,24 @@ std::optional<std::vector<std::string>> read_texts(const Dataset& dataset) {
   if (H5Tget_class(dataset.type) != H5T_STRING || !dataset.shape ||
       !is_small(dataset.type, element_count(*dataset.shape)))
     return std::nullopt;
-  return texts_of(dataset.type, element_count(*dataset.shape), [&](hid_t as, void* to) {
-    check(H5Dread(dataset.id, as, H5S_ALL, H5S_ALL, H5P_DEFAULT, to), dataset.label);
-  });
+  const auto& shape = *dataset.shape;
+  const auto read = [&](hid_t as, void* to) {
+    if (element_count(shape) > 0)
+      check(H5Dread(dataset.id, as, H5S_ALL, H5S_ALL, H5P_DEFAULT, to), dataset.label);
+  };
+  if (shape.size() != 2 || shape[1] == 0 || H5Tget_size(dataset.type) != 1)
+    return texts_of(dataset.type, element_count(shape), read);
+  // Fortran fills the rows up with spaces.
+  const Handle row(H5Tcopy(dataset.type));
+  H5Tset_size(row, shape[1]);
+  H5Tset_strpad(row, H5T_STR_SPACEPAD);
+  return texts_of(row, shape[0], [&](hid_t /*as*/, void* to) { read(dataset.type, to); });
 }
 
-void write_attributes(hid_t object, const Attributes& attributes, std::string_view label) {
-  for (const auto& [name, attribute] : attributes) write_attribute(object, name, attribute, label);
+void write_attributes(hid_t object, const Attributes& attributes, std::string_view label,
+                      TextForm form) {
+  for (const auto& [name, attribute] : attributes)
+    write_attribute(object, name, attribute, label, form);
 }
 
 void write_texts(hid_t dataset, const std::vector<std::string>& texts, std::string_view label) {

@@ -22,6 +22,8 @@ Handle creation_list(hid_t kind) {
 }
 
 void lay_out(hid_t creation, const OutputDataset& dataset, std::string_view label) {
+  if (const auto fill = dataset.fill())
+    check<ResourceError>(H5Pset_fill_value(creation, type_for(dataset.dtype), fill->data()), label);
   if (!dataset.chunks.empty()) {
     check<ResourceError>(H5Pset_chunk(creation, static_cast<int>(dataset.chunks.size()),
                                       to_sizes(dataset.chunks).data()),
@@ -46,15 +48,8 @@ void set_telling_fill(hid_t creation, const OutputDataset& dataset, std::string_
     const std::array<double, 2> nan{NAN, NAN};
     return set(is_complex(dataset.dtype) ? DType::complex128 : DType::float64, nan.data());
   }
-  const auto given = dataset.attributes.find("_FillValue");
-  if (given == dataset.attributes.end() || dataset.dtype == DType::boolean) return;
-  std::visit(
-      [&]<class T>(const std::vector<T>& values) {
-        if constexpr (std::is_arithmetic_v<T>) {
-          if (values.size() == 1) set(dtype_of<T>(), values.data());
-        }
-      },
-      given->second.values);
+  if (const auto given = given_fill(dataset.attributes, dataset.dtype))
+    set(dataset.dtype, given->data());
 }
 
 void map_shards(hid_t creation, const OutputDataset& dataset, std::string_view label) {
@@ -72,6 +67,15 @@ void map_shards(hid_t creation, const OutputDataset& dataset, std::string_view l
                                         shard_dataset, space_for(extent)),
                          label);
   }
+}
+
+void name_complex_type(hid_t file, DType dtype, std::string_view label) {
+  const auto name = fmt::format("{}{}_COMPLEX_TYPE", complex_type_prefix,
+                                dtype == DType::complex64 ? "FLOAT" : "DOUBLE");
+  if (H5Lexists(file, name.c_str(), H5P_DEFAULT) > 0) return;
+  check<ResourceError>(
+      H5Tcommit2(file, name.c_str(), type_for(dtype), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+      label);
 }
 
 }  // namespace
@@ -99,6 +103,8 @@ Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view
         H5Gcreate2(file, group.c_str(), links, creation_list(H5P_GROUP_CREATE), H5P_DEFAULT),
         label));
   }
+  if (dataset.model != Model::hdf5 && is_complex(dataset.dtype))
+    name_complex_type(file, dataset.dtype, label);
   const auto creation = creation_list(H5P_DATASET_CREATE);
   dataset.shards.empty() ? lay_out(creation, dataset, label) : map_shards(creation, dataset, label);
   const auto type = dataset.texts ? text_type() : type_for(dataset.dtype);
@@ -110,7 +116,8 @@ Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view
   const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), most.data()));
   Handle id(check<ResourceError>(
       H5Dcreate2(file, dataset.path.c_str(), type, space, links, creation, H5P_DEFAULT), label));
-  write_attributes(id, dataset.attributes, label);
+  write_attributes(id, dataset.attributes, label,
+                   dataset.model == Model::classic ? TextForm::characters : TextForm::strings);
   if (dataset.texts) write_texts(id, *dataset.texts, label);
   return id;
 }

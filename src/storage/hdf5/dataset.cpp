@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <sys/stat.h>
 #include "storage/hdf5/driver.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -185,6 +186,21 @@ Dataset::Dataset(hid_t in, std::string path_)
                      to_string(*shape));
   }
   pipeline = FilterChain(filters_of(creation, label));
+}
+
+DatasetId id_of(const Dataset& dataset) {
+  struct stat status {};
+  if (::fstat(descriptor_of(dataset.id), &status) != 0)
+    fail<InputError>("{}: {}", dataset.label, system_message(errno));
+  return {status.st_dev, status.st_ino, reference_to(dataset.id)};
+}
+
+bool is_unlimited(const Dataset& dataset, std::size_t axis) {
+  std::array<hsize_t, max_rank> most{};
+  // The space of a virtual dataset can take long to find, and netCDF makes none.
+  if (dataset.layout == H5D_CHUNKED)
+    H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset.id)), nullptr, most.data());
+  return most.at(axis) == H5S_UNLIMITED;
 }
 
 }  // namespace headrace::storage::hdf5

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/stored.hpp"
 #include "storage/codecs/filter_chain.hpp"
 #include "storage/hdf5/types.hpp"
 
@@ -51,5 +52,8 @@ struct Dataset {
 };
 
 using DatasetPtr = std::shared_ptr<const Dataset>;
+
+DatasetId id_of(const Dataset& dataset);
+bool is_unlimited(const Dataset& dataset, std::size_t axis);
 
 }  // namespace headrace::storage::hdf5

@@ -6,6 +6,7 @@
 
 #include "storage/hdf5/attributes.hpp"
 #include "storage/hdf5/held.hpp"
+#include "storage/hdf5/netcdf.hpp"
 #include "storage/shard_folders.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -17,20 +18,6 @@ bool is_own_scale(hid_t object) {
   std::string comment(own_scale_comment.size() + 2, '\0');
   H5Oget_comment(object, comment.data(), comment.size() - 1);
   return comment.c_str() == own_scale_comment;
-}
-
-bool is_unlimited(const Dataset& dataset) {
-  hsize_t most = 0;
-  if (dataset.shape && dataset.shape->size() == 1)
-    H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset.id)), nullptr, &most);
-  return most == H5S_UNLIMITED;
-}
-
-/// None unless it is a scale, so that other datasets' attributes need not be readable.
-Attributes scale_attributes(hid_t object, std::string_view label) {
-  if (H5Iget_type(object) != H5I_DATASET || H5Aexists(object, "CLASS") <= 0) return {};
-  auto attributes = read_attributes(object, label);
-  return is_scale(attributes) ? std::move(attributes) : Attributes();
 }
 
 /// The folders of the other files from which the object at a link takes its values.
@@ -96,6 +83,43 @@ bool ExistingFile::has_link(const std::string& path) const {
   }
 }
 
+Model ExistingFile::model() const {
+  const Lock lock;
+  if (!id_.valid() || !is_netcdf_file(id_)) return Model::hdf5;
+  return is_classic_model(id_) ? Model::classic : Model::netcdf;
+}
+
+Model model_of(const fs::path& path, const ExistingFile* old) {
+  const auto suffix = lower_case(path.extension().string());
+  return std::max(old != nullptr ? old->model() : Model::hdf5,
+                  suffix == ".nc" || suffix == ".nc4" ? Model::netcdf : Model::hdf5);
+}
+
+std::string ExistingFile::path_for(const std::string& variable, const Shape& shape) const {
+  const Lock lock;
+  if (!has_link(variable)) return variable;
+  const Handle object(H5Oopen(id_, variable.c_str(), H5P_DEFAULT));
+  if (!object.valid() || !is_bare_dimension(scale_attributes(object, label_of(path_, variable))))
+    return variable;
+  auto other = non_coordinate_path(variable);
+  return has_link(other) || shape != Shape{*occupant(variable)->scale_length} ? other : variable;
+}
+
+std::optional<std::string> ExistingFile::hidden_by(const std::string& path) const {
+  const Lock lock;
+  const auto group = fs::path(path).parent_path();
+  for (auto above = group; above.has_relative_path();) {
+    above = above.parent_path();
+    const auto outer = (above / fs::path(path).filename()).string();
+    if (const auto found = occupant(outer); !found || !found->scale_length) continue;
+    for (const auto& user : users_of(Dataset(id_, outer))) {
+      if (user.path.starts_with(group.string() + '/') && !removals_.contains(user.path))
+        return outer;
+    }
+  }
+  return std::nullopt;
+}
+
 void ExistingFile::admit(const std::map<std::string, bool>& paths) {
   const Lock lock;
   if (!id_.valid()) return;
@@ -107,7 +131,8 @@ void ExistingFile::admit(const std::map<std::string, bool>& paths) {
       fail<ProgramError>("{} exists and is not a dataset, so it is never replaced",
                          label_of(path_, path));
     if (!overwrite)
-      fail<ProgramError>("{} exists; give --overwrite to replace it", label_of(path_, path));
+      fail<ProgramError>("{} exists; give --overwrite to replace it",
+                         label_of(path_, variable_path(path)));
     remove(path);
   }
   remove_orphans();
@@ -121,8 +146,8 @@ void ExistingFile::remove(const std::string& path) {
   if (info_of(dataset.id).hard_links > 1) return;  // It lives on under another name.
   removal.scales = scales_of(dataset);
   removal.users = users_of(dataset);
-  removal.length = dataset.shape ? element_count(*dataset.shape) : 0;
-  removal.unlimited = is_unlimited(dataset);
+  removal.unlimited = is_unlimited(dataset, 0);
+  if (!removal.users.empty()) removal.length = DimensionLengths().of(dataset);
   removal.dimension_number = dimension_number(scale_attributes(dataset.id, dataset.label));
 }
 
@@ -131,7 +156,9 @@ void ExistingFile::remove_orphans() {
   for (const auto& [path, removal] : std::map(removals_)) {
     for (const auto& attached : removal.scales) {
       const Dataset scale(id_, attached.path);
-      if (is_own_scale(scale.id) && std::ranges::all_of(users_of(scale), goes))
+      const auto namesake = non_coordinate_path(attached.path);
+      if (is_own_scale(scale.id) && std::ranges::all_of(users_of(scale), goes) &&
+          !has_link(namesake))
         remove(attached.path);
     }
   }
@@ -148,7 +175,7 @@ void ExistingFile::take_stock() {
       highest_number_ = std::max(highest_number_, dimension_number(attributes));
       if (!attributes.empty() && dimension_number(attributes) < 0) ++unnumbered_;
     }
-    if (removals_.contains(path)) return;
+    if (removals_.contains(path) || path.starts_with(complex_type_prefix)) return;
     // A group that only leads to a replaced dataset is made again on the way to the new one.
     const auto inside = removals_.lower_bound(path + '/');
     const bool leads_there = inside != removals_.end() && inside->first.starts_with(path + '/');
@@ -191,16 +218,10 @@ std::optional<ExistingFile::Occupant> ExistingFile::occupant(const std::string& 
       object.valid() ? scale_attributes(object, label_of(path_, path)) : Attributes();
   if (attributes.empty()) return Occupant{};
   const Dataset scale(id_, path);
-  if (!scale.shape || scale.shape->size() != 1) return Occupant{};
-  auto length = (*scale.shape)[0];
-  // netCDF does not extend a bare dimension with its variables.
-  if (is_bare_dimension(attributes) && is_unlimited(scale)) {
-    for (const auto& user : users_of(scale)) {
-      const auto shape = Dataset(id_, user.path).shape.value_or(Shape());
-      if (user.axis < shape.size()) length = std::max(length, shape[user.axis]);
-    }
-  }
-  return Occupant{length, !is_bare_dimension(attributes), is_unlimited(scale)};
+  if (dimensions_of(scale).empty() || dimensions_of(scale)[0].path != path) return Occupant{};
+  const bool has_values = !is_bare_dimension(attributes) &&
+                          (scale.shape->size() == 1 || H5Tget_class(scale.type) == H5T_STRING);
+  return Occupant{DimensionLengths().of(scale), has_values, is_unlimited(scale, 0)};
 }
 
 }  // namespace headrace::storage::hdf5

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "storage/file.hpp"
+#include "storage/hdf5/netcdf.hpp"
 #include "storage/hdf5/scales.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -19,6 +20,10 @@ class ExistingFile {
   /// ProgramError if it is no HDF5 file, and ResourceError if it may not be changed.
   static std::unique_ptr<ExistingFile> open(const std::filesystem::path& path);
 
+  Model model() const;
+  /// Where a variable of this shape is stored, which is elsewhere if a dimension has its name.
+  std::string path_for(const std::string& variable, const Shape& shape) const;
+
   /// Makes room for new datasets, each with whether it may replace one. Throws ProgramError.
   void admit(const std::map<std::string, bool>& paths);
 
@@ -29,6 +34,10 @@ class ExistingFile {
     bool unlimited = false;
   };
   std::optional<Occupant> occupant(const std::string& path) const;
+
+  /// The dimension that a new one at this path would hide: one of that name in a group above, which
+  /// a variable of this group or of one below uses.
+  std::optional<std::string> hidden_by(const std::string& path) const;
 
   /// A dataset or link that goes.
   struct Removal {
@@ -69,5 +78,8 @@ class ExistingFile {
   std::int32_t highest_number_ = -1;
   std::int32_t unnumbered_ = 0;
 };
+
+/// By the file that is there, which may be null, and by its name.
+Model model_of(const std::filesystem::path& path, const ExistingFile* old);
 
 }  // namespace headrace::storage::hdf5

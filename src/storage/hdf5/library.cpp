@@ -17,6 +17,11 @@ Shared& shared() {
   return state;
 }
 
+herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* to) {
+  static_cast<std::vector<std::string>*>(to)->emplace_back(name);
+  return 0;
+}
+
 }  // namespace
 
 Lock::Lock() : guard_(shared().mutex), outermost_(!std::exchange(shared().held, true)) {
@@ -106,17 +111,25 @@ bool is_hard_link(hid_t file, const std::string& path) {
   return H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
 }
 
+hobj_ref_t reference_to(hid_t object) {
+  hobj_ref_t reference = 0;
+  H5Rcreate(&reference, object, ".", H5R_OBJECT, -1);
+  return reference;
+}
+
+std::vector<std::string> names_in(hid_t group) {
+  std::vector<std::string> names;
+  H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note_link, &names);
+  return names;
+}
+
 void for_each_link(hid_t file, std::string_view label,
                    const std::function<void(const std::string&, const Handle&)>& visit) {
   std::vector<std::string> paths;
   // H5Ovisit would abort on an object that is newer than the library.
-  const auto note = [](hid_t /*root*/, const char* name, const H5L_info_t* /*link*/,
-                       void* to) -> herr_t {
-    static_cast<std::vector<std::string>*>(to)->push_back(std::string("/") + name);
-    return 0;
-  };
-  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note, &paths), label);
-  for (const auto& path : paths) visit(path, Handle(H5Oopen(file, path.c_str(), H5P_DEFAULT)));
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note_link, &paths), label);
+  for (const auto& path : paths)
+    visit('/' + path, Handle(H5Oopen(file, path.c_str(), H5P_DEFAULT)));
 }
 
 }  // namespace headrace::storage::hdf5

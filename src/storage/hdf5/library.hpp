@@ -92,6 +92,10 @@ struct ObjectInfo {
 ObjectInfo info_of(hid_t object);
 
 bool is_hard_link(hid_t file, const std::string& path);
+/// Its address in its file.
+hobj_ref_t reference_to(hid_t object);
+/// Of the links in a group.
+std::vector<std::string> names_in(hid_t group);
 
 /// Visits every link of a file, in the order of their paths. The object is not valid if it cannot
 /// be opened.

@@ -3,26 +3,39 @@
 #include <algorithm>
 
 #include "storage/hdf5/attributes.hpp"
+#include "storage/hdf5/netcdf.hpp"
 #include "storage/hdf5/readers.hpp"
 #include "storage/hdf5/scales.hpp"
 
 namespace headrace::storage::hdf5 {
 namespace {
 
+/// netCDF does not count a bare dimension among its variables.
+bool holds_nothing(hid_t dataset) {
+  try {
+    return is_bare_dimension(scale_attributes(dataset, {}));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 /// Links to datasets count, and so does whatever cannot be opened, since it may be one.
 std::vector<std::string> dataset_paths(hid_t file) {
   std::vector<std::string> paths;
-  for_each_link(file, printable(file_of(file).string()),
-                [&](const std::string& path, const Handle& object) {
-                  if (!object.valid() || H5Iget_type(object) == H5I_DATASET) paths.push_back(path);
-                });
+  for_each_link(
+      file, printable(file_of(file).string()), [&](const std::string& path, const Handle& object) {
+        if (!object.valid() || (H5Iget_type(object) == H5I_DATASET && !holds_nothing(object)))
+          paths.push_back(variable_path(path));
+      });
+  std::ranges::stable_sort(paths, {},
+                           [](const std::string& path) { return std::filesystem::path(path); });
   return paths;
 }
 
-DatasetInfo describe(hid_t file, const std::string& path) {
+DatasetInfo describe(hid_t file, const std::string& path, DimensionLengths& lengths) {
   DatasetInfo info{.path = path};
   try {
-    const Request request{std::make_shared<const Dataset>(file, path)};
+    const Request request{std::make_shared<const Dataset>(file, dataset_path(file, path))};
     const auto& dataset = *request.dataset;
     const auto field = request.field();
     info = {.path = path,
@@ -34,6 +47,8 @@ DatasetInfo describe(hid_t file, const std::string& path) {
             .is_virtual = dataset.layout == H5D_VIRTUAL,
             .members = field.dtype ? std::vector<std::string>() : field.members};
     info.attributes = read_attributes(dataset.id, dataset.label);
+    if (info.shape && is_netcdf_variable(dataset))
+      std::ranges::copy(lengths.shape_of(dataset), info.shape->begin());
     for (const auto& axis : named_axes(dataset, info.attributes)) info.dims.push_back(axis.name);
     if (std::ranges::all_of(info.dims, &std::string::empty)) info.dims.clear();
   } catch (const InputError& error) {
@@ -48,7 +63,8 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
   const Lock lock;
   const auto id = open_file(file);
   std::vector<DatasetInfo> list;
-  for (const auto& path : dataset_paths(id)) list.push_back(describe(id, path));
+  DimensionLengths lengths;
+  for (const auto& path : dataset_paths(id)) list.push_back(describe(id, path, lengths));
   return list;
 }
 
@@ -74,12 +90,12 @@ std::string only_numeric_dataset(hid_t file) {
   std::vector<std::string> plain;
   std::vector<std::string> scales;
   std::vector<std::string> tables;
+  DimensionLengths lengths;
   for (const auto& path : dataset_paths(file)) {
-    const auto info = describe(file, path);
+    const auto info = describe(file, path, lengths);
     const bool usable = info.type.empty() || find_dtype(info.type);
     if (!info.members.empty()) tables.push_back(path);
-    if (usable && !is_bare_dimension(info.attributes))
-      (is_scale(info.attributes) ? scales : plain).push_back(path);
+    if (usable) (is_scale(info.attributes) ? scales : plain).push_back(path);
   }
   const auto& paths = !plain.empty() ? plain : !scales.empty() ? scales : tables;
   const auto name = file_of(file);

@@ -32,6 +32,16 @@ Layout OutputDataset::layout(const std::filesystem::path& file) const {
   return result;
 }
 
+std::optional<FillValue> OutputDataset::fill() const {
+  if (!is_computed()) return std::nullopt;
+  if (const auto given = given_fill(attributes, dtype)) return given;
+  // With a fill value, netCDF's readers would take 255 in bytes for missing.
+  const bool is_float = dtype == DType::float32 || dtype == DType::float64;
+  const bool wants = is_float ? has_netcdf_fill || model != Model::hdf5 || unlimited.any()
+                              : is_integer(dtype) && unlimited.any();
+  return wants ? std::optional(default_fill(dtype)) : std::nullopt;
+}
+
 std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most) {
   if (dataset.bytes() == 0) return {};
   std::vector<Box> boxes{Box::whole(dataset.shape)};

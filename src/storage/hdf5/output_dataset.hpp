@@ -2,6 +2,7 @@
 
 #include "core/stored.hpp"
 #include "storage/codecs/filter_chain.hpp"
+#include "storage/hdf5/netcdf.hpp"
 
 namespace headrace::storage::hdf5 {
 
@@ -30,8 +31,13 @@ struct OutputDataset {
   Texts texts{};
   AxisSet unlimited{};  ///< The axes along which others may extend it, which needs chunks.
 
+  Model model = Model::hdf5;
+  bool has_netcdf_fill = false;  ///< Whether its values may hold netCDF's default fill.
+
   /// Whether a run writes its values.
-  bool is_computed() const { return role != Role::texts && role != Role::bare_dimension; }
+  bool is_computed() const { return !texts && role != Role::bare_dimension; }
+  /// What HDF5 is to give where nothing was written, if anything but zeros. It needs the lock.
+  std::optional<FillValue> fill() const;
   bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
   std::int64_t bytes() const { return byte_count(shape, dtype); }
 

@@ -14,7 +14,8 @@ struct Request {
   std::vector<std::string> members{};  ///< A path through its compound type.
   Tenure tenure = Tenure::kept;
   bool allow_missing_sources = false;
-  int depth = 0;  ///< How many virtual datasets led here.
+  int depth = 0;                            ///< How many virtual datasets led here.
+  std::set<DatasetId>* datasets = nullptr;  ///< Gets each one that is opened for it.
 
   /// These throw InputError.
   Field field() const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/packing.hpp"
 #include "storage/hdf5/attributes.hpp"
 
 namespace headrace::storage::hdf5 {
@@ -12,12 +13,6 @@ namespace {
 
 constexpr std::string_view bare_mark = "This is a netCDF dimension but not a netCDF variable.";
 constexpr const char* number_name = "_Netcdf4Dimid";
-
-std::string_view text_of(const Attributes& attributes, std::string_view name) {
-  const auto entry = attributes.find(name);
-  return entry != attributes.end() && entry->second.text() != nullptr ? *entry->second.text()
-                                                                      : std::string_view();
-}
 
 /// All values of an attribute as this type, or none if it has no such values. libhdf5's own
 /// functions for scales trust these attributes' types and sizes.
@@ -44,10 +39,24 @@ std::vector<std::vector<hobj_ref_t>> references_of(hid_t dataset) {
   return references;
 }
 
-hobj_ref_t reference_to(hid_t object) {
-  hobj_ref_t reference = 0;
-  H5Rcreate(&reference, object, ".", H5R_OBJECT, -1);
-  return reference;
+/// The numbers of a scale's dimensions, if it has several.
+std::vector<std::int32_t> numbered_dimensions(hid_t dataset) {
+  if (H5Aexists(dataset, "CLASS") <= 0) return {};
+  auto numbers = read_list<std::int32_t>(dataset, "_Netcdf4Coordinates", H5T_NATIVE_INT32);
+  return numbers.size() > 1 ? numbers : std::vector<std::int32_t>();
+}
+
+/// In the dataset's group or one above it. Empty if there is none.
+std::string scale_numbered(const Dataset& dataset, std::int32_t number) {
+  for (std::filesystem::path at = path_of(dataset.id); at.has_relative_path();) {
+    at = at.parent_path();
+    const Handle group(H5Gopen2(dataset.id, at.c_str(), H5P_DEFAULT));
+    for (const auto& name : names_in(group)) {
+      const Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT));
+      if (dimension_number(scale_attributes(object, dataset.label)) == number) return at / name;
+    }
+  }
+  return {};
 }
 
 bool names_scale(hid_t dataset, std::size_t axis, hid_t scale) {
@@ -59,6 +68,7 @@ void set_link(bool linked, hid_t file, const std::string& scale, const Attachmen
               std::string_view label) {
   const Handle from(check<ResourceError>(H5Dopen2(file, user.path.c_str(), H5P_DEFAULT), label));
   const Handle to(check<ResourceError>(H5Dopen2(file, scale.c_str(), H5P_DEFAULT), label));
+  if (!numbered_dimensions(from).empty()) return;  // The scale keeps its number.
   // These fail, having done what matters, if the scale's own list of its users is out of date.
   (linked ? H5DSattach_scale : H5DSdetach_scale)(from, to, user.axis);
   if (names_scale(from, user.axis, to) != linked) {
@@ -68,6 +78,12 @@ void set_link(bool linked, hid_t file, const std::string& scale, const Attachmen
 }
 
 }  // namespace
+
+Attributes scale_attributes(hid_t object, std::string_view label) {
+  if (H5Iget_type(object) != H5I_DATASET || H5Aexists(object, "CLASS") <= 0) return {};
+  auto attributes = read_attributes(object, label, {"CLASS", "NAME", number_name});
+  return is_scale(attributes) ? std::move(attributes) : Attributes();
+}
 
 bool is_scale(const Attributes& attributes) {
   return text_of(attributes, "CLASS") == DIMENSION_SCALE_CLASS;
@@ -91,19 +107,39 @@ std::vector<Attachment> scales_of(const Dataset& dataset) {
   return scales;
 }
 
+std::vector<Attachment> dimensions_of(const Dataset& dataset) {
+  const auto rank = dataset.shape ? dataset.shape->size() : 0;
+  const auto numbers = numbered_dimensions(dataset.id);
+  if ((rank != 1 && (rank == 0 || numbers.size() != rank)) ||
+      scale_attributes(dataset.id, dataset.label).empty())
+    return scales_of(dataset);
+  std::vector<Attachment> scales{{path_of(dataset.id), 0}};
+  for (std::size_t axis = 1; axis < rank; ++axis) {
+    if (auto path = scale_numbered(dataset, numbers[axis]); !path.empty())
+      scales.push_back({std::move(path), axis});
+  }
+  return scales;
+}
+
 std::vector<Attachment> users_of(const Dataset& scale) {
   std::vector<Attachment> users;
   if (H5Aexists(scale.id, "CLASS") <= 0) return users;
   const auto wanted = reference_to(scale.id);
   const Handle file(H5Iget_file_id(scale.id));
+  const auto number = dimension_number(scale_attributes(scale.id, scale.label));
   std::set<hobj_ref_t> seen;
   for_each_link(file, scale.label, [&](const std::string& path, const Handle& object) {
     if (!object.valid() || H5Iget_type(object) != H5I_DATASET || !is_hard_link(file, path) ||
         !seen.insert(reference_to(object)).second)
       return;
     const auto references = references_of(object);
-    for (std::size_t axis = 0; axis < references.size(); ++axis) {
-      if (std::ranges::count(references[axis], wanted) != 0) users.push_back({path, axis});
+    const auto numbers = numbered_dimensions(object);
+    for (std::size_t axis = 0; axis < std::max(references.size(), numbers.size()); ++axis) {
+      if ((axis < references.size() && std::ranges::count(references[axis], wanted) != 0) ||
+          (axis > 0 && axis < numbers.size() && numbers[axis] == number)) {
+        const auto shape = shape_of(Handle(H5Dget_space(object)), scale.label).value_or(Shape());
+        users.push_back({path, axis, axis < shape.size() ? shape[axis] : 0});
+      }
     }
   });
   return users;
@@ -111,9 +147,7 @@ std::vector<Attachment> users_of(const Dataset& scale) {
 
 std::vector<NamedAxis> named_axes(const Dataset& dataset, const Attributes& attributes) {
   std::vector<NamedAxis> axes(dataset.shape ? dataset.shape->size() : 0);
-  auto scales = scales_of(dataset);
-  if (axes.size() == 1 && is_scale(attributes)) scales = {{path_of(dataset.id), 0}};
-  for (const auto& [path, axis] : scales) {
+  for (const auto& [path, axis, unused] : dimensions_of(dataset)) {
     if (axes[axis].scale.empty()) axes[axis] = {path.substr(path.rfind('/') + 1), path};
   }
   const auto labels = attributes.find(DIMENSION_LABELS);

@@ -10,6 +10,8 @@
 
 namespace headrace::storage::hdf5 {
 
+/// Those that make it a scale and number it, so that its others need not be readable.
+Attributes scale_attributes(hid_t object, std::string_view label);
 bool is_scale(const Attributes& attributes);
 bool is_bare_dimension(const Attributes& attributes);
 
@@ -18,13 +20,16 @@ struct Attachment {
   std::string path;
   std::size_t axis = 0;
 
-  auto operator<=>(const Attachment&) const = default;
+  std::int64_t length = 0;  ///< Of that axis, in a list of users.
 };
 
 /// The scales of each axis, in order. A link that leads nowhere is left out.
 std::vector<Attachment> scales_of(const Dataset& dataset);
-/// The datasets that name a scale. This searches the file, as the scale's own list misses copies
-/// and keeps datasets that were deleted.
+/// The same with what netCDF adds: a scale is its own first dimension, and gives its others by
+/// their numbers, as no scale can be attached to it.
+std::vector<Attachment> dimensions_of(const Dataset& dataset);
+/// The datasets that name a scale, in either way. This searches the file, as the scale's own list
+/// misses copies and keeps datasets that were deleted.
 std::vector<Attachment> users_of(const Dataset& scale);
 
 /// For each axis, the path of its scale and its name, either of which may be empty.

@@ -68,7 +68,10 @@ class ContiguousSink final : public Sink {
 class ChunkSink final : public Sink {
  public:
   ChunkSink(std::vector<Target> targets, OutputDataset dataset, std::string label)
-      : targets_(std::move(targets)), dataset_(std::move(dataset)), label_(std::move(label)) {}
+      : targets_(std::move(targets)), dataset_(std::move(dataset)), label_(std::move(label)) {
+    // What a chunk holds beyond the dataset's end comes into sight if that is extended.
+    if (dataset_.unlimited.any()) padding_ = dataset_.fill().value_or(FillValue());
+  }
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                      std::span<std::byte> spare) override {
@@ -106,7 +109,8 @@ class ChunkSink final : public Sink {
     loops = simplify(std::move(loops));
     const bool whole = cell.extent == dataset_.chunks;
     if (whole && loops[0].from == 1) return from;
-    if (!whole) std::ranges::fill(room, std::byte{});
+    const Stride all{element_count(dataset_.chunks), 0, 1};
+    if (!whole) copy_strided(padding_.data(), room.data(), {&all, 1}, item);
     copy_strided(from, room.data(), loops, item);
     return room.data();
   }
@@ -114,6 +118,7 @@ class ChunkSink final : public Sink {
   std::vector<Target> targets_;
   OutputDataset dataset_;
   std::string label_;
+  FillValue padding_{};
 };
 
 }  // namespace

@@ -119,8 +119,12 @@ class Resolver {
 
   std::shared_ptr<const Source> open(const std::string& file, const std::string& path) const {
     const auto found = file == "." ? master_ : find_referred(file, master_, "HDF5_VDS_PREFIX");
-    const Request request{std::make_shared<const Dataset>(open_file(found), path), request_.members,
-                          Tenure::lent, request_.allow_missing_sources, request_.depth + 1};
+    const Request request{std::make_shared<const Dataset>(open_file(found), path),
+                          request_.members,
+                          Tenure::lent,
+                          request_.allow_missing_sources,
+                          request_.depth + 1,
+                          request_.datasets};
     auto source = open_source(request);
     const auto dtype = source->layout().dtype;
     if (dtype == layout_.dtype || can_widen(dtype, layout_.dtype) || !regular_) return source;
