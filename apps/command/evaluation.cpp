@@ -67,6 +67,10 @@ void Evaluation::add(const Report& report) {
   total_.peak_device_bytes = std::max(total_.peak_device_bytes, report.peak_device_bytes);
   total_.resumed = report.resumed;
   total_.ranks = report.ranks;
+  // The last run has them in the program's order, but for those that only gave a length.
+  for (const auto seed : std::exchange(total_.seeds, report.seeds)) {
+    if (std::ranges::count(total_.seeds, seed) == 0) total_.seeds.push_back(seed);
+  }
 }
 
 std::string Evaluation::text() const {
@@ -94,7 +98,8 @@ Json Evaluation::json() const {
             {"peak_host_bytes", total_.peak_host_bytes},
             {"peak_device_bytes", total_.peak_device_bytes},
             {"resumed", total_.resumed},
-            {"ranks", total_.ranks}}}};
+            {"ranks", total_.ranks},
+            {"seeds", total_.seeds}}}};
 }
 
 }  // namespace headrace::command

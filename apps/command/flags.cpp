@@ -48,6 +48,15 @@ void define_inputs(CLI::App& command, EvalRequest& request) {
 void define_opening(CLI::App& command, EvalRequest& request) {
   add_repeated(command, "--stack", request.stacked, "NAME",
                "Joins that input's files along a new first axis");
+  command
+      .add_option_function<std::string>(
+          "--overflow",
+          [&request](const std::string& rule) {
+            request.engine.overflow = rule == "wrap" ? Overflow::wrap : Overflow::error;
+          },
+          "error (the default), or wrap to let integers wrap around and NaN become 0")
+      ->type_name("RULE")
+      ->transform(CLI::IsMember({"error", "wrap"}, CLI::ignore_case).description(""));
   command.add_flag("--allow-missing-sources", request.open.allow_missing_sources,
                    "Reads the fill value where a virtual dataset lacks a source");
 }

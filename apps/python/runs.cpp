@@ -82,6 +82,7 @@ nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::han
   fields["peak_host_bytes"] = report.peak_host_bytes;
   fields["peak_device_bytes"] = report.peak_device_bytes;
   fields["warnings"] = report.warnings;
+  fields["seeds"] = report.seeds;
   return fields;
 }
 
@@ -95,17 +96,22 @@ T field(const nb::dict& fields, const char* name) {
 }
 
 hr::EngineOptions engine_options(const nb::dict& given) {
-  return {field<std::string>(given, "device"),
-          field<std::uint64_t>(given, "host_memory"),
-          field<std::uint64_t>(given, "device_memory"),
-          field<std::filesystem::path>(given, "scratch"),
-          field<std::filesystem::path>(given, "cache"),
-          field<bool>(given, "strict"),
-          field<int>(given, "threads"),
-          field<int>(given, "streams"),
-          field<std::uint64_t>(given, "tile"),
-          field<int>(given, "block_threads"),
-          field<bool>(given, "trust_input")};
+  const auto overflow = field<std::string>(given, "overflow");
+  if (!overflow.empty() && overflow != "error" && overflow != "wrap")
+    throw hr::ProgramError("overflow is 'error' or 'wrap', not '" + hr::printable(overflow) + "'");
+  hr::EngineOptions options{field<std::string>(given, "device"),
+                            field<std::uint64_t>(given, "host_memory"),
+                            field<std::uint64_t>(given, "device_memory"),
+                            field<std::filesystem::path>(given, "scratch"),
+                            field<std::filesystem::path>(given, "cache"),
+                            field<bool>(given, "strict"),
+                            field<int>(given, "threads"),
+                            field<int>(given, "streams"),
+                            field<std::uint64_t>(given, "tile"),
+                            field<int>(given, "block_threads"),
+                            field<bool>(given, "trust_input")};
+  if (overflow == "wrap") options.overflow = hr::Overflow::wrap;
+  return options;
 }
 
 std::vector<hr::Coordinate> coordinates(const nb::dict& given) {

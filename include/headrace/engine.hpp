@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <headrace/array.hpp>
+#include <headrace/options.hpp>
 #include <stop_token>
 
 #pragma GCC visibility push(default)
@@ -35,6 +36,8 @@ struct EngineOptions {
   /// place there. A budget that is given is each rank's.
   Ranks* ranks = nullptr;
   bool alone = false;  ///< Whether it runs plans of its own all the same.
+
+  Overflow overflow = Overflow::error;
 };
 
 /// Labels for an output. One with the name of its only axis is that axis's coordinate, and any
@@ -125,6 +128,8 @@ struct Report {
   std::vector<std::string> warnings;
   double resumed = 0;  ///< The fraction of the work that a checkpoint held.
   int ranks = 1;       ///< Bytes read and written are the sums over these, and peaks this one's.
+  /// Those that were drawn for random arrays without one, in the order in which those were made.
+  std::vector<std::uint64_t> seeds{};
 };
 
 /// Owns a device, its buffers and its compiled kernels. Calls from several threads take turns.

@@ -7,6 +7,13 @@
 #pragma GCC visibility push(default)
 namespace headrace {
 
+/// What becomes of an integer that wraps around, or a NaN that is cast to one, if it reaches a
+/// result.
+enum class Overflow : std::uint8_t {
+  error,  ///< The run throws InputError.
+  wrap,   ///< The integer stays as in NumPy, and the NaN becomes 0.
+};
+
 /// What lies beyond the end of an axis that holds a b c d.
 enum class Boundary : std::uint8_t {
   reflect,   ///< d c b a | a b c d, which `numpy.pad` calls symmetric.

@@ -11,7 +11,7 @@ Array uniform(const Array& low, const Array& high, const RandomOptions& options 
 Array normal(const Array& loc, const Array& scale, const RandomOptions& options = {});
 /// The exponential of `normal`.
 Array lognormal(const Array& mean, const Array& sigma, const RandomOptions& options = {});
-/// Gives -1 where an array's `lam` is negative, NaN or above 1e15.
+/// A run throws InputError where an array's `lam` is negative, NaN or above 1e15.
 Array poisson(const Array& lam, const RandomOptions& options = {});
 /// In [low, high). The bounds are numbers.
 Array integers(const Array& low, const Array& high, const RandomOptions& options = {});

@@ -264,7 +264,9 @@ std::unique_ptr<exec::HeadStart> Backends::open_gpu(const Request& request,
 }
 
 void Backends::reserve(Placement& placement, const Request& request) {
-  auto& [pools, machine, plan, head_start, reason] = placement;
+  auto& [pools, machine, plan, head_start, reason, seeds] = placement;
+  for (const auto& seed : expr::drawn_seeds(roots_of(request.outputs)))
+    seeds.push_back(static_cast<std::uint64_t>(std::get<ops::Integer>(seed.value)));
   if (head_start && head_start->bytes() > spare_host_bytes(plan, machine)) head_start.reset();
   auto rest = machine;
   if (head_start) rest.budget.host -= head_start->bytes();

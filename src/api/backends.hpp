@@ -31,7 +31,8 @@ struct Placement {
   plan::Machine machine{};
   plan::Plan plan{};
   std::unique_ptr<exec::HeadStart> head_start{};
-  std::string reason{};  ///< Why this device.
+  std::string reason{};                ///< Why this device.
+  std::vector<std::uint64_t> seeds{};  ///< See `Report`.
 
   std::int64_t peak_host_bytes() const;
 };

@@ -1,6 +1,7 @@
 #include "api/common.hpp"
 
 #include "api/access.hpp"
+#include "expr/checks.hpp"
 #include "expr/identity.hpp"
 
 namespace headrace {
@@ -42,10 +43,13 @@ expr::NodePtr Common::State::once(const expr::NodePtr& node, const Compute& comp
 
 expr::NodePtr Common::State::reusing(const expr::NodePtr& root, const Compute& compute) {
   const auto common = common_nodes(root);
+  const auto provisional = expr::provisional_nodes(root);
   return expr::replaced({root}, [&](const expr::NodePtr& node) {
     const bool is_costly = node->as<expr::Reduce>() != nullptr ||
                            (node->is_windowed() && node->as<expr::Join>() == nullptr);
-    return is_costly && common.contains(node.get()) ? once(node, compute) : nullptr;
+    return is_costly && common.contains(node.get()) && !provisional.contains(node.get())
+               ? once(node, compute)
+               : nullptr;
   })[0];
 }
 

@@ -7,7 +7,9 @@
 #include "api/access.hpp"
 #include "core/errors.hpp"
 #include "cuda/device.hpp"
+#include "expr/checks.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/identity.hpp"
 #include "expr/stored.hpp"
 #include "plan/division.hpp"
 
@@ -60,7 +62,8 @@ std::unique_ptr<storage::Claim> claim_file(const fs::path& file, const RunOption
   });
 }
 
-Destinations::Destinations(const std::vector<Output>& outputs) {
+Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow)
+    : overflow_(overflow) {
   for (const auto& output : outputs) {
     const auto values = expr::as_array(node_of(output.array_));
     const bool to_file = output.sink_ == nullptr && !output.memory_;
@@ -209,10 +212,17 @@ void Destinations::survey() {
   }
 }
 
-void Destinations::record_settings(const std::string& settings) {
+void Destinations::record(const std::string& settings, const std::vector<std::uint64_t>& seeds) {
   for (auto& file : files_) {
     for (auto& [dataset, node, options] : file.datasets) {
-      if (dataset.is_result()) dataset.attributes.emplace("headrace_settings", settings);
+      if (!dataset.is_result()) continue;
+      dataset.attributes.emplace("headrace_settings", settings);
+      if (!seeds.empty() && node && !expr::drawn_seeds({node}).empty())
+        dataset.attributes.emplace(
+            "headrace_seeds",
+            Attribute(
+                seeds, {std::ssize(seeds)},
+                dataset.model == storage::hdf5::Model::classic ? DType::float64 : DType::uint64));
     }
   }
 }
@@ -230,6 +240,8 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
       if (machine.ranks > 1) planned.back().layout.joint = joint_of(dataset);
     }
   }
+  const auto checked = expr::with_checks(roots_of(planned), overflow_);
+  for (std::size_t i = 0; i < planned.size(); ++i) planned[i].node = checked[i];
   return planned;
 }
 

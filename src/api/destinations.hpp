@@ -18,7 +18,7 @@ std::unique_ptr<storage::Claim> claim_file(const std::filesystem::path& file,
 class Destinations {
  public:
   /// Checks the outputs, and creates nothing.
-  explicit Destinations(const std::vector<Output>& outputs);
+  Destinations(const std::vector<Output>& outputs, Overflow overflow);
 
   /// The folder of the first file, or nothing.
   std::filesystem::path folder() const;
@@ -38,7 +38,8 @@ class Destinations {
   std::vector<plan::Output> planned_for(const plan::Machine& machine);
   /// A digest of where in the files those go, and how they are stored.
   std::string identity() const;
-  void record_settings(const std::string& settings);
+  /// The seeds go to the results that have some.
+  void record(const std::string& settings, const std::vector<std::uint64_t>& seeds);
   /// Makes the steps below ones that all ranks take, though only the first has claimed the files.
   void share_with(exec::Team& team, const plan::Plan& plan);
 
@@ -72,6 +73,7 @@ class Destinations {
   void check_overlaps() const;
   void check_inputs_among_files() const;
 
+  Overflow overflow_;
   std::vector<expr::NodePtr> roots_;
   std::vector<Memory> memories_;
   std::vector<File> files_;

@@ -55,11 +55,11 @@ class Engine::State {
 
   std::string explain(const std::vector<Output>& outputs) {
     const std::scoped_lock lock(mutex_);
-    Destinations destinations(outputs);
+    Destinations destinations(outputs, options_.overflow);
     destinations.survey();
     Backends::Request request{destinations.planned_for(backends_.host()), false};
     const auto placement = place(destinations, request);
-    const auto& [pools, machine, plan, head_start, reason] = placement;
+    const auto& [pools, machine, plan, head_start, reason, seeds] = placement;
     const auto estimates = backends_.estimates_text(request, plan);
     auto text = fmt::format(
         "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", pools->device().name(),
@@ -85,7 +85,7 @@ class Engine::State {
     const bool is_first = team_ == nullptr || team_->rank() == 0;
     exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
     auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
-    Destinations destinations(outputs);
+    Destinations destinations(outputs, options_.overflow);
     if (timeline.is_kept()) check_trace_path(options.trace, destinations);
     if (is_first) destinations.claim(options, swept_);
     if (team_ != nullptr) {
@@ -115,7 +115,8 @@ class Engine::State {
     for (const auto& warning : report.warnings) {
       if (options.on_warning) options.on_warning(warning);
     }
-    destinations.record_settings(settings_json(options_, report.device, placement.machine));
+    report.seeds = placement.seeds;
+    destinations.record(settings_json(options_, report.device, placement.machine), report.seeds);
     auto* team = placement.machine.ranks > 1 ? team_ : nullptr;
     if (team != nullptr) destinations.share_with(*team, plan);
 

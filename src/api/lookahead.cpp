@@ -3,7 +3,9 @@
 #include "api/access.hpp"
 #include "api/common.hpp"
 #include "api/output_plan.hpp"
+#include "expr/checks.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/identity.hpp"
 #include "expr/labels.hpp"
 #include "storage/file.hpp"
 #include "storage/memory.hpp"
@@ -33,7 +35,8 @@ Holder holder_for(const expr::NodePtr& node, std::filesystem::path folder) {
   expr::Node held{.operation = {},
                   .dtype = node->dtype,
                   .shape = node->shape,
-                  .origins = stored_inputs({node})};
+                  .origins = stored_inputs({node}),
+                  .seeds = expr::drawn_seeds({node})};
   if (bytes <= most_held_bytes) {
     const auto values = std::make_shared<std::vector<std::byte>>(bytes);
     held.operation = expr::Literal{values};
@@ -66,10 +69,12 @@ expr::NodePtr LookaheadEvaluator::store(const expr::NodePtr& node) {
     const auto alone = [this](const auto& part) { return compute({part})[0]; };
     if (auto shared = lookahead_.common->state_->store(node, alone)) return shared;
   }
+  const auto provisional = expr::provisional_nodes(node);
   std::vector<expr::NodePtr> kept;
   std::ranges::copy_if(expr::in_dependency_order({node}), std::back_inserter(kept),
                        [&](const auto& part) {
-                         return part != node && is_worth_keeping(*part) && !known_.contains(part);
+                         return part != node && is_worth_keeping(*part) && !known_.contains(part) &&
+                                !provisional.contains(part.get());
                        });
   kept.push_back(node);
   std::vector<expr::NodePtr> graphs(kept.size());

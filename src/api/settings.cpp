@@ -132,11 +132,12 @@ std::string settings_json(const EngineOptions& options, std::string_view device,
                           const plan::Machine& machine) {
   return fmt::format(
       R"({{"device": "{}", "threads": {}, "host_memory_bytes": {}, "device_memory_bytes": {}, )"
-      R"("streams": {}, "tile_bytes": {}, "block_threads": {}, "trust_input": {}{}}})",
+      R"("streams": {}, "tile_bytes": {}, "block_threads": {}, "trust_input": {}{}{}}})",
       device, machine.threads, machine.budget.host, machine.budget.device, machine.streams,
       machine.tile_bytes, options.block_threads,
       machine.staged ? machine.trust_input : options.trust_input,
-      machine.ranks > 1 ? fmt::format(R"(, "ranks": {})", machine.ranks) : "");
+      machine.ranks > 1 ? fmt::format(R"(, "ranks": {})", machine.ranks) : "",
+      options.overflow == Overflow::wrap ? R"(, "overflow": "wrap")" : "");
 }
 
 }  // namespace headrace

@@ -203,6 +203,9 @@ class Interpreter final : public Executable {
     };
     if (instruction.code == Code::constant) {
       gather(instruction.constant.data(), {});
+    } else if (instruction.code == Code::check) {
+      if (std::memchr(values[instruction.arguments[0]], 1, strip.count()) != nullptr)
+        throw InputError(*instruction.message);
     } else if (instruction.code == Code::index) {
       target_.index(out, strip.rows, strip.columns, strip.walk(instruction.operand));
     } else if (instruction.code == Code::load) {

@@ -39,6 +39,10 @@ class SplitTape final : public Executable {
     }
     for (const auto& call : calls_) {
       plan::FusedKernel before{kernel.tape, {}, {}, kernel.operands, kernel.domain};
+      // A check may need the result of this call, or of a later one.
+      for (auto& step : before.tape) {
+        if (step.message) step = {.dtype = DType::boolean};
+      }
       for (const auto argument : call.arguments)
         before.writes.push_back({argument, call.operand + before.writes.size()});
       kernels_.push_back(prepare(before, modules));
@@ -49,6 +53,8 @@ class SplitTape final : public Executable {
   std::string describe(const Shape& tile) const override {
     return "your code between kernels of " + kernels_.back()->describe(tile);
   }
+
+  void verify() const override { kernels_.back()->verify(); }
 
   void launch(CUstream stream, const exec::Launch& launch) const override {
     for (std::size_t i = 0; i < calls_.size(); ++i) {

@@ -35,6 +35,8 @@ struct Driver {
   HR_LOADED(cuMemGetInfo);
   HR_LOADED(cuMemAlloc);
   HR_LOADED(cuMemFree);
+  HR_LOADED(cuMemHostAlloc);
+  HR_LOADED(cuMemFreeHost);
   HR_LOADED(cuMemHostRegister);
   HR_LOADED(cuMemHostUnregister);
   HR_LOADED(cuMemcpyHtoDAsync);

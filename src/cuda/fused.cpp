@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <cstring>
 #include "core/errors.hpp"
 
 namespace headrace::cuda {
@@ -54,6 +55,26 @@ Geometry geometry(const Entry& entry, const Problem& problem, std::int64_t most_
   return result;
 }
 
+/// A word that kernels write and the host reads, with no copy between them.
+class Alarm {
+ public:
+  explicit Alarm(const Context& context) : context_(context) {
+    context_.call("allocate", &Driver::cuMemHostAlloc, &word_, sizeof(std::uint32_t),
+                  CU_MEMHOSTALLOC_DEVICEMAP);
+    std::memset(word_, 0, sizeof(std::uint32_t));
+  }
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() { context_.attempt(&Driver::cuMemFreeHost, word_); }
+
+  std::intptr_t address() const { return reinterpret_cast<std::intptr_t>(word_); }
+  std::uint32_t value() const { return *static_cast<volatile const std::uint32_t*>(word_); }
+
+ private:
+  const Context& context_;
+  void* word_ = nullptr;
+};
+
 class Fused final : public Executable {
  public:
   Fused(const plan::FusedKernel& kernel, Modules& modules)
@@ -61,6 +82,8 @@ class Fused final : public Executable {
         kernel_(kernel),
         source_(kernel),
         most_states_(workspace_states(kernel)) {
+    if (std::ranges::any_of(kernel.tape, [](const auto& step) { return step.message != nullptr; }))
+      alarm_.emplace(context_);
     for (const auto& work : source_.works) {
       entries_.push_back({entry(modules, work, "_run"), entry(modules, work, "_gather"),
                           entry(modules, work, "_reset")});
@@ -85,7 +108,13 @@ class Fused final : public Executable {
     return text;
   }
 
+  void verify() const override {
+    if (const auto number = alarm_ ? alarm_->value() : 0; number != 0)
+      throw InputError(*kernel_.tape[number - 1].message);
+  }
+
   void launch(CUstream stream, const exec::Launch& launch) const override {
+    verify();
     for (std::size_t i = 0; i < entries_.size(); ++i)
       launch_work(stream, launch, source_.works[i], entries_[i]);
   }
@@ -139,6 +168,7 @@ class Fused final : public Executable {
                                     0,
                                     work.groups(),
                                     reinterpret_cast<std::intptr_t>(launch.workspace),
+                                    alarm_ ? alarm_->address() : 0,
                                     static_cast<std::int64_t>(rank)};
     Problem problem;
     for (auto axis = rank; axis-- > 0;) {
@@ -193,6 +223,7 @@ class Fused final : public Executable {
   FusedSource source_;
   std::int64_t most_states_;
   std::vector<Entries> entries_;
+  std::optional<Alarm> alarm_;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ struct Arguments {
   i64 splits;
   i64 planes;
   char* workspace;
+  volatile u32*
+      alarm;  ///< In the host's memory. A check that fails leaves its number there, from 1.
   i64 rank;
   struct {
     i64 extent;

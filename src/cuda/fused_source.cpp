@@ -30,6 +30,8 @@ std::string statement(const plan::FusedKernel& kernel, std::size_t number, std::
   std::string value;
   switch (step.code) {
     case Code::load: value = fmt::format("at.element<{}>(args, {})", type, step.operand); break;
+    case Code::check:
+      return fmt::format("    if (v{}) *args.alarm = {};\n", step.arguments[0], number + 1);
     case Code::index: value = fmt::format("at.number(args, {})", step.operand); break;
     case Code::constant: value = fmt::format("constant<{}>(args, {})", type, constant); break;
     case Code::cast: value = fmt::format("convert<{}>(v{})", type, step.arguments[0]); break;
@@ -105,10 +107,11 @@ std::string work_text(const plan::FusedKernel& kernel, const Work& work, std::st
 FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.operands, 1) {
   rank = std::max<std::size_t>(1, kernel.domain.size() - std::ranges::count(kernel.domain, 1));
   std::string tape;
+  std::string checks;  // Only the first work makes them.
   std::string definitions;
   for (std::size_t number = 0; number < kernel.tape.size(); ++number) {
     const auto& step = kernel.tape[number];
-    tape += statement(kernel, number, constants.size());
+    (step.code == Code::check ? checks : tape) += statement(kernel, number, constants.size());
     if (step.code == Code::apply && step.function->user != nullptr)
       definitions += step.function->user->safe_definition(fmt::format("user{}", number));
     if (step.code == Code::constant) constants.push_back(step.constant);
@@ -138,13 +141,13 @@ FusedSource::FusedSource(const plan::FusedKernel& kernel) : item_bytes(kernel.op
   // A function that returns nothing is otherwise only warned of.
   if (!definitions.empty()) text += "#pragma nv_diag_error 940\n" + definitions;
   for (const auto& work : works)
-    text += work_text(kernel, work, &work == works.data() ? tape + writes : tape);
+    text += work_text(kernel, work, tape + std::exchange(checks, {}) + std::exchange(writes, {}));
   if (std::ranges::any_of(kernel.folds, &plan::Fold::groups)) text += group_skeleton;
   for (const auto& fold : kernel.folds) {
     if (!fold.label) continue;
     // Its shared memory is for an element and its label.
     works.push_back({fmt::format("Work{}", works.size()), {fold}, 24, only_counts(kernel, fold)});
-    text += group_text(kernel, works.back(), tape);
+    text += group_text(kernel, works.back(), tape + std::exchange(checks, {}));
   }
 }
 

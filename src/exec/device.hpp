@@ -17,6 +17,8 @@ class Executable {
   virtual ~Executable() = default;
   /// How it would run on a tile of this shape, for `--explain`.
   virtual std::string describe(const Shape& tile) const = 0;
+  /// Throws if a launch that has ended failed a check, unless that launch has thrown itself.
+  virtual void verify() const {}
 };
 
 /// The same for a `plan::Decoding`.

@@ -85,9 +85,11 @@ void Execution::start(std::size_t number) {
 }
 
 std::int64_t Execution::run_steps(std::int64_t first, std::int64_t last, const Pause& pause) {
-  if (current_->sweeper) return current_->sweeper->run(first, last, pause);
   auto& runner = current_->runners.back();
-  return runner.run(runner.share(), first, last, pause);
+  const auto reached = current_->sweeper ? current_->sweeper->run(first, last, pause)
+                                         : runner.run(runner.share(), first, last, pause);
+  for (const auto& part : prepared_[current_->number]) part.kernel->verify();
+  return reached;
 }
 
 void Execution::transfer(storage::Record& record) {

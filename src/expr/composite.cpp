@@ -41,7 +41,8 @@ NodePtr clip(const NodePtr& x, NodePtr low, NodePtr high) {
 
 NodePtr round(const NodePtr& x, std::int64_t decimals) {
   if (is_integer(x->dtype)) {
-    return decimals >= 0 ? as_array(x) : cast(round(cast(x, DType::float64), decimals), x->dtype);
+    return decimals >= 0 ? as_array(x)
+                         : truncated(round(cast(x, DType::float64), decimals), x->dtype);
   }
   if (decimals == 0) return ufunc("rint", {x});
   const auto scale = number(std::pow(10.0, std::abs(static_cast<double>(decimals))));

@@ -107,4 +107,9 @@ struct Guard {
   std::string message;
 };
 
+/// The first argument. The run fails if it computes an element for which the second is true.
+struct Check {
+  std::shared_ptr<const std::string> message;
+};
+
 }  // namespace headrace::expr

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "core/errors.hpp"
 #include "expr/alignment.hpp"
 #include "expr/labels.hpp"
@@ -19,21 +20,6 @@ std::vector<ops::OperandType> types_of(const std::vector<NodePtr>& operands) {
   types.reserve(operands.size());
   for (const auto& operand : operands) types.push_back({operand->dtype, operand->weak});
   return types;
-}
-
-std::string_view wrap_warning(std::string_view name, DType dtype,
-                              const std::vector<NodePtr>& operands) {
-  const auto is_mask = [](const NodePtr& operand) { return operand->dtype == DType::boolean; };
-  if (name == "multiply" && std::ranges::any_of(operands, is_mask)) return {};
-  if (name == "subtract" && kind_of(dtype) == Kind::unsigned_integer) {
-    return "unsigned subtraction wraps around below zero; write float32(x) first to avoid that";
-  }
-  if (is_integer(dtype) && item_bytes(dtype) <= 2 &&
-      (name == "multiply" || name == "power" || name == "square")) {
-    return "products and powers of 8- and 16-bit integers wrap around; write float32(x) first to "
-           "avoid that";
-  }
-  return {};
 }
 
 DType computation_dtype(const ops::Function& function, const std::vector<NodePtr>& operands) {
@@ -96,11 +82,15 @@ bool is_complex_abs(const Node& node) {
 
 NodePtr cast(const NodePtr& x, DType dtype) {
   if (x->dtype == dtype && !x->weak) return x;
+  const bool truncates = is_inexact(x->dtype) && is_integer(dtype);
   if (const auto* known = x->as<Constant>()) {
+    if (truncates && std::isnan(ops::to_double(known->value)))
+      fail<ProgramError>("NaN cannot become an integer");
     if (x->weak) return constant(known->value, dtype);
     return constant(ops::decode(ops::encode(known->value, dtype).data(), dtype), dtype);
   }
   Node node{Cast{}, {x}, dtype, x->shape};
+  if (truncates) node.hazard = hazard(Hazard::Kind::nan_cast);
   if (is_complex(x->dtype) && !is_complex(dtype) && dtype != DType::boolean) {
     node.warning = "casting complex numbers to a real dtype discards their imaginary parts";
   }
@@ -110,6 +100,14 @@ NodePtr cast(const NodePtr& x, DType dtype) {
 NodePtr astype(const NodePtr& x, DType dtype) { return cast(as_unpacked(x), dtype); }
 
 NodePtr truncated(const NodePtr& x, DType dtype) { return make({Cast{}, {x}, dtype, x->shape}); }
+
+NodePtr narrowed(const NodePtr& x, DType dtype, std::string_view function) {
+  auto result = cast(x, dtype);
+  if (!is_integer(x->dtype) || x->dtype == dtype || result->as<Cast>() == nullptr ||
+      !is_checked(function, dtype))
+    return result;
+  return with_hazard(result, hazard(Hazard::Kind::wraps));
+}
 
 NodePtr reinterpret(const NodePtr& x, DType dtype) {
   return x->dtype == dtype ? x : make({Cast{.keeps_bits = true}, {x}, dtype, x->shape});
@@ -151,7 +149,7 @@ NodePtr ufunc(std::string_view name, const std::vector<NodePtr>& operands) {
         condition ? cast(operand, DType::boolean) : cast(cast(operand, dtype), computed);
     node.arguments.push_back(broadcast(typed, shape));
   }
-  node.warning = wrap_warning(function->name, dtype, operands);
+  if (is_checked(function->name, dtype)) node.hazard = hazard(Hazard::Kind::wraps);
   return cast(make(std::move(node)), function->result(dtype));
 }
 

@@ -70,7 +70,7 @@ NodePtr solve_triangle(const NodePtr& triangle, const NodePtr& b, const Triangul
 }
 
 Pivoted::Pivoted(const NodePtr& packed)
-    : order(cast(ufunc("real", {column_of(packed, 0)}), DType::int64)),
+    : order(truncated(ufunc("real", {column_of(packed, 0)}), DType::int64)),
       exchanges(column_of(packed, 1)),
       triangles(submatrix(packed, {}, {2})) {}
 

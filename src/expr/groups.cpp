@@ -171,9 +171,7 @@ std::pair<NodePtr, NodePtr> average(const NodePtr& x, const NodePtr& weights,
 NodePtr ptp(const NodePtr& x, const ReduceOptions& options) {
   auto span = ufunc("subtract", {reduce("max", x, options), reduce("min", x, options)});
   if (kind_of(x->dtype) != Kind::unsigned_integer) return span;
-  Node unwarned = *span;  // This subtraction cannot wrap.
-  unwarned.warning.clear();
-  return make(std::move(unwarned));
+  return with_hazard(span, nullptr);  // This subtraction cannot wrap.
 }
 
 }  // namespace headrace::expr

@@ -64,8 +64,8 @@ Binned evenly(const NodePtr& x, const Bins& bins, bool edges_like_values) {
   const auto values = Term(x).as(common_dtype({x, edges}));
   const auto [first, last] = std::pair<Term, Term>(cast(low, dtype), cast(high, dtype));
   const auto scale = static_cast<double>(bins.count) / (last.as(DType::float64) - first);
-  const auto guess =
-      within(((values.as(DType::float64) - first) * scale).as(DType::int64), 0, bins.count - 1);
+  const auto guess = within(truncated((values.as(DType::float64) - first) * scale, DType::int64), 0,
+                            bins.count - 1);
   const auto edge = [&](const Term& number) {
     return linspace_at(number, range.first, range.second, bins.count + 1, {.dtype = dtype});
   };

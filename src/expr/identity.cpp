@@ -3,6 +3,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include <map>
 #include "core/errors.hpp"
 #include "core/overloaded.hpp"
 #include "ops/source.hpp"
@@ -40,30 +41,28 @@ void check_compiled(Inputs inputs) {
 
 void add_operation(Digest& digest, const Node& node, Inputs inputs) {
   digest.add(Shape{word_of(node.operation.index())});
-  std::visit(Overloaded{[&](const Input& op) {
-                          if (inputs == Inputs::by_state) return op.source->identify(digest);
-                          if (inputs == Inputs::by_address) return digest.add(details(node));
-                          digest.add(op.source->layout().label);
-                        },
-                        [&](const Literal& op) { digest.add_bytes(*op.bytes); },
-                        [&](const Constant& op) {
-                          digest.add(op.is_fresh_seed ? Shape() : details(node));
-                        },
-                        [&](const Apply& op) {
-                          if (op.function->compiled != nullptr) return check_compiled(inputs);
-                          digest.add(op.function->name);
-                          if (op.function->user != nullptr)
-                            digest.add(op.function->user->definition({}));
-                        },
-                        [&](const Reduce& op) {
-                          auto words = details(node);
-                          words.erase(words.begin());
-                          digest.add(op.reduction->name);
-                          digest.add(words);
-                        },
-                        [&](const Custom&) { check_compiled(inputs); }, [](const Guard&) {},
-                        [&](const auto&) { digest.add(details(node)); }},
-             node.operation);
+  std::visit(
+      Overloaded{[&](const Input& op) {
+                   if (inputs == Inputs::by_state) return op.source->identify(digest);
+                   if (inputs == Inputs::by_address) return digest.add(details(node));
+                   digest.add(op.source->layout().label);
+                 },
+                 [&](const Literal& op) { digest.add_bytes(*op.bytes); },
+                 [&](const Constant& op) { digest.add(op.draw != 0 ? Shape() : details(node)); },
+                 [&](const Apply& op) {
+                   if (op.function->compiled != nullptr) return check_compiled(inputs);
+                   digest.add(op.function->name);
+                   if (op.function->user != nullptr) digest.add(op.function->user->definition({}));
+                 },
+                 [&](const Reduce& op) {
+                   auto words = details(node);
+                   words.erase(words.begin());
+                   digest.add(op.reduction->name);
+                   digest.add(words);
+                 },
+                 [&](const Custom&) { check_compiled(inputs); }, [](const Guard&) {},
+                 [](const Check&) {}, [&](const auto&) { digest.add(details(node)); }},
+      node.operation);
 }
 
 }  // namespace
@@ -137,6 +136,7 @@ Shape details(const Node& node) {
           },
           [](const Custom& op) { return Words{address_of(op.code.get())}; },
           [](const Keep&) { return Words{}; },
+          [](const Check&) { return Words{}; },
           [](const Iota&) { return Words{}; },
           [](const Cast& op) { return Words{word_of(op.keeps_bits)}; },
           [](const Reshape&) { return Words{}; },
@@ -171,11 +171,25 @@ Shape fresh_seeds(const std::vector<NodePtr>& roots) {
   return seeds;
 }
 
+std::vector<Constant> drawn_seeds(const std::vector<NodePtr>& roots) {
+  std::map<std::uint64_t, Constant> drawn;
+  for (const auto& node : in_dependency_order(roots)) {
+    for (const auto& seed :
+         node->is_fresh_seed() ? std::vector{*node->as<Constant>()} : node->seeds)
+      drawn.emplace(seed.draw, seed);
+  }
+  std::vector<Constant> seeds;
+  seeds.reserve(drawn.size());
+  for (const auto& entry : drawn) seeds.push_back(entry.second);
+  return seeds;
+}
+
 std::vector<NodePtr> with_seeds(const std::vector<NodePtr>& roots, const Shape& seeds) {
   std::size_t next = 0;
-  return replaced(roots, [&](const NodePtr& node) {
-    return node->is_fresh_seed() ? fresh_seed(static_cast<std::uint64_t>(seeds.at(next++)))
-                                 : nullptr;
+  return replaced(roots, [&](const NodePtr& node) -> NodePtr {
+    if (!node->is_fresh_seed()) return nullptr;
+    const ops::Integer seed = static_cast<std::uint64_t>(seeds.at(next++));
+    return make({.operation = Constant{seed, node->as<Constant>()->draw}, .dtype = DType::uint64});
   });
 }
 

@@ -22,6 +22,8 @@ std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs);
 
 /// The seeds that unseeded draws were given, in an order that follows from the graph.
 Shape fresh_seeds(const std::vector<NodePtr>& roots);
+/// The same with those of what was computed ahead, in the order in which they were drawn.
+std::vector<Constant> drawn_seeds(const std::vector<NodePtr>& roots);
 /// The same graph with others in their place.
 std::vector<NodePtr> with_seeds(const std::vector<NodePtr>& roots, const Shape& seeds);
 

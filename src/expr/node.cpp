@@ -63,8 +63,10 @@ NodePtr constant(ops::Scalar value, DType dtype) {
   return make({.operation = Constant{rounded}, .dtype = dtype});
 }
 
-NodePtr fresh_seed(std::uint64_t value) {
-  return make({.operation = Constant{ops::Integer{value}, true}, .dtype = DType::uint64});
+NodePtr with_hazard(const NodePtr& node, HazardPtr hazard) {
+  Node marked = *node;
+  marked.hazard = std::move(hazard);
+  return std::make_shared<const Node>(std::move(marked));
 }
 
 NodePtr number(ops::Scalar value) {

@@ -13,6 +13,7 @@
 #include "core/view.hpp"
 #include "expr/algebra.hpp"
 #include "expr/crossing.hpp"
+#include "expr/hazard.hpp"
 #include "ops/function.hpp"
 #include "ops/reduction.hpp"
 #include "ops/scalar.hpp"
@@ -36,7 +37,9 @@ struct Literal {
 /// One number, with no axes.
 struct Constant {
   ops::Scalar value;
-  bool is_fresh_seed = false;  ///< Whether it was picked at random, so that any other would do.
+  /// If it is a seed that was picked at random, so that any other would do, its number among those
+  /// of the process, from 1.
+  std::uint64_t draw = 0;
 };
 /// 0, 1, 2, ... as int64.
 struct Iota {};
@@ -75,7 +78,7 @@ struct Custom {
 /// Fingerprints hold the index, so a new one goes last.
 using Operation = std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce,
                                Join, Stencil, Scan, Sort, MergeRuns, Take, Gather, Search, Pack,
-                               Keep, Guard, Product, Factor, Triangular, Fourier, Custom>;
+                               Keep, Guard, Product, Factor, Triangular, Fourier, Custom, Check>;
 
 struct Node {
   Operation operation;
@@ -86,7 +89,10 @@ struct Node {
   std::string warning{};  ///< For any run that computes this node.
   LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
-  std::vector<StoredPtr> origins{};  ///< If it was computed ahead, the inputs that it came from.
+  HazardPtr hazard{};
+  // If it was computed ahead, what it came from.
+  std::vector<StoredPtr> origins{};
+  std::vector<Constant> seeds{};
 
   template <class T>
   const T* as() const {
@@ -94,7 +100,7 @@ struct Node {
   }
   /// Whether it is computed wherever it is needed, rather than read from some store.
   bool is_fusible() const {
-    return is_view() || is_one_of<Constant, Iota, Cast, Apply, Gather, Search, Guard>();
+    return is_view() || is_one_of<Constant, Iota, Cast, Apply, Gather, Search, Guard, Check>();
   }
   /// Whether it is computed a block at a time, into a window.
   bool is_windowed() const {
@@ -104,7 +110,7 @@ struct Node {
   bool is_one_of() const {
     return (std::holds_alternative<T>(operation) || ...);
   }
-  bool is_fresh_seed() const { return as<Constant>() != nullptr && as<Constant>()->is_fresh_seed; }
+  bool is_fresh_seed() const { return as<Constant>() != nullptr && as<Constant>()->draw != 0; }
   bool is_view() const { return as<Select>() != nullptr || as<Reshape>() != nullptr; }
 };
 
@@ -119,10 +125,11 @@ NodePtr make(Node node);
 
 NodePtr input(std::shared_ptr<const Source> source);
 NodePtr constant(ops::Scalar value, DType dtype);
-NodePtr fresh_seed(std::uint64_t value);
 /// A Python number.
 NodePtr number(ops::Scalar value);
 inline NodePtr whole_number(std::int64_t value) { return number(ops::Integer{value}); }
+
+NodePtr with_hazard(const NodePtr& node, HazardPtr hazard);
 
 /// The same operation on other arguments.
 NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments);

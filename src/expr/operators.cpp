@@ -117,8 +117,7 @@ NodePtr folded_with_dtype(std::string_view name, const std::vector<NodePtr>& ope
   const auto dtype = result->dtype;
   const auto is_known = [](const NodePtr& x) { return x->as<Constant>() != nullptr; };
   if (std::ranges::count(exact, name) == 0 || !std::ranges::all_of(operands, is_known) ||
-      !result->warning.empty() || is_complex(dtype) || dtype == DType::boolean ||
-      (name == "floor_divide" && is_inexact(dtype)))
+      is_complex(dtype) || dtype == DType::boolean || (name == "floor_divide" && is_inexact(dtype)))
     return result;
   const auto a = cast(operands.front(), dtype)->as<Constant>()->value;
   const auto b = cast(operands.back(), dtype)->as<Constant>()->value;
@@ -164,7 +163,7 @@ NodePtr operate_in_place(std::string_view name, const NodePtr& x, const NodePtr&
         "an array of {} cannot be updated with a result of {}; assign with = instead",
         to_string(x->dtype), to_string(result->dtype));
   }
-  return cast(result, x->dtype);
+  return narrowed(result, x->dtype, name);
 }
 
 NodePtr to_number(const NodePtr& x, DType dtype) {

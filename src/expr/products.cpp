@@ -55,9 +55,12 @@ NodePtr with_rank(const NodePtr& x, std::size_t rank) {
 /// Integers are exact this way, and a product with a vector, which only waits for its input, is
 /// streamed and summed like any other.
 NodePtr summed_product(const NodePtr& a, const NodePtr& b, DType dtype) {
-  const auto work = dtype == DType::float16 ? DType::float32 : dtype;
+  auto work = dtype == DType::float16 ? DType::float32 : dtype;
+  // Then only the sum can wrap.
+  if (is_checked("multiply", dtype)) work = dtype == DType::uint16 ? DType::uint32 : DType::int32;
   const auto terms = Term(cast(expand_dims(a, {-1}), work)) * cast(expand_dims(b, {-3}), work);
-  return cast(reduce(dtype == DType::boolean ? "any" : "sum", terms, {.axis = -2}), dtype);
+  return narrowed(reduce(dtype == DType::boolean ? "any" : "sum", terms, {.axis = -2}), dtype,
+                  "multiply");
 }
 
 NodePtr matrix_product(const NodePtr& a, const NodePtr& b) {

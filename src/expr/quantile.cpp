@@ -100,7 +100,7 @@ class Neighbours {
     auto place = last.as(DType::float64) * reshape(cast(q, DType::float64), {-1});
     if (options_.method == Method::nearest) place = ufunc("rint", {place});
     const auto rank = [&](const char* rounding) {
-      return broadcast(within(Term(ufunc(rounding, {place})).as(DType::int64), 0, last), shape);
+      return broadcast(within(truncated(ufunc(rounding, {place}), DType::int64), 0, last), shape);
     };
     const auto picked = pick(rank("floor"), rank("ceil"));
     Term result =

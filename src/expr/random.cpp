@@ -4,10 +4,12 @@
 #include <numbers>
 #include <random>
 
+#include <atomic>
 #include "core/errors.hpp"
 #include "expr/creation.hpp"
 #include "expr/elementwise.hpp"
 #include "expr/labels.hpp"
+#include "expr/term.hpp"
 #include "expr/views.hpp"
 #include "ops/elements.hpp"
 
@@ -19,9 +21,12 @@ enum class Stream : std::uint8_t { uniform, radius, angle, integers, poisson };
 
 NodePtr word(std::uint64_t value) { return constant(ops::Integer{value}, DType::uint64); }
 
+/// It has 53 bits, so that it survives a reader of JSON that knows only doubles.
 NodePtr any_seed() {
+  static std::atomic<std::uint64_t> draws = 0;
   std::random_device entropy;
-  return fresh_seed(std::uniform_int_distribution<std::uint64_t>()(entropy));
+  const ops::Integer seed = std::uniform_int_distribution<std::uint64_t>()(entropy) >> 11;
+  return make({.operation = Constant{seed, ++draws}, .dtype = DType::uint64});
 }
 
 /// The random bits of one array.
@@ -74,6 +79,24 @@ void require_within(const NodePtr& parameter, std::string_view name, double most
     fail<ProgramError>("{} must be from 0 to {:g}, not {}", name, most, value);
 }
 
+/// A parameter that is not known yet is checked by the run. It may be null.
+NodePtr checked(const NodePtr& parameter, Hazard::Kind kind, std::string problem) {
+  if (!parameter || parameter->as<Constant>() != nullptr) return parameter;
+  return with_hazard(make({Cast{}, {as_array(parameter)}, parameter->dtype, parameter->shape}),
+                     hazard(kind, std::move(problem)));
+}
+
+/// Rounding may take a value as far as `high`, which then gives way to its neighbour.
+NodePtr short_of(const NodePtr& x, const NodePtr& low, const NodePtr& high) {
+  const auto last = primitive("next_toward", {high, low});
+  const auto* from = low->as<Constant>();
+  const auto* to = high->as<Constant>();
+  if (from != nullptr && to != nullptr)
+    return ops::to_double(from->value) <= ops::to_double(to->value) ? minimum(x, last)
+                                                                    : maximum(x, last);
+  return where(Term(low) <= high, minimum(x, last), maximum(x, last));
+}
+
 NodePtr stretched(NodePtr x, const NodePtr& offset, const NodePtr& scale) {
   if (scale) x = ufunc("multiply", {x, cast(scale, x->dtype)});
   return offset ? ufunc("add", {x, cast(offset, x->dtype)}) : x;
@@ -91,8 +114,20 @@ ops::Integer bound(const NodePtr& x) {
 NodePtr uniform(const NodePtr& low, const NodePtr& high, const RandomOptions& options) {
   const auto dtype = float_dtype(options);
   const auto unit = fraction(Draw({low, high}, options).bits(Stream::uniform), dtype);
-  const auto top = high ? cast(high, dtype) : number(1.0);
-  return stretched(unit, low, low ? ufunc("subtract", {top, cast(low, dtype)}) : high);
+  const auto top = cast(high ? high : number(1.0), dtype);
+  const auto bottom = low ? cast(low, dtype) : nullptr;
+  for (const auto& end : {top, bottom}) {
+    if (end && end->as<Constant>() != nullptr &&
+        std::isinf(ops::to_double(end->as<Constant>()->value)))
+      fail<ProgramError>("random.uniform needs finite bounds");
+  }
+  auto span = low ? ufunc("subtract", {top, bottom}) : high;
+  if (top->as<Constant>() == nullptr || (low && bottom->as<Constant>() == nullptr))
+    span =
+        checked(span, Hazard::Kind::infinite, "random.uniform is given a bound that is infinite");
+  const auto values = stretched(unit, low, span);
+  // A fraction of high alone stays below it.
+  return low ? short_of(values, bottom, top) : values;
 }
 
 /// By Box and Muller's transform. The radius has more bits than float32 holds, as the tails come
@@ -106,7 +141,9 @@ NodePtr normal(const NodePtr& loc, const NodePtr& scale, const RandomOptions& op
   const auto radius = ufunc("sqrt", {ufunc("multiply", {ufunc("log", {positive}), number(-2.0)})});
   const auto angle =
       ufunc("multiply", {fraction(draw.bits(Stream::angle), dtype), number(2 * std::numbers::pi)});
-  return stretched(ufunc("multiply", {radius, ufunc("cos", {angle})}), loc, scale);
+  return stretched(ufunc("multiply", {radius, ufunc("cos", {angle})}), loc,
+                   checked(scale, Hazard::Kind::negative,
+                           "a random array is given a scale or sigma that is negative"));
 }
 
 NodePtr lognormal(const NodePtr& mean, const NodePtr& sigma, const RandomOptions& options) {
@@ -119,10 +156,12 @@ NodePtr poisson(const NodePtr& lam, const RandomOptions& options) {
   const auto dtype = options.dtype.value_or(DType::int64);
   if (dtype == DType::boolean) fail<ProgramError>("random.poisson gives counts, not bool");
   auto counts = primitive("random_poisson", {unit, cast(lam ? lam : number(1.0), DType::float64)});
-  // The -1 of a mean that is out of range must not become a plausible 0.
-  if (!is_inexact(dtype) && !ops::fits(-1, dtype))
-    counts = ufunc("where", {ufunc("less", {counts, number(0.0)}), number(INFINITY), counts});
-  return cast(counts, dtype);
+  // The primitive gives -1 for a mean that is out of range.
+  if (lam && lam->as<Constant>() == nullptr)
+    counts = with_hazard(
+        counts, hazard(Hazard::Kind::negative,
+                       "random.poisson is given a lam that is negative, NaN or above 1e15"));
+  return is_inexact(dtype) ? cast(counts, dtype) : truncated(counts, dtype);
 }
 
 NodePtr integers(const NodePtr& low, const NodePtr& high, const RandomOptions& options) {

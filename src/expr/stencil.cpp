@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/filter_design.hpp"
+#include "expr/intervals.hpp"
 #include "expr/keys.hpp"
 #include "expr/labels.hpp"
 #include "expr/layout.hpp"
@@ -101,7 +102,33 @@ class Filtering {
   std::vector<std::size_t> axes_;
 };
 
+/// Whether a weighted sum, when it is truncated, may lie beyond that dtype.
+bool may_overflow(const Stencil& stencil, DType input, DType output) {
+  auto values = Interval::of(input);
+  if (stencil.mode == Boundary::constant) values = hull(values, {stencil.outside, stencil.outside});
+  Interval sum;
+  for (const auto& tap : stencil.taps) {
+    for (const auto weight : {tap.weight, tap.weight * tap.mirror_sign}) {
+      sum.low += std::min(weight * values.low, weight * values.high) / stencil.divisor;
+      sum.high += std::max(weight * values.low, weight * values.high) / stencil.divisor;
+    }
+  }
+  return !Interval{std::trunc(sum.low), std::trunc(sum.high)}.fits(output);
+}
+
 NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType output) {
+  if (stencil.kind == Stencil::Kind::weigh && is_integer(output) && !is_complex(x->dtype)) {
+    // SciPy truncates and wraps in one step. Apart, each can be checked.
+    const bool has_sign = std::ranges::any_of(
+        stencil.taps, [](const auto& tap) { return tap.weight < 0 || tap.mirror_sign < 0; });
+    const auto* function = has_sign ? "subtract" : "add";
+    if (is_inexact(x->dtype) || (is_checked(function, output) && width(output) < 8 &&
+                                 may_overflow(stencil, x->dtype, output))) {
+      const auto sums = apply_stencil(std::move(stencil), x,
+                                      is_inexact(x->dtype) ? DType::float64 : DType::int64);
+      return narrowed(cast(sums, DType::int64), output, function);
+    }
+  }
   if (element_count(x->shape) == 0) return cast(x, output);
   if (is_complex(x->dtype) || is_complex(output)) {
     if (!is_complex(output))

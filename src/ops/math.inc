@@ -127,6 +127,15 @@ HR_INLINE T floored_quotient(T a, T b) {
   }
 }
 
+/// The float beside a on the side of b, or a if they are equal or either is NaN.
+template <class T>
+HR_INLINE T next_toward(T a, T b) {
+  using Bits = If<same<T, f32>, u32, u64>;
+  const T least = bits_as<T>(Bits(1));
+  const T moved = bits_as<T>(Bits(bits_as<Bits>(a) + ((a < b) == (a > 0) ? Bits(1) : ~Bits(0))));
+  return a < b || a > b ? (a == 0 ? copysign(least, b) : moved) : a;
+}
+
 /// An integer to a negative power is the true result, truncated.
 template <class T>
 HR_INLINE T raised(T base, T exponent) {

@@ -27,6 +27,12 @@ class Cursor {
   }
   bool done() const { return next_ >= tokens_.size(); }
 
+  /// The text from a token up to the last that was taken.
+  std::string_view since(const Token& first) const {
+    const auto& last = tokens_[std::min(next_, tokens_.size()) - 1].text;
+    return {first.text.data(), last.data() + last.size()};
+  }
+
   void expect(std::string_view word);
   std::string expect_name();
   void expect_end();

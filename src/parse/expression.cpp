@@ -100,6 +100,7 @@ class Reader {
   Value expression(int least = comparing) {
     if (++depth_ > 4 * max_nesting)
       cursor_.fail(cursor_.peek(), "this expression is nested too deeply");
+    const auto& first = cursor_.peek();
     Value left = prefixed();
     for (bool compared = false;;) {
       const auto& token = cursor_.peek();
@@ -109,9 +110,11 @@ class Reader {
         cursor_.fail(token,
                      "comparisons cannot be chained; write (a < b) & (b < c), with the brackets");
       }
+      const auto operand = cursor_.since(first);
       cursor_.take();
       // The power binds to the right, and its exponent may have a sign.
       const Value right = expression(op->precedence > prefixing ? prefixing : op->precedence + 1);
+      const expr::Quotation quotation(cursor_.since(first), operand);
       left = cursor_.at(token, [&] { return binary(op->function, left, right); });
     }
     --depth_;
@@ -126,12 +129,15 @@ class Reader {
                                            : nullptr;
     if (function == nullptr) return with_trailers();
     cursor_.take();
+    const auto& first = cursor_.peek();
     const Value operand = expression(prefixing);
+    const expr::Quotation quotation(cursor_.since(token), cursor_.since(first));
     return cursor_.at(token, [&] { return Value{expr::operate(function, {to_node(operand)})}; });
   }
 
   Value with_trailers() {
-    const auto* named = &cursor_.peek();
+    const auto& first = cursor_.peek();
+    const auto* named = &first;
     Value value = cursor_.at(*named, [&] { return atom(); });
     for (;;) {
       const auto& token = cursor_.peek();
@@ -139,7 +145,12 @@ class Reader {
         named = &cursor_.peek();
         value = cursor_.at(*named, [&] { return attribute(value, cursor_.expect_name()); });
       } else if (cursor_.accept("(")) {
-        value = cursor_.at(*named, [&] { return invoke(value, arguments()); });
+        std::string_view operand;
+        auto call = cursor_.at(*named, [&] { return arguments(operand); });
+        const auto* method = value.as<Callable>();
+        const expr::Quotation quotation(cursor_.since(first),
+                                        method != nullptr && method->self ? "" : operand);
+        value = cursor_.at(*named, [&] { return invoke(value, std::move(call)); });
       } else if (cursor_.accept("[")) {
         const Value items = index();
         value = cursor_.at(token, [&] { return subscript(value, items, evaluator_); });
@@ -171,7 +182,8 @@ class Reader {
     return scope_.use(cursor_.take().text);
   }
 
-  Call arguments() {
+  /// `operand` gets the text of the first.
+  Call arguments(std::string_view& operand) {
     Call call{{}, {}, &evaluator_};
     comma_separated([&] {
       if (cursor_.peek(1).is("=")) {
@@ -179,7 +191,9 @@ class Reader {
         cursor_.take();
         call.keywords.emplace_back(std::move(name), expression());
       } else if (call.keywords.empty()) {
+        const auto& first = cursor_.peek();
         starred(call.positional);
+        if (operand.empty() && !first.is("*")) operand = cursor_.since(first);
       } else {
         cursor_.fail(cursor_.peek(), "an argument without a name cannot follow one with a name");
       }

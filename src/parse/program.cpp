@@ -118,6 +118,7 @@ class Statements {
     cursor_.take();
     const Value whole = cursor_.at(*changed.token, [&] { return scope_.use(changed.name); });
     const Value change = read_expressions(cursor_, scope_, evaluator_);
+    const expr::Quotation quotation(cursor_.since(*changed.token), {});
     assign(changed, cursor_.at(sign, [&] {
       const Value old = changed.index ? subscript(whole, *changed.index, evaluator_) : whole;
       if (old.as<NodePtr>() == nullptr) return binary(function, old, change);

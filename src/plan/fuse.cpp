@@ -91,6 +91,13 @@ class Fuser {
       add_temporary(step.dtype);
     }
     position_[number] = kernel_.tape.size();
+    if (step.code == Code::check) {
+      // What it checks is passed on as it is, and not copied.
+      position_[number] = step.arguments[0];
+      step.arguments = {step.arguments[1]};
+      step.dtype = DType::boolean;
+      step.uniform = kernel_.tape[step.arguments[0]].uniform;
+    }
     kernel_.tape.push_back(std::move(step));
   }
 

@@ -14,6 +14,7 @@ std::string name_of(const Instruction& step) {
     case Code::apply: return std::string(step.function->name);
     case Code::cast: return std::string(to_string(step.dtype));
     case Code::reinterpret: return fmt::format("bits_as_{}", to_string(step.dtype));
+    case Code::check: return "fail_if";
     case Code::gather: return "take";
     default: return "searchsorted";
   }

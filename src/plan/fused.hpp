@@ -19,6 +19,7 @@ struct Instruction {
     cast,
     reinterpret,
     apply,
+    check,        ///< Fails the run if its argument is true. Nothing uses its value.
     gather,       ///< Loads from as far along an axis of the operand as the argument says.
     search_left,  ///< Counts the operand's elements, which are sorted, that are below the argument.
     search_right,  ///< Or that are not above it.
@@ -31,8 +32,9 @@ struct Instruction {
   std::size_t operand = 0;
   ops::Item constant{};
   const ops::Function* function = nullptr;
-  std::vector<std::size_t> arguments{};  ///< Earlier values.
-  bool uniform = false;                  ///< The same for every element.
+  std::vector<std::size_t> arguments{};          ///< Earlier values.
+  bool uniform = false;                          ///< The same for every element.
+  std::shared_ptr<const std::string> message{};  ///< Of a check.
 
   const ElementKernel* compiled() const {
     return function != nullptr ? function->compiled : nullptr;

@@ -118,7 +118,7 @@ class Legalizer {
     const auto x = viewed_at_leaves(viewed);
     Node node{Take{axis}, {x, indices}, x->dtype, x->shape};
     node.shape[axis] = indices->shape[0];
-    if (x->is_one_of<Apply, Cast>() && node.shape[axis] <= x->shape[axis]) {
+    if (x->is_one_of<Apply, Cast, Check>() && node.shape[axis] <= x->shape[axis]) {
       node = {x->operation, x->arguments, x->dtype, node.shape};
       for (auto& argument : node.arguments) argument = take_at_leaves(argument, indices, axis);
     } else if (x->is_view() && !under_views(x).second.varying()[axis]) {

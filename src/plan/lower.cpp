@@ -345,12 +345,15 @@ class Lowerer {
     if (node->is_one_of<Reduce, Pack, Keep, Iota>()) return load(node, view, Form::stored);
     if (!node->is_fusible()) return load(node, view, Form::own);
     const auto* apply = node->as<Apply>();
+    const auto* check = node->as<Check>();
     Instruction step{.code = apply != nullptr               ? Code::apply
+                             : check != nullptr             ? Code::check
                              : node->as<Cast>()->keeps_bits ? Code::reinterpret
                                                             : Code::cast,
                      .dtype = node->dtype,
                      .function = apply != nullptr ? apply->function : nullptr,
-                     .uniform = true};
+                     .uniform = true,
+                     .message = check != nullptr ? check->message : nullptr};
     for (const auto& argument : node->arguments) {
       step.arguments.push_back(value(argument, view));
       step.uniform = step.uniform && result_.values[step.arguments.back()].instruction.uniform;

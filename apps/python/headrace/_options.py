@@ -35,6 +35,7 @@ def options(
     scratch: str | PathLike[str] | None = None,
     cache: str | PathLike[str] | None = None,
     strict: bool | None = None,
+    overflow: str | None = None,
     trust_input: bool | None = None,
     threads: int | None = None,
     streams: int | None = None,

@@ -24,6 +24,7 @@ class Report:
     peak_host_bytes: int
     peak_device_bytes: int
     warnings: list[str]
+    seeds: list[int]
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,7 @@ Cuts coded_cuts(const NodePtr& x, std::size_t axis) {
         left.emplace_back(argument.get(), view.select(select->selection, argument->shape));
       } else if (node->as<Reshape>() != nullptr) {
         left.emplace_back(argument.get(), view.reshape(argument->shape));
-      } else if (node->is_one_of<Cast, Apply>()) {
+      } else if (node->is_one_of<Cast, Apply, Check>()) {
         left.emplace_back(argument.get(), view);
       }
     }
