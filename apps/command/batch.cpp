@@ -1,12 +1,16 @@
 // Small items go through two engines at once, each with half of the budgets. One item's opening,
-// planning and closing then overlap another's work, and its writing the other's reading.
+// planning and closing then overlap another's work, and its writing the other's reading. Several
+// threads feed each engine, so that it goes on with the next item while the last is synced.
 #include "batch.hpp"
 
 #include <atomic>
 #include <future>
 
+#include <deque>
 #include "journal.hpp"
+#include "outdated.hpp"
 #include "outputs.hpp"
+#include "proof.hpp"
 #include "stamp.hpp"
 #include "status.hpp"
 
@@ -18,22 +22,26 @@ namespace fs = std::filesystem;
 /// A larger item overlaps enough within itself, and may gain by the whole budget.
 constexpr std::int64_t small_item_bytes = 1 << 30;
 
+/// For each engine.
+constexpr int feeding_threads = 2;
+
 class Batch {
  public:
   Batch(const Job& job, const RunRequest& request, const std::vector<Item>& items)
       : job_(job), request_(request), items_(items) {}
 
   int run() {
-    const bool overlaps = items_.size() > 1 && request_.each.trace.empty() && !request_.dry_run &&
-                          !request_.each.explain && !share_a_file(items_);
+    const bool overlaps = items_.size() > 1 && request_.each.trace.empty() &&
+                          !request_.each.dry_run && !request_.each.explain && !share_a_file(items_);
     open_common();
     std::vector<const Item*> all(items_.size());
     std::ranges::transform(items_, all.begin(), [](const Item& item) { return &item; });
     auto* ranks = job_.foreach.empty() ? nullptr : request_.each.engine.ranks;
     return interrupt_.during([&] {
       try {
-        go_through(all, overlaps ? 2 : 1);
-        go_through(std::exchange(put_off_, {}), 1);
+        const int threads = overlaps ? feeding_threads : 1;
+        go_through(all, overlaps ? 2 : 1, threads);
+        go_through(std::exchange(put_off_, {}), 1, threads);
       } catch (const Cancelled&) {
         if (ranks == nullptr) throw;
         journal_.stopped(Interrupted(interrupt_.signal()));
@@ -63,35 +71,49 @@ class Batch {
     if (items_.size() > 1) common_.emplace(arrays);
   }
 
-  void go_through(const std::vector<const Item*>& items, int lanes) {
+  void go_through(const std::vector<const Item*>& items, int lanes, int threads) {
     if (items.empty()) return;
+    auto options = request_.each.engine;
+    options.engines = lanes;
+    std::deque<Engine> engines;
+    while (std::ssize(engines) < lanes) engines.emplace_back(options);
     std::atomic<std::size_t> next = 0;
-    const auto lane = [&] {
+    const auto feed = [&](int number) {
       try {
-        auto options = request_.each.engine;
-        options.engines = lanes;
-        Engine engine(options);
-        for (auto i = next++; i < items.size(); i = next++) attempt(*items[i], engine, lanes > 1);
+        for (auto i = next++; i < items.size(); i = next++)
+          attempt(*items[i], engines[number % lanes], lanes > 1);
       } catch (...) {
         next = items.size();
         throw;
       }
     };
-    auto other = lanes > 1 ? std::async(std::launch::async, lane) : std::future<void>();
-    lane();
-    if (other.valid()) other.get();
+    std::vector<std::future<void>> others;
+    for (int number = 1; number < lanes * threads; ++number)
+      others.push_back(std::async(std::launch::async, feed, number));
+    feed(0);
+    for (auto& other : others) other.get();
   }
 
   void attempt(const Item& item, Engine& engine, bool has_half) {
     if (interrupt_.token().stop_requested()) throw Cancelled();
     std::function<void()> conclude;
+    Bindings bindings;
+    std::vector<Stamped> stamped;
     try {
-      conclude = work_on(item, engine, has_half);
+      auto request = item.request;
+      bindings = bindings_of(request, opened_);
+      stamped = stamp_outputs(request, job_.program, bindings, Stamper::job);
+      conclude = is_up_to_date(stamped, bindings, engine)
+                     ? [&] { journal_.skipped(item); }
+                     : work_on(item, request, bindings, engine, has_half);
     } catch (const Cancelled&) {
       throw;
     } catch (const std::exception& error) {
       if (has_half && status_of(error) == no_resource) return put_off(item);
       journal_.failed(item, error);
+      if (item.request.may_write()) {
+        for (const auto& note : set_aside(item.request, stamped, bindings)) console_.say(note);
+      }
       if (job_.foreach.empty()) throw;
     }
     if (conclude) conclude();
@@ -103,13 +125,19 @@ class Batch {
     put_off_.push_back(&item);
   }
 
+  bool is_up_to_date(const std::vector<Stamped>& stamped, const Bindings& bindings,
+                     Engine& engine) {
+    if (!all_agree(are_current(stamped)) || request_.each.explain) return false;
+    if (all_agree(are_proven(stamped))) return true;
+    if (!prove(stamped, job_.program, bindings, engine, {.stop = interrupt_.token()})) return false;
+    if (request_.each.may_write()) note_proof(stamped);
+    return true;
+  }
+
   /// Returns how to record it, where an error is no longer the item's.
-  std::function<void()> work_on(const Item& item, Engine& engine, bool has_half) {
-    auto request = item.request;
-    auto bindings = bindings_of(request, opened_);
-    if (all_agree(stamp_outputs(request, job_.program, bindings, Stamper::job)) && !request.explain)
-      return [&] { journal_.skipped(item); };
-    if (request_.dry_run) return [&] { journal_.due(item); };
+  std::function<void()> work_on(const Item& item, const EvalRequest& request, Bindings bindings,
+                                Engine& engine, bool has_half) {
+    if (request_.each.dry_run) return [&] { journal_.due(item); };
     if (has_half && !is_small(bindings)) return [&] { put_off(item); };
     for (const auto& output : stored_variables(request)) {
       if (output.file.has_parent_path()) fs::create_directories(output.file.parent_path());
@@ -126,8 +154,12 @@ class Batch {
 
   bool is_small(const Bindings& bindings) const {
     return std::ranges::all_of(bindings.inputs, [&](const auto& input) {
-      return opened_.contains(input.first) ||
-             std::cmp_less_equal(input.second.nbytes(), small_item_bytes);
+      try {
+        return opened_.contains(input.first) ||
+               std::cmp_less_equal(input.second.nbytes(), small_item_bytes);
+      } catch (const InputError&) {  // It has no dtype, as a compound input has none.
+        return input.second.size() <= small_item_bytes / 16;
+      }
     });
   }
 

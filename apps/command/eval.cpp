@@ -9,6 +9,7 @@
 #include "evaluation.hpp"
 #include "interrupt.hpp"
 #include "outputs.hpp"
+#include "proof.hpp"
 #include "specs.hpp"
 #include "stamp.hpp"
 
@@ -59,8 +60,9 @@ void run_eval(EvalRequest request) {
   const auto text = request.file.empty() ? request.text : read_text(request.file);
   auto bindings = bindings_of(request);
   // A kill may have come after the outputs appeared, as a GPU takes a while to stop.
-  request.is_stored =
-      request.resume && stamp_outputs(request, text, bindings, Stamper::resumed_eval);
+  const auto stamped = request.resume
+                           ? stamp_outputs(request, text, bindings, Stamper::resumed_eval)
+                           : std::vector<Stamped>();
   std::optional<Engine> engine;
   std::optional<Evaluation> evaluation;
   {
@@ -68,8 +70,10 @@ void run_eval(EvalRequest request) {
     Console console(!request.speaks());
     engine.emplace(request.engine);
     interrupt.during([&] {
-      evaluation.emplace(request, text, std::move(bindings), *engine,
-                         console.watching(interrupt.token()));
+      const auto watch = console.watching(interrupt.token());
+      request.is_stored = are_current(stamped) && !request.explain &&
+                          (are_proven(stamped) || prove(stamped, text, bindings, *engine, watch));
+      evaluation.emplace(request, text, std::move(bindings), *engine, watch);
     });
     if (evaluation->was_done() && request.speaks())
       console.say("the same run has finished before; to do it again, leave out --resume");

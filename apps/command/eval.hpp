@@ -24,12 +24,15 @@ struct EvalRequest {
   bool json = false;
   bool resume = false;
   bool mpi = false;
+  bool dry_run = false;               ///< Of a job.
   std::set<std::string> replaceable;  ///< Outputs that may be replaced without --overwrite.
   bool is_stored = false;   ///< An earlier start of this resumed run has left all its outputs.
   std::string spent_input;  ///< One that an earlier start has replaced by its result.
 
   /// Whether this process prints what all ranks find.
   bool speaks() const;
+  /// Whether this process is the one to change files.
+  bool may_write() const { return speaks() && !explain && !dry_run; }
 };
 
 /// Of at most a few MiB. Throws InputError.

@@ -164,7 +164,7 @@ void define_run(CLI::App& command, RunRequest& request) {
   add_repeated(command, "--set", request.parameters, "NAME=VALUE", "Changes one of its params");
   command.add_option("--part", request.part, "Takes every Nth item, from the Ith; I counts from 0")
       ->type_name("I/N");
-  command.add_flag("--dry-run", request.dry_run, "Lists what would be done and skipped");
+  command.add_flag("--dry-run", request.each.dry_run, "Lists what would be done and skipped");
   command.add_option("--log", request.log, "Appends a line of JSON for each item")
       ->type_name("FILE");
   define_options(command, request.each);

@@ -11,7 +11,6 @@ struct RunRequest {
   std::vector<std::string> parameters;
   std::string part;
   std::string log;
-  bool dry_run = false;
   EvalRequest each;  ///< The options of every item.
 };
 

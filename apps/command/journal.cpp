@@ -23,14 +23,15 @@ std::string listing(std::string_view verb, const Item& item) {
 
 Journal::Journal(const RunRequest& request, Console& console, std::size_t items)
     : request_(request), console_(console), items_(items) {
-  if (request.log.empty() || request.dry_run || request.each.explain) return;
+  if (request.log.empty() || request.each.dry_run || request.each.explain) return;
   std::filesystem::create_directories(std::filesystem::path(request.log).parent_path());
   log_.reset(std::fopen(request.log.c_str(), "ae"));
   if (!log_) throw std::system_error(errno, std::generic_category(), printable(request.log));
 }
 
 void Journal::skipped(const Item& item) {
-  add(item, was_skipped, {{"status", "skipped"}}, request_.dry_run ? listing("skip", item) : "");
+  add(item, was_skipped, {{"status", "skipped"}},
+      request_.each.dry_run ? listing("skip", item) : "");
 }
 
 void Journal::due(const Item& item) {
@@ -107,7 +108,7 @@ int Journal::close(Ranks* ranks, const std::stop_token& stop) {
     if (ranks->rank() > 0) return status_;
   }
   console_.say(fmt::format("{} {}, {} up to date, {} failed", counts_[was_done],
-                           request_.dry_run        ? "to run"
+                           request_.each.dry_run   ? "to run"
                            : request_.each.explain ? "explained"
                                                    : "done",
                            counts_[was_skipped], counts_[has_failed]));

@@ -61,6 +61,8 @@ Attribute parse_attribute(std::string_view key, const std::string& text) {
   return parse_floats(text).value_or(text);
 }
 
+}  // namespace
+
 Attributes provenance(const EvalRequest& request, const std::string& text) {
   Attributes attributes{{"headrace_program", text}};
   auto inputs = request.inputs;
@@ -74,8 +76,6 @@ Attributes provenance(const EvalRequest& request, const std::string& text) {
                        fmt::format("{}", fmt::join(request.parameters, "\n")));
   return attributes;
 }
-
-}  // namespace
 
 std::vector<Stored> stored_variables(const EvalRequest& request) {
   std::vector<Stored> stored;

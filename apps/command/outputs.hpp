@@ -15,6 +15,9 @@ struct Stored {
 
 std::vector<Stored> stored_variables(const EvalRequest& request);
 
+/// How an output was made.
+Attributes provenance(const EvalRequest& request, const std::string& text);
+
 /// `text` is the program's, which the outputs record.
 std::vector<Output> file_outputs(const EvalRequest& request, const Program& program,
                                  const std::string& text);

@@ -1,35 +1,96 @@
 #include "stamp.hpp"
 
-#include <headrace/headrace.hpp>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
 
 #include "json.hpp"
-#include "outputs.hpp"
+#include "outdated.hpp"
 #include "specs.hpp"
 
 namespace headrace::command {
 namespace {
 
-std::string stamp_for(const EvalRequest& request, const std::string& program,
-                      const Bindings& bindings) {
+/// Those of 0.1.0 are the bare digest.
+constexpr std::string_view stamp_prefix = "2-";
+
+/// The inputs that writing the outputs changes, each with its dataset. They count by name alone.
+using Consumed = std::map<std::string, std::string>;
+
+/// If the output replaces what an input reads, all the inputs that need its file.
+Consumed consumed_by(const Stored& output, const std::optional<Array>& old,
+                     const EvalRequest& request, const Bindings& bindings) {
+  Consumed in_its_file;
+  bool replaces = false;
+  for (const auto& input : old ? request.inputs : std::vector<std::string>()) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    const auto location = locate(place);
+    const auto reliance = reliance_on(bindings.inputs.at(name), *old);
+    replaces |= reliance == Reliance::dataset;
+    if (std::error_code absent;
+        reliance != Reliance::none || equivalent(location.file, output.file, absent))
+      in_its_file[name] = location.dataset;
+  }
+  return replaces ? in_its_file : Consumed();
+}
+
+/// Of the program, the inputs and the layout, exactly as 0.1.0 made it.
+std::string digest_for(const EvalRequest& request, std::string program, const Bindings& bindings,
+                       const Consumed& consumed) {
   std::vector<Array> arrays;
   std::vector<std::string> names;
   for (const auto& [name, array] : bindings.inputs) {
+    if (consumed.contains(name)) continue;
     arrays.push_back(raw(array));
     names.push_back(name);
   }
-  auto lines = program;
-  std::erase(lines, '\r');
-  return fingerprint(arrays, json_line({{"program", lines},
+  std::erase(program, '\r');
+  return fingerprint(arrays, json_line({{"program", program},
                                         {"inputs", names},
                                         {"parameters", bindings.parameters},
                                         {"dims", request.dims},
                                         {"attributes", request.attributes},
                                         {"chunks", request.chunks},
                                         {"compress", request.save.compress},
-                                        {"shards", request.save.shards}}));
+                                        {"shards", request.save.shards}})) +
+         (consumed.empty() ? "" : json_line(consumed));
 }
 
-/// Nothing if it is not there.
+/// Whether 0.1.0 has applied this program in place, and no other input has changed since. It did
+/// not know every link, and joined some files in another order, so its digest may not tell.
+bool was_applied(const Array& old, const Stored& output, const EvalRequest& request,
+                 const std::string& program, const Consumed& consumed) {
+  for (const auto& [name, attribute] : provenance(request, program)) {
+    if (text_attribute(old.attrs(), name) != *attribute.text()) return false;
+  }
+  struct stat written {};
+  if (::stat(output.file.c_str(), &written) != 0) return false;
+  return std::ranges::all_of(request.inputs, [&](const std::string& input) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    return consumed.contains(name) ||
+           std::ranges::all_of(find_files(locate(place).file), [&](const auto& file) {
+             struct stat status {};
+             return ::stat(file.c_str(), &status) == 0 &&
+                    std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) <
+                        std::pair(written.st_mtim.tv_sec, written.st_mtim.tv_nsec);
+           });
+  });
+}
+
+/// An output as it is now.
+struct Found {
+  explicit Found(const Stored& output) : array(stored_array(output)), is_whole(array) {
+    if (!array) array = stored_array(output, {.allow_missing_sources = true});
+  }
+
+  std::optional<Array> array;
+  bool is_whole;  ///< One that has lost a shard is done again.
+  bool replaces_input = false;
+};
+
+}  // namespace
+
 std::optional<Array> stored_array(const Stored& output, const OpenOptions& options) {
   if (std::error_code absent; !exists(output.file, absent)) return std::nullopt;
   try {
@@ -39,61 +100,55 @@ std::optional<Array> stored_array(const Stored& output, const OpenOptions& optio
   }
 }
 
-std::optional<std::string> stamp_on(const std::optional<Array>& array, std::string_view name) {
-  if (!array) return std::nullopt;
-  const auto stamp = array->attrs().find(name);
-  if (stamp == array->attrs().end() || stamp->second.text() == nullptr) return std::nullopt;
-  return *stamp->second.text();
+std::string text_attribute(const Attributes& attributes, std::string_view name) {
+  const auto found = attributes.find(name);
+  return found == attributes.end() || found->second.text() == nullptr ? "" : *found->second.text();
 }
 
-/// If the output replaces an input, all that lie in its file, each with its dataset. An input that
-/// names no dataset has the only one.
-std::map<std::string, std::string> consumed_by(const Stored& output, const EvalRequest& request) {
-  std::map<std::string, std::string> in_its_file;
-  bool replaces = false;
-  for (const auto& input : request.inputs) {
-    const auto [name, place] = split_binding(input, "-i", dataset_form);
-    const auto location = locate(place);
-    if (std::error_code absent; !equivalent(location.file, output.file, absent)) continue;
-    in_its_file[name] = location.dataset;
-    replaces |= location.dataset.empty()
-                    ? stored_array(output, {}).has_value()
-                    : plain_dataset(location.dataset) == plain_dataset(output.dataset);
-  }
-  if (!replaces) in_its_file.clear();
-  return in_its_file;
+bool are_current(const std::vector<Stamped>& outputs) {
+  return !outputs.empty() && std::ranges::all_of(outputs, &Stamped::is_current);
 }
 
-}  // namespace
-
-bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,
-                   Stamper stamper) {
+std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& program,
+                                   const Bindings& bindings, Stamper stamper) {
   const std::string_view name = stamper == Stamper::job ? "headrace_job" : "headrace_resume";
   const auto outputs = stored_variables(request);
-  // Writing changes these, so they count by their names alone.
-  std::map<std::string, std::string> consumed;
-  for (const auto& output : outputs) consumed.merge(consumed_by(output, request));
-  for (const auto& input : consumed) bindings.inputs.erase(input.first);
-  const auto common =
-      stamp_for(request, program, bindings) + (consumed.empty() ? "" : json_line(consumed));
-
-  bool is_current = !outputs.empty();
-  for (const auto& output : outputs) {
-    const auto stamp = fingerprint({}, common + output.name);
-    const auto whole = stamp_on(stored_array(output, {}), name);
-    is_current = is_current && whole == stamp;
-    // One that has lost a shard is done again.
-    const auto found =
-        whole ? whole : stamp_on(stored_array(output, {.allow_missing_sources = true}), name);
-    if (consumed.empty()) {
-      if (stamper == Stamper::job ? found.has_value() : found == stamp)
-        request.replaceable.insert(output.name);
-    } else if (found == stamp && !consumed_by(output, request).empty()) {
-      request.spent_input = output.file.string() + ':' + output.dataset;
+  std::vector<Found> found(outputs.begin(), outputs.end());
+  Consumed consumed;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    auto own = consumed_by(outputs[i], found[i].array, request, bindings);
+    found[i].replaces_input = !own.empty();
+    consumed.merge(own);
+  }
+  const auto earlier = digest_for(request, program, bindings, consumed);
+  // Another layout is no reason to apply a program to its own result.
+  const auto digest = !consumed.empty() ? digest_for({}, program, bindings, consumed)
+                      : request.engine.overflow == Overflow::wrap ? earlier + " wrap"
+                                                                  : earlier;
+  std::vector<Stamped> stamped;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto& output = outputs[i];
+    const auto stamp = std::string(stamp_prefix) + fingerprint({}, digest + output.name);
+    const auto first_stamp = fingerprint({}, earlier + output.name);
+    if (!found[i].array && stamper == Stamper::job && request.may_write()) {
+      for (const auto& each : {stamp, first_stamp}) take_back(output.file, each);
+      found[i] = Found(output);
     }
+    const auto& old = found[i].array;
+    const auto borne = old ? text_attribute(old->attrs(), name) : "";
+    const bool matches = borne == stamp || borne == first_stamp ||
+                         (!consumed.empty() && !borne.empty() && !borne.starts_with(stamp_prefix) &&
+                          was_applied(*old, output, request, program, consumed));
+    stamped.push_back(
+        {output, stamp, matches && found[i].is_whole, borne == first_stamp && consumed.empty()});
+    if (consumed.empty() && (matches || (stamper == Stamper::job && !borne.empty())))
+      request.replaceable.insert(output.name);
+    if (matches && found[i].replaces_input)
+      request.spent_input = output.file.string() + ':' + output.dataset;
     request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
   }
-  return is_current;
+  request.save.sync = true;
+  return stamped;
 }
 
 }  // namespace headrace::command

@@ -2,7 +2,7 @@
 // later run whether it is up to date. As it is part of the output, the two can never disagree.
 #pragma once
 
-#include "eval.hpp"
+#include "outputs.hpp"
 
 namespace headrace::command {
 
@@ -10,8 +10,23 @@ namespace headrace::command {
 /// what bears its very own stamp.
 enum class Stamper : std::uint8_t { job, resumed_eval };
 
-/// Makes the request stamp its outputs. Returns whether it has some, and all bear this stamp.
-bool stamp_outputs(EvalRequest& request, const std::string& program, Bindings bindings,
-                   Stamper stamper);
+struct Stamped {
+  Stored output;
+  std::string stamp;
+  bool is_current = false;   ///< Whether it bears that stamp, or what 0.1.0 wrote for the same.
+  bool needs_proof = false;  ///< Whether it is the second: see proof.hpp.
+};
+
+/// Makes the request stamp its outputs, and sync them before they count.
+std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& program,
+                                   const Bindings& bindings, Stamper stamper);
+
+/// Whether there are some, and all are.
+bool are_current(const std::vector<Stamped>& outputs);
+
+/// Nothing if it is not there, or cannot be read.
+std::optional<Array> stored_array(const Stored& output, const OpenOptions& options = {});
+/// Empty if it has none.
+std::string text_attribute(const Attributes& attributes, std::string_view name);
 
 }  // namespace headrace::command

@@ -235,7 +235,9 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
     for (auto& [dataset, node, options] : file.datasets) {
       if (!node) continue;
       if (machine.ranks > 1) dataset.shards.clear();
-      dataset.mapped = machine.maps_outputs && gains_by_mapping(dataset);
+      // Hosts that map one file write back each other's parts of its pages.
+      dataset.mapped = machine.maps_outputs && gains_by_mapping(dataset) &&
+                       (machine.ranks == 1 || (options.shards > 1 && can_have_shards(dataset)));
       planned.push_back({node, dataset.layout(file.path)});
       if (machine.ranks > 1) planned.back().layout.joint = joint_of(dataset);
     }
@@ -269,7 +271,7 @@ void Destinations::share_with(exec::Team& team, const plan::Plan& plan) {
   for (auto& file : files_) {
     for (auto& planned : file.datasets) {
       if (planned.node)
-        joint_->add(planned.dataset, plan::written_boxes(plan, output++), file.path,
+        joint_->add(planned, plan::written_boxes(plan, output++), file.path,
                     file.old ? &file.old->file() : nullptr, file.options.sync);
     }
   }
@@ -278,6 +280,7 @@ void Destinations::share_with(exec::Team& team, const plan::Plan& plan) {
 std::vector<Sink*> Destinations::open(const std::stop_token& stop,
                                       storage::Checkpoints* checkpoints) {
   std::vector<Sink*> sinks;
+  std::vector<JointOutputs::Made> made;
   for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
     auto& file = files_[number];
     std::vector<storage::hdf5::OutputDataset> datasets(file.datasets.size());
@@ -287,10 +290,11 @@ std::vector<Sink*> Destinations::open(const std::stop_token& stop,
     file.open = std::make_unique<storage::hdf5::OutputFile>(*file.claim, file.old.get(), datasets,
                                                             file.options, stop);
     for (std::size_t i = 0; i < datasets.size(); ++i) {
-      if (datasets[i].is_computed()) sinks.push_back(file.open->sink(i));
+      if (datasets[i].is_computed())
+        sinks.push_back(made.emplace_back(JointOutputs::Made{file.open.get(), i}).sink());
     }
   }
-  if (joint_) sinks = joint_->open(sinks);
+  if (joint_) sinks = joint_->open(made);
   for (auto memory = memories_.rbegin(); memory != memories_.rend(); ++memory)
     sinks.insert(sinks.begin(), memory->sink.get());
   return sinks;
@@ -309,6 +313,7 @@ void Destinations::finish() {
 
 void Destinations::publish() {
   if (!holds_files()) return;
+  for (auto& file : files_) file.open->pending().check_unchanged();
   for (std::size_t done = 0; done < files_.size(); ++done) {
     try {
       files_[done].open->pending().publish();

@@ -40,14 +40,14 @@ class Engine::State {
         backends_(options_, GpuAccess::of_cuda(options_)) {}
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock turn(mutex_);
     if (team_ != nullptr && options.resume)
       throw ProgramError(
           "a run that ranks share cannot be resumed; a job with foreach can do both");
     try {
-      return attempt(outputs, options, {});
+      return attempt(outputs, options, {}, turn);
     } catch (const storage::Unsuitable& error) {
-      return attempt(outputs, options, error.what());
+      return attempt(outputs, options, error.what(), turn);
     }
   }
 
@@ -81,7 +81,7 @@ class Engine::State {
 
   /// `unsuitable`, unless it is empty, says why the checkpoint that is there must go.
   Report attempt(const std::vector<Output>& outputs, const RunOptions& options,
-                 const std::string& unsuitable) {
+                 const std::string& unsuitable, std::unique_lock<std::mutex>& turn) {
     const bool is_first = team_ == nullptr || team_->rank() == 0;
     exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
     auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
@@ -129,30 +129,36 @@ class Engine::State {
       };
     }
     const auto& scratch = resumption ? resumption->scratch() : options_.scratch;
-    exec::Execution execution(plan, pools, destinations.open(options.stop, checkpoints),
-                              scratch.empty() ? destinations.folder() : scratch, control,
-                              placement.head_start.get());
-    report.startup_seconds = timeline.now();
-    if (resumption) {
-      resumption->run(execution, [&](std::size_t pass, double share) {
-        report.resumed = gauge.fraction(pass, share);
-      });
-    } else {
-      execution.run_all();
+    {
+      exec::Execution execution(plan, pools, destinations.open(options.stop, checkpoints),
+                                scratch.empty() ? destinations.folder() : scratch, control,
+                                placement.head_start.get());
+      report.startup_seconds = timeline.now();
+      if (resumption) {
+        resumption->run(execution, [&](std::size_t pass, double share) {
+          report.resumed = gauge.fraction(pass, share);
+        });
+      } else {
+        execution.run_all();
+      }
+      report.bytes_read = execution.monitor().bytes_read;
+      report.bytes_written = execution.monitor().bytes_written;
     }
+    report.passes = plan.passes.size();
+    report.peak_host_bytes = placement.peak_host_bytes();
+    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
+    placement.head_start.reset();
+    // The rest needs only the files, so another thread's run may start while those are synced.
+    if (team_ == nullptr) turn.unlock();
+
     destinations.finish();
+    if (team != nullptr) team->check();
     // With checkpoints, the work would now be lost.
-    if (!resumption) execution.monitor().check_stop();
+    if (!resumption && options.stop.stop_requested()) throw Cancelled();
     if (timeline.is_kept()) save_trace(timeline, options.trace);
     destinations.publish();
     if (resumption) checkpoints->clear();
-
-    report.passes = plan.passes.size();
-    report.bytes_read = execution.monitor().bytes_read;
-    report.bytes_written = execution.monitor().bytes_written;
     if (team_ != nullptr) add_up_bytes(*team_, report);
-    report.peak_host_bytes = placement.peak_host_bytes();
-    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
     report.seconds = timeline.now();
     return report;
   }

@@ -1,6 +1,7 @@
 #include <headrace/inspect.hpp>
 
 #include "api/access.hpp"
+#include "api/output_plan.hpp"
 #include "api/ranks.hpp"
 #include "api/rates_file.hpp"
 #include "api/settings.hpp"
@@ -32,6 +33,20 @@ std::vector<std::filesystem::path> find_files(const std::filesystem::path& patte
 
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
   return digest_of(expr::fingerprint(nodes_of(arrays), expr::Inputs::by_state).append(text));
+}
+
+Reliance reliance_on(const Array& input, const Array& other) {
+  auto reliance = Reliance::none;
+  for (const auto& theirs : stored_inputs({node_of(other)})) {
+    for (const auto& ours : stored_inputs({node_of(input)})) {
+      if (ours->datasets.contains(theirs->id)) return Reliance::dataset;
+      const auto next = ours->datasets.lower_bound({theirs->id.device, theirs->id.inode});
+      if (next != ours->datasets.end() && next->device == theirs->id.device &&
+          next->inode == theirs->id.inode)
+        reliance = Reliance::file;
+    }
+  }
+  return reliance;
 }
 
 std::vector<Finding> inspect_machine() {

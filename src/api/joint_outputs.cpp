@@ -1,5 +1,7 @@
 #include "api/joint_outputs.hpp"
 
+#include <algorithm>
+
 #include "api/output_plan.hpp"
 #include "plan/division.hpp"
 #include "storage/memory.hpp"
@@ -36,27 +38,27 @@ class StretchSink final : public Sink {
 }  // namespace
 
 Joint joint_of(const storage::hdf5::OutputDataset& dataset) {
-  return dataset.bytes() <= most_united_bytes ? Joint::anyhow
-         : can_have_shards(dataset)           ? Joint::in_boxes
-                                              : Joint::first_rank;
+  return dataset.bytes() <= most_united_bytes ? Joint::anyhow : Joint::in_boxes;
 }
 
-void JointOutputs::add(storage::hdf5::OutputDataset& dataset, std::vector<Box> boxes,
+void JointOutputs::add(PlannedDataset& planned, std::vector<Box> boxes,
                        const std::filesystem::path& file, const storage::File* old, bool sync) {
+  auto& dataset = planned.dataset;
   entries_.push_back({dataset, file, old, sync || old != nullptr});
   if (boxes.empty()) return;
+  dataset.by_ranks = true;
+  if (planned.options.shards <= 1 || !can_have_shards(dataset)) return;
   set_shards(dataset, std::move(boxes), file);
   dataset.shard_folder = gather(team_, dataset.shard_folder)[0];
-  dataset.by_ranks = true;
 }
 
-std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& of_files) {
+std::vector<Sink*> JointOutputs::open(const std::vector<Made>& made) {
   meet(team_);  // The folders are there.
   const std::size_t rank = team_.rank();
   std::vector<Sink*> sinks;
   for (auto& entry : entries_) {
     const auto& dataset = entry.dataset;
-    if (rank == 0) entry.of_file = of_files.at(sinks.size());
+    if (rank == 0) entry.made = made.at(sinks.size());
     if (joint_of(dataset) == Joint::anyhow) {
       entry.memory.resize(dataset.bytes());
       entry.sink = std::make_unique<storage::MemorySink>(entry.memory.data(), dataset.dtype);
@@ -65,23 +67,53 @@ std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& of_files) {
           std::make_unique<storage::hdf5::Shard>(entry.file, dataset, rank, entry.old, nullptr);
       entry.sink = std::make_unique<StretchSink>(entry.shard->own_sink(), dataset.shape,
                                                  dataset.shards[rank]);
+    } else if (dataset.by_ranks && dataset.shards.empty()) {
+      open_share(entry);
     }
-    sinks.push_back(entry.sink ? entry.sink.get() : entry.of_file);
+    sinks.push_back(entry.sink ? entry.sink.get() : rank == 0 ? entry.made.sink() : nullptr);
   }
   meet(team_);  // Whatever fails from here on, no file is made behind the first rank's back.
   return sinks;
+}
+
+void JointOutputs::open_share(Entry& entry) {
+  const auto& [file, number] = entry.made;
+  const auto name = gather(team_, file != nullptr ? file->temporary().filename().string() : "")[0];
+  entry.share =
+      std::make_unique<storage::hdf5::Share>(storage::folder_of(entry.file) / name, entry.dataset);
+  const auto offset =
+      entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
+  entry.sink = entry.share->sink(offset);
+}
+
+Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
+  const auto all = gather(team_, wanted);
+  Shape joined;
+  std::ptrdiff_t first = 0;
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    if (rank == team_.rank()) first = std::ssize(joined) / 2;
+    joined.insert(joined.end(), all[rank].begin(), all[rank].end());
+  }
+  const auto& [file, number] = entry.made;
+  const auto offsets = gather(team_, file != nullptr ? file->places(number, joined) : Shape())[0];
+  return {offsets.begin() + first, offsets.begin() + first + std::ssize(wanted) / 2};
 }
 
 void JointOutputs::finish() {
   for (auto& entry : entries_) {
     entry.sink.reset();
     if (entry.shard) entry.shard->finish(entry.synced);
-    if (entry.of_file == nullptr || entry.memory.empty()) continue;
-    const auto& shape = entry.dataset.shape;
-    std::vector<std::byte> spare(entry.dataset.layout(entry.file).spare_bytes);
-    entry.of_file->write(shape, Box::whole(shape), entry.memory.data(), spare);
+    if (entry.share && !entry.dataset.chunks.empty())
+      entry.share->write_chunks(places(entry, entry.share->chunks()));
+    if (entry.share) entry.share->finish(entry.synced);
   }
   meet(team_);
+  for (auto& entry : entries_) {
+    if (entry.made.file == nullptr || entry.memory.empty()) continue;
+    const auto& shape = entry.dataset.shape;
+    std::vector<std::byte> spare(entry.dataset.layout(entry.file).spare_bytes);
+    entry.made.sink()->write(shape, Box::whole(shape), entry.memory.data(), spare);
+  }
 }
 
 }  // namespace headrace

@@ -1,11 +1,15 @@
 // The datasets of a run that ranks share. The first rank makes the files. Where the plan divides a
-// dataset, each rank makes and writes a shard of it. A small one is instead put together in memory.
+// dataset, each rank writes its share of it, or with `--shards` a shard of its own. A small one is
+// instead put together in memory.
 #pragma once
 
 #include <deque>
 
+#include "api/output_plan.hpp"
 #include "exec/team.hpp"
+#include "storage/hdf5/output.hpp"
 #include "storage/hdf5/shards.hpp"
+#include "storage/hdf5/share.hpp"
 
 namespace headrace {
 
@@ -16,11 +20,20 @@ class JointOutputs {
  public:
   explicit JointOutputs(exec::Team& team) : team_(team) {}
 
-  /// Gives it the shards that the ranks write. It and the file that it replaces outlast this.
-  void add(storage::hdf5::OutputDataset& dataset, std::vector<Box> boxes,
-           const std::filesystem::path& file, const storage::File* old, bool sync);
-  /// The first rank has the sinks of its files. Returns one for each dataset, or null.
-  std::vector<Sink*> open(const std::vector<Sink*>& of_files);
+  /// `boxes` are what the ranks write, if they divide it. It and the file that it replaces outlast
+  /// this.
+  void add(PlannedDataset& planned, std::vector<Box> boxes, const std::filesystem::path& file,
+           const storage::File* old, bool sync);
+
+  /// A dataset in a file that the first rank has made.
+  struct Made {
+    Sink* sink() const { return file->sink(number); }
+
+    storage::hdf5::OutputFile* file = nullptr;
+    std::size_t number = 0;
+  };
+  /// Only the first rank gives any. Returns a sink for each dataset, or null.
+  std::vector<Sink*> open(const std::vector<Made>& made);
   /// When it returns, every rank's part is written.
   void finish();
 
@@ -30,11 +43,16 @@ class JointOutputs {
     std::filesystem::path file;
     const storage::File* old;
     bool synced;
-    Sink* of_file = nullptr;
+    Made made{};
     std::vector<std::byte> memory{};
     std::unique_ptr<storage::hdf5::Shard> shard{};
+    std::unique_ptr<storage::hdf5::Share> share{};
     std::unique_ptr<Sink> sink{};
   };
+
+  void open_share(Entry& entry);
+  /// `OutputFile::places`, for what each rank wants.
+  Shape places(const Entry& entry, const Shape& wanted);
 
   exec::Team& team_;
   std::deque<Entry> entries_;

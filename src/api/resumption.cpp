@@ -35,7 +35,7 @@ void Resumption::transfer_preface(storage::Record& record) {
 Placement Resumption::place(Backends& backends, Destinations& destinations,
                             Backends::Request request) {
   request.counts_steps = true;
-  latest_ = checkpoints_->load();
+  latest_ = checkpoints_->load(request.stop);
   if (latest_ == nullptr) {
     auto placement = backends.place(request);
     machine_ = numbers_of(placement.machine);

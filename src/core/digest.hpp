@@ -30,4 +30,7 @@ class Digest {
 
 std::string digest_of(std::string_view text);
 
+/// XXH3's 64 bits.
+std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed);
+
 }  // namespace headrace

@@ -12,9 +12,8 @@ namespace headrace {
 
 /// How the ranks of a job can write an output between them.
 enum class Joint : std::uint8_t {
-  anyhow,      ///< Each fills its own copy in memory, and the copies are then united.
-  in_boxes,    ///< Each writes one box of it, as a shard.
-  first_rank,  ///< The others cannot.
+  anyhow,    ///< Each fills its own copy in memory, and the copies are then united.
+  in_boxes,  ///< Each writes one box of it, in the file or as a shard.
 };
 
 /// How an array is stored: all that the planner needs, without opening anything.

@@ -115,10 +115,12 @@ Stores::Entry Stores::open(std::size_t number) {
       break;
     case Place::scratch: {
       if (!has_scratch()) return entry;
-      const auto array = checkpoints_ != nullptr
-                             ? std::make_shared<storage::ScratchArray>(
-                                   checkpoints_->file(key_of(number), scratch_).file, layout)
-                             : std::make_shared<storage::ScratchArray>(scratch_, layout);
+      const auto* kept =
+          checkpoints_ != nullptr ? &checkpoints_->file(key_of(number), scratch_) : nullptr;
+      const auto array =
+          kept != nullptr
+              ? std::make_shared<storage::ScratchArray>(kept->file, layout, kept->checksums)
+              : std::make_shared<storage::ScratchArray>(scratch_, layout);
       entry.source = array;
       entry.own_sink = array;
       break;
@@ -154,7 +156,8 @@ void Stores::prepare_memory(std::size_t number) {
 
 void Stores::transfer_memory(std::size_t number, storage::Record::Way way) {
   const auto& store = plan_.stores[number];
-  storage::Record record(checkpoints_->file(key_of(number), scratch_).file, way);
+  const auto& kept = checkpoints_->file(key_of(number), scratch_);
+  storage::Record record(kept.file, way, kept.checksums.get());
   if (store.place == Place::device || store.layout.gpu)
     return save_or_load(device_, record, written_memory(number), store.bytes());
   record.bytes({written_memory(number), static_cast<std::size_t>(store.bytes())});
@@ -200,10 +203,11 @@ void Stores::close_after(std::size_t pass) {
   }
 }
 
-// An element is written once, so writing the file again harms no earlier checkpoint.
 void Stores::save(std::size_t pass) {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     if (written_memory(i) == nullptr || entries_[i].saved) continue;
+    checkpoints_->retire(
+        key_of(i));  // Earlier checkpoints keep the file that their checksums are of.
     transfer_memory(i, storage::Record::Way::save);
     entries_[i].saved = plan_.stores[i].is_intermediate() && plan_.stores[i].first_pass < pass;
   }

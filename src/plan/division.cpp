@@ -17,7 +17,6 @@ std::string obstacle_in(const Plan& plan, std::size_t number) {
   const auto& store = plan.stores[number];
   if (store.place == Place::scratch)
     return "it uses scratch, which a larger --host-memory may spare";
-  if (store.layout.joint == Joint::first_rank) return store.layout.label + " cannot have shards";
   for (const auto& base : store.bases) {
     if (auto reason = obstacle_in(plan, base.store); !reason.empty()) return reason;
   }

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_magic = "headrace checkpoint\n";
 constexpr std::int64_t checkpoint_version = 1;
+constexpr const char* checksums_key = "checksums";
 
 /// Changes whenever the file cache is lost.
 std::string boot_id() {
@@ -105,7 +106,7 @@ std::vector<Checkpoints::Written> Checkpoints::listed() const {
   return found;
 }
 
-Record* Checkpoints::load() {
+Record* Checkpoints::load(const std::stop_token& stop) {
   std::string reason;
   // From the oldest, so that the one to fall back on is known too.
   for (auto& checkpoint : listed()) {
@@ -115,6 +116,11 @@ Record* Checkpoints::load() {
     } catch (const Unsuitable& error) {
       reason = error.what();
     }
+  }
+  while (!written_.empty() && !are_values_sound(stop)) {
+    reason = "the values that it holds are damaged";
+    written_.pop_back();
+    if (!written_.empty()) open(written_.back());
   }
   if (written_.empty() && !reason.empty()) throw Unsuitable(reason);
   remove_unneeded();
@@ -165,6 +171,24 @@ void Checkpoints::open(Written& checkpoint) {
   loaded_.emplace(std::move(record));
 }
 
+bool Checkpoints::are_values_sound(const std::stop_token& stop) {
+  if (!has(checksums_key)) return true;  // 0.1.0 kept none.
+  const auto& list = files_.at(checksums_key).file;
+  if (!Record::is_sealed(list)) return false;
+  Record record(list, Record::Way::load);
+  return std::ranges::all_of(files_, [&](const auto& entry) {
+    entry.second.checksums->transfer(record);
+    return entry.second.checksums->hold_for(*entry.second.file, stop);
+  });
+}
+
+void Checkpoints::save_checksums() {
+  retire(checksums_key);
+  Record record(file(checksums_key, folders_[0]).file, Record::Way::save);
+  for (const auto& entry : files_) entry.second.checksums->transfer(record);
+  record.seal();
+}
+
 KeptFile& Checkpoints::file(const std::string& key, const fs::path& folder, const File* like) {
   if (has(key)) return files_.at(key);
   std::random_device random;
@@ -174,6 +198,7 @@ KeptFile& Checkpoints::file(const std::string& key, const fs::path& folder, cons
 
 void Checkpoints::write(const std::function<void(Record&)>& contents) {
   Written checkpoint{written_.empty() ? 1 : written_.back().number + 1};
+  save_checksums();
   const auto part = folders_[0] / "next.part";
   const auto file = create_anew(part, nullptr);
   Record record(file, Record::Way::save);

@@ -3,7 +3,8 @@
 // A checkpoint is quick to write, as nothing is synced for it. So it is trusted only on the same
 // host, until that restarts. Now and then one is synced, after all its files, and renamed to say
 // so. The last two are kept, and the last that was synced. A file has a random name, so that a
-// checkpoint can never take another run's for its own, and goes when no checkpoint needs it.
+// checkpoint can never take another run's for its own, and goes when no checkpoint needs it. One of
+// the files holds the checksums of the others.
 #pragma once
 
 #include <functional>
@@ -32,7 +33,7 @@ class Checkpoints {
 
   /// What was written to the latest that can be used, or null if there is none at all. Throws
   /// Unsuitable if there are only others.
-  Record* load();
+  Record* load(const std::stop_token& stop = {});
   /// Whether that found one.
   bool resumes() const { return loaded_.has_value(); }
 
@@ -64,6 +65,9 @@ class Checkpoints {
   std::vector<Written> listed() const;
   /// Throws Unsuitable.
   void open(Written& checkpoint);
+  /// Whether the files of the one that was just opened hold what was written to them.
+  bool are_values_sound(const std::stop_token& stop);
+  void save_checksums();
   void remove_unneeded();
 
   std::vector<std::filesystem::path> folders_;

@@ -9,6 +9,7 @@
 #include <random>
 #include <sstream>
 
+#include <condition_variable>
 #include "core/errors.hpp"
 #include "storage/shard_folders.hpp"
 
@@ -63,8 +64,18 @@ bool is_still_at(const File& lock, const fs::path& path) {
   return named && named->inode == lock.status().st_ino;
 }
 
-/// Whether its maker may be yet to write in it.
-bool is_new(const File& lock) { return std::abs(std::time(nullptr) - lock.status().st_mtime) < 60; }
+void beat(const std::stop_token& stop, int descriptor) {
+  // Signals are for the program's own threads.
+  sigset_t all;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any timer;
+  while (
+      !timer.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); }))
+    ::futimens(descriptor, nullptr);
+}
 
 }  // namespace
 
@@ -83,10 +94,20 @@ Claim::Claim(fs::path path, const std::function<void()>& wait)
   try {
     lock_->write(0, std::as_bytes(std::span<const char>(
                         fmt::format("{} {} {}\n", self.process, self.token, self.host))));
-  } catch (const Error&) {
+    heartbeat_ = std::jthread(beat, lock_->descriptor());
+  } catch (...) {
     ::unlink(lock_path_.c_str());
     throw;
   }
+}
+
+bool Claim::is_abandoned(const File& lock, bool is_empty) {
+  const auto now = std::chrono::steady_clock::now();
+  const Stamp stamp(lock.status());
+  if (std::exchange(watched_, stamp) != stamp) watched_since_ = now;
+  // The hosts' clocks may differ, so even a file that looks old is watched for a few beats.
+  const bool looks_old = is_empty || std::time(nullptr) - stamp.changed_seconds > 60;
+  return now - watched_since_ > std::chrono::seconds(looks_old ? 3 : 30);
 }
 
 bool Claim::try_to_take() {
@@ -104,18 +125,16 @@ bool Claim::try_to_take() {
     if (ours) ::fchmod(descriptor, 0666);  // The next run may be a colleague's.
 
     const auto outcome = try_lock(descriptor, Sharing::exclusive);
+    // Whoever has locked our new file is only looking, and will not find it abandoned.
+    if (outcome == Locking::refused && ours) ::unlink(lock_path_.c_str());
     if (outcome == Locking::refused) return false;
     const auto holder = Holder::of(lock);
     // In this order, since a holder that ends well removes the file and then dies.
     const bool dead = holder.is_dead();
     if (!is_still_at(lock, lock_path_)) continue;
-    if (outcome == Locking::unsupported && !ours && !dead) {
-      if (holder.host == this_host() || (holder.host.empty() && is_new(lock))) return false;
-      fail<ResourceError>(
-          "{} may be being written by another run, and its file system has no locks; if it is not, "
-          "remove {}",
-          name, printable(lock_path_.string()));
-    }
+    if (!ours && (holder.host == this_host() ? outcome == Locking::unsupported && !dead
+                                             : !is_abandoned(lock, holder.host.empty())))
+      return false;
     if (!holder.host.empty()) discard_temporary(holder.temporary(lock_path_));
     if (ours || outcome == Locking::taken) {
       lock_.emplace(std::move(lock));
@@ -129,8 +148,11 @@ bool Claim::try_to_take() {
 }
 
 Claim::~Claim() {
+  heartbeat_ = {};
   discard_temporary(temporary_);
-  ::unlink(lock_path_.c_str());
+  // Another host takes over from a run that has been suspended for long.
+  if (Holder::of(*lock_).temporary(lock_path_) == temporary_ && is_still_at(*lock_, lock_path_))
+    ::unlink(lock_path_.c_str());
 }
 
 void remove_leftovers(const fs::path& folder) {

@@ -4,10 +4,15 @@
 // and the temporary file, so that whoever next gets the lock can remove what a killed run left.
 // Nothing else is ever removed. Where the file system has no locks, the one who made the file has
 // the claim, for as long as that process lives.
+//
+// Some file systems keep each host's locks apart, and do not say so. So the holder also touches the
+// file every second, and a run on another host waits until that has stopped.
 #pragma once
 
 #include <functional>
 
+#include <chrono>
+#include <thread>
 #include "storage/file.hpp"
 
 namespace headrace::storage {
@@ -30,11 +35,16 @@ class Claim {
 
  private:
   bool try_to_take();
+  /// Whether it has been left untouched for too long, going by this look and the earlier ones.
+  bool is_abandoned(const File& lock, bool is_empty);
 
   std::filesystem::path path_;
   std::filesystem::path lock_path_;
   std::filesystem::path temporary_;
   std::optional<File> lock_;
+  std::optional<Stamp> watched_;
+  std::chrono::steady_clock::time_point watched_since_;
+  std::jthread heartbeat_;
 };
 
 /// Removes what killed runs left in a folder. It leaves those of other hosts to the next run that

@@ -6,6 +6,8 @@
 
 #include <utility>
 
+#include <algorithm>
+#include <vector>
 #include "core/errors.hpp"
 
 namespace headrace::storage {
@@ -81,12 +83,33 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail_to_write(errno);
 }
 
+void File::hand_over(std::int64_t bytes) const {
+  reserve(bytes);
+  if (status().st_size < bytes && ::ftruncate(descriptor_, bytes) != 0) fail_to_write(errno);
+  sync();
+  ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail_to_write(errno);
 }
 
 void File::fail_to_write(int code) const {
   fail<ResourceError>("{}: cannot be written: {}", name_, system_message(code));
+}
+
+void copy_bytes(const File& from, std::int64_t from_offset, const File& to, std::int64_t to_offset,
+                std::int64_t bytes) {
+  std::vector<std::byte> buffer(std::clamp<std::int64_t>(bytes, 0, 1 << 20));
+  for (std::int64_t done = 0; done < bytes; done += std::ssize(buffer)) {
+    const auto part = std::span(buffer).first(std::min(bytes - done, std::ssize(buffer)));
+    try {
+      from.read(from_offset + done, part);
+    } catch (const InputError& error) {
+      fail<ResourceError>("a temporary file cannot be read back: {}", error.what());
+    }
+    to.write(to_offset + done, part);
+  }
 }
 
 std::filesystem::path folder_of(const std::filesystem::path& path) {

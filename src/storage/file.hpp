@@ -51,6 +51,9 @@ class File {
   void write(std::int64_t offset, std::span<const std::byte> from) const;
   void reserve(std::int64_t bytes) const;
   void sync() const;
+  /// Before other hosts write to it: makes it at least this long, and drops its pages from this
+  /// host's cache, where NFS would take them for current.
+  void hand_over(std::int64_t bytes) const;
   /// Some file systems report a failed write only now.
   void close();
 
@@ -60,6 +63,10 @@ class File {
   int descriptor_;
   std::string name_;
 };
+
+/// By plain reads and writes, which every file system has. Throws ResourceError.
+void copy_bytes(const File& from, std::int64_t from_offset, const File& to, std::int64_t to_offset,
+                std::int64_t bytes);
 
 /// The folder that holds `path`, which is never empty.
 std::filesystem::path folder_of(const std::filesystem::path& path);

@@ -4,16 +4,27 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "core/errors.hpp"
 
 namespace headrace::storage {
 
-void KeptFile::note(const Place& place) {
-  if (awaited() == nullptr) places.push_back(place);
-  if (places[noted++] != place) throw Unsuitable("its output was laid out otherwise");
+std::int64_t KeptFile::note(Place place) {
+  if (awaited() == nullptr) places.emplace_back(place).offset = has_moved ? end : place.offset;
+  const auto& here = *awaited();
+  in_skeleton.push_back(std::exchange(place.offset, here.offset));
+  if (place != here) throw Unsuitable("its output was laid out otherwise");
+  has_moved = has_moved || in_skeleton.back() != here.offset;
+  end = std::max(end, here.offset + here.bytes);
+  return here.offset;
 }
 
-void KeptFile::replace(const File& skeleton, const std::filesystem::path& name) {
+File& KeptFile::unite(File& skeleton, const std::filesystem::path& name) {
+  if (has_moved) {
+    for (std::size_t i = 0; i < in_skeleton.size(); ++i)
+      copy_bytes(*file, places[i].offset, skeleton, in_skeleton[i], places[i].bytes);
+    return skeleton;
+  }
   const auto check = [&](bool done) {
     if (!done)
       fail<ResourceError>("{}: cannot be completed: {}", printable(path.string()),
@@ -23,18 +34,14 @@ void KeptFile::replace(const File& skeleton, const std::filesystem::path& name) 
   check(::ftruncate(file->descriptor(), size) == 0);
   std::ranges::sort(places, {}, &Place::offset);
   places.push_back({.offset = size});
-  std::vector<std::byte> buffer(std::min<std::int64_t>(size, MiB));
   std::int64_t from = 0;
   for (const auto& place : places) {
-    for (; from < place.offset; from += std::ssize(buffer)) {
-      const auto part = std::span(buffer).first(std::min(place.offset - from, std::ssize(buffer)));
-      check(::pread(skeleton.descriptor(), part.data(), part.size(), from) == std::ssize(part));
-      file->write(from, part);
-    }
+    copy_bytes(skeleton, from, *file, from, place.offset - from);
     from = place.offset + place.bytes;
   }
   // After a rename over another file, ext4 would first write this one out.
   check(::unlink(name.c_str()) == 0 && ::rename(path.c_str(), name.c_str()) == 0);
+  return *file;
 }
 
 }  // namespace headrace::storage

@@ -2,14 +2,16 @@
 //
 // A killed libhdf5 leaves a file that may lose chunks, so it never sees this one. For an output it
 // builds a skeleton instead, in every run anew, and the values go to the same offsets here. A later
-// run asks for the same places in the same order, and checks that it gets them. In the end the
-// skeleton fills the gaps between the values, so these are never copied.
+// run asks for the same places in the same order. In the end the skeleton fills the gaps between
+// the values, so these are never copied, unless the places have changed, as they may with another
+// release or another libhdf5.
 #pragma once
 
 #include <headrace/error.hpp>
 #include <memory>
 #include <vector>
 
+#include "storage/checksums.hpp"
 #include "storage/file.hpp"
 
 namespace headrace::storage {
@@ -32,16 +34,24 @@ struct KeptFile {
   };
 
   /// The next place that an earlier run was given, and this one not yet. Or null.
-  const Place* awaited() const { return noted < places.size() ? &places[noted] : nullptr; }
-  /// One thread at a time. Throws Unsuitable if another place is awaited.
-  void note(const Place& place);
-  /// Fills its gaps from the skeleton, and takes that one's name. Throws ResourceError.
-  void replace(const File& skeleton, const std::filesystem::path& name);
+  const Place* awaited() const {
+    return in_skeleton.size() < places.size() ? &places[in_skeleton.size()] : nullptr;
+  }
+  /// Takes a place in the skeleton, and gives its offset here. One thread at a time. Throws
+  /// Unsuitable if other values are awaited.
+  std::int64_t note(Place place);
+
+  /// Makes one file of itself and the skeleton, under that one's name, and returns which of them it
+  /// is. Throws ResourceError.
+  File& unite(File& skeleton, const std::filesystem::path& name);
 
   std::filesystem::path path;
   std::shared_ptr<File> file;
   std::vector<Place> places{};
-  std::size_t noted = 0;
+  std::vector<std::int64_t> in_skeleton{};  ///< The offsets there of the first places.
+  bool has_moved = false;                   ///< Whether any of those differs.
+  std::int64_t end = 0;                     ///< Of those places, here.
+  std::shared_ptr<Checksums> checksums = std::make_shared<Checksums>();  ///< Of its values.
 };
 
 }  // namespace headrace::storage

@@ -11,6 +11,7 @@
 #include "core/errors.hpp"
 #include "core/shape.hpp"
 #include "storage/new_file.hpp"
+#include "storage/shard_folders.hpp"
 
 namespace headrace::storage {
 namespace {
@@ -19,6 +20,30 @@ namespace fs = std::filesystem;
 
 int rename_file(const fs::path& from, const fs::path& to, unsigned flags) {
   return ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags);
+}
+
+/// NFS lacks the flags of renameat2.
+bool lacks_flags(int status) {
+  return status != 0 && (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP);
+}
+
+/// Gives two files each other's names. `name` leads to one of them at every moment.
+int exchange(const fs::path& temporary, const fs::path& name) {
+  const int status = rename_file(temporary, name, RENAME_EXCHANGE);
+  if (!lacks_flags(status)) return status;
+  const auto spare = spare_name(temporary);
+  const bool linked = ::link(name.c_str(), spare.c_str()) == 0;
+  if (::rename(temporary.c_str(), name.c_str()) != 0) return -1;
+  if (linked) ::rename(spare.c_str(), temporary.c_str());
+  return 0;
+}
+
+/// Fails if the name is taken.
+int rename_to_new(const fs::path& from, const fs::path& to) {
+  const int status = rename_file(from, to, RENAME_NOREPLACE);
+  if (!lacks_flags(status)) return status;
+  if (::link(from.c_str(), to.c_str()) == 0) return 0;
+  return errno == EEXIST ? -1 : ::rename(from.c_str(), to.c_str());
 }
 
 }  // namespace
@@ -44,26 +69,22 @@ void PendingFile::copy(const std::stop_token& stop) {
 }
 
 void complete(File& file, const fs::path& path, KeptFile* kept, bool synced) {
-  if (kept != nullptr) kept->replace(file, path);
-  auto& whole = kept != nullptr ? *kept->file : file;
+  auto& whole = kept != nullptr ? kept->unite(file, path) : file;
   if (synced) whole.sync();
   whole.close();
 }
 
-void PendingFile::publish() {
-  const auto& [from, to] = std::tie(claim_.temporary(), claim_.path());
-  if (Stamp::of(to) != old_stamp_) {
+void PendingFile::check_unchanged() const {
+  if (Stamp::of(claim_.path()) != old_stamp_) {
     fail<ResourceError>("{} was written by another program meanwhile, and is left as that left it",
                         name_);
   }
-  int status = rename_file(from, to, old_ != nullptr ? RENAME_EXCHANGE : RENAME_NOREPLACE);
-  // NFS lacks these flags, but its links also refuse a name that is taken.
-  if (status != 0 && (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP)) {
-    if (old_ == nullptr) status = ::link(from.c_str(), to.c_str());
-    if (old_ != nullptr || (status != 0 && errno != EEXIST))
-      status = ::rename(from.c_str(), to.c_str());
-  }
-  if (status != 0)
+}
+
+void PendingFile::publish() {
+  const auto& [from, to] = std::tie(claim_.temporary(), claim_.path());
+  check_unchanged();
+  if ((old_ != nullptr ? exchange(from, to) : rename_to_new(from, to)) != 0)
     fail<ResourceError>("{}: cannot be put in place: {}", name_, system_message(errno));
   if (!synced_) return;
   try {
@@ -76,7 +97,7 @@ void PendingFile::publish() {
 
 void PendingFile::withdraw() noexcept {
   if (old_ != nullptr) {
-    rename_file(claim_.temporary(), claim_.path(), RENAME_EXCHANGE);
+    exchange(claim_.temporary(), claim_.path());
     return;
   }
   // Under the temporary name it takes its shards with it.

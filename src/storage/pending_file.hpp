@@ -29,9 +29,11 @@ class PendingFile {
   void copy(const std::stop_token& stop);
 
   void finish(KeptFile* kept) { complete(file_, claim_.temporary(), kept, synced_); }
-  /// Gives it its name, unless someone else has made or changed a file of that name meanwhile.
+  /// Throws if someone else has made or changed a file of its name meanwhile.
+  void check_unchanged() const;
+  /// Gives it its name, after that check.
   void publish();
-  /// Takes back `publish`, where the file system allows.
+  /// Takes back `publish`, unless the file system can neither exchange names nor link.
   void withdraw() noexcept;
 
  private:

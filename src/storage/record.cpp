@@ -10,6 +10,7 @@ void Record::bytes(std::span<std::byte> data) {
   } catch (const InputError& error) {
     fail<ResourceError>("a checkpoint cannot be read: {}", error.what());
   }
+  if (checksums_ != nullptr && !loads()) checksums_->add(offset_, data);
   digest_.add_bytes(data);
   offset_ += std::ssize(data);
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/digest.hpp"
+#include "storage/checksums.hpp"
 #include "storage/file.hpp"
 
 namespace headrace::storage {
@@ -13,7 +14,9 @@ class Record {
  public:
   enum class Way : std::uint8_t { save, load };
 
-  Record(std::shared_ptr<const File> file, Way way) : file_(std::move(file)), way_(way) {}
+  /// `checksums`, unless it is null, gets what is saved.
+  Record(std::shared_ptr<const File> file, Way way, Checksums* checksums = nullptr)
+      : file_(std::move(file)), way_(way), checksums_(checksums) {}
   bool loads() const { return way_ == Way::load; }
 
   void bytes(std::span<std::byte> data);
@@ -39,6 +42,7 @@ class Record {
  private:
   std::shared_ptr<const File> file_;
   Way way_;
+  Checksums* checksums_;
   std::int64_t offset_ = 0;
   Digest digest_;
 };

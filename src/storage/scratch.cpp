@@ -11,7 +11,6 @@
 #include "storage/flat.hpp"
 
 namespace headrace::storage {
-namespace {
 
 File nameless_file(const std::filesystem::path& folder) {
   int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -28,13 +27,12 @@ File nameless_file(const std::filesystem::path& folder) {
   return {descriptor, fmt::format("a scratch file in {}", printable(folder.string()))};
 }
 
-}  // namespace
-
 ScratchArray::ScratchArray(const std::filesystem::path& folder, Layout layout)
     : ScratchArray(std::make_shared<File>(nameless_file(folder)), std::move(layout)) {}
 
-ScratchArray::ScratchArray(std::shared_ptr<const File> file, Layout layout)
-    : layout_(std::move(layout)), file_(std::move(file)) {
+ScratchArray::ScratchArray(std::shared_ptr<const File> file, Layout layout,
+                           std::shared_ptr<Checksums> checksums)
+    : layout_(std::move(layout)), file_(std::move(file)), checksums_(std::move(checksums)) {
   file_->reserve(byte_count(layout_.shape, layout_.dtype));
 }
 
@@ -61,15 +59,20 @@ std::int64_t ScratchArray::write(const Shape& space, const Box& box, const std::
                                  std::span<std::byte> spare) {
   const auto item = width(layout_.dtype);
   if (layout_.chunks.empty())
-    return write_flat([&](auto at, auto bytes) { file_->write(at, bytes); },
+    return write_flat([&](auto at, auto bytes) { write_bytes(at, bytes); },
                       Placement::dense(space, item), box, from);
   for (const auto& chunk : Grid::regular(space, layout_.chunks).cells_in(box)) {
     Part part = dense_part(chunk);
     std::ranges::transform(part.start, box.start, part.start.begin(), std::minus<>());
     gather(from, Placement::dense(box.extent, item), {&part, 1}, spare.data());
-    file_->write(offset_of(chunk), spare.first(element_count(chunk.extent) * item));
+    write_bytes(offset_of(chunk), spare.first(element_count(chunk.extent) * item));
   }
   return element_count(box.extent) * item;
+}
+
+void ScratchArray::write_bytes(std::int64_t offset, std::span<const std::byte> bytes) const {
+  file_->write(offset, bytes);
+  if (checksums_) checksums_->add(offset, bytes);
 }
 
 std::int64_t ScratchArray::offset_of(const Box& chunk) const {

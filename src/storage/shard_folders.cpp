@@ -86,7 +86,10 @@ void note_folders(const fs::path& file, const fs::path& temporary, FolderRole ro
                         system_message(errno));
 }
 
+fs::path spare_name(const fs::path& temporary) { return temporary.native() + "-old"; }
+
 void discard_temporary(const fs::path& temporary) noexcept {
+  ::unlink(spare_name(temporary).c_str());
   settle_change(temporary);
   ::unlink(note_beside(temporary).c_str());
   ::unlink(temporary.c_str());

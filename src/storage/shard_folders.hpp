@@ -29,6 +29,9 @@ enum class FolderRole : std::uint8_t { made, replaced };
 void note_folders(const std::filesystem::path& file, const std::filesystem::path& temporary,
                   FolderRole role, const std::vector<std::string>& folders);
 
+/// Where two names cannot be exchanged, the old file has this one for a moment.
+std::filesystem::path spare_name(const std::filesystem::path& temporary);
+
 /// Removes a temporary name, and the shards that the file has no use for.
 void discard_temporary(const std::filesystem::path& temporary) noexcept;
 

@@ -43,16 +43,17 @@ OutputFile::OutputFile(const Claim& claim, const ExistingFile* old,
   const Lock lock;
   file_ = open_for_writing(claim.temporary(), adding, label_);
   if (adding) remove(*old);
-  std::vector<Target> own;
   for (const auto& dataset : datasets) {
     const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
-    own.push_back({&pending_.file(), id, Box::whole(dataset.shape), kept(""), std::ssize(own)});
-    const auto targets = dataset.shards.empty() ? std::vector{own.back()} : add_shards(dataset);
+    targets_.push_back(
+        {&pending_.file(), id, Box::whole(dataset.shape), kept(""), std::ssize(targets_)});
+    const auto targets =
+        dataset.shards.empty() ? std::vector{targets_.back()} : add_shards(dataset);
     sinks_.push_back(
         dataset.is_computed() && !dataset.by_ranks ? make_sink(targets, dataset, label_) : nullptr);
   }
   link_scales(adding ? old : nullptr, datasets);
-  place_again(own, label_);
+  place_again(targets_, label_);
   for (const auto& shard : shards_) shard.place_again();
 }
 
@@ -108,6 +109,22 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
     for (std::size_t axis = 0; axis < dataset.scales.size(); ++axis)
       attach(file_, dataset.scales[axis], {dataset.path, axis}, label_);
   }
+}
+
+Shape OutputFile::places(std::size_t dataset, const Shape& wanted) {
+  const Lock lock;
+  const auto& target = targets_.at(dataset);
+  const bool chunked = H5Pget_layout(Handle(H5Dget_create_plist(target.id))) == H5D_CHUNKED;
+  Shape offsets;
+  std::int64_t end = 0;
+  for (std::size_t i = 0; i < wanted.size(); i += 2) {
+    offsets.push_back(
+        chunked ? target.place(unravel(wanted[i], target.box.extent), wanted[i + 1], label_)
+                : target.offset(label_));
+    end = std::max(end, offsets.back() + wanted[i + 1]);
+  }
+  pending_.file().hand_over(end);
+  return offsets;
 }
 
 void OutputFile::finish() {

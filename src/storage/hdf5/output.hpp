@@ -29,6 +29,11 @@ class OutputFile {
 
   /// Null unless the dataset is computed, and not `by_ranks`.
   Sink* sink(std::size_t dataset) { return sinks_.at(dataset).get(); }
+  /// For a dataset that other processes write. Given the number of the first element and the size
+  /// of each of some chunks, or of all of a contiguous dataset, it gives the offsets of those.
+  Shape places(std::size_t dataset, const Shape& wanted);
+  const std::filesystem::path& temporary() const { return pending_.claim().temporary(); }
+
   /// Completes the file under its temporary name.
   void finish();
   PendingFile& pending() { return pending_; }
@@ -48,6 +53,7 @@ class OutputFile {
   std::vector<std::string> replaced_folders_;
   Handle file_;
   std::vector<Handle> datasets_;
+  std::vector<Target> targets_;
   std::list<Shard> shards_;
   std::vector<std::unique_ptr<Sink>> sinks_;
 };

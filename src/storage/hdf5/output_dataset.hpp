@@ -23,7 +23,7 @@ struct OutputDataset {
   bool mapped = false;  ///< Whether to try writing it through a Mapping. Each file must be large.
   std::vector<Box> shards{};  ///< From `cut_into_shards`, if it lies in files of its own.
   std::string shard_folder{};
-  bool by_ranks = false;  ///< Whether each shard is a rank's, which makes it and writes it.
+  bool by_ranks = false;  ///< Whether each rank writes a part of it, or makes and writes a shard.
 
   Role role = Role::result;
   Attributes attributes{};

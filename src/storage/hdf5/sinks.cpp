@@ -20,18 +20,22 @@ class ContiguousSink final : public Sink {
     std::int64_t covered = 0;
     for (const auto& target : targets) {
       const auto* file = &target.values();
-      const auto offset =
-          check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(target.id)), label);
+      auto offset = target.offset(label);
       const auto bytes = element_count(target.box.extent) * item_bytes_;
-      if (target.kept != nullptr) target.kept->note({target.number, 0, offset, bytes});
+      if (target.kept != nullptr) offset = target.kept->note({target.number, 0, offset, bytes});
       file->reserve(offset + bytes);
-      extents_.push_back({file, offset - covered, covered + bytes});
+      extents_.push_back({file, offset - covered, covered + bytes, target.checksums()});
       covered += bytes;
       if (dataset.mapped) {
         extents_.back().mapping =
             Mapping::create(*file, offset + bytes, round_up(offset, huge_page_bytes));
       }
     }
+  }
+
+  ContiguousSink(const File& file, std::int64_t offset, const OutputDataset& dataset)
+      : item_bytes_(width(dataset.dtype)) {
+    extents_.push_back({&file, offset, dataset.bytes()});
   }
 
   std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
@@ -46,6 +50,7 @@ class ContiguousSink final : public Sink {
     const File* file;
     std::int64_t shift;  ///< From an offset in the output to one in the file.
     std::int64_t end;
+    Checksums* checksums = nullptr;
     std::unique_ptr<Mapping> mapping{};
   };
 
@@ -55,6 +60,7 @@ class ContiguousSink final : public Sink {
       const auto run = bytes.first(std::min(std::ssize(bytes), extent->end - at));
       extent->mapping ? extent->mapping->write(at + extent->shift, run)
                       : extent->file->write(at + extent->shift, run);
+      if (extent->checksums != nullptr) extent->checksums->add(at + extent->shift, run);
       at += std::ssize(run);
       bytes = bytes.subspan(run.size());
     }
@@ -64,11 +70,12 @@ class ContiguousSink final : public Sink {
   std::vector<Extent> extents_;
 };
 
-/// Encodes and writes in the calling thread. libhdf5 only finds each chunk a place.
+/// Encodes in the calling thread.
 class ChunkSink final : public Sink {
  public:
-  ChunkSink(std::vector<Target> targets, OutputDataset dataset, std::string label)
-      : targets_(std::move(targets)), dataset_(std::move(dataset)), label_(std::move(label)) {
+  ChunkSink(OutputDataset dataset, StoreChunk store)
+      : dataset_(std::move(dataset)), store_(std::move(store)) {
+    const Lock lock;
     // What a chunk holds beyond the dataset's end comes into sight if that is extended.
     if (dataset_.unlimited.any()) padding_ = dataset_.fill().value_or(FillValue());
   }
@@ -81,20 +88,13 @@ class ChunkSink final : public Sink {
     for (const auto& cell : Grid::regular(space, dataset_.chunks).cells_in(box)) {
       const Bytes chunk(packed(box, from, cell, spare.first(chunk_bytes)), chunk_bytes);
       const auto encoded = dataset_.pipeline.encode(chunk, spare);
-      store(cell.start, encoded);
+      store_(cell.start, encoded);
       stored += std::ssize(encoded);
     }
     return stored;
   }
 
  private:
-  void store(Shape origin, Bytes encoded) const {
-    const auto start_of = [](const Target& each) -> const Shape& { return each.box.start; };
-    const auto& target = *std::prev(std::ranges::upper_bound(targets_, origin, {}, start_of));
-    std::ranges::transform(origin, target.box.start, origin.begin(), std::minus<>());
-    target.values().write(target.place(origin, std::ssize(encoded), label_), encoded);
-  }
-
   /// One cell of the box as a whole chunk: in place if it lies so, else copied to `room`.
   const std::byte* packed(const Box& box, const std::byte* from, const Box& cell,
                           std::span<std::byte> room) const {
@@ -115,19 +115,22 @@ class ChunkSink final : public Sink {
     return room.data();
   }
 
-  std::vector<Target> targets_;
   OutputDataset dataset_;
-  std::string label_;
+  StoreChunk store_;
   FillValue padding_{};
 };
 
 }  // namespace
 
+std::int64_t Target::offset(std::string_view label) const {
+  return check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
+}
+
 std::int64_t Target::place(const Shape& origin, std::int64_t bytes, std::string_view label) const {
   const Lock lock;
   const auto offset = place_chunk(id, origin, bytes, label);
-  if (kept != nullptr) kept->note({number, dot(origin, pitches(box.extent)), offset, bytes});
-  return offset;
+  return kept != nullptr ? kept->note({number, dot(origin, pitches(box.extent)), offset, bytes})
+                         : offset;
 }
 
 void place_again(const std::vector<Target>& targets, std::string_view label) {
@@ -138,10 +141,27 @@ void place_again(const std::vector<Target>& targets, std::string_view label) {
   }
 }
 
+std::unique_ptr<Sink> contiguous_sink(const File& file, std::int64_t offset,
+                                      const OutputDataset& dataset) {
+  return std::make_unique<ContiguousSink>(file, offset, dataset);
+}
+
+std::unique_ptr<Sink> chunk_sink(const OutputDataset& dataset, StoreChunk store) {
+  return std::make_unique<ChunkSink>(dataset, std::move(store));
+}
+
 std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,
                                 const std::string& label) {
   if (dataset.chunks.empty()) return std::make_unique<ContiguousSink>(targets, dataset, label);
-  return std::make_unique<ChunkSink>(targets, dataset, label);
+  // libhdf5 only finds each chunk a place.
+  return chunk_sink(dataset, [targets, label](Shape origin, Bytes encoded) {
+    const auto start_of = [](const Target& each) -> const Shape& { return each.box.start; };
+    const auto& target = *std::prev(std::ranges::upper_bound(targets, origin, {}, start_of));
+    std::ranges::transform(origin, target.box.start, origin.begin(), std::minus<>());
+    const auto offset = target.place(origin, std::ssize(encoded), label);
+    target.values().write(offset, encoded);
+    if (target.checksums() != nullptr) target.checksums()->add(offset, encoded);
+  });
 }
 
 }  // namespace headrace::storage::hdf5

@@ -16,6 +16,9 @@ struct Target {
   std::int64_t number = 0;   ///< Among that file's new datasets.
 
   const File& values() const { return kept != nullptr ? *kept->file : *file; }
+  Checksums* checksums() const { return kept != nullptr ? kept->checksums.get() : nullptr; }
+  /// Of a contiguous dataset.
+  std::int64_t offset(std::string_view label) const;
   /// Where a chunk is to be written.
   std::int64_t place(const Shape& origin, std::int64_t bytes, std::string_view label) const;
 };
@@ -23,6 +26,12 @@ struct Target {
 /// Gives the chunks that an earlier run wrote their places again, once the sinks are made. The
 /// targets are those of one file, by their numbers.
 void place_again(const std::vector<Target>& targets, std::string_view label);
+
+std::unique_ptr<Sink> contiguous_sink(const File& file, std::int64_t offset,
+                                      const OutputDataset& dataset);
+/// It encodes each chunk, and calls `store` with that and its origin. Several threads may at once.
+using StoreChunk = std::function<void(const Shape&, Bytes)>;
+std::unique_ptr<Sink> chunk_sink(const OutputDataset& dataset, StoreChunk store);
 
 /// The targets are the whole output, or its shards. The lock must be held. Throws ResourceError.
 std::unique_ptr<Sink> make_sink(const std::vector<Target>& targets, const OutputDataset& dataset,

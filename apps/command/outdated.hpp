@@ -1,0 +1,17 @@
+// When an item fails, the outputs of its earlier runs get hidden names, so that no glob takes them
+// for new ones: FILE becomes .FILE.outdated-XXXXXXXX, after the end of its stamp.
+#pragma once
+
+#include "stamp.hpp"
+
+namespace headrace::command {
+
+/// `stamped` is empty if the inputs could not even be opened. A file stays if it is up to date, is
+/// an input, or holds anything else. Returns a sentence for each that does not.
+std::vector<std::string> set_aside(const EvalRequest& request, const std::vector<Stamped>& stamped,
+                                   const Bindings& bindings);
+
+/// Gives a file that was set aside with this stamp its name again, unless that is taken.
+void take_back(const std::filesystem::path& file, std::string_view stamp);
+
+}  // namespace headrace::command
