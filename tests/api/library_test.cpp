@@ -97,13 +97,14 @@ TEST_CASE("progress rises to one") {
   CHECK(fractions.back() == 1);
 }
 
-TEST_CASE("wrapping warns once, and is an error when strict") {
+TEST_CASE("a value that wraps around is an error, unless the engine is told to wrap") {
   const auto x = ones({4}, DType::uint16);
-  std::vector<std::byte> memory(8);
-  const std::vector<Output> outputs{{x - 2 - x, memory}};
-  CHECK(Engine().run(outputs).warnings.size() == 1);
-  CHECK(Engine().run({{x + x, memory}}).warnings.empty());
-  CHECK_THROWS_WITH_AS(Engine({.strict = true}).run(outputs), Contains("float32(x)"), ProgramError);
+  std::vector<std::uint16_t> values(4);
+  const auto memory = std::as_writable_bytes(std::span(values));
+  CHECK(Engine().run({{x - 2 + x, memory}}).warnings.empty());
+  CHECK_THROWS_WITH_AS(Engine().run({{x - 2, memory}}), Contains("int32("), InputError);
+  Engine({.overflow = Overflow::wrap}).run({{x - 2, memory}});
+  CHECK(values[3] == 65535);
 }
 
 TEST_CASE("memory that does not suit its array is refused") {

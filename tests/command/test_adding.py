@@ -104,7 +104,8 @@ def test_a_claim_that_is_not_yet_signed_is_waited_for(hr, faulty):
     job = hr.start(*arguments, env=faulty(flock=errno.ENOLCK), stderr=subprocess.PIPE)
     assert b"waiting" in job.stderr.readline()
     os.utime(lock, (0, 0))
-    assert lock.name.encode() in job.communicate(timeout=60)[1] and job.returncode == 4
+    assert job.wait(60) == 0
+    assert os.listdir() == ["a.h5"]
 
 
 @pytest.mark.parametrize("compress", ["none", "lz4"])

@@ -1,4 +1,4 @@
-"""decode_cf and attrs, against xarray."""
+"""Values mean what their file says, as in xarray."""
 
 import cftime
 import numpy as np
@@ -34,24 +34,53 @@ def decoded(raw, attrs):
 def test_values_and_dtype(hr, dtype, attrs):
     hr.put("a.h5", "x", RAW.astype(dtype), attrs)
     wanted = decoded(RAW.astype(dtype), attrs)[::-1, 1:]
-    assert_array_equal(hr.value("decode_cf(x[::-1, 1:])", x="a.h5"), wanted, strict=True)
+    for program in ["decode_cf(x[::-1, 1:])", "decode_cf(decode_cf(x))[::-1, 1:]", "x[::-1, 1:] * 1"]:
+        assert_array_equal(hr.value(program, x="a.h5"), wanted, strict=True)
+    assert_array_equal(hr.value("raw(x) * 1", x="a.h5"), RAW.astype(dtype), strict=True)
 
 
-def test_packed_values_warn_once_and_keep_their_packing_only_when_copied(hr):
-    hr.put("a.h5", "x", RAW.astype("i2"), PACKINGS[0][1] | {"units": "K"})
-    program = "cut = x[1:]; twice = x + x; real = decode_cf(x)"
-    outputs = [f"-o{name}=out.h5" for name in ["cut", "twice", "real"]]
-    (warning,) = hr.json(program, "-i", "x=a.h5", *outputs)["warnings"]
-    assert "decode_cf" in warning
-    with xr.open_dataset("out.h5", engine="netcdf4") as out:
-        assert_array_equal(out["cut"], out["real"][1:])
-        assert_array_equal(out["twice"], RAW * 2)
-        assert [out[name].attrs.get("units") for name in ["cut", "twice", "real"]] == [
-            "K",
-            None,
-            "K",
-        ]
-    assert "before any arithmetic" in hr.refuses(2, "eval", "decode_cf(x + 1)", "-i", "x=a.h5")
+@pytest.mark.parametrize(
+    ("program", "stored"),
+    [
+        ("x[1:]", "i2"),
+        ("x.T[::-1].reshape(-1)", "i2"),
+        ("x[[2, 0]]", "i2"),
+        ("concatenate([x, x])", "i2"),
+        ("decode_cf(x)", "f4"),
+        ("x + x", "f4"),
+    ],
+)
+def test_an_output_stays_packed_only_if_its_values_were_merely_moved(hr, program, stored):
+    hr.put("a.h5", "x", RAW.astype("i2"), PACKINGS[0][1])
+    assert hr.json(f"y = {program}", "-i", "x=a.h5", "-o", "y=out.h5")["warnings"] == []
+    names = {"x": decoded(RAW.astype("i2"), PACKINGS[0][1]), "decode_cf": np.asarray}
+    assert hr.get("out.h5", "y").dtype == stored
+    wanted = eval(program, vars(np) | names)
+    assert_array_equal(xr.load_dataset("out.h5", engine="netcdf4")["y"], wanted)
+
+
+def test_nothing_is_decoded_twice(hr):
+    hr.put("a.h5", "x", np.int16([3]), {"scale_factor": 0.5})
+    assert hr.value('raw(x) * raw(x).attrs["scale_factor"]', x="a.h5") == 1.5
+    assert "raw(" in hr.refuses(2, "eval", 'x * x.attrs["scale_factor"]', "-i", "x=a.h5")
+
+
+@pytest.mark.parametrize("program", ["x & 1", "arange(9)[x]", "group_sum(x, x)", "bincount(x)"])
+def test_decoded_values_are_no_integers(hr, program):
+    hr.put("a.h5", "x", np.int16([3, 1]), {"_FillValue": int16(-1)})
+    assert "raw(" in hr.refuses(2, "eval", program, "-i", "x=a.h5")
+
+
+@pytest.mark.parametrize("attrs", [{"scale_factor": "half"}, {"add_offset": [1.0, 2.0]}])
+def test_attributes_that_cannot_be_applied_leave_the_stored_numbers(hr, attrs):
+    hr.put("a.h5", "x", np.int16([3, 1]), attrs)
+    assert "raw(" in hr.refuses(3, "eval", "sum(x)", "-i", "x=a.h5")
+    assert hr.value("sum(raw(x))", x="a.h5") == 4
+
+
+def test_a_fill_value_is_compared_before_any_rounding(hr):
+    hr.put("a.h5", "x", [2**62, 2**62 + 1], {"_FillValue": 2**62})
+    assert hr.value("isnan(x)", x="a.h5").tolist() == [True, False]
 
 
 def test_each_file_has_its_own_packing(hr):
@@ -61,8 +90,7 @@ def test_each_file_has_its_own_packing(hr):
         hr.put(f"f{i}.h5", "x", RAW[i:].astype("i2"), attrs)
         wanted.append(decoded(RAW[i:].astype("i2"), attrs))
     assert_array_equal(hr.value("decode_cf(x)[1:]", x="f*.h5"), np.concatenate(wanted)[1:])
-    message = hr.refuses(3, "eval", "sum(x)", "-i", "x=f*.h5")
-    assert "f1.h5" in message and "decode_cf" in message
+    assert_array_equal(hr.value("x", x="f*.h5"), np.concatenate(wanted), strict=True)
 
 
 @pytest.mark.parametrize(

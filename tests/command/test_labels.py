@@ -81,15 +81,6 @@ def test_netcdf_can_append_along_an_unlimited_dimension(hr, t):
         assert_array_equal(out["y"][:], [*t.values * 2, np.full(t.shape[1:], 7)])
 
 
-def test_a_variable_shorter_than_its_dimension_warns(hr):
-    with netCDF4.Dataset("in.nc", "w") as f:
-        f.createDimension("time", None)
-        f.createVariable("t", "f4", ("time",))[:2] = [1, 2]
-        f.createVariable("time", "i4", ("time",))[:] = range(5)
-    (warning,) = run(hr, "sum(t)")
-    assert "2 of the 5" in warning
-
-
 def test_scales_that_netcdf_did_not_number(hr):
     with h5py.File("in.nc", "w") as f:
         f["t"] = np.ones((2, 3))

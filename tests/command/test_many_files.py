@@ -71,8 +71,8 @@ def test_far_more_files_than_descriptors(hr, options, few_descriptors):
     assert_array_equal(hr.value("x", x="f[0-9]*.h5", **few_descriptors), np.concatenate(wanted))
 
 
-def field(lat=(1.0, 2.0), dtype="f4", calendar="noleap", units="K"):
-    time = ("time", [0], {"units": "days since 2000-01-01", "calendar": calendar})
+def field(day, lat=(1.0, 2.0), dtype="f4", calendar="noleap", units="K"):
+    time = ("time", [day], {"units": "days since 2000-01-01", "calendar": calendar})
     values = np.ones((1, len(lat)), dtype)
     return xr.Dataset(
         {"t": (("time", "lat"), values, {"units": units})}, {"time": time, "lat": list(lat)}
@@ -83,7 +83,7 @@ def field(lat=(1.0, 2.0), dtype="f4", calendar="noleap", units="K"):
     ("odd", "word"),
     [
         ({"lat": (1.0, 2.0, 3.0)}, "shape"),
-        ({"dtype": "f8"}, "dtype"),
+        ({"dtype": "i8"}, "dtype"),
         ({"calendar": "360_day"}, "calendar"),
         ({"lat": (2.0, 1.0)}, "coordinates"),
         ({"units": "degC"}, "units"),
@@ -91,28 +91,58 @@ def field(lat=(1.0, 2.0), dtype="f4", calendar="noleap", units="K"):
     ],
 )
 def test_the_file_that_disagrees_is_named(hr, odd, word):
-    field().to_netcdf("y1.nc")
-    field(calendar="365_day").to_netcdf("y2.nc")
-    Path("y3.nc").write_text("notes") if odd is None else field(**odd).to_netcdf("y3.nc")
+    field(1).to_netcdf("y1.nc")
+    field(2, calendar="365_day").to_netcdf("y2.nc")
+    Path("y3.nc").write_text("notes") if odd is None else field(3, **odd).to_netcdf("y3.nc")
     assert hr.value("sum(t)", t="y[12].nc:t") == 4
     message = hr.refuses(3, "eval", "sum(decode_cf(t))", "-i", "t=y*.nc:t")
     assert "y3.nc" in message and word in message
 
 
 def test_files_must_agree_even_if_the_first_has_no_coordinate(hr):
-    field().drop_vars("lat").to_netcdf("y1.nc")
-    field().to_netcdf("y2.nc")
-    field(lat=(2.0, 1.0)).to_netcdf("y3.nc")
+    field(1).drop_vars("lat").to_netcdf("y1.nc")
+    field(2).to_netcdf("y2.nc")
+    field(3, lat=(2.0, 1.0)).to_netcdf("y3.nc")
     message = hr.refuses(3, "eval", "sum(t)", "-i", "t=y*.nc:t")
     assert "y3.nc" in message and "y2.nc" in message
 
 
-@pytest.mark.parametrize("fault", ["absent", "months"])
-def test_a_coordinate_that_cannot_be_joined_is_dropped_with_a_warning(hr, fault):
-    odd = field()
-    odd["time"].attrs["units"] = "months since 2000-01-01"
-    field().to_netcdf("y1.nc")
-    (odd.drop_vars("time") if fault == "absent" else odd).to_netcdf("y2.nc")
+def test_a_coordinate_that_a_file_lacks_is_dropped_with_a_warning(hr):
+    field(1).to_netcdf("y1.nc")
+    field(2).drop_vars("time").to_netcdf("y2.nc")
     (warning,) = hr.json("y = t", "-i", "t=y*.nc:t", "-o", "y=out.nc")["warnings"]
     assert "y2.nc" in warning and "time" in warning
     assert list(xr.load_dataset("out.nc").coords) == ["lat"]
+
+
+def test_dtypes_may_differ_if_nothing_is_lost(hr):
+    hr.put("f1.h5", "x", np.uint16([65535]))
+    hr.put("f2.h5", "x", np.int8([-1]))
+    assert_array_equal(hr.value("x", x="f*.h5"), np.int32([65535, -1]), strict=True)
+
+
+def put_days(file, days, since=0, unit="days"):
+    """Each value is the number of its day."""
+    times = (np.array(days) - since) * {"days": 1, "hours": 24}[unit]
+    attrs = {"units": f"{unit} since 2000-01-{since + 1}", "bounds": "edges"}
+    variables = {"x": ("time", days), "edges": (("time", "end"), np.c_[times, times])}
+    xr.Dataset(variables, {"time": ("time", times, attrs)}).to_netcdf(file)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_files_join_in_time_order_whatever_they_are_called(hr, seed):
+    rng = np.random.default_rng(seed)
+    for name, days in zip(rng.permutation(5), np.array_split(np.arange(13), 5), strict=True):
+        put_days(f"f{name}.nc", days, rng.integers(20), rng.choice(["days", "hours"]))
+    assert_array_equal(hr.value("x + 0", x="f*.nc:x"), range(13))
+    assert_array_equal(hr.value("day(t)", t="f*.nc:time"), range(1, 14))
+    assert_array_equal(hr.value("day(e)[:, 0]", e="f*.nc:edges"), range(1, 14))
+
+
+def test_times_that_overlap_are_refused(hr):
+    put_days("a.nc", [0, 1, 2])
+    put_days("b.nc", [2, 3, 4], since=2)
+    message = hr.refuses(3, "eval", "sum(x)", "-i", "x=?.nc:x")
+    assert all(word in message for word in ["a.nc", "b.nc", "--stack"])
+    put_days("b.nc", [0, 1, 2])
+    assert hr.value("x", "--stack", "x", x="?.nc:x").tolist() == [[0, 1, 2]] * 2

@@ -1,5 +1,6 @@
 """Random arrays, against the generator's definition and SciPy's distributions."""
 
+import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -81,10 +82,9 @@ def test_a_wide_range_of_integers_has_no_bias(hr):
 
 
 def test_parameters_may_be_arrays(hr):
-    x = hr.value("random.poisson([0, 4, 400, nan, -1], size=(10000, 5), seed=1)")
-    np.testing.assert_allclose(x.mean(0), [0, 4, 400, -1, -1], rtol=0.02)
+    x = hr.value("random.poisson([0, 4, 400], size=(10000, 3), seed=1)")
+    np.testing.assert_allclose(x.mean(0), [0, 4, 400], rtol=0.02)
     assert_array_equal(hr.value("random.normal([[1], [2]], [0, 0, 0])"), [[1] * 3, [2] * 3])
-    assert hr.value("random.poisson([0, nan, -1], dtype=uint16)").tolist() == [0, 65535, 65535]
     assert hr.value("random.uniform()").shape == ()
     assert hr.value("random.poisson(size=(0, 3))").shape == (0, 3)
 
@@ -121,3 +121,23 @@ def test_without_a_seed_each_call_differs_but_an_array_stays_itself(hr):
 )
 def test_mistakes(hr, call, words):
     assert words in hr.refuses(2, "eval", f"random.{call}").splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["poisson([1, -1])", "poisson([1, nan])", "normal(0, [1, -1])"],
+)
+def test_a_parameter_out_of_range_is_an_error(hr, call):
+    assert "negative" in hr.refuses(3, "eval", f"y = random.{call}", "-o", "y=y.h5")
+
+
+def test_uniform_never_gives_high(hr):
+    x = hr.value("random.uniform(2**24, 2**24 + 2, size=999, dtype=float32)")
+    assert set(x) == {2**24}
+
+
+def test_a_drawn_seed_is_recorded_and_draws_the_same_again(hr):
+    (seed,) = hr.json("y = random.normal(size=9)", "-o", "y=y.h5")["report"]["seeds"]
+    with h5py.File("y.h5") as f:
+        assert np.ravel(f["y"].attrs["headrace_seeds"]).tolist() == [seed]
+        assert_array_equal(hr.value(f"random.normal(size=9, seed={seed})"), f["y"])

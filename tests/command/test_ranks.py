@@ -43,8 +43,11 @@ def mpirun(ranks, *arguments, status=0, environment=()):
     return done
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 7])
-def test_ranks_agree_with_numpy(hr, x, ranks):
+@pytest.mark.parametrize(
+    ("ranks", "flags"),
+    [(1, "--compress=lz4"), (2, "--shards=2"), (3, "--compress=none"), (7, "--compress=lz4")],
+)
+def test_ranks_agree_with_numpy(hr, x, ranks, flags):
     wanted = {
         "anomaly": x - x.mean(0),
         "smooth": ndimage.gaussian_filter(x, 1),
@@ -55,11 +58,12 @@ def test_ranks_agree_with_numpy(hr, x, ranks):
         "ordered": np.sort(x, axis=None),
     }
     outputs = [f"-o{name}=y.h5" for name in wanted]
-    mpirun(ranks, "eval", PROGRAM, *INPUT, *outputs, "--tile", "64KiB", "--compress", "lz4")
+    mpirun(ranks, "eval", PROGRAM, *INPUT, *outputs, "--tile", "64KiB", flags)
     for name, values in wanted.items():
         np.testing.assert_allclose(hr.get("y.h5", name), values, atol=1e-12, err_msg=name)
     with h5py.File("y.h5") as f:
-        assert f["anomaly"].is_virtual == (ranks > 1)
+        assert f["anomaly"].is_virtual == ("shards" in flags)
+    assert "shards" in flags or sorted(os.listdir()) == ["x.h5", "y.h5"]
 
 
 def test_ranks_read_no_more_than_one_and_speak_once(hr):
@@ -116,3 +120,9 @@ def test_a_stopped_rank_leaves_a_checkpoint_for_its_item(hr, x, faulty):
     assert list(Path("out/b.h5.headrace-resume").glob("*.synced"))
     assert "going on from a checkpoint" in mpirun(2, *run).stderr
     assert np.array_equal(hr.get("out/b.h5", "y"), np.tile(x, (8, 1, 1)) + 1)
+
+
+def test_a_value_that_wraps_on_any_rank_ends_the_job():
+    program = "y = uint16(x > -9) - uint16(arange(len(x)) == 100)[:, None, None] * 2"
+    assert "wraps" in mpirun(2, "eval", program, *INPUT, "-oy=y.h5", status=3).stderr
+    assert os.listdir() == ["x.h5"]

@@ -33,7 +33,7 @@ def test_printing(hr, program, printed):
 
 def test_json(hr):
     reply = hr.json(
-        "x = array([[nan, inf], [-inf, 0.5]]); z = 2j; w = uint8(1) - uint8([2]); b = 1 > 2"
+        "x = array([[nan, inf], [-inf, 0.5]]); z = 2j; w = uint8([255]); b = 1 > 2"
     )
     assert reply["results"] == {
         "x": [["nan", "inf"], ["-inf", 0.5]],
@@ -41,15 +41,26 @@ def test_json(hr):
         "w": [255],
         "b": False,
     }
-    assert len(reply["warnings"]) == 1
+    assert reply["warnings"] == []
     assert set(reply["report"]) >= {"device", "seconds", "passes", "bytes_read", "bytes_written"}
     assert "-o y=FILE" in hr.refuses(2, "eval", "y = arange(10**6)", "--json")
 
 
 def test_warnings_go_to_stderr_and_strict_makes_them_errors(hr):
-    done = hr("eval", "y = sum(ones(3, uint16) * 2)")
-    assert (done.stdout, done.stderr.count("float32(x)")) == ("y = 6\n", 1)
-    assert "float32(x)" in hr.refuses(2, "eval", "y = ones(3, uint16) * 2", "--strict")
+    done = hr("eval", "y = sum(ones(3, complex64).astype(int8))")
+    assert (done.stdout, done.stderr.count("imaginary")) == ("y = 3\n", 1)
+    assert "imaginary" in hr.refuses(2, "eval", "ones(3, complex64).astype(int8)", "--strict")
+
+
+def test_a_value_that_wraps_around_is_an_error_that_shows_the_cast(hr):
+    hr.put("a.h5", "frames", np.uint16([[9, 5]]))
+    hr.put("a.h5", "dark", np.uint16([6, 6]))
+    inputs = {"frames": "a.h5:frames", "dark": "a.h5:dark"}
+    flags = [f"-i{name}={place}" for name, place in inputs.items()]
+    message = hr.refuses(3, "eval", "y = frames - dark", *flags, "-o", "y=y.h5")
+    assert "frames - dark" in message and "int32(frames)" in message
+    assert hr.value("frames - dark", "--overflow", "wrap", **inputs).tolist() == [[3, 65535]]
+    assert hr.json("(frames - dark)[:, 0]", *flags)["warnings"] == []
 
 
 def test_program_file_and_parameters(hr):

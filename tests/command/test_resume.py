@@ -172,3 +172,15 @@ def test_a_checkpoint_of_format_1_is_resumed(hr):
     x = np.arange(20000) ** 2 % 7
     assert found["results"] == {"s": np.sum(x * (x - 4))}
     assert np.array_equal(hr.get("y.h5", "y"), x - 4)
+
+
+@pytest.mark.parametrize("flags", [PACKED, ()])
+def test_damaged_values_of_a_checkpoint_never_reach_the_result(hr, stop, flags):
+    arguments = command("y = x + 1", flags)
+    stop(80, arguments)
+    largest = max(FOLDER.glob("*.kept"), key=lambda path: path.stat().st_size)
+    values = bytearray(largest.read_bytes())
+    values[30_000] ^= 1
+    largest.write_bytes(values)
+    assert "damaged" in hr(*arguments).stdout
+    assert hr.get("y.h5", "y").tobytes() == uninterrupted(hr, arguments)

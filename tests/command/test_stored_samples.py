@@ -32,7 +32,7 @@ def env(hr, faulty):
     ],
 )
 def test_an_output_opens(hr, file, want):
-    found = hr.value("decode_cf(y)", y=f"{file}:/y")
+    found = hr.value("concatenate([y[:1], decode_cf(y)[1:]])", y=f"{file}:/y")
     np.testing.assert_array_equal(found, want[:4], strict=True)
 
 
@@ -71,8 +71,33 @@ def test_an_item_whose_result_still_holds_is_skipped(hr, env, job):
 
 @pytest.mark.parametrize(
     ("job", "want"),
-    [("in_place", COUNTS - 8), ("with_packed", COUNTS + STORED[0, 0, :3])],
+    [
+        ("in_place", COUNTS - 8),
+        ("by_link", COUNTS * 2),
+        ("with_packed", COUNTS + STORED[0, 0, :3]),
+    ],
 )
 def test_an_item_that_replaced_its_input_is_never_run_again(hr, env, job, want):
     assert rerun(hr, env, job) == "skipped"
     assert np.array_equal(hr.get(f"{job}.h5", "y"), want)
+
+
+@pytest.mark.parametrize(("job", "want"), [("undecoded", PHYSICAL[0]), ("unordered", [1, 2])])
+def test_an_item_whose_result_was_wrong_is_done_again(hr, env, job, want):
+    assert [rerun(hr, env, job), rerun(hr, env, job)] == ["done", "skipped"]
+    np.testing.assert_array_equal(hr.get(f"{job}.h5", "y"), want)
+
+
+@pytest.mark.parametrize(("job", "status"), [("wrapping", 3), ("flipped", 2)])
+def test_an_item_that_is_now_refused_has_its_output_set_aside(hr, env, job, status):
+    before = Path(f"{job}.h5").read_bytes()
+    hr("run", f"{job}.toml", env=env, status=status)
+    assert [path.read_bytes() for path in Path().glob(f".{job}.h5.outdated-*")] == [before]
+    assert not Path(f"{job}.h5").exists()
+
+
+def test_a_checkpoint_whose_values_must_move_survives_another_stop(hr, faulty, env):
+    arguments = (*samples.command("decoding.nc", *samples.CHECKPOINTS["decoding.nc"]), "--resume")
+    hr(*arguments, env=faulty(dated=samples.DATE, kill=30, signal=15), status=143)
+    assert "anew" not in hr(*arguments, env=env).stderr
+    np.testing.assert_array_equal(hr.get("decoding.nc", "y"), PHYSICAL + 1)

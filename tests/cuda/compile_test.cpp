@@ -1,11 +1,13 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
+#include "api/access.hpp"
 #include "core/overloaded.hpp"
 #include "cuda/algebra.hpp"
 #include "cuda/compiler.hpp"
 #include "cuda/decode_source.hpp"
 #include "cuda/fused_source.hpp"
 #include "cuda/windowed.hpp"
+#include "expr/checks.hpp"
 #include "support/fake_source.hpp"
 #include "support/oracle.hpp"
 #include "support/simulated_device.hpp"
@@ -41,6 +43,16 @@ TEST_CASE("random numbers compile for the GPU") {
   const RandomOptions options{.size = Shape{9}};
   const auto source = source_of(random::poisson(random::integers(0, 20, options)));
   CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+}
+
+TEST_CASE("checks for overflow compile for the GPU") {
+  const auto x = Fake({40, 50}, {1, 50}).array.astype(DType::uint16);
+  const auto checked = [](const Array& array) {
+    return source_of(wrap(expr::with_checks({node_of(array)}, Overflow::error)[0]));
+  };
+  for (const auto& array :
+       {x - x(0), sum(x * x), where(x > 9, x - 9, 0), sqrt(x).astype(DType::int8)})
+    CHECK(cuda::compile(checked(array), architecture, {}).starts_with("\177ELF"));
 }
 
 TEST_CASE("work that crosses tiles compiles for the GPU") {
@@ -84,6 +96,7 @@ TEST_CASE("a user's function compiles for the GPU, or shows the user's line") {
     }
   };
   CHECK(compiled("return half(sin(x));").starts_with("\177ELF"));
+  CHECK(compiled("int n = int(x); n %= 7 / n; return n;").starts_with("\177ELF"));
   const auto message = compiled("T y = x;\nreturn y + absent;");
   CHECK(message.find("mine(2)") != std::string::npos);
   CHECK(message.find("return y + absent;") != std::string::npos);

@@ -4,6 +4,8 @@
 //   FAULT_LIKE_NFS=1    cannot clone, and renames only in the plain way
 //   FAULT_READ_ONLY=1   opens nothing for writing
 //   FAULT_WRITES=n      is full after that many writes
+//   FAULT_SYNC=errno    cannot sync
+//   FAULT_HOST=n        is that of another host, whose locks are its own
 //   FAULT_KILL=n        has the process killed after that many of the calls below
 //   FAULT_SIGNAL=n      with that signal, and not SIGKILL
 //   FAULT_DATED=t       gives each file that was last changed at that second its size as its inode,
@@ -14,10 +16,13 @@
 #include <unistd.h>
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -83,7 +88,16 @@ int stat(const char* path, struct stat* status) {
   return with_lasting_inode(::syscall(SYS_newfstatat, AT_FDCWD, path, status, 0), status);
 }
 
+int gethostname(char* name, size_t size) {
+  utsname system{};
+  ::uname(&system);
+  const char* other = std::getenv("FAULT_HOST");
+  std::snprintf(name, size, "%s", other != nullptr ? other : system.nodename);
+  return 0;
+}
+
 int flock(int file, int operation) {
+  if (setting("FAULT_HOST") >= 0) return 0;
   return static_cast<int>(call(setting("FAULT_FLOCK"), SYS_flock, file, operation));
 }
 
@@ -123,6 +137,8 @@ ssize_t sendfile(int to, int from, off_t* offset, size_t size) {
 
 int unlink(const char* path) { return static_cast<int>(call(0, SYS_unlinkat, AT_FDCWD, path, 0)); }
 
-int fsync(int file) { return static_cast<int>(call(disk_error(), SYS_fsync, file)); }
+int fsync(int file) {
+  return static_cast<int>(call(std::max(disk_error(), setting("FAULT_SYNC")), SYS_fsync, file));
+}
 
 }  // extern "C"

@@ -23,6 +23,7 @@ function(add_fuzzer name source)
 endfunction()
 
 add_fuzzer(program program.cpp)
+add_fuzzer(time-units time_units.cpp)
 add_fuzzer(lz4 chunk.cpp lz4)
 add_fuzzer(bitshuffle chunk.cpp bitshuffle)
 add_fuzzer(blosc chunk.cpp blosc)

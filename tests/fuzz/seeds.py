@@ -48,7 +48,14 @@ def programs():
         yield f"y = np.{name}(a).reshape(-1, 2)".encode()
 
 
-seeds = {"program": programs()} | {name: chunks(filters) for name, filters in FILTERS.items()}
+def time_units():
+    for unit in ["days", "ms", "3 h", "(Hz)^-1", "kilosecond.s/s", "common_years", "months"]:
+        for start in ["since 1-1-1", "@ 19700101T0630 -600", "after -4712-12-31 23:59:59.5Z"]:
+            yield f"{unit} {start}".encode()
+
+
+seeds = {"program": programs(), "time-units": time_units()}
+seeds |= {name: chunks(filters) for name, filters in FILTERS.items()}
 for fuzzer, inputs in seeds.items():
     folder = Path(sys.argv[1], fuzzer)
     folder.mkdir(parents=True, exist_ok=True)

@@ -67,8 +67,8 @@ def test_options_nest(a):
 
 
 def test_warnings_are_pythons():
-    with pytest.warns(RuntimeWarning, match="wraps around") as caught:
-        np.asarray(hr.asarray(np.ones(2, "u1")) - 2)
+    with pytest.warns(RuntimeWarning, match="imaginary") as caught:
+        np.asarray(hr.asarray(np.ones(2, "c8")).astype("f4"))
     assert caught[0].filename == __file__
 
 
