@@ -11,6 +11,7 @@
 #include "core/errors.hpp"
 #include "cpu/compiler.hpp"
 #include "cpu/crossing.hpp"
+#include "cpu/deferral.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -55,6 +56,7 @@ struct Step {
   std::int64_t item_bytes = 0;
   MapLoop loop = nullptr;
   UserLoop user_loop = nullptr;
+  WatchedLoop watched_loop = nullptr;
   std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a strip.
   std::vector<std::size_t> writes{};
   std::vector<Folding> folds{};
@@ -62,7 +64,9 @@ struct Step {
 
 class Interpreter final : public Executable {
  public:
-  Interpreter(const plan::FusedKernel& kernel, const Target& target) : target_(target) {
+  Interpreter(const Deferral& deferral, const Target& target)
+      : target_(target), first_deferred_(deferral.first_deferred) {
+    const auto& kernel = deferral.kernel;
     for (const auto& instruction : kernel.tape) {
       Step step{instruction, width(instruction.dtype)};
       if (instruction.code == Code::reinterpret) {
@@ -76,6 +80,9 @@ class Interpreter final : public Executable {
                         ? target.cast(argument, instruction.dtype)
                         : target.function(instruction.function - ops::functions().data(), argument);
       }
+      if (deferral.watched[steps_.size()])
+        step.watched_loop =
+            target.watched(arithmetic_of(instruction.function->name).value(), instruction.dtype);
       steps_.push_back(std::move(step));
     }
     for (const auto& write : kernel.writes) steps_[write.value].writes.push_back(write.operand);
@@ -87,9 +94,8 @@ class Interpreter final : public Executable {
       if (fold.label) register_bytes_ = sizeof(std::int64_t);  // The first register is for places.
       resets_.emplace_back(fold.operand, fold.reduction->reducer(element));
     }
-    assign_registers();
     const auto fitting =
-        static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / register_bytes_));
+        static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / assign_registers()));
     strip_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
                       round_up(element_count(kernel.domain), 64));
   }
@@ -156,7 +162,8 @@ class Interpreter final : public Executable {
   }
 
   /// A register is reused once its value has no more readers. Uniform values keep theirs.
-  void assign_registers() {
+  /// Returns the bytes for each element of those that every strip uses.
+  std::int64_t assign_registers() {
     std::vector<std::size_t> last_use(steps_.size());
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       last_use[i] = i;
@@ -165,6 +172,7 @@ class Interpreter final : public Executable {
         last_use[each.fold.value] = last_use[each.fold.label.value_or(i)] = i;
     }
     std::vector<std::size_t> owners;
+    std::int64_t in_use = 1;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       auto& step = steps_[i];
       const auto free = std::ranges::find_if(owners, [&](std::size_t owner) {
@@ -176,7 +184,9 @@ class Interpreter final : public Executable {
       }
       step.home = std::exchange(register_bytes_, register_bytes_ + step.item_bytes);
       if (!step.instruction.uniform) owners.push_back(i);
+      if (i < first_deferred_) in_use = register_bytes_;
     }
+    return in_use;
   }
 
   std::byte* home(const Step& step, const exec::Launch& launch) const {
@@ -239,7 +249,8 @@ class Interpreter final : public Executable {
   }
 
   void run_strip(const Strip& strip, std::vector<const std::byte*>& values) const {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
+    bool has_wrapped = false;
+    for (std::size_t i = 0; i < (has_wrapped ? steps_.size() : first_deferred_); ++i) {
       const auto& step = steps_[i];
       if (!step.instruction.uniform) {
         // A result is computed straight into its output, if the elements there are adjacent.
@@ -248,7 +259,13 @@ class Interpreter final : public Executable {
           const auto walk = strip.walk(step.writes[0]);
           if (strip.is_adjacent(walk)) out = strip.address(step.writes[0], walk, step.item_bytes);
         }
-        values[i] = compute(step, strip, values, out);
+        if (const auto& arguments = step.instruction.arguments; step.watched_loop != nullptr) {
+          has_wrapped |= step.watched_loop(out, values[arguments.front()], values[arguments.back()],
+                                           strip.count());
+          values[i] = out;
+        } else {
+          values[i] = compute(step, strip, values, out);
+        }
       }
       for (const auto operand : step.writes) {
         const auto walk = strip.walk(operand);
@@ -283,6 +300,7 @@ class Interpreter final : public Executable {
   }
 
   const Target& target_;
+  std::size_t first_deferred_;
   std::vector<Step> steps_;
   std::vector<std::pair<std::size_t, ops::Reducer>> resets_;
   std::int64_t register_bytes_ = 0;  ///< Of all registers, for one element.
@@ -292,7 +310,7 @@ class Interpreter final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> prepare(const plan::FusedKernel& kernel, const Target& target) {
-  return std::make_unique<Interpreter>(kernel, target);
+  return std::make_unique<Interpreter>(defer_checks(kernel), target);
 }
 
 }  // namespace headrace::cpu

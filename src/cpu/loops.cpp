@@ -58,6 +58,18 @@ cpu::MapLoop cast_for(DType from, DType to) {
   });
 }
 
+cpu::WatchedLoop watched_for(cpu::Arithmetic arithmetic, DType dtype) {
+  return with_element(dtype, [arithmetic]<class T>(T) -> cpu::WatchedLoop {
+    using enum cpu::Arithmetic;
+    if constexpr (is_int<T>) {
+      return arithmetic == add        ? watched_loop<add, T>
+             : arithmetic == subtract ? watched_loop<subtract, T>
+                                      : watched_loop<multiply, T>;
+    }
+    return nullptr;
+  });
+}
+
 void index_loop(void* out, std::int64_t rows, std::int64_t columns, cpu::Walk index) {
   auto* next = static_cast<i64*>(out);
   for (i64 row = 0; row < rows; ++row) {
@@ -81,6 +93,7 @@ const Target HR_TARGET{
     .function = ops::HR_TARGET::map_for,
     .fold = ops::HR_TARGET::fold_for,
     .cast = ops::HR_TARGET::cast_for,
+    .watched = ops::HR_TARGET::watched_for,
     .index = ops::HR_TARGET::index_loop,
     .crossing = &ops::HR_TARGET::crossing_loops,
 };

@@ -55,6 +55,34 @@ void plain_loop(void* __restrict out, const void* __restrict a, const void* __re
   }
 }
 
+/// It gathers bits and not booleans, so that all stays in vectors of T.
+template <cpu::Arithmetic Which, class T>
+bool watched_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
+                  std::int64_t count) {
+  constexpr bool sum = Which == cpu::Arithmetic::add;
+  T any = 0;
+  for (i64 i = 0; i < count; ++i) {
+    const T x = load<T>(a, i);
+    const T y = load<T>(b, i);
+    T result = 0;
+    if constexpr (Which == cpu::Arithmetic::multiply && sizeof(T) > 2) {
+      any |= T(__builtin_mul_overflow(x, y, &result));
+    } else if constexpr (Which == cpu::Arithmetic::multiply) {
+      using Wide = If<is_signed<T>, int, unsigned>;
+      result = wrapping_multiply(x, y);
+      any |= T(T(Wide(x) * Wide(y) >> 8 * sizeof(T)) ^ T(Wide(result) >> 8 * sizeof(T)));
+    } else {
+      result = sum ? wrapping_add(x, y) : wrapping_subtract(x, y);
+      const T whole = sum ? result : x;
+      const T part = sum ? x : result;
+      any |= is_signed<T> ? T(T((whole ^ part) & (whole ^ y)) >> (8 * sizeof(T) - 1))
+                          : T((whole < y ? y : whole) ^ whole);
+    }
+    static_cast<T*>(out)[i] = result;
+  }
+  return any != 0;
+}
+
 template <class Row, class T, auto Routine>
 void vector_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
                  const void* /*c*/, std::int64_t count) {

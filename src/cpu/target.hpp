@@ -10,6 +10,11 @@ namespace headrace::cpu {
 using MapLoop = void (*)(void* out, const void* a, const void* b, const void* c,
                          std::int64_t count);
 
+enum class Arithmetic : std::uint8_t { add, subtract, multiply };
+
+/// Computes adjacent integers as a MapLoop does, and tells whether any has wrapped around.
+using WatchedLoop = bool (*)(void* out, const void* a, const void* b, std::int64_t count);
+
 /// Element (row, column) of a block has the number `first + row * down + column * across`.
 struct Walk {
   std::int64_t first = 0;
@@ -33,6 +38,7 @@ struct Target {
   MapLoop (*function)(std::size_t row, DType computed);
   FoldLoop (*fold)(std::size_t row, DType element);
   MapLoop (*cast)(DType from, DType to);
+  WatchedLoop (*watched)(Arithmetic arithmetic, DType integer);
   IndexLoop index;
   const CrossingLoops* crossing;
 };

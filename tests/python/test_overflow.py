@@ -1,5 +1,8 @@
 """Integers that wrap around, against Python's own integers."""
 
+import itertools
+import math
+import operator
 import random
 
 import headrace as hr
@@ -166,3 +169,20 @@ def test_random_arithmetic_is_refused_exactly_if_it_is_wrong(dtype):
                 np.asarray(lazy)
                 pytest.fail(f"{text} of {arrays}")
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2"])
+@pytest.mark.parametrize("operation", [operator.add, operator.sub, operator.mul])
+def test_one_value_among_many_wraps_exactly_beyond_the_range(dtype, operation):
+    least, most = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    root = math.isqrt(most)
+    edges = {least, least + 1, least // 2, max(least, -1), 0, 1, 2, root, root + 1, most // 2, most}
+    for number, (x, y) in enumerate(itertools.product(edges, edges)):
+        a, b = np.zeros((2, 9001), dtype)
+        a[number * -73], b[number * -73] = x, y
+        result = operation(hr.asarray(a), hr.asarray(b)).sum()
+        if least <= operation(x, y) <= most:
+            assert result.item() == operation(x, y)
+        else:
+            with pytest.raises(hr.InputError, match="wraps around"):
+                result.item()
