@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include <algorithm>
 #include "core/calendar.hpp"
 #include "core/errors.hpp"
 #include "core/packing.hpp"
@@ -20,6 +21,12 @@ constexpr std::int64_t day_length = TimeUnits::day;
 /// ahead of its own formula.
 constexpr std::int64_t reform_day = 365 * 1982 + 214 + 15 + 495 - 19 + 4 + 5;
 constexpr std::int64_t gregorian_lead = 5;
+
+/// It is known by its address.
+const NodePtr& missing_date() {
+  static const auto node = constant(ops::Integer{-1}, DType::int64);
+  return node;
+}
 
 /// Floats are rounded to microseconds first, so that a hair before midnight is midnight.
 Term day_numbers(const Term& times, const TimeUnits& units) {
@@ -106,8 +113,24 @@ NodePtr date_part(DatePart part, const NodePtr& times) {
   const auto units = parse_time_units(text_of(description->attributes, "units"), calendar);
   if (is_complex(whole->dtype)) fail<InputError>("complex numbers are no times");
   const auto [values, missing] = exact_values(whole);
-  return same_selection_of(times,
-                           where(missing, -1, part_in(calendar, part, day_numbers(values, units))));
+  return same_selection_of(
+      times, where(missing, missing_date(), part_in(calendar, part, day_numbers(values, units))));
+}
+
+NodePtr without_missing_dates(const NodePtr& indices) {
+  if (std::ranges::count(in_dependency_order({indices}), missing_date()) == 0) return indices;
+  // An index depends on a missing time if it changes with the number that stands for one.
+  const auto other = replaced({indices}, [](const NodePtr& node) -> NodePtr {
+    if (node == missing_date()) return constant(ops::Integer{-2}, DType::int64);
+    return node->is_fusible() ? nullptr : node;
+  });
+  const Term depends = ufunc("not_equal", {indices, other[0]});
+  const auto alarm =
+      with_hazard(where(depends, indices, 0),
+                  hazard(Hazard::Kind::negative,
+                         "an index comes from a time that is missing; leave those out, as with "
+                         "where(month(time) > 0, ..., nan)"));
+  return where(depends, alarm, indices);
 }
 
 }  // namespace headrace::expr

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "expr/alignment.hpp"
 #include "expr/creation.hpp"
+#include "expr/dates.hpp"
 #include "expr/groups.hpp"
 #include "expr/indexing.hpp"
 #include "expr/labels.hpp"
@@ -253,7 +254,7 @@ NodePtr normal_indices(const NodePtr& indices, std::int64_t length, std::size_t 
   }
   if (length == 0) fail<ProgramError>("any index {}", message);
   const bool has_sign = kind_of(indices->dtype) == Kind::signed_integer;
-  const Term wide = cast(indices, DType::int64);
+  const Term wide = without_missing_dates(cast(indices, DType::int64));
   if (!has_sign && !ops::fits(length, indices->dtype)) return wide;
   const auto wrong = has_sign ? (wide < -length) | (wide >= length) : Term(indices) >= length;
   return guarded(within(has_sign ? where(wide < 0, wide + length, wide) : wide, 0, length - 1),

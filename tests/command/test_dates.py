@@ -86,3 +86,15 @@ def test_the_last_nanosecond_of_a_year_is_in_that_year(hr):
     attrs = {"units": "nanoseconds since 1970-01-01", "_FillValue": -1}
     hr.put("t.h5", "t", [midnight - 1, midnight], attrs)
     assert hr.value("year(t)", t="t.h5").tolist() == [2020, 2021]
+
+
+def test_a_missing_time_picks_no_element_from_the_end(hr):
+    hr.put("t.h5", "t", [0, -999, 40], {"units": "days since 2001-01-01", "_FillValue": -999})
+    table = "(arange(12) * 10)"
+    assert "missing" in hr.refuses(3, "eval", f"{table}[month(t) - 1]", "-i", "t=t.h5")
+    for program, wanted in [
+        (f"where(month(t) > 0, {table}[month(t) - 1], 7)", [0, 7, 10]),
+        (f"{table}[maximum(month(t) - 1, 0)]", [0, 0, 10]),
+        (f"{table}[month(t[::2]) - 2]", [110, 0]),
+    ]:
+        assert hr.value(program, t="t.h5").tolist() == wanted
