@@ -8,7 +8,7 @@ if(HEADRACE_GIT)
   FetchContent_Declare(headrace GIT_REPOSITORY ${HEADRACE_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(headrace)
 else()
-  find_package(headrace 0.1 REQUIRED)
+  find_package(headrace 0.2 REQUIRED)
 endif()
 
 # Each makes its own data, checks its results, and fails if one is wrong.
