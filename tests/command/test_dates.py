@@ -50,7 +50,9 @@ def test_what_is_no_time_is_refused(hr):
 def spell(rng, year, month, day, hour, minute, zone):
     """One of the ways in which UDUNITS-2 takes a moment."""
     date = rng.choice([f"{year}-{month}-{day}", f"{year:04}{month:02}{day:02}"])
-    clock = rng.choice([f" {hour}:{minute}", f"T{hour:02}:{minute:02}:00.0", f"T{hour:02}{minute:02}"])
+    clock = rng.choice(
+        [f" {hour}:{minute}", f"T{hour:02}:{minute:02}:00.0", f"T{hour:02}{minute:02}"]
+    )
     return date + clock + rng.choice([f" {zone:+}", f"{zone:+03}:00", f" {zone * 100:+}"])
 
 
@@ -75,7 +77,9 @@ def test_any_spelling_of_units_means_the_same(hr, calendar):
         assert got.tolist() == [d.year * 10000 + d.month * 100 + d.day for d in dates], units
 
 
-@pytest.mark.parametrize("date", ["2001-02-29", "1582-10-10", "2000-13-01", "2000-01-01 24:00", "x"])
+@pytest.mark.parametrize(
+    "date", ["2001-02-29", "1582-10-10", "2000-13-01", "2000-01-01 24:00", "x"]
+)
 def test_a_date_that_does_not_exist_is_refused(hr, date):
     hr.put("t.h5", "t", [1, 2], {"units": f"days since {date}"})
     assert date in hr.refuses(3, "eval", "year(t)", "-i", "t=t.h5")

@@ -34,7 +34,11 @@ def decoded(raw, attrs):
 def test_values_and_dtype(hr, dtype, attrs):
     hr.put("a.h5", "x", RAW.astype(dtype), attrs)
     wanted = decoded(RAW.astype(dtype), attrs)[::-1, 1:]
-    for program in ["decode_cf(x[::-1, 1:])", "decode_cf(decode_cf(x))[::-1, 1:]", "x[::-1, 1:] * 1"]:
+    for program in [
+        "decode_cf(x[::-1, 1:])",
+        "decode_cf(decode_cf(x))[::-1, 1:]",
+        "x[::-1, 1:] * 1",
+    ]:
         assert_array_equal(hr.value(program, x="a.h5"), wanted, strict=True)
     assert_array_equal(hr.value("raw(x) * 1", x="a.h5"), RAW.astype(dtype), strict=True)
 

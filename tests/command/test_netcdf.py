@@ -98,7 +98,9 @@ def test_what_netcdf_appends_to_an_output_starts_as_missing(hr):
 @pytest.mark.parametrize("encoding", [{}, {"station": {"dtype": "S1"}}])
 def test_labels_that_are_text_are_kept_and_compared(hr, encoding):
     for file, names in {"a.nc": ["Oslo", "Tromsø"], "b.nc": ["Tromsø", "Oslo"]}.items():
-        xr.Dataset({"t": ("station", [1, 2])}, {"station": names}).to_netcdf(file, encoding=encoding)
+        xr.Dataset({"t": ("station", [1, 2])}, {"station": names}).to_netcdf(
+            file, encoding=encoding
+        )
     hr("eval", "y = a[::-1] + b", "-i", "a=a.nc:t", "-i", "b=b.nc:t", "-o", "y=out.nc")
     assert list(xr.load_dataset("out.nc")["station"]) == ["Tromsø", "Oslo"]
     assert "Oslo" in hr.refuses(2, "eval", "a + b", "-i", "a=a.nc:t", "-i", "b=b.nc:t")

@@ -32,9 +32,7 @@ def test_printing(hr, program, printed):
 
 
 def test_json(hr):
-    reply = hr.json(
-        "x = array([[nan, inf], [-inf, 0.5]]); z = 2j; w = uint8([255]); b = 1 > 2"
-    )
+    reply = hr.json("x = array([[nan, inf], [-inf, 0.5]]); z = 2j; w = uint8([255]); b = 1 > 2")
     assert reply["results"] == {
         "x": [["nan", "inf"], ["-inf", 0.5]],
         "z": {"real": 0, "imag": 2},

@@ -67,13 +67,17 @@ def test_a_program_is_applied_in_place_once_through_any_link(hr, way):
             f["link"] = f["x"]
         else:
             f["link"] = h5py.SoftLink("/x") if way == "soft" else h5py.ExternalLink("a.h5", "/x")
-    Path("job.toml").write_text(f'program = "y = x * 2"\ninputs.x = "{place}"\noutputs.y = "a.h5:/x"')
+    Path("job.toml").write_text(
+        f'program = "y = x * 2"\ninputs.x = "{place}"\noutputs.y = "a.h5:/x"'
+    )
     for _ in range(3):
         hr("run", "job.toml", "--overwrite")
         assert hr.get("a.h5", "x") == [20]
 
 
-@pytest.mark.parametrize("arguments", [("run", "job.toml"), ("eval", "y = 1", "-oy=y.h5", "--resume")])
+@pytest.mark.parametrize(
+    "arguments", [("run", "job.toml"), ("eval", "y = 1", "-oy=y.h5", "--resume")]
+)
 def test_what_cannot_be_synced_does_not_count(hr, faulty, arguments):
     Path("job.toml").write_text('program = "y = 1"\noutputs.y = "y.h5"')
     hr(*arguments, env=faulty(sync=errno.EIO), status=4)

@@ -15,7 +15,10 @@ A, B = np.array([[40000, 9, 50], [7, 8, 9]], "u2"), np.array([[10, 10, 10], [1, 
 
 def both(text, **arrays):
     """The lazy array, and what exact integers give."""
-    wide = {name: each.astype("i8" if each.dtype.kind in "iu" else each.dtype) for name, each in arrays.items()}
+    wide = {
+        name: each.astype("i8" if each.dtype.kind in "iu" else each.dtype)
+        for name, each in arrays.items()
+    }
     lazy = {name: hr.asarray(each) for name, each in arrays.items()}
     return (
         eval(text, {"np": np, "nd": hr.ndimage} | lazy),
@@ -153,7 +156,9 @@ def test_random_arithmetic_is_refused_exactly_if_it_is_wrong(dtype):
         text = rng.choice(["{}", "({}).sum()", "({}) > 4", "({}) * 0.5"]).format(expression(rng, 2))
         top = rng.choice([5, int(most**0.5), most])
         arrays = {name: np.array([rng.randint(0, top) for _ in range(3)], dtype) for name in "abc"}
-        exact = eval(text, {"np": np} | {name: each.astype(object) for name, each in arrays.items()})
+        exact = eval(
+            text, {"np": np} | {name: each.astype(object) for name, each in arrays.items()}
+        )
         lazy = eval(text, {"np": np} | {name: hr.asarray(each) for name, each in arrays.items()})
         wrapped = eval(text, {"np": np} | arrays)
         inner = text.removesuffix(".sum()")

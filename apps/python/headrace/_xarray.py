@@ -30,7 +30,9 @@ def _encoded(coordinate: Any) -> _core.Node | _core.Attribute:
         return _values.to_attribute(np.array(variable.values.tolist()).reshape(variable.shape))
     if variable.dtype.kind not in "biufc":
         kept = ("units", "calendar")
-        variable.encoding = {key: variable.encoding[key] for key in kept if key in variable.encoding}
+        variable.encoding = {
+            key: variable.encoding[key] for key in kept if key in variable.encoding
+        }
         variable = encode_cf_variable(variable, name=coordinate.name)
     attrs = _values.to_attributes(_storable(variable.attrs))
     return _core.as_input(asarray(variable.data).values._node, attrs)
