@@ -97,11 +97,10 @@ class Batch {
   void attempt(const Item& item, Engine& engine, bool has_half) {
     if (interrupt_.token().stop_requested()) throw Cancelled();
     std::function<void()> conclude;
-    Bindings bindings;
     std::vector<Stamped> stamped;
     try {
       auto request = item.request;
-      bindings = bindings_of(request, opened_);
+      const auto bindings = bindings_of(request, opened_);
       stamped = stamp_outputs(request, job_.program, bindings, Stamper::job);
       conclude = is_up_to_date(stamped, bindings, engine)
                      ? [&] { journal_.skipped(item); }
@@ -112,7 +111,7 @@ class Batch {
       if (has_half && status_of(error) == no_resource) return put_off(item);
       journal_.failed(item, error);
       if (item.request.may_write()) {
-        for (const auto& note : set_aside(item.request, stamped, bindings)) console_.say(note);
+        for (const auto& note : set_aside(item.request, stamped)) console_.say(note);
       }
       if (job_.foreach.empty()) throw;
     }

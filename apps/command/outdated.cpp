@@ -11,6 +11,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Where a symbolic link leads, whether or not a file is there.
+fs::path target_of(fs::path file) {
+  std::error_code error;
+  for (int links = 0; links < 40 && is_symlink(file, error); ++links)
+    file = file.parent_path() / read_symlink(file, error);
+  return file;
+}
+
 fs::path hidden_name(const fs::path& file, std::string_view stamp) {
   std::string end(stamp.substr(stamp.size() - std::min<std::size_t>(stamp.size(), 8)));
   std::ranges::replace(end, '/', '_');
@@ -36,29 +44,37 @@ std::string sole_stamp(const fs::path& file, const std::set<fs::path>& datasets)
   return std::ranges::includes(dimensions, others) ? stamp : "";
 }
 
-bool is_input(const Stored& output, const EvalRequest& request, const Bindings& bindings) {
+/// It opens each input by itself, since the item may have failed for want of another.
+bool is_input(const Stored& output, const EvalRequest& request) {
   const auto old = stored_array(output, {.allow_missing_sources = true});
   return std::ranges::any_of(request.inputs, [&](const std::string& input) {
-    const auto [name, place] = split_binding(input, "-i", dataset_form);
-    std::error_code absent;
-    return equivalent(locate(place).file, output.file, absent) ||
-           (old && bindings.inputs.contains(name) &&
-            reliance_on(bindings.inputs.at(name), *old) != Reliance::none);
+    const auto location = locate(split_binding(input, "-i", dataset_form).second);
+    if (std::error_code absent; equivalent(location.file, output.file, absent)) return true;
+    try {
+      return old && std::ranges::any_of(find_files(location.file), [&](const fs::path& file) {
+               const auto array =
+                   stored_array({{}, file, location.dataset}, {.allow_missing_sources = true});
+               return array && !equivalent(file, output.file) &&
+                      reliance_on(*array, *old) != Reliance::none;
+             });
+    } catch (const InputError&) {
+      return false;
+    }
   });
 }
 
 }  // namespace
 
-std::vector<std::string> set_aside(const EvalRequest& request, const std::vector<Stamped>& stamped,
-                                   const Bindings& bindings) {
+std::vector<std::string> set_aside(const EvalRequest& request,
+                                   const std::vector<Stamped>& stamped) {
   std::map<fs::path, std::set<fs::path>> files;
   std::set<fs::path> staying;
   const auto outputs = stored_variables(request);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const auto file = outputs[i].file.lexically_normal();
+    const auto file = target_of(outputs[i].file).lexically_normal();
     files[file].insert(plain_dataset(outputs[i].dataset));
     if ((!stamped.empty() && stamped[i].is_current && !stamped[i].needs_proof) ||
-        is_input(outputs[i], request, bindings))
+        is_input(outputs[i], request))
       staying.insert(file);
   }
   std::vector<std::string> notes;
@@ -69,7 +85,8 @@ std::vector<std::string> set_aside(const EvalRequest& request, const std::vector
     } catch (const InputError&) {
       continue;  // It is not there, or is nothing that a job has written.
     }
-    if (stamp.empty()) continue;
+    // What has replaced an input is all that is left of that.
+    if (stamp.empty() || !program_applied_in_place(stamp).empty()) continue;
     std::error_code error;
     rename(file, hidden_name(file, stamp), error);
     notes.push_back(
@@ -80,10 +97,15 @@ std::vector<std::string> set_aside(const EvalRequest& request, const std::vector
   return notes;
 }
 
-void take_back(const fs::path& file, std::string_view stamp) {
+std::optional<fs::path> set_aside_as(const fs::path& file, std::string_view stamp) {
   std::error_code absent;
-  if (exists(hidden_name(file, stamp), absent) && !exists(symlink_status(file, absent)))
-    rename(hidden_name(file, stamp), file, absent);
+  auto hidden = hidden_name(target_of(file), stamp);
+  return exists(hidden, absent) && !exists(file, absent) ? std::optional(hidden) : std::nullopt;
+}
+
+void take_back(const fs::path& hidden, const fs::path& file) {
+  std::error_code taken;
+  rename(hidden, target_of(file), taken);
 }
 
 }  // namespace headrace::command

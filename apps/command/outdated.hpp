@@ -8,10 +8,12 @@ namespace headrace::command {
 
 /// `stamped` is empty if the inputs could not even be opened. A file stays if it is up to date, is
 /// an input, or holds anything else. Returns a sentence for each that does not.
-std::vector<std::string> set_aside(const EvalRequest& request, const std::vector<Stamped>& stamped,
-                                   const Bindings& bindings);
+std::vector<std::string> set_aside(const EvalRequest& request, const std::vector<Stamped>& stamped);
 
-/// Gives a file that was set aside with this stamp its name again, unless that is taken.
-void take_back(const std::filesystem::path& file, std::string_view stamp);
+/// Where a file lies that was set aside with this stamp, unless its name has been taken since.
+std::optional<std::filesystem::path> set_aside_as(const std::filesystem::path& file,
+                                                  std::string_view stamp);
+/// Gives it its name again.
+void take_back(const std::filesystem::path& hidden, const std::filesystem::path& file);
 
 }  // namespace headrace::command

@@ -27,7 +27,7 @@ bool may_differ(const std::vector<Stamped>& outputs, const std::string& text, Bi
 /// netCDF could not open these as 0.1.0 stored them.
 bool was_stored_otherwise(const Stamped& each) {
   const auto dtype = raw(stored_array(each.output).value()).dtype();
-  return each.output.file.extension() == ".nc" &&
+  return (each.output.file.extension() == ".nc" || each.output.file.extension() == ".nc4") &&
          (dtype == DType::float16 || dtype == DType::boolean || dtype >= DType::complex64);
 }
 

@@ -78,6 +78,17 @@ bool was_applied(const Array& old, const Stored& output, const EvalRequest& requ
   });
 }
 
+/// The end of a stamp for `program_applied_in_place`. Comments and spaces make no difference to it.
+std::string in_place_suffix(const std::string& program, const Bindings& bindings) {
+  std::string code;
+  bool in_comment = false;
+  for (const char letter : program) {
+    in_comment = letter == '#' || (in_comment && letter != '\n');
+    if (!in_comment && std::isspace(static_cast<unsigned char>(letter)) == 0) code += letter;
+  }
+  return '+' + fingerprint({}, json_line({code, bindings.parameters}));
+}
+
 /// An output as it is now.
 struct Found {
   explicit Found(const Stored& output) : array(stored_array(output)), is_whole(array) {
@@ -105,6 +116,10 @@ std::string text_attribute(const Attributes& attributes, std::string_view name) 
   return found == attributes.end() || found->second.text() == nullptr ? "" : *found->second.text();
 }
 
+std::string_view program_applied_in_place(std::string_view stamp) {
+  return stamp.substr(std::min(stamp.find('+'), stamp.size()));
+}
+
 bool are_current(const std::vector<Stamped>& outputs) {
   return !outputs.empty() && std::ranges::all_of(outputs, &Stamped::is_current);
 }
@@ -128,11 +143,16 @@ std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& prog
   std::vector<Stamped> stamped;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const auto& output = outputs[i];
-    const auto stamp = std::string(stamp_prefix) + fingerprint({}, digest + output.name);
+    const auto stamp = std::string(stamp_prefix) + fingerprint({}, digest + output.name) +
+                       (found[i].replaces_input ? in_place_suffix(program, bindings) : "");
     const auto first_stamp = fingerprint({}, earlier + output.name);
-    if (!found[i].array && stamper == Stamper::job && request.may_write()) {
-      for (const auto& each : {stamp, first_stamp}) take_back(output.file, each);
-      found[i] = Found(output);
+    for (const auto& each : {stamp, first_stamp}) {
+      const auto hidden = found[i].array || stamper != Stamper::job
+                              ? std::nullopt
+                              : set_aside_as(output.file, each);
+      if (!hidden) continue;
+      if (request.may_write()) take_back(*hidden, output.file);
+      found[i] = Found({output.name, request.dry_run ? *hidden : output.file, output.dataset});
     }
     const auto& old = found[i].array;
     const auto borne = old ? text_attribute(old->attrs(), name) : "";
@@ -143,7 +163,9 @@ std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& prog
         {output, stamp, matches && found[i].is_whole, borne == first_stamp && consumed.empty()});
     if (consumed.empty() && (matches || (stamper == Stamper::job && !borne.empty())))
       request.replaceable.insert(output.name);
-    if (matches && found[i].replaces_input)
+    // An input that was merely touched or copied counts as changed, but is no reason to go again.
+    if (found[i].replaces_input &&
+        (matches || program_applied_in_place(borne) == program_applied_in_place(stamp)))
       request.spent_input = output.file.string() + ':' + output.dataset;
     request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
   }

@@ -21,6 +21,10 @@ struct Stamped {
 std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& program,
                                    const Bindings& bindings, Stamper stamper);
 
+/// Empty unless the stamp is that of an output which has replaced an input. It then stands for the
+/// program and its parameters alone.
+std::string_view program_applied_in_place(std::string_view stamp);
+
 /// Whether there are some, and all are.
 bool are_current(const std::vector<Stamped>& outputs);
 

@@ -125,6 +125,10 @@ std::vector<hr::Coordinate> coordinates(const nb::dict& given) {
   return all;
 }
 
+hr::Array with_labels(const hr::Array& array, const nb::dict& given) {
+  return hr::with_labels(array, field<std::vector<std::string>>(given, "dims"), coordinates(given));
+}
+
 hr::SaveOptions save_options(const nb::dict& given) {
   return {field<std::string>(given, "compress"),
           field<hr::Shape>(given, "chunks"),
@@ -167,6 +171,7 @@ void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions
 
 void add_runs(nb::module_& module) {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { runs.stop_all(); }));
+  module.def("with_labels", with_labels);
   nb::class_<hr::Output>(module, "Output")
       .def_static("to_file",
                   [](const hr::Array& array, const std::filesystem::path& file,

@@ -48,6 +48,11 @@ struct Coordinate {
   std::variant<Array, Attribute> values;  ///< Numbers with the array's attributes, or strings.
 };
 
+/// The array with a name for each axis, and with those coordinates that label one. It then meets
+/// others as a dataset with these labels would.
+Array with_labels(const Array& array, const std::vector<std::string>& dims,
+                  const std::vector<Coordinate>& coords = {});
+
 struct SaveOptions {
   std::string compress{};  ///< "none", "gzip:4", "zstd:3", "lz4" or "bitshuffle-lz4".
   Shape chunks{};  ///< A length for each axis, or -1 for all of it. Without them, chosen if needed.

@@ -2,6 +2,7 @@
 
 #include "api/access.hpp"
 #include "api/lookahead.hpp"
+#include "api/output_plan.hpp"
 #include "core/errors.hpp"
 #include "expr/composite.hpp"
 #include "expr/creation.hpp"
@@ -76,6 +77,26 @@ Array open_files(const std::vector<std::filesystem::path>& files, std::string_vi
 
 Array as_input(const Array& stored, const Attributes& attrs) {
   return wrap(expr::described_input(strong(stored), attrs));
+}
+
+Array with_labels(const Array& array, const std::vector<std::string>& dims,
+                  const std::vector<Coordinate>& coords) {
+  if (dims.size() != array.shape().size())
+    fail<ProgramError>("an array of shape {} cannot have the axes ({})", to_string(array.shape()),
+                       listed(dims));
+  const auto origin = expr::unique_origin();
+  std::vector<expr::Axis> axes(dims.size());
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    axes[i] = {.name = dims[i], .origins = {origin}, .compute = compute_labels};
+    for (const auto& given : coords) {
+      if (!labels_an_axis(given) || given.name != dims[i]) continue;
+      check_coordinate(given, dims, array.shape());
+      if (const auto* values = std::get_if<Array>(&given.values))
+        axes[i].coordinate = node_of(*values);
+      axes[i].texts = texts_of(given);
+    }
+  }
+  return wrap(expr::with_labels(expr::without_labels(strong(array)), {std::move(axes)}));
 }
 
 Array raw(const Array& x) { return wrap(expr::raw(node_of(x))); }

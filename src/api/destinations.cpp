@@ -44,6 +44,24 @@ void require_own_packing(const expr::Node& values, const Attributes& given) {
   }
 }
 
+/// Floats that come from unpacked values would be scaled twice if they took their input's packing.
+void refuse_packing_again(const expr::NodePtr& values, const Attributes& given) {
+  if (!is_inexact(values->dtype)) return;
+  const Packing ours(given, values->dtype);
+  if ((ours.scale == 1 && ours.offset == 0) ||
+      std::ranges::none_of(expr::in_dependency_order({values}), &expr::Node::is_unpacked))
+    return;
+  for (const auto& input : stored_inputs({values})) {
+    if (const auto theirs = input->packing();
+        theirs.scale == ours.scale && theirs.offset == ours.offset) {
+      fail<ProgramError>(
+          "the scale_factor and add_offset of {} have been applied already, so they would change "
+          "this output's values; leave them out, or compute on raw(x)",
+          input->label);
+    }
+  }
+}
+
 /// Eight files take plain writes as fast as a mapping does.
 bool gains_by_mapping(const storage::hdf5::OutputDataset& dataset) {
   const auto& least = dataset.shards.empty() ? dataset.shape : dataset.shards.back().extent;
@@ -68,6 +86,7 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
     const auto values = expr::as_array(node_of(output.array_));
     const bool to_file = output.sink_ == nullptr && !output.memory_;
     if (to_file) require_own_packing(*values, output.options_.attrs);
+    if (to_file) refuse_packing_again(values, output.options_.attrs);
     const auto& node = roots_.emplace_back(to_file ? expr::as_stored(values) : values);
     expr::require_usable(*node);
     if (output.sink_ != nullptr) {

@@ -11,7 +11,9 @@ bool may_differ_from_first_release(const Array& array) {
   const std::vector roots{node_of(array)};
   const auto is_interpreted = [](const StoredPtr& input) {
     const auto packing = input->packing();
-    return packing.changes_values() || !input->portions.empty() || is_time_units(packing.units) ||
+    // Big-endian integers of an odd number of bits lost their sign.
+    return input->source->layout().method.find("unusual datatype") != std::string::npos ||
+           packing.changes_values() || !input->portions.empty() || is_time_units(packing.units) ||
            packing.units.find("since") != std::string::npos;
   };
   const auto was_mended = [](const expr::NodePtr& node) {

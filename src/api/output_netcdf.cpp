@@ -34,7 +34,14 @@ void fit_attribute(Attribute& attribute, Model model) {
 void fit_to_model(PlannedDataset& planned, Model model) {
   auto& [dataset, node, options] = planned;
   dataset.model = model;
-  if (model == Model::hdf5) return;
+  if (model == Model::hdf5) {
+    // Other readers know nothing of netCDF's default.
+    if (dataset.has_netcdf_fill &&
+        (dataset.dtype == DType::float32 || dataset.dtype == DType::float64))
+      dataset.attributes.emplace("_FillValue",
+                                 storage::hdf5::default_fill_attribute(dataset.dtype));
+    return;
+  }
   for (auto& entry : dataset.attributes) fit_attribute(entry.second, model);
   if (model == Model::classic && (is_complex(dataset.dtype) || dataset.texts)) {
     fail<ProgramError>("{} holds {}, which a file of netCDF's classic model cannot; choose another",

@@ -238,7 +238,7 @@ std::optional<std::int64_t> read_clock(Scanner& text, std::size_t hour_digits) {
 /// The time of day in UTC, if nothing else follows.
 std::optional<std::int64_t> read_time(Scanner& text) {
   const auto at_digit = [&] { return !Scanner(text).digits().empty(); };
-  text.take("t");
+  text.take("t") || text.take("_");  // WRF writes the second.
   text.spaces();
   const auto time = at_digit() ? read_clock(text, 2) : 0;
   text.spaces();

@@ -21,9 +21,14 @@ const Axis* label_of(AxisOf axis) {
   return label.name.empty() || label.by_position ? nullptr : &label;
 }
 
+bool share_any(const std::set<DatasetId>& a, const std::set<DatasetId>& b) {
+  return std::ranges::any_of(a, [&](const auto& id) { return b.contains(id); });
+}
+
+/// Whether neither is a slice of the other's coordinate.
 bool are_strangers(const Axis* a, const Axis* b) {
-  return a != nullptr && b != nullptr &&
-         std::ranges::none_of(a->origins, [&](const auto& id) { return b->origins.contains(id); });
+  return a != nullptr && b != nullptr && !share_any(a->origins, b->origins) &&
+         !share_any(a->scales, b->scales);
 }
 
 /// A coordinate, and how finely it was stored.
@@ -65,25 +70,38 @@ Term equalities(const Coordinate& a, const Coordinate& b) {
   const Term ours = a.values;
   if (!is_inexact(ours->dtype) && !is_inexact(theirs->dtype)) return equal(ours, theirs);
   if (is_coarse(ours->dtype) && !is_complex(theirs->dtype)) theirs = theirs.as(ours->dtype);
-  // Doubles that were worked out in two ways differ in their last bits.
+  // Doubles that were worked out in two ways differ in their last bits, and those of `arange` drift
+  // by a tiny share of their spacing.
   const auto size = [](const Term& x) { return Term(ufunc("abs", {x})); };
   const Term wide = ours + as_array(number(0.0));
   const Term largest = reduce("nanmax", size(wide), {});
-  const auto slack = (largest + std::abs(shift)) * (2 * DBL_EPSILON) + std::max(a.step, step) / 2;
+  const auto spacing = (largest - reduce("nanmin", size(wide), {})) / element_count(ours->shape);
+  const auto slack =
+      (largest + std::abs(shift)) * (2 * DBL_EPSILON) + spacing * 1e-8 + std::max(a.step, step) / 2;
   return equal(ours, theirs) | (size(wide - theirs) < slack) | (is_nan(ours) & is_nan(theirs));
 }
 
-bool have_equal_values(const Axis& a, const Axis& b) {
-  if (a.texts || b.texts) return a.texts && b.texts && *a.texts == *b.texts;
+/// The first index at which their coordinates differ, if there is one.
+std::optional<std::int64_t> first_difference(const Axis& a, const Axis& b) {
+  if (a.texts && b.texts) {
+    const auto at = std::ranges::mismatch(*a.texts, *b.texts).in1;
+    return at == a.texts->end() ? std::nullopt : std::optional(at - a.texts->begin());
+  }
+  if (a.texts || b.texts) return 0;
   // What an estimated mask keeps is not known.
   const auto is_guard = [](const NodePtr& node) { return node->as<Guard>() != nullptr; };
-  if (std::ranges::any_of(in_dependency_order({a.coordinate, b.coordinate}), is_guard)) return true;
+  if (std::ranges::any_of(in_dependency_order({a.coordinate, b.coordinate}), is_guard))
+    return std::nullopt;
   const auto& [ours, theirs] = std::tie(a.coordinate->dtype, b.coordinate->dtype);
   const bool swapped = is_coarse(theirs) && (!is_coarse(ours) || width(theirs) < width(ours));
   try {
     const auto equal = equalities(Coordinate(swapped ? b.coordinate : a.coordinate),
                                   Coordinate(swapped ? a.coordinate : b.coordinate));
-    return std::get<bool>(known_values(a.compute(reduce("all", equal, {})))->at(0));
+    const auto value_of = [&](std::string_view reduction) {
+      return known_values(a.compute(reduce(reduction, equal, {})))->at(0);
+    };
+    if (std::get<bool>(value_of("all"))) return std::nullopt;
+    return static_cast<std::int64_t>(std::get<ops::Integer>(value_of("argmin")));
   } catch (const InputError& error) {
     fail<InputError>("the coordinates {} and {} cannot be compared: {}; x.values drops the labels",
                      printable(a.name), printable(b.name), error.what());
@@ -91,7 +109,8 @@ bool have_equal_values(const Axis& a, const Axis& b) {
 }
 
 /// Such as "axis 0 of (lat, lon), with the values 90, 89.75, ..., -90 degrees_north".
-std::string in_words(AxisOf axis) {
+/// It also shows the value at `notable`.
+std::string in_words(AxisOf axis, std::int64_t notable) {
   std::vector<std::string> names;
   for (const auto& each : axis.array->labels->axes)
     names.push_back(each.name.empty() ? "_" : each.name);
@@ -101,8 +120,9 @@ std::string in_words(AxisOf axis) {
   if (!label.has_values()) return words;
   const auto length = axis.array->shape[axis.number];
   std::vector<std::string> values;
-  for (const std::int64_t at : std::set<std::int64_t>{0, 1, length - 1}) {
-    if (at > 2) values.emplace_back("...");
+  std::int64_t next = 0;
+  for (const std::int64_t at : std::set<std::int64_t>{0, 1, notable, length - 1}) {
+    if (at > std::exchange(next, at + 1)) values.emplace_back("...");
     values.push_back(
         label.texts
             ? (*label.texts)[at]
@@ -117,12 +137,13 @@ std::string in_words(AxisOf axis) {
   return words;
 }
 
-[[noreturn]] void refuse_meeting(AxisOf a, AxisOf b, std::string_view cause) {
+[[noreturn]] void refuse_meeting(AxisOf a, AxisOf b, std::string_view cause,
+                                 std::int64_t notable = 0) {
   fail<ProgramError>(
       "two axes meet {}:\n  {}\n  {}\nFlip, slice or transpose one array to match, or add an axis "
       "as "
       "in w[:, None]. To meet by position all the same, write x.values",
-      cause, in_words(a), in_words(b));
+      cause, in_words(a, notable), in_words(b, notable));
 }
 
 /// Headrace and netCDF make these up for axes that have no name.
@@ -139,14 +160,19 @@ bool names_another_axis(const std::string& name, AxisOf other) {
 
 void require_equal_coordinates(AxisOf a, AxisOf b) {
   const auto [ours, theirs] = std::pair(label_of(a), label_of(b));
-  if (are_strangers(ours, theirs) && ours->has_values() && theirs->has_values() &&
-      a.array->shape[a.number] == b.array->shape[b.number] && !have_equal_values(*ours, *theirs))
-    refuse_meeting(a, b, "whose coordinates differ");
+  if (!are_strangers(ours, theirs) || !ours->has_values() || !theirs->has_values() ||
+      a.array->shape[a.number] != b.array->shape[b.number])
+    return;
+  if (const auto at = first_difference(*ours, *theirs))
+    refuse_meeting(a, b, fmt::format("whose coordinates differ, first at index {}", *at), *at);
 }
 
 void require_agreement(AxisOf a, AxisOf b) {
   const auto [ours, theirs] = std::pair(label_of(a), label_of(b));
-  if (!are_strangers(ours, theirs)) return;
+  // An array may meet its own transpose.
+  if (ours == nullptr || theirs == nullptr || ours->origins == theirs->origins ||
+      share_any(ours->scales, theirs->scales))
+    return;
   if (ours->name != theirs->name && !is_made_up(ours->name) && !is_made_up(theirs->name) &&
       (names_another_axis(ours->name, b) || names_another_axis(theirs->name, a)))
     refuse_meeting(a, b, "whose names belong to different axes");

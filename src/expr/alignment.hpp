@@ -1,6 +1,7 @@
 // Operands meet by position, as in NumPy, but only if their labels allow that. Two axes disagree if
-// they come from different datasets, and either their coordinates differ, or the name of one
-// belongs to another axis of the other's array. All of these throw ProgramError.
+// they have no dataset in common and their coordinates differ, or if they do not come from the very
+// same datasets and the name of one belongs to another axis of the other's array. All of these
+// throw ProgramError.
 #pragma once
 
 #include "expr/labels.hpp"

@@ -1,12 +1,13 @@
 #include "expr/labels.hpp"
 
+#include <atomic>
 #include "core/errors.hpp"
 #include "expr/views.hpp"
 
 namespace headrace::expr {
 
 Axis Axis::with(NodePtr other) const {
-  return {name, std::move(other), nullptr, origins, by_position, compute};
+  return {name, std::move(other), nullptr, origins, scales, by_position, compute};
 }
 
 Axis Axis::sliced(const Slice& slice) const {
@@ -16,7 +17,12 @@ Axis Axis::sliced(const Slice& slice) const {
   auto chosen = std::make_shared<std::vector<std::string>>();
   for (std::int64_t i = 0; i < picked.count; ++i)
     chosen->push_back((*texts)[picked.start + i * picked.step]);
-  return {name, nullptr, std::move(chosen), origins, by_position, compute};
+  return {name, nullptr, std::move(chosen), origins, scales, by_position, compute};
+}
+
+DatasetId unique_origin() {
+  static std::atomic<std::uint64_t> count = 0;
+  return {.address = ++count};
 }
 
 LabelsPtr view_labels(const Node& x, std::vector<Axis> axes) {
@@ -44,10 +50,10 @@ LabelsPtr merged_labels(const std::vector<NodePtr>& arguments) {
       const auto rank = [](const Axis& each) {
         return std::tuple(!each.name.empty(), !each.by_position, each.has_values());
       };
-      auto origins = known.origins;
-      origins.insert(axis.origins.begin(), axis.origins.end());
-      if (rank(axis) > rank(known)) known = axis;
-      known.origins = std::move(origins);
+      auto other = axis;
+      if (rank(other) > rank(known)) std::swap(known, other);
+      known.origins.merge(other.origins);
+      known.scales.merge(other.scales);
     }
   }
   return merged ? std::make_shared<const Labels>(std::move(*merged)) : nullptr;

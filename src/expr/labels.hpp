@@ -16,7 +16,8 @@ struct Axis {
   Texts texts{};         ///< Or these.
 
   // The rest is for alignment.hpp.
-  std::set<DatasetId> origins{};  ///< The datasets that it comes from, and their coordinates.
+  std::set<DatasetId> origins{};  ///< The datasets that it comes from.
+  std::set<DatasetId> scales{};   ///< Those that hold their coordinates for it.
   bool by_position = false;       ///< Whether it was made by indexing with integers.
   Compute compute = nullptr;      ///< For its coordinate.
 
@@ -42,6 +43,9 @@ struct Labels {
   DescriptionPtr description{};
   std::string refusal{};  ///< Why the values cannot be used as they are, if they cannot.
 };
+
+/// For labels that come from no file. It equals no other.
+DatasetId unique_origin();
 
 /// For a view of `x` whose axes are these.
 LabelsPtr view_labels(const Node& x, std::vector<Axis> axes);

@@ -90,6 +90,7 @@ struct Node {
   LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
   HazardPtr hazard{};
+  bool is_unpacked = false;  ///< Whether it is an input with its scale and offset applied.
   // If it was computed ahead, what it came from.
   std::vector<StoredPtr> origins{};
   std::vector<Constant> seeds{};

@@ -41,7 +41,10 @@ NodePtr decoded(const NodePtr& raw) {
     if (description->attributes.applied.empty() && values->arguments == raw->arguments &&
         description->stays_packed)
       return raw;
-    return with_labels(values, {axes_of(*raw), description});
+    Node node = *with_labels(values, {axes_of(*raw), description});
+    node.is_unpacked =
+        given.attributes.contains("scale_factor") || given.attributes.contains("add_offset");
+    return std::make_shared<const Node>(std::move(node));
   } catch (const InputError& error) {
     return with_labels(raw, {axes_of(*raw), description, error.what()});
   }
@@ -142,10 +145,12 @@ NodePtr stored_input(const StoredPtr& stored, Compute compute) {
   std::erase(warnings, "");
   for (std::size_t axis = 0; axis < stored->dimensions.size(); ++axis) {
     const auto& dimension = stored->dimensions[axis];
-    auto& label = labels.axes[axis] = {dimension.name,  coordinate_of(dimension, warnings),
-                                       dimension.texts, {stored->id},
-                                       false,           compute};
-    if (label.has_values()) label.origins.insert(dimension.id);
+    auto& label = labels.axes[axis] = {.name = dimension.name,
+                                       .coordinate = coordinate_of(dimension, warnings),
+                                       .texts = dimension.texts,
+                                       .origins = {stored->id},
+                                       .compute = compute};
+    if (label.has_values()) label.scales = {dimension.id};
   }
   raw.warning = fmt::format("{}", fmt::join(warnings, "; "));
   raw.labels = std::make_shared<const Labels>(std::move(labels));

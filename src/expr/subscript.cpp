@@ -134,7 +134,7 @@ class Assignment {
     const auto& sliced = target->shape;
     require_assignable(value, x_->dtype);
     if (parsed_.arrays.empty()) require_aligned({target, value});
-    value_ = without_labels(cast(value, x_->dtype));
+    value_ = without_labels(narrowed(value, x_->dtype, "subtract"));
     if (!parsed_.arrays.empty()) spread_over_array(parsed_.arrays[0], sliced);
     fit_value(sliced.size());
     broadcast(value_, sliced);

@@ -61,15 +61,17 @@ std::vector<TimeUnits> units_of(const std::vector<StoredPtr>& times) {
       try {
         all.push_back(parse_time_units(text_of(each->attributes, "units"), calendar));
       } catch (const InputError& error) {
-        fail<InputError>("{}: {}, so the files cannot be put in time order; --stack takes them by name",
-                         each->label, error.what());
+        fail<InputError>(
+            "{}: {}, so the files cannot be put in time order; --stack takes them by name",
+            each->label, error.what());
       }
     }
     return all;
   };
   // Months have the same order in the one calendar that gives them a length.
-  const bool in_months = std::ranges::all_of(
-      times, [](const StoredPtr& each) { return counts_months(text_of(each->attributes, "units")); });
+  const bool in_months = std::ranges::all_of(times, [](const StoredPtr& each) {
+    return counts_months(text_of(each->attributes, "units"));
+  });
   return in(in_months ? "360_day" : times[0]->packing().calendar);
 }
 

@@ -43,8 +43,15 @@ def test_axes_that_disagree_are_refused_with_the_remedy(hr, program, other, word
     assert word in message and ".values" in message
 
 
-def test_weights_of_latitude_do_not_meet_longitude(hr):
-    assert "lon" in refusal(hr, "a * cos(lat)", field())
+@pytest.mark.parametrize(
+    "program", ["a * cos(lat)", "a * (lat * any(a, axis=(0, 2)))", "a * b - mean(b, axis=(0, 2))"]
+)
+def test_latitude_does_not_meet_longitude(hr, program):
+    assert "lon" in refusal(hr, program, field())
+
+
+def test_the_first_difference_is_shown(hr):
+    assert "index 1" in refusal(hr, "a - b", field(lat=[0.1, 0.25, 0.3]))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +60,8 @@ def test_weights_of_latitude_do_not_meet_longitude(hr):
         ("a - b", field(lat=np.float32(LAT)), 0),
         ("a - b", field((24, 48, 72), "hours since 1999-12-31"), 0),
         ("a - b", field().rename(lat="latitude"), 0),
+        ("a - b", field(lat=np.add(LAT, 1e-12)), 0),
+        ("a - a.mT", field(), VALUES - VALUES.mT),
         ("a - b", xr.DataArray(VALUES, name="v"), 0),
         ("a - b.values", field(lat=LAT[::-1]), 0),
         ("a - b[:, ::-1]", field()[:, ::-1], 0),

@@ -22,6 +22,7 @@ CALENDARS = [
     [
         ("days since 1580-02-28", np.arange(0, 1600, dtype="i2")),
         ("hours since 2000-01-01 18:30:00", np.arange(-9_000_000, 4_000_000, 7919)),
+        ("minutes since 2000-01-01_12:00:00", np.arange(0, 9000, 360)),
         ("seconds since 1970-01-01T00:00:00+01:00", np.arange(-3e9, 5e9, 86400 * 59.5 + 1800)),
         ("days since 0001-01-01", np.arange(0, 800_000, 433.25, dtype="f4")),
     ],

@@ -87,6 +87,23 @@ def test_floats_that_were_never_written_are_missing(hr):
     assert_array_equal(hr.value("t + time", t="in.nc:t", time="in.nc:time"), [1, np.nan, np.nan])
 
 
+def test_integers_that_stop_short_of_their_dimension_are_missing(hr):
+    with netCDF4.Dataset("in.nc", "w") as f:
+        f.createDimension("time", None)
+        f.createVariable("t", "i2", ("time",))[:1] = 1
+        f.createVariable("time", "i4", ("time",))[:] = range(2)
+    assert_array_equal(hr.value("t + 0", t="in.nc:t"), [1, np.nan])
+
+
+def test_the_default_fill_is_named_in_a_plain_file(hr):
+    with netCDF4.Dataset("in.nc", "w") as f:
+        f.createDimension("x", 2)
+        f.createVariable("t", "f4", ("x",))[:1] = 1
+    hr("eval", "y = t[::-1]", "-it=in.nc:t", "-oy=out.h5")
+    with h5py.File("out.h5") as f:
+        assert f["y"][0] == f["y"].attrs["_FillValue"]
+
+
 def test_what_netcdf_appends_to_an_output_starts_as_missing(hr):
     xr.Dataset({"t": ("time", [1.0])}).to_netcdf("in.nc", unlimited_dims=["time"])
     hr("eval", "y = t[:]", "-i", "t=in.nc:t", "-o", "y=in.nc", "--chunks", "4")

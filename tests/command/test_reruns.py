@@ -75,6 +75,46 @@ def test_a_program_is_applied_in_place_once_through_any_link(hr, way):
         assert hr.get("a.h5", "x") == [20]
 
 
+IN_PLACE = 'program = "y = x - d"\ninputs = {d = "d.h5", x = "m.h5:/x"}\noutputs.y = "a.h5:/x"\n'
+
+
+@pytest.fixture
+def applied_in_place(hr):
+    hr.put("a.h5", "x", [10])
+    hr.put("d.h5", "d", [1])
+    with h5py.File("m.h5", "w") as f:
+        f["x"] = h5py.ExternalLink("a.h5", "/x")
+    Path("job.toml").write_text(IN_PLACE)
+    hr("run", "job.toml", "--overwrite")
+
+
+def test_what_has_replaced_an_input_is_never_set_aside(hr, applied_in_place):
+    os.rename("d.h5", "elsewhere")
+    hr("run", "job.toml", "--overwrite", status=3)
+    assert hr.get("a.h5", "x") == [9]
+
+
+@pytest.mark.parametrize("change", ["touch", "comment"])
+def test_a_harmless_change_does_not_apply_a_program_again(hr, applied_in_place, change):
+    if change == "touch":
+        os.utime("d.h5", (1, 1))
+    else:
+        Path("job.toml").write_text(IN_PLACE.replace("x - d", "x-d  # the dark"))
+    assert "twice" in hr("run", "job.toml", "--overwrite", status=2).stderr
+    assert hr.get("a.h5", "x") == [9]
+
+
+def test_an_output_behind_a_link_is_set_aside_where_it_lies(hr, finished):
+    os.rename("out/in1.h5", "real.h5")
+    os.symlink("../real.h5", "out/in1.h5")
+    Path("job.toml").write_text(JOB.replace("x - 1", "x - 9"))
+    statuses(hr, status=3)
+    assert not Path("real.h5").exists()
+    Path("job.toml").write_text(JOB)
+    assert statuses(hr, "--dry-run") == statuses(hr) == ["skipped"] * 2
+    assert Path("out/in1.h5").is_symlink() and hr.get("real.h5", "y") == [5]
+
+
 @pytest.mark.parametrize(
     "arguments", [("run", "job.toml"), ("eval", "y = 1", "-oy=y.h5", "--resume")]
 )

@@ -40,6 +40,28 @@ def test_axes_that_disagree_meet_only_without_their_labels(t):
     assert_array_equal(x - flipped.values, t.values - t.values[::-1])
 
 
+def test_a_data_array_must_agree_too(t):
+    x = hr.open("t.nc", "t")
+    assert_array_equal(x - t, t - t)
+    with pytest.raises(hr.ProgramError, match="station"):
+        x - t[:, ::-1]
+    with pytest.raises(hr.ProgramError, match="time"):
+        x - t[::-1]
+
+
+def test_packing_is_not_applied_twice_by_way_of_attributes(t):
+    x = hr.open("t.nc", "t")
+    with pytest.raises(hr.ProgramError, match="applied already"):
+        hr.save(xr.DataArray(x, attrs=hr.raw(x).attributes), "out.nc", "t")
+    hr.save(hr.raw(x)[2:].mean(axis=0), "out.nc", "t", attrs={"scale_factor": 0.5})
+    assert_array_equal(hr.open("out.nc", "t"), t[2:].mean("time"))
+
+
+def test_a_coordinate_that_cannot_be_stored_is_named(t):
+    with pytest.raises(TypeError, match="height_bins"):
+        hr.save(t.groupby_bins("height", 2).mean(), "out.nc", "t")
+
+
 def test_a_list_of_files_keeps_its_order(t):
     t[2:].to_netcdf("part1.nc")
     t[:2].to_netcdf("part2.nc")

@@ -107,6 +107,15 @@ def test_a_wrap_that_reaches_the_result_is_an_error(text):
         np.testing.assert_allclose(np.asarray(eval(text, scope)), want)
 
 
+def test_what_is_assigned_must_fit():
+    y = hr.asarray(A)
+    y[1] = y[1].astype("i4") - B[1]
+    assert y.tolist() == [[40000, 9, 50], [6, 6, 6]]
+    y[:] = y.astype("i4") - B
+    with pytest.raises(hr.InputError, match="wraps around"):
+        np.asarray(y)
+
+
 def test_groups_skip_what_their_labels_skip():
     a, b = hr.asarray(A), hr.asarray(B)
     labels = np.where(A > B, [[0], [1]], -1)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _options, _values
+from . import _core, _options, _values, _xarray
 from ._watcher import Watcher
 
 _NAMES = frozenset(name for name, _, _ in _core.functions())
@@ -133,12 +133,27 @@ def _defers_to(other: Any) -> bool:
     return hasattr(other, "__array_ufunc__")
 
 
+def _is_data_array(value: Any) -> bool:
+    return "xarray" in sys.modules and isinstance(value, sys.modules["xarray"].DataArray)
+
+
+def _check_axes(operands: Any) -> None:
+    """xarray, which is about to take over, would not look at the labels of an `Array`."""
+    for other in filter(_is_data_array, operands):
+        blank = _values.borrow(np.broadcast_to(False, other.shape))
+        labelled = Array(_core.with_labels(blank, _xarray.axes_of(other)))
+        for array in operands:
+            if isinstance(array, Array):
+                call("logical_and", array, labelled)
+
+
 _Operator = Callable[["Array", Any], "Array"]
 
 
 def _binary(name: str, reflected: bool = False) -> _Operator:
     def method(self: Array, other: Any) -> Any:
         if _defers_to(other) or other is None or isinstance(other, str):
+            _check_axes((self, other) if name != "matmul" else ())
             return NotImplemented
         return call(f"operator.{name}", *((other, self) if reflected else (self, other)))
 
@@ -316,6 +331,7 @@ class Array:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
         if any(map(_defers_to, args)):
+            _check_axes(args if ufunc.signature is None else ())
             return NotImplemented
         if kwargs.get("out"):
             raise TypeError("a lazy result cannot go into out=; write x = x + y, or use compute")
@@ -402,8 +418,8 @@ def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
         from ._files import of_h5py
 
         array = of_h5py(values)
-    elif "xarray" in sys.modules and isinstance(values, sys.modules["xarray"].DataArray):
-        array = asarray(values.data).values
+    elif _is_data_array(values):
+        array = Array(_core.with_labels(asarray(values.data)._node, _xarray.axes_of(values)))
     elif isinstance(values, (list, tuple)) and values and isinstance(values[0], Array):
         array = call("array", values)
     else:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from . import _core, _values
-from ._array import asarray
 
 
 def _storable(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -34,8 +33,26 @@ def _encoded(coordinate: Any) -> _core.Node | _core.Attribute:
             key: variable.encoding[key] for key in kept if key in variable.encoding
         }
         variable = encode_cf_variable(variable, name=coordinate.name)
-    attrs = _values.to_attributes(_storable(variable.attrs))
-    return _core.as_input(asarray(variable.data).values._node, attrs)
+    lazy = getattr(variable.data, "_node", None)
+    values = _values.borrow(variable.values) if lazy is None else lazy.values
+    return _core.as_input(values, _values.to_attributes(_storable(variable.attrs)))
+
+
+def _is_storable(coordinate: Any) -> bool:
+    """Intervals and the tuples of a stacked axis are not."""
+    return getattr(coordinate.dtype, "name", "").partition("[")[0] != "interval" and not any(
+        isinstance(item, tuple) or hasattr(item, "closed")
+        for item in (np.ravel(coordinate.values)[:1] if coordinate.dtype == object else ())
+    )
+
+
+def axes_of(array: Any) -> dict[str, Any]:
+    """Its dimensions, and those of their coordinates that can be compared."""
+    labelled = [name for name in array.dims if name in array.coords and _is_storable(array[name])]
+    return {
+        "dims": [str(name) for name in array.dims],
+        "coords": [(str(name), [str(name)], _encoded(array[name])) for name in labelled],
+    }
 
 
 def labels_of(array: Any, dims: Sequence[str] | None, attrs: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,6 +60,12 @@ def labels_of(array: Any, dims: Sequence[str] | None, attrs: Mapping[str, Any]) 
     given = dims or [""] * array.ndim
     if len(given) != array.ndim:
         raise ValueError(f"an array with the axes {array.dims} cannot have the names {given}")
+    for name, coordinate in array.coords.items():
+        if not _is_storable(coordinate):
+            raise TypeError(
+                f"the coordinate {name} holds neither numbers, times nor text; "
+                "replace it, or remove it with drop_vars"
+            )
     names = {old: new or str(old) for old, new in zip(array.dims, given, strict=True)}
     return {
         "dims": list(names.values()),

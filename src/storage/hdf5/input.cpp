@@ -47,6 +47,9 @@ void extend(Stored& stored, const Dataset& dataset, DimensionLengths& lengths) {
   if (element_count(written) > 0)
     patches.push_back({stored.source, solid_lattice(written), solid_lattice(written)});
   const auto dtype = stored.source->layout().dtype;
+  // netCDF's default for bytes is too likely to be a real value.
+  if (is_integer(dtype) && width(dtype) > 1 && !stored.attributes.contains("_FillValue"))
+    stored.attributes.emplace("_FillValue", default_fill_attribute(dtype));
   stored.source = make_mosaic(
       {.dtype = dtype, .shape = stored.shape, .label = stored.label, .method = "filled up"},
       std::move(patches), fill_of(dataset, stored.attributes, dtype));

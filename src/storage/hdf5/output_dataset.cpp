@@ -37,8 +37,8 @@ std::optional<FillValue> OutputDataset::fill() const {
   if (const auto given = given_fill(attributes, dtype)) return given;
   // With a fill value, netCDF's readers would take 255 in bytes for missing.
   const bool is_float = dtype == DType::float32 || dtype == DType::float64;
-  const bool wants = is_float ? has_netcdf_fill || model != Model::hdf5 || unlimited.any()
-                              : is_integer(dtype) && unlimited.any();
+  const bool wants =
+      is_float ? model != Model::hdf5 || unlimited.any() : is_integer(dtype) && unlimited.any();
   return wants ? std::optional(default_fill(dtype)) : std::nullopt;
 }
 
