@@ -78,7 +78,7 @@ std::string check_message(const std::vector<Cause>& causes) {
     expressions.push_back(text);
     remedies.push_back(widened(hazard, causes, wider));
   }
-  const auto subject = fmt::format("{}", fmt::join(expressions, ", or "));
+  auto subject = fmt::format("{}", fmt::join(expressions, ", or "));
   const auto dtype = to_string(causes[0].node->dtype);
   switch (causes[0].node->hazard->kind) {
     case Hazard::Kind::wraps:

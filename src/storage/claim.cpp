@@ -151,8 +151,12 @@ Claim::~Claim() {
   heartbeat_ = {};
   discard_temporary(temporary_);
   // Another host takes over from a run that has been suspended for long.
-  if (Holder::of(*lock_).temporary(lock_path_) == temporary_ && is_still_at(*lock_, lock_path_))
-    ::unlink(lock_path_.c_str());
+  try {
+    if (Holder::of(*lock_).temporary(lock_path_) == temporary_ && is_still_at(*lock_, lock_path_))
+      ::unlink(lock_path_.c_str());
+  } catch (...) {
+    return;  // The next run removes it.
+  }
 }
 
 void remove_leftovers(const fs::path& folder) {
