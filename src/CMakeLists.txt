@@ -4,10 +4,10 @@ target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
-  PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+  PkgConfig::xxhash nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # A file that defines a codec is all that it takes to add one.
-file(GLOB codec_files CONFIGURE_DEPENDS storage/codecs/*.cpp)
+file(GLOB codec_files CONFIGURE_DEPENDS io/codecs/*.cpp)
 set(codecs "")
 foreach(file IN LISTS codec_files)
   file(STRINGS ${file} definitions REGEX "^const Codec [a-z0-9_]+")
@@ -33,7 +33,7 @@ if(NOT HEADRACE_SANITIZE)
 endif()
 set(loop_objects "")
 foreach(target IN LISTS loop_targets)
-  add_library(headrace_${target} OBJECT cpu/loops.cpp)
+  add_library(headrace_${target} OBJECT backends/cpu/loops/loops.cpp)
   target_link_libraries(headrace_${target} PRIVATE headrace_settings)
   list(JOIN ${target}_flags " " flags_text)
   target_compile_definitions(headrace_${target} PRIVATE HR_TARGET=${target} HR_TARGET_FLAGS="${flags_text}")
@@ -44,15 +44,15 @@ foreach(target IN LISTS loop_targets)
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources cpu/loops.cpp cuda/absent.cpp mpi/world.cpp)
+list(REMOVE_ITEM sources backends/cpu/loops/loops.cpp backends/cuda/absent.cpp exec/ranks/mpi.cpp)
 if(NOT headrace_has_cuda)
-  list(FILTER sources EXCLUDE REGEX "^cuda/")
-  list(APPEND sources cuda/absent.cpp)
+  list(FILTER sources EXCLUDE REGEX "^backends/cuda/")
+  list(APPEND sources backends/cuda/absent.cpp)
 endif()
 # The modules that only build graphs are apart. They take little of a run and much of a build, so
 # sanitized builds leave them unoptimised.
 set(front_sources ${sources})
-list(FILTER front_sources INCLUDE REGEX "^(api|bench|expr|parse)/")
+list(FILTER front_sources INCLUDE REGEX "^(api|bench|engine|functions|graph|jobs|parse)/")
 list(REMOVE_ITEM sources ${front_sources})
 add_library(headrace_front OBJECT ${front_sources})
 add_library(headrace_objects OBJECT ${sources})
@@ -74,7 +74,7 @@ if(HEADRACE_SANITIZE MATCHES thread)
 endif()
 
 # The compilers that run while a program does get these files as string literals.
-file(GLOB embedded RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.inc)
+file(GLOB_RECURSE embedded RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.inc)
 foreach(file IN LISTS embedded)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
@@ -87,7 +87,7 @@ if(headrace_has_cuda)
   target_compile_definitions(headrace_objects PRIVATE HEADRACE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
   # The runtime is linked statically, and touches no driver until it is called.
-  add_library(headrace_cub STATIC cuda/cub_sort.cu)
+  add_library(headrace_cub STATIC backends/cuda/kernels/cub_sort.cu)
   target_include_directories(headrace_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(headrace_cub PROPERTIES CUDA_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(headrace_settings INTERFACE headrace_cub CUDA::cudart_static)
@@ -114,7 +114,7 @@ endif()
 
 # The library looks for it in its own folder.
 if(MPI_C_FOUND)
-  add_library(headrace_mpi MODULE mpi/world.cpp)
+  add_library(headrace_mpi MODULE exec/ranks/mpi.cpp)
   target_include_directories(headrace_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(headrace_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(headrace_mpi PRIVATE MPI::MPI_C)

@@ -30,8 +30,9 @@ Evaluation::Evaluation(const EvalRequest& request, const std::string& text, Bind
     if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')), &Stored::name) !=
         0)
       continue;
-    shown_.emplace_back(std::move(result),
-                        request.json && !request.explain ? Shown::Form::json : Shown::Form::text);
+    shown_.emplace_back(std::move(result), request.json && !request.explain
+                                               ? PrintedResult::Form::json
+                                               : PrintedResult::Form::text);
   }
   if (outputs.empty() && shown_.empty())
     throw ProgramError(
@@ -41,7 +42,7 @@ Evaluation::Evaluation(const EvalRequest& request, const std::string& text, Bind
   watch.trace = request.trace;
   watch.resume = request.resume;
   if (request.explain) {
-    plan_ = engine.explain(outputs);
+    plan_ = engine.explain(outputs, watch.stop);
   } else if (request.is_stored && shown_.empty()) {
     total_.resumed = 1;
     total_.device = "cpu";

@@ -2,7 +2,7 @@
 
 #include "eval.hpp"
 #include "json.hpp"
-#include "shown.hpp"
+#include "printed_result.hpp"
 
 namespace headrace::command {
 
@@ -24,7 +24,7 @@ class Evaluation {
  private:
   void add(const Report& report);
 
-  std::vector<Shown> shown_;
+  std::vector<PrintedResult> shown_;
   Report total_;
   std::optional<std::string> plan_;
   bool was_done_ = false;

@@ -65,7 +65,7 @@ Item item_for(const Job& job, const EvalRequest& options, const fs::path& file) 
 
 /// Gives every spelling of a path the same one. Each part of each path is asked after only once,
 /// as on a cluster's file system every question is a trip to its server.
-class Speller {
+class CanonicalPaths {
  public:
   const fs::path& operator()(const fs::path& path) {
     if (const auto known = known_.find(path); known != known_.end()) return known->second;
@@ -93,23 +93,23 @@ bool has_placeholder(std::string_view text) {
 std::vector<Item> items_of(const Job& job, const EvalRequest& options) {
   if (job.foreach.empty()) return {item_for(job, options, {})};
   std::vector<Item> items;
-  Speller spelt_alike;
+  CanonicalPaths canonical;
   std::set<fs::path> written;
   for (const auto& file : find_files(job.foreach)) {
     auto& item = items.emplace_back(item_for(job, options, file));
     for (const auto& output : stored_variables(item.request)) {
-      const auto& path = spelt_alike(output.file);
+      const auto& path = canonical(output.file);
       item.written.insert(path);
-      if (path != spelt_alike(file)) written.insert(path);
+      if (path != canonical(file)) written.insert(path);
     }
   }
-  std::erase_if(items, [&](const Item& item) { return written.contains(spelt_alike(item.file)); });
+  std::erase_if(items, [&](const Item& item) { return written.contains(canonical(item.file)); });
 
   std::map<std::pair<fs::path, fs::path>, const Item*> writers;
   for (const auto& item : items) {
     for (const auto& output : stored_variables(item.request)) {
       const auto* first =
-          writers.try_emplace({spelt_alike(output.file), plain_dataset(output.dataset)}, &item)
+          writers.try_emplace({canonical(output.file), plain_dataset(output.dataset)}, &item)
               .first->second;
       if (first == &item) continue;
       throw ProgramError(fmt::format(

@@ -79,14 +79,15 @@ bool was_applied(const Array& old, const Stored& output, const EvalRequest& requ
 }
 
 /// The end of a stamp for `program_applied_in_place`. Comments and spaces make no difference to it.
-std::string in_place_suffix(const std::string& program, const Bindings& bindings) {
+/// `beside` are the other inputs in the replaced file, as it is on purpose that one of those changes.
+std::string in_place_suffix(const std::string& program, const Bindings& bindings, const Consumed& beside) {
   std::string code;
   bool in_comment = false;
   for (const char letter : program) {
     in_comment = letter == '#' || (in_comment && letter != '\n');
     if (!in_comment && std::isspace(static_cast<unsigned char>(letter)) == 0) code += letter;
   }
-  return '+' + fingerprint({}, json_line({code, bindings.parameters}));
+  return '+' + fingerprint({}, json_line({code, bindings.parameters, beside}));
 }
 
 /// An output as it is now.
@@ -135,6 +136,12 @@ std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& prog
     found[i].replaces_input = !own.empty();
     consumed.merge(own);
   }
+  auto beside = consumed;
+  std::erase_if(beside, [&](const auto& input) {
+    return std::ranges::any_of(found, [&](const Found& each) {
+      return each.array && reliance_on(bindings.inputs.at(input.first), *each.array) == Reliance::dataset;
+    });
+  });
   const auto earlier = digest_for(request, program, bindings, consumed);
   // Another layout is no reason to apply a program to its own result.
   const auto digest = !consumed.empty() ? digest_for({}, program, bindings, consumed)
@@ -144,7 +151,7 @@ std::vector<Stamped> stamp_outputs(EvalRequest& request, const std::string& prog
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const auto& output = outputs[i];
     const auto stamp = std::string(stamp_prefix) + fingerprint({}, digest + output.name) +
-                       (found[i].replaces_input ? in_place_suffix(program, bindings) : "");
+                       (found[i].replaces_input ? in_place_suffix(program, bindings, beside) : "");
     const auto first_stamp = fingerprint({}, earlier + output.name);
     for (const auto& each : {stamp, first_stamp}) {
       const auto hidden = found[i].array || stamper != Stamper::job

@@ -189,7 +189,14 @@ void add_runs(nb::module_& module) {
              new (self) hr::Engine(engine_options(options));
            })
       .def("run", run, "outputs"_a, "watcher"_a, "trace"_a.none())
-      .def("explain", &hr::Engine::explain, nb::call_guard<nb::gil_scoped_release>());
+      .def("explain",
+           [](hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::handle watcher) {
+             std::string plan;
+             supervise(watcher, [&](const hr::RunOptions& watch) {
+               plan = engine.explain(outputs, watch.stop);
+             });
+             return plan;
+           });
 }
 
 }  // namespace binding

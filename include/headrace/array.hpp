@@ -10,7 +10,7 @@
 #pragma GCC visibility push(default)
 namespace headrace {
 
-namespace expr {
+namespace graph {
 struct Node;
 }
 
@@ -71,7 +71,7 @@ class Array {
  private:
   friend struct ArrayAccess;
 
-  explicit Array(std::shared_ptr<const expr::Node> node) : node_(std::move(node)) {}
+  explicit Array(std::shared_ptr<const graph::Node> node) : node_(std::move(node)) {}
   static Array number(const void* value, DType dtype);
   void compute_into(void* data, std::int64_t count, DType dtype) const;
 
@@ -84,7 +84,7 @@ class Array {
     }
   }
 
-  std::shared_ptr<const expr::Node> node_;
+  std::shared_ptr<const graph::Node> node_;
 };
 
 /// A dataset of an HDF5 file, or without a name its only numeric one, with `_FillValue`,

@@ -151,7 +151,7 @@ class Engine {
 
   /// The plan in words. It writes nothing, and reads no values but coordinates. An output's
   /// host memory may have a null address.
-  std::string explain(const std::vector<Output>& outputs);
+  std::string explain(const std::vector<Output>& outputs, std::stop_token stop = {});
 
  private:
   friend class LookaheadEvaluator;

@@ -98,6 +98,8 @@ struct Tile {
 struct TileKernel {
   std::function<void(const Tile&)> cpu{};
   std::function<void(const Tile&)> cuda{};
+
+  bool has_code() const { return cpu || cuda; }
 };
 
 /// For elementwise code: so many adjacent elements of each input, and room for their results.
@@ -112,6 +114,8 @@ struct Elements {
 struct ElementKernel {
   std::function<void(const Elements&)> cpu{};
   std::function<void(const Elements&)> cuda{};
+
+  bool has_code() const { return cpu || cuda; }
 };
 
 struct TileOptions {

@@ -1,82 +1,83 @@
 #include <headrace/array.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
-#include "api/output_plan.hpp"
 #include "core/errors.hpp"
-#include "expr/composite.hpp"
-#include "expr/creation.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/labels.hpp"
-#include "expr/operators.hpp"
-#include "expr/reduce.hpp"
-#include "expr/stored.hpp"
-#include "expr/views.hpp"
-#include "storage/glob.hpp"
-#include "storage/hdf5/input.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "engine/outputs/output_plan.hpp"
+#include "functions/linalg/products.hpp"
+#include "functions/numpy/composite.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/build/operators.hpp"
+#include "graph/build/reduce.hpp"
+#include "graph/build/views.hpp"
+#include "graph/inputs.hpp"
+#include "graph/labels.hpp"
+#include "io/formats/hdf5/read/input.hpp"
+#include "io/store/glob.hpp"
 
 namespace headrace {
 namespace {
 
-expr::NodePtr strong(const Array& array) { return expr::as_array(node_of(array)); }
+graph::NodePtr strong(const Array& array) { return graph::as_array(node_of(array)); }
 
-Array opened(const StoredPtr& stored) { return wrap(expr::stored_input(stored, compute_labels)); }
+Array opened(const StoredPtr& stored) { return wrap(graph::stored_input(stored, compute_labels)); }
 
 Array operate(std::string_view name, const std::vector<Array>& operands) {
-  return wrap(expr::operate(name, nodes_of(operands)));
+  return wrap(graph::operate(name, nodes_of(operands)));
 }
 
 Array& update(std::string_view name, Array& a, const Array& b) {
-  return a = wrap(expr::operate_in_place(name, node_of(a), node_of(b)));
+  return a = wrap(fn::operate_in_place(name, node_of(a), node_of(b)));
 }
 
 }  // namespace
 
 Array Array::number(const void* value, DType dtype) {
-  return wrap(expr::number(ops::decode(static_cast<const std::byte*>(value), dtype)));
+  return wrap(graph::number(ops::decode(static_cast<const std::byte*>(value), dtype)));
 }
 
 DType Array::dtype() const {
-  expr::require_usable(*node_);
+  graph::require_usable(*node_);
   return node_->dtype;
 }
 
 const Shape& Array::shape() const { return node_->shape; }
 std::int64_t Array::size() const { return element_count(node_->shape); }
 Array Array::index(const std::vector<Index>& indices) const {
-  return wrap(expr::index(strong(*this), indices));
+  return wrap(graph::index(strong(*this), indices));
 }
-Array Array::astype(DType dtype) const { return wrap(expr::astype(node_, dtype)); }
-Array Array::values() const { return wrap(expr::without_labels(node_)); }
+Array Array::astype(DType dtype) const { return wrap(graph::astype(node_, dtype)); }
+Array Array::values() const { return wrap(graph::without_labels(node_)); }
 
-Array Array::member(const std::string& name) const { return wrap(expr::member(node_, name)); }
-const ArrayAttributes& Array::attrs() const { return expr::attributes_of(*node_); }
+Array Array::member(const std::string& name) const { return wrap(graph::member(node_, name)); }
+const ArrayAttributes& Array::attrs() const { return graph::attributes_of(*node_); }
 
 std::vector<std::string> Array::dims() const {
   std::vector<std::string> names;
-  for (auto& axis : expr::axes_of(*node_)) names.push_back(std::move(axis.name));
+  for (auto& axis : graph::axes_of(*node_)) names.push_back(std::move(axis.name));
   return names;
 }
 
 std::optional<Array> Array::coordinate(std::int64_t axis) const {
-  const auto values = expr::axes_of(*node_)[expr::normal_axis(axis, ndim())].coordinate;
+  const auto values = graph::axes_of(*node_)[graph::normal_axis(axis, ndim())].coordinate;
   return values ? std::optional(wrap(values)) : std::nullopt;
 }
 
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
-  return opened(storage::hdf5::open_datasets(storage::expand_glob(file, options.except), dataset,
-                                             options, storage::hdf5::Order::by_time));
+  return opened(io::hdf5::open_datasets(io::expand_glob(file, options.except), dataset, options,
+                                        io::hdf5::Order::by_time));
 }
 
 Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset,
                  const OpenOptions& options) {
   if (files.empty()) throw ProgramError("there are no files to join");
-  return opened(storage::hdf5::open_datasets(files, dataset, options));
+  return opened(io::hdf5::open_datasets(files, dataset, options));
 }
 
 Array as_input(const Array& stored, const Attributes& attrs) {
-  return wrap(expr::described_input(strong(stored), attrs));
+  return wrap(graph::described_input(strong(stored), attrs));
 }
 
 Array with_labels(const Array& array, const std::vector<std::string>& dims,
@@ -84,8 +85,8 @@ Array with_labels(const Array& array, const std::vector<std::string>& dims,
   if (dims.size() != array.shape().size())
     fail<ProgramError>("an array of shape {} cannot have the axes ({})", to_string(array.shape()),
                        listed(dims));
-  const auto origin = expr::unique_origin();
-  std::vector<expr::Axis> axes(dims.size());
+  const auto origin = graph::unique_origin();
+  std::vector<graph::Axis> axes(dims.size());
   for (std::size_t i = 0; i < dims.size(); ++i) {
     axes[i] = {.name = dims[i], .origins = {origin}, .compute = compute_labels};
     for (const auto& given : coords) {
@@ -96,61 +97,59 @@ Array with_labels(const Array& array, const std::vector<std::string>& dims,
       axes[i].texts = texts_of(given);
     }
   }
-  return wrap(expr::with_labels(expr::without_labels(strong(array)), {std::move(axes)}));
+  return wrap(graph::with_labels(graph::without_labels(strong(array)), {std::move(axes)}));
 }
 
-Array raw(const Array& x) { return wrap(expr::raw(node_of(x))); }
+Array raw(const Array& x) { return wrap(graph::raw(node_of(x))); }
 
-Array decode_cf(const Array& x) { return wrap(expr::decode_cf(node_of(x))); }
+Array decode_cf(const Array& x) { return wrap(graph::decode_cf(node_of(x))); }
 
 Array array(const std::vector<Array>& items, std::optional<DType> dtype) {
-  return wrap(expr::stack(nodes_of(items), {std::ssize(items)}, dtype));
+  return wrap(graph::stack(nodes_of(items), {std::ssize(items)}, dtype));
 }
 
 Array full(const Shape& shape, const Array& value, std::optional<DType> dtype) {
-  return wrap(expr::full(shape, node_of(value), dtype));
+  return wrap(graph::full(shape, node_of(value), dtype));
 }
 
 Array arange(const Array& start, const Array& stop, const Array& step, std::optional<DType> dtype) {
-  return wrap(expr::arange(node_of(start), node_of(stop), node_of(step), dtype));
+  return wrap(graph::arange(node_of(start), node_of(stop), node_of(step), dtype));
 }
 
 Array linspace(const Array& start, const Array& stop, std::int64_t count,
                const LinspaceOptions& options) {
-  return wrap(expr::linspace(node_of(start), node_of(stop), count, options));
+  return wrap(graph::linspace(node_of(start), node_of(stop), count, options));
 }
 
-Array reshape(const Array& x, const Shape& shape) { return wrap(expr::reshape(strong(x), shape)); }
-Array squeeze(const Array& x, const Axes& axis) { return wrap(expr::squeeze(strong(x), axis)); }
+Array reshape(const Array& x, const Shape& shape) { return wrap(graph::reshape(strong(x), shape)); }
+Array squeeze(const Array& x, const Axes& axis) { return wrap(graph::squeeze(strong(x), axis)); }
 Array expand_dims(const Array& x, const Axes& axis) {
-  return wrap(expr::expand_dims(strong(x), axis.listed.value_or(Shape{})));
+  return wrap(graph::expand_dims(strong(x), axis.listed.value_or(Shape{})));
 }
 
 Array clip(const Array& x, const std::optional<Array>& low, const std::optional<Array>& high) {
-  return wrap(expr::clip(node_of(x), node_or_null(low), node_or_null(high)));
+  return wrap(fn::clip(node_of(x), node_or_null(low), node_or_null(high)));
 }
 
-Array round(const Array& x, std::int64_t decimals) {
-  return wrap(expr::round(node_of(x), decimals));
-}
-Array angle(const Array& z) { return wrap(expr::angle(node_of(z))); }
+Array round(const Array& x, std::int64_t decimals) { return wrap(fn::round(node_of(x), decimals)); }
+Array angle(const Array& z) { return wrap(fn::angle(node_of(z))); }
 
 Array isclose(const Array& a, const Array& b, const Tolerance& tolerance) {
-  return wrap(expr::isclose(node_of(a), node_of(b), tolerance));
+  return wrap(fn::isclose(node_of(a), node_of(b), tolerance));
 }
 
 Array nan_to_num(const Array& x, const Array& nan, const std::optional<Array>& posinf,
                  const std::optional<Array>& neginf) {
   return wrap(
-      expr::nan_to_num(node_of(x), {node_of(nan), node_or_null(posinf), node_or_null(neginf)}));
+      fn::nan_to_num(node_of(x), {node_of(nan), node_or_null(posinf), node_or_null(neginf)}));
 }
 
 Array elementwise(std::string_view function, const std::vector<Array>& operands) {
-  return wrap(expr::ufunc(function, nodes_of(operands)));
+  return wrap(graph::ufunc(function, nodes_of(operands)));
 }
 
 Array reduction(std::string_view function, const Array& x, const ReduceOptions& options) {
-  return wrap(expr::reduce(function, node_of(x), options));
+  return wrap(graph::reduce(function, node_of(x), options));
 }
 
 Array operator+(const Array& a, const Array& b) { return operate("add", {a, b}); }

@@ -3,25 +3,25 @@
 #include <headrace/array.hpp>
 #include <numeric>
 
-#include "api/access.hpp"
+#include "backends/registry.hpp"
 #include "core/errors.hpp"
-#include "cuda/device.hpp"
-#include "expr/views.hpp"
-#include "storage/memory.hpp"
+#include "engine/access.hpp"
+#include "graph/build/views.hpp"
+#include "io/arrays/memory.hpp"
 
 namespace headrace {
 namespace {
 
-expr::NodePtr packed_input(const Loan& loan, std::span<const std::byte> memory, Shape shape) {
+graph::NodePtr packed_input(const Loan& loan, std::span<const std::byte> memory, Shape shape) {
   if (reinterpret_cast<std::uintptr_t>(memory.data()) % item_bytes(real_dtype(loan.dtype)) != 0)
     fail<ProgramError>("the memory is not aligned for {}", to_string(loan.dtype));
   if (loan.on_gpu && !memory.empty())
-    return expr::input(cuda::lent(memory, loan.dtype, std::move(shape), loan.owner));
-  return expr::input(
-      std::make_shared<storage::MemorySource>(memory, loan.dtype, std::move(shape), loan.owner));
+    return graph::input(backends::gpus().front()->lent(memory, loan.dtype, shape, loan.owner));
+  return graph::input(
+      std::make_shared<io::MemorySource>(memory, loan.dtype, std::move(shape), loan.owner));
 }
 
-expr::NodePtr strided_input(const Loan& loan) {
+graph::NodePtr strided_input(const Loan& loan) {
   const auto& shape = loan.shape;
   const auto& strides = loan.strides;
   std::vector<std::size_t> axes;
@@ -52,13 +52,13 @@ expr::NodePtr strided_input(const Loan& loan) {
   }
   const auto item = width(loan.dtype);
   const std::span memory(static_cast<const std::byte*>(loan.data) + first * item, span * item);
-  return expr::select(packed_input(loan, memory, packed), selection, shape, {});
+  return graph::select(packed_input(loan, memory, packed), selection, shape, {});
 }
 
 }  // namespace
 
 Array borrow(const Loan& loan) {
-  expr::check_shape(loan.shape);
+  graph::check_shape(loan.shape);
   if (!loan.strides.empty() && loan.strides.size() != loan.shape.size())
     fail<ProgramError>("the strides {} do not go with the shape {}", to_string(loan.strides),
                        to_string(loan.shape));
@@ -71,7 +71,7 @@ Array borrow(const Loan& loan) {
 }
 
 Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
-  expr::check_shape(shape);
+  graph::check_shape(shape);
   if (std::ssize(bytes) != byte_count(shape, dtype)) {
     fail<ProgramError>("{} bytes are not an array of {} {}", bytes.size(), to_string(dtype),
                        to_string(shape));
@@ -80,7 +80,8 @@ Array borrow(std::span<const std::byte> bytes, DType dtype, Shape shape) {
 }
 
 std::shared_ptr<void> allocate_on_gpu(std::size_t bytes, int ordinal) {
-  return cuda::allocate(ordinal, std::max<std::int64_t>(1, static_cast<std::int64_t>(bytes)));
+  return backends::gpus().front()->allocate(
+      ordinal, std::max<std::int64_t>(1, static_cast<std::int64_t>(bytes)));
 }
 
 }  // namespace headrace

@@ -1,10 +1,11 @@
 #include <headrace/dynamic.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
 #include "core/errors.hpp"
 #include "core/overloaded.hpp"
-#include "expr/operators.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "functions/linalg/products.hpp"
+#include "graph/build/operators.hpp"
 #include "parse/builtins.hpp"
 #include "parse/semantics.hpp"
 
@@ -43,7 +44,7 @@ std::optional<parse::Value> by_syntax(std::string_view name, const parse::Call& 
   if (name.starts_with("operator.") && values.size() == 2)
     return parse::binary(function, values[0], values[1]);
   if (name.starts_with("inplace.") && values.size() == 2)
-    return parse::Value{expr::operate_in_place(function, to_node(values[0]), to_node(values[1]))};
+    return parse::Value{fn::operate_in_place(function, to_node(values[0]), to_node(values[1]))};
   return std::nullopt;
 }
 

@@ -1,20 +1,20 @@
 #include <headrace/fft.hpp>
 
-#include "api/access.hpp"
-#include "expr/fourier.hpp"
+#include "engine/access.hpp"
+#include "functions/fft/transforms.hpp"
 
 namespace headrace {
 namespace {
 
-using Way = expr::Fourier::Kind;
+using Way = fn::Fourier::Kind;
 
 Array along_one(Way way, const Array& x, const FftOptions& options) {
-  return wrap(expr::transform(way, node_of(x), options));
+  return wrap(fn::transform(way, node_of(x), options));
 }
 
 Array along_several(Way way, const Array& x, FftnOptions options, const Axes& otherwise = {}) {
   if (!options.axes.listed) options.axes = otherwise;
-  return wrap(expr::transform_axes(way, node_of(x), options));
+  return wrap(fn::transform_axes(way, node_of(x), options));
 }
 
 }  // namespace
@@ -57,16 +57,14 @@ Array irfftn(const Array& x, const FftnOptions& options) {
 }
 
 Array fftfreq(std::int64_t n, const Array& spacing) {
-  return wrap(expr::fftfreq(n, node_of(spacing)));
+  return wrap(fn::fftfreq(n, node_of(spacing)));
 }
 Array rfftfreq(std::int64_t n, const Array& spacing) {
-  return wrap(expr::rfftfreq(n, node_of(spacing)));
+  return wrap(fn::rfftfreq(n, node_of(spacing)));
 }
-Array fftshift(const Array& x, const Axes& axes) { return wrap(expr::fftshift(node_of(x), axes)); }
-Array ifftshift(const Array& x, const Axes& axes) {
-  return wrap(expr::ifftshift(node_of(x), axes));
-}
-Array hanning(std::int64_t count) { return wrap(expr::hanning(count)); }
-Array hamming(std::int64_t count) { return wrap(expr::hamming(count)); }
+Array fftshift(const Array& x, const Axes& axes) { return wrap(fn::fftshift(node_of(x), axes)); }
+Array ifftshift(const Array& x, const Axes& axes) { return wrap(fn::ifftshift(node_of(x), axes)); }
+Array hanning(std::int64_t count) { return wrap(fn::hanning(count)); }
+Array hamming(std::int64_t count) { return wrap(fn::hamming(count)); }
 
 }  // namespace headrace

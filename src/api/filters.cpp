@@ -1,46 +1,46 @@
 #include <headrace/filters.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
-#include "expr/creation.hpp"
-#include "expr/filter_design.hpp"
-#include "expr/scan.hpp"
-#include "expr/spectra.hpp"
-#include "expr/stencil.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "functions/ndimage/filters.hpp"
+#include "functions/numpy/scan.hpp"
+#include "functions/signal/filter_design.hpp"
+#include "functions/signal/spectra.hpp"
+#include "graph/build/creation.hpp"
 
 namespace headrace::ndimage {
 namespace {
 
-using enum expr::Pick;
-using expr::Weighing;
+using enum fn::Pick;
+using fn::Weighing;
 
-expr::Mesh mesh_of(const Array& array) {
+fn::Weights weights_of(const Array& array) {
   LookaheadEvaluator evaluator;
-  return expr::Mesh::of(node_of(array), evaluator);
+  return fn::Weights::of(node_of(array), evaluator);
 }
 
-Array ranked(expr::Pick pick, const Array& x, const Neighbourhood& over,
+Array ranked(fn::Pick pick, const Array& x, const Neighbourhood& over,
              const FilterOptions& options) {
   return wrap(over.footprint
-                  ? expr::rank_filter(pick, node_of(x), mesh_of(*over.footprint), options)
-                  : expr::rank_filter(pick, node_of(x), over.size, options));
+                  ? fn::rank_filter(pick, node_of(x), weights_of(*over.footprint), options)
+                  : fn::rank_filter(pick, node_of(x), over.size, options));
 }
 
-Array morphology(expr::Pick pick, const Array& x, const std::optional<Array>& structure,
+Array morphology(fn::Pick pick, const Array& x, const std::optional<Array>& structure,
                  const MorphologyOptions& options, const std::optional<Array>& mask) {
-  return wrap(expr::binary_morphology(pick, node_of(x),
-                                      structure ? std::optional(mesh_of(*structure)) : std::nullopt,
-                                      node_or_null(mask), options));
+  return wrap(fn::binary_morphology(
+      pick, node_of(x), structure ? std::optional(weights_of(*structure)) : std::nullopt,
+      node_or_null(mask), options));
 }
 
 }  // namespace
 
 Array gaussian_filter(const Array& x, const std::vector<double>& sigma,
                       const FilterOptions& options, const GaussianOptions& gaussian) {
-  return wrap(expr::gaussian_filter(node_of(x), sigma, gaussian, options));
+  return wrap(fn::gaussian_filter(node_of(x), sigma, gaussian, options));
 }
 Array uniform_filter(const Array& x, const Shape& size, const FilterOptions& options) {
-  return wrap(expr::uniform_filter(node_of(x), size, options));
+  return wrap(fn::uniform_filter(node_of(x), size, options));
 }
 Array minimum_filter(const Array& x, const Neighbourhood& over, const FilterOptions& options) {
   return ranked(minimum, x, over, options);
@@ -53,22 +53,22 @@ Array median_filter(const Array& x, const Neighbourhood& over, const FilterOptio
 }
 
 Array correlate(const Array& x, const Array& weights, const FilterOptions& options) {
-  return wrap(expr::weigh(Weighing::correlate, node_of(x), mesh_of(weights), options));
+  return wrap(fn::weigh(Weighing::correlate, node_of(x), weights_of(weights), options));
 }
 Array convolve(const Array& x, const Array& weights, const FilterOptions& options) {
-  return wrap(expr::weigh(Weighing::convolve, node_of(x), mesh_of(weights), options));
+  return wrap(fn::weigh(Weighing::convolve, node_of(x), weights_of(weights), options));
 }
 Array correlate1d(const Array& x, const Array& weights, const FilterOptions& options) {
-  return wrap(expr::weigh1d(Weighing::correlate, node_of(x), mesh_of(weights), options));
+  return wrap(fn::weigh1d(Weighing::correlate, node_of(x), weights_of(weights), options));
 }
 Array convolve1d(const Array& x, const Array& weights, const FilterOptions& options) {
-  return wrap(expr::weigh1d(Weighing::convolve, node_of(x), mesh_of(weights), options));
+  return wrap(fn::weigh1d(Weighing::convolve, node_of(x), weights_of(weights), options));
 }
 Array sobel(const Array& x, std::int64_t axis, const FilterOptions& options) {
-  return wrap(expr::sobel(node_of(x), axis, options));
+  return wrap(fn::sobel(node_of(x), axis, options));
 }
 Array laplace(const Array& x, const FilterOptions& options) {
-  return wrap(expr::laplace(node_of(x), options));
+  return wrap(fn::laplace(node_of(x), options));
 }
 
 Array binary_erosion(const Array& x, const std::optional<Array>& structure,
@@ -85,31 +85,31 @@ Array binary_dilation(const Array& x, const std::optional<Array>& structure,
 namespace headrace::signal {
 
 Array butter(std::int64_t order, const std::vector<double>& frequencies, Band band, double fs) {
-  const auto sos = expr::butter(order, frequencies, band, fs).sections();
-  return wrap(expr::literal(sos, {std::ssize(sos) / 6, 6}));
+  const auto sos = fn::butter(order, frequencies, band, fs).sections();
+  return wrap(graph::literal(sos, {std::ssize(sos) / 6, 6}));
 }
 Array firwin(std::int64_t taps, const std::vector<double>& cutoffs, const FirOptions& options) {
-  return wrap(expr::literal(expr::firwin(taps, cutoffs, options), {taps}));
+  return wrap(graph::literal(fn::firwin(taps, cutoffs, options), {taps}));
 }
 Array sosfilt(const Array& sos, const Array& x, std::int64_t axis) {
   LookaheadEvaluator evaluator;
-  return wrap(expr::sosfilt(node_of(sos), node_of(x), axis, evaluator));
+  return wrap(fn::sosfilt(node_of(sos), node_of(x), axis, evaluator));
 }
 Array sosfiltfilt(const Array& sos, const Array& x, const FiltfiltOptions& options) {
   LookaheadEvaluator evaluator;
-  return wrap(expr::sosfiltfilt(node_of(sos), node_of(x), options, evaluator));
+  return wrap(fn::sosfiltfilt(node_of(sos), node_of(x), options, evaluator));
 }
 Array resample_poly(const Array& x, std::int64_t up, std::int64_t down,
                     const ResampleOptions& options) {
-  return wrap(expr::resample_poly(node_of(x), up, down, options));
+  return wrap(fn::resample_poly(node_of(x), up, down, options));
 }
 
 Spectrum welch(const Array& x, const SpectrumOptions& options) {
-  const auto found = expr::welch(node_of(x), options);
+  const auto found = fn::welch(node_of(x), options);
   return {wrap(found.frequencies), wrap(found.power)};
 }
 Spectrogram spectrogram(const Array& x, const SpectrumOptions& options) {
-  const auto found = expr::spectrogram(node_of(x), options);
+  const auto found = fn::spectrogram(node_of(x), options);
   return {wrap(found.frequencies), wrap(found.times), wrap(found.power)};
 }
 

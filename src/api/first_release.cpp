@@ -1,9 +1,10 @@
 #include <headrace/batch.hpp>
 
-#include "api/access.hpp"
-#include "api/output_plan.hpp"
-#include "core/time_units.hpp"
-#include "expr/checks.hpp"
+#include "core/cf/time_units.hpp"
+#include "engine/access.hpp"
+#include "engine/outputs/output_plan.hpp"
+#include "functions/fft/fourier_kernel.hpp"
+#include "graph/checks/checks.hpp"
 
 namespace headrace {
 
@@ -16,18 +17,17 @@ bool may_differ_from_first_release(const Array& array) {
            packing.changes_values() || !input->portions.empty() || is_time_units(packing.units) ||
            packing.units.find("since") != std::string::npos;
   };
-  const auto was_mended = [](const expr::NodePtr& node) {
-    const auto* apply = node->as<expr::Apply>();
-    const auto* fourier = node->as<expr::Fourier>();
+  const auto was_mended = [](const graph::NodePtr& node) {
+    const auto* apply = node->as<graph::Apply>();
+    const auto* transform = dynamic_cast<const fn::FourierKernel*>(kernel_of(*node));
     // These are uniform's last value, and the real transforms of odd lengths.
     return (apply != nullptr && apply->function == &ops::primitive("next_toward")) ||
-           (fourier != nullptr && fourier->kind >= expr::Fourier::Kind::from_real &&
-            std::max(node->shape[fourier->axis], node->arguments[0]->shape[fourier->axis]) % 2 ==
-                1);
+           (transform != nullptr && transform->fourier.kind >= fn::Fourier::Kind::from_real &&
+            transform->length() % 2 == 1);
   };
   return std::ranges::any_of(stored_inputs(roots), is_interpreted) ||
-         std::ranges::any_of(expr::in_dependency_order(roots), was_mended) ||
-         expr::with_checks(roots, Overflow::error) != roots;
+         std::ranges::any_of(graph::in_dependency_order(roots), was_mended) ||
+         graph::with_checks(roots, Overflow::error) != roots;
 }
 
 }  // namespace headrace

@@ -1,38 +1,35 @@
 #include <headrace/inspect.hpp>
 
-#include "api/access.hpp"
-#include "api/output_plan.hpp"
-#include "api/ranks.hpp"
-#include "api/rates_file.hpp"
-#include "api/settings.hpp"
+#include "backends/registry.hpp"
 #include "core/errors.hpp"
-#include "cpu/blas.hpp"
-#include "cpu/fourier.hpp"
-#include "cpu/target.hpp"
-#include "cuda/device.hpp"
-#include "exec/host.hpp"
-#include "exec/library.hpp"
+#include "engine/access.hpp"
+#include "engine/outputs/output_plan.hpp"
+#include "engine/ranks.hpp"
+#include "engine/rates_file.hpp"
+#include "engine/settings.hpp"
 #include "exec/pools.hpp"
-#include "expr/identity.hpp"
-#include "storage/glob.hpp"
-#include "storage/hdf5/listing.hpp"
+#include "graph/identity.hpp"
+#include "io/formats/hdf5/listing.hpp"
+#include "io/store/glob.hpp"
+#include "platform/host.hpp"
+#include "platform/library.hpp"
 
 namespace headrace {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
-  return storage::hdf5::list_datasets(file);
+  return io::hdf5::list_datasets(file);
 }
 
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
-  return storage::hdf5::list_groups(file);
+  return io::hdf5::list_groups(file);
 }
 
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern) {
-  return storage::expand_glob(pattern, {});
+  return io::expand_glob(pattern, {});
 }
 
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
-  return digest_of(expr::fingerprint(nodes_of(arrays), expr::Inputs::by_state).append(text));
+  return digest_of(graph::fingerprint(nodes_of(arrays), graph::Inputs::by_state).append(text));
 }
 
 Reliance reliance_on(const Array& input, const Array& other) {
@@ -52,15 +49,15 @@ Reliance reliance_on(const Array& input, const Array& other) {
 std::vector<Finding> inspect_machine() {
   std::vector<Finding> findings{
       {"cpu", true,
-       fmt::format("{} threads, {} loops", threads_of({}), cpu::supported_targets().front()->name)},
-      {"host memory", true, format_bytes(exec::free_host_bytes()) + " free"},
-      {"HDF5", true, storage::hdf5::library_version()},
+       fmt::format("{} threads, {} loops", threads_of({}), backends::host_instructions())},
+      {"host memory", true, format_bytes(platform::free_host_bytes()) + " free"},
+      {"HDF5", true, io::hdf5::library_version()},
       {"TBB", true, exec::tbb_version()},
-      exec::finding("OpenBLAS", cpu::blas_version),
-      exec::finding("FFTW", cpu::fftw_version),
-      exec::finding("MPI", mpi_library_path),
   };
-  for (auto& finding : cuda::inspect()) findings.push_back(std::move(finding));
+  std::ranges::move(backends::host_libraries(), std::back_inserter(findings));
+  findings.push_back(platform::finding("MPI", mpi_library_path));
+  for (const auto* backend : backends::gpus())
+    std::ranges::move(backend->inspect(), std::back_inserter(findings));
   const auto cache = completed({}).cache;
   findings.push_back({"kernel cache", !cache.empty(),
                       cache.empty() ? "set HEADRACE_CACHE or HOME" : printable(cache.string())});

@@ -1,60 +1,58 @@
-#include "expr/layout.hpp"
+#include "functions/numpy/layout.hpp"
 
 #include <headrace/layout.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
-#include "expr/differences.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/scan.hpp"
-#include "expr/views.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "functions/numpy/differences.hpp"
+#include "functions/numpy/scan.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/build/views.hpp"
 
 namespace headrace {
 
-Array transpose(const Array& x, const Axes& axes) {
-  return wrap(expr::transpose(node_of(x), axes));
-}
+Array transpose(const Array& x, const Axes& axes) { return wrap(fn::transpose(node_of(x), axes)); }
 Array swapaxes(const Array& x, std::int64_t first, std::int64_t second) {
-  return wrap(expr::swapaxes(node_of(x), first, second));
+  return wrap(fn::swapaxes(node_of(x), first, second));
 }
 Array moveaxis(const Array& x, const Shape& source, const Shape& destination) {
-  return wrap(expr::moveaxis(node_of(x), source, destination));
+  return wrap(fn::moveaxis(node_of(x), source, destination));
 }
-Array flip(const Array& x, const Axes& axis) { return wrap(expr::flip(node_of(x), axis)); }
+Array flip(const Array& x, const Axes& axis) { return wrap(fn::flip(node_of(x), axis)); }
 Array roll(const Array& x, const Shape& shift, const Axes& axis) {
-  return wrap(expr::roll(node_of(x), shift, axis));
+  return wrap(fn::roll(node_of(x), shift, axis));
 }
 Array broadcast_to(const Array& x, const Shape& shape) {
-  return wrap(expr::broadcast(expr::as_array(node_of(x)), shape));
+  return wrap(graph::broadcast(graph::as_array(node_of(x)), shape));
 }
 Array concatenate(const std::vector<Array>& arrays, std::optional<std::int64_t> axis) {
-  return wrap(expr::concatenate(nodes_of(arrays), axis));
+  return wrap(graph::concatenate(nodes_of(arrays), axis));
 }
 Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
-  return wrap(expr::stack_along(nodes_of(arrays), axis));
+  return wrap(fn::stack_along(nodes_of(arrays), axis));
 }
 Array repeat(const Array& x, const Array& repeats, std::optional<std::int64_t> axis,
              const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(expr::repeat(node_of(x), node_of(repeats), axis, evaluator));
+  return wrap(fn::repeat(node_of(x), node_of(repeats), axis, evaluator));
 }
-Array tile(const Array& x, const Shape& repeats) { return wrap(expr::tile(node_of(x), repeats)); }
+Array tile(const Array& x, const Shape& repeats) { return wrap(fn::tile(node_of(x), repeats)); }
 Array pad(const Array& x, const std::vector<Padding>& widths, Boundary mode,
           const Array& constant_values) {
-  return wrap(expr::pad(node_of(x), widths, mode, node_of(constant_values)));
+  return wrap(fn::pad(node_of(x), widths, mode, node_of(constant_values)));
 }
 
 Array diff(const Array& x, std::int64_t order, std::int64_t axis) {
-  return wrap(expr::diff(node_of(x), order, axis));
+  return wrap(fn::diff(node_of(x), order, axis));
 }
 Array gradient(const Array& x, std::int64_t axis, const Array& spacing, std::int64_t edge_order) {
-  return wrap(expr::gradient(node_of(x), node_of(spacing), axis, edge_order));
+  return wrap(fn::gradient(node_of(x), node_of(spacing), axis, edge_order));
 }
 Array cumsum(const Array& x, std::optional<std::int64_t> axis, std::optional<DType> dtype) {
-  return wrap(expr::cumsum(node_of(x), axis, dtype));
+  return wrap(fn::cumsum(node_of(x), axis, dtype));
 }
 Array cumprod(const Array& x, std::optional<std::int64_t> axis, std::optional<DType> dtype) {
-  return wrap(expr::cumprod(node_of(x), axis, dtype));
+  return wrap(fn::cumprod(node_of(x), axis, dtype));
 }
 
 }  // namespace headrace

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <headrace/program.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
 #include "core/errors.hpp"
-#include "expr/elementwise.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "graph/build/elementwise.hpp"
 #include "parse/program.hpp"
 
 namespace headrace {
@@ -14,7 +14,7 @@ using parse::Value;
 
 Array to_array(std::string_view name, const Value& value) {
   try {
-    return wrap(expr::as_array(parse::to_node(value)));
+    return wrap(graph::as_array(parse::to_node(value)));
   } catch (const ProgramError& error) {
     fail<ProgramError>("{}: {}", printable(name), error.what());
   }
@@ -23,8 +23,8 @@ Array to_array(std::string_view name, const Value& value) {
 /// Whether a list's items make an array without changing their dtypes.
 bool is_uniform(const std::vector<Value>& items) {
   return std::ranges::all_of(items, [&](const Value& item) {
-    const auto* node = item.as<expr::NodePtr>();
-    const auto* first = items[0].as<expr::NodePtr>();
+    const auto* node = item.as<graph::NodePtr>();
+    const auto* first = items[0].as<graph::NodePtr>();
     return node != nullptr && first != nullptr && (*node)->dtype == (*first)->dtype &&
            (*node)->shape == (*first)->shape;
   });
@@ -35,7 +35,7 @@ void add_result(const std::string& name, const Value& value,
   if (const auto* items = value.items(); items != nullptr && !is_uniform(*items)) {
     for (std::size_t i = 0; i < items->size(); ++i)
       add_result(fmt::format("{}[{}]", name, i), (*items)[i], results);
-  } else if (items != nullptr || value.as<expr::NodePtr>() != nullptr) {
+  } else if (items != nullptr || value.as<graph::NodePtr>() != nullptr) {
     results.push_back({name, to_array(name, value)});
   } else if (const auto* dtype = value.as<DType>()) {
     results.push_back({name, std::string(to_string(*dtype))});

@@ -1,110 +1,109 @@
 #include <headrace/selection.hpp>
 
-#include "api/access.hpp"
-#include "api/lookahead.hpp"
 #include "core/overloaded.hpp"
-#include "expr/dates.hpp"
-#include "expr/groups.hpp"
-#include "expr/indexing.hpp"
-#include "expr/order.hpp"
-#include "expr/quantile.hpp"
-#include "expr/subscript.hpp"
+#include "engine/access.hpp"
+#include "engine/lookahead.hpp"
+#include "functions/selection/dates.hpp"
+#include "functions/selection/groups.hpp"
+#include "functions/selection/indexing.hpp"
+#include "functions/selection/order.hpp"
+#include "functions/selection/quantile.hpp"
+#include "functions/selection/subscript.hpp"
 
 namespace headrace {
 namespace {
 
-std::vector<Array> arrays_of(const std::vector<expr::NodePtr>& nodes) {
+std::vector<Array> arrays_of(const std::vector<graph::NodePtr>& nodes) {
   std::vector<Array> arrays;
   std::ranges::transform(nodes, std::back_inserter(arrays), wrap);
   return arrays;
 }
 
-std::vector<expr::Subscript> items_of(const std::vector<Subscript>& items) {
-  std::vector<expr::Subscript> result(items.size());
+std::vector<fn::Subscript> items_of(const std::vector<Subscript>& items) {
+  std::vector<fn::Subscript> result(items.size());
   std::ranges::transform(items, result.begin(), [](const Subscript& item) {
-    return std::visit(
-        Overloaded{[](const Index& index) { return expr::Subscript(index); },
-                   [](const Array& array) { return expr::Subscript(node_of(array)); }},
-        item);
+    return std::visit(Overloaded{[](const Index& index) { return fn::Subscript(index); },
+                                 [](const Array& array) { return fn::Subscript(node_of(array)); }},
+                      item);
   });
   return result;
 }
 
 Histogram count_in_bins(const std::vector<Array>& values, const std::vector<Bins>& bins,
                         const HistogramOptions& options) {
-  std::vector<expr::Bins> each(bins.size());
+  std::vector<fn::Bins> each(bins.size());
   std::ranges::transform(bins, each.begin(), [](const Bins& given) {
     const auto& [count, range, edges] = given;
-    return expr::Bins{count, node_or_null(edges), range ? expr::number(range->first) : nullptr,
-                      range ? expr::number(range->second) : nullptr};
+    return fn::Bins{count, node_or_null(edges), range ? graph::number(range->first) : nullptr,
+                    range ? graph::number(range->second) : nullptr};
   });
   const auto [counts, edges] =
-      expr::histogram(nodes_of(values), each, node_or_null(options.weights), options.density);
+      fn::histogram(nodes_of(values), each, node_or_null(options.weights), options.density);
   return {wrap(counts), arrays_of(edges)};
 }
 
 Array grouped(std::string_view name, const Array& x, const Array& labels,
               const GroupOptions& options, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(expr::group(name, node_of(x), node_of(labels), options, evaluator));
+  return wrap(fn::group(name, node_of(x), node_of(labels), options, evaluator));
 }
 
 }  // namespace
 
 Array sort(const Array& x, std::optional<std::int64_t> axis) {
-  return wrap(expr::sort(node_of(x), axis));
+  return wrap(fn::sort(node_of(x), axis));
 }
 Array argsort(const Array& x, std::optional<std::int64_t> axis) {
-  return wrap(expr::argsort(node_of(x), axis));
+  return wrap(fn::argsort(node_of(x), axis));
 }
 Array searchsorted(const Array& sorted, const Array& values, Side side) {
-  return wrap(expr::searchsorted(node_of(sorted), node_of(values), side));
+  return wrap(fn::searchsorted(node_of(sorted), node_of(values), side));
 }
 Array median(const Array& x, const QuantileOptions& options) {
-  return wrap(expr::median(node_of(x), options));
+  return wrap(fn::median(node_of(x), options));
 }
 Array quantile(const Array& x, const Array& q, const QuantileOptions& options) {
-  return wrap(expr::quantile(node_of(x), node_of(q), options));
+  return wrap(fn::quantile(node_of(x), node_of(q), options));
 }
 Array percentile(const Array& x, const Array& q, const QuantileOptions& options) {
-  return wrap(expr::percentile(node_of(x), node_of(q), options));
+  return wrap(fn::percentile(node_of(x), node_of(q), options));
 }
 Unique unique(const Array& x, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  const auto [values, counts] = expr::unique(node_of(x), evaluator);
+  const auto [values, counts] = fn::unique(node_of(x), evaluator);
   return {wrap(values), wrap(counts)};
 }
 
 Array subscript(const Array& x, const std::vector<Subscript>& items, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(expr::subscript(node_of(x), items_of(items), evaluator));
+  return wrap(fn::subscript(node_of(x), items_of(items), evaluator));
 }
 Array assigned(const Array& x, const std::vector<Subscript>& items, const Array& value,
                const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(expr::assigned(node_of(x), items_of(items), node_of(value), evaluator));
+  return wrap(fn::assigned(node_of(x), items_of(items), node_of(value), evaluator));
 }
 Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axis) {
-  return wrap(expr::take(node_of(x), node_of(indices), axis));
+  return wrap(fn::take(node_of(x), node_of(indices), axis));
 }
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
-  return wrap(expr::take_along_axis(node_of(x), node_of(indices), axis));
+  return wrap(fn::take_along_axis(node_of(x), node_of(indices), axis));
 }
 std::vector<Array> nonzero(const Array& x, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return arrays_of(expr::nonzero(node_of(x), evaluator));
+  return arrays_of(fn::nonzero(node_of(x), evaluator));
 }
 
 Array isin(const Array& x, const Array& members) {
-  return wrap(expr::isin(node_of(x), node_of(members)));
+  return wrap(fn::isin(node_of(x), node_of(members)));
 }
 Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Array>& left,
              const std::optional<Array>& right) {
   return wrap(
-      expr::interp(node_of(x), node_of(xp), node_of(fp), node_or_null(left), node_or_null(right)));
+      fn::interp(node_of(x), node_of(xp), node_of(fp), node_or_null(left), node_or_null(right)));
 }
 Array digitize(const Array& x, const Array& bins, Side closed) {
-  return wrap(expr::digitize(node_of(x), node_of(bins), closed));
+  return wrap(fn::digitize(node_of(x), node_of(bins), closed));
 }
 
 Histogram histogram(const Array& x, const Bins& bins, const HistogramOptions& options) {
@@ -117,13 +116,13 @@ Histogram histogram2d(const Array& x, const Array& y, const Bins& x_bins, const 
 Array bincount(const Array& x, const std::optional<Array>& weights, std::int64_t minlength,
                const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(expr::bincount(node_of(x), node_or_null(weights), minlength, evaluator));
+  return wrap(fn::bincount(node_of(x), node_or_null(weights), minlength, evaluator));
 }
 Array average(const Array& x, const Array& weights, const ReduceOptions& options) {
-  return wrap(expr::average(node_of(x), node_of(weights), {options.axis, options.keepdims}).first);
+  return wrap(fn::average(node_of(x), node_of(weights), {options.axis, options.keepdims}).first);
 }
 Array ptp(const Array& x, const ReduceOptions& options) {
-  return wrap(expr::ptp(node_of(x), options));
+  return wrap(fn::ptp(node_of(x), options));
 }
 
 Array group_sum(const Array& x, const Array& labels, const GroupOptions& options,
@@ -151,13 +150,11 @@ Array group_count(const Array& x, const Array& labels, const GroupOptions& optio
   return grouped("count", x, labels, options, lookahead);
 }
 
-Array year(const Array& time) { return wrap(expr::date_part(expr::DatePart::year, node_of(time))); }
-Array month(const Array& time) {
-  return wrap(expr::date_part(expr::DatePart::month, node_of(time)));
-}
-Array day(const Array& time) { return wrap(expr::date_part(expr::DatePart::day, node_of(time))); }
+Array year(const Array& time) { return wrap(fn::date_part(fn::DatePart::year, node_of(time))); }
+Array month(const Array& time) { return wrap(fn::date_part(fn::DatePart::month, node_of(time))); }
+Array day(const Array& time) { return wrap(fn::date_part(fn::DatePart::day, node_of(time))); }
 Array dayofyear(const Array& time) {
-  return wrap(expr::date_part(expr::DatePart::dayofyear, node_of(time)));
+  return wrap(fn::date_part(fn::DatePart::dayofyear, node_of(time)));
 }
 
 }  // namespace headrace

@@ -1,16 +1,16 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
-#include "api/backends.hpp"
-#include "api/rates_file.hpp"
-#include "api/settings.hpp"
+#include "backends/registry.hpp"
 #include "bench/sweep.hpp"
 #include "bench/throughputs.hpp"
 #include "core/errors.hpp"
-#include "cuda/device.hpp"
-#include "exec/host.hpp"
-#include "storage/scratch.hpp"
-#include "storage/work_folder.hpp"
+#include "engine/placement.hpp"
+#include "engine/rates_file.hpp"
+#include "engine/settings.hpp"
+#include "io/arrays/scratch.hpp"
+#include "platform/host.hpp"
+#include "platform/work_folder.hpp"
 
 namespace headrace {
 namespace {
@@ -27,9 +27,9 @@ constexpr std::array sweep_programs{"sum(x * x)",
 
 BenchOptions settled(BenchOptions options) {
   auto& engine = options.engine = completed(options.engine);
-  if (engine.scratch.empty()) engine.scratch = storage::default_scratch_folder();
+  if (engine.scratch.empty()) engine.scratch = io::default_scratch_folder();
   // The data is in memory, and twice more in the file cache.
-  const auto room = std::max<std::uint64_t>(exec::free_host_bytes() / 4, MiB);
+  const auto room = std::max<std::uint64_t>(platform::free_host_bytes() / 4, MiB);
   if (options.bytes == 0) options.bytes = std::min(default_bench_bytes, std::bit_floor(room));
   if (options.bytes < MiB) fail<ProgramError>("a benchmark needs a size of at least 1 MiB");
   if (options.bytes > room) {
@@ -59,13 +59,12 @@ class Bench {
   }
 
   Benchmark run() {
-    const storage::WorkFolder folder(result_.folder, "choose another folder with --scratch");
-    storage::require_space(folder.path(), 2 * static_cast<std::int64_t>(options_.bytes),
-                           "test files");
+    const platform::WorkFolder folder(result_.folder, "choose another folder with --scratch");
+    io::require_space(folder.path(), 2 * static_cast<std::int64_t>(options_.bytes), "test files");
     open_gpu();
     measure::Throughputs throughputs(options_, folder.path(), cpu_);
     throughputs.measure_cpu();
-    if (gpu_) throughputs.measure_gpu(*gpu_, *access_.open());
+    if (gpu_) throughputs.measure_gpu(*gpu_, *open_device());
     result_.throughputs = throughputs.rows();
     keep(throughputs.rates());
     run_sweeps();
@@ -73,14 +72,19 @@ class Bench {
   }
 
  private:
+  std::unique_ptr<exec::Device> open_device() const {
+    return seat_.backend->open(
+        {seat_.ordinal, options_.engine.block_threads, options_.engine.cache});
+  }
+
   void open_gpu() {
     const auto& device = options_.engine.device;
     if (device == "cpu") return;
     try {
       result_.gpu_startup_seconds = measure::seconds_of([&] {
-        const auto opened = access_.open();
+        const auto opened = open_device();
         opened->free_bytes();
-        result_.gpu = opened->name();
+        result_.gpu = opened->model().name;
       });
     } catch (const ResourceError& error) {
       if (device != "auto") fail<ResourceError>("{} cannot be used: {}", device, error.what());
@@ -89,7 +93,7 @@ class Bench {
     }
     gpu_.emplace(measure::Metered{engine_on(result_.gpu, options_.engine), cpu_.meters});
     try {
-      gpu_->meters.push_back(cuda::energy_meter(cuda_ordinal(result_.gpu).value()));
+      gpu_->meters.push_back(seat_.backend->energy_meter(seat_.ordinal));
       result_.meters.emplace_back("NVML");
     } catch (const ResourceError& error) {
       result_.warnings.push_back(fmt::format("the GPU's energy is left out: {}", error.what()));
@@ -97,7 +101,7 @@ class Bench {
   }
 
   /// Whether the GPU that is measured is the one that "auto" takes.
-  bool uses_auto_gpu() const { return result_.gpu == "cuda:0"; }
+  bool uses_auto_gpu() const { return result_.gpu == backends::gpus().front()->model(0).name; }
 
   void keep(plan::Rates rates) {
     const auto& cache = options_.engine.cache;
@@ -137,7 +141,7 @@ class Bench {
   }
 
   BenchOptions options_;
-  GpuAccess access_ = GpuAccess::of_cuda(options_.engine);
+  GpuSeat seat_ = gpu_seat_of(options_.engine);
   measure::Metered cpu_;
   std::optional<measure::Metered> gpu_;
   Benchmark result_;

@@ -10,15 +10,15 @@
 
 #include "bench/meter.hpp"
 #include "core/errors.hpp"
-#include "storage/new_file.hpp"
-#include "storage/readable.hpp"
+#include "io/commit/new_file.hpp"
+#include "io/store/readable.hpp"
 
 namespace headrace::measure {
 namespace {
 
 namespace fs = std::filesystem;
 
-storage::File opened(const fs::path& path) {
+io::File opened(const fs::path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     fail<ResourceError>("{}: {}", printable(path.string()), system_message(errno));
@@ -45,7 +45,7 @@ double shared_out(std::int64_t steps, int threads, std::int64_t buffer_bytes,
 }
 
 double read_rate(const fs::path& path, int threads, std::int64_t piece, Route route) {
-  const storage::Readable file(opened(path));
+  const io::Readable file(opened(path));
   piece = std::min(piece, file.status().st_size / MiB * MiB);
   const auto steps = file.status().st_size / piece;
   return static_cast<double>(steps * piece) /
@@ -86,10 +86,10 @@ double cold_read_rate(const fs::path& file) {
 double write_rate(const fs::path& folder, std::int64_t bytes, int files) {
   const auto pieces = ceil_div(bytes / files, MiB);
   return best_rate([&] {
-    std::vector<storage::File> targets;
+    std::vector<io::File> targets;
     for (int i = 0; i < files; ++i) {
       const auto path = folder / "written";
-      targets.push_back(storage::create_file(path, nullptr, printable(path.string())));
+      targets.push_back(io::create_file(path, nullptr, printable(path.string())));
       fs::remove(path);
       targets.back().reserve(pieces * MiB);
     }
@@ -100,10 +100,9 @@ double write_rate(const fs::path& folder, std::int64_t bytes, int files) {
   });
 }
 
-double codec_rate(const storage::FilterChain& pipeline, Way way, storage::Bytes chunk,
-                  std::int64_t bytes, int threads) {
-  const auto spare_bytes =
-      round_up(2 * storage::FilterChain::room_bytes(std::ssize(chunk)), 4 * KiB);
+double codec_rate(const io::FilterChain& pipeline, Way way, io::Bytes chunk, std::int64_t bytes,
+                  int threads) {
+  const auto spare_bytes = round_up(2 * io::FilterChain::room_bytes(std::ssize(chunk)), 4 * KiB);
   std::vector<std::byte> room(spare_bytes);
   const auto stored = pipeline.encode(chunk, room);
   const auto steps = ceil_div(bytes, std::ssize(chunk));

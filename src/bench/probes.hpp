@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/device.hpp"
-#include "storage/codecs/filter_chain.hpp"
+#include "io/codecs/chain.hpp"
 
 namespace headrace::measure {
 
@@ -20,8 +20,8 @@ double write_rate(const std::filesystem::path& folder, std::int64_t bytes, int f
 enum class Way : std::uint8_t { in, out };
 
 /// Of decoding (in) or encoding one chunk over and over, until `bytes` are done.
-double codec_rate(const storage::FilterChain& pipeline, Way way, storage::Bytes chunk,
-                  std::int64_t bytes, int threads);
+double codec_rate(const io::FilterChain& pipeline, Way way, io::Bytes chunk, std::int64_t bytes,
+                  int threads);
 
 /// Of copies from pinned memory into the device, or out of it.
 double bus_rate(exec::Device& device, Way way, std::int64_t bytes);

@@ -2,10 +2,10 @@
 
 #include <headrace/headrace.hpp>
 
-#include "api/access.hpp"
-#include "api/settings.hpp"
 #include "bench/probes.hpp"
 #include "core/errors.hpp"
+#include "engine/access.hpp"
+#include "engine/settings.hpp"
 #include "exec/pools.hpp"
 #include "plan/planner.hpp"
 
@@ -50,7 +50,7 @@ double arithmetic_rate(std::int64_t elements, const std::function<double(const A
   const auto x = arange(elements) * (50 / static_cast<double>(elements));
   const auto y = x.astype(DType::float32);
   const auto work = sum(sin(x) * exp(-x) + log1p(y) * cos(y) + sqrt(y));
-  const plan::Machine any{.budget = {1024 * MiB}, .workspace_bytes = [](auto&) { return 0; }};
+  const plan::Machine any{.budget = {1024 * MiB}};
   const auto planned = plan::make_plan({{node_of(work), {.in_memory = true}}}, any);
   return time(work) / plan::arithmetic_seconds(planned.passes.at(0));
 }
@@ -140,7 +140,7 @@ void Throughputs::measure_codecs() {
                           std::tuple(std::string("zstd:3"), temperatures(), few),
                           std::tuple(std::string(gpu_codec), photon_counts(), bytes_)};
   for (const auto& [codec, values, bytes] : codecs) {
-    const auto pipeline = storage::FilterChain::for_output(codec, values.dtype);
+    const auto pipeline = io::FilterChain::for_output(codec, values.dtype);
     const auto bare = [&, &chunk = values.bytes, total = bytes](Way way) {
       return [&, way, total] { return codec_rate(pipeline, way, chunk, total, threads_); };
     };

@@ -5,7 +5,7 @@
 
 #include "bench/meter.hpp"
 #include "exec/device.hpp"
-#include "plan/estimate.hpp"
+#include "plan/cost/estimate.hpp"
 
 namespace headrace::measure {
 

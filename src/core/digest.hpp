@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/shape.hpp"
+#include "core/geometry/shape.hpp"
 
 struct XXH3_state_s;
 

@@ -5,11 +5,15 @@
 #include <span>
 #include <string>
 
-#include "exec/launch.hpp"
 #include "exec/memory.hpp"
+#include "graph/launch.hpp"
 #include "plan/plan.hpp"
 
 namespace headrace::exec {
+
+using graph::Argument;
+using graph::Depth;
+using graph::Launch;
 
 /// A kernel that is ready to be launched, by any number of threads at once.
 class Executable {
@@ -27,9 +31,9 @@ class Decoder {
   virtual ~Decoder() = default;
 };
 
-/// The parcels of one tile. All addresses are on the device.
+/// The packets of one tile. All addresses are on the device.
 struct Batch {
-  const std::byte* parcels = nullptr;
+  const std::byte* packets = nullptr;
   std::int64_t count = 0;
   std::int64_t blocks = 0;  ///< In all of them.
   std::byte* tile = nullptr;
@@ -80,10 +84,8 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  /// "cpu" or "cuda:0".
-  virtual std::string name() const = 0;
-  /// Whether it has memory of its own. If not, its streams finish each call before they return.
-  virtual bool staged() const = 0;
+  /// Its functions may refer to this device.
+  virtual plan::DeviceModel model() const = 0;
   /// Of its own memory.
   virtual std::int64_t free_bytes() const = 0;
 
@@ -92,14 +94,8 @@ class Device {
   virtual std::unique_ptr<Stream> make_stream(Urgency urgency) = 0;
   virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
-  virtual std::int64_t workspace_bytes(const plan::Kernel& kernel) const = 0;
   /// Several threads may call this, and `prepare_decoder`, at once.
-  virtual std::unique_ptr<Executable> prepare(const plan::Kernel& kernel) = 0;
-
-  /// The workspace of its decoder, or nothing if it has none for this.
-  virtual std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) const {
-    return std::nullopt;
-  }
+  virtual std::unique_ptr<Executable> prepare(const plan::Computation& computation) = 0;
   virtual std::unique_ptr<Decoder> prepare_decoder(const plan::Decoding& /*decoding*/) {
     return nullptr;
   }

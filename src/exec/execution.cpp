@@ -1,8 +1,8 @@
 #include "exec/execution.hpp"
 
 #include <deque>
-#include "exec/runner.hpp"
-#include "exec/sweeper.hpp"
+#include "exec/pipeline/runner.hpp"
+#include "exec/sweep/sweeper.hpp"
 
 namespace headrace::exec {
 
@@ -16,10 +16,10 @@ struct Execution::Current {
 };
 
 Execution::Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
-                     std::filesystem::path scratch, Control control, const HeadStart* head_start)
+                     std::filesystem::path scratch, Control control, const Prefetch* prefetch)
     : plan_(plan),
       pools_(pools),
-      head_start_(head_start),
+      prefetch_(prefetch),
       monitor_(std::move(control)),
       stores_(plan, pools.device(), std::move(outputs), std::move(scratch), monitor_.control()) {
   stores_.check_inputs();
@@ -75,8 +75,8 @@ void Execution::start(std::size_t number) {
   for (std::size_t i = 0; i <= pass.stages.size(); ++i) {
     const bool is_stage = i < pass.stages.size();
     current_->runners.emplace_back(
-        PassContext{is_stage ? pass.stages[i] : pass, prepared_[number][i], pools_.device(),
-                    stores_, monitor_, head_start_, is_stage,
+        PassContext{is_stage ? pass.stages[i] : pass, prepared_[number][i], pools_.of(pass).device,
+                    stores_, monitor_, prefetch_, is_stage,
                     is_stage ? Box::whole(pass.stages[i].domain) : share},
         pools_, host, device);
   }
@@ -92,7 +92,7 @@ std::int64_t Execution::run_steps(std::int64_t first, std::int64_t last, const P
   return reached;
 }
 
-void Execution::transfer(storage::Record& record) {
+void Execution::transfer(io::Record& record) {
   monitor_.transfer(record);
   current_->runners.back().transfer(record);
   if (current_->sweeper) current_->sweeper->transfer(record);

@@ -1,7 +1,7 @@
 // Runs a plan: pass after pass, each as any number of consecutive ranges of its steps.
 #pragma once
 
-#include "exec/ledger.hpp"
+#include "exec/pipeline/merger.hpp"
 #include "exec/pools.hpp"
 
 namespace headrace::exec {
@@ -11,7 +11,7 @@ class Execution {
   /// Compiles every kernel. The pools must have been reserved for the plan. `outputs` has a sink
   /// for each output of the plan that this rank writes, and `scratch` is for `Stores`.
   Execution(const plan::Plan& plan, Pools& pools, std::vector<Sink*> outputs,
-            std::filesystem::path scratch, Control control, const HeadStart* head_start = nullptr);
+            std::filesystem::path scratch, Control control, const Prefetch* prefetch = nullptr);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   /// Waits until the device has let go of every buffer, after a failure too.
@@ -26,7 +26,7 @@ class Execution {
   /// before that are wholly done.
   std::int64_t run_steps(std::int64_t first, std::int64_t last, const Pause& pause = {});
   /// What the pass carries from one step to the next.
-  void transfer(storage::Record& record);
+  void transfer(io::Record& record);
   void end_pass();
 
   const plan::Plan& plan() const { return plan_; }
@@ -41,7 +41,7 @@ class Execution {
 
   const plan::Plan& plan_;
   Pools& pools_;
-  const HeadStart* head_start_;
+  const Prefetch* prefetch_;
   Monitor monitor_;
   int rank_ = monitor_.control().team != nullptr ? monitor_.control().team->rank() : 0;
   Stores stores_;

@@ -30,7 +30,7 @@ void Monitor::advance(std::int64_t elements) {
   if (control_.progress) control_.progress(pass_, done());
 }
 
-void Monitor::transfer(storage::Record& record) {
+void Monitor::transfer(io::Record& record) {
   auto done = done_.load();
   record.number(done);
   done_ = done;

@@ -4,9 +4,9 @@
 #include <functional>
 #include <stop_token>
 
-#include "exec/team.hpp"
+#include "exec/ranks/communicator.hpp"
 #include "exec/trace.hpp"
-#include "storage/checkpoints.hpp"
+#include "io/commit/checkpoints.hpp"
 
 namespace headrace::exec {
 
@@ -16,9 +16,9 @@ struct Control {
   /// Called with the pass and the share of it that is done: by any worker, but one at a time.
   std::function<void(std::size_t, double)> progress{};
   Trace* trace = nullptr;
-  Team* team = nullptr;  ///< If the plan is divided.
+  Communicator* team = nullptr;  ///< If the plan is divided.
   /// With these, a stop first lets the steps under way end, for a few seconds.
-  storage::Checkpoints* checkpoints = nullptr;
+  io::Checkpoints* checkpoints = nullptr;
 };
 
 /// What all workers of a run report to.
@@ -33,7 +33,7 @@ class Monitor {
 
   void begin_pass(std::size_t pass, std::int64_t elements);
   void advance(std::int64_t elements);
-  void transfer(storage::Record& record);
+  void transfer(io::Record& record);
   /// The share of the pass.
   double done() const { return static_cast<double>(done_) / static_cast<double>(elements_); }
 

@@ -26,7 +26,13 @@ struct Pools::Threads {
   tbb::task_arena arena;
 };
 
-Pools::Pools(Device& device) : device_(device) {}
+Pools::Pools(const std::vector<Device*>& devices) {
+  for (auto* device : devices) queues_.push_back({*device});
+}
+
+Queues& Pools::of(const plan::Pass& pass) {
+  return *std::ranges::find(queues_, pass.device->name, &Queues::name);
+}
 Pools::~Pools() = default;
 
 void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
@@ -36,24 +42,26 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
       return;
     buffer.reset();
     held_.*memory = 0;
-    if (plan.buffers.*memory > 0) buffer = (device_.*allocate)(plan.buffers.*memory);
+    if (plan.buffers.*memory > 0) buffer = (device().*allocate)(plan.buffers.*memory);
     held_.*memory = plan.buffers.*memory;
   };
   resize(host_, &plan::Budget::host, &Device::allocate_host);
   resize(on_device_, &plan::Budget::device, &Device::allocate);
   for (const auto& pass : plan.passes) {
+    auto& [device, name, streams, background] = of(pass);
     for (const auto* part : pass.parts()) {
-      while (std::ssize(streams_) < part->slots)
-        streams_.push_back(device_.make_stream(Urgency::normal));
+      while (std::ssize(streams) < part->slots)
+        streams.push_back(device.make_stream(Urgency::normal));
     }
-    if (!pass.stages.empty() && !background_)
-      background_ = device_.make_stream(Urgency::background);
+    if (!pass.stages.empty() && !background) background = device.make_stream(Urgency::background);
   }
 }
 
 void Pools::drain() noexcept {
-  for (const auto& stream : streams_) stream->drain();
-  if (background_) background_->drain();
+  for (const auto& queues : queues_) {
+    for (const auto& stream : queues.streams) stream->drain();
+    if (queues.background) queues.background->drain();
+  }
 }
 
 void Pools::in_parallel(int count, const std::function<void(int)>& work) {

@@ -4,10 +4,19 @@
 
 namespace headrace::exec {
 
+/// A device, and the streams that have been made for it.
+struct Queues {
+  Device& device;
+  std::string name = device.model().name;
+  std::vector<std::unique_ptr<Stream>> streams{};
+  std::unique_ptr<Stream> background{};  ///< For the stages of a sweep that need no workers.
+};
+
 /// The memory, streams and threads that outlast a run, so that the next need not make them again.
 class Pools {
  public:
-  explicit Pools(Device& device);
+  /// The last of the devices provides the buffers for all.
+  explicit Pools(const std::vector<Device*>& devices);
   Pools(const Pools&) = delete;
   Pools& operator=(const Pools&) = delete;
   ~Pools();
@@ -18,12 +27,11 @@ class Pools {
   void release() { reserve({}, {}); }
   plan::Budget held() const { return held_; }
 
-  Device& device() const { return device_; }
+  Device& device() const { return queues_.back().device; }
+  /// Those of the pass's device.
+  Queues& of(const plan::Pass& pass);
   Arena host_arena() const { return {host_.get(), held_.host}; }
   Arena device_arena() const { return {on_device_.get(), held_.device}; }
-  std::span<const std::unique_ptr<Stream>> streams() const { return streams_; }
-  /// For the stages of a sweep that need no workers.
-  Stream& background() const { return *background_; }
   void drain() noexcept;
 
   /// Calls `work` with each number below `count`, at once as far as there are threads.
@@ -32,12 +40,10 @@ class Pools {
  private:
   struct Threads;
 
-  Device& device_;
   Buffer host_;
   Buffer on_device_;
   plan::Budget held_;
-  std::vector<std::unique_ptr<Stream>> streams_;
-  std::unique_ptr<Stream> background_;
+  std::vector<Queues> queues_;
   std::unique_ptr<Threads> threads_;
 };
 

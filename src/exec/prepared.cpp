@@ -7,7 +7,7 @@ namespace headrace::exec {
 namespace {
 
 Prepared prepare_part(const plan::Pass& part, Device& device) {
-  Prepared prepared{device.prepare(part.kernel), {}};
+  Prepared prepared{device.prepare(part.computation), {}};
   for (const auto& operand : part.operands)
     prepared.decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding)
                                                  : nullptr);
@@ -27,8 +27,9 @@ std::vector<std::vector<Prepared>> prepare(const plan::Plan& plan, Pools& pools,
       wanted.emplace_back(parts[i], &passes[number][i]);
   }
   // Libraries are the slowest to load, and can do so while the device's context is made.
-  std::partition(wanted.begin(), wanted.end(),
-                 [](const auto& each) { return each.first->calls_library(); });
+  std::partition(wanted.begin(), wanted.end(), [](const auto& each) {
+    return each.first->kernel() != nullptr && each.first->kernel()->loads_library;
+  });
 
   std::atomic<std::size_t> next = 0;
   const auto threads = std::clamp<std::int64_t>(std::ssize(wanted), 1, plan.compilers);
@@ -36,7 +37,7 @@ std::vector<std::vector<Prepared>> prepare(const plan::Plan& plan, Pools& pools,
     try {
       for (auto i = next++; i < wanted.size(); i = next++) {
         check_stop();
-        *wanted[i].second = prepare_part(*wanted[i].first, pools.device());
+        *wanted[i].second = prepare_part(*wanted[i].first, pools.of(*wanted[i].first).device);
       }
     } catch (...) {
       next = wanted.size();

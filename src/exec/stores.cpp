@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "exec/transfer.hpp"
-#include "storage/memory.hpp"
-#include "storage/packed.hpp"
-#include "storage/regrouped.hpp"
-#include "storage/scratch.hpp"
-#include "storage/taken.hpp"
+#include "exec/checkpoint/transfer.hpp"
+#include "io/arrays/indexed_rows.hpp"
+#include "io/arrays/masking.hpp"
+#include "io/arrays/memory.hpp"
+#include "io/arrays/merged_runs.hpp"
+#include "io/arrays/scratch.hpp"
 
 namespace headrace::exec {
 
@@ -53,9 +53,9 @@ Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> output
   if (!has_scratch() || (checkpoints_ != nullptr && checkpoints_->resumes())) return;
   for (const auto bytes : spilled) {
     if (bytes == 0) continue;
-    if (scratch_.empty()) scratch_ = storage::default_scratch_folder();
-    storage::require_space(checkpoints_ != nullptr ? storage::folder_of(scratch_) : scratch_, bytes,
-                           "scratch (see --scratch)");
+    if (scratch_.empty()) scratch_ = io::default_scratch_folder();
+    io::require_space(checkpoints_ != nullptr ? io::folder_of(scratch_) : scratch_, bytes,
+                      "scratch (see --scratch)");
   }
 }
 
@@ -65,11 +65,11 @@ Stores::Entry Stores::open(std::size_t number) {
   Entry entry;
   switch (store.place) {
     case Place::input:
-      if (const auto* literal = store.origin->as<expr::Literal>()) {
+      if (const auto* literal = store.origin->as<graph::Literal>()) {
         entry.source =
-            std::make_shared<storage::MemorySource>(*literal->bytes, layout.dtype, layout.shape);
+            std::make_shared<io::MemorySource>(*literal->bytes, layout.dtype, layout.shape);
       } else {
-        entry.source = store.origin->as<expr::Input>()->source;
+        entry.source = store.origin->as<graph::Input>()->source;
       }
       entry.address =
           const_cast<std::byte*>(entry.source->memory().data());  // Kernels only read it.
@@ -80,20 +80,20 @@ Stores::Entry Stores::open(std::size_t number) {
       return entry;
     case Place::window: return entry;
     case Place::alarm:
-      entry.own_sink = std::make_shared<Alarm>(store.origin->as<expr::Guard>()->message);
+      entry.own_sink = std::make_shared<Alarm>(store.origin->as<graph::Guard>()->message);
       break;
     case Place::derived:
-      if (const auto* take = store.origin->as<expr::Take>()) {
+      if (const auto* take = store.origin->as<graph::Take>()) {
         entry.source =
-            storage::taken(layout, take->axis, base(store.bases[0]), base(store.bases[1]));
+            io::indexed_rows(layout, take->axis, base(store.bases[0]), base(store.bases[1]));
       } else {
-        const auto& merge = *store.origin->as<expr::MergeRuns>();
-        entry.source = storage::regrouped(layout, merge.sorted, merge.fan, base(store.bases[0]));
+        const auto& merge = *store.origin->as<graph::MergeRuns>();
+        entry.source = io::merged_runs(layout, merge.sorted, merge.fan, base(store.bases[0]));
       }
       return entry;
     case Place::device:
       entry.memory = device_.allocate(store.bytes());
-      if (store.origin->as<expr::Reduce>() != nullptr)
+      if (store.origin->as<graph::Reduce>() != nullptr)
         entry.own_sink = uploading_sink(device_, entry.memory.get(), layout.dtype);
       break;
     case Place::host:
@@ -102,41 +102,40 @@ Stores::Entry Stores::open(std::size_t number) {
           return each.place == Place::output && each.output == store.output;
         });
         const auto part =
-            std::make_shared<storage::MemoryPart>(outputs_.at(store.output)->mutable_data(),
-                                                  whole->layout, Box{*store.within, layout.shape});
+            std::make_shared<io::MemoryPart>(outputs_.at(store.output)->mutable_data(),
+                                             whole->layout, Box{*store.within, layout.shape});
         entry.source = part;
         entry.own_sink = part;
         break;
       }
       entry.memory = allocate_pages(store.bytes());
-      entry.source = std::make_shared<storage::MemorySource>(
+      entry.source = std::make_shared<io::MemorySource>(
           std::span(entry.memory.get(), store.bytes()), layout.dtype, layout.shape);
-      entry.own_sink = std::make_shared<storage::MemorySink>(entry.memory.get(), layout.dtype);
+      entry.own_sink = std::make_shared<io::MemorySink>(entry.memory.get(), layout.dtype);
       break;
     case Place::scratch: {
       if (!has_scratch()) return entry;
       const auto* kept =
           checkpoints_ != nullptr ? &checkpoints_->file(key_of(number), scratch_) : nullptr;
       const auto array =
-          kept != nullptr
-              ? std::make_shared<storage::ScratchArray>(kept->file, layout, kept->checksums)
-              : std::make_shared<storage::ScratchArray>(scratch_, layout);
+          kept != nullptr ? std::make_shared<io::ScratchArray>(kept->file, layout, kept->checksums)
+                          : std::make_shared<io::ScratchArray>(scratch_, layout);
       entry.source = array;
       entry.own_sink = array;
       break;
     }
   }
-  if (const auto* pack = store.origin->as<expr::Pack>()) {
+  if (const auto* pack = store.origin->as<graph::Pack>()) {
     entry.own_sink =
-        storage::masking_sink(std::move(entry.own_sink), layout, {pack->row, expr::Pack::block},
-                              base(store.bases[0]), base(store.bases[1]));
+        io::masking_sink(std::move(entry.own_sink), layout, {pack->row, graph::Pack::block},
+                         base(store.bases[0]), base(store.bases[1]));
   }
   entry.sink = entry.own_sink.get();
   entry.address = entry.memory.get();
   return entry;
 }
 
-storage::Base Stores::base(const plan::Load& load) const {
+io::Base Stores::base(const plan::Load& load) const {
   return {[this, store = load.store]() -> const Source& { return source(store); }, load.view};
 }
 
@@ -151,13 +150,13 @@ void Stores::prepare_memory(std::size_t number) {
   if (memory == nullptr) return;
   if (team_ != nullptr) std::fill_n(memory, plan_.stores[number].bytes(), std::byte{});
   if (checkpoints_ != nullptr && checkpoints_->has(key_of(number)))
-    transfer_memory(number, storage::Record::Way::load);
+    transfer_memory(number, io::Record::Way::load);
 }
 
-void Stores::transfer_memory(std::size_t number, storage::Record::Way way) {
+void Stores::transfer_memory(std::size_t number, io::Record::Way way) {
   const auto& store = plan_.stores[number];
   const auto& kept = checkpoints_->file(key_of(number), scratch_);
-  storage::Record record(kept.file, way, kept.checksums.get());
+  io::Record record(kept.file, way, kept.checksums.get());
   if (store.place == Place::device || store.layout.gpu)
     return save_or_load(device_, record, written_memory(number), store.bytes());
   record.bytes({written_memory(number), static_cast<std::size_t>(store.bytes())});
@@ -208,7 +207,7 @@ void Stores::save(std::size_t pass) {
     if (written_memory(i) == nullptr || entries_[i].saved) continue;
     checkpoints_->retire(
         key_of(i));  // Earlier checkpoints keep the file that their checksums are of.
-    transfer_memory(i, storage::Record::Way::save);
+    transfer_memory(i, io::Record::Way::save);
     entries_[i].saved = plan_.stores[i].is_intermediate() && plan_.stores[i].first_pass < pass;
   }
 }
@@ -228,7 +227,7 @@ bool Stores::has_room_for(std::size_t pass) const {
   }
   std::error_code unknown;
   return bytes == 0 ||
-         std::cmp_less_equal(bytes, space(storage::folder_of(scratch_), unknown).available);
+         std::cmp_less_equal(bytes, space(io::folder_of(scratch_), unknown).available);
 }
 
 void Stores::check_inputs() const {

@@ -4,7 +4,7 @@
 
 #include "exec/device.hpp"
 #include "exec/monitor.hpp"
-#include "storage/base.hpp"
+#include "io/arrays/base.hpp"
 
 namespace headrace::exec {
 
@@ -59,16 +59,16 @@ class Stores {
   std::byte* written_memory(std::size_t number) const;
   /// Gives that what it starts with: what a checkpoint holds, or zeros for ranks to unite.
   void prepare_memory(std::size_t number);
-  void transfer_memory(std::size_t number, storage::Record::Way way);
+  void transfer_memory(std::size_t number, io::Record::Way way);
   bool has_scratch() const { return team_ == nullptr || team_->rank() == 0; }
-  storage::Base base(const plan::Load& load) const;
+  io::Base base(const plan::Load& load) const;
 
   const plan::Plan& plan_;
   Device& device_;
   std::vector<Sink*> outputs_;
   std::filesystem::path scratch_;
-  Team* team_;
-  storage::Checkpoints* checkpoints_;
+  Communicator* team_;
+  io::Checkpoints* checkpoints_;
   std::vector<Entry> entries_;
 };
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
 namespace headrace::exec {
@@ -19,23 +21,34 @@ void Trace::add(const char* name, Lane lane, double start, double end, std::int6
 std::string Trace::to_json() const {
   constexpr std::array kinds{"run", "worker", "stream"};
   const std::scoped_lock lock(mutex_);
-  std::string json =
-      R"({"traceEvents":[{"ph":"M","pid":1,"name":"process_name","args":{"name":"headrace"}})";
+  // A trace may be long, so each event is made into text by itself.
+  using Json = nlohmann::json;
+  auto text =
+      R"({"traceEvents":[)" +
+      Json{{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", "headrace"}}}}
+          .dump();
+  const auto add_event = [&](const Json& event) { text += ",\n" + event.dump(); };
+  const auto microseconds = [](double seconds) { return std::round(seconds * 1e9) / 1e3; };
   std::set<int> named;
   for (const auto& entry : entries_) {
     const int row = 1 + 10000 * entry.lane.kind + entry.lane.number;
     if (named.insert(row).second) {
-      fmt::format_to(
-          std::back_inserter(json),
-          R"(,{}{{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{} {}"}}}})",
-          '\n', row, kinds.at(entry.lane.kind), entry.lane.number);
+      const auto name = fmt::format("{} {}", kinds.at(entry.lane.kind), entry.lane.number);
+      add_event({{"ph", "M"},
+                 {"pid", 1},
+                 {"tid", row},
+                 {"name", "thread_name"},
+                 {"args", {{"name", name}}}});
     }
-    fmt::format_to(
-        std::back_inserter(json),
-        R"(,{}{{"ph":"X","pid":1,"tid":{},"name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"bytes":{}}}}})",
-        '\n', row, entry.name, entry.start * 1e6, (entry.end - entry.start) * 1e6, entry.bytes);
+    add_event({{"ph", "X"},
+               {"pid", 1},
+               {"tid", row},
+               {"name", entry.name},
+               {"ts", microseconds(entry.start)},
+               {"dur", microseconds(entry.end - entry.start)},
+               {"args", {{"bytes", entry.bytes}}}});
   }
-  return json + "]}\n";
+  return text + "]}\n";
 }
 
 }  // namespace headrace::exec

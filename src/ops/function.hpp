@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/dtype.hpp"
+#include "core/types/dtype.hpp"
 
 namespace headrace::ops {
 

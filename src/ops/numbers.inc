@@ -1,7 +1,7 @@
 // The element types and the conversions between them.
 //
 // The .inc files of this folder are compiled into every CPU target and, as text, into every CUDA
-// kernel. So they include nothing, and whoever includes them supplies a namespace, the C maths
+// kernel. So they include nothing, and whoever includes them resources a namespace, the C maths
 // functions with their float overloads, HR_INLINE and HR_UNROLLED.
 
 using i8 = signed char;

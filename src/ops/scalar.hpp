@@ -6,7 +6,7 @@
 #include <string>
 #include <variant>
 
-#include "core/dtype.hpp"
+#include "core/types/dtype.hpp"
 
 namespace headrace::ops {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "expr/evaluator.hpp"
+#include "functions/evaluator.hpp"
 #include "parse/value.hpp"
 
 namespace headrace::parse {
@@ -11,7 +11,7 @@ namespace headrace::parse {
 struct Call {
   std::vector<Value> positional;
   std::vector<std::pair<std::string, Value>> keywords;
-  expr::Evaluator* evaluator = nullptr;  ///< For the functions that need values.
+  fn::Evaluator* evaluator = nullptr;  ///< For the functions that need values.
 };
 
 /// A call's values by the names of the function's parameters.
@@ -47,11 +47,11 @@ class Arguments {
   std::optional<std::int64_t> axis_or(std::optional<std::int64_t> otherwise) const {
     return has("axis") ? optional("axis", to_integer) : otherwise;
   }
-  expr::Evaluator& evaluator() const { return *evaluator_; }
+  fn::Evaluator& evaluator() const { return *evaluator_; }
 
  private:
   std::map<std::string, Value, std::less<>> values_;
-  expr::Evaluator* evaluator_;
+  fn::Evaluator* evaluator_;
 };
 
 }  // namespace headrace::parse

@@ -5,20 +5,21 @@
 #include <numbers>
 
 #include "core/errors.hpp"
-#include "expr/composite.hpp"
-#include "expr/creation.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/operators.hpp"
-#include "expr/random.hpp"
-#include "expr/reduce.hpp"
-#include "expr/stored.hpp"
-#include "expr/views.hpp"
+#include "functions/numpy/composite.hpp"
+#include "functions/numpy/random.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/build/operators.hpp"
+#include "graph/build/reduce.hpp"
+#include "graph/build/views.hpp"
+#include "graph/inputs.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 
 NodePtr array_of(Args args, std::string_view name) { return as_array(args.node(name)); }
 
@@ -160,7 +161,7 @@ constexpr Builtin builtins[] = {
      [](Args a) { return Value{reshape(array_of(a, "a"), to_shape(a["shape"]))}; }},
     {"round", "a decimals?",
      [](Args a) {
-       return Value{expr::round(a.node("a"), a.optional("decimals", to_integer).value_or(0))};
+       return Value{fn::round(a.node("a"), a.optional("decimals", to_integer).value_or(0))};
      }},
     {"shape", "a", [](Args a) { return tuple_of(a.node("a")->shape); }},
     {"size", "a axis?", call_size},

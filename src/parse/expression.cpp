@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "expr/operators.hpp"
+#include "graph/build/operators.hpp"
 #include "parse/semantics.hpp"
 
 namespace headrace::parse {
@@ -47,7 +47,7 @@ const Operator* find_operator(std::string_view symbol) {
 
 class Reader {
  public:
-  Reader(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator)
+  Reader(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator)
       : cursor_(cursor), scope_(scope), evaluator_(evaluator) {}
 
   Value index() {
@@ -114,7 +114,7 @@ class Reader {
       cursor_.take();
       // The power binds to the right, and its exponent may have a sign.
       const Value right = expression(op->precedence > prefixing ? prefixing : op->precedence + 1);
-      const expr::Quotation quotation(cursor_.since(first), operand);
+      const graph::Quotation quotation(cursor_.since(first), operand);
       left = cursor_.at(token, [&] { return binary(op->function, left, right); });
     }
     --depth_;
@@ -131,8 +131,8 @@ class Reader {
     cursor_.take();
     const auto& first = cursor_.peek();
     const Value operand = expression(prefixing);
-    const expr::Quotation quotation(cursor_.since(token), cursor_.since(first));
-    return cursor_.at(token, [&] { return Value{expr::operate(function, {to_node(operand)})}; });
+    const graph::Quotation quotation(cursor_.since(token), cursor_.since(first));
+    return cursor_.at(token, [&] { return Value{graph::operate(function, {to_node(operand)})}; });
   }
 
   Value with_trailers() {
@@ -148,8 +148,8 @@ class Reader {
         std::string_view operand;
         auto call = cursor_.at(*named, [&] { return arguments(operand); });
         const auto* method = value.as<Callable>();
-        const expr::Quotation quotation(cursor_.since(first),
-                                        method != nullptr && method->self ? "" : operand);
+        const graph::Quotation quotation(cursor_.since(first),
+                                         method != nullptr && method->self ? "" : operand);
         value = cursor_.at(*named, [&] { return invoke(value, std::move(call)); });
       } else if (cursor_.accept("[")) {
         const Value items = index();
@@ -162,9 +162,9 @@ class Reader {
 
   Value atom() {
     const auto& token = cursor_.peek();
-    if (token.kind == Token::number) return {expr::number(number_value(cursor_.take().text))};
+    if (token.kind == Token::number) return {graph::number(number_value(cursor_.take().text))};
     if (token.kind == Token::string) return {string_value(cursor_.take().text)};
-    if (cursor_.accept("True") || cursor_.accept("False")) return {expr::number(token.is("True"))};
+    if (cursor_.accept("True") || cursor_.accept("False")) return {graph::number(token.is("True"))};
     if (cursor_.accept("None")) return {};
     if (cursor_.accept("...")) return {Ellipsis{}};
     if (cursor_.accept("(")) {
@@ -221,17 +221,17 @@ class Reader {
 
   Cursor& cursor_;
   Scope& scope_;
-  expr::Evaluator& evaluator_;
+  fn::Evaluator& evaluator_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Value read_expressions(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator) {
+Value read_expressions(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator) {
   return Reader(cursor, scope, evaluator).expressions();
 }
 
-Value read_index(Cursor& cursor, Scope& scope, expr::Evaluator& evaluator) {
+Value read_index(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator) {
   return Reader(cursor, scope, evaluator).index();
 }
 

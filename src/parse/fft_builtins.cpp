@@ -1,10 +1,11 @@
-#include "expr/fourier.hpp"
+#include "functions/fft/transforms.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 using Way = Fourier::Kind;
 
 FftNorm norm_of(Args args) {

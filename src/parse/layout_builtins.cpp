@@ -1,16 +1,17 @@
 #include <numeric>
-#include "expr/differences.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/layout.hpp"
-#include "expr/scan.hpp"
-#include "expr/views.hpp"
+#include "functions/numpy/differences.hpp"
+#include "functions/numpy/layout.hpp"
+#include "functions/numpy/scan.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/build/views.hpp"
 #include "parse/semantics.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 
 std::vector<NodePtr> parts_of(Args args) {
   std::vector<NodePtr> parts;

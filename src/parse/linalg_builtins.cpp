@@ -1,12 +1,13 @@
-#include "expr/decompositions.hpp"
-#include "expr/matrices.hpp"
-#include "expr/products.hpp"
+#include "functions/linalg/decompositions.hpp"
+#include "functions/linalg/matrices.hpp"
+#include "functions/linalg/products.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 
 template <std::size_t Count>
 Value record_of(const std::array<NodePtr, Count>& nodes, std::vector<std::string> fields = {}) {
@@ -99,7 +100,7 @@ constexpr Builtin linalg_rows[] = {
     {"diag", "v k?", [](Args a) { return Value{diag(a.node("v"), a.integer("k", 0))}; }},
     {"diagonal", "a offset? axis1? axis2?",
      [](Args a) { return Value{diagonal(a.node("a"), diagonal_options(a))}; }},
-    {"dot", "a b", [](Args a) { return Value{expr::dot(a.node("a"), a.node("b"))}; }},
+    {"dot", "a b", [](Args a) { return Value{fn::dot(a.node("a"), a.node("b"))}; }},
     {"eye", "N M? k? dtype?", call_eye},
     {"matmul", "a b", call_matmul},
     {"matrix_transpose", "x", [](Args a) { return Value{matrix_transpose(a.node("x"))}; }},

@@ -1,7 +1,8 @@
 #include "parse/program.hpp"
 
 #include "core/errors.hpp"
-#include "expr/operators.hpp"
+#include "functions/linalg/products.hpp"
+#include "graph/build/operators.hpp"
 #include "parse/builtins.hpp"
 #include "parse/expression.hpp"
 #include "parse/semantics.hpp"
@@ -19,7 +20,7 @@ struct Pattern {
 
 class Statements {
  public:
-  Statements(std::string_view text, Scope& scope, expr::Evaluator& evaluator)
+  Statements(std::string_view text, Scope& scope, fn::Evaluator& evaluator)
       : cursor_(text), scope_(scope), evaluator_(evaluator) {}
 
   void run() {
@@ -118,11 +119,11 @@ class Statements {
     cursor_.take();
     const Value whole = cursor_.at(*changed.token, [&] { return scope_.use(changed.name); });
     const Value change = read_expressions(cursor_, scope_, evaluator_);
-    const expr::Quotation quotation(cursor_.since(*changed.token), {});
+    const graph::Quotation quotation(cursor_.since(*changed.token), {});
     assign(changed, cursor_.at(sign, [&] {
       const Value old = changed.index ? subscript(whole, *changed.index, evaluator_) : whole;
       if (old.as<NodePtr>() == nullptr) return binary(function, old, change);
-      return Value{expr::operate_in_place(function, to_node(old), to_node(change))};
+      return Value{fn::operate_in_place(function, to_node(old), to_node(change))};
     }));
   }
 
@@ -162,13 +163,13 @@ class Statements {
 
   Cursor cursor_;
   Scope& scope_;
-  expr::Evaluator& evaluator_;
+  fn::Evaluator& evaluator_;
   const Token* bare_ = nullptr;  ///< The start of a bare expression, which must be the last.
 };
 
 }  // namespace
 
-void run_program(std::string_view text, Scope& scope, expr::Evaluator& evaluator) {
+void run_program(std::string_view text, Scope& scope, fn::Evaluator& evaluator) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   Statements(text, scope, evaluator).run();
@@ -177,7 +178,7 @@ void run_program(std::string_view text, Scope& scope, expr::Evaluator& evaluator
 Value literal_value(std::string_view text) {
   Cursor cursor(text);
   Scope empty;
-  expr::Evaluator none;
+  fn::Evaluator none;
   Value value = read_expressions(cursor, empty, none);
   cursor.expect_end();
   if (cursor.peek().kind != Token::end) cursor.unexpected("the end of the value");

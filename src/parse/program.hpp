@@ -1,13 +1,13 @@
 // Statements. Everything here throws ProgramError.
 #pragma once
 
-#include "expr/evaluator.hpp"
+#include "functions/evaluator.hpp"
 #include "parse/scope.hpp"
 
 namespace headrace::parse {
 
 /// Assigns the program's variables in `scope`. A last bare expression is assigned to `result`.
-void run_program(std::string_view text, Scope& scope, expr::Evaluator& evaluator);
+void run_program(std::string_view text, Scope& scope, fn::Evaluator& evaluator);
 
 /// The value of an expression that uses no variable.
 Value literal_value(std::string_view text);

@@ -1,22 +1,23 @@
-#include "expr/creation.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/filter_design.hpp"
-#include "expr/scan.hpp"
-#include "expr/spectra.hpp"
-#include "expr/stencil.hpp"
+#include "functions/ndimage/filters.hpp"
+#include "functions/numpy/scan.hpp"
+#include "functions/signal/filter_design.hpp"
+#include "functions/signal/spectra.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/elementwise.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 
 std::vector<double> reals_of(Args args, std::string_view name) {
   return args.evaluator().reals(args.node(name), name);
 }
 
-Mesh mesh_of(Args args, std::string_view name) {
-  return Mesh::of(args.node(name), args.evaluator());
+Weights weights_of(Args args, std::string_view name) {
+  return Weights::of(args.node(name), args.evaluator());
 }
 
 std::vector<Boundary> to_modes(const Value& value) {
@@ -65,7 +66,7 @@ Value call_uniform(Args args) {
 template <Pick Which, auto Options>
 Value call_rank(Args args) {
   if (args.optional_node("footprint"))
-    return {rank_filter(Which, args.node("input"), mesh_of(args, "footprint"), Options(args))};
+    return {rank_filter(Which, args.node("input"), weights_of(args, "footprint"), Options(args))};
   const auto size = args.optional("size", to_shape);
   if (!size) fail<ProgramError>("this filter needs a size or a footprint");
   return {rank_filter(Which, args.node("input"), *size, Options(args))};
@@ -73,13 +74,13 @@ Value call_rank(Args args) {
 
 template <Weighing Way, auto Function, auto Options>
 Value call_weigh(Args args) {
-  return {Function(Way, args.node("input"), mesh_of(args, "weights"), Options(args))};
+  return {Function(Way, args.node("input"), weights_of(args, "weights"), Options(args))};
 }
 
 template <Pick Which>
 Value call_morphology(Args args) {
   const auto structure =
-      args.optional_node("structure") ? std::optional(mesh_of(args, "structure")) : std::nullopt;
+      args.optional_node("structure") ? std::optional(weights_of(args, "structure")) : std::nullopt;
   const auto options = filter_options(args);
   const auto result = binary_morphology(
       Which, args.node("input"), structure, args.optional_node("mask"),

@@ -1,18 +1,19 @@
 // Order, selection, groups and dates.
-#include "expr/creation.hpp"
-#include "expr/dates.hpp"
-#include "expr/groups.hpp"
-#include "expr/indexing.hpp"
-#include "expr/order.hpp"
-#include "expr/quantile.hpp"
-#include "expr/term.hpp"
+#include "functions/selection/dates.hpp"
+#include "functions/selection/groups.hpp"
+#include "functions/selection/indexing.hpp"
+#include "functions/selection/order.hpp"
+#include "functions/selection/quantile.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/term.hpp"
 #include "parse/semantics.hpp"
 #include "parse/tables.hpp"
 
 namespace headrace::parse {
 namespace {
 
-using namespace expr;
+using namespace graph;
+using namespace fn;
 
 Value tuple_of_nodes(const std::vector<NodePtr>& nodes) {
   std::vector<Value> items(nodes.size());
@@ -188,7 +189,7 @@ constexpr Builtin selection_rows[] = {
      }},
     {"quantile", by_share, call_quantile<quantile, false>},
     {"searchsorted", "a v side?", call_searchsorted},
-    {"sort", "a axis? kind? * stable?", call_sort<expr::sort>},
+    {"sort", "a axis? kind? * stable?", call_sort<fn::sort>},
     {"take", "a indices axis?",
      [](Args a) { return Value{take(a.node("a"), a.node("indices"), a.axis_or({}))}; }},
     {"take_along_axis", "arr indices axis?",

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/labels.hpp"
-#include "expr/operators.hpp"
-#include "expr/stored.hpp"
-#include "expr/subscript.hpp"
-#include "expr/views.hpp"
+#include "functions/linalg/products.hpp"
+#include "functions/selection/subscript.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/build/operators.hpp"
+#include "graph/build/views.hpp"
+#include "graph/inputs.hpp"
+#include "graph/labels.hpp"
 #include "parse/builtins.hpp"
 
 namespace headrace::parse {
@@ -20,7 +21,7 @@ Value like(const Value& sequence, std::vector<Value> items) {
 
 /// The input that `x` was selected from, or null.
 StoredPtr stored_under(const NodePtr& x) {
-  const auto description = expr::description_of(*x);
+  const auto description = graph::description_of(*x);
   return description ? description->stored : nullptr;
 }
 
@@ -39,18 +40,18 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
   if (name == "T") return call_builtin("transpose", {{Value{x}}, {}});
   if (name == "mT") return call_builtin("matrix_transpose", {{Value{x}}, {}});
-  if (name == "values") return {expr::without_labels(x)};
+  if (name == "values") return {graph::without_labels(x)};
   if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
     if (const auto stored = stored_under(x); stored && !stored->unread_attributes.empty())
       throw InputError(stored->unread_attributes);
-    expr::attributes_of(*x);
+    graph::attributes_of(*x);
     return {AttributeTable{x}};
   }
-  if (name == "dtype" || name == "itemsize" || name == "nbytes") expr::require_usable(*x);
+  if (name == "dtype" || name == "itemsize" || name == "nbytes") graph::require_usable(*x);
   if (name == "dtype") return {x->dtype};
-  if (name == "itemsize") return {expr::whole_number(width(x->dtype))};
-  if (name == "nbytes") return {expr::whole_number(width(x->dtype) * element_count(x->shape))};
+  if (name == "itemsize") return {graph::whole_number(width(x->dtype))};
+  if (name == "nbytes") return {graph::whole_number(width(x->dtype) * element_count(x->shape))};
   properties.insert(properties.end(), methods.begin(), methods.end());
   properties.insert(properties.end(), {"attrs", "dtype", "itemsize", "nbytes", "values"});
   fail<ProgramError>("an array has no attribute '{}'{}", printable(name),
@@ -65,7 +66,7 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
     fail<InputError>("the attribute '{}' has no one value: {} differs in it from the first file",
                      printable(*name), stored->varying.at(*name));
   }
-  const auto& attributes = expr::attributes_of(*table.of);
+  const auto& attributes = graph::attributes_of(*table.of);
   if (!attributes.contains(*name) && std::ranges::count(attributes.applied, *name) == 0) {
     const auto names = attribute_names(table);
     const auto hint = did_you_mean(*name, names);
@@ -74,7 +75,7 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
   }
   const auto& attribute = attributes.at(*name);
   const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
-  if (texts == nullptr) return {expr::attribute_numbers(attribute)};
+  if (texts == nullptr) return {graph::attribute_numbers(attribute)};
   if (attribute.shape.empty()) return {texts->at(0)};
   std::vector<Value> items(texts->size());
   std::ranges::transform(*texts, items.begin(),
@@ -82,7 +83,7 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
   return list_of(std::move(items));
 }
 
-expr::Subscript to_subscript(const Value& value) {
+fn::Subscript to_subscript(const Value& value) {
   if (const auto* slice = value.as<Slice>()) return *slice;
   if (value.as<None>() != nullptr) return NewAxis{};
   if (value.as<Ellipsis>() != nullptr) return Ellipsis{};
@@ -90,13 +91,13 @@ expr::Subscript to_subscript(const Value& value) {
   if (node == nullptr && value.items() == nullptr)
     fail<ProgramError>("an index is an integer, a slice, None, '...' or an array, not {}",
                        kind_name(value));
-  if (node != nullptr && (*node)->as<expr::Constant>() != nullptr) return to_integer(value);
+  if (node != nullptr && (*node)->as<graph::Constant>() != nullptr) return to_integer(value);
   return to_node(value);
 }
 
-std::vector<expr::Subscript> to_subscripts(const Value& index) {
+std::vector<fn::Subscript> to_subscripts(const Value& index) {
   const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
-  std::vector<expr::Subscript> items;
+  std::vector<fn::Subscript> items;
   for (const auto& item : several ? *index.items() : std::vector{index})
     items.push_back(to_subscript(item));
   return items;
@@ -106,7 +107,7 @@ Value sequence_subscript(const Value& sequence, const Value& index) {
   const auto& items = *sequence.items();
   const auto length = std::ssize(items);
   if (const auto* slice = index.as<Slice>()) {
-    const auto picked = expr::resolve(*slice, length);
+    const auto picked = graph::resolve(*slice, length);
     std::vector<Value> chosen;
     for (std::int64_t i = 0; i < picked.count; ++i)
       chosen.push_back(items[picked.start + i * picked.step]);
@@ -165,19 +166,19 @@ Value attribute(const Value& object, std::string_view name) {
       module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));
 }
 
-Value subscript(const Value& object, const Value& index, expr::Evaluator& evaluator) {
+Value subscript(const Value& object, const Value& index, fn::Evaluator& evaluator) {
   if (object.items() != nullptr) return sequence_subscript(object, index);
   if (const auto* table = object.as<AttributeTable>()) return attribute_value(*table, index);
-  if (const auto* name = index.as<std::string>()) return {expr::member(to_node(object), *name)};
-  return {expr::subscript(to_node(object), to_subscripts(index), evaluator)};
+  if (const auto* name = index.as<std::string>()) return {graph::member(to_node(object), *name)};
+  return {fn::subscript(to_node(object), to_subscripts(index), evaluator)};
 }
 
 Value assigned(const Value& object, const Value& index, const Value& value,
-               expr::Evaluator& evaluator) {
+               fn::Evaluator& evaluator) {
   if (object.as<NodePtr>() == nullptr)
     fail<ProgramError>("only an array's elements can be assigned, not those of {}",
                        kind_name(object));
-  return {expr::assigned(to_node(object), to_subscripts(index), to_node(value), evaluator)};
+  return {fn::assigned(to_node(object), to_subscripts(index), to_node(value), evaluator)};
 }
 
 Value invoke(const Value& function, Call call) {
@@ -204,7 +205,7 @@ Value binary(std::string_view name, const Value& a, const Value& b) {
   };
   if (a.items() != nullptr && !is_array(b)) return sequence_binary(name, a, b);
   if (b.items() != nullptr && !is_array(a)) return sequence_binary(name, b, a);
-  return {expr::operate(name, {to_node(a), to_node(b)})};
+  return {fn::binary_operator(name, to_node(a), to_node(b))};
 }
 
 std::vector<Value> unpack(const Value& value) {
@@ -215,7 +216,7 @@ std::vector<Value> unpack(const Value& value) {
     fail<ProgramError>("{} cannot be unpacked", kind_name(value));
   }
   std::vector<Value> rows;
-  for (std::int64_t i = 0; i < (*node)->shape[0]; ++i) rows.push_back({expr::index(*node, {i})});
+  for (std::int64_t i = 0; i < (*node)->shape[0]; ++i) rows.push_back({graph::index(*node, {i})});
   return rows;
 }
 

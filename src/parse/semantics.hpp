@@ -6,10 +6,10 @@
 namespace headrace::parse {
 
 Value attribute(const Value& object, std::string_view name);
-Value subscript(const Value& object, const Value& index, expr::Evaluator& evaluator);
+Value subscript(const Value& object, const Value& index, fn::Evaluator& evaluator);
 /// What the object is after `object[index] = value`.
 Value assigned(const Value& object, const Value& index, const Value& value,
-               expr::Evaluator& evaluator);
+               fn::Evaluator& evaluator);
 Value invoke(const Value& function, Call call);
 /// `name` is that of the operator's function.
 Value binary(std::string_view name, const Value& a, const Value& b);

@@ -4,9 +4,9 @@
 
 #include "core/errors.hpp"
 #include "core/overloaded.hpp"
-#include "expr/creation.hpp"
-#include "expr/elementwise.hpp"
-#include "expr/labels.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/labels.hpp"
 #include "parse/lexer.hpp"
 
 namespace headrace::parse {
@@ -32,9 +32,9 @@ Value make_sequence(std::vector<Value> items, Sequence sequence) {
 
 const ops::Scalar& known_number(std::string_view wanted, const Value& value) {
   const auto* node = value.as<NodePtr>();
-  if (node == nullptr || (*node)->as<expr::Constant>() == nullptr || is_complex((*node)->dtype))
+  if (node == nullptr || (*node)->as<graph::Constant>() == nullptr || is_complex((*node)->dtype))
     wrong_kind(wanted, value);
-  return (*node)->as<expr::Constant>()->value;
+  return (*node)->as<graph::Constant>()->value;
 }
 
 /// Collects the values that lie `shape.size()` lists deep.
@@ -56,13 +56,13 @@ Value tuple_of(std::vector<Value> items) {
 
 Value tuple_of(const Shape& numbers) {
   std::vector<Value> items;
-  for (const auto number : numbers) items.push_back({expr::whole_number(number)});
+  for (const auto number : numbers) items.push_back({graph::whole_number(number)});
   return tuple_of(std::move(items));
 }
 
 std::vector<std::string> attribute_names(const AttributeTable& table) {
   std::vector<std::string> names;
-  for (const auto& [name, attribute] : expr::attributes_of(*table.of)) names.push_back(name);
+  for (const auto& [name, attribute] : graph::attributes_of(*table.of)) names.push_back(name);
   return names;
 }
 
@@ -70,7 +70,7 @@ std::string kind_name(const Value& value) {
   return std::visit(
       Overloaded{
           [](const NodePtr& node) {
-            if (const auto* known = node->as<expr::Constant>())
+            if (const auto* known = node->as<graph::Constant>())
               return (std::holds_alternative<double>(known->value) ? "the float " : "") +
                      ops::to_text(known->value);
             if (node->shape.empty())
@@ -95,7 +95,7 @@ std::string kind_name(const Value& value) {
 }
 
 NodePtr to_node(const Value& value, std::optional<DType> dtype) {
-  if (const auto* node = value.as<NodePtr>()) return dtype ? expr::astype(*node, *dtype) : *node;
+  if (const auto* node = value.as<NodePtr>()) return dtype ? graph::astype(*node, *dtype) : *node;
   if (value.items() == nullptr) wrong_kind("an array or a number", value);
   Shape shape;
   for (const auto* level = value.items(); level != nullptr;
@@ -104,7 +104,7 @@ NodePtr to_node(const Value& value, std::optional<DType> dtype) {
   }
   std::vector<NodePtr> leaves;
   flatten(value, shape, leaves);
-  return expr::stack(leaves, shape, dtype);
+  return graph::stack(leaves, shape, dtype);
 }
 
 std::int64_t to_integer(const Value& value) {
@@ -122,7 +122,7 @@ bool to_bool(const Value& value) {
 
 std::uint64_t to_seed(const Value& value) {
   const auto* known =
-      value.as<NodePtr>() != nullptr ? to_node(value)->as<expr::Constant>() : nullptr;
+      value.as<NodePtr>() != nullptr ? to_node(value)->as<graph::Constant>() : nullptr;
   const auto* seed = known != nullptr ? std::get_if<ops::Integer>(&known->value) : nullptr;
   if (seed == nullptr || !ops::fits(*seed, DType::uint64))
     fail<ProgramError>("a seed is an integer from 0 to 2**64 - 1");

@@ -2,11 +2,11 @@
 // Each conversion throws ProgramError if the value is of another kind.
 #pragma once
 
-#include "expr/node.hpp"
+#include "graph/node.hpp"
 
 namespace headrace::parse {
 
-using expr::NodePtr;
+using graph::NodePtr;
 
 struct Value;
 

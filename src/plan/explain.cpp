@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "core/errors.hpp"
-#include "plan/cost.hpp"
-#include "plan/footprint.hpp"
+#include "plan/cost/pieces.hpp"
+#include "plan/tile/memory.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -18,7 +18,7 @@ std::string store_text(const Plan& plan, std::size_t number) {
 
   if (store.place == Place::derived) {
     return fmt::format("{} of {}",
-                       store.origin->as<expr::Take>() != nullptr ? "indexed rows" : "a merge",
+                       store.origin->as<graph::Take>() != nullptr ? "indexed rows" : "a merge",
                        store_text(plan, store.bases[0].store));
   }
   if (!store.is_intermediate()) {
@@ -32,8 +32,7 @@ std::string store_text(const Plan& plan, std::size_t number) {
                                                    : "device memory");
 }
 
-std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Flow>& flows,
-                      bool staged) {
+std::string read_text(const Pass& pass, const Operand& operand, const std::vector<Flow>& flows) {
   auto text = format_bytes(whole_bytes(pass, operand));
   if (operand.residence == Residence::pass) text += ", read once and kept";
   for (const auto& flow : flows) {
@@ -42,7 +41,7 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
       text += fmt::format(", read {:.3g} times over", factor);
     }
     if (!flow.decodes()) continue;
-    if (staged) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
+    if (pass.copies()) text += operand.decoding ? ", decoded on the GPU" : ", decoded on the CPU";
     const double decoded = coded_bytes(flow, pass.pieces) * pass.rounds;
     if (decoded > 1.1 * static_cast<double>(whole_bytes(pass, operand))) {
       text += fmt::format(", for which about {} are decoded",
@@ -97,7 +96,7 @@ std::string described(const Plan& plan, const Pass& pass) {
     } else if (operand.role == Role::read) {
       names.push_back(fmt::format("in{}", reads++));
       line("read", fmt::format("{} = {}: {}", names.back(), store_text(plan, operand.stores[0]),
-                               read_text(pass, operand, flows, plan.staged)));
+                               read_text(pass, operand, flows)));
     } else {
       names.push_back(fmt::format("out{}", writes++));
       for (const auto store : operand.stores) {
@@ -106,17 +105,18 @@ std::string described(const Plan& plan, const Pass& pass) {
       }
     }
   }
-  const auto steps =
-      std::visit([&](const auto& kernel) { return describe(kernel, names); }, pass.kernel);
+  const auto steps = pass.kernel() != nullptr
+                         ? std::vector{pass.kernel()->describe(names)}
+                         : describe(std::get<FusedKernel>(pass.computation), names);
   line("kernel", fmt::format("{}", fmt::join(steps, "\n          ")));
   const auto grid_line = [&](std::string_view title, const Grid& grid) {
     line(title, fmt::format("{} of {}", grid.count(), to_string(grid.largest_cell())));
   };
-  if (plan.staged) grid_line("pieces", pass.pieces);
+  if (pass.copies()) grid_line("pieces", pass.pieces);
   grid_line("tiles", pass.tiles);
   if (pass.tasks.cuts != pass.tiles.cuts) grid_line("tasks", pass.tasks);
-  line("workers", plan.staged ? fmt::format("{}, feeding {} streams", pass.workers, pass.slots)
-                              : std::to_string(pass.workers));
+  line("workers", pass.copies() ? fmt::format("{}, feeding {} streams", pass.workers, pass.slots)
+                                : std::to_string(pass.workers));
   return text;
 }
 
@@ -135,8 +135,9 @@ std::int64_t moved_bytes(const Pass& pass) {
 
 std::string memory_text(const Budget& memory, const Machine& machine) {
   const auto host = format_bytes(memory.host) + " on the host";
-  return machine.staged ? fmt::format("{}, {} on the device", host, format_bytes(memory.device))
-                        : host;
+  return machine.preferred().has_own_memory
+             ? fmt::format("{}, {} on the device", host, format_bytes(memory.device))
+             : host;
 }
 
 std::string explain(const Plan& plan, const Machine& machine,
@@ -146,6 +147,9 @@ std::string explain(const Plan& plan, const Machine& machine,
     const auto& pass = plan.passes[i];
     text += fmt::format("\npass {} of {}, over {}, moves {}\n", i + 1, plan.passes.size(),
                         to_string(pass.domain), format_bytes(moved_bytes(pass)));
+    if (pass.device != plan.device)
+      text += fmt::format("  device  {}, since {} lacks one of its kernels\n", pass.device->name,
+                          plan.device->name);
     text += described(pass.division);
     if (!pass.stages.empty()) text += described(plan, pass.sweep);
     int stage = 0;
@@ -153,7 +157,7 @@ std::string explain(const Plan& plan, const Machine& machine,
       if (!pass.stages.empty()) text += fmt::format(" stage {}\n", ++stage);
       text += fmt::format("{}  launch  {}\n", described(plan, *part), launch(*part));
     }
-    text += fmt::format("  buffers {}\n", memory_text(footprint(pass, machine), machine));
+    text += fmt::format("  buffers {}\n", memory_text(buffers_of(pass), machine));
   }
   return text;
 }

@@ -5,10 +5,10 @@
 namespace headrace::plan {
 namespace {
 
-/// The axes whose index changes while one tally fills: from the first along which a state's
+/// The axes whose index changes while one accumulator fills: from the first along which a state's
 /// elements are spread over several cells.
-AxisSet axes_within_tally(const Grid& grid, const std::vector<std::size_t>& order,
-                          const Operand& state) {
+AxisSet axes_within_accumulator(const Grid& grid, const std::vector<std::size_t>& order,
+                                const Operand& state) {
   AxisSet within;
   for (const auto axis : order) {
     const bool split = !state.varying[axis] && grid.cuts[axis].cells(grid.space[axis]) > 1;
@@ -20,7 +20,7 @@ AxisSet axes_within_tally(const Grid& grid, const std::vector<std::size_t>& orde
 }  // namespace
 
 const Source* Store::source() const {
-  const auto* input = place == Place::input ? origin->as<expr::Input>() : nullptr;
+  const auto* input = place == Place::input ? origin->as<graph::Input>() : nullptr;
   return input == nullptr ? nullptr : input->source.get();
 }
 
@@ -44,11 +44,26 @@ std::int64_t Pass::steps(const Box& share) const {
   return element_count((stages.empty() ? tasks : sweep.own_blocks()).positions_in(share).extent);
 }
 
-const ProductKernel* Pass::product() const {
+const graph::Kernel* Pass::kernel() const {
+  const auto* called = std::get_if<graph::KernelPtr>(&computation);
+  return called != nullptr ? called->get() : nullptr;
+}
+
+bool Pass::has_kernel(const std::function<bool(const graph::Kernel&)>& holds) const {
+  return std::ranges::any_of(stages, [&](const Pass& stage) {
+    return stage.kernel() != nullptr && holds(*stage.kernel());
+  });
+}
+
+std::int64_t Pass::depth() const {
   for (const auto& stage : stages) {
-    if (const auto* kernel = std::get_if<ProductKernel>(&stage.kernel)) return kernel;
+    if (stage.kernel() != nullptr && stage.kernel()->depth > 0) return stage.kernel()->depth;
   }
-  return nullptr;
+  return 0;
+}
+
+bool Pass::carries() const {
+  return has_kernel([](const graph::Kernel& each) { return each.carry.has_value(); });
 }
 
 const Operand& Pass::filling() const {
@@ -76,13 +91,6 @@ Task Pass::task(std::int64_t number, const Grid& grid, const Box& within) const 
   return {number, intersection(grid.cell(position), within)};
 }
 
-bool Pass::calls_library() const {
-  return std::holds_alternative<ProductKernel>(kernel) ||
-         std::holds_alternative<FactorKernel>(kernel) ||
-         std::holds_alternative<TriangularKernel>(kernel) ||
-         std::holds_alternative<FourierKernel>(kernel);
-}
-
 bool Pass::decodes_on_device() const {
   return std::ranges::any_of(operands,
                              [](const Operand& each) { return each.decoding.has_value(); });
@@ -103,17 +111,17 @@ bool Pass::exchanges(const Operand& state) const {
   const auto axis = division.axis;
   return division.ranks() > 1 && state.role == Role::state && merges(state) &&
          (!state.varying[axis] ||
-          tally(state, Box::whole(Shape(domain.size(), 1))).extent[axis] == domain[axis]);
+          accumulator(state, Box::whole(Shape(domain.size(), 1))).extent[axis] == domain[axis]);
 }
 
-std::int64_t Pass::tally_tasks(const Operand& state) const {
-  return element_count(restrict_to(tasks.cells(), axes_within_tally(tasks, order, state)));
+std::int64_t Pass::accumulator_tasks(const Operand& state) const {
+  return element_count(restrict_to(tasks.cells(), axes_within_accumulator(tasks, order, state)));
 }
 
-Box Pass::tally(const Operand& state, const Box& task) const {
+Box Pass::accumulator(const Operand& state, const Box& task) const {
   const bool blocked = extent != domain;
-  const auto within = blocked ? axes_within_tally(sweep.blocks, sweep.order, state)
-                              : axes_within_tally(tasks, order, state);
+  const auto within = blocked ? axes_within_accumulator(sweep.blocks, sweep.order, state)
+                              : axes_within_accumulator(tasks, order, state);
   const Grid blocks = blocked ? sweep.own_blocks() : Grid{};
   Box box = blocked ? blocks.cell(blocks.positions_in(task).start) : task;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {

@@ -8,40 +8,20 @@
 //
 // For std(t, axis=0) over (1024, 1024, 1024) in chunks of (1, 256, 1024), a piece may be one chunk,
 // a tile (16, 256, 1024) and a task (64, 256, 1024). Sixteen tasks in a row then merge their states
-// into one tally of (1, 256, 1024), which is finished and written before the next one opens.
+// into one accumulator of (1, 256, 1024), which is finished and written before the next one opens.
 #pragma once
 
 #include <functional>
 #include <variant>
 
-#include "core/view.hpp"
-#include "expr/node.hpp"
-#include "plan/custom.hpp"
-#include "plan/factor.hpp"
-#include "plan/fourier.hpp"
-#include "plan/fused.hpp"
-#include "plan/product.hpp"
-#include "plan/scan.hpp"
-#include "plan/sort.hpp"
-#include "plan/stencil.hpp"
-#include "plan/triangular.hpp"
-#include "plan/window.hpp"
+#include "core/geometry/view.hpp"
+#include "graph/node.hpp"
+#include "plan/choices.hpp"
+#include "plan/device.hpp"
+#include "plan/lower/fused.hpp"
+#include "plan/sweep/window.hpp"
 
 namespace headrace::plan {
-
-using Kernel = std::variant<FusedKernel, StencilKernel, ScanKernel, SortKernel, ProductKernel,
-                            FactorKernel, TriangularKernel, FourierKernel, CustomKernel>;
-
-enum class Place : std::uint8_t {
-  input,
-  output,
-  host,
-  device,
-  scratch,
-  window,   ///< Only a part exists at a time: see window.hpp.
-  derived,  ///< Nowhere: reading it reads its bases.
-  alarm,    ///< Writing true to it fails the run.
-};
 
 /// Some elements of a store.
 struct Load {
@@ -53,8 +33,8 @@ struct Load {
 struct Store {
   Place place = Place::scratch;
   Layout layout{};
-  expr::NodePtr origin{};  ///< What an input or intermediate holds.
-  std::size_t output = 0;  ///< Which of the request's outputs it is, or lies in.
+  graph::NodePtr origin{};  ///< What an input or intermediate holds.
+  std::size_t output = 0;   ///< Which of the request's outputs it is, or lies in.
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
   std::vector<Load> bases{};      ///< What the host reads in order to read or write this one.
@@ -82,17 +62,6 @@ enum class Residence : std::uint8_t {
   in_place,  ///< No buffer: the kernel addresses the store, or computes an index, by `linear`.
 };
 
-/// How the device decodes an operand. Each piece of a tile comes as a parcel.
-struct Decoding {
-  Coding coding;
-  std::int64_t parcel_chunks = 1;    ///< The most in a parcel. The host decodes a piece with more.
-  std::int64_t parcels = 1;          ///< The most in a tile.
-  std::int64_t workspace_bytes = 0;  ///< Each slot's.
-
-  std::int64_t chunks() const { return parcels * parcel_chunks; }
-  std::int64_t parcel_bytes() const { return Parcel::room_bytes(coding, parcel_chunks); }
-};
-
 /// One argument of a kernel. Buffers are in C order, without the axes along which it is broadcast.
 struct Operand {
   Role role = Role::read;
@@ -109,15 +78,18 @@ struct Operand {
   double ddof = 0;
   std::int64_t groups =
       0;  ///< If not 0, a state's buffer has this many planes, one for each label.
-  std::vector<Track> tracks{};  ///< For each axis of a window, what the domain touches of it.
+  std::vector<AxisRange> ranges{};  ///< For each axis of a window, what the domain touches of it.
   std::optional<std::size_t>
       along{};              ///< The axis of a window that is gathered from, searched or summed.
   std::int64_t across = 0;  ///< That axis's pitch, or for a search its length.
+  /// For a window, the footprint that takes the place of `ranges`, and then the window's pitches.
+  std::shared_ptr<const graph::Footprint> irregular{};
+  Shape pitches{};
   std::optional<Decoding> decoding{};
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
   std::int64_t planes() const { return std::max<std::int64_t>(groups, 1); }
-  bool is_window() const { return !tracks.empty(); }
+  bool is_window() const { return !ranges.empty(); }
   bool streams(Role way) const { return role == way && residence == Residence::tile; }
 };
 
@@ -139,7 +111,8 @@ struct Division {
 struct Pass {
   Shape domain;
   Shape extent;  ///< The most of it that runs at once, and the space of the grids.
-  Kernel kernel;
+  Computation computation;
+  DevicePtr device;  ///< That of its stages too.
   std::vector<Operand> operands;
 
   Grid pieces;
@@ -147,7 +120,8 @@ struct Pass {
   Grid tasks;
   std::vector<std::size_t> order;  ///< The axes, from the slowest in the numbering of tasks.
   /// The numbering goes round this many even stretches of that order, so that tasks which run at
-  /// once write to different files. It takes `front_tasks` at a time, which keeps tallies whole.
+  /// once write to different files. It takes `front_tasks` at a time, which keeps accumulators
+  /// whole.
   std::int64_t fronts = 1;
   std::int64_t front_tasks = 1;
 
@@ -172,8 +146,16 @@ struct Pass {
   /// tasks.
   std::int64_t steps(const Box& share) const;
   std::int64_t steps() const { return steps(Box::whole(domain)); }
-  /// The product among its stages, of which there is at most one, or null.
-  const ProductKernel* product() const;
+  /// Null if it is fused.
+  const graph::Kernel* kernel() const;
+  /// Whether any of its stages has a kernel of which this is true.
+  bool has_kernel(const std::function<bool(const graph::Kernel&)>& holds) const;
+  /// That of the stage whose kernel sums over one, of which there is at most one, or 0.
+  std::int64_t depth() const;
+  /// Whether a stage hands state on from block to block.
+  bool carries() const;
+  /// Whether its tiles are copied to and from its device's own memory.
+  bool copies() const { return device->has_own_memory; }
   /// What a stage writes its window with.
   const Operand& filling() const;
   /// One of its grids, over the whole domain, for boxes of up to its extent.
@@ -184,60 +166,27 @@ struct Pass {
   /// The stages, and then itself.
   std::vector<const Pass*> parts() const;
   bool decodes_on_device() const;
-  /// Whether its kernel is one of algebra, which a library does.
-  bool calls_library() const;
   /// Whether it moves any tiles or states. If not, it is nothing but launches.
   bool needs_workers() const;
 
   /// Whether several tasks contribute to an element of this state.
   bool merges(const Operand& state) const;
-  /// Whether several ranks contribute to a tally of this state.
+  /// Whether several ranks contribute to an accumulator of this state.
   bool exchanges(const Operand& state) const;
-  /// How many consecutive tasks merge into one tally of this state, if there are no blocks.
-  std::int64_t tally_tasks(const Operand& state) const;
-  /// The tally that a task with this box merges into, with length 1 on the reduced axes.
-  Box tally(const Operand& state, const Box& task) const;
-};
-
-struct Budget {
-  std::int64_t host = 0;
-  std::int64_t device = 0;
-
-  Budget operator+(const Budget& other) const { return {host + other.host, device + other.device}; }
-  Budget operator-(const Budget& other) const { return {host - other.host, device - other.device}; }
-  friend Budget larger(const Budget& a, const Budget& b) {
-    return {std::max(a.host, b.host), std::max(a.device, b.device)};
-  }
-  bool covers(const Budget& need) const { return need.host <= host && need.device <= device; }
-};
-
-/// What the planner may use. Zero leaves an override to the planner.
-struct Machine {
-  bool staged = false;  ///< Whether the device has memory of its own.
-  Budget budget{};
-  int threads = 1;
-  int streams = 0;
-  std::int64_t tile_bytes = 0;
-  std::function<std::int64_t(const Kernel&)> workspace_bytes{};
-  /// The workspace of the device's decoder, or nothing if it has none for this.
-  std::function<std::optional<std::int64_t>(const Decoding&)> decoder_bytes{};
-  bool trust_input = false;    ///< Allows decoders that may not notice damage.
-  bool always_decode = false;  ///< On the device, even where the host would be faster.
-  int gpu = 0;                 ///< Which one it is, if it is staged.
-  bool maps_outputs = false;   ///< Whether large files gain by a mapping.
-  int ranks = 1;               ///< That run the plan between them, each with all of the above.
-
-  /// Which of a budget's memories kernels work in.
-  auto kernel_memory() const { return staged ? &Budget::device : &Budget::host; }
+  /// How many consecutive tasks merge into one accumulator of this state, if there are no blocks.
+  std::int64_t accumulator_tasks(const Operand& state) const;
+  /// The accumulator that a task with this box merges into, with length 1 on the reduced axes.
+  Box accumulator(const Operand& state, const Box& task) const;
 };
 
 struct Plan {
-  bool staged = false;
-  std::vector<Store> stores;
-  std::vector<Pass> passes;
-  Budget buffers;        ///< The most that any pass needs.
-  Budget intermediates;  ///< The most that stores hold at once. With `buffers`, within budget.
-  std::vector<std::string> warnings;
+  DevicePtr device{};  ///< The one that it was made for. Some passes may run on the host.
+  std::vector<Store> stores{};
+  std::vector<Pass> passes{};
+  Budget buffers{};        ///< The most that any pass needs.
+  Budget intermediates{};  ///< The most that stores hold at once. With `buffers`, within budget.
+  std::vector<std::string> warnings{};
+  Choices choices{};  ///< What it was built from.
   int compilers = 1;  ///< How many kernels may be prepared at once.
 
   Budget peak() const { return buffers + intermediates; }

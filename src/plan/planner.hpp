@@ -1,10 +1,17 @@
+// Planning has three steps. Rewrites turn the graph into one whose parts each fit the machine, a
+// search makes the choices that are left, and the plan is built from the graph and those choices.
 #pragma once
 
-#include "plan/lower.hpp"
+#include "plan/lower/lower.hpp"
 
 namespace headrace::plan {
 
 /// Plans the outputs within the machine's budget, or throws ResourceError naming one that would do.
-Plan make_plan(std::vector<Output> outputs, const Machine& machine);
+/// `skipped` names rewrites and steps of the search to do without, which only tests have a use for.
+Plan make_plan(const std::vector<Output>& outputs, const Machine& machine,
+               const std::set<std::string>& skipped = {});
+
+/// The plan of an earlier run, whatever the search would choose now.
+Plan make_plan_again(const std::vector<Output>& outputs, const Machine& machine, Choices choices);
 
 }  // namespace headrace::plan

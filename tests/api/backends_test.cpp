@@ -1,13 +1,14 @@
 // The choice of device, and the start of a GPU, for which a simulated one stands in.
-#include "api/backends.hpp"
+#include "engine/placement.hpp"
 
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <thread>
 
-#include "api/rates_file.hpp"
-#include "api/settings.hpp"
+#include "engine/rates_file.hpp"
+#include "engine/settings.hpp"
 #include "exec/execution.hpp"
-#include "storage/memory.hpp"
+#include "io/arrays/memory.hpp"
 #include "support/fake_source.hpp"
 #include "support/simulated_device.hpp"
 
@@ -17,51 +18,50 @@ namespace {
 /// A CPU so slow at arithmetic that a GPU pays for a small array.
 const plan::Rates slow_cpu{.arithmetic = 1e6};
 
-struct Choosing {
+struct Choosing final : exec::Backend {
   explicit Choosing(const std::optional<plan::Rates>& rates, EngineOptions given = {}) {
     if (rates) save_rates(cache.path(), *rates);
     if (given.device.empty()) given.device = "auto";
     given.cache = cache.path();
     given.threads = 3;
     options = completed(given);
-    backends.emplace(options, GpuAccess{[this] { ++driver_checks; },
-                                        [](const plan::Kernel& kernel) {
-                                          return SimulatedDevice(0).workspace_bytes(kernel);
-                                        },
-                                        {},
-                                        [this] {
-                                          ++opened;
-                                          while_opening();
-                                          return std::make_unique<SimulatedDevice>(1);
-                                        }});
+    devices.emplace(options, GpuSeat{this});
+  }
+
+  std::string name() const override { return "simulated"; }
+  void require_driver() const override { ++driver_checks; }
+  plan::DeviceModel model(int /*ordinal*/) const override { return SimulatedDevice::described(); }
+  std::unique_ptr<exec::Device> open(const exec::DeviceSettings& /*settings*/) const override {
+    ++opened;
+    while_opening();
+    return std::make_unique<SimulatedDevice>(1);
   }
 
   Placement place(const Array& array) {
-    backends->host();
-    return backends->place(
-        {{{node_of(array), storage::memory_layout(array.dtype(), array.shape())}}});
+    devices->host();
+    return devices->place({{{node_of(array), io::memory_layout(array.dtype(), array.shape())}}});
   }
 
   /// Of an int64 array.
   static std::vector<std::int64_t> values_of(const Placement& placement, std::int64_t count) {
     std::vector<std::int64_t> values(count);
-    storage::MemorySink sink(std::as_writable_bytes(std::span(values)).data(), DType::int64);
-    exec::Execution(placement.plan, *placement.pools, {&sink}, {}, {}, placement.head_start.get())
+    io::MemorySink sink(std::as_writable_bytes(std::span(values)).data(), DType::int64);
+    exec::Execution(placement.plan, *placement.pools, {&sink}, {}, {}, placement.prefetch.get())
         .run_all();
     return values;
   }
 
   TemporaryFolder cache;
   EngineOptions options;
-  std::optional<Backends> backends;
-  int driver_checks = 0;
-  int opened = 0;
+  std::optional<Devices> devices;
+  mutable int driver_checks = 0;
+  mutable int opened = 0;
   std::function<void()> while_opening = [] {};
 };
 
 TEST_CASE("a job that ends before a GPU could start never asks for one") {
   Choosing choosing({});
-  CHECK(!choosing.place(sum(sin(arange(1 << 20)))).plan.staged);
+  CHECK(!choosing.place(sum(sin(arange(1 << 20)))).plan.device->has_own_memory);
   CHECK(choosing.driver_checks + choosing.opened == 0);
 }
 
@@ -70,10 +70,10 @@ TEST_CASE("arithmetic goes to the GPU, and what only the host's decoding limits 
   const Shape shape{1 << 16, 1 << 17};
   const auto packed =
       std::make_shared<Described>(Layout{DType::float32, shape, {1, 1 << 17}, 2.0, MiB});
-  const auto decoded = choosing.place(sum(wrap(expr::input(packed))));
+  const auto decoded = choosing.place(sum(wrap(graph::input(packed))));
   CHECK(decoded.reason == "since a GPU would gain little or nothing");
   CHECK(choosing.opened == 0);
-  CHECK(choosing.place(sum(random::normal(0, 1, {.size = shape}))).plan.staged);
+  CHECK(choosing.place(sum(random::normal(0, 1, {.size = shape}))).plan.device->has_own_memory);
   CHECK(choosing.opened == 1);
 }
 
@@ -82,7 +82,7 @@ TEST_CASE("the choice does not depend on earlier runs, and both devices share on
   const auto [small, large] = std::pair(sum(arange(100)), sum(arange(1 << 24)));
   auto* cpu = choosing.place(small).pools;
   auto* gpu = choosing.place(large).pools;
-  CHECK(gpu->device().staged());
+  CHECK(gpu->device().model().has_own_memory);
   CHECK(cpu->held().host == 0);
   CHECK(choosing.place(small).pools == cpu);
   CHECK(gpu->held().host + gpu->held().device == 0);
@@ -96,9 +96,9 @@ TEST_CASE("auto takes the CPU where the GPU fails to start or is too small, and 
   Choosing failing(slow_cpu);
   failing.while_opening = busy;
   const auto placement = failing.place(total);
-  CHECK(placement.reason == "since cuda cannot be used: it is busy");
+  CHECK(placement.reason == "since simulated cannot be used: it is busy");
   CHECK(Choosing::values_of(placement, 1)[0] == 4999950000);
-  CHECK(!Choosing(slow_cpu, {.device_memory_bytes = 100}).place(total).plan.staged);
+  CHECK(!Choosing(slow_cpu, {.device_memory_bytes = 100}).place(total).plan.device->has_own_memory);
 
   Choosing asked({}, {.device = "cuda:1"});
   asked.while_opening = busy;
@@ -119,7 +119,7 @@ TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") 
     while (x.source->reads < 3) std::this_thread::yield();
   };
   const auto placement = choosing.place(sum(x.array, {.axis = 1}));
-  CHECK(placement.head_start->bytes() > 0);
+  CHECK(placement.prefetch->bytes() > 0);
   CHECK(x.source->decodes.size() < 64);
   CHECK(placement.peak_host_bytes() <= budget);
   CHECK(Choosing::values_of(placement, 64) == wanted.to_vector<std::int64_t>());
@@ -152,7 +152,7 @@ TEST_CASE("what comes from the disk while the GPU starts is not read again") {
   choosing.while_opening = [&] {
     while (source->elements_read == 0) std::this_thread::yield();
   };
-  const auto placement = choosing.place(sum(wrap(expr::input(source))));
+  const auto placement = choosing.place(sum(wrap(graph::input(source))));
   CHECK(Choosing::values_of(placement, 1)[0] == count);
   CHECK(source->elements_read == count);
 }
@@ -163,11 +163,14 @@ TEST_CASE("rates come back as they were saved, and a damaged or outdated file co
   save_rates(cache.path(), {.upload = 1.25e10, .gpu_startup_seconds = 2});
   CHECK(load_rates(cache.path()).value().upload == 1.25e10);
   CHECK(load_rates(cache.path()).value().gpu_startup_seconds == 2);
-  for (const auto* line : {"upload 0", "upload -3", "upload nan", "upload fast", "upload 1e999",
-                           "codecs 1e308", "version 0", "version 2"}) {
+  for (const auto* change :
+       {R"({"upload": 0})", R"({"upload": -3})", R"({"upload": null})", R"({"upload": "fast"})",
+        R"({"codecs": 1e308})", R"({"version": 1})", R"({"version": 3})", "[]"}) {
     save_rates(cache.path(), {});
-    std::ofstream(rates_path(cache.path()), std::ios::app) << line;
-    INFO(line);
+    auto values = nlohmann::json::parse(std::ifstream(rates_path(cache.path())));
+    values.merge_patch(nlohmann::json::parse(change));
+    std::ofstream(rates_path(cache.path())) << values;
+    INFO(change);
     CHECK(!load_rates(cache.path()));
   }
   CHECK_THROWS_AS(save_rates(rates_path(cache.path()) / "below a file", {}), ResourceError);

@@ -1,6 +1,6 @@
 #include "bench/throughputs.hpp"
 
-#include "api/access.hpp"
+#include "engine/access.hpp"
 #include "plan/planner.hpp"
 #include "support/common.hpp"
 
@@ -11,9 +11,10 @@ TEST_CASE("the measured rate of arithmetic makes the estimate give back the meas
   for (const bool staged : {false, true}) {
     for (const std::int64_t elements : {1 << 20, 1 << 28}) {
       INFO(staged, " ", elements);
-      plan::Machine machine{.budget = {1024 * MiB, 1024 * MiB},
-                            .workspace_bytes = [](auto&) { return 0; }};
-      machine.staged = staged;
+      plan::Machine machine{.budget = {1024 * MiB, 1024 * MiB}};
+      if (staged)
+        machine.devices.push_back(
+            std::make_shared<plan::DeviceModel>(plan::DeviceModel{"card", true, plan::card_pace}));
       plan::Plan planned;
       const double rate = measure::arithmetic_rate(elements, [&](const Array& work) {
         planned = plan::make_plan({{node_of(work), {.in_memory = true}}}, machine);

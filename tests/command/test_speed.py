@@ -12,8 +12,18 @@ from pathlib import Path
 import pytest
 from conftest import HEADRACE
 
-RATES = """thread_read 3e9 thread_write 1e9 file_write 4e9 upload 2e10 download 2e10
-codecs 1 arithmetic {} gpu_arithmetic 0.001 gpu_startup_seconds 0.9 version 1"""
+RATES = {
+    "version": 2,
+    "thread_read": 3e9,
+    "thread_write": 1e9,
+    "file_write": 4e9,
+    "upload": 2e10,
+    "download": 2e10,
+    "codecs": 1,
+    "arithmetic": 10,
+    "gpu_arithmetic": 0.001,
+    "gpu_startup_seconds": 0.9,
+}
 
 
 @pytest.fixture
@@ -34,10 +44,10 @@ def test_explain_shows_both_estimates_from_the_measured_rates(hr, own_cache):
     cpu, _, source = estimates()
     assert source == "default"
     rates = own_cache / f"{socket.gethostname()}.rates"
-    rates.write_text(RATES.format(10))
+    rates.write_text(json.dumps(RATES))
     assert estimates() == (pytest.approx(10 * cpu, 0.05), pytest.approx(1, 0.05), "measured")
     assert str(rates) in hr("doctor").stdout
-    rates.write_text(RATES[:30])
+    rates.write_text(json.dumps(RATES)[:30])
     assert estimates()[2] == "default"
     assert f"{rates} is damaged" in hr("doctor").stdout
 

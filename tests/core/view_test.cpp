@@ -1,4 +1,4 @@
-#include "core/view.hpp"
+#include "core/geometry/view.hpp"
 
 #include <numeric>
 

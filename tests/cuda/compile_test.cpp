@@ -1,13 +1,13 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
-#include "api/access.hpp"
+#include "backends/cuda/kernels/algebra.hpp"
+#include "backends/cuda/kernels/windowed.hpp"
+#include "backends/cuda/runtime/compiler.hpp"
+#include "backends/cuda/source/decode_source.hpp"
+#include "backends/cuda/source/fused_source.hpp"
 #include "core/overloaded.hpp"
-#include "cuda/algebra.hpp"
-#include "cuda/compiler.hpp"
-#include "cuda/decode_source.hpp"
-#include "cuda/fused_source.hpp"
-#include "cuda/windowed.hpp"
-#include "expr/checks.hpp"
+#include "engine/access.hpp"
+#include "graph/checks/checks.hpp"
 #include "support/fake_source.hpp"
 #include "support/oracle.hpp"
 #include "support/simulated_device.hpp"
@@ -20,8 +20,19 @@ constexpr int architecture = 80;
 std::string source_of(const Array& array) {
   SimulatedDevice device(0);
   return cuda::FusedSource(
-             std::get<plan::FusedKernel>(plan_for({array}, device, {}).passes[0].kernel))
+             std::get<plan::FusedKernel>(plan_for({array}, device, {}).passes[0].computation))
       .text;
+}
+
+std::string source_of(const plan::Pass& part) {
+  const auto* kernel = part.kernel();
+  if (kernel == nullptr)
+    return cuda::FusedSource(std::get<plan::FusedKernel>(part.computation)).text;
+  if (const auto* stencil = dynamic_cast<const fn::StencilKernel*>(kernel))
+    return cuda::StencilSource(*stencil, 48 * KiB).text;
+  if (const auto* scan = dynamic_cast<const fn::ScanKernel*>(kernel)) return cuda::source_of(*scan);
+  if (const auto* sort = dynamic_cast<const fn::SortKernel*>(kernel)) return cuda::source_of(*sort);
+  return cuda::source_of(dynamic_cast<const fn::FourierKernel&>(*kernel));
 }
 
 TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
@@ -32,7 +43,7 @@ TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
       if (suite == std::string_view("reductions") && !test_case.name.ends_with("over 0")) continue;
       INFO(test_case.name);
       for (const auto& pass : plan_for(test_case.arrays(), device, {}).passes) {
-        const cuda::FusedSource source(std::get<plan::FusedKernel>(pass.kernel));
+        const cuda::FusedSource source(std::get<plan::FusedKernel>(pass.computation));
         CHECK(cuda::compile(source.text, architecture, {}).starts_with("\177ELF"));
       }
     }
@@ -48,7 +59,7 @@ TEST_CASE("random numbers compile for the GPU") {
 TEST_CASE("checks for overflow compile for the GPU") {
   const auto x = Fake({40, 50}, {1, 50}).array.astype(DType::uint16);
   const auto checked = [](const Array& array) {
-    return source_of(wrap(expr::with_checks({node_of(array)}, Overflow::error)[0]));
+    return source_of(wrap(graph::with_checks({node_of(array)}, Overflow::error)[0]));
   };
   for (const auto& array :
        {x - x(0), sum(x * x), where(x > 9, x - 9, 0), sqrt(x).astype(DType::int8)})
@@ -69,18 +80,7 @@ TEST_CASE("work that crosses tiles compiles for the GPU") {
       device, {});
   for (const auto& pass : plan.passes) {
     for (const auto* part : pass.parts()) {
-      const auto source = std::visit(
-          Overloaded{[](const plan::FusedKernel& kernel) { return cuda::FusedSource(kernel).text; },
-                     [](const plan::StencilKernel& kernel) {
-                       return cuda::StencilSource(kernel, 48 * KiB).text;
-                     },
-                     [](const auto& kernel) {
-                       if constexpr (requires { cuda::source_of(kernel); })
-                         return cuda::source_of(kernel);
-                       return std::string("#error a library does all of this");
-                     }},
-          part->kernel);
-      CHECK(cuda::compile(source, architecture, {}).starts_with("\177ELF"));
+      CHECK(cuda::compile(source_of(*part), architecture, {}).starts_with("\177ELF"));
     }
   }
 }

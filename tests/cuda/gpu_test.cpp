@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "cpu/device.hpp"
+#include "backends/cpu/device.hpp"
 #include "support/damage.hpp"
 #include "support/defined.hpp"
 #include "support/fake_source.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 std::unique_ptr<exec::Device> gpu(int block_threads = 0) {
   const char* cache = std::getenv("HEADRACE_CACHE");
-  return cuda::make_device(
+  return cuda::backend().open(
       {.block_threads = block_threads, .cache = cache == nullptr ? "" : cache});
 }
 

@@ -1,8 +1,8 @@
 // Plans that are run in parts: one after another from checkpoints, or side by side by ranks.
 #include <future>
 
-#include "exec/checkpointer.hpp"
-#include "storage/new_file.hpp"
+#include "exec/checkpoint/checkpointer.hpp"
+#include "io/commit/new_file.hpp"
 #include "support/fake_source.hpp"
 #include "support/harness.hpp"
 #include "support/simulated_device.hpp"
@@ -33,11 +33,11 @@ std::vector<Bytes> despite_kills(const std::vector<Array>& outputs, exec::Device
                                  const TemporaryFolder& folder = {}) {
   while (true) {
     ++runs;
-    storage::Checkpoints checkpoints({folder.path()}, "identity");
+    io::Checkpoints checkpoints({folder.path()}, "identity");
     auto* latest = checkpoints.load();
     int written = 0;
     const auto drive = [&](exec::Execution& execution, const plan::Plan&) {
-      const auto preface = [&](storage::Record&) {
+      const auto preface = [&](io::Record&) {
         if (++written == 2) throw Killed();
       };
       exec::Checkpointer checkpointer(execution, preface, {.seconds = 0});
@@ -85,14 +85,14 @@ TEST_CASE("an input that the device holds is read again after a kill, and is in 
 TEST_CASE("a checkpoint of a later format is refused, and kept") {
   const TemporaryFolder folder;
   const auto path = folder / "1.synced";
-  storage::Record record(std::make_shared<storage::File>(storage::create_file(path, nullptr, "it")),
-                         storage::Record::Way::save);
+  io::Record record(std::make_shared<io::File>(io::create_file(path, nullptr, "it")),
+                    io::Record::Way::save);
   std::string magic = "headrace checkpoint\n";
-  int version = 2;
+  int version = 1000;
   record.bytes(std::as_writable_bytes(std::span(magic)));
   record.number(version);
   record.seal();
-  CHECK_THROWS_AS(storage::Checkpoints({folder.path()}, "identity").load(), ResourceError);
+  CHECK_THROWS_AS(io::Checkpoints({folder.path()}, "identity").load(), ResourceError);
   CHECK(exists(path));
 }
 

@@ -1,4 +1,4 @@
-#include "exec/cold.hpp"
+#include "exec/pipeline/cold.hpp"
 
 #include <fcntl.h>
 
@@ -6,8 +6,8 @@
 #include <fstream>
 #include <set>
 
-#include "cpu/device.hpp"
-#include "storage/readable.hpp"
+#include "backends/cpu/device.hpp"
+#include "io/store/readable.hpp"
 #include "support/common.hpp"
 #include "support/fake_source.hpp"
 #include "support/harness.hpp"
@@ -35,7 +35,7 @@ class OnDisk final : public Described {
 TEST_CASE("cold inputs are read directly, unless they will be read again") {
   const auto cpu = cpu::make_device();
   const auto source = std::make_shared<OnDisk>(32 * MiB);
-  const auto x = wrap(expr::input(source));
+  const auto x = wrap(graph::input(source));
   const auto suited = [&](const Array& result, std::int64_t budget = 256 * MiB) {
     const auto plan = plan_for({result}, *cpu, {.budget = {budget}, .suits_cold_inputs = true});
     CHECK(plan.buffers.host + plan.intermediates.host <= budget);
@@ -49,7 +49,7 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
   }
   SUBCASE("in a later pass") { CHECK(suited(sum(x - mean(x))).first == Route::cached); }
   SUBCASE("as another input") {
-    CHECK(suited(sum(x * wrap(expr::input(std::make_shared<OnDisk>(32 * MiB))))).first ==
+    CHECK(suited(sum(x * wrap(graph::input(std::make_shared<OnDisk>(32 * MiB))))).first ==
           Route::cached);
   }
   SUBCASE("with as many workers as fit") { CHECK(suited(sum(x), 4 * MiB).second < 32); }
@@ -69,8 +69,7 @@ class AlwaysCold final : public Described {
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> /*spare*/,
                     Route /*route*/) const override {
     // Rows overlap, so that few values make a large array.
-    storage::gather(std::as_bytes(std::span(values_)).data(), {0, {148, 28, 4}, 4}, region.parts,
-                    to);
+    io::gather(std::as_bytes(std::span(values_)).data(), {0, {148, 28, 4}, 4}, region.parts, to);
     return 0;
   }
 
@@ -79,7 +78,7 @@ class AlwaysCold final : public Described {
 };
 
 TEST_CASE("longer reads of a cold input leave the bits of every result as they were") {
-  const auto x = wrap(expr::input(std::make_shared<AlwaysCold>(Shape{9, 1900, 1000})));
+  const auto x = wrap(graph::input(std::make_shared<AlwaysCold>(Shape{9, 1900, 1000})));
   const auto wide = x.astype(DType::float64) * arange(1000);
   const auto cpu = cpu::make_device();
   SimulatedDevice simulated(1);
@@ -88,7 +87,7 @@ TEST_CASE("longer reads of a cold input leave the bits of every result as they w
       const Setup cold{.suits_cold_inputs = true};
       const auto reads = [&](const Setup& setup) {
         const auto pass = plan_for(results, *device, setup).passes.back();
-        return (device->staged() ? pass.pieces : pass.tiles).count();
+        return (device->model().has_own_memory ? pass.pieces : pass.tiles).count();
       };
       CHECK(reads(cold) < reads({}));
       CHECK((compute(results, *device, cold) == compute(results, *device, {})));
@@ -97,7 +96,7 @@ TEST_CASE("longer reads of a cold input leave the bits of every result as they w
 }
 
 TEST_CASE("uploads grow with the host's cache, within the budgets, and leave the bits") {
-  const auto x = wrap(expr::input(std::make_shared<AlwaysCold>(Shape{70, 1024, 1000})));
+  const auto x = wrap(graph::input(std::make_shared<AlwaysCold>(Shape{70, 1024, 1000})));
   const auto wide = x.astype(DType::float64) * arange(1000);
   const std::vector results{sum(wide), sum(wide, {.axis = {1, 2}})};
   SimulatedDevice device(1);
@@ -124,7 +123,7 @@ TEST_CASE("a direct read gives the file's bytes, however it is aligned") {
   for (auto& byte : content) byte = static_cast<std::byte>(dice.between(0, 255));
   std::ofstream(folder / "file", std::ios::binary)
       .write(reinterpret_cast<const char*>(content.data()), std::ssize(content));
-  const storage::Readable file({::open((folder / "file").c_str(), O_RDONLY), "file"});
+  const io::Readable file({::open((folder / "file").c_str(), O_RDONLY), "file"});
   for (int trial = 0; trial < 200; ++trial) {
     const auto bytes = dice.one_in(4) ? 4096 * dice.between(16, 40) : dice.between(60000, 200000);
     const auto last = std::ssize(content) - bytes;

@@ -11,13 +11,13 @@ TEST_CASE("the device decodes LZ4, the rest only if trusted, and nothing that is
   const auto on_device = [](Coding::Compression compression, std::int64_t frames, bool trusted) {
     Layout layout{DType::uint8, {frames, MiB}, {1, MiB}, 2, 2 * MiB};
     layout.coding = {.compression = compression, .chunk_bytes = MiB, .block_bytes = MiB};
-    const auto total = sum(wrap(expr::input(std::make_shared<Described>(layout))));
-    const plan::Machine machine{.staged = true,
-                                .budget = {1024 * MiB, 32768 * MiB},
-                                .threads = 8,
-                                .workspace_bytes = [](auto&) { return 0; },
-                                .decoder_bytes = [](auto&) { return 0; },
-                                .trust_input = trusted};
+    const auto total = sum(wrap(graph::input(std::make_shared<Described>(layout))));
+    const plan::Machine machine{
+        .devices = {std::make_shared<plan::DeviceModel>(),
+                    std::make_shared<plan::DeviceModel>(SimulatedDevice::described())},
+        .budget = {1024 * MiB, 32768 * MiB},
+        .threads = 8,
+        .trust_input = trusted};
     return plan::make_plan({{node_of(total), {total.dtype()}}}, machine)
         .passes[0]
         .decodes_on_device();
@@ -33,7 +33,7 @@ TEST_CASE("the device decodes LZ4, the rest only if trusted, and nothing that is
 TEST_CASE("a damaged chunk gives the same error wherever it is decoded") {
   SimulatedDevice device(1);
   check_damage_is_noticed(device, 40);
-  CHECK(device.parcels_decoded() > 0);
+  CHECK(device.packets_decoded() > 0);
   CHECK(device.violations() == 0);
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("the files of a glob are decoded on the device, in any order, within t
     const plan::Budget budget{8 * MiB, 2 * MiB << seed % 4};
     CHECK(compute(outputs, device,
                   {.budget = budget, .tile_bytes = 100000, .always_decode = true}) == wanted);
-    CHECK(device.parcels_decoded() > 0);
+    CHECK(device.packets_decoded() > 0);
     CHECK(device.violations() == 0);
     CHECK(budget.covers(device.peak()));
   }

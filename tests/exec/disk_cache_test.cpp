@@ -1,4 +1,4 @@
-#include "exec/disk_cache.hpp"
+#include "platform/disk_cache.hpp"
 
 #include "support/common.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 TEST_CASE("a damaged or unwritable cache is a miss") {
   const TemporaryFolder cache;
   const auto found = [](const std::filesystem::path& folder, const char* otherwise) {
-    return exec::cached(folder, "key", [&] { return otherwise; });
+    return platform::cached(folder, "key", [&] { return otherwise; });
   };
   CHECK(found(cache.path(), "first") == "first");
   CHECK(found(cache.path(), "second") == "first");

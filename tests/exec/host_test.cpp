@@ -1,4 +1,4 @@
-#include "exec/host.hpp"
+#include "platform/host.hpp"
 
 #include <fstream>
 #include <map>
@@ -22,8 +22,9 @@ std::pair<int, std::int64_t> allowance(Texts files, const Texts& slurm = {}, int
                            "STEP_TASKS_PER_NODE", "NODEID"})
     ::unsetenv((std::string("SLURM_") + name).c_str());
   for (const auto& [name, text] : slurm) ::setenv(name.c_str(), text.c_str(), 1);
-  const exec::Host host{root.path(), ranks};
-  const std::pair found(exec::usable_cores(64 / ranks, host), exec::free_host_bytes(host) / MiB);
+  const platform::Host host{root.path(), ranks};
+  const std::pair found(platform::usable_cores(64 / ranks, host),
+                        platform::free_host_bytes(host) / MiB);
   for (const auto& entry : slurm) ::unsetenv(entry.first.c_str());
   return found;
 }

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "storage/codecs/codec.hpp"
+#include "io/codecs/codec.hpp"
 
-namespace headrace::storage {
+namespace headrace::io {
 namespace {
 
 struct Header {
@@ -36,10 +36,10 @@ void decode(const Header& header, Bytes chunk) {
 }
 
 }  // namespace
-}  // namespace headrace::storage
+}  // namespace headrace::io
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  headrace::storage::Header header{};
+  headrace::io::Header header{};
   if (size < sizeof header) return 0;
   std::memcpy(&header, data, sizeof header);
   decode(header, std::as_bytes(std::span(data, size)).subspan(sizeof header));

@@ -1,5 +1,5 @@
 // Any text is either refused with an Error, or counts a positive length of time.
-#include "core/time_units.hpp"
+#include "core/cf/time_units.hpp"
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 // Results that NumPy leaves undefined or computes less exactly, as docs/language.md states them.
 #include "support/defined.hpp"
-#include "cpu/device.hpp"
+#include "backends/cpu/device.hpp"
 #include "support/common.hpp"
 
 namespace headrace::test {

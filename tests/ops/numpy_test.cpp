@@ -106,7 +106,7 @@ TEST_CASE("stored arrays are the same when the simulated device decodes them") {
     for (const auto* name :
          {"lz4 of", "lz4 in blocks of", "bitshuffle-lz4 of", "zstd of", "smooth"}) {
       if (test_case.name.starts_with(name))
-        CHECK_MESSAGE(device.parcels_decoded() > 0, test_case.name);
+        CHECK_MESSAGE(device.packets_decoded() > 0, test_case.name);
     }
   }
 }

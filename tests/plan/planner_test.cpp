@@ -1,7 +1,7 @@
 #include <set>
 
-#include "plan/cost.hpp"
-#include "plan/footprint.hpp"
+#include "plan/cost/pieces.hpp"
+#include "plan/tile/memory.hpp"
 #include "support/fake_source.hpp"
 #include "support/harness.hpp"
 #include "support/simulated_device.hpp"
@@ -81,7 +81,7 @@ TEST_CASE("a plan covers its domain within the budget, or names a budget that do
     CHECK(plan.buffers.host + plan.intermediates.host <= setup.budget.host);
     CHECK(plan.buffers.device + plan.intermediates.device <= setup.budget.device);
     for (const auto& pass : plan.passes) {
-      CHECK(plan.buffers.covers(plan::footprint(pass, {.staged = plan.staged})));
+      CHECK(plan.buffers.covers(plan::buffers_of(pass)));
       check_partition(pass);
     }
   }
@@ -150,8 +150,8 @@ TEST_CASE("slices of slices do not multiply reads") {
 TEST_CASE("equal subexpressions are computed once") {
   const auto a = Fake({40, 50}, {4, 50}).array;
   const auto plan = plan_for({sin(a) * sin(a) + mean(a), mean(a)}, *cpu::make_device(), {});
-  CHECK(std::get<plan::FusedKernel>(plan.passes[0].kernel).folds.size() == 1);
-  const auto& tape = std::get<plan::FusedKernel>(plan.passes[1].kernel).tape;
+  CHECK(std::get<plan::FusedKernel>(plan.passes[0].computation).folds.size() == 1);
+  const auto& tape = std::get<plan::FusedKernel>(plan.passes[1].computation).tape;
   CHECK(std::ranges::count(tape, ops::find_function("sin"), &plan::Instruction::function) == 1);
 }
 
@@ -208,7 +208,7 @@ TEST_CASE("an input that several passes read stays on a device that has room for
 }
 
 TEST_CASE("a filter that two passes read is stored where it fits, and else may be computed again") {
-  const auto x = wrap(expr::input(
+  const auto x = wrap(graph::input(
       std::make_shared<Described>(Layout{.dtype = DType::uint16, .shape = {512, 1024, 1024}})));
   const auto place = [&](std::int64_t size, exec::Device& device, std::int64_t device_bytes) {
     const auto clean = ndimage::median_filter(x, {1, size, size});
@@ -249,7 +249,7 @@ TEST_CASE("the panels of a factorisation lie in an output that is in memory") {
 }
 
 TEST_CASE("a small mask does not keep a reduction out of the pass of the others") {
-  const auto x = wrap(expr::input(
+  const auto x = wrap(graph::input(
       std::make_shared<Described>(Layout{.dtype = DType::float32, .shape = {9000, 64, 64}})));
   const auto disc = hypot(arange(64), reshape(arange(64), {64, 1})) < 20;
   const auto plan = plan_for({sum(x * disc, {.axis = {1, 2}}), 1 / sum(x, {.axis = {1, 2}})},
@@ -258,7 +258,7 @@ TEST_CASE("a small mask does not keep a reduction out of the pass of the others"
 }
 
 TEST_CASE("a filter that needs whole lines does not have the input read in slivers") {
-  const auto x = wrap(expr::input(std::make_shared<Described>(
+  const auto x = wrap(graph::input(std::make_shared<Described>(
       Layout{.dtype = DType::int16, .shape = {2'000'000, 256}, .chunks = {30000, 64}})));
   const auto slow = signal::resample_poly(x.astype(DType::float32), 1, 30);
   const auto plan = plan_for({signal::sosfiltfilt(signal::butter(2, {0.1}), slow, {.axis = 0})},

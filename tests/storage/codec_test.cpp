@@ -1,11 +1,11 @@
 // That the codecs agree with h5py's is checked by oracle/storage_cases.py and command/.
-#include "storage/codecs/filter_chain.hpp"
+#include "io/codecs/chain.hpp"
 #include "support/common.hpp"
 
 namespace headrace::test {
 namespace {
 
-using storage::FilterChain;
+using io::FilterChain;
 
 TEST_CASE("a damaged chunk is refused or decodes within its room, and a checksum refuses it") {
   Dice dice(1);

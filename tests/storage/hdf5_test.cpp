@@ -2,14 +2,14 @@
 #include <fstream>
 #include <numeric>
 
-#include "storage/hdf5/library.hpp"
+#include "io/formats/hdf5/library.hpp"
 #include "support/common.hpp"
 
 namespace headrace::test {
 namespace {
 
 using doctest::Contains;
-using storage::hdf5::Handle;
+using io::hdf5::Handle;
 
 /// Writes 0 to 99 as /x, in chunks of 16.
 std::vector<int> write_chunked(
@@ -17,7 +17,7 @@ std::vector<int> write_chunked(
     const std::function<void(hid_t file_creation, hid_t creation)>& configure) {
   std::vector<int> values(100);
   std::iota(values.begin(), values.end(), 0);
-  const storage::hdf5::Lock lock;
+  const io::hdf5::Lock lock;
   const Handle file_creation(H5Pcreate(H5P_FILE_CREATE));
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   const hsize_t length = values.size();

@@ -1,10 +1,10 @@
-#include "storage/mapping.hpp"
+#include "io/chunked/mapping.hpp"
 
 #include <sys/mman.h>
 
 #include <thread>
 
-#include "storage/hdf5/output.hpp"
+#include "io/formats/hdf5/write/output.hpp"
 #include "support/common.hpp"
 
 namespace headrace::test {
@@ -15,8 +15,8 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
   Dice dice(1);
   std::vector<std::byte> wanted(25 * MiB + 123);
   for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
-  const storage::Claim claim(folder / "a", {});
-  const storage::PendingFile pending(claim, nullptr, false);
+  const io::FileLock claim(folder / "a", {});
+  const io::PendingFile pending(claim, nullptr, false);
   const auto& file = pending.file();
   file.write(std::ssize(wanted) - 1, std::span(wanted).last(1));
   void* data =
@@ -24,7 +24,7 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
   REQUIRE(data != MAP_FAILED);
   {
     // Some of it goes to the disk while it is being written.
-    storage::Mapping mapping(file, static_cast<std::byte*>(data), std::ssize(wanted), 24 * MiB);
+    io::Mapping mapping(file, static_cast<std::byte*>(data), std::ssize(wanted), 24 * MiB);
     std::vector<std::jthread> threads;
     for (std::int64_t at = 0, length = 0; at < std::ssize(wanted); at += length) {
       length = std::min(std::ssize(wanted) - at, dice.between(1, dice.one_in(2) ? 3 * MiB : 1000));
@@ -41,8 +41,8 @@ TEST_CASE("a dataset that may be mapped is written whole, whatever the file syst
   const TemporaryFolder folder;
   const auto values = arange(5'000'001).to_vector<std::int64_t>();
   const Shape shape{std::ssize(values)};
-  const storage::Claim claim(folder / "a.h5", {});
-  storage::hdf5::OutputFile file(
+  const io::FileLock claim(folder / "a.h5", {});
+  io::hdf5::OutputFile file(
       claim, nullptr, {{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}});
   file.sink(0)->write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
   file.finish();

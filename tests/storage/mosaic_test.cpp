@@ -1,8 +1,8 @@
-#include "storage/mosaic.hpp"
+#include "io/arrays/mosaic.hpp"
 
 #include <numeric>
 
-#include "storage/glob.hpp"
+#include "io/store/glob.hpp"
 #include "support/common.hpp"
 #include "support/fake_source.hpp"
 
@@ -38,7 +38,7 @@ TEST_CASE("any view of random patches has the elements that pairing them one by 
     INFO(seed);
     Dice dice(seed);
     Shape wanted(element_count(shape), 0);
-    std::vector<storage::Patch> patches(dice.between(1, 4));
+    std::vector<io::Patch> patches(dice.between(1, 4));
     for (auto& [source, here, there] : patches) {
       const auto packed = dice.within({6, 6});
       here = random_lattice(dice, packed);
@@ -53,7 +53,7 @@ TEST_CASE("any view of random patches has the elements that pairing them one by 
       for (std::size_t i = 0; i < to.size(); ++i) wanted[to[i]] = from[i];
     }
     const auto mosaic =
-        wrap(expr::input(storage::make_mosaic({.dtype = DType::int64, .shape = shape}, patches)));
+        wrap(graph::input(io::make_mosaic({.dtype = DType::int64, .shape = shape}, patches)));
     const Slice rows{.start = dice.between(0, 9), .step = dice.between(1, 4)};
     const Slice columns{.step = -dice.between(1, 3)};
     CHECK(mosaic(rows, columns).to_vector<std::int64_t>() ==
@@ -75,7 +75,7 @@ TEST_CASE("natural order is a strict order in which numbers count as numbers") {
                                        "g1"};
   for (std::size_t i = 0; i < names.size(); ++i) {
     for (std::size_t j = 0; j < names.size(); ++j)
-      CHECK(storage::in_natural_order(names[i], names[j]) == (i < j));
+      CHECK(io::in_natural_order(names[i], names[j]) == (i < j));
   }
 }
 

@@ -8,12 +8,12 @@
 #include <headrace/headrace.hpp>
 #include <random>
 
-#include "core/shape.hpp"
-#include "storage/work_folder.hpp"
+#include "core/geometry/shape.hpp"
+#include "platform/work_folder.hpp"
 
 namespace headrace::test {
 
-struct TemporaryFolder : storage::WorkFolder {
+struct TemporaryFolder : platform::WorkFolder {
   TemporaryFolder() : WorkFolder(std::filesystem::temp_directory_path(), "set TMPDIR") {}
   bool empty() const { return std::filesystem::is_empty(path()); }
 };

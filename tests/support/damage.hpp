@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "cpu/device.hpp"
+#include "backends/cpu/device.hpp"
 #include "support/common.hpp"
 #include "support/harness.hpp"
 

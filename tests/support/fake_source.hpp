@@ -6,8 +6,8 @@
 #include <mutex>
 #include <numeric>
 
-#include "api/access.hpp"
-#include "storage/flat.hpp"
+#include "engine/access.hpp"
+#include "io/chunked/flat.hpp"
 
 namespace headrace::test {
 
@@ -44,8 +44,8 @@ class FakeSource final : public Source {
   std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
                     Route /*route*/) const override {
     if (std::ssize(spare) < layout_.spare_bytes) throw Error("too little scratch");
-    storage::gather(std::as_bytes(std::span(values_)).data(),
-                    storage::Placement::dense(layout_.shape, 8), region.parts, to);
+    io::gather(std::as_bytes(std::span(values_)).data(), io::Placement::dense(layout_.shape, 8),
+               region.parts, to);
     const std::scoped_lock lock(mutex_);
     ++reads;
     if (--reads_until_failure == 0) throw InputError("injected failure");
@@ -66,7 +66,7 @@ class FakeSource final : public Source {
 
 struct Fake {
   Fake(const Shape& shape, const Shape& chunks)
-      : source(std::make_shared<FakeSource>(shape, chunks)), array(wrap(expr::input(source))) {}
+      : source(std::make_shared<FakeSource>(shape, chunks)), array(wrap(graph::input(source))) {}
 
   std::shared_ptr<FakeSource> source;
   Array array;

@@ -2,7 +2,7 @@
 
 #include <headrace/error.hpp>
 
-#include "cuda/device.hpp"
+#include "backends/cuda/backend.hpp"
 
 namespace headrace::test {
 
@@ -10,7 +10,7 @@ namespace headrace::test {
 inline std::string why_no_gpu() {
   static const std::string reason = []() -> std::string {
     try {
-      cuda::make_device({})->free_bytes();
+      cuda::backend().open({})->free_bytes();
       return {};
     } catch (const ResourceError& error) {
       return error.what();

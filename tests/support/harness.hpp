@@ -22,7 +22,12 @@ struct Setup {
   bool suits_cold_inputs = false;
   std::int64_t cache_bytes = 0;  ///< The host's.
   int ranks = 1;
+  std::set<std::string> skipped{};         ///< Steps of the planner.
+  std::optional<plan::Choices> choices{};  ///< In the place of a search.
 };
+
+/// As a machine lists them.
+std::vector<exec::Device*> devices_with(exec::Device& device);
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);
 

@@ -2,25 +2,24 @@
 
 #include <cstring>
 
-#include "core/dtype.hpp"
-#include "storage/codecs/framing.hpp"
-#include "storage/codecs/transpose.hpp"
+#include "core/types/dtype.hpp"
+#include "io/codecs/framing.hpp"
+#include "io/codecs/transpose.hpp"
 
 namespace headrace::test {
 namespace {
 
 template <class Entry>
-std::span<const Entry> entries(const std::byte* parcel, ParcelHead::Table table) {
-  return {reinterpret_cast<const Entry*>(parcel + table.at), table.count};
+std::span<const Entry> entries(const std::byte* packet, PacketHead::Table table) {
+  return {reinterpret_cast<const Entry*>(packet + table.at), table.count};
 }
 
-void decompress(const Coding& coding, storage::Bytes stored, std::span<std::byte> to) {
-  if (coding.compression == Coding::Compression::lz4) return storage::decode_lz4_block(stored, to);
+void decompress(const Coding& coding, io::Bytes stored, std::span<std::byte> to) {
+  if (coding.compression == Coding::Compression::lz4) return io::decode_lz4_block(stored, to);
   // The zlib stream's header and checksum lie around the block.
-  const auto made =
-      coding.compression == Coding::Compression::zstd
-          ? storage::zstd_codec.decode({}, stored, to)
-          : storage::deflate_codec.decode({}, {stored.data() - 2, stored.size() + 6}, to);
+  const auto made = coding.compression == Coding::Compression::zstd
+                        ? io::zstd_codec.decode({}, stored, to)
+                        : io::deflate_codec.decode({}, {stored.data() - 2, stored.size() + 6}, to);
   if (made.size() != to.size()) throw InputError("too short");
 }
 
@@ -29,11 +28,11 @@ void restore(const Coding& coding, std::span<std::byte> chunk) {
   std::vector<std::byte> from(chunk.begin(), chunk.end());
   std::vector<std::byte> spare(chunk.size());
   if (coding.shuffle == Coding::Shuffle::bytes)
-    storage::unshuffle_bytes(from.data(), chunk.data(), coding.chunk_bytes / item, item);
+    io::unshuffle_bytes(from.data(), chunk.data(), coding.chunk_bytes / item, item);
   for (std::int64_t at = 0; coding.shuffle == Coding::Shuffle::bits && at < coding.blocked_bytes();
        at += coding.block_bytes) {
     const auto count = std::min(coding.block_bytes, coding.blocked_bytes() - at) / item;
-    storage::unshuffle_bits(&from[at], &chunk[at], spare.data(), count, item);
+    io::unshuffle_bits(&from[at], &chunk[at], spare.data(), count, item);
   }
   const auto word = width(real_dtype(coding.dtype));
   for (auto at = chunk.begin(); coding.swapped && at != chunk.end(); at += word)
@@ -47,26 +46,26 @@ void restore(const Coding& coding, std::span<std::byte> chunk) {
 void SimulatedDecoder::decode(const exec::Batch& batch) const {
   const auto& coding = decoding_.coding;
   const auto item = width(coding.dtype);
-  bool sound = batch.count <= decoding_.parcels;
+  bool sound = batch.count <= decoding_.packets;
   std::int64_t blocks = 0;
   for (std::int64_t number = 0; number < batch.count; ++number) {
-    const auto* parcel = batch.parcels + number * decoding_.parcel_bytes();
-    const auto& head = *reinterpret_cast<const ParcelHead*>(parcel);
+    const auto* packet = batch.packets + number * decoding_.packet_bytes();
+    const auto& head = *reinterpret_cast<const PacketHead*>(packet);
     sound = sound && head.first_block == std::exchange(blocks, blocks + head.blocks.count);
-    std::vector<std::byte> chunks(decoding_.parcel_chunks * coding.chunk_pitch());
+    std::vector<std::byte> chunks(decoding_.packet_chunks * coding.chunk_pitch());
     try {
-      for (const auto& block : entries<ParcelBlock>(parcel, head.blocks))
-        decompress(coding, {parcel + block.from, block.stored_bytes},
+      for (const auto& block : entries<PacketBlock>(packet, head.blocks))
+        decompress(coding, {packet + block.from, block.stored_bytes},
                    {&chunks[block.to], block.bytes});
     } catch (const InputError&) {
       sound = false;
     }
-    for (const auto& copy : entries<ParcelBlock>(parcel, head.copies))
-      std::memcpy(&chunks[copy.to], parcel + copy.from, copy.bytes);
+    for (const auto& copy : entries<PacketBlock>(packet, head.copies))
+      std::memcpy(&chunks[copy.to], packet + copy.from, copy.bytes);
     for (std::int64_t at = 0; at < std::ssize(chunks); at += coding.chunk_pitch())
       restore(coding, std::span(chunks).subspan(at, coding.chunk_bytes));
 
-    for (const auto& part : entries<ParcelPart>(parcel, head.parts)) {
+    for (const auto& part : entries<PacketPart>(packet, head.parts)) {
       std::vector<Stride> loops;
       for (const auto& loop : part.loops) {
         if (loop.count > 0) loops.insert(loops.begin(), {loop.count, loop.from, loop.to});

@@ -1,4 +1,4 @@
-// Reads parcels as their layout describes them, with the host's codecs.
+// Reads packets as their layout describes them, with the host's codecs.
 #pragma once
 
 #include "exec/device.hpp"

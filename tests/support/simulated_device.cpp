@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "cpu/executable.hpp"
+#include "backends/cpu/executable.hpp"
 #include "support/simulated_decoder.hpp"
 
 namespace headrace::test {
@@ -46,7 +46,7 @@ class SimulatedDevice::Stream final : public exec::Stream {
            bytes);
   }
 
-  void launch(const exec::Executable& kernel, const exec::Launch& launch) override {
+  void launch(const exec::Executable& kernel, const graph::Launch& launch) override {
     const auto lock = device_.enter();
     add([&device = device_, &kernel, launch] {
       for (const auto& argument : launch.arguments) {
@@ -67,11 +67,11 @@ class SimulatedDevice::Stream final : public exec::Stream {
   void decode(const exec::Decoder& decoder, const exec::Batch& batch) override {
     const auto lock = device_.enter();
     add([&device = device_, &decoder, batch] {
-      if (!device.is_allocated(batch.parcels, 1, &plan::Budget::device)) {
+      if (!device.is_allocated(batch.packets, 1, &plan::Budget::device)) {
         ++device.violations_;
         return;
       }
-      device.parcels_ += batch.count;
+      device.packets_ += batch.count;
       static_cast<const SimulatedDecoder&>(decoder).decode(batch);
     });
   }
@@ -165,9 +165,25 @@ std::unique_ptr<exec::Event> SimulatedDevice::make_event(exec::Timing /*timing*/
   return std::make_unique<Event>(*this);
 }
 
-std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Kernel& kernel) {
+plan::DeviceModel SimulatedDevice::described() {
+  static const auto host = cpu::make_device();
+  const auto has_loops = [](const graph::Kernel& kernel) {
+    const std::set<std::string> names{"custom", "factor",  "fourier",    "product", "scan",
+                                      "sort",   "stencil", "triangular", "anywhere"};
+    return names.contains(kernel.name());
+  };
+  return {"simulated",
+          true,
+          plan::card_pace,
+          0,
+          host->model().workspace_bytes,
+          has_loops,
+          [](const plan::Decoding&) { return 0; }};
+}
+
+std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Computation& computation) {
   const auto lock = enter();
-  return cpu_->prepare(kernel);
+  return cpu_->prepare(computation);
 }
 
 std::unique_ptr<exec::Decoder> SimulatedDevice::prepare_decoder(const plan::Decoding& decoding) {

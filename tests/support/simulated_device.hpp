@@ -1,13 +1,14 @@
-// A staged device without a GPU. It runs the CPU's kernels, but as late as it may: work waits in
-// its stream until an event is waited for, and streams then take turns in a seeded order. So a
-// scheduler that relies on anything but streams and events reads or overwrites the wrong bytes.
+// A device with its own memory, but without a GPU. It runs the CPU's kernels, but as late as it
+// may: work waits in its stream until an event is waited for, and streams then take turns in a
+// seeded order. So a scheduler that relies on anything but streams and events reads or overwrites
+// the wrong bytes.
 #pragma once
 
 #include <deque>
 #include <map>
 #include <mutex>
 
-#include "cpu/device.hpp"
+#include "backends/cpu/device.hpp"
 #include "support/common.hpp"
 
 namespace headrace::test {
@@ -21,14 +22,15 @@ class SimulatedDevice final : public exec::Device {
 
   std::int64_t calls() const { return calls_; }
   std::int64_t allocations() const { return allocations_; }
-  std::int64_t parcels_decoded() const { return parcels_; }
+  std::int64_t packets_decoded() const { return packets_; }
   plan::Budget held() const { return held_; }
   plan::Budget peak() const { return peak_; }
   /// Copies that touched memory which was not allocated as they need, or no longer.
   int violations() const { return violations_; }
 
-  std::string name() const override { return "simulated"; }
-  bool staged() const override { return true; }
+  /// As a GPU would, it lacks the kernels that bring their own code for the CPU.
+  static plan::DeviceModel described();
+  plan::DeviceModel model() const override { return described(); }
   std::int64_t free_bytes() const override { return std::int64_t{1} << 30; }
   exec::Buffer allocate(std::int64_t bytes) override {
     return tracked(bytes, &plan::Budget::device);
@@ -38,13 +40,7 @@ class SimulatedDevice final : public exec::Device {
   }
   std::unique_ptr<exec::Stream> make_stream(exec::Urgency urgency) override;
   std::unique_ptr<exec::Event> make_event(exec::Timing timing) override;
-  std::int64_t workspace_bytes(const plan::Kernel& kernel) const override {
-    return cpu_->workspace_bytes(kernel);
-  }
-  std::unique_ptr<exec::Executable> prepare(const plan::Kernel& kernel) override;
-  std::optional<std::int64_t> decoder_bytes(const plan::Decoding& /*decoding*/) const override {
-    return 0;
-  }
+  std::unique_ptr<exec::Executable> prepare(const plan::Computation& computation) override;
   std::unique_ptr<exec::Decoder> prepare_decoder(const plan::Decoding& decoding) override;
 
  private:
@@ -69,7 +65,7 @@ class SimulatedDevice final : public exec::Device {
   std::int64_t calls_ = 0;
   std::int64_t failing_call_ = 0;
   std::int64_t allocations_ = 0;
-  std::int64_t parcels_ = 0;
+  std::int64_t packets_ = 0;
   std::int64_t steps_ = 0;
   int violations_ = 0;
   std::exception_ptr kernel_failure_;  ///< The next wait throws it.

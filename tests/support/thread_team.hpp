@@ -5,12 +5,12 @@
 #include <deque>
 #include <map>
 
-#include "exec/team.hpp"
+#include "exec/ranks/communicator.hpp"
 
 namespace headrace::test {
 
 /// A rank that is a thread, so that a simulated device can be its own.
-class ThreadTeam final : public exec::Team {
+class ThreadTeam final : public exec::Communicator {
  public:
   struct World {
     explicit World(int ranks) : size(ranks), barrier(ranks) {}

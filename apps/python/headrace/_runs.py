@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _core, _options, _values
 from ._array import asarray, output_into, run
+from ._watcher import Watcher
 from ._xarray import labels_of
 
 
@@ -90,11 +91,11 @@ def compute(*results: Any) -> tuple[Any, ...]:
 
 def explain(*results: Any) -> str:
     """The plan that `compute` would run."""
-    return _options.engine().explain(
-        [
-            each._planned()
-            if isinstance(each, Output)
-            else _core.Output.to_memory(asarray(each)._node, 0, False)
-            for each in results
-        ]
-    )
+    outputs = [
+        each._planned()
+        if isinstance(each, Output)
+        else _core.Output.to_memory(asarray(each)._node, 0, False)
+        for each in results
+    ]
+    with Watcher() as watcher:
+        return _options.engine().explain(outputs, watcher)

@@ -1,0 +1,156 @@
+// FFTW is under the GPL, so no build needs or links it: the few declarations that are used stand
+// here, and it is loaded when a program first transforms something.
+#include "backends/cpu/kernels/fourier.hpp"
+
+#include <climits>
+#include <mutex>
+
+#include "core/errors.hpp"
+#include "core/geometry/copy.hpp"
+#include "platform/library.hpp"
+
+namespace headrace::cpu {
+namespace {
+
+using Way = fn::Fourier::Kind;
+
+/// Plans that are measured would give other bits from one run to the next.
+constexpr unsigned fftw_estimate = 1U << 6U;
+constexpr std::int64_t line_alignment = 64;
+
+class Fftw {
+ public:
+  static Fftw& of(bool single) {
+    if (single) {
+      static Fftw for_floats("f");
+      return for_floats;
+    }
+    static Fftw for_doubles("");
+    return for_doubles;
+  }
+
+  template <class Function>
+  Function* find(std::string_view name) const {
+    return reinterpret_cast<Function*>(
+        library_.symbol(fmt::format("fftw{}_{}", suffix_, name).c_str()));
+  }
+
+  std::mutex planning;  ///< Only executing a plan may be done on several threads.
+
+ private:
+  explicit Fftw(const char* suffix)
+      : suffix_(suffix),
+        library_({fmt::format("libfftw3{}.so.3", suffix)},
+                 "transforms on the CPU need FFTW: install Debian's libfftw3-double3 and "
+                 "libfftw3-single3, or conda-forge's fftw") {}
+
+  std::string suffix_;
+  platform::Library library_;
+};
+
+const char* fftw_name(Way way) {
+  return way == Way::from_real ? "dft_r2c" : way == Way::to_real ? "dft_c2r" : "dft";
+}
+
+class Transformer final : public Executable {
+ public:
+  explicit Transformer(const fn::FourierKernel& kernel)
+      : kernel_(kernel),
+        fftw_(Fftw::of(kernel.is_single())),
+        execute_(fftw_.find<Execute>(fmt::format("execute_{}", fftw_name(kernel.fourier.kind)))),
+        destroy_(fftw_.find<void(void*)>("destroy_plan")) {}
+  Transformer(const Transformer&) = delete;
+  Transformer& operator=(const Transformer&) = delete;
+  ~Transformer() override {
+    const std::scoped_lock lock(fftw_.planning);
+    if (plan_ != nullptr) destroy_(plan_);
+  }
+
+  std::int64_t workspace_bytes() const override {
+    return kernel_.batch * (input_bytes_ + result_bytes_) + kernel_.library_bytes();
+  }
+  std::string describe(const Shape& /*tile*/) const override { return "FFTW on each line"; }
+
+  void run(const graph::Launch& launch) const override {
+    auto* inputs = launch.workspace;
+    auto* results = inputs + kernel_.batch * input_bytes_;
+    std::call_once(planned_, [&] { make_plan(inputs, results); });
+    // Lines are neighbours along the last other axis that has several.
+    const auto along = kernel_.fourier.axis;
+    const auto lines = restrict_to(launch.extent, ~kernel_.whole_axes);
+    auto across = lines.size() - 1;
+    while (across > 0 && lines[across] == 1) --across;
+    const auto& from = launch.arguments[0];
+    const auto& to = launch.arguments[1];
+    const auto in_item = width(kernel_.input);
+    const auto out_item = width(kernel_.result);
+    graph::for_each_index(lines, AxisSet().set(across), [&](const Shape& index) {
+      for (std::int64_t first = 0; first < lines[across]; first += kernel_.batch) {
+        const auto count = std::min(kernel_.batch, lines[across] - first);
+        auto* line = from.at(index, in_item, first * from.strides[across]);
+        const auto apart = from.strides[across] * in_item;
+        // A plan needs the alignment that it was made with. One to real numbers spoils its input.
+        const bool in_place = from.strides[along] == 1 && kernel_.fourier.kind != Way::to_real &&
+                              (reinterpret_cast<std::intptr_t>(line) | apart) % line_alignment == 0;
+        if (!in_place) {
+          copy_strided(line, inputs,
+                       std::array{Stride{count, from.strides[across], input_bytes_ / in_item},
+                                  Stride{kernel_.input_length, from.strides[along], 1}},
+                       in_item);
+        }
+        for (std::int64_t i = 0; i < count; ++i)
+          execute_(plan_, in_place ? line + i * apart : inputs + i * input_bytes_,
+                   results + i * result_bytes_);
+        copy_strided(results, to.at(index, out_item, first * to.strides[across]),
+                     std::array{Stride{count, result_bytes_ / out_item, to.strides[across]},
+                                Stride{kernel_.result_length, 1, to.strides[along]}},
+                     out_item);
+      }
+    });
+  }
+
+ private:
+  using Execute = void(void* plan, void* from, void* to);
+
+  void make_plan(void* from, void* to) const {
+    const auto way = kernel_.fourier.kind;
+    const auto name = fmt::format("plan_{}_1d", fftw_name(way));
+    const auto n = static_cast<int>(kernel_.length());
+    const std::scoped_lock lock(fftw_.planning);
+    if (kernel_.length() <= INT_MAX) {
+      plan_ = way >= Way::from_real
+                  ? fftw_.find<void*(int, void*, void*, unsigned)>(name)(n, from, to, fftw_estimate)
+                  : fftw_.find<void*(int, void*, void*, int, unsigned)>(name)(
+                        n, from, to, way == Way::forward ? -1 : 1, fftw_estimate);
+    }
+    if (plan_ == nullptr) fail<ResourceError>("FFTW cannot transform {} points", kernel_.length());
+  }
+
+  /// Lines that lie a power of two apart would evict each other from the cache.
+  static std::int64_t line_bytes(std::int64_t length, DType dtype) {
+    return (ceil_div(length * width(dtype), line_alignment) | 1) * line_alignment;
+  }
+
+  fn::FourierKernel kernel_;
+  std::int64_t input_bytes_ = line_bytes(kernel_.input_length, kernel_.input);
+  std::int64_t result_bytes_ = line_bytes(kernel_.result_length, kernel_.result);
+  Fftw& fftw_;
+  Execute* execute_;
+  void (*destroy_)(void*);
+  /// Made by the first launch: planning a run must not take the memory that it is only counting.
+  mutable std::once_flag planned_;
+  mutable void* plan_ = nullptr;
+};
+
+}  // namespace
+
+std::string fftw_version() {
+  Fftw::of(true);
+  return Fftw::of(false).find<const char>("version");
+}
+
+std::unique_ptr<Executable> prepare(const fn::FourierKernel& kernel, const Target& /*target*/) {
+  return std::make_unique<Transformer>(kernel);
+}
+
+}  // namespace headrace::cpu

@@ -1,0 +1,288 @@
+#include "backends/cpu/kernels/stencil.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/cpu/loops/window_loops_table.hpp"
+#include "core/geometry/copy.hpp"
+#include "ops/elements.hpp"
+
+namespace headrace::cpu {
+namespace {
+
+using fn::Stencil;
+
+/// What a patch may take with its halo, so that it stays in a core's own cache.
+constexpr std::int64_t patch_bytes = 256 * KiB;
+
+std::int64_t fold_index(std::int64_t index, std::int64_t length, Boundary mode) {
+  return ops::portable::folded_index(index, length, static_cast<int>(mode));
+}
+
+/// What all kinds share: filling a patch, and storing rows of results.
+class Patches : public Executable {
+ protected:
+  Patches(const fn::StencilKernel& kernel, const Target& target)
+      : kernel_(kernel),
+        stencil_(kernel_.stencil),
+        target_(target),
+        work_(stencil_.kind == Stencil::Kind::rank ? kernel.input : DType::float64),
+        item_(width(work_)),
+        load_(target.cast(kernel.input, work_)),
+        // SciPy truncates, and then wraps.
+        wraps_(work_ == DType::float64 && !is_inexact(kernel.result) &&
+               kernel.result != DType::uint64),
+        truncate_(target.cast(DType::float64, DType::int64)),
+        store_(target.cast(wraps_ ? DType::int64 : work_, kernel.result)),
+        outside_(stencil_.kind == Stencil::Kind::rank
+                     ? ops::encode(ops::Integer{stencil_.outside_key}, work_)
+                     : ops::encode(stencil_.outside, work_)) {}
+
+  /// Copies a box of the input, which may reach past its edges, to an array with these pitches.
+  void fill(const graph::Launch& launch, const Box& box, const Shape& steps, std::byte* to) const {
+    const auto& input = launch.arguments[0];
+    const auto last = box.start.size() - 1;
+    const auto length = kernel_.input_shape[last];
+    const auto begin = box.start[last];
+    const auto end = begin + box.extent[last];
+    const auto inside = std::clamp<std::int64_t>(0, begin, end);
+    const auto past = std::clamp(length, inside, end);
+    const auto in_bytes = width(kernel_.input);
+    Shape position(last + 1);
+    do {
+      auto* row = to + dot(position, steps) * item_;
+      auto first = input.first - dot(launch.start, input.strides);
+      bool exists = true;
+      for (std::size_t axis = 0; axis < last; ++axis) {
+        const auto index =
+            fold_index(box.start[axis] + position[axis], kernel_.input_shape[axis], stencil_.mode);
+        exists = exists && index >= 0;
+        first += index * input.strides[axis];
+      }
+      const auto put = [&](std::int64_t at, std::int64_t from, std::int64_t count) {
+        auto* place = row + (at - begin) * item_;
+        if (exists && from >= 0)
+          return load_(place, input.data + (first + from) * in_bytes, nullptr, nullptr, count);
+        const Stride repeat{count, 0, 1};
+        copy_strided(outside_.data(), place, {&repeat, 1}, item_);
+      };
+      for (auto at = begin; at < inside; ++at) put(at, fold_index(at, length, stencil_.mode), 1);
+      if (past > inside) put(inside, inside, past - inside);
+      for (auto at = past; at < end; ++at) put(at, fold_index(at, length, stencil_.mode), 1);
+    } while (advance(position, box.extent, last));
+  }
+
+  /// `offset` counts from the tile's first element. `spare` has room for as many 8-byte numbers.
+  void store(const graph::Launch& launch, std::int64_t offset, const void* from, std::int64_t count,
+             std::byte* spare) const {
+    if (wraps_) truncate_(spare, std::exchange(from, spare), nullptr, nullptr, count);
+    const auto& result = launch.arguments[1];
+    store_(result.data + (result.first + offset) * width(kernel_.result), from, nullptr, nullptr,
+           count);
+  }
+
+  fn::StencilKernel kernel_;
+  const Stencil& stencil_;
+  const Target& target_;
+  DType work_;
+  std::int64_t item_;
+
+ private:
+  MapLoop load_;
+  bool wraps_;
+  MapLoop truncate_;
+  MapLoop store_;
+  ops::Item outside_;
+};
+
+class Filter final : public Patches {
+ public:
+  Filter(const fn::StencilKernel& kernel, const Target& target) : Patches(kernel, target) {
+    choose_patch();
+    const auto offset_of = [&](std::int64_t at) { return dot(unravel(at, stencil_.size), steps_); };
+    for (const auto& tap : stencil_.taps)
+      taps_.push_back({offset_of(tap.at), offset_of(element_count(stencil_.size) - 1 - tap.at),
+                       tap.weight, tap.mirror_sign});
+    if (stencil_.kind == Stencil::Kind::rank) wire_network();
+  }
+
+  std::int64_t workspace_bytes() const override {
+    return padded_bytes_ + run_bytes_ + spare_bytes();
+  }
+
+  std::string describe(const Shape& /*tile*/) const override {
+    const auto how = stencil_.kind == Stencil::Kind::weigh ? fmt::format("{} taps", taps_.size())
+                     : selects_alone()
+                         ? "partial sorts"
+                         : fmt::format("a selection network of {} exchanges", network_.size());
+    return fmt::format("{} loops, {}, over patches of {}", target_.name, how, to_string(patch_));
+  }
+
+  void run(const graph::Launch& launch) const override {
+    const auto last = patch_.size() - 1;
+    auto* results = launch.workspace + padded_bytes_;
+    auto* spare = results + run_bytes_;
+    for (const auto& patch :
+         Grid::regular(launch.extent, patch_).cells_in(Box::whole(launch.extent))) {
+      Box padded = patch;
+      for (std::size_t axis = 0; axis <= last; ++axis) {
+        padded.start[axis] += launch.start[axis] - stencil_.before[axis];
+        padded.extent[axis] += stencil_.size[axis] - 1;
+      }
+      fill(launch, padded, steps_, launch.workspace);
+      const auto& strides = launch.arguments[1].strides;
+      const auto span = reach_of(patch.extent);
+      Shape position(last + 1);
+      std::int64_t computed = -span;
+      do {
+        const auto at = dot(position, steps_);
+        if (at >= computed + span)
+          compute(results, launch.workspace + (computed = at) * item_, span, spare);
+        store(launch, dot(patch.start, strides) + dot(position, strides),
+              results + (at - computed) * item_, patch.extent[last], spare);
+      } while (advance(position, patch.extent, last));
+    }
+  }
+
+ private:
+  /// Short rows are computed several at once, along with whatever lies between them.
+  std::int64_t reach_of(const Shape& extent) const {
+    std::int64_t span = 1;
+    for (auto axis = joined_; axis < extent.size(); ++axis)
+      span += (extent[axis] - 1) * steps_[axis];
+    return span;
+  }
+
+  void choose_patch() {
+    patch_ = fn::patch_for(kernel_, std::max(patch_bytes / item_, 4 * element_count(stencil_.size)),
+                           stretch_bytes / item_ + 32);
+    const auto padded = fn::with_halo(stencil_, patch_);
+    steps_ = pitches(padded);
+    joined_ = patch_.size() - 1;
+    while (joined_ > 0 && reach_of(patch_) * item_ < 4 * stretch_bytes &&
+           patch_[joined_] * 2 > padded[joined_])
+      --joined_;
+    padded_bytes_ = round_up(element_count(padded) * item_, stretch_bytes) + stretch_bytes;
+    run_bytes_ = round_up(reach_of(patch_) * item_, stretch_bytes);
+  }
+
+  std::int64_t spare_bytes() const {
+    return std::max(8 * patch_.back(),
+                    selects_alone() ? 8 * std::ssize(taps_) : registers_ * stretch_bytes);
+  }
+
+  bool selects_alone() const {
+    return stencil_.kind == Stencil::Kind::rank && network_.empty() && taps_.size() > 1;
+  }
+
+  /// A wire is read from the patch until it is first written, and then has a register.
+  void wire_network() {
+    std::vector<Wire> wires;
+    for (const auto& tap : taps_) wires.push_back({0, tap.at * item_});
+    const auto written = [&](Wire& wire) {
+      if (wire.in_register == 0) wire = {1, registers_++ * stretch_bytes};
+      return wire.offset;
+    };
+    for (const auto& exchange : fn::selection_network(stencil_)) {
+      auto& step = network_.emplace_back(Comparison{wires[exchange.low], wires[exchange.high]});
+      if (exchange.needs_low) step.low = written(wires[exchange.low]);
+      if (exchange.needs_high) step.high = written(wires[exchange.high]);
+    }
+    result_ = wires[stencil_.rank];
+  }
+
+  void compute(std::byte* out, const std::byte* in, std::int64_t count, std::byte* spare) const {
+    if (stencil_.kind == Stencil::Kind::weigh) {
+      return target_.windows->weigh(reinterpret_cast<double*>(out),
+                                    reinterpret_cast<const double*>(in), count, taps_.data(),
+                                    std::ssize(taps_), stencil_.divisor);
+    }
+    if (!selects_alone())
+      return target_.windows->rank(item_)(out, in, count * item_, network_.data(),
+                                          std::ssize(network_), result_, spare);
+    const std::span keys(reinterpret_cast<std::uint64_t*>(spare), taps_.size());
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::ranges::transform(taps_, keys.begin(), [&](const WeighedTap& tap) {
+        std::uint64_t key = 0;
+        std::memcpy(&key, in + (i + tap.at) * item_, sizeof key);
+        return key & ~std::uint64_t{0} >> (64 - 8 * item_);
+      });
+      std::ranges::nth_element(keys, keys.begin() + stencil_.rank);
+      std::memcpy(out + i * item_, &keys[stencil_.rank], item_);
+    }
+  }
+
+  Shape patch_;
+  Shape steps_;             ///< Of the patch with its halo.
+  std::size_t joined_ = 0;  ///< From this axis on, rows are computed together.
+  std::int64_t padded_bytes_ = 0;
+  std::int64_t run_bytes_ = 0;
+  std::vector<WeighedTap> taps_;
+  std::vector<Comparison> network_;
+  std::int64_t registers_ = 0;
+  Wire result_;
+};
+
+/// Each result is the product of adjacent inputs and one phase of the taps, reversed.
+class Resampler final : public Patches {
+ public:
+  Resampler(const fn::StencilKernel& kernel, const Target& target)
+      : Patches(kernel, target),
+        phases_(fn::phases_of(stencil_)),
+        depth_(std::ssize(phases_) / stencil_.up),
+        batch_(std::clamp<std::int64_t>(
+            std::max<std::int64_t>(8192, depth_) * stencil_.up / stencil_.down, 1, 4096)) {}
+
+  std::int64_t workspace_bytes() const override {
+    return 8 * (batch_ + batch_ * stencil_.down / stencil_.up + depth_ + 2);
+  }
+
+  std::string describe(const Shape& /*tile*/) const override {
+    return fmt::format("{} loops, {} phases of {} taps", target_.name, stencil_.up, depth_);
+  }
+
+  void run(const graph::Launch& launch) const override {
+    const auto last = launch.extent.size() - 1;
+    auto* results = reinterpret_cast<double*>(launch.workspace);
+    const auto* inputs = results + batch_;
+    const auto place = [&](std::int64_t m) {
+      return (launch.start[last] + m) * stencil_.down + stencil_.before[last];
+    };
+    const Shape steps(last + 1);
+    Shape position(last + 1);
+    do {
+      Box box{launch.start, Shape(last + 1, 1)};
+      std::ranges::transform(box.start, position, box.start.begin(), std::plus<>());
+      for (std::int64_t done = 0; done < launch.extent[last]; done += batch_) {
+        const auto count = std::min(batch_, launch.extent[last] - done);
+        const auto first = place(done) / stencil_.up;
+        box.start[last] = first - depth_ + 1;
+        box.extent[last] = place(done + count - 1) / stencil_.up - first + depth_;
+        fill(launch, box, steps, launch.workspace + 8 * batch_);
+        for (std::int64_t i = 0; i < count; ++i) {
+          const auto at = place(done + i);
+          results[i] = target_.windows->dot(inputs + at / stencil_.up - first,
+                                            &phases_[at % stencil_.up * depth_], depth_);
+        }
+        store(launch, dot(position, launch.arguments[1].strides) + done, results, count, nullptr);
+      }
+    } while (advance(position, launch.extent, last));
+  }
+
+ private:
+  std::vector<double> phases_;
+  std::int64_t depth_;
+  std::int64_t batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> prepare(const fn::StencilKernel& kernel, const Target& target) {
+  if (kernel.stencil.kind == Stencil::Kind::resample)
+    return std::make_unique<Resampler>(kernel, target);
+  return std::make_unique<Filter>(kernel, target);
+}
+
+}  // namespace headrace::cpu

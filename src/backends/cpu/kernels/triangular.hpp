@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/cpu/executable.hpp"
+#include "backends/cpu/target.hpp"
+#include "functions/linalg/kernels/triangular.hpp"
+
+namespace headrace::cpu {
+
+std::unique_ptr<Executable> prepare(const fn::TriangularKernel& kernel, const Target& target);
+
+}  // namespace headrace::cpu

@@ -1,0 +1,248 @@
+// The loops of window_loops_table.hpp, for loops.cpp alone.
+#pragma once
+
+#include "backends/cpu/loops/map_loops.hpp"
+#include "backends/cpu/loops/window_loops_table.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace headrace::ops::HR_TARGET {
+
+template <class T>
+struct Packed {
+  // NOLINTNEXTLINE(modernize-use-using): an alias would drop the attributes.
+  typedef T Type __attribute__((vector_size(HR_VECTOR_BYTES), aligned(1), may_alias));
+};
+constexpr int stretch_vectors = cpu::stretch_bytes / HR_VECTOR_BYTES;
+
+template <class T>
+void gather_loop(void* out, const void* table, const void* indices, std::int64_t rows,
+                 std::int64_t columns, cpu::Walk walk, std::int64_t pitch) {
+  auto* __restrict to = static_cast<T*>(out);
+  const auto* index = static_cast<const i64*>(indices);
+  for (i64 row = 0; row < rows; ++row) {
+    const i64 first = walk.first + row * walk.down;
+    for (i64 i = 0; i < columns; ++i)
+      *to++ = static_cast<const T*>(table)[first + i * walk.across + *index++ * pitch];
+  }
+}
+
+inline void place_loop(std::int64_t* __restrict out, const std::int64_t* labels, std::int64_t rows,
+                       std::int64_t columns, cpu::Walk walk, std::int64_t plane,
+                       std::int64_t planes) {
+  for (i64 row = 0; row < rows; ++row, out += columns, labels += columns) {
+    i64 state = walk.first + row * walk.down;
+    for (i64 i = 0; i < columns; ++i, state += walk.across)
+      out[i] = u64(labels[i]) < u64(planes) ? i64(u64(labels[i]) * plane + state) : -1;
+  }
+}
+
+/// All keys take each step together, so that their loads overlap.
+template <class T>
+void search_loop(void* out, const void* table, std::int64_t length, const void* keys,
+                 std::int64_t count, bool right) {
+  auto* __restrict below = static_cast<i64*>(out);
+  const auto* sorted = static_cast<const T*>(table);
+  const auto* key = static_cast<const T*>(keys);
+  for (i64 i = 0; i < count; ++i) below[i] = 0;
+  for (i64 left = length; left > 0;) {
+    const i64 step = (left + 1) / 2;
+    for (i64 i = 0; i < count; ++i) {
+      const T probe = sorted[below[i] + step - 1];
+      below[i] += ((probe < key[i]) | (right & (probe == key[i]))) * step;
+    }
+    left /= 2;
+  }
+}
+
+template <class T>
+void rank_loop(void* out, const void* in, std::int64_t bytes, const cpu::Comparison* steps,
+               std::int64_t count, cpu::Wire result, void* registers) {
+  using Vector = typename Packed<T>::Type;
+  auto* kept = static_cast<char*>(registers);
+  for (i64 done = 0; done < bytes; done += cpu::stretch_bytes) {
+    const char* bases[] = {static_cast<const char*>(in) + done, kept};
+    for (const auto* step = steps; step != steps + count; ++step) {
+      const auto* a = reinterpret_cast<const Vector*>(bases[step->a.in_register] + step->a.offset);
+      const auto* b = reinterpret_cast<const Vector*>(bases[step->b.in_register] + step->b.offset);
+      const i64 low = step->low;
+      const i64 high = step->high;
+      HR_UNROLLED
+      for (int i = 0; i < stretch_vectors; ++i) {
+        const Vector x = a[i];
+        const Vector y = b[i];
+        if (low >= 0) reinterpret_cast<Vector*>(kept + low)[i] = x < y ? x : y;
+        if (high >= 0) reinterpret_cast<Vector*>(kept + high)[i] = x < y ? y : x;
+      }
+    }
+    memcpy(static_cast<char*>(out) + done, bases[result.in_register] + result.offset,
+           cpu::stretch_bytes);
+  }
+}
+
+inline void weigh_loop(double* out, const double* in, std::int64_t count,
+                       const cpu::WeighedTap* taps, std::int64_t taps_count, double divisor) {
+  using Vector = Packed<f64>::Type;
+  for (i64 done = 0; done < count; done += cpu::stretch_bytes / sizeof(f64)) {
+    Vector sums[stretch_vectors] = {};
+    for (const auto* tap = taps; tap != taps + taps_count; ++tap) {
+      const auto* a = reinterpret_cast<const Vector*>(in + done + tap->at);
+      const auto* b = reinterpret_cast<const Vector*>(in + done + tap->mirror);
+      const f64 weight = tap->weight;
+      const auto add = [&](auto term) {
+        HR_UNROLLED
+        for (int i = 0; i < stretch_vectors; ++i) sums[i] += term(i) * weight;
+      };
+      if (tap->sign > 0) {
+        add([&](int i) { return a[i] + b[i]; });
+      } else if (tap->sign < 0) {
+        add([&](int i) { return a[i] - b[i]; });
+      } else {
+        add([&](int i) { return a[i]; });
+      }
+    }
+    HR_UNROLLED
+    for (int i = 0; i < stretch_vectors; ++i) reinterpret_cast<Vector*>(out + done)[i] = sums[i];
+  }
+  if (divisor == 1) return;
+  for (i64 i = 0; i < count; ++i) out[i] /= divisor;
+}
+
+/// With the same order of additions on every instruction set.
+inline double dot_loop(const double* a, const double* b, std::int64_t count) {
+  constexpr int lanes = 16;
+  f64 sums[lanes] = {};
+  i64 i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    for (int lane = 0; lane < lanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  }
+  f64 rest = 0;
+  for (; i < count; ++i) rest += a[i] * b[i];
+  for (int lane = 0; lane < 8; ++lane) sums[lane] += sums[lane + 8];
+  for (int lane = 0; lane < 4; ++lane) sums[lane] += sums[lane + 4];
+  return rest + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
+}
+
+template <class T, bool Multiplies>
+void accumulate_loop(const cpu::Lines& lines) {
+  const auto* from = static_cast<const T*>(lines.from);
+  auto* to = static_cast<T*>(lines.to);
+  auto* state = static_cast<T*>(lines.state);
+  const auto next = [](T a, T b) {
+    return Multiplies ? wrapping_multiply(a, b) : wrapping_add(a, b);
+  };
+  const auto in = lines.in;
+  const auto out = lines.out;
+  const auto carried = lines.carried;
+  const i64 count = lines.count;
+  const i64 length = lines.length;
+  const i64 first = lines.starts ? 1 : 0;
+  for (i64 line = 0; line < count * first; ++line)
+    state[line * carried.across] = to[line * out.across] = from[line * in.across];
+  if (count >= 4 && in.across == 1 && out.across == 1 && carried.across == 1) {
+    for (i64 i = first; i < length; ++i) {
+      for (i64 line = 0; line < count; ++line)
+        to[i * out.along + line] = state[line] = next(state[line], from[i * in.along + line]);
+    }
+    return;
+  }
+  for (i64 line = 0; line < count; ++line) {
+    T total = state[line * carried.across];
+    for (i64 i = first; i < length; ++i)
+      to[i * out.along + line * out.across] = total =
+          next(total, from[i * in.along + line * in.across]);
+    state[line * carried.across] = total;
+  }
+}
+
+/// The transposed direct form II, with a line in each lane.
+inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count) {
+  using Vector = Packed<f64>::Type;
+  constexpr i64 lanes = HR_VECTOR_BYTES / sizeof(f64);
+  for (i64 first = 0; first < lines.count; first += lanes) {
+    const i64 used = lines.count - first < lanes ? lines.count - first : lanes;
+    const auto* from = static_cast<const f64*>(lines.from) + first * lines.in.across;
+    auto* to = static_cast<f64*>(lines.to) + first * lines.out.across;
+    auto* state = static_cast<f64*>(lines.state) + first * lines.carried.across;
+    Vector delays[2 * cpu::most_sections];
+    for (i64 i = 0; i < 2 * count; ++i) {
+      delays[i] = Vector{};
+      const f64 steady = sections[i / 2 * 7 + 5 + i % 2];
+      for (i64 lane = 0; lane < used; ++lane)
+        delays[i][lane] = !lines.starts
+                              ? state[i * lines.carried.along + lane * lines.carried.across]
+                          : steady == 0 ? 0
+                                        : steady * from[lane * lines.in.across];
+    }
+    // Lanes are gathered and scattered a batch at a time, apart from the chain of arithmetic.
+    constexpr i64 batch = 64;
+    Vector samples[batch] = {};
+    for (i64 done = 0; done < lines.length; done += batch) {
+      const i64 length = lines.length - done < batch ? lines.length - done : batch;
+      for (i64 lane = 0; lane < used; ++lane) {
+        for (i64 i = 0; i < length; ++i)
+          samples[i][lane] = from[(done + i) * lines.in.along + lane * lines.in.across];
+      }
+      for (i64 i = 0; i < length; ++i) {
+        Vector x = samples[i];
+        for (i64 s = 0; s < count; ++s) {
+          const f64* c = sections + 7 * s;
+          const Vector y = c[0] * x + delays[2 * s];
+          delays[2 * s] = c[1] * x - c[3] * y + delays[2 * s + 1];
+          delays[2 * s + 1] = c[2] * x - c[4] * y;
+          x = y;
+        }
+        samples[i] = x;
+      }
+      for (i64 lane = 0; lane < used; ++lane) {
+        for (i64 i = 0; i < length; ++i)
+          to[(done + i) * lines.out.along + lane * lines.out.across] = samples[i][lane];
+      }
+    }
+    for (i64 i = 0; i < 2 * count; ++i) {
+      for (i64 lane = 0; lane < used; ++lane)
+        state[i * lines.carried.along + lane * lines.carried.across] = delays[i][lane];
+    }
+  }
+}
+
+template <class Pick>
+auto with_key(std::int64_t bytes, Pick pick) {
+  return bytes == 1   ? pick(u8{})
+         : bytes == 2 ? pick(u16{})
+         : bytes == 4 ? pick(u32{})
+                      : pick(u64{});
+}
+
+constexpr cpu::WindowLoops window_loops{
+    .gather =
+        [](std::int64_t bytes) {
+          return bytes == 16 ? gather_loop<c128>
+                             : with_key(bytes, []<class T>(T) -> cpu::GatherLoop {
+                                 return gather_loop<T>;
+                               });
+        },
+    .search =
+        [](std::int64_t bytes) {
+          return with_key(bytes, []<class T>(T) -> cpu::SearchLoop { return search_loop<T>; });
+        },
+    .rank =
+        [](std::int64_t bytes) {
+          return with_key(bytes, []<class T>(T) -> cpu::RankLoop { return rank_loop<T>; });
+        },
+    .place = place_loop,
+    .weigh = weigh_loop,
+    .dot = dot_loop,
+    .accumulate =
+        [](DType dtype, bool multiplies) {
+          const auto pick = [&]<class T>(T) -> cpu::ScanLoop {
+            return multiplies ? accumulate_loop<T, true> : accumulate_loop<T, false>;
+          };
+          return dtype == DType::uint64    ? pick(u64{})
+                 : dtype == DType::float64 ? pick(f64{})
+                                           : pick(c128{});
+        },
+    .filter = filter_loop,
+};
+
+}  // namespace headrace::ops::HR_TARGET
+// NOLINTEND(modernize-avoid-c-arrays)

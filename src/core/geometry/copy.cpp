@@ -1,0 +1,157 @@
+#include "core/geometry/copy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace headrace {
+namespace {
+
+/// The source's strides count units of `Unit` bytes.
+template <std::int64_t Bytes, std::int64_t Unit>
+void copy_row(const std::byte* from, std::byte* to, Stride row) {
+  if (row.from * Unit == Bytes && row.to == 1 && row.count * Bytes >= 64) {
+    std::memcpy(to, from, row.count * Bytes);
+  } else if (row.from == 0 && row.to == 1) {
+    std::array<std::byte, Bytes> item{};
+    std::memcpy(item.data(), from, Bytes);
+    for (std::int64_t i = 0; i < row.count; ++i) std::memcpy(to + i * Bytes, item.data(), Bytes);
+  } else {
+    for (std::int64_t i = 0; i < row.count; ++i) {
+      std::memcpy(to + i * row.to * Bytes, from + i * row.from * Unit, Bytes);
+    }
+  }
+}
+
+/// `reading` is adjacent in the source and `writing` in the destination. Squares of a cache line's
+/// width use all of each line on both sides, and go through a buffer, since lines that lie a power
+/// of two apart evict each other.
+template <std::int64_t Bytes, std::int64_t Unit>
+void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writing) {
+  constexpr std::int64_t side = std::max<std::int64_t>(8, 64 / Bytes);
+  using Item = std::array<std::byte, Bytes>;
+  std::array<std::array<Item, side>, side> square;
+  const auto move = [&](std::int64_t w, std::int64_t r, auto rows, auto columns) {
+    for (std::int64_t i = 0; i < rows; ++i)
+      std::memcpy(square[i].data(), from + (w + i) * writing.from * Unit + r * Bytes,
+                  columns * Bytes);
+    for (std::int64_t j = 0; j < columns; ++j) {
+      auto* row = to + ((r + j) * reading.to + w) * Bytes;
+      for (std::int64_t i = 0; i < rows; ++i) std::memcpy(row + i * Bytes, &square[i][j], Bytes);
+    }
+  };
+  constexpr std::integral_constant<std::int64_t, side> full;
+  for (std::int64_t w = 0; w < writing.count; w += side) {
+    for (std::int64_t r = 0; r < reading.count; r += side) {
+      const auto [rows, columns] = std::pair(writing.count - w, reading.count - r);
+      if (rows >= side && columns >= side) {
+        move(w, r, full, full);
+      } else {
+        move(w, r, std::min(rows, side), std::min(columns, side));
+      }
+    }
+  }
+}
+
+/// Runs the other loops around a transposition. False if the copy has none worth the name.
+template <std::int64_t Bytes, std::int64_t Unit>
+bool copy_transposed(const std::byte* from, std::byte* to, std::span<const Stride> loops) {
+  const auto reading = std::ranges::find(loops, Bytes / Unit, &Stride::from);
+  const auto writing = std::ranges::find(loops, 1, &Stride::to);
+  if (reading == loops.end() || writing == loops.end() || reading == writing ||
+      writing->from == 0 || std::min(reading->count, writing->count) < 8)
+    return false;
+  std::int64_t count = 1;
+  for (const auto& loop : loops) count *= loop.count;
+  for (std::int64_t turn = 0; turn < count / reading->count / writing->count; ++turn) {
+    Stride at{turn};
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+      if (&*loop == &*reading || &*loop == &*writing) continue;
+      const auto index = at.count % loop->count;
+      at = {at.count / loop->count, at.from + index * loop->from, at.to + index * loop->to};
+    }
+    transpose<Bytes, Unit>(from + at.from * Unit, to + at.to * Bytes, *reading, *writing);
+  }
+  return true;
+}
+
+template <std::int64_t Bytes, bool FromBytes>
+void copy_items(const std::byte* from, std::byte* to, std::span<const Stride> loops) {
+  constexpr std::int64_t unit = FromBytes ? 1 : Bytes;
+  const Stride outer = loops.front();
+  if (loops.size() == 1) return copy_row<Bytes, unit>(from, to, outer);
+  if (copy_transposed<Bytes, unit>(from, to, loops)) return;
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    const auto* source = from + i * outer.from * unit;
+    auto* target = to + i * outer.to * Bytes;
+    if (loops.size() == 2) {
+      copy_row<Bytes, unit>(source, target, loops[1]);
+    } else {
+      copy_items<Bytes, FromBytes>(source, target, loops.subspan(1));
+    }
+  }
+}
+
+template <bool FromBytes>
+void copy(const std::byte* from, std::byte* to, std::span<const Stride> loops,
+          std::int64_t item_bytes) {
+  switch (item_bytes) {
+    case 1: return copy_items<1, FromBytes>(from, to, loops);
+    case 2: return copy_items<2, FromBytes>(from, to, loops);
+    case 4: return copy_items<4, FromBytes>(from, to, loops);
+    case 8: return copy_items<8, FromBytes>(from, to, loops);
+    default: return copy_items<16, FromBytes>(from, to, loops);
+  }
+}
+
+/// The innermost of these loops gives the rows.
+void visit_sheets(Sheet sheet, std::span<const Stride> loops, std::int64_t item_bytes,
+                  const std::function<void(const Sheet&)>& visit) {
+  const Stride outer = loops.empty() ? Stride{} : loops[0];
+  sheet.rows = {outer.count, outer.from * item_bytes, outer.to * item_bytes};
+  if (loops.size() <= 1) return visit(sheet);
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    visit_sheets(sheet, loops.subspan(1), item_bytes, visit);
+    sheet.from += sheet.rows.from;
+    sheet.to += sheet.rows.to;
+  }
+}
+
+}  // namespace
+
+void for_each_sheet(std::span<const Stride> loops, std::int64_t item_bytes,
+                    const std::function<void(const Sheet&)>& visit) {
+  const bool adjacent = loops.back().from == 1 && loops.back().to == 1;
+  visit_sheets({.row_bytes = (adjacent ? loops.back().count : 1) * item_bytes},
+               loops.first(loops.size() - (adjacent ? 1 : 0)), item_bytes, visit);
+}
+
+std::vector<Stride> simplify(std::vector<Stride> loops) {
+  std::erase_if(loops, [](const Stride& loop) { return loop.count == 1; });
+  std::ranges::sort(loops, [](const Stride& a, const Stride& b) {
+    return std::pair(a.from, a.to) > std::pair(b.from, b.to);
+  });
+  std::vector<Stride> merged;
+  for (const auto& loop : loops) {
+    if (!merged.empty() && merged.back().from == loop.from * loop.count &&
+        merged.back().to == loop.to * loop.count) {
+      merged.back() = {merged.back().count * loop.count, loop.from, loop.to};
+    } else {
+      merged.push_back(loop);
+    }
+  }
+  if (merged.empty()) merged.push_back({1, 1, 1});
+  return merged;
+}
+
+void copy_strided(const std::byte* from, std::byte* to, std::span<const Stride> loops,
+                  std::int64_t item_bytes) {
+  copy<false>(from, to, loops, item_bytes);
+}
+
+void copy_from_bytes(const std::byte* from, std::byte* to, std::span<const Stride> loops,
+                     std::int64_t item_bytes) {
+  copy<true>(from, to, loops, item_bytes);
+}
+
+}  // namespace headrace

@@ -1,0 +1,221 @@
+#include <headrace/engine.hpp>
+#include <mutex>
+
+#include "backends/registry.hpp"
+#include "core/errors.hpp"
+#include "engine/agreement.hpp"
+#include "engine/lookahead.hpp"
+#include "engine/progress.hpp"
+#include "engine/ranks.hpp"
+#include "engine/resumption.hpp"
+#include "engine/trace_file.hpp"
+#include "exec/execution.hpp"
+#include "plan/explain.hpp"
+
+namespace headrace {
+namespace {
+
+void add_up_bytes(exec::Communicator& team, Report& report) {
+  const Shape own{static_cast<std::int64_t>(std::exchange(report.bytes_read, 0)),
+                  static_cast<std::int64_t>(std::exchange(report.bytes_written, 0))};
+  for (const auto& bytes : gather(team, own)) {
+    report.bytes_read += bytes[0];
+    report.bytes_written += bytes[1];
+  }
+  report.ranks = team.size();
+}
+
+}  // namespace
+
+Engine& default_engine() {
+  // Never destroyed: at exit, the driver and TBB may have gone first.
+  static auto& engine = *new Engine();
+  return engine;
+}
+
+class Engine::State {
+ public:
+  explicit State(EngineOptions options)
+      : options_(completed(std::move(options))), devices_(options_, gpu_seat_of(options_)) {}
+
+  Report run(const std::vector<Output>& outputs, const RunOptions& options) {
+    std::unique_lock turn(mutex_);
+    if (team_ != nullptr && options.resume)
+      throw ProgramError(
+          "a run that ranks share cannot be resumed; a job with foreach can do both");
+    try {
+      return attempt(outputs, options, {}, turn);
+    } catch (const io::Unsuitable& error) {
+      return attempt(outputs, options, error.what(), turn);
+    }
+  }
+
+  const std::filesystem::path& scratch() const { return options_.scratch; }
+
+  std::string explain(const std::vector<Output>& outputs, std::stop_token stop) {
+    const std::scoped_lock lock(mutex_);
+    Destinations destinations(outputs, options_.overflow);
+    destinations.survey();
+    Devices::Request request{destinations.planned_for(devices_.host()), false, nullptr,
+                             std::move(stop)};
+    const auto placement = place(destinations, request);
+    const auto& [pools, machine, plan, prefetch, reason, seeds] = placement;
+    const auto estimates = devices_.estimates_text(request, plan);
+    auto text = fmt::format(
+        "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", plan.device->name, reason,
+        estimates, memory_text(machine.budget, machine), memory_text(plan.peak(), machine));
+    for (const auto& warning : warnings_of(plan, destinations))
+      text += fmt::format("warning   {}\n", warning);
+    return text + plan::explain(plan, machine, [&](const plan::Pass& part) {
+             placement.machine.check_stop();
+             return placement.pools->of(part)
+                 .device.prepare(part.computation)
+                 ->describe(part.tiles.largest_cell());
+           });
+  }
+
+ private:
+  Placement place(Destinations& destinations, const Devices::Request& request) {
+    if (team_ == nullptr) return devices_.place(request);
+    team_->stop = request.stop;
+    return place_together(*team_, devices_, destinations, request);
+  }
+
+  /// `unsuitable`, unless it is empty, says why the checkpoint that is there must go.
+  Report attempt(const std::vector<Output>& outputs, const RunOptions& options,
+                 const std::string& unsuitable, std::unique_lock<std::mutex>& turn) {
+    const bool is_first = team_ == nullptr || team_->rank() == 0;
+    exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
+    auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
+    Destinations destinations(outputs, options_.overflow);
+    if (timeline.is_kept()) check_trace_path(options.trace, destinations);
+    if (is_first) destinations.claim(options, swept_);
+    if (team_ != nullptr) {
+      team_->stop = options.stop;
+      meet(*team_);
+    }
+    destinations.survey();
+    const Devices::Request request{destinations.planned_for(devices_.host()), true, trace,
+                                   options.stop};
+    std::optional<Resumption> resumption;
+    if (options.resume)
+      resumption.emplace(destinations, request.outputs, options_.scratch, options);
+    auto* checkpoints = resumption ? &resumption->checkpoints() : nullptr;
+    if (!unsuitable.empty()) checkpoints->clear();
+
+    auto placement = resumption ? resumption->place(devices_, destinations, request)
+                                : place(destinations, request);
+    const auto& plan = placement.plan;
+    auto& pools = *placement.pools;
+    Report report;
+    report.device = plan.device->name;
+    report.warnings = warnings_of(plan, destinations);
+    if (!unsuitable.empty()) {
+      report.warnings.push_back(fmt::format("starting anew, and not from the checkpoint in {}: {}",
+                                            printable(resumption->folder().string()), unsuitable));
+    }
+    for (const auto& warning : report.warnings) {
+      if (options.on_warning) options.on_warning(warning);
+    }
+    report.seeds = placement.seeds;
+    destinations.record(settings_json(options_, report.device, placement.machine), report.seeds);
+    auto* team = placement.machine.ranks > 1 ? team_ : nullptr;
+    if (team != nullptr) destinations.share_with(*team, plan);
+
+    const ProgressMeter meter(plan);
+    exec::Control control{options.stop, {}, trace, team, checkpoints};
+    if (options.on_progress) {
+      control.progress = [&](std::size_t pass, double share) {
+        options.on_progress(
+            meter.progress(pass, share, timeline.now() - report.startup_seconds, report.resumed));
+      };
+    }
+    const auto& scratch = resumption ? resumption->scratch() : options_.scratch;
+    {
+      exec::Execution execution(plan, pools, destinations.open(options.stop, checkpoints),
+                                scratch.empty() ? destinations.folder() : scratch, control,
+                                placement.prefetch.get());
+      report.startup_seconds = timeline.now();
+      if (resumption) {
+        resumption->run(execution, [&](std::size_t pass, double share) {
+          report.resumed = meter.fraction(pass, share);
+        });
+      } else {
+        execution.run_all();
+      }
+      report.bytes_read = execution.monitor().bytes_read;
+      report.bytes_written = execution.monitor().bytes_written;
+    }
+    report.passes = plan.passes.size();
+    report.peak_host_bytes = placement.peak_host_bytes();
+    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
+    placement.prefetch.reset();
+    // The rest needs only the files, so another thread's run may start while those are synced.
+    if (team_ == nullptr) turn.unlock();
+
+    destinations.finish();
+    if (team != nullptr) team->check();
+    // With checkpoints, the work would now be lost.
+    if (!resumption && options.stop.stop_requested()) throw Cancelled();
+    if (timeline.is_kept()) save_trace(timeline, options.trace);
+    destinations.publish();
+    if (resumption) checkpoints->clear();
+    if (team_ != nullptr) add_up_bytes(*team_, report);
+    report.seconds = timeline.now();
+    return report;
+  }
+
+  std::vector<std::string> warnings_of(const plan::Plan& plan,
+                                       const Destinations& destinations) const {
+    auto warnings = plan.warnings;
+    warnings.insert(warnings.end(), destinations.warnings().begin(), destinations.warnings().end());
+    if (options_.strict && !warnings.empty())
+      fail<ProgramError>("{} (an error because of --strict)", warnings[0]);
+    return warnings;
+  }
+
+  EngineOptions options_;
+  std::mutex mutex_;
+  Devices devices_;
+  std::set<std::filesystem::path>
+      swept_;  ///< Once is enough, as a folder may hold very many files.
+  /// Null unless it has others to share its runs with.
+  exec::Communicator* team_ = options_.ranks != nullptr && !options_.alone &&
+                                      options_.ranks->size() > 1
+                                  ? &RanksAccess::team(*options_.ranks)
+                                  : nullptr;
+  exec::Profiler profiler_ = backends::gpus().front()->attached_profiler();
+};
+
+Engine::Engine(EngineOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Engine::Engine(Engine&& other) noexcept = default;
+Engine& Engine::operator=(Engine&& other) noexcept = default;
+Engine::~Engine() = default;
+
+Report Engine::run(const std::vector<Output>& outputs, const RunOptions& options) {
+  try {
+    return state_->run(outputs, options);
+  } catch (const std::bad_alloc&) {
+    throw ResourceError("the host ran out of memory; lower --host-memory");
+  }
+}
+
+std::string Engine::explain(const std::vector<Output>& outputs, std::stop_token stop) {
+  return state_->explain(outputs, std::move(stop));
+}
+
+const std::filesystem::path& Engine::scratch() const { return state_->scratch(); }
+
+Report save(const Array& array, const std::filesystem::path& file, const std::string& dataset,
+            const SaveOptions& options) {
+  return default_engine().run({Output(array, file, dataset, options)});
+}
+
+void Array::compute_into(void* data, std::int64_t count, DType dtype) const {
+  if (count != size())
+    fail<ProgramError>("an array of shape {} is not a single item", to_string(shape()));
+  default_engine().run(
+      {Output(astype(dtype), {static_cast<std::byte*>(data), count * item_bytes(dtype)})});
+}
+
+}  // namespace headrace

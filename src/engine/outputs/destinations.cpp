@@ -1,0 +1,346 @@
+#include "engine/outputs/destinations.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <thread>
+
+#include "backends/registry.hpp"
+#include "core/errors.hpp"
+#include "engine/access.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/checks/checks.hpp"
+#include "graph/identity.hpp"
+#include "graph/inputs.hpp"
+#include "plan/tile/division.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The same for every spelling of a path.
+fs::path identity_of(const fs::path& path) {
+  std::error_code error;
+  auto identity = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : identity;
+}
+
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
+/// Another packing would give the stored numbers of an output that stays packed another meaning.
+void require_own_packing(const graph::Node& values, const Attributes& given) {
+  const auto description = graph::description_of(values);
+  if (!description || !description->stays_packed || description->attributes.applied.empty()) return;
+  for (const auto name : packing_attributes) {
+    if (!given.contains(name)) continue;
+    fail<ProgramError>(
+        "this output stays packed as its input is, so a {} of its own would change its values; "
+        "store decode_cf(x), or raw(x) for the stored numbers",
+        name);
+  }
+}
+
+/// Floats that come from unpacked values would be scaled twice if they took their input's packing.
+void refuse_packing_again(const graph::NodePtr& values, const Attributes& given) {
+  if (!is_inexact(values->dtype)) return;
+  const Packing ours(given, values->dtype);
+  if ((ours.scale == 1 && ours.offset == 0) ||
+      std::ranges::none_of(graph::in_dependency_order({values}), &graph::Node::is_unpacked))
+    return;
+  for (const auto& input : stored_inputs({values})) {
+    if (const auto theirs = input->packing();
+        theirs.scale == ours.scale && theirs.offset == ours.offset) {
+      fail<ProgramError>(
+          "the scale_factor and add_offset of {} have been applied already, so they would change "
+          "this output's values; leave them out, or compute on raw(x)",
+          input->label);
+    }
+  }
+}
+
+/// Eight files take plain writes as fast as a mapping does.
+bool gains_by_mapping(const io::hdf5::OutputDataset& dataset) {
+  const auto& least = dataset.shards.empty() ? dataset.shape : dataset.shards.back().extent;
+  return dataset.chunks.empty() && dataset.shards.size() < 8 &&
+         byte_count(least, dataset.dtype) >= io::hdf5::large_dataset_bytes;
+}
+
+}  // namespace
+
+std::unique_ptr<io::FileLock> lock_file(const fs::path& file, const RunOptions& options) {
+  bool waited = false;
+  return std::make_unique<io::FileLock>(file, [&] {
+    if (options.stop.stop_requested()) throw Cancelled();
+    if (!std::exchange(waited, true) && options.on_wait) options.on_wait(file);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  });
+}
+
+Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow)
+    : overflow_(overflow) {
+  for (const auto& output : outputs) {
+    const auto values = graph::as_array(node_of(output.array_));
+    const bool to_file = output.sink_ == nullptr && !output.memory_;
+    if (to_file) require_own_packing(*values, output.options_.attrs);
+    if (to_file) refuse_packing_again(values, output.options_.attrs);
+    const auto& node = roots_.emplace_back(to_file ? graph::as_stored(values) : values);
+    graph::require_usable(*node);
+    if (output.sink_ != nullptr) {
+      auto layout = io::memory_layout(node->dtype, node->shape);
+      layout.in_memory = output.sink_->mutable_data() != nullptr;
+      memories_.push_back({node, {}, layout, {std::shared_ptr<void>(), output.sink_}});
+      scratch_ = output.file_;
+    } else {
+      output.memory_ ? add_memory(node, *output.memory_, output.on_gpu_)
+                     : add_dataset(node, output);
+    }
+  }
+  check_overlaps();
+}
+
+void Destinations::add_memory(const graph::NodePtr& node, std::span<std::byte> bytes, bool on_gpu) {
+  if (std::ssize(bytes) != byte_count(node->shape, node->dtype) ||
+      reinterpret_cast<std::uintptr_t>(bytes.data()) % item_bytes(real_dtype(node->dtype)) != 0) {
+    fail<ProgramError>("an array of {} {} needs {} aligned bytes, and was given {}",
+                       to_string(node->dtype), to_string(node->shape),
+                       byte_count(node->shape, node->dtype), bytes.size());
+  }
+  if (on_gpu && !bytes.empty()) {
+    const auto lent = backends::gpus().front()->lent(bytes, node->dtype, node->shape, {});
+    lent->check_unchanged();
+    return memories_.push_back({node, bytes, lent->layout(), lent});
+  }
+  memories_.push_back({node, bytes, io::memory_layout(node->dtype, node->shape),
+                       std::make_shared<io::MemorySink>(bytes.data(), node->dtype)});
+}
+
+void Destinations::add_dataset(const graph::NodePtr& node, const Output& output) {
+  const auto name = printable(output.file_.string());
+  const auto path = io::follow_links(output.file_);
+  if (!path.has_filename() || path.filename().native().size() > NAME_MAX)
+    fail<ProgramError>("'{}' cannot be the name of a file", name);
+  if (std::error_code absent;
+      !fs::is_directory(io::folder_of(path), absent) && absent != std::errc::permission_denied)
+    fail<ProgramError>("{}: its folder does not exist", name);
+  auto result = plan_result(node, output.dataset_, output.options_);
+
+  const auto identity = identity_of(path);
+  auto file = std::ranges::find(files_, identity, &File::identity);
+  if (file == files_.end()) file = files_.insert(file, {path, identity});
+  for (const auto& other : file->datasets) {
+    const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
+    if ((b + '/').starts_with(a + '/'))
+      fail<ProgramError>("{} cannot hold both an output {} and an output {}", name, printable(a),
+                         printable(b));
+  }
+  file->options.allow_copy |= output.options_.allow_copy;
+  file->options.sync |= output.options_.sync;
+  file->datasets.push_back(std::move(result));
+}
+
+void Destinations::check_overlaps() const {
+  if (memories_.empty()) return;
+  std::vector<std::span<const std::byte>> taken;
+  for (const auto& node : graph::in_dependency_order(roots_)) {
+    const auto* input = node->as<graph::Input>();
+    if (input != nullptr) taken.push_back(input->source->memory());
+  }
+  for (const auto& memory : memories_) {
+    if (memory.bytes.data() == nullptr) continue;
+    if (std::ranges::any_of(taken, [&](auto other) { return overlap(memory.bytes, other); })) {
+      fail<ProgramError>("an output's memory overlaps that of an input or of another output");
+    }
+    taken.emplace_back(memory.bytes);
+  }
+}
+
+fs::path Destinations::folder() const {
+  return files_.empty() ? scratch_ : io::folder_of(files_[0].path);
+}
+
+std::vector<fs::path> Destinations::files() const {
+  std::vector<fs::path> paths(files_.size());
+  std::ranges::transform(files_, paths.begin(), &File::path);
+  return paths;
+}
+
+bool Destinations::is_on_host() const {
+  return std::ranges::all_of(
+      memories_, [](const Memory& each) { return each.layout.in_memory && !each.layout.gpu; });
+}
+
+bool Destinations::includes(const fs::path& file) const {
+  return std::ranges::count(files_, identity_of(file), &File::identity) != 0;
+}
+
+void Destinations::claim(const RunOptions& options, std::set<fs::path>& swept) {
+  for (const auto& memory : memories_) {
+    if (memory.bytes.data() == nullptr && !memory.bytes.empty())
+      throw ProgramError("an output's address is null");
+  }
+  // All runs claim in one order, so no two can wait for each other.
+  std::map<fs::path, File*> in_order;
+  for (auto& file : files_) in_order[file.identity] = &file;
+  for (const auto& entry : in_order) {
+    auto& file = *entry.second;
+    if (swept.insert(file.identity.parent_path()).second)
+      io::remove_leftovers(io::folder_of(file.path));
+    file.claim = lock_file(file.path, options);
+  }
+  check_inputs_among_files();
+}
+
+/// That another run got there first is no fault of the input's.
+void Destinations::check_inputs_among_files() const {
+  if (files_.empty()) return;
+  for (const auto& input : stored_inputs(roots_)) {
+    try {
+      if (input->files.size() == 1) input->source->check_unchanged();
+    } catch (const InputError& error) {
+      if (!includes(input->files[0])) continue;  // The run reports it, if it reads it.
+      fail<ResourceError>("{}, as it does when a run adds to it; open it anew, and try again",
+                          error.what());
+    }
+  }
+}
+
+void Destinations::survey() {
+  for (auto& file : files_) {
+    file.old = io::hdf5::ExistingFile::open(file.path);
+    if (file.old) {
+      std::map<std::string, bool> paths;
+      for (auto& [dataset, node, options] : file.datasets) {
+        dataset.path = file.old->path_for(dataset.path, dataset.shape);
+        paths[dataset.path] = options.overwrite;
+      }
+      file.old->admit(paths);
+    }
+    const auto model = io::hdf5::model_of(file.path, file.old.get());
+    add_auxiliaries(file.datasets, file.path, file.old.get());
+    for (auto& warning : add_scales(file.datasets, file.path, file.old.get(), model))
+      warnings_.push_back(std::move(warning));
+    for (auto& planned : file.datasets) fit_to_model(planned, model);
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (can_have_shards(dataset))
+        set_shards(dataset, cut_into_shards(dataset, options.shards), file.path);
+    }
+  }
+}
+
+void Destinations::record(const std::string& settings, const std::vector<std::uint64_t>& seeds) {
+  for (auto& file : files_) {
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (!dataset.is_result()) continue;
+      dataset.attributes.emplace("headrace_settings", settings);
+      if (!seeds.empty() && node && !graph::drawn_seeds({node}).empty())
+        dataset.attributes.emplace(
+            "headrace_seeds",
+            Attribute(seeds, {std::ssize(seeds)},
+                      dataset.model == io::hdf5::Model::classic ? DType::float64 : DType::uint64));
+    }
+  }
+}
+
+std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
+  std::vector<plan::Output> planned;
+  planned.reserve(roots_.size());
+  for (const auto& memory : memories_) planned.push_back({memory.node, memory.layout});
+  for (auto& file : files_) {
+    for (auto& [dataset, node, options] : file.datasets) {
+      if (!node) continue;
+      if (machine.ranks > 1) dataset.shards.clear();
+      // Hosts that map one file write back each other's parts of its pages.
+      dataset.mapped = machine.maps_outputs && gains_by_mapping(dataset) &&
+                       (machine.ranks == 1 || (options.shards > 1 && can_have_shards(dataset)));
+      planned.push_back({node, dataset.layout(file.path)});
+      if (machine.ranks > 1) planned.back().layout.joint = joint_of(dataset);
+    }
+  }
+  const auto checked = graph::with_checks(roots_of(planned), overflow_);
+  for (std::size_t i = 0; i < planned.size(); ++i) planned[i].node = checked[i];
+  return planned;
+}
+
+std::string Destinations::identity() const {
+  Digest digest;
+  for (const auto& file : files_) {
+    digest.add(file.path.filename().native());
+    for (const auto& planned : file.datasets) {
+      const auto& dataset = planned.dataset;
+      digest.add(dataset.path);
+      digest.add(dataset.chunks);
+      for (const auto& filter : dataset.pipeline.filters()) {
+        digest.add(Shape{filter.id});
+        digest.add(Shape(filter.parameters.begin(), filter.parameters.end()));
+      }
+      for (const auto& shard : dataset.shards) digest.add(shard.extent);
+    }
+  }
+  return digest.hex();
+}
+
+void Destinations::share_with(exec::Communicator& team, const plan::Plan& plan) {
+  joint_.emplace(team);
+  auto output = memories_.size();
+  for (auto& file : files_) {
+    for (auto& planned : file.datasets) {
+      if (planned.node)
+        joint_->add(planned, plan::written_boxes(plan, output++), file.path,
+                    file.old ? &file.old->file() : nullptr, file.options.sync);
+    }
+  }
+}
+
+std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoints* checkpoints) {
+  std::vector<Sink*> sinks;
+  std::vector<JointOutputs::Made> made;
+  for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
+    auto& file = files_[number];
+    std::vector<io::hdf5::OutputDataset> datasets(file.datasets.size());
+    std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);
+    file.options.checkpoints = checkpoints;
+    file.options.number = number;
+    file.open = std::make_unique<io::hdf5::OutputFile>(*file.claim, file.old.get(), datasets,
+                                                       file.options, stop);
+    for (std::size_t i = 0; i < datasets.size(); ++i) {
+      if (datasets[i].is_computed())
+        sinks.push_back(made.emplace_back(JointOutputs::Made{file.open.get(), i}).sink());
+    }
+  }
+  if (joint_) sinks = joint_->open(made);
+  for (auto memory = memories_.rbegin(); memory != memories_.rend(); ++memory)
+    sinks.insert(sinks.begin(), memory->sink.get());
+  return sinks;
+}
+
+void Destinations::finish() {
+  if (joint_) joint_->finish();
+  if (!holds_files()) return;
+  // A kill while files take their last form would lose the checkpoints, so the slow part is first.
+  const auto synced =
+      std::ranges::find_if(files_, [](const File& file) { return file.open->pending().synced(); });
+  if (synced != files_.end() && synced->options.checkpoints != nullptr)
+    synced->options.checkpoints->sync_files();
+  for (auto& file : files_) file.open->finish();
+}
+
+void Destinations::publish() {
+  if (!holds_files()) return;
+  for (auto& file : files_) file.open->pending().check_unchanged();
+  for (std::size_t done = 0; done < files_.size(); ++done) {
+    try {
+      files_[done].open->pending().publish();
+    } catch (const Error&) {
+      while (done-- > 0) files_[done].open->pending().withdraw();
+      throw;
+    }
+  }
+  // With or without --resume, what was kept for these files is of no more use.
+  for (const auto& file : files_) io::remove_resume_folder(io::resume_folder_of(file.path));
+}
+
+}  // namespace headrace

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <set>
+#include "engine/outputs/joint_outputs.hpp"
+#include "engine/outputs/output_plan.hpp"
+#include "io/arrays/memory.hpp"
+#include "io/formats/hdf5/write/output.hpp"
+#include "plan/lower/lower.hpp"
+
+namespace headrace {
+
+/// Waits until no other run has it.
+std::unique_ptr<io::FileLock> lock_file(const std::filesystem::path& file,
+                                        const RunOptions& options);
+
+/// Where a run's outputs go. Files change all together, in `publish`, or not at all. The steps come
+/// in this order.
+class Destinations {
+ public:
+  /// Checks the outputs, and creates nothing.
+  Destinations(const std::vector<Output>& outputs, Overflow overflow);
+
+  /// The folder of the first file, or nothing.
+  std::filesystem::path folder() const;
+  std::vector<std::filesystem::path> files() const;
+  bool includes(const std::filesystem::path& file) const;
+  /// Whether all that is not for a file is in the host's memory.
+  bool is_on_host() const;
+
+  /// Waits until no other run is writing these files. Only a plan can do without.
+  /// It first removes what dead runs left in their folders, except in those that have been `swept`.
+  void claim(const RunOptions& options, std::set<std::filesystem::path>& swept);
+  /// Looks at the files that exist, and settles what is added to them.
+  void survey();
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Settles how each output is written on this machine. Coordinates are outputs too.
+  std::vector<plan::Output> planned_for(const plan::Machine& machine);
+  /// A digest of where in the files those go, and how they are stored.
+  std::string identity() const;
+  /// The seeds go to the results that have some.
+  void record(const std::string& settings, const std::vector<std::uint64_t>& seeds);
+  /// Makes the steps below ones that all ranks take, though only the first has claimed the files.
+  void share_with(exec::Communicator& team, const plan::Plan& plan);
+
+  /// A sink for each of those.
+  std::vector<Sink*> open(const std::stop_token& stop, io::Checkpoints* checkpoints);
+  /// Completes the files, under their temporary names.
+  void finish();
+  void publish();
+
+ private:
+  struct Memory {
+    graph::NodePtr node;
+    std::span<std::byte> bytes;
+    Layout layout;
+    std::shared_ptr<Sink> sink;
+  };
+
+  struct File {
+    std::filesystem::path path;
+    std::filesystem::path identity;
+    std::vector<PlannedDataset> datasets{};
+    io::hdf5::OutputOptions options{};
+    std::unique_ptr<io::FileLock> claim{};
+    std::unique_ptr<io::hdf5::ExistingFile> old{};
+    std::unique_ptr<io::hdf5::OutputFile> open{};
+  };
+
+  void add_memory(const graph::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);
+  void add_dataset(const graph::NodePtr& node, const Output& output);
+  bool holds_files() const { return files_.empty() || files_[0].claim; }
+  void check_overlaps() const;
+  void check_inputs_among_files() const;
+
+  Overflow overflow_;
+  std::vector<graph::NodePtr> roots_;
+  std::vector<Memory> memories_;
+  std::vector<File> files_;
+  std::filesystem::path scratch_;
+  std::vector<std::string> warnings_;
+  std::optional<JointOutputs> joint_;
+};
+
+}  // namespace headrace

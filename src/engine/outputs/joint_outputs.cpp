@@ -1,0 +1,118 @@
+#include "engine/outputs/joint_outputs.hpp"
+
+#include <algorithm>
+
+#include "engine/outputs/output_plan.hpp"
+#include "io/arrays/memory.hpp"
+#include "plan/tile/division.hpp"
+
+namespace headrace {
+namespace {
+
+/// No budget counts these.
+constexpr std::int64_t most_united_bytes = MiB;
+
+/// Takes what lies in one stretch of one axis, for a sink that holds only that.
+class StretchSink final : public Sink {
+ public:
+  StretchSink(std::unique_ptr<Sink> inner, Shape shape, Box stretch)
+      : inner_(std::move(inner)), shape_(std::move(shape)), stretch_(std::move(stretch)) {}
+
+  std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
+                     std::span<std::byte> spare) override {
+    const std::size_t cut = std::ranges::mismatch(shape_, stretch_.extent).in1 - shape_.begin();
+    const auto axis = plan::same_axis(shape_, cut, space);
+    auto inner_space = space;
+    auto inner_box = box;
+    inner_space[axis] = stretch_.extent[cut];
+    inner_box.start[axis] -= stretch_.start[cut];
+    return inner_->write(inner_space, inner_box, from, spare);
+  }
+
+ private:
+  std::unique_ptr<Sink> inner_;
+  Shape shape_;
+  Box stretch_;
+};
+
+}  // namespace
+
+Joint joint_of(const io::hdf5::OutputDataset& dataset) {
+  return dataset.bytes() <= most_united_bytes ? Joint::anyhow : Joint::in_boxes;
+}
+
+void JointOutputs::add(PlannedDataset& planned, std::vector<Box> boxes,
+                       const std::filesystem::path& file, const io::File* old, bool sync) {
+  auto& dataset = planned.dataset;
+  entries_.push_back({dataset, file, old, sync || old != nullptr});
+  if (boxes.empty()) return;
+  dataset.by_ranks = true;
+  if (planned.options.shards <= 1 || !can_have_shards(dataset)) return;
+  set_shards(dataset, std::move(boxes), file);
+  dataset.shard_folder = gather(team_, dataset.shard_folder)[0];
+}
+
+std::vector<Sink*> JointOutputs::open(const std::vector<Made>& made) {
+  meet(team_);  // The folders are there.
+  const std::size_t rank = team_.rank();
+  std::vector<Sink*> sinks;
+  for (auto& entry : entries_) {
+    const auto& dataset = entry.dataset;
+    if (rank == 0) entry.made = made.at(sinks.size());
+    if (joint_of(dataset) == Joint::anyhow) {
+      entry.memory.resize(dataset.bytes());
+      entry.sink = std::make_unique<io::MemorySink>(entry.memory.data(), dataset.dtype);
+    } else if (rank < dataset.shards.size()) {
+      entry.shard =
+          std::make_unique<io::hdf5::Shard>(entry.file, dataset, rank, entry.old, nullptr);
+      entry.sink = std::make_unique<StretchSink>(entry.shard->own_sink(), dataset.shape,
+                                                 dataset.shards[rank]);
+    } else if (dataset.by_ranks && dataset.shards.empty()) {
+      open_share(entry);
+    }
+    sinks.push_back(entry.sink ? entry.sink.get() : rank == 0 ? entry.made.sink() : nullptr);
+  }
+  meet(team_);  // Whatever fails from here on, no file is made behind the first rank's back.
+  return sinks;
+}
+
+void JointOutputs::open_share(Entry& entry) {
+  const auto& [file, number] = entry.made;
+  const auto name = gather(team_, file != nullptr ? file->temporary().filename().string() : "")[0];
+  entry.share = std::make_unique<io::hdf5::Share>(io::folder_of(entry.file) / name, entry.dataset);
+  const auto offset =
+      entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
+  entry.sink = entry.share->sink(offset);
+}
+
+Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
+  const auto all = gather(team_, wanted);
+  Shape joined;
+  std::ptrdiff_t first = 0;
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    if (rank == team_.rank()) first = std::ssize(joined) / 2;
+    joined.insert(joined.end(), all[rank].begin(), all[rank].end());
+  }
+  const auto& [file, number] = entry.made;
+  const auto offsets = gather(team_, file != nullptr ? file->places(number, joined) : Shape())[0];
+  return {offsets.begin() + first, offsets.begin() + first + std::ssize(wanted) / 2};
+}
+
+void JointOutputs::finish() {
+  for (auto& entry : entries_) {
+    entry.sink.reset();
+    if (entry.shard) entry.shard->finish(entry.synced);
+    if (entry.share && !entry.dataset.chunks.empty())
+      entry.share->write_chunks(places(entry, entry.share->chunks()));
+    if (entry.share) entry.share->finish(entry.synced);
+  }
+  meet(team_);
+  for (auto& entry : entries_) {
+    if (entry.made.file == nullptr || entry.memory.empty()) continue;
+    const auto& shape = entry.dataset.shape;
+    std::vector<std::byte> spare(entry.dataset.layout(entry.file).spare_bytes);
+    entry.made.sink()->write(shape, Box::whole(shape), entry.memory.data(), spare);
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,304 @@
+#include "engine/placement.hpp"
+
+#include <future>
+
+#include "backends/registry.hpp"
+#include "core/errors.hpp"
+#include "engine/rates_file.hpp"
+#include "exec/pipeline/cold.hpp"
+#include "exec/prepared.hpp"
+#include "graph/identity.hpp"
+#include "io/chunked/mapping.hpp"
+#include "plan/planner.hpp"
+#include "plan/tile/longer_reads.hpp"
+#include "platform/host.hpp"
+
+namespace headrace {
+namespace {
+
+/// The planner's sums cannot overflow below this.
+constexpr std::uint64_t most_bytes = std::uint64_t{1} << 42;
+/// What a sketch takes the GPU's budget to be.
+constexpr std::int64_t likely_device_bytes = 16384 * MiB;
+constexpr std::int64_t most_prefetch_bytes = 1024 * MiB;
+/// The estimates are rough, so a GPU must promise to take no more than this share of the time.
+constexpr double gpu_margin = 0.95;
+
+std::int64_t bounded(std::uint64_t bytes) {
+  return static_cast<std::int64_t>(std::min(bytes, most_bytes));
+}
+
+/// What settles `auto` without an estimate.
+struct Ties {
+  Ties(const std::vector<plan::Output>& outputs, const exec::Backend& gpus) {
+    for (const auto& output : outputs) gpu_memory = gpu_memory || output.layout.gpu == 0;
+    for (const auto& node : graph::in_dependency_order(roots_of(outputs))) {
+      if (const auto* input = node->as<graph::Input>())
+        gpu_memory = gpu_memory || input->source->layout().gpu == 0;
+      if (const auto* kernel = kernel_of(*node);
+          kernel != nullptr && kernel->user_code() != nullptr)
+        add(*kernel->user_code(), gpus);
+      const auto* apply = node->as<graph::Apply>();
+      if (apply != nullptr && apply->function->compiled != nullptr)
+        add(*apply->function->compiled, gpus);
+    }
+  }
+
+  template <class Kernel>
+  void add(const Kernel& kernel, const exec::Backend& gpus) {
+    cpu_code = cpu_code || !gpus.has_code(kernel);
+    gpu_code = gpu_code || !kernel.cpu;
+  }
+
+  bool gpu_memory = false;
+  bool cpu_code = false;  ///< Whether some of a user's code is only for that device.
+  bool gpu_code = false;
+};
+
+std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine) {
+  return machine.budget.host - plan.peak().host;
+}
+
+void compile(const plan::Plan& plan, exec::Pools& pools, const std::stop_token& stop) {
+  exec::prepare(plan, pools, [&] {
+    if (stop.stop_requested()) throw Cancelled();
+  });
+}
+
+}  // namespace
+
+std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds) {
+  const auto roots = graph::with_seeds(roots_of(outputs), seeds);
+  for (std::size_t i = 0; i < roots.size(); ++i) outputs[i].node = roots[i];
+  return outputs;
+}
+
+std::int64_t Placement::peak_host_bytes() const {
+  return pools->held().host + plan.intermediates.host + (prefetch ? prefetch->bytes() : 0);
+}
+
+Devices::Devices(const EngineOptions& options, GpuSeat seat)
+    : options_(options),
+      seat_(seat),
+      measured_(load_rates(options.cache)),
+      cpu_(backends::open_host(options.cache), nullptr) {}
+
+const plan::Machine& Devices::host() {
+  // Asking the system what is free takes longer than a small run does.
+  const auto now = std::chrono::steady_clock::now();
+  if (now < host_expiry_) return host_;
+  host_expiry_ = now + std::chrono::milliseconds(100);
+  const auto held = cpu_.pools.held().host + (gpu_ ? gpu_->pools.held().host : 0);
+  host_ = {.devices = {cpu_.model},
+           .budget = {bounded(options_.host_memory_bytes), bounded(options_.device_memory_bytes)},
+           .threads = options_.threads > 0 ? options_.threads : cores_,
+           .streams = options_.streams,
+           .tile_bytes = bounded(options_.tile_bytes)};
+  if (host_.budget.host == 0)
+    host_.budget.host = bounded((platform::free_host_bytes(host_of(options_)) + held) / 2);
+  host_.budget = {ceil_div(host_.budget.host, options_.engines),
+                  ceil_div(host_.budget.device, options_.engines)};
+  // One thread is several times slower through a mapping, and each needs room for its pages.
+  host_.maps_outputs = std::min(host_.threads, cores_) >= 8 &&
+                       host_.budget.host >= 8 * io::huge_page_bytes * host_.threads;
+  return host_;
+}
+
+plan::Machine Devices::with_gpu(plan::DevicePtr gpu, std::int64_t default_budget) const {
+  auto machine = host_;
+  machine.devices.push_back(std::move(gpu));
+  if (machine.budget.device == 0) machine.budget.device = default_budget;
+  machine.trust_input = options_.trust_input;
+  return machine;
+}
+
+plan::Machine Devices::with_likely_gpu() const {
+  return with_gpu(std::make_shared<plan::DeviceModel>(seat_.backend->model(seat_.ordinal)),
+                  likely_device_bytes);
+}
+
+plan::Machine Devices::with_open_gpu() const {
+  const auto room = gpu_->device->free_bytes() / seat_.takers + gpu_->pools.held().device;
+  return with_gpu(gpu_->model, room / 2 / options_.engines);
+}
+
+plan::Plan Devices::plan_on(plan::Machine& machine, const Request& request,
+                            const std::optional<plan::Choices>& choices) {
+  const exec::Span span(request.trace, "plan");
+  machine.ranks = request.ranks;
+  machine.stop = request.stop;
+  return choices ? plan::make_plan_again(request.outputs, machine, *choices)
+                 : plan::make_plan(request.outputs, machine);
+}
+
+Placement Devices::place_as(const Request& request, const Shape& numbers,
+                            const std::optional<plan::Choices>& choices) {
+  const bool for_gpu = is_for_gpu(numbers);
+  if (for_gpu ? options_.device == "cpu" : named_gpu(options_.device).has_value())
+    fail<ResourceError>("it is planned for {}, not {}", for_gpu ? "a GPU" : "the CPU",
+                        options_.device);
+  if (for_gpu && request.runs) cpu_.pools.release();
+  if (for_gpu && !gpu_) open_gpu(request, std::nullopt);
+  Placement placement{for_gpu ? &gpu_->pools : &cpu_.pools, for_gpu ? with_open_gpu() : host_};
+  // A default budget is only half of what there is.
+  const auto& own = placement.machine.budget;
+  const plan::Budget allowed{own.host * (options_.host_memory_bytes == 0 ? 2 : 1),
+                             own.device * (options_.device_memory_bytes == 0 ? 2 : 1)};
+  adopt_numbers(placement.machine, numbers);
+  const auto planned = placement.machine.budget;
+  placement.plan = plan_on(placement.machine, request, choices);
+  if (const auto need = placement.plan.peak(); !allowed.covers(need)) {
+    const bool on_host = need.host > allowed.host;
+    fail<ResourceError>("its plan takes {} of {} memory, and may have {}",
+                        format_bytes(on_host ? need.host : need.device),
+                        on_host ? "host" : "device",
+                        format_bytes(on_host ? allowed.host : allowed.device));
+  }
+  placement.machine.budget = {std::min(planned.host, allowed.host),
+                              std::min(planned.device, allowed.device)};
+  reserve(placement, request);
+  placement.machine.budget = planned;
+  return placement;
+}
+
+Placement Devices::place(const Request& request) {
+  const Ties ties(request.outputs, *seat_.backend);
+  const bool is_free = options_.device == "auto" && !ties.cpu_code;
+  if (named_gpu(options_.device) || (is_free && (ties.gpu_code || ties.gpu_memory))) {
+    auto placement = on_gpu(request, gpu_ ? std::nullopt : sketch_for(request));
+    placement.reason = !is_free        ? "as asked"
+                       : ties.gpu_code ? "which your code is for"
+                                       : "whose memory it uses";
+    return placement;
+  }
+  auto placement = on_cpu(request);
+  const double to_beat = gpu_margin * seconds_of(placement.plan);
+  placement.reason = options_.device == "cpu" ? "as asked"
+                     : !is_free               ? "which your code is for"
+                                              : "which is done before a GPU would have started";
+  const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
+  if (is_free && to_beat > overhead) {
+    try {
+      seat_.backend->require_driver();
+      if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {
+        const bool was_open = gpu_.has_value();
+        auto faster = on_gpu(request, sketch);
+        // Opening it would have found out whether the plan's libraries are installed.
+        if (was_open) compile(faster.plan, gpu_->pools, request.stop);
+        faster.reason = "which should finish first";
+        // Its memory may allow less than the sketch took for granted. But it has started by now.
+        if (seconds_of(faster.plan) - overhead < to_beat) return faster;
+      }
+      placement.reason = "since a GPU would gain little or nothing";
+    } catch (const ResourceError& error) {
+      placement.reason = fmt::format("since {}", error.what());
+    }
+  }
+  reserve(placement, request);
+  return placement;
+}
+
+Placement Devices::on_cpu(const Request& request) {
+  Placement placement{&cpu_.pools, host_};
+  placement.plan = plan_on(placement.machine, request);
+  return placement;
+}
+
+std::optional<plan::Plan> Devices::sketch_for(const Request& request) const {
+  try {
+    auto machine = with_likely_gpu();
+    return plan_on(machine, request);
+  } catch (const ResourceError&) {
+    return std::nullopt;
+  }
+}
+
+Placement Devices::on_gpu(const Request& request, const std::optional<plan::Plan>& sketch) {
+  if (request.runs) cpu_.pools.release();
+  Placement placement;
+  if (!gpu_) placement.prefetch = open_gpu(request, sketch);
+  placement.pools = &gpu_->pools;
+  placement.machine = with_open_gpu();
+  placement.plan = plan_on(placement.machine, request);
+  reserve(placement, request);
+  return placement;
+}
+
+std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
+                                                  const std::optional<plan::Plan>& sketch) {
+  const exec::Span span(request.trace, "start");
+  auto opening = std::async(std::launch::async, [&] {
+    auto device = seat_.backend->open({seat_.ordinal, options_.block_threads, options_.cache});
+    // The device keeps what it compiles, and compiles while the rest of it starts.
+    if (exec::Pools threads({cpu_.device.get(), device.get()}); sketch)
+      compile(*sketch, threads, request.stop);
+    device->free_bytes();
+    return device;
+  });
+  std::unique_ptr<exec::Prefetch> prefetch;
+  if (sketch && request.runs && request.ranks == 1) {
+    // The run finds an early piece only if it reads the very same one.
+    auto early = *sketch;
+    exec::suit_to_cold_inputs(early, with_likely_gpu(),
+                              {.add_workers = false, .leave_marks = false});
+    prefetch = std::make_unique<exec::Prefetch>(
+        early, std::min(most_prefetch_bytes, spare_host_bytes(early, host_) / 2), cpu_.pools,
+        request.trace, [&] {
+          return request.stop.stop_requested() ||
+                 opening.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        });
+  }
+  try {
+    gpu_.emplace(opening.get(), cpu_.device.get());
+  } catch (const ResourceError& error) {
+    fail<ResourceError>("{} cannot be used: {}",
+                        options_.device == "auto" ? seat_.backend->name() : options_.device,
+                        error.what());
+  }
+  return prefetch;
+}
+
+void Devices::reserve(Placement& placement, const Request& request) {
+  auto& [pools, machine, plan, prefetch, reason, seeds] = placement;
+  for (const auto& seed : graph::drawn_seeds(roots_of(request.outputs)))
+    seeds.push_back(static_cast<std::uint64_t>(std::get<ops::Integer>(seed.value)));
+  if (prefetch && prefetch->bytes() > spare_host_bytes(plan, machine)) prefetch.reset();
+  auto rest = machine;
+  if (prefetch) rest.budget.host -= prefetch->bytes();
+  if (request.runs) {
+    exec::suit_to_cold_inputs(
+        plan, rest, {.add_workers = options_.threads == 0, .join_tasks = !request.counts_steps});
+  }
+  if (plan.device->has_own_memory)
+    plan::suit_to_cache(plan, rest,
+                        platform::last_cache_bytes(host_of(options_)) / options_.engines);
+  if (!request.runs) return;
+  if (gpu_ && pools != &gpu_->pools) gpu_->pools.release();
+  const exec::Span span(request.trace, "allocate");
+  pools->reserve(plan, machine.budget);
+}
+
+double Devices::seconds_of(const plan::Plan& plan) const {
+  return plan::estimated_seconds(plan, measured_.value_or(plan::Rates{}), cores_);
+}
+
+std::string Devices::estimates_text(const Request& request, const plan::Plan& placed) const {
+  std::string on_cpu = "does not fit";
+  try {
+    auto machine = host_;
+    machine.stop = request.stop;
+    const bool is_placed = !placed.device->has_own_memory && request.ranks == 1;
+    on_cpu = fmt::format(
+        "{:.3f} s", seconds_of(is_placed ? placed : plan::make_plan(request.outputs, machine)));
+  } catch (const ResourceError&) {
+  }
+  const auto sketch = placed.device->has_own_memory ? placed : sketch_for(request);
+  const auto on_gpu =
+      sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
+                           plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{})))
+             : "does not fit";
+  return fmt::format("CPU {}, GPU {}, from {}", on_cpu, on_gpu,
+                     measured_ ? "measured rates" : "default rates (`headrace bench` measures)");
+}
+
+}  // namespace headrace

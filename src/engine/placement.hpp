@@ -1,0 +1,95 @@
+// An engine's devices, and the choice between them.
+//
+// `auto` compares two estimates, which follow from the plan and the machine's rates alone. So a
+// program takes the same device, and gives the same bits, whatever ran before it.
+#pragma once
+
+#include <chrono>
+#include <headrace/engine.hpp>
+
+#include "engine/settings.hpp"
+#include "exec/pipeline/prefetch.hpp"
+#include "plan/cost/estimate.hpp"
+#include "plan/lower/lower.hpp"
+
+namespace headrace {
+
+/// A plan, and where it runs.
+struct Placement {
+  exec::Pools* pools = nullptr;
+  plan::Machine machine{};
+  plan::Plan plan{};
+  std::unique_ptr<exec::Prefetch> prefetch{};
+  std::string reason{};                ///< Why this device.
+  std::vector<std::uint64_t> seeds{};  ///< See `Report`.
+
+  std::int64_t peak_host_bytes() const;
+};
+
+/// See `graph::with_seeds`.
+std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Shape& seeds);
+
+class Devices {
+ public:
+  /// The options are completed, and outlive this.
+  Devices(const EngineOptions& options, GpuSeat seat);
+
+  /// The machine without its GPU. A default budget is half of what is free.
+  const plan::Machine& host();
+
+  struct Request {
+    std::vector<plan::Output> outputs;
+    bool runs = true;  ///< If not, nothing is read or reserved.
+    exec::Trace* trace = nullptr;
+    std::stop_token stop{};
+    int ranks = 1;
+    bool counts_steps = false;  ///< Whether checkpoints or other ranks go by their numbers.
+  };
+
+  /// With its buffers reserved, and nothing left in those of the other device.
+  Placement place(const Request& request);
+  /// The same, on the machine that `numbers_of` gave these for, and with any choices that are
+  /// given. Throws ResourceError if the options, or what is free, do not allow the plan.
+  Placement place_as(const Request& request, const Shape& numbers,
+                     const std::optional<plan::Choices>& choices = {});
+  /// Of both devices, for `explain`.
+  std::string estimates_text(const Request& request, const plan::Plan& placed) const;
+
+ private:
+  struct Opened {
+    /// `host` is null for the host itself.
+    Opened(std::unique_ptr<exec::Device> opened, exec::Device* host)
+        : device(std::move(opened)),
+          pools(host != nullptr ? std::vector{host, device.get()} : std::vector{device.get()}) {}
+
+    std::unique_ptr<exec::Device> device;
+    exec::Pools pools;
+    plan::DevicePtr model = std::make_shared<plan::DeviceModel>(device->model());
+  };
+
+  Placement on_cpu(const Request& request);
+  Placement on_gpu(const Request& request, const std::optional<plan::Plan>& sketch);
+  /// A plan for the GPU, made without it. Nothing if the budgets are too small.
+  std::optional<plan::Plan> sketch_for(const Request& request) const;
+  std::unique_ptr<exec::Prefetch> open_gpu(const Request& request,
+                                           const std::optional<plan::Plan>& sketch);
+  plan::Machine with_gpu(plan::DevicePtr gpu, std::int64_t default_budget) const;
+  plan::Machine with_likely_gpu() const;
+  plan::Machine with_open_gpu() const;
+  static plan::Plan plan_on(plan::Machine& machine, const Request& request,
+                            const std::optional<plan::Choices>& choices = {});
+  void reserve(Placement& placement, const Request& request);
+
+  double seconds_of(const plan::Plan& plan) const;
+
+  const EngineOptions& options_;
+  GpuSeat seat_;
+  int cores_ = cores_of(options_);
+  std::optional<plan::Rates> measured_;
+  Opened cpu_;
+  std::optional<Opened> gpu_;
+  plan::Machine host_;
+  std::chrono::steady_clock::time_point host_expiry_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,155 @@
+#include "engine/settings.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "backends/registry.hpp"
+#include "core/errors.hpp"
+#include "engine/ranks.hpp"
+#include "exec/pools.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr int most_threads = 1024;
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<int> whole_number(std::string_view text) {
+  int value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() && value >= 0
+             ? std::optional(value)
+             : std::nullopt;
+}
+
+std::filesystem::path default_cache() {
+  if (const auto own = environment("HEADRACE_CACHE"); !own.empty()) return own;
+  if (const auto shared = environment("XDG_CACHE_HOME"); !shared.empty())
+    return shared + "/headrace";
+  const auto home = environment("HOME");
+  return home.empty() ? "" : home + "/.cache/headrace";
+}
+
+void read_environment(EngineOptions& options) {
+  if (options.device.empty()) options.device = environment("HEADRACE_DEVICE");
+  if (options.scratch.empty()) options.scratch = environment("HEADRACE_SCRATCH");
+  if (options.cache.empty()) options.cache = default_cache();
+  if (const auto text = environment("HEADRACE_THREADS"); options.threads == 0 && !text.empty()) {
+    const auto count = whole_number(text);
+    if (!count) fail<ProgramError>("HEADRACE_THREADS: '{}' is not a count", printable(text));
+    options.threads = *count;
+  }
+  if (const auto text = environment("HEADRACE_HOST_MEMORY");
+      options.host_memory_bytes == 0 && !text.empty()) {
+    try {
+      options.host_memory_bytes = parse_bytes(text);
+    } catch (const ProgramError& error) {
+      fail<ProgramError>("HEADRACE_HOST_MEMORY: {}", error.what());
+    }
+  }
+}
+
+}  // namespace
+
+platform::Host host_of(const EngineOptions& options) {
+  return {.ranks = options.ranks != nullptr ? RanksAccess::seat(*options.ranks).neighbours : 1};
+}
+
+int cores_of(const EngineOptions& options) {
+  return platform::usable_cores(
+      options.ranks != nullptr ? RanksAccess::seat(*options.ranks).cores : exec::hardware_threads(),
+      host_of(options));
+}
+
+int threads_of(const EngineOptions& options) {
+  return options.threads > 0 ? options.threads : cores_of(options);
+}
+
+GpuSeat gpu_seat_of(const EngineOptions& options) {
+  auto gpu = named_gpu(options.device).value_or(GpuSeat{backends::gpus().front()});
+  if (options.ranks == nullptr || options.device == "cpu") return gpu;
+  const auto& seat = RanksAccess::seat(*options.ranks);
+  gpu.takers = seat.neighbours;
+  if (options.device.find(':') != std::string::npos || seat.neighbours == 1) return gpu;
+  // A rank that sees one GPU may have it to itself, but cannot tell.
+  const auto count = std::max(1, gpu.backend->device_count());
+  return {gpu.backend, seat.number % count, static_cast<int>(ceil_div(seat.neighbours, count))};
+}
+
+Shape numbers_of(const plan::Machine& machine) {
+  return {machine.preferred().has_own_memory ? 1 : 0,
+          machine.budget.host,
+          machine.budget.device,
+          machine.threads,
+          machine.streams,
+          machine.tile_bytes,
+          machine.trust_input ? 1 : 0,
+          machine.maps_outputs ? 1 : 0};
+}
+
+void adopt_numbers(plan::Machine& machine, const Shape& numbers) {
+  machine.budget = {numbers.at(1), numbers.at(2)};
+  machine.threads = static_cast<int>(numbers.at(3));
+  machine.streams = static_cast<int>(numbers.at(4));
+  machine.tile_bytes = numbers.at(5);
+  machine.trust_input = numbers.at(6) != 0;
+  machine.maps_outputs = numbers.at(7) != 0;
+}
+
+std::optional<GpuSeat> named_gpu(std::string_view device) {
+  const auto colon = device.find(':');
+  const auto ordinal = colon == std::string_view::npos ? 0 : whole_number(device.substr(colon + 1));
+  for (const auto* backend : backends::gpus()) {
+    if (ordinal && backend->name() == device.substr(0, colon)) return GpuSeat{backend, *ordinal};
+  }
+  return std::nullopt;
+}
+
+EngineOptions completed(EngineOptions options) {
+  read_environment(options);
+  if (options.device.empty()) options.device = "auto";
+  options.device = lower_case(options.device);
+  if (options.device != "auto" && options.device != "cpu" && !named_gpu(options.device)) {
+    std::string others;
+    for (const auto* backend : backends::gpus())
+      others += fmt::format(", {0} or {0}:N", backend->name());
+    fail<ProgramError>("'{}' is no device; choose auto, cpu{}", printable(options.device), others);
+  }
+  for (const auto& [name, count] :
+       {std::pair("threads", options.threads), {"streams", options.streams}}) {
+    if (count < 0 || count > most_threads)
+      fail<ProgramError>("there can be 1 to {} {}, not {}", most_threads, name, count);
+  }
+  if (options.engines < 1) fail<ProgramError>("there cannot be {} engines", options.engines);
+  const auto block = static_cast<unsigned>(options.block_threads);
+  if (block != 0 && (block < 32 || block > 1024 || !std::has_single_bit(block))) {
+    fail<ProgramError>("a block has 32, 64, 128, 256, 512 or 1024 threads, not {}",
+                       options.block_threads);
+  }
+  return options;
+}
+
+std::string settings_json(const EngineOptions& options, std::string_view device,
+                          const plan::Machine& machine) {
+  nlohmann::ordered_json settings{
+      {"device", device},
+      {"threads", machine.threads},
+      {"host_memory_bytes", machine.budget.host},
+      {"device_memory_bytes", machine.budget.device},
+      {"streams", machine.streams},
+      {"tile_bytes", machine.tile_bytes},
+      {"block_threads", options.block_threads},
+      {"trust_input",
+       machine.preferred().has_own_memory ? machine.trust_input : options.trust_input}};
+  if (machine.ranks > 1) settings["ranks"] = machine.ranks;
+  if (options.overflow == Overflow::wrap) settings["overflow"] = "wrap";
+  return settings.dump();
+}
+
+}  // namespace headrace

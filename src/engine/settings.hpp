@@ -1,0 +1,42 @@
+// An engine's options: their defaults, their limits, and what an output records of them.
+#pragma once
+
+#include <headrace/engine.hpp>
+
+#include "exec/backend.hpp"
+#include "plan/plan.hpp"
+#include "platform/host.hpp"
+
+namespace headrace {
+
+/// With the environment's defaults filled in. Throws ProgramError for a value that is out of range.
+EngineOptions completed(EngineOptions options);
+
+/// What the engine may take of its node.
+platform::Host host_of(const EngineOptions& options);
+int cores_of(const EngineOptions& options);
+int threads_of(const EngineOptions& options);
+
+/// The GPU that the engine would take, and how many ranks take that one.
+struct GpuSeat {
+  const exec::Backend* backend = nullptr;
+  int ordinal = 0;
+  int takers = 1;
+};
+GpuSeat gpu_seat_of(const EngineOptions& options);
+
+/// The one that a device such as "NAME" or "NAME:1" names, if it names a GPU.
+std::optional<GpuSeat> named_gpu(std::string_view device);
+
+/// What a plan follows from, besides the graph, as numbers that checkpoints record. Less is safer
+/// for each, so ranks agree on the least.
+Shape numbers_of(const plan::Machine& machine);
+/// It leaves the devices as they are.
+void adopt_numbers(plan::Machine& machine, const Shape& numbers);
+inline bool is_for_gpu(const Shape& numbers) { return numbers.at(0) != 0; }
+
+/// All that decides the bits of a result, besides the program, its inputs and the version.
+std::string settings_json(const EngineOptions& options, std::string_view device,
+                          const plan::Machine& machine);
+
+}  // namespace headrace

@@ -1,0 +1,132 @@
+#include "exec/pipeline/context.hpp"
+
+#include "plan/tile/memory.hpp"
+
+namespace headrace::exec {
+namespace {
+
+using plan::Residence;
+
+/// Of a buffer that holds the operand's elements in a box of this extent.
+Shape strides_of(const plan::Operand& operand, const Shape& extent) {
+  const auto held = restrict_to(extent, operand.varying);
+  auto strides = pitches(held);
+  std::int64_t pitch = 1;
+  for (const auto axis : operand.inside_out)
+    strides[axis] = std::exchange(pitch, pitch * held[axis]);
+  return strides;
+}
+
+Region region_of(const plan::Operand& operand, const Box& box) {
+  if (operand.inside_out.empty()) return operand.view->region(box);
+  Part part = dense_part(restrict_to(box, operand.varying));
+  const auto strides = strides_of(operand, box.extent);
+  for (auto& run : part.runs) run.stride = strides[run.axis];
+  Region region{{}, element_count(part)};
+  operand.view->map(part, region.parts);
+  return region;
+}
+
+/// For a buffer that holds `held`, packed.
+Argument packed(std::byte* data, const Box& held, const Box& tile, const plan::Operand& operand) {
+  Argument argument{data, 0, strides_of(operand, held.extent)};
+  for (std::size_t axis = 0; axis < tile.start.size(); ++axis) {
+    if (!operand.varying[axis]) argument.strides[axis] = 0;
+    argument.first += (tile.start[axis] - held.start[axis]) * argument.strides[axis];
+  }
+  return argument;
+}
+
+const char* span_name(Route route) { return route == Route::direct ? "direct read" : "read"; }
+
+}  // namespace
+
+void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
+  buffers.resize(pass.operands.size());
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (pass.operands[i].residence == residence)
+      buffers[i] = arena.take(plan::buffer_bytes(pass, pass.operands[i]));
+  }
+}
+
+std::int64_t PassContext::bytes_in(std::size_t operand, const Box& box) const {
+  const auto& described = pass.operands[operand];
+  return element_count(restrict_to(box.extent, described.varying)) * described.item_bytes *
+         described.planes();
+}
+
+void PassContext::read(const Worker& worker, std::size_t operand, const Box& box,
+                       std::byte* to) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
+  const auto& source = stores.source(described.stores[0]);
+  const auto region = region_of(described, box);
+  const auto early = prefetch != nullptr ? prefetch->copy(source, region, to) : std::nullopt;
+  monitor.bytes_read += early ? *early : source.read(region, to, worker.spare, described.route);
+}
+
+bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& box,
+                        Packet& packet) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
+  const auto bytes = stores.source(described.stores[0])
+                         .fetch(described.view->region(box), packet, described.route);
+  monitor.bytes_read += bytes.value_or(0);
+  return bytes.has_value();
+}
+
+void PassContext::write(const Worker& worker, std::size_t operand, const Box& box,
+                        const std::byte* from) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
+  auto space = restrict_to(pass.domain, described.varying);
+  auto written = restrict_to(box, described.varying);
+  if (described.groups > 0) {
+    space.insert(space.begin(), described.groups);
+    written.start.insert(written.start.begin(), 0);
+    written.extent.insert(written.extent.begin(), described.groups);
+  }
+  for (const auto store : described.stores)
+    monitor.bytes_written += stores.sink(store).write(space, written, from, worker.spare);
+}
+
+Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,
+                               const Buffers& buffers, std::byte* workspace) const {
+  Launch launch{part.extent, {}, workspace};
+  launch.arguments.reserve(pass.operands.size());
+  for (std::size_t i = 0; i < pass.operands.size(); ++i) {
+    const auto& operand = pass.operands[i];
+    auto& argument = launch.arguments.emplace_back();
+    switch (operand.residence) {
+      case Residence::tile: argument = packed(buffers[i], tile, part, operand); break;
+      case Residence::pass:
+        argument = packed(resident[i], Box::whole(pass.domain), part, operand);
+        break;
+      case Residence::task:
+        argument = packed(buffers[i], task, part, operand);
+        argument.across = element_count(restrict_to(task.extent, operand.varying));
+
+        if (part.start == task.start)
+          argument.fresh_states = bytes_in(i, task) / operand.item_bytes;
+        break;
+      case Residence::in_place:
+        argument = {operand.stores.empty() ? nullptr : stores.address(operand.stores[0]),
+                    operand.linear.offset + dot(part.start, operand.linear.strides),
+                    operand.linear.strides,
+                    0,
+                    operand.across,
+                    operand.pitches};
+        if (operand.is_window()) argument.first -= stores.origin(operand.stores[0]);
+        break;
+    }
+  }
+  if (pass.kernel() == nullptr) return collapse(std::move(launch));
+  launch.start = part.start;
+  launch.depth = depth;
+  return launch;
+}
+
+}  // namespace headrace::exec

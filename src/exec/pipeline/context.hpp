@@ -1,0 +1,56 @@
+// What the workers of one pass share, and the steps that are the same on every device.
+#pragma once
+
+#include "exec/monitor.hpp"
+#include "exec/pipeline/prefetch.hpp"
+#include "exec/prepared.hpp"
+#include "exec/stores.hpp"
+
+namespace headrace::exec {
+
+struct Worker {
+  Lane lane;
+  std::span<std::byte> spare;
+};
+
+/// A buffer for each operand of a pass, or null.
+using Buffers = std::vector<std::byte*>;
+
+struct PassContext {
+  const plan::Pass& pass;
+  const Prepared& prepared;
+  Device& device;
+  const Stores& stores;
+  Monitor& monitor;
+  const Prefetch* prefetch;  ///< Or null.
+  bool is_stage = false;
+  Box share = Box::whole(pass.domain);  ///< This rank's.
+  Buffers resident{};                   ///< In the device's memory.
+  Depth depth{};
+  Grid pieces = pass.spread(pass.pieces);
+  Grid tiles = pass.spread(pass.tiles);
+  Grid tasks = pass.spread(pass.tasks);
+
+  /// Reports a tile as done.
+  void advance(const Box& tile) const {
+    if (!is_stage) monitor.advance(element_count(tile.extent));
+  }
+
+  /// Takes a buffer for each operand with this residence.
+  void carve(Arena& arena, plan::Residence residence, Buffers& buffers) const;
+
+  /// The operand's elements in a box of the domain, packed.
+  std::int64_t bytes_in(std::size_t operand, const Box& box) const;
+  void read(const Worker& worker, std::size_t operand, const Box& box, std::byte* to) const;
+  /// The same as they are stored. False if only `read` will do.
+  bool fetch(const Worker& worker, std::size_t operand, const Box& box, Packet& packet) const;
+  /// To each of the operand's stores. For a state, `from` holds finished results.
+  void write(const Worker& worker, std::size_t operand, const Box& box,
+             const std::byte* from) const;
+
+  /// `buffers` holds those of the tile and of the task. It may be for a `part` of the tile.
+  Launch launch_for(const Box& task, const Box& tile, const Box& part, const Buffers& buffers,
+                    std::byte* workspace) const;
+};
+
+}  // namespace headrace::exec

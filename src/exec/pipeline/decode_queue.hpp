@@ -1,0 +1,45 @@
+// Where the packets of one operand's tile gather on the device, until all are there to be decoded.
+//
+// Nobody waits to hear whether they were sound. That verdict is read before the decode_queue is
+// next emptied, or at the end, and so before any result is final.
+#pragma once
+
+#include "exec/pipeline/context.hpp"
+
+namespace headrace::exec {
+
+class DecodeQueue {
+ public:
+  /// `tile` is the operand's buffer on the device.
+  DecodeQueue(const PassContext& context, std::size_t operand, Stream& stream, std::byte* tile,
+              Arena& host, Arena& device);
+
+  /// Reads a piece into `pinned` as it is stored, and queues its upload. False if it is one that
+  /// the host must decode. Any number of workers may call it at once.
+  bool post(const Worker& worker, const Box& piece, const std::byte* place, std::byte* pinned);
+  /// Queues the decoding of all that was posted, which is of this tile.
+  void decode(const Box& tile);
+  /// Waits for that, and throws InputError if a chunk was damaged.
+  void check();
+
+ private:
+  [[noreturn]] void report_damage(const Box& tile) const;
+
+  const PassContext& context_;
+  std::size_t operand_;
+  const plan::Decoding& decoding_;
+  Stream& stream_;
+  std::byte* tile_;
+  std::byte* packets_;
+  std::byte* workspace_;
+  std::byte* device_verdict_;
+  std::byte* host_verdict_;
+  std::unique_ptr<Event> judged_;
+  std::optional<Box> unchecked_;
+
+  std::mutex mutex_;
+  std::int64_t posted_ = 0;
+  std::int64_t blocks_ = 0;
+};
+
+}  // namespace headrace::exec

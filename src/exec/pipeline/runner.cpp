@@ -1,0 +1,94 @@
+#include "exec/pipeline/runner.hpp"
+
+namespace headrace::exec {
+
+Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
+    : context_(std::move(context)), pools_(pools), merger_(context_, host) {
+  context_.carve(host, plan::Residence::pass, on_host_);
+  context_.resident = on_host_;
+  if (context_.pass.copies()) context_.carve(device, plan::Residence::pass, context_.resident);
+}
+
+void Runner::start(Arena host, Arena device) {
+  const auto& pass = context_.pass;
+  for (int i = 0; i < pass.workers; ++i) {
+    workers_.push_back({{Lane::worker, i},
+                        {host.take(pass.spare_bytes), static_cast<std::size_t>(pass.spare_bytes)}});
+  }
+  if (context_.pass.copies()) workspace_ = Arena(device).take(pass.workspace_bytes);
+  const PipelineResources resources{context_, merger_, host, device,
+                                    std::span(pools_.of(pass).streams).first(pass.slots)};
+  pipeline_ = context_.pass.copies() ? staged_pipeline(resources) : direct_pipeline(resources);
+  for (std::size_t i = 0; i < on_host_.size(); ++i) {
+    if (on_host_[i] != nullptr) load_resident(i, on_host_[i], context_.resident[i]);
+  }
+}
+
+void Runner::load_resident(std::size_t operand, std::byte* host, std::byte* device) {
+  const auto& described = context_.pass.operands[operand];
+  const Box whole = Box::whole(restrict_to(context_.pass.domain, described.varying));
+  const auto bytes = context_.bytes_in(operand, whole);
+
+  // Slabs along the first axis that varies are contiguous. Each holds whole chunks.
+  Grid slabs = Grid::regular(whole.extent, whole.extent);
+  const auto& chunks = context_.stores.source(described.stores[0]).layout().chunks;
+  for (std::size_t axis = 0; axis < whole.extent.size(); ++axis) {
+    if (!described.varying[axis]) continue;
+    auto& cuts = slabs.cuts[axis] =
+        chunks.empty() ? Cuts{} : described.view->chunk_cuts(chunks)[axis];
+    cuts.period *= ceil_div(cuts.cells(whole.extent[axis]), ceil_div(bytes, MiB));
+    break;
+  }
+  const auto boxes = slabs.cells_in(whole);
+  const auto steps = pitches(whole.extent);
+  const auto count = std::min(boxes.size(), workers_.size());
+  pools_.in_parallel(static_cast<int>(count), [&](std::size_t worker) {
+    for (auto i = worker; i < boxes.size(); i += count) {
+      context_.read(workers_[worker], operand, boxes[i],
+                    host + dot(boxes[i].start, steps) * described.item_bytes);
+    }
+  });
+  if (!context_.pass.copies()) return;
+  auto& stream = *pools_.of(context_.pass).streams[0];
+  const auto arrived = context_.device.make_event(Timing::off);
+  stream.upload(device, host, bytes);
+  stream.record(*arrived);
+  arrived->wait();
+}
+
+void Runner::run(const Box& box, Depth depth) {
+  context_.depth = depth;
+  run(box, 0, element_count(context_.tasks.positions_in(box).extent));
+}
+
+void Runner::queue(Stream& stream, const Box& box, Depth depth) {
+  context_.depth = depth;
+  merger_.select(box, 0, element_count(context_.tasks.positions_in(box).extent));
+  while (const auto active = merger_.try_begin()) {
+    for (const auto& tile : context_.tiles.cells_in(active->task.box)) {
+      context_.monitor.check_stop();
+      stream.launch(*context_.prepared.kernel,
+                    context_.launch_for(tile, tile, tile, {}, workspace_));
+      context_.advance(tile);
+    }
+  }
+}
+
+std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
+                         const Pause& pause) {
+  merger_.select(box, first, last, pause);
+  const auto most = context_.pass.copies() ? context_.pass.workers : last - first;
+  pools_.in_parallel(static_cast<int>(std::clamp<std::int64_t>(most, 1, context_.pass.workers)),
+                     [&](int number) {
+                       try {
+                         pipeline_->work(workers_[number]);
+                       } catch (...) {
+                         merger_.abort();
+                         throw;
+                       }
+                     });
+  pipeline_->settle();
+  return merger_.reached();
+}
+
+}  // namespace headrace::exec

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/geometry/shape.hpp"
+#include "ops/reduction.hpp"
+
+namespace headrace::exec {
+
+/// The processes that run one plan between them, as one of them sees it. `mpi` implements it.
+class Communicator {
+ public:
+  /// The most that `send` takes.
+  static constexpr std::int64_t message_bytes = 256 * KiB;
+
+  virtual ~Communicator() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+
+  // These wait for other ranks, and meanwhile throw what `check` does, or Cancelled.
+  /// Leaves every rank with the bitwise or of what all have.
+  virtual void unite(std::span<std::byte> bytes) = 0;
+  virtual void send(int to, std::span<const std::byte> bytes) = 0;
+  /// What it returns lasts until the next call.
+  virtual const std::byte* receive(int from, std::int64_t bytes) = 0;
+
+  /// On the first rank, throws what another has reported. Any thread may call it.
+  virtual void check() = 0;
+  /// Returns only on the first rank, or if that has not ended the job within a few seconds.
+  virtual void report(const std::exception& error) = 0;
+  [[noreturn]] virtual void abort(int status) = 0;
+
+  std::stop_token stop;
+};
+
+// All ranks call these.
+void meet(Communicator& team);
+/// What each rank gave.
+std::vector<std::string> gather(Communicator& team, std::string_view mine);
+std::vector<Shape> gather(Communicator& team, const Shape& mine);
+
+/// Merges the states of the first `ranks` ranks, which all call it, into those of the first. The
+/// order is a fixed tree.
+void merge_across(Communicator& team, int ranks, const ops::Reducer& reducer, std::byte* states,
+                  std::int64_t count);
+
+}  // namespace headrace::exec

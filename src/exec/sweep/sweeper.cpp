@@ -1,0 +1,108 @@
+#include "exec/sweep/sweeper.hpp"
+
+#include <utility>
+
+#include "plan/tile/memory.hpp"
+
+namespace headrace::exec {
+
+Sweeper::Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trace* trace,
+                 Arena host, Arena device)
+    : runners_(runners),
+      pass_(runners.back().pass()),
+      queues_(pools.of(pass_)),
+      trace_(trace),
+      windows_(pass_, stores, pools, pass_.copies() ? device : host),
+      done_(queues_.device.make_event(Timing::off)) {
+  const auto bytes = plan::ahead_bytes(pass_);
+  const Arena ahead(device.take(bytes), bytes);
+  for (std::size_t i = 0; i < pass_.stages.size(); ++i)
+    runners[i].start(host, pass_.sweep.runs_ahead(pass_.stages[i]) ? ahead : device);
+  runners.back().start(host, device);
+  if (pass_.copies() && trace != nullptr && trace->is_kept())
+    timed_.emplace(*queues_.background, queues_.device, *trace, std::ssize(queues_.streams));
+}
+
+std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
+  if (first < last) next_ = block_at(first, 0);
+  load_next();
+  for (auto number = first; number < last; ++number) {
+    if (pause && pause()) last = number + 1;
+    run_block(number, number + 1 < last);
+  }
+  if (timed_) timed_->flush();
+  return last;
+}
+
+std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
+  const Span span(trace_, "slide");
+  windows_.move_to(block, ahead, pass_.workers);
+  std::vector<Box> boxes;
+  boxes.reserve(pass_.stages.size());
+  for (const auto& stage : pass_.stages) {
+    boxes.push_back(pass_.sweep.runs_ahead(stage) == ahead ? windows_.missing(stage)
+                                                           : Box::whole({0}));
+  }
+  return boxes;
+}
+
+void Sweeper::run_block(std::int64_t number, bool more) {
+  const auto& sweep = pass_.sweep;
+  const auto count = pass_.stages.size();
+  const auto sums = [](const plan::Pass& stage) {
+    return stage.kernel() != nullptr && stage.kernel()->depth > 0;
+  };
+  const std::size_t summing = std::ranges::find_if(pass_.stages, sums) - pass_.stages.begin();
+  auto block = block_at(number, 0);
+  const auto missing = move_to(block, false);
+  const auto turns =
+      summing < count && element_count(missing[summing].extent) > 0 ? sweep.turns() : 1;
+  for (std::int64_t turn = 0; turn < turns; ++turn) {
+    if (turn > 0) {
+      wait();
+      block = block_at(number, turn);
+    }
+    const auto now = turn == 0 ? missing : move_to(block, false);
+    if (turn + 1 < turns || more)
+      next_ = turn + 1 < turns ? block_at(number, turn + 1) : block_at(number + 1, 0);
+    for (std::size_t i = 0; i < summing; ++i) run_part(i, now[i]);
+    if (summing < count)
+      run_part(summing, missing[summing], {block.start.back(), block.extent.back()});
+  }
+  for (auto i = summing + 1; i < count; ++i) run_part(i, missing[i]);
+  block.start.resize(pass_.domain.size());
+  block.extent.resize(pass_.domain.size());
+  run_part(count, block);
+  wait();
+}
+
+void Sweeper::run_part(std::size_t part, const Box& box, Depth depth) {
+  if (element_count(box.extent) == 0) return;
+  auto& runner = runners_[part];
+  if (pass_.copies() && !runner.pass().needs_workers()) {
+    queued_ = true;
+    return runner.queue(timed_ ? *timed_ : *queues_.background, box, depth);
+  }
+  if (queued_) wait();
+  runner.run(box, depth);
+}
+
+void Sweeper::load_next() {
+  const auto block = std::exchange(next_, {});
+  if (!block || !pass_.sweep.overlaps) return;
+  const auto missing = move_to(*block, true);
+  for (std::size_t i = 0; i < missing.size(); ++i) {
+    if (element_count(missing[i].extent) > 0) runners_[i].run(missing[i]);
+  }
+  windows_.look_back();
+}
+
+void Sweeper::wait() {
+  load_next();
+  if (!std::exchange(queued_, false)) return;
+  const Span span(trace_, "wait");
+  queues_.background->record(*done_);
+  done_->wait();
+}
+
+}  // namespace headrace::exec

@@ -1,0 +1,50 @@
+// Runs a pass that has stages, block by block. See plan/sweep/window.hpp.
+//
+// On a device with its own memory, a stage that needs no workers is only queued, on a stream in the
+// background. Before anything waits for that stream, the workers load the next block:
+//
+//   workers      load 1   load 2   write 1   load 3   write 2
+//   background            filter 1           filter 2
+#pragma once
+
+#include <deque>
+
+#include "exec/pipeline/runner.hpp"
+#include "exec/sweep/windows.hpp"
+#include "exec/timed_stream.hpp"
+
+namespace headrace::exec {
+
+class Sweeper {
+ public:
+  /// Starts the runners, which are those of the stages and then that of the pass.
+  Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trace* trace, Arena host,
+          Arena device);
+
+  /// Returns where it ended. The blocks before that are wholly done.
+  std::int64_t run(std::int64_t first, std::int64_t last, const Pause& pause);
+  void transfer(io::Record& record) { windows_.transfer(record); }
+
+ private:
+  /// Moves the windows that are filled ahead, or the others, and returns what each stage must do.
+  std::vector<Box> move_to(const Box& block, bool ahead);
+  Box block_at(std::int64_t number, std::int64_t turn) const {
+    return pass_.sweep.block(number, turn, runners_.back().share());
+  }
+  void run_block(std::int64_t number, bool more);
+  void run_part(std::size_t part, const Box& box, Depth depth = {});
+  void load_next();
+  void wait();
+
+  std::deque<Runner>& runners_;
+  const plan::Pass& pass_;
+  Queues& queues_;
+  Trace* trace_;
+  Windows windows_;
+  std::optional<TimedStream> timed_;
+  std::unique_ptr<Event> done_;
+  std::optional<Box> next_;  ///< Until it is loaded.
+  bool queued_ = false;
+};
+
+}  // namespace headrace::exec

@@ -1,0 +1,108 @@
+#include "functions/evaluator.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "functions/numpy/layout.hpp"
+#include "functions/numpy/scan.hpp"
+
+namespace headrace::fn {
+namespace {
+
+Mask counted_at_once(const NodePtr& flat) {
+  const auto& kept = *flat->as<Literal>()->bytes;
+  Shape counts(kept.size() / Pack::block + 2);
+  Shape positions;
+  for (std::int64_t i = 0; i < std::ssize(kept); ++i) {
+    if (kept[i] == std::byte{}) continue;
+    positions.push_back(i);
+    ++counts[i / Pack::block + 1];
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return {flat, literal(counts, {std::ssize(counts)}), counts.back(), std::move(positions)};
+}
+
+}  // namespace
+
+NodePtr Evaluator::store(const NodePtr& /*node*/) {
+  fail<ProgramError>("this needs an array to be computed, which cannot be done here");
+}
+
+template <class T>
+std::vector<T> Evaluator::values(const NodePtr& node) {
+  std::vector<T> result(element_count(node->shape));
+  if (result.empty()) return result;
+  const auto is_masked = [](const NodePtr& each) { return each->as<Pack>() != nullptr; };
+  if (estimates() && std::ranges::any_of(in_dependency_order({node}), is_masked))
+    fail<ProgramError>(
+        "this depends on what a mask keeps, which is not computed for a plan alone; for groups, "
+        "give size=");
+  const auto stored = known_values(node) ? node : store(reshape(cast(node, dtype_of<T>()), {-1}));
+  if (const auto known = known_values(stored)) {
+    for (std::size_t i = 0; i < result.size(); ++i)
+      std::memcpy(&result[i], ops::encode((*known)[i], dtype_of<T>()).data(), sizeof(T));
+  } else {
+    stored->template as<Input>()->source->read(
+        View(stored->shape).region(Box::whole(stored->shape)),
+        reinterpret_cast<std::byte*>(result.data()), {}, Route::cached);
+  }
+  return result;
+}
+
+std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what) {
+  constexpr std::int64_t most = 1 << 20;
+  if (is_complex(node->dtype) || element_count(node->shape) > most)
+    fail<ProgramError>("{} must be at most {} real numbers", what, most);
+  return values<double>(node);
+}
+
+Shape Evaluator::integers(const NodePtr& node) { return values<std::int64_t>(node); }
+
+NodePtr Evaluator::settled(const NodePtr& node) {
+  const auto is_plain = [](const NodePtr& each) {
+    return each->is_one_of<Constant, Cast, Apply>() && !each->is_fresh_seed() &&
+           each->warning.empty();
+  };
+  if (node->as<Constant>() != nullptr ||
+      !std::ranges::all_of(in_dependency_order({node}), is_plain))
+    return node;
+  return constant(known_values(store(as_array(node)))->at(0), node->dtype);
+}
+
+const Mask& Evaluator::count(const NodePtr& mask) {
+  if (const auto known = masks_.find(mask); known != masks_.end()) return known->second;
+  const auto length = element_count(mask->shape);
+  const auto keep = [&](const NodePtr& node) {
+    return estimates() || length == 0 ? node : store(node);
+  };
+  const auto flat = keep(reshape(cast(mask, DType::boolean), {-1}));
+  if (!estimates() && flat->as<Literal>() != nullptr) return masks_[mask] = counted_at_once(flat);
+  const auto whole = length / Pack::block * Pack::block;
+  const auto counted = [&](const Slice& part, const Shape& rows) {
+    return reduce("count_nonzero", reshape(index(flat, {part}), rows), {.axis = 1});
+  };
+  const auto counts =
+      keep(cumsum(concatenate({full({1}, whole_number(0), {}),
+                               counted({0, whole}, {whole / Pack::block, Pack::block}),
+                               counted({whole}, {1, length - whole})},
+                              0),
+                  0, {}));
+  const auto total = index(counts, {-1});
+  if (estimates()) {
+    const auto message = "a length was estimated, so the program can only be explained";
+    return masks_[mask] = {flat, guarded(counts, Term(total) < length, message), length};
+  }
+  return masks_[mask] = {flat, counts, length == 0 ? 0 : integers(total)[0]};
+}
+
+NodePtr guarded(const NodePtr& x, const NodePtr& wrong, std::string message) {
+  if (element_count(wrong->shape) == 0) return x;
+  const auto any = reduce("any", wrong, {.keepdims = true});
+  Node node{Guard{std::move(message)}, {as_array(x), any}, x->dtype, x->shape};
+  node.labels = x->labels;
+  return make(std::move(node));
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,173 @@
+#include "functions/selection/groups.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "functions/numpy/layout.hpp"
+#include "graph/alignment.hpp"
+#include "graph/inputs.hpp"
+
+namespace headrace::fn {
+namespace {
+
+/// Has a row for each label, and then x's axes, with length one where they are reduced.
+NodePtr reduce_by_label(std::string_view name, const NodePtr& x, const NodePtr& labels,
+                        AxisSet axes, std::int64_t size) {
+  const auto* row = ops::find_reduction(name);
+  const auto dtype = row->reducer(x->dtype).result;
+  auto shape = restrict_to(x->shape, ~axes);
+  shape.insert(shape.begin(), size);
+  if (element_count(x->shape) == 0 || size == 0) return full(shape, whole_number(0), dtype);
+  return make({Reduce{row, axes, 0, size},
+               {as_array(x), broadcast(cast(labels, DType::int64), x->shape)},
+               dtype,
+               shape});
+}
+
+NodePtr ones(const Shape& shape) { return full(shape, whole_number(1), {}); }
+
+void require_integers(const NodePtr& labels) {
+  if (is_inexact(labels->dtype) && element_count(labels->shape) > 0)
+    fail<ProgramError>("labels are integers, not {}{}", to_string(labels->dtype),
+                       raw_hint({labels}).empty() ? "; write int64(labels)" : raw_hint({labels}));
+}
+
+/// An array that is shaped like these axes of `other`, in their order, made to broadcast against
+/// it.
+NodePtr aligned(const NodePtr& x, const Shape& axes, const NodePtr& other, std::string_view name) {
+  const auto& shape = other->shape;
+  normal_axes(axes, shape.size());
+  Shape wanted;
+  for (const auto axis : axes) wanted.push_back(shape[normal_axis(axis, shape.size())]);
+  if (x->shape != wanted)
+    fail<ProgramError>("the {} have the shape {}, but axes {} of {} have {}", name,
+                       to_string(x->shape), to_string(axes), to_string(shape), to_string(wanted));
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    require_agreement({other, normal_axis(axes[i], shape.size())}, {x, i});
+  Shape own(axes.size());
+  std::iota(own.begin(), own.end(), 0);
+  wanted.resize(shape.size(), 1);
+  return moveaxis(reshape(as_array(x), wanted), own, axes);
+}
+
+NodePtr statistic(std::string_view name, const NodePtr& x, const NodePtr& labels, AxisSet axes,
+                  std::int64_t size) {
+  const auto by_label = [&](std::string_view reduction, const NodePtr& values) {
+    return Term(reduce_by_label(reduction, values, labels, axes, size));
+  };
+  if (name == "sum") return by_label(name, x);
+  const auto counts = by_label("sum", ones(labels->shape));
+  auto shape = restrict_to(x->shape, ~axes);
+  shape.insert(shape.begin(), size);
+  if (name == "count") return broadcast(counts, shape);
+  if (name == "mean") {
+    const auto sums =
+        by_label("sum", cast(x, is_complex(x->dtype) ? DType::complex128 : DType::float64));
+    return (sums / counts).as(is_inexact(x->dtype) ? x->dtype : DType::float64);
+  }
+  const auto found = by_label(name, x);
+  return where(counts > 0, found, cast(number(is_inexact(found->dtype) ? NAN : 0.0), found->dtype));
+}
+
+}  // namespace
+
+NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
+              const GroupOptions& options, Evaluator& evaluator) {
+  require_integers(labels);
+  Shape listed(labels->shape.size());
+  std::iota(listed.begin(), listed.end(), 0);
+  listed = options.axis.listed.value_or(listed);
+  if (listed.empty()) fail<ProgramError>("labels need at least one axis");
+  NodePtr spread = aligned(labels, listed, x, "labels");
+  const auto axes = normal_axes(listed, x->shape.size());
+  std::int64_t size = options.size.value_or(0);
+  if (size < 0) fail<ProgramError>("there cannot be {} groups", size);
+  if (options.size) {
+    spread = guarded(
+        spread, Term(labels) >= size,
+        fmt::format("a label is not below size, which is {}; a negative label skips an element",
+                    size));
+  } else if (element_count(labels->shape) > 0) {
+    const auto largest =
+        evaluator.integers(minimum(Term(reduce("max", labels, {})).as(DType::float64), 0x1p57))[0];
+    size = std::max<std::int64_t>(0, largest + 1);
+  }
+  if (options.skipna && is_inexact(x->dtype))
+    spread = where(is_nan(x), -1, cast(spread, DType::int64));
+
+  auto result = statistic(name, as_array(x), spread, axes, size);
+  const auto old = axes_of(*x);
+  std::vector<Axis> names;
+  std::vector<Index> indices{Slice{}};
+  std::optional<std::int64_t> place;
+  for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
+    indices.push_back(axes[axis] ? Index(0) : Slice{});
+    if (axes[axis] && place) continue;
+    if (axes[axis]) place = axis;
+    names.push_back(!axes[axis] ? old[axis] : Axis{});
+  }
+  result = moveaxis(index(result, indices), {0}, {*place});
+  return x->labels ? with_labels(result, {std::move(names)}) : result;
+}
+
+NodePtr count_labels(const NodePtr& labels, std::int64_t size, const NodePtr& weights) {
+  return reshape(reduce_by_label("sum", weights ? weights : ones(labels->shape), labels,
+                                 normal_axes({}, labels->shape.size()), size),
+                 {size});
+}
+
+NodePtr group_extreme(std::string_view name, const NodePtr& x, const NodePtr& labels,
+                      std::int64_t size) {
+  return reshape(reduce_by_label(name, x, labels, normal_axes({}, x->shape.size()), size), {size});
+}
+
+NodePtr bincount(const NodePtr& x, const NodePtr& weights, std::int64_t least_length,
+                 Evaluator& evaluator) {
+  require_integers(x);
+  if (x->shape.size() != 1 || (weights && weights->shape != x->shape) || least_length < 0)
+    fail<ProgramError>(
+        "bincount takes an array with one axis, weights of its length, and a minlength of 0 or "
+        "more");
+  if (weights) require_aligned({x, weights});
+  auto size = least_length;
+  if (x->shape[0] > 0) {
+    const auto ends =
+        evaluator.integers(stack({reduce("min", x, {}), reduce("max", x, {})}, {2}, DType::int64));
+    if (std::min(ends[0], ends[1]) < 0)
+      fail<InputError>("bincount cannot count {}", std::min(ends[0], ends[1]));
+    check_shape({ends[1]});
+    size = std::max(size, ends[1] + 1);
+  }
+  return count_labels(x, size, weights ? cast(weights, DType::float64) : nullptr);
+}
+
+std::pair<NodePtr, NodePtr> average(const NodePtr& x, const NodePtr& weights,
+                                    const ReduceOptions& options) {
+  if (!weights) {
+    const auto mean = reduce("mean", x, options);
+    const auto count =
+        element_count(restrict_to(x->shape, normal_axes(options.axis, x->shape.size())));
+    return {mean, full(mean->shape, whole_number(count), mean->dtype)};
+  }
+  if (weights->shape != x->shape && !options.axis.listed)
+    fail<ProgramError>("weights of shape {} for an array of {} need an axis",
+                       to_string(weights->shape), to_string(x->shape));
+  const auto dtype = common_dtype(
+      {as_array(x), as_array(weights), is_inexact(x->dtype) ? x : as_array(number(0.0))});
+  const Term spread = cast(
+      weights->shape == x->shape ? weights : aligned(weights, *options.axis.listed, x, "weights"),
+      dtype);
+  const Term total = reduce("sum", spread, options);
+  const auto result = Term(reduce("sum", Term(x).as(dtype) * spread, options)) /
+                      guarded(total, equal(total, 0), "the weights of an average add up to zero");
+  return {result, broadcast(total, result->shape)};
+}
+
+NodePtr ptp(const NodePtr& x, const ReduceOptions& options) {
+  auto span = ufunc("subtract", {reduce("max", x, options), reduce("min", x, options)});
+  if (kind_of(x->dtype) != Kind::unsigned_integer) return span;
+  return with_hazard(span, nullptr);  // This subtraction cannot wrap.
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,297 @@
+#include "functions/selection/subscript.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "functions/numpy/layout.hpp"
+#include "functions/numpy/scan.hpp"
+#include "functions/selection/dates.hpp"
+#include "functions/selection/groups.hpp"
+#include "functions/selection/indexing.hpp"
+#include "graph/alignment.hpp"
+#include "graph/inputs.hpp"
+
+namespace headrace::fn {
+namespace {
+
+template <class T>
+const T* basic(const Subscript& item) {
+  return std::get_if<T>(std::get_if<Index>(&item));
+}
+
+bool is_mask(const NodePtr& array) { return array->dtype == DType::boolean; }
+
+/// How many of the array's axes an item stands for.
+std::size_t axes_used(const Subscript& item) {
+  if (const auto* array = std::get_if<NodePtr>(&item))
+    return is_mask(*array) ? (*array)->shape.size() : 1;
+  return basic<Slice>(item) != nullptr || basic<std::int64_t>(item) != nullptr ? 1 : 0;
+}
+
+/// A subscript, as slices that leave whole the axes that arrays then index.
+struct Parsed {
+  struct Fancy {
+    NodePtr array;
+    std::size_t axis;         ///< The first that it indexes, of x.
+    std::size_t sliced_axis;  ///< The same, of what the slices leave.
+  };
+
+  Parsed(const NodePtr& x, const std::vector<Subscript>& items) {
+    const auto& shape = x->shape;
+    std::size_t used = 0;
+    for (const auto& item : items) used += axes_used(item);
+    const auto is_ellipsis = [](const Subscript& item) { return basic<Ellipsis>(item) != nullptr; };
+    check_indices(used, std::ranges::count_if(items, is_ellipsis), shape);
+    std::size_t axis = 0;
+    std::size_t sliced = 0;
+    int stretches = 0;
+    bool in_stretch = false;
+    for (const auto& item : items) {
+      const auto* array = std::get_if<NodePtr>(&item);
+      const bool is_number = basic<std::int64_t>(item) != nullptr;
+      // Beside arrays, a number counts as one.
+      const bool advanced = array != nullptr || is_number;
+      if (advanced && !in_stretch) ++stretches;
+      in_stretch = advanced;
+      const auto count = is_ellipsis(item) ? shape.size() - used : axes_used(item);
+      if (array != nullptr) add_array(*array, x, axis, sliced);
+      if (array != nullptr || is_ellipsis(item)) {
+        slices.insert(slices.end(), count, Slice{});
+      } else {
+        slices.push_back(std::get<Index>(item));
+      }
+      axis += count;
+      sliced += is_number ? 0 : basic<NewAxis>(item) != nullptr ? 1 : count;
+    }
+    slices.insert(slices.end(), shape.size() - axis, Slice{});
+    to_front = stretches > 1;
+  }
+
+  void add_array(const NodePtr& array, const NodePtr& x, std::size_t axis, std::size_t sliced) {
+    const auto& shape = x->shape;
+    if (is_mask(array) && (array->shape.empty() ||
+                           !std::equal(array->shape.begin(), array->shape.end(), &shape[axis])))
+      fail<ProgramError>("a mask of shape {} does not suit an array of {}, from axis {}",
+                         to_string(array->shape), to_string(shape), axis);
+    for (std::size_t i = 0; is_mask(array) && i < array->shape.size(); ++i)
+      require_agreement({x, axis + i}, {array, i});
+    arrays.push_back({array, axis, sliced});
+  }
+
+  std::vector<Index> slices;
+  std::vector<Fancy> arrays;
+  bool to_front = false;  ///< Whether the arrays' axes come first in the result, being apart.
+};
+
+Shape numbers_from(std::size_t first, std::size_t count) {
+  Shape numbers(count);
+  std::iota(numbers.begin(), numbers.end(), static_cast<std::int64_t>(first));
+  return numbers;
+}
+
+/// With `count` axes from `first` on made one.
+NodePtr merged(const NodePtr& x, std::size_t first, std::size_t count) {
+  Shape shape = x->shape;
+  const auto begin = shape.begin() + static_cast<std::ptrdiff_t>(first);
+  *begin = std::accumulate(begin, begin + static_cast<std::ptrdiff_t>(count), std::int64_t{1},
+                           std::multiplies<>());
+  shape.erase(begin + 1, begin + static_cast<std::ptrdiff_t>(count));
+  return reshape(x, shape);
+}
+
+/// A number that would be lost, as NaN is in integers, is refused as NumPy refuses it.
+void require_assignable(const NodePtr& value, DType dtype) {
+  const auto* known = value->as<Constant>();
+  if (known == nullptr || !value->weak) return;
+  const double real = ops::to_double(known->value);
+  const bool lost =
+      is_complex(value->dtype)
+          ? !is_complex(dtype) && dtype != DType::boolean
+          : is_integer(dtype) && is_inexact(value->dtype) &&
+                !(std::abs(real) <= 0x1p64 && ops::fits(static_cast<ops::Integer>(real), dtype));
+  if (lost)
+    fail<ProgramError>("{} cannot hold {}; cast the array first", to_string(dtype),
+                       ops::to_text(known->value));
+}
+
+/// An assignment, turned round: for each element of x, whether it changes, and to what.
+class Assignment {
+ public:
+  Assignment(const NodePtr& x, const std::vector<Subscript>& items, Evaluator& evaluator)
+      : x_(x), parsed_(x, items), evaluator_(evaluator) {
+    if (parsed_.arrays.size() > 1)
+      fail<ProgramError>(
+          "an assignment can have only one array in its index; a mask, as in x[x > 0], may have "
+          "any shape");
+  }
+
+  NodePtr of(const NodePtr& value) {
+    const auto target = index(x_, parsed_.slices);
+    const auto& sliced = target->shape;
+    require_assignable(value, x_->dtype);
+    if (parsed_.arrays.empty()) require_aligned({target, value});
+    value_ = without_labels(narrowed(value, x_->dtype, "subtract"));
+    if (!parsed_.arrays.empty()) spread_over_array(parsed_.arrays[0], sliced);
+    fit_value(sliced.size());
+    broadcast(value_, sliced);
+    if (element_count(sliced) == 0) return x_;
+    std::vector<Index> restored;
+    for (const auto& item : parsed_.slices) {
+      restored.push_back(std::holds_alternative<Slice>(item)     ? Index(Slice{})
+                         : std::holds_alternative<NewAxis>(item) ? Index(0)
+                                                                 : NewAxis{});
+    }
+    value_ = index(value_, restored);
+    std::size_t axis = 0;
+    for (const auto& item : parsed_.slices) {
+      if (const auto* slice = std::get_if<Slice>(&item))
+        spread_over(axis, resolve(*slice, x_->shape[axis]));
+      if (const auto* at = std::get_if<std::int64_t>(&item))
+        spread_over(axis, {*at < 0 ? *at + x_->shape[axis] : *at, 1, 1});
+      if (!std::holds_alternative<NewAxis>(item)) ++axis;
+    }
+    const NodePtr result = where(changes_, value_, x_);
+    return with_axes_of(result, *x_);
+  }
+
+ private:
+  /// Gives the value this many axes, as broadcasting would.
+  void fit_value(std::size_t rank) {
+    auto shape = value_->shape;
+    while (shape.size() > rank && shape[0] == 1) shape.erase(shape.begin());
+    if (shape.size() > rank)
+      fail<ProgramError>("a value of shape {} cannot be assigned to {} axes",
+                         to_string(value_->shape), rank);
+    shape.insert(shape.begin(), rank - shape.size(), 1);
+    value_ = reshape(value_, shape);
+  }
+
+  void spread_over(std::size_t axis, const Progression& picked) {
+    const auto length = x_->shape[axis];
+    if (picked.count == length && picked.step == 1) return;
+    const auto offset = Term(iota(length)) - picked.start;
+    const auto turn = picked.step == 1 ? offset : floor_divide(offset, picked.step);
+    const auto inside = (turn >= 0) & (turn < picked.count) & equal(turn * picked.step, offset);
+    changes_ = changes_ & along_axis(inside, axis, x_->shape.size());
+    if (value_->shape[axis] > 1)
+      value_ = take_unchecked(value_, within(turn, 0, picked.count - 1), axis);
+  }
+
+  /// Leaves a value for the sliced array, and says which of its elements the array picks.
+  void spread_over_array(const Parsed::Fancy& fancy, const Shape& sliced) {
+    const auto& [array, axis, place] = fancy;
+    const bool masks = is_mask(array);
+    const Shape covered = masks ? array->shape : Shape{sliced[place]};
+    const auto picking = masks ? 1 : array->shape.size();
+    fit_value(sliced.size() - covered.size() + picking);
+    if (parsed_.to_front)
+      value_ = moveaxis(value_, numbers_from(0, picking), numbers_from(place, picking));
+    auto shape = value_->shape;
+    const auto first = shape.begin() + static_cast<std::ptrdiff_t>(place);
+    const bool varies =
+        element_count(Shape(first, first + static_cast<std::ptrdiff_t>(picking))) != 1;
+    Term picked = array;
+    Term source = 0;  // For each element that is picked, which of the values it gets.
+    if (!masks) {
+      // Of indices that repeat, the last wins.
+      const auto indices = reshape(normal_indices(array, covered[0], axis), {-1});
+      const Term last =
+          group_extreme("max", Term(iota(indices->shape[0])) + 1, indices, covered[0]);
+      picked = last > 0;
+      source = maximum(last, 1) - 1;
+      std::ranges::copy(array->shape, first);
+      if (varies) value_ = broadcast(value_, shape);
+    } else if (varies) {
+      const auto& counted = evaluator_.count(array);
+      if (*first != counted.total && !evaluator_.estimates())
+        fail<ProgramError>("{} values cannot be assigned where a mask is true {} times", *first,
+                           counted.total);
+      picked = reshape(counted.flat, covered);
+      source =
+          within(Term(cumsum(counted.flat, 0, {})) - 1, 0, std::max<std::int64_t>(*first - 1, 0));
+    }
+    shape.erase(first, first + static_cast<std::ptrdiff_t>(picking));
+    const auto spread =
+        varies && element_count(value_->shape) > 0 ? covered : Shape(covered.size(), 1);
+    shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(place), spread.begin(), spread.end());
+    value_ = element_count(value_->shape) == 0
+                 ? full(shape, whole_number(0), x_->dtype)
+                 : reshape(varies ? take_unchecked(merged(value_, place, picking), source, place)
+                                  : value_,
+                           shape);
+    Shape aligned(x_->shape.size(), 1);
+    std::ranges::copy(covered, &aligned[axis]);
+    changes_ = reshape(picked, aligned);
+  }
+
+  NodePtr x_;
+  Parsed parsed_;
+  Evaluator& evaluator_;
+  NodePtr value_;
+  Term changes_ = number(true);
+};
+
+}  // namespace
+
+NodePtr normal_indices(const NodePtr& indices, std::int64_t length, std::size_t axis) {
+  if (element_count(indices->shape) == 0) return cast(indices, DType::int64);
+  if (!is_integer(indices->dtype))
+    fail<ProgramError>("indices are integers, not {}{}", to_string(indices->dtype),
+                       raw_hint({indices}));
+  const auto message = fmt::format("is out of bounds for axis {} of length {}", axis, length);
+  if (const auto known = known_values(indices)) {
+    Shape normal;
+    for (const auto& value : *known) {
+      const auto at = std::get<ops::Integer>(value);
+      if (at < -length || at >= length) fail<ProgramError>("index {} {}", at, message);
+      normal.push_back(static_cast<std::int64_t>(at < 0 ? at + length : at));
+    }
+    return literal(normal, indices->shape);
+  }
+  if (length == 0) fail<ProgramError>("any index {}", message);
+  const bool has_sign = kind_of(indices->dtype) == Kind::signed_integer;
+  const Term wide = without_missing_dates(cast(indices, DType::int64));
+  if (!has_sign && !ops::fits(length, indices->dtype)) return wide;
+  const auto wrong = has_sign ? (wide < -length) | (wide >= length) : Term(indices) >= length;
+  return guarded(within(has_sign ? where(wide < 0, wide + length, wide) : wide, 0, length - 1),
+                 wrong, "an index " + message);
+}
+
+NodePtr subscript(const NodePtr& x, const std::vector<Subscript>& items, Evaluator& evaluator) {
+  const Parsed parsed(x, items);
+  auto sliced = index(as_array(x), parsed.slices);
+  if (parsed.arrays.empty()) return sliced;
+  const auto& first = parsed.arrays[0];
+  const auto place = parsed.to_front ? 0 : first.sliced_axis;
+  Shape axes;
+  for (const auto& fancy : parsed.arrays) {
+    for (const auto axis : numbers_from(fancy.sliced_axis, axes_used(fancy.array)))
+      axes.push_back(axis);
+  }
+  sliced = moveaxis(sliced, axes, numbers_from(place, axes.size()));
+  if (parsed.arrays.size() == 1 && !is_mask(first.array) && place == first.axis)
+    return take(sliced, first.array, place);
+  if (parsed.arrays.size() == 1 && is_mask(first.array) && place == 0)
+    return compress(sliced, first.array, evaluator);
+  NodePtr flat;
+  for (const auto& [array, axis, unused] : parsed.arrays) {
+    const auto length = is_mask(array) ? element_count(array->shape) : x->shape[axis];
+    const auto own =
+        is_mask(array) ? flatnonzero(array, evaluator) : normal_indices(array, length, axis);
+    flat = flat ? NodePtr(Term(flat) * length + own) : own;
+  }
+  const auto rows = merged(sliced, place, axes.size());
+  auto shape = rows->shape;
+  shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(place)), flat->shape.begin(),
+               flat->shape.end());
+  const auto taken = take_unchecked(rows, reshape(flat, {-1}), place);
+  return reshape(is_mask(first.array) ? taken : by_position(taken, place), shape);
+}
+
+NodePtr assigned(const NodePtr& x, const std::vector<Subscript>& items, const NodePtr& value,
+                 Evaluator& evaluator) {
+  return Assignment(as_array(x), items, evaluator).of(value);
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,84 @@
+#include "graph/build/join.hpp"
+
+#include "core/errors.hpp"
+#include "graph/alignment.hpp"
+#include "graph/build/creation.hpp"
+#include "graph/build/elementwise.hpp"
+#include "graph/inputs.hpp"
+#include "graph/labels.hpp"
+#include "ops/promotion.hpp"
+
+namespace headrace::graph {
+namespace {
+
+/// Attributes and coordinates last only if the parts all come from one array. Those of two might be
+/// in different units.
+LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DType dtype) {
+  const auto merged = merged_labels(parts);
+  Labels labels{merged ? merged->axes : std::vector<Axis>(parts[0]->shape.size()),
+                description_of(*parts[0])};
+  std::vector<NodePtr> coordinates;
+  bool by_position = false;
+  for (const auto& part : parts) {
+    if (description_of(*part) != labels.description || part->dtype != dtype)
+      labels.description = nullptr;
+    const auto own = axes_of(*part)[axis];
+    by_position |= own.by_position;
+    if (own.coordinate &&
+        (coordinates.empty() || description_of(*own.coordinate) == description_of(*coordinates[0])))
+      coordinates.push_back(own.coordinate);
+  }
+  auto& joined = labels.axes[axis];
+  joined = joined.with(coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr);
+  joined.by_position = by_position;
+  return merged || labels.description ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
+}
+
+}  // namespace
+
+NodePtr along_axis(const NodePtr& x, std::size_t axis, std::size_t rank) {
+  Shape shape(rank, 1);
+  shape[axis] = x->shape[0];
+  return reshape(x, shape);
+}
+
+NodePtr slice_axis(const NodePtr& x, std::size_t axis, const Slice& slice) {
+  std::vector<Index> indices(axis + 1, Slice{});
+  indices.back() = slice;
+  return index(x, indices);
+}
+
+NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis,
+                    std::optional<DType> dtype) {
+  if (parts.empty()) fail<ProgramError>("there are no arrays to join");
+  for (auto& part : parts) part = axis ? as_array(part) : reshape(as_array(part), {-1});
+  const auto along = normal_axis(axis.value_or(0), parts[0]->shape.size());
+  const auto others = ~AxisSet().set(along);
+  Node node{Join{}, {}, dtype.value_or(common_dtype(parts)), parts[0]->shape};
+  node.shape[along] = 0;
+  for (const auto& part : parts) {
+    if (restrict_to(part->shape, others) != restrict_to(node.shape, others)) {
+      fail<ProgramError>("the shapes {} and {} cannot be joined along axis {}",
+                         to_string(parts[0]->shape), to_string(part->shape), along);
+    }
+    require_usable(*part);
+    if (!ops::is_same_kind_cast(part->dtype, node.dtype))
+      fail<ProgramError>("{} cannot be joined as {}; cast it first", to_string(part->dtype),
+                         to_string(node.dtype));
+    if (part->shape[along] == 0) continue;
+    std::get<Join>(node.operation).starts.emplace_back(node.shape.size())[along] =
+        node.shape[along];
+    node.arguments.push_back(cast(part, node.dtype));
+    node.shape[along] += part->shape[along];
+    check_shape(node.shape);
+  }
+  if (element_count(node.shape) == 0) return full(node.shape, whole_number(0), node.dtype);
+  if (node.arguments.size() == 1) return dtype ? as_unpacked(node.arguments[0]) : node.arguments[0];
+  require_aligned(node.arguments, ~others);
+  std::erase_if(parts, [&](const NodePtr& part) { return part->shape[along] == 0; });
+  node.labels = joined_labels(parts, along, node.dtype);
+  const auto result = make(std::move(node));
+  return dtype ? as_unpacked(result) : result;
+}
+
+}  // namespace headrace::graph

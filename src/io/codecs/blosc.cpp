@@ -1,0 +1,29 @@
+#include <blosc.h>
+
+#include "io/codecs/codec.hpp"
+
+namespace headrace::io {
+namespace {
+
+Bytes decode_blosc(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+  // The decoder trusts the stored size in the header, so that is checked first.
+  std::size_t size = 0;
+  std::size_t stored = 0;
+  std::size_t block = 0;
+  if (input.size() >= BLOSC_MIN_HEADER_LENGTH)
+    blosc_cbuffer_sizes(input.data(), &size, &stored, &block);
+  if (stored > input.size() || blosc_cbuffer_validate(input.data(), stored, &size) != 0) {
+    throw InputError("its Blosc header is damaged");
+  }
+  const auto result = fitted(room, size);
+  if (blosc_decompress_ctx(input.data(), result.data(), result.size(), 1) != std::ssize(result)) {
+    throw InputError("one of its Blosc blocks is damaged");
+  }
+  return result;
+}
+
+}  // namespace
+
+const Codec blosc_codec{32001, "blosc", 0.5, decode_blosc};
+
+}  // namespace headrace::io

@@ -1,0 +1,64 @@
+// The HDF5 filters that Headrace runs itself, in parallel. A codec is one file in this folder,
+// which the build finds by its line `const Codec NAME`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <headrace/error.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace::io {
+
+using Bytes = std::span<const std::byte>;
+
+/// One step of a dataset's pipeline, as its file describes it.
+struct Filter {
+  int id = 0;
+  std::vector<unsigned> parameters{};
+  std::string name{};
+
+  /// 0 if there are not that many.
+  unsigned parameter(std::size_t i) const { return i < parameters.size() ? parameters[i] : 0; }
+};
+
+/// The result of a step is larger than the room for it.
+class OutOfRoom : public InputError {
+ public:
+  OutOfRoom() : InputError("it decodes to more than a chunk") {}
+};
+
+/// The first `size` bytes of `room`. Throws OutOfRoom.
+inline std::span<std::byte> fitted(std::span<std::byte> room, std::size_t size) {
+  if (size > room.size()) throw OutOfRoom();
+  return room.first(size);
+}
+
+/// Returns its result, which is at the start of `room` or part of `input`. Decoders trust nothing
+/// in their input, and throw InputError with the cause alone. Any thread may call them.
+using Transform = Bytes (*)(const Filter& filter, Bytes input, std::span<std::byte> room);
+
+struct Codec {
+  int id;
+  std::string_view name;
+  double decode_ns_per_byte;
+  Transform decode;
+  double encode_ns_per_byte = 0;
+  Transform encode = nullptr;
+  /// What the library allocates for each thread, if that matters.
+  std::size_t (*encoder_bytes)(const Filter& filter, std::size_t chunk_bytes) = nullptr;
+};
+
+// Declares each of them, and `all_codecs`.
+#include "generated/codecs.inc"
+
+/// Null for a filter that is left to libhdf5.
+inline const Codec* find_codec(int id) {
+  const auto* found = std::ranges::find(all_codecs, id, &Codec::id);
+  return found != all_codecs.end() ? *found : nullptr;
+}
+
+}  // namespace headrace::io

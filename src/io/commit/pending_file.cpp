@@ -1,0 +1,117 @@
+#include "io/commit/pending_file.hpp"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "core/errors.hpp"
+#include "core/geometry/shape.hpp"
+#include "io/commit/new_file.hpp"
+#include "io/commit/shard_folders.hpp"
+
+namespace headrace::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+int rename_file(const fs::path& from, const fs::path& to, unsigned flags) {
+  return ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags);
+}
+
+/// NFS lacks the flags of renameat2.
+bool lacks_flags(int status) {
+  return status != 0 && (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP);
+}
+
+/// Gives two files each other's names. `name` leads to one of them at every moment.
+int exchange(const fs::path& temporary, const fs::path& name) {
+  const int status = rename_file(temporary, name, RENAME_EXCHANGE);
+  if (!lacks_flags(status)) return status;
+  const auto spare = spare_name(temporary);
+  const bool linked = ::link(name.c_str(), spare.c_str()) == 0;
+  if (::rename(temporary.c_str(), name.c_str()) != 0) return -1;
+  if (linked) ::rename(spare.c_str(), temporary.c_str());
+  return 0;
+}
+
+/// Fails if the name is taken.
+int rename_to_new(const fs::path& from, const fs::path& to) {
+  const int status = rename_file(from, to, RENAME_NOREPLACE);
+  if (!lacks_flags(status)) return status;
+  if (::link(from.c_str(), to.c_str()) == 0) return 0;
+  return errno == EEXIST ? -1 : ::rename(from.c_str(), to.c_str());
+}
+
+}  // namespace
+
+PendingFile::PendingFile(const FileLock& claim, const File* old, bool sync)
+    : claim_(claim),
+      old_(old),
+      name_(printable(claim.path().string())),
+      old_stamp_(old != nullptr ? std::optional(Stamp(old->status())) : std::nullopt),
+      synced_(sync || old != nullptr),
+      file_(create_file(claim.temporary(), old, name_)) {}
+
+bool PendingFile::clone() { return ::ioctl(file_.descriptor(), FICLONE, old_->descriptor()) == 0; }
+
+void PendingFile::copy(const std::stop_token& stop) {
+  for (off_t done = 0; done < old_stamp_->bytes;) {
+    if (stop.stop_requested()) throw Cancelled();
+    const auto sent = ::sendfile(file_.descriptor(), old_->descriptor(), &done, 16 * MiB);
+    if (sent == 0 || (sent < 0 && errno != EINTR))
+      fail<ResourceError>("{}: cannot be copied: {}", name_,
+                          sent == 0 ? "it has shrunk" : system_message(errno));
+  }
+}
+
+void complete(File& file, const fs::path& path, ResumableFile* kept, bool synced) {
+  auto& whole = kept != nullptr ? kept->unite(file, path) : file;
+  if (synced) whole.sync();
+  whole.close();
+}
+
+void PendingFile::check_unchanged() const {
+  if (Stamp::of(claim_.path()) != old_stamp_) {
+    fail<ResourceError>("{} was written by another program meanwhile, and is left as that left it",
+                        name_);
+  }
+}
+
+void PendingFile::publish() {
+  const auto& [from, to] = std::tie(claim_.temporary(), claim_.path());
+  check_unchanged();
+  if ((old_ != nullptr ? exchange(from, to) : rename_to_new(from, to)) != 0)
+    fail<ResourceError>("{}: cannot be put in place: {}", name_, system_message(errno));
+  if (!synced_) return;
+  try {
+    sync_folder(folder_of(to), name_);
+  } catch (const Error&) {
+    withdraw();
+    throw;
+  }
+}
+
+void PendingFile::withdraw() noexcept {
+  if (old_ != nullptr) {
+    exchange(claim_.temporary(), claim_.path());
+    return;
+  }
+  // Under the temporary name it takes its shards with it.
+  std::ignore = ::link(claim_.path().c_str(), claim_.temporary().c_str());
+  ::unlink(claim_.path().c_str());
+}
+
+fs::path follow_links(fs::path path) {
+  std::error_code absent;
+  for (int links = 0; fs::is_symlink(path, absent); ++links) {
+    if (links == 40) fail<ProgramError>("{}: {}", printable(path.string()), system_message(ELOOP));
+    path = path.parent_path() / fs::read_symlink(path, absent);
+  }
+  return path;
+}
+
+}  // namespace headrace::io

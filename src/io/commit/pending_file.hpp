@@ -1,0 +1,51 @@
+#pragma once
+
+#include <stop_token>
+
+#include "io/commit/file_lock.hpp"
+#include "io/commit/resumable_file.hpp"
+
+namespace headrace::io {
+
+/// Closes a file that was written. If `kept` is not null, the file is its skeleton and gives way.
+void complete(File& file, const std::filesystem::path& path, ResumableFile* kept, bool synced);
+
+/// A file that is built under a claim's temporary name, and then takes the claimed one. It throws
+/// ResourceError.
+class PendingFile {
+ public:
+  /// `old` is the file that it will replace, if there is one, and gives it its permissions. One
+  /// that replaces another is always synced, or a crash could leave neither.
+  PendingFile(const FileLock& claim, const File* old, bool sync);
+
+  const FileLock& claim() const { return claim_; }
+  const File& file() const { return file_; }
+  const File* old() const { return old_; }
+  bool synced() const { return synced_; }
+
+  /// Gives it the old file's bytes by sharing its blocks. False if the file system cannot.
+  bool clone();
+  /// The same by copying them. It also throws Cancelled.
+  void copy(const std::stop_token& stop);
+
+  void finish(ResumableFile* kept) { complete(file_, claim_.temporary(), kept, synced_); }
+  /// Throws if someone else has made or changed a file of its name meanwhile.
+  void check_unchanged() const;
+  /// Gives it its name, after that check.
+  void publish();
+  /// Takes back `publish`, unless the file system can neither exchange names nor link.
+  void withdraw() noexcept;
+
+ private:
+  const FileLock& claim_;
+  const File* old_;
+  std::string name_;
+  std::optional<Stamp> old_stamp_;
+  bool synced_;
+  File file_;
+};
+
+/// Where a path leads in the end, whether or not a file is there.
+std::filesystem::path follow_links(std::filesystem::path path);
+
+}  // namespace headrace::io

@@ -1,0 +1,42 @@
+// The file driver, which finds where a chunk lies, and works on file systems that have no locks.
+//
+// libhdf5's own queries for a chunk scan the whole index for each chunk, are missing from 1.10, or
+// are wrong behind a user block. H5Dread_chunk is fast and right everywhere, so files are opened
+// through a copy of the plain driver which, asked to read into one particular buffer, only notes
+// the address. A page buffer would bypass the driver and write there, so none is ever enabled.
+// H5Dwrite_chunk finds a new chunk its place in the same way.
+#pragma once
+
+#include <optional>
+
+#include "io/formats/hdf5/library.hpp"
+
+namespace headrace::io::hdf5 {
+
+struct StoredChunk {
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+  std::uint32_t skipped_filters = 0;
+};
+
+// The lock must be held for these.
+
+/// For that driver, with a metadata cache that stays small however many chunks there are.
+Handle file_access();
+
+/// The file that libhdf5 last tried to open, which may be one that another refers to.
+std::filesystem::path last_opened();
+
+/// Of the file that holds the object, which stays its owner.
+int descriptor_of(hid_t object);
+
+/// `origin` may have more axes than the dataset. Nothing if the chunk was never written. Throws
+/// InputError with the cause alone.
+std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin);
+
+/// Enters a chunk in the index, and returns where in the file the caller must write it. This one
+/// takes the lock itself. Throws ResourceError.
+std::int64_t place_chunk(hid_t dataset, const Shape& origin, std::int64_t bytes,
+                         std::string_view label);
+
+}  // namespace headrace::io::hdf5

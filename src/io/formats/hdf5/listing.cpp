@@ -1,0 +1,136 @@
+#include "io/formats/hdf5/listing.hpp"
+
+#include <algorithm>
+
+#include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/netcdf.hpp"
+#include "io/formats/hdf5/read/readers.hpp"
+#include "io/formats/hdf5/scales.hpp"
+
+namespace headrace::io::hdf5 {
+namespace {
+
+/// netCDF does not count a bare dimension among its variables.
+bool holds_nothing(hid_t dataset) {
+  try {
+    return is_bare_dimension(scale_attributes(dataset, {}));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Links to datasets count, and so does whatever cannot be opened, since it may be one.
+std::vector<std::string> dataset_paths(hid_t file) {
+  std::vector<std::string> paths;
+  for_each_link(
+      file, printable(file_of(file).string()), [&](const std::string& path, const Handle& object) {
+        if (!object.valid() || (H5Iget_type(object) == H5I_DATASET && !holds_nothing(object)))
+          paths.push_back(variable_path(path));
+      });
+  std::ranges::stable_sort(paths, {},
+                           [](const std::string& path) { return std::filesystem::path(path); });
+  return paths;
+}
+
+DatasetInfo describe(hid_t file, const std::string& path, DimensionLengths& lengths) {
+  DatasetInfo info{.path = path};
+  try {
+    const Request request{std::make_shared<const Dataset>(file, dataset_path(file, path))};
+    const auto& dataset = *request.dataset;
+    const auto field = request.field();
+    info = {.path = path,
+            .type = field.type_name,
+            .shape = dataset.shape ? std::optional(request.shape(field)) : std::nullopt,
+            .chunks = dataset.chunks,
+            .filters = dataset.pipeline.names(),
+            .stored_bytes = H5Dget_storage_size(dataset.id),
+            .is_virtual = dataset.layout == H5D_VIRTUAL,
+            .members = field.dtype ? std::vector<std::string>() : field.members};
+    info.attributes = read_attributes(dataset.id, dataset.label);
+    if (info.shape && is_netcdf_variable(dataset))
+      std::ranges::copy(lengths.shape_of(dataset), info.shape->begin());
+    for (const auto& axis : named_axes(dataset, info.attributes)) info.dims.push_back(axis.name);
+    if (std::ranges::all_of(info.dims, &std::string::empty)) info.dims.clear();
+  } catch (const InputError& error) {
+    info.problem = error.what();
+  }
+  return info;
+}
+
+}  // namespace
+
+std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
+  const Lock lock;
+  const auto id = open_file(file);
+  std::vector<DatasetInfo> list;
+  DimensionLengths lengths;
+  for (const auto& path : dataset_paths(id)) list.push_back(describe(id, path, lengths));
+  return list;
+}
+
+std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
+  const Lock lock;
+  const auto id = open_file(file);
+  std::vector<GroupInfo> list;
+  const auto add = [&](const std::string& path, const Handle& object) {
+    if (!object.valid() || H5Iget_type(object) != H5I_GROUP) return;
+    auto& group = list.emplace_back(GroupInfo{path});
+    try {
+      group.attributes = read_attributes(object, label_of(file, path));
+    } catch (const InputError& error) {
+      group.problem = error.what();
+    }
+  };
+  add("/", Handle(H5Oopen(id, "/", H5P_DEFAULT)));
+  for_each_link(id, printable(file.string()), add);
+  return list;
+}
+
+std::string only_numeric_dataset(hid_t file) {
+  std::vector<std::string> plain;
+  std::vector<std::string> scales;
+  std::vector<std::string> tables;
+  DimensionLengths lengths;
+  for (const auto& path : dataset_paths(file)) {
+    const auto info = describe(file, path, lengths);
+    const bool usable = info.type.empty() || find_dtype(info.type);
+    if (!info.members.empty()) tables.push_back(path);
+    if (usable) (is_scale(info.attributes) ? scales : plain).push_back(path);
+  }
+  const auto& paths = !plain.empty() ? plain : !scales.empty() ? scales : tables;
+  const auto name = file_of(file);
+  if (paths.empty()) fail<InputError>("{} holds no numeric dataset", printable(name.string()));
+  if (paths.size() > 1) {
+    fail<InputError>("{} holds several datasets, so name one, as in {}. They are: {}",
+                     printable(name.string()), label_of(name, paths[0]), listed(paths));
+  }
+  return paths[0];
+}
+
+void require_dataset(hid_t file, const std::string& path) {
+  const Handle object(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+  if (object.valid() && H5Iget_type(object) == H5I_DATASET) return;
+  const auto paths = dataset_paths(file);
+  const auto leads_there = [&](const std::string& link) {
+    return (path + '/').starts_with(link + '/') &&
+           !Handle(H5Oopen(file, link.c_str(), H5P_DEFAULT)).valid();
+  };
+  if (!object.valid() &&
+      (H5Lexists(file, path.c_str(), H5P_DEFAULT) > 0 || std::ranges::any_of(paths, leads_there)))
+    return;
+  const auto hint = did_you_mean(path, paths);
+  fail<InputError>("{} {}{} The file's datasets are: {}", label_of(file_of(file), path),
+                   object.valid() ? "is a group" : "does not exist", hint.empty() ? "." : hint,
+                   listed(paths));
+}
+
+std::string library_version() {
+  const Lock lock;
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  return fmt::format("{}.{}.{}", major, minor, release);
+}
+
+}  // namespace headrace::io::hdf5

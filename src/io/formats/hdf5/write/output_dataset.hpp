@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/types/stored.hpp"
+#include "io/codecs/chain.hpp"
+#include "io/formats/hdf5/netcdf.hpp"
+
+namespace headrace::io::hdf5 {
+
+enum class Role : std::uint8_t {
+  result,
+  result_and_scale,
+  coordinate,  ///< A scale that is only there for the sake of results, as are the next two.
+  texts,
+  bare_dimension,
+};
+
+struct OutputDataset {
+  std::string path;  ///< From `normal_path`.
+  DType dtype = DType::float64;
+  Shape shape;
+  Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
+  FilterChain pipeline{};
+  bool mapped = false;  ///< Whether to try writing it through a Mapping. Each file must be large.
+  std::vector<Box> shards{};  ///< From `cut_into_shards`, if it lies in files of its own.
+  std::string shard_folder{};
+  bool by_ranks = false;  ///< Whether each rank writes a part of it, or makes and writes a shard.
+
+  Role role = Role::result;
+  Attributes attributes{};
+  std::vector<std::string> scales{};  ///< A path for each axis, or none.
+  Texts texts{};
+  AxisSet unlimited{};  ///< The axes along which others may extend it, which needs chunks.
+
+  Model model = Model::hdf5;
+  bool has_netcdf_fill = false;  ///< Whether its values may hold netCDF's default fill.
+
+  /// Whether a run writes its values.
+  bool is_computed() const { return !texts && role != Role::bare_dimension; }
+  /// What HDF5 is to give where nothing was written, if anything but zeros. It needs the lock.
+  std::optional<FillValue> fill() const;
+  bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
+  std::int64_t bytes() const { return byte_count(shape, dtype); }
+
+  Layout layout(const std::filesystem::path& file) const;
+};
+
+/// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
+constexpr std::int64_t large_dataset_bytes = 32 * MiB;
+
+/// The one dataset of a shard's file.
+constexpr const char* shard_dataset = "/data";
+
+/// Two to `most` boxes of whole chunks, in C order and as even as can be, or else none. Those of a
+/// dataset without chunks are contiguous in it. The last is the smallest.
+std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most);
+
+/// With one slash before each name. Throws ProgramError if it names no dataset.
+std::string normal_path(std::string_view path);
+
+}  // namespace headrace::io::hdf5

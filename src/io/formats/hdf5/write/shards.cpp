@@ -1,0 +1,57 @@
+#include "io/formats/hdf5/write/shards.hpp"
+
+#include "io/commit/new_file.hpp"
+#include "io/commit/shard_folders.hpp"
+#include "io/formats/hdf5/write/create.hpp"
+
+namespace headrace::io::hdf5 {
+namespace {
+
+OutputDataset part_of(const OutputDataset& whole, const Box& box) {
+  OutputDataset part{shard_dataset, whole.dtype, box.extent, whole.chunks, whole.pipeline};
+  part.mapped = whole.mapped && part.bytes() >= large_dataset_bytes;
+  part.attributes.emplace("headrace_start",
+                          Attribute(box.start, {std::ssize(box.start)}, DType::int64));
+  // Only a dataset that may grow can be smaller than its chunk, as the last shard may be.
+  for (std::size_t axis = 0; axis < part.chunks.size(); ++axis)
+    part.unlimited[axis] = part.chunks[axis] > part.shape[axis];
+  return part;
+}
+
+}  // namespace
+
+void create_shard_folder(const PendingFile& master, const OutputDataset& dataset) {
+  const auto& claim = master.claim();
+  const auto folder = claim.path().parent_path() / dataset.shard_folder;
+  note_folders(claim.path(), claim.temporary(), FolderRole::made, {dataset.shard_folder});
+  create_folder(folder, master.old(), printable(folder.string()));
+}
+
+Shard::Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+             const File* like, ResumableFile* kept)
+    : box_(dataset.shards.at(number)),
+      part_(part_of(dataset, box_)),
+      path_(master.parent_path() / dataset.shard_folder / shard_name(number)),
+      label_(printable(path_.string()) + ": cannot be written"),
+      file_(create_file(path_, like, printable(path_.string()))),
+      kept_(kept) {
+  const Lock lock;
+  file_id_ = open_for_writing(path_, false, label_);
+  dataset_id_ = create_dataset(file_id_, part_, label_);
+}
+
+std::unique_ptr<Sink> Shard::own_sink() const {
+  const Lock lock;
+  return make_sink({{&file_, dataset_id_, Box::whole(box_.extent)}}, part_, label_);
+}
+
+void Shard::finish(bool synced) {
+  {
+    const Lock lock;
+    check<ResourceError>(H5Dclose(dataset_id_.release()), label_);
+    check<ResourceError>(H5Fclose(file_id_.release()), label_);
+  }
+  complete(file_, path_, kept_, synced);
+}
+
+}  // namespace headrace::io::hdf5

@@ -1,0 +1,37 @@
+// The files that hold a sharded dataset, each a plain HDF5 file. The claim on their master removes
+// them unless that is published. These throw ResourceError.
+#pragma once
+
+#include "io/commit/pending_file.hpp"
+#include "io/formats/hdf5/write/sinks.hpp"
+
+namespace headrace::io::hdf5 {
+
+/// Beside `master`.
+void create_shard_folder(const PendingFile& master, const OutputDataset& dataset);
+
+class Shard {
+ public:
+  /// In the folder beside `master`. `like` is for `create_file`, and it and `kept` may be null.
+  Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+        const File* like, ResumableFile* kept);
+
+  Target target() const { return {&file_, dataset_id_, box_, kept_}; }
+  /// For one that is written by itself, as an array of its own shape.
+  std::unique_ptr<Sink> own_sink() const;
+  /// Once the sinks are made.
+  void place_again() const { hdf5::place_again({target()}, label_); }
+  void finish(bool synced);
+
+ private:
+  Box box_;
+  OutputDataset part_;
+  std::filesystem::path path_;
+  std::string label_;
+  File file_;
+  ResumableFile* kept_;
+  Handle file_id_;
+  Handle dataset_id_;
+};
+
+}  // namespace headrace::io::hdf5

@@ -1,0 +1,104 @@
+#include "plan/cost/estimate.hpp"
+
+#include "plan/tile/decoding.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// The seconds for which a pass keeps each resource busy. All work at once.
+struct Busy {
+  double workers = 0;  ///< Summed over them.
+  double file = 0;
+  double bus = 0;
+  double gpu = 0;
+};
+
+double transferred_bytes(const Flow& flow, const Pass& pass) {
+  auto bytes = pass.rounds *
+               static_cast<double>(element_count(restrict_to(pass.extent, flow.operand->varying)) *
+                                   flow.operand->item_bytes);
+  for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
+    if (!flow.operand->varying[axis])
+      bytes *= static_cast<double>(pass.tiles.cuts[axis].cells(pass.extent[axis]));
+  }
+  return bytes;
+}
+
+void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rates) {
+  const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
+  const double moved = transferred_bytes(flow, pass);
+  const double handled = flow.decodes() ? coded_bytes(flow, pass.pieces) * pass.rounds : moved;
+  const double stored = handled * layout.stored_share;
+  if (operand.decoding) {
+    load.workers += stored / rates.thread_read;
+    load.bus += stored / rates.upload;
+    load.gpu += pass.rounds * device_decoding_ns(flow, pass, *operand.decoding) / 1e9;
+    return;
+  }
+  load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
+  const bool reads = operand.role == Role::read;
+  load.workers += stored / (reads || layout.in_memory ? rates.thread_read : rates.thread_write);
+  load.bus += moved / (reads ? rates.upload : rates.download);
+  if (reads || layout.in_memory) return;
+  load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
+}
+
+double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
+  Busy load;
+  for (const auto& flow : flows_of(pass, plan.stores)) add_stream(load, flow, pass, rates);
+  for (const auto& operand : pass.operands) {
+    if (operand.residence == Residence::tile || operand.role == Role::index) continue;
+    const auto bytes = static_cast<double>(whole_bytes(pass, operand));
+    if (operand.residence != Residence::in_place) {
+      load.workers += bytes / rates.thread_read;
+      load.bus += bytes / rates.upload;
+    } else if (!pass.copies()) {
+      load.workers += bytes / rates.thread_read / in_place_gain;
+    }
+  }
+  const double arithmetic = arithmetic_seconds(pass);
+  const int workers = std::min(pass.workers, cores);
+  if (const auto* kernel = pass.kernel()) {
+    (pass.copies() ? load.gpu : load.workers) +=
+        pass.rounds * static_cast<double>(kernel->library_calls(pass.extent)) *
+        pass.device->pace.library_call_seconds;
+  }
+  if (!pass.copies())
+    return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
+  return std::max({load.workers / workers, load.file, load.bus,
+                   load.gpu + arithmetic * gpu_share(pass, rates)});
+}
+
+}  // namespace
+
+double arithmetic_seconds(const Pass& pass) {
+  return arithmetic_ns(pass) * static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
+}
+
+double gpu_share(const Pass& pass, const Rates& rates) {
+  if (pass.kernel() == nullptr) return rates.gpu_arithmetic;
+  return rates.gpu_arithmetic *
+         (pass.kernel()->is_compute_bound ? compute_bound_slowdown : memory_bound_slowdown);
+}
+
+double gpu_overhead_seconds(const Rates& rates) {
+  return rates.gpu_startup_seconds + gpu_preparation_seconds;
+}
+
+double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
+  double seconds = plan.device->has_own_memory ? gpu_overhead_seconds(rates) : 0;
+  for (const auto& pass : plan.passes) {
+    double ahead = 0;
+    double queued = 0;
+    for (const auto* part : pass.parts()) {
+      auto& sum = part != &pass && pass.sweep.runs_ahead(*part) ? ahead
+                  : part->needs_workers()                       ? seconds
+                                                                : queued;
+      sum += pass_seconds(plan, *part, rates, cores);
+    }
+    seconds += std::max(ahead, queued);
+  }
+  return seconds;
+}
+
+}  // namespace headrace::plan

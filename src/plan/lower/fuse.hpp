@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/lower/group.hpp"
+
+namespace headrace::plan {
+
+/// One pass that computes the group, with its kernel, operands and stages but no grids yet.
+/// Broadcast operands stay on the device for the whole pass while together they take up to
+/// `resident_bytes`.
+Pass fuse(const Lowered& lowered, const Group& group, const DevicePtr& device,
+          std::int64_t resident_bytes);
+
+}  // namespace headrace::plan

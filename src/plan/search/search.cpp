@@ -1,0 +1,176 @@
+#include "plan/search/search.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "plan/build.hpp"
+#include "plan/lower/fuse.hpp"
+#include "plan/lower/placing.hpp"
+#include "plan/rewrite/rewrites.hpp"
+#include "plan/search/traffic.hpp"
+#include "plan/search/variations.hpp"
+#include "plan/sweep/blocking.hpp"
+#include "plan/tile/division.hpp"
+#include "plan/tile/memory.hpp"
+#include "plan/tile/tiling.hpp"
+
+namespace headrace::plan {
+namespace {
+
+/// Words for a kernel that alone takes much of this room, if the pass has one.
+std::string obstacle_in(const Pass& pass, const Budget& room) {
+  for (const auto& stage : pass.stages) {
+    const auto words =
+        stage.kernel() != nullptr ? stage.kernel()->obstacle(room.*pass.device->memory()) : "";
+    if (!words.empty()) return "; " + words;
+  }
+  return {};
+}
+
+/// One try at a plan, which is void if it adds to the choices. Each of its passes may add one.
+class Attempt {
+ public:
+  Attempt(const std::vector<Output>& outputs, const Machine& machine, Approach approach)
+      : machine_(machine),
+        roots_(roots_of(outputs)),
+        approach_(std::move(approach)),
+        lowered_(lower(outputs, approach_.resident_bytes, approach_.choices)) {
+    const auto groups = group_targets(lowered_);
+    revised_ = keep_unwindowable(lowered_, groups, machine, approach_.choices);
+    if (revised_) return;
+    plan_.intermediates = place_stores(lowered_, groups, machine, approach_.stores);
+    room_ = machine.budget - plan_.intermediates;
+    for (const auto& group : groups) add_passes(group);
+  }
+
+  /// The first that is not void.
+  static Attempt settled(const std::vector<Output>& outputs, const Machine& machine,
+                         Approach approach) {
+    for (;;) {
+      machine.check_stop();
+      Attempt attempt(outputs, machine, std::move(approach));
+      if (!attempt.revised_) return attempt;
+      approach = std::move(attempt.approach_);
+    }
+  }
+
+  /// The budget that the passes which did not fit need.
+  const std::optional<Budget>& shortfall() const { return shortfall_; }
+  const std::string& cause() const { return cause_; }
+
+  /// It has the choices that passes and stores leave to be seen.
+  Plan take() {
+    plan_.device = machine_.devices.back();
+    plan_.stores = std::move(lowered_.stores);
+    note_lifetimes(plan_);
+    auto& choices = plan_.choices;
+    choices.resident_bytes = approach_.resident_bytes;
+    for (const auto& store : plan_.stores) choices.places.push_back(store.place);
+    for (std::size_t i = 0; i < plan_.passes.size(); ++i)
+      choices.passes.push_back(choices_of(plan_.passes[i], groups_[i], machine_));
+    const auto& storage = approach_.choices;
+    const auto nodes =
+        storage.kept.empty() && storage.shared.empty() ? Roots() : in_dependency_order(roots_);
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (const auto kept = storage.kept.find(nodes[i].get()); kept != storage.kept.end())
+        choices.stored[i] = kept->second;
+      if (storage.shared.contains(nodes[i].get())) choices.shared.insert(i);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void add_passes(const Group& group) {
+    Pass pass =
+        fuse(lowered_, group, device_of(lowered_, group, machine_), approach_.resident_bytes);
+    const auto need =
+        (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
+    if (!need) {
+      revised_ |= approach_.improves_traffic &&
+                  improve_traffic(pass, lowered_, machine_, room_.host, approach_.choices);
+      plan_.buffers = larger(plan_.buffers, buffers_of(pass));
+      plan_.passes.push_back(std::move(pass));
+      groups_.push_back(group);
+    } else if (group.size() == 1) {
+      revised_ |= split_sweep(pass, lowered_.stores, approach_.choices);
+      if (!shortfall_ || !shortfall_->covers(*need)) cause_ = obstacle_in(pass, room_);
+      shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
+    } else {
+      const auto middle = group.begin() + std::ssize(group) / 2;
+      add_passes({group.begin(), middle});
+      add_passes({middle, group.end()});
+    }
+  }
+
+  const Machine& machine_;
+  Roots roots_;
+  std::vector<Group> groups_;  ///< Of each pass.
+  Approach approach_;
+  bool revised_ = false;
+  Lowered lowered_;
+  Plan plan_;
+  Budget room_;
+  std::optional<Budget> shortfall_;
+  std::string cause_;
+};
+
+/// The approach's plan, or a better one of its variations.
+Plan improved(Plan plan, const std::vector<Output>& outputs, const Machine& machine,
+              Approach approach) {
+  for (const auto& vary : variations_of(plan, machine)) {
+    auto varied = approach;
+    vary(varied);
+    auto attempt = Attempt::settled(outputs, machine, varied);
+    if (attempt.shortfall()) continue;
+    if (auto other = attempt.take(); is_better(other, plan, machine)) {
+      plan = std::move(other);
+      approach = std::move(varied);
+    }
+  }
+  return plan;
+}
+
+[[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
+  std::string message;
+  const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
+    if (needs <= has) return;
+    const auto enough = needs > MiB ? fmt::format("{}MiB", ceil_div(needs, MiB))
+                                    : fmt::format("{}KiB", ceil_div(needs, KiB));
+    message +=
+        fmt::format("{}{} of {} memory is too little for this program: --{}-memory {} would do",
+                    message.empty() ? "" : "; ", format_bytes(has), memory, memory, enough);
+  };
+  add("host", budget.host, need.host);
+  add("device", budget.device, need.device);
+  throw ResourceError(message + cause);
+}
+
+}  // namespace
+
+void search(const std::vector<Output>& outputs, const Machine& machine,
+            const std::set<std::string>& skipped, Choices& choices) {
+  const auto& budget = machine.budget;
+  const Approach generous{{budget.host / 2, budget.device / 4},
+                          std::min(budget.host, budget.*machine.preferred().memory()) / 4};
+  Budget need;
+  std::string cause;
+  for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
+    if (skipped.contains("traffic")) approach.improves_traffic = false;
+    auto attempt = Attempt::settled(outputs, machine, approach);
+    if (attempt.shortfall()) {
+      need = *attempt.shortfall();
+      cause = attempt.cause();
+      continue;
+    }
+    auto plan = attempt.take();
+    if (!skipped.contains("variations"))
+      plan = improved(std::move(plan), outputs, machine, approach);
+    plan.choices.rewrites = std::move(choices.rewrites);
+    plan.choices.limits = std::move(choices.limits);
+    choices = std::move(plan.choices);
+    return;
+  }
+  refuse(budget, need, cause);
+}
+
+}  // namespace headrace::plan

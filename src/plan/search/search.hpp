@@ -1,0 +1,14 @@
+// Tries ways to store, group and cut up a graph's work, and keeps the one that the cost model
+// rates best among those that fit.
+#pragma once
+
+#include "plan/lower/lower.hpp"
+
+namespace headrace::plan {
+
+/// Fills in the choices, for outputs that have been rewritten. `skipped` may name its steps
+/// "traffic" and "variations". Throws ResourceError naming a budget that would do.
+void search(const std::vector<Output>& outputs, const Machine& machine,
+            const std::set<std::string>& skipped, Choices& choices);
+
+}  // namespace headrace::plan

@@ -1,0 +1,74 @@
+#include "plan/tile/decoding.hpp"
+
+#include "plan/tile/memory.hpp"
+
+namespace headrace::plan {
+namespace {
+
+using Compression = Coding::Compression;
+
+/// A GPU is slow on one block, and fast on thousands.
+struct DecoderPace {
+  double alone_ns_per_byte;
+  double together_ns_per_byte;
+};
+
+DecoderPace pace_of(const Coding& coding) {
+  switch (coding.compression) {
+    case Compression::deflate: return {53, 0.042};
+    case Compression::zstd: return {16, 0.01};
+    default: return {10, 0.005};
+  }
+}
+
+}  // namespace
+
+bool may_decode_on_device(const Flow& flow, const Pass& pass, const Machine& machine) {
+  const auto& coding = flow.layout->coding;
+  return pass.device->decoder_bytes && coding && flow.operand->role == Role::read &&
+         (machine.trust_input || coding->compression == Compression::lz4);
+}
+
+std::int64_t pieces_to_decode_at_once(const Flow& flow, const Grid& pieces) {
+  const auto& coding = flow.layout->coding.value();
+  const auto bytes = std::max(least_bytes_at_once, blocks_at_once * coding.block_bytes);
+  return std::min(most_packets,
+                  ceil_div(bytes, chunks_in_a_piece(flow, pieces) * coding.chunk_bytes));
+}
+
+double device_decoding_ns(const Flow& flow, const Pass& pass, const Decoding& decoding) {
+  const auto pace = pace_of(decoding.coding);
+  const auto chunks = chunks_handled(flow, pass.pieces);
+  // Half of the slots are being filled at any time.
+  const auto in_flight =
+      std::min(chunks, static_cast<double>(decoding.chunks() * ceil_div(pass.slots, 2))) *
+      static_cast<double>(decoding.coding.blocks());
+  return chunks * static_cast<double>(decoding.coding.chunk_bytes) *
+         std::max(pace.together_ns_per_byte, pace.alone_ns_per_byte / in_flight);
+}
+
+std::optional<Decoding> decoding_for(const Flow& flow, const Pass& pass, const Machine& machine) {
+  if (!may_decode_on_device(flow, pass, machine)) return std::nullopt;
+  const auto varying = flow.operand->varying;
+  Decoding decoding{flow.layout->coding.value(), chunks_in_a_piece(flow, pass.pieces)};
+  for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
+    if (varying[axis])
+      decoding.packets *= pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
+  }
+  if (pass.extent != pass.domain) ++decoding.packets;  // A block may start within a piece.
+  if (decoding.packets > most_packets ||
+      decoding.packet_chunks > Packet::most_decoded_bytes / decoding.coding.chunk_pitch())
+    return std::nullopt;
+
+  const double on_host =
+      coded_bytes(flow, pass.pieces) * flow.layout->codec_ns_per_byte / pass.workers;
+  if (!machine.always_decode &&
+      decoder_startup_ns / pass.rounds + device_decoding_ns(flow, pass, decoding) > on_host)
+    return std::nullopt;
+  const auto bytes = pass.device->decoder_bytes(decoding);
+  if (!bytes) return std::nullopt;
+  decoding.workspace_bytes = round_up(*bytes, buffer_alignment);
+  return decoding;
+}
+
+}  // namespace headrace::plan

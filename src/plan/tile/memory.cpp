@@ -1,0 +1,85 @@
+#include "plan/tile/memory.hpp"
+
+#include <algorithm>
+
+namespace headrace::plan {
+namespace {
+
+/// Capped above any budget, so that sums of candidates cannot overflow.
+std::int64_t bytes_of(const Shape& shape, const Operand& operand) {
+  const auto count = std::min(element_count(restrict_to(shape, operand.varying)) * operand.planes(),
+                              std::int64_t{1} << 43);
+  return round_up(std::min(count * operand.item_bytes, std::int64_t{1} << 43), buffer_alignment);
+}
+
+}  // namespace
+
+std::int64_t buffer_bytes(const Pass& pass, const Operand& operand) {
+  switch (operand.residence) {
+    case Residence::tile: return bytes_of(pass.tiles.largest_cell(), operand);
+    case Residence::task: return bytes_of(pass.tasks.largest_cell(), operand);
+    case Residence::pass: return bytes_of(pass.domain, operand);
+    default: return 0;
+  }
+}
+
+std::int64_t accumulator_bytes(const Pass& pass, const Operand& operand) {
+  if (operand.role != Role::state || !pass.merges(operand)) return 0;
+  return bytes_of(pass.accumulator(operand, Box::whole(pass.tasks.largest_cell())).extent, operand);
+}
+
+std::int64_t staging_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto& operand : pass.operands) {
+    if (operand.residence != Residence::tile) continue;
+    bytes = std::max(bytes, bytes_of(pass.pieces.largest_cell(), operand));
+    if (operand.decoding) bytes = std::max(bytes, operand.decoding->packet_bytes());
+  }
+  return bytes;
+}
+
+BufferSizes own_buffers_of(const Pass& pass) {
+  std::int64_t slot = pass.workspace_bytes;
+  std::int64_t states = 0;
+  std::int64_t resident = 0;
+  std::int64_t accumulators = 0;
+  std::int64_t host = pass.workers * pass.spare_bytes;
+  for (const auto& operand : pass.operands) {
+    const auto bytes = buffer_bytes(pass, operand);
+    if (operand.residence == Residence::tile) slot += bytes;
+    if (operand.residence == Residence::task) states += bytes;
+    if (operand.residence == Residence::pass) resident += bytes;
+    accumulators += accumulator_bytes(pass, operand);
+    if (const auto& decoding = operand.decoding) {
+      slot +=
+          decoding->packets * decoding->packet_bytes() + decoding->workspace_bytes + verdict_bytes;
+      host += pass.slots * verdict_bytes;
+    }
+  }
+  const auto lasting = accumulators + pass.partials * states + resident;
+  if (!pass.copies()) return {{lasting, 0}, {host + pass.slots * slot, 0}};
+  return {{lasting, resident},
+          {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states)}};
+}
+
+std::int64_t ahead_bytes(const Pass& pass) {
+  std::int64_t bytes = 0;
+  for (const auto& stage : pass.stages) {
+    if (pass.sweep.runs_ahead(stage)) bytes = std::max(bytes, own_buffers_of(stage).passing.device);
+  }
+  return bytes;
+}
+
+Budget buffers_of(const Pass& pass) {
+  auto [lasting, passing] = own_buffers_of(pass);
+  for (const auto& stage : pass.stages) {
+    auto own = own_buffers_of(stage);
+    if (pass.sweep.runs_ahead(stage)) own.passing.device = 0;
+    lasting = lasting + own.lasting;
+    passing = larger(passing, own.passing);
+  }
+  lasting.*pass.device->memory() += pass.sweep.bytes() + ahead_bytes(pass);
+  return lasting + passing;
+}
+
+}  // namespace headrace::plan
