@@ -15,9 +15,14 @@ foreach(file IN LISTS codec_files)
   list(APPEND codecs ${definitions})
 endforeach()
 list(JOIN codecs ", " codec_names)
-list(JOIN codecs ", &" codec_addresses)
-file(CONFIGURE OUTPUT generated/codecs.inc CONTENT
-  "extern const Codec @codec_names@;\ninline constexpr std::array all_codecs{&@codec_addresses@};\n")
+file(CONFIGURE OUTPUT generated/codecs.inc CONTENT "extern const Codec @codec_names@;\n")
+
+# The folders of io/formats. The first is for files whose name and contents say nothing.
+set(formats hdf5)
+list(TRANSFORM formats APPEND "_format()")
+list(JOIN formats ", " format_calls)
+file(CONFIGURE OUTPUT generated/formats.inc CONTENT
+  "Format @format_calls@;\ninline auto all_formats() { return std::array{@format_calls@}; }\n")
 target_include_directories(headrace_settings INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The CPU's inner loops, once for each instruction set. Only sanitized builds, which would take

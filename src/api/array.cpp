@@ -3,7 +3,7 @@
 #include "core/errors.hpp"
 #include "engine/access.hpp"
 #include "engine/lookahead.hpp"
-#include "engine/outputs/output_plan.hpp"
+#include "engine/outputs/destinations.hpp"
 #include "functions/linalg/products.hpp"
 #include "functions/numpy/composite.hpp"
 #include "graph/build/creation.hpp"
@@ -13,8 +13,8 @@
 #include "graph/build/views.hpp"
 #include "graph/inputs.hpp"
 #include "graph/labels.hpp"
-#include "io/formats/hdf5/read/input.hpp"
-#include "io/store/glob.hpp"
+#include "io/formats/open.hpp"
+#include "io/store/store.hpp"
 
 namespace headrace {
 namespace {
@@ -66,14 +66,14 @@ std::optional<Array> Array::coordinate(std::int64_t axis) const {
 
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
-  return opened(io::hdf5::open_datasets(io::expand_glob(file, options.except), dataset, options,
-                                        io::hdf5::Order::by_time));
+  return opened(io::open_arrays(io::store_of(file).find(file, options.except), dataset, options,
+                                io::Order::by_time));
 }
 
 Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset,
                  const OpenOptions& options) {
   if (files.empty()) throw ProgramError("there are no files to join");
-  return opened(io::hdf5::open_datasets(files, dataset, options));
+  return opened(io::open_arrays(files, dataset, options));
 }
 
 Array as_input(const Array& stored, const Attributes& attrs) {
@@ -89,12 +89,12 @@ Array with_labels(const Array& array, const std::vector<std::string>& dims,
   std::vector<graph::Axis> axes(dims.size());
   for (std::size_t i = 0; i < dims.size(); ++i) {
     axes[i] = {.name = dims[i], .origins = {origin}, .compute = compute_labels};
-    for (const auto& given : coords) {
+    for (const auto& coordinate : coords) {
+      const auto given = output_coordinate(coordinate);
       if (!labels_an_axis(given) || given.name != dims[i]) continue;
       check_coordinate(given, dims, array.shape());
-      if (const auto* values = std::get_if<Array>(&given.values))
-        axes[i].coordinate = node_of(*values);
-      axes[i].texts = texts_of(given);
+      axes[i].coordinate = given.numbers;
+      axes[i].texts = given.texts;
     }
   }
   return wrap(graph::with_labels(graph::without_labels(strong(array)), {std::move(axes)}));

@@ -2,9 +2,9 @@
 
 #include "core/cf/time_units.hpp"
 #include "engine/access.hpp"
-#include "engine/outputs/output_plan.hpp"
 #include "functions/fft/fourier_kernel.hpp"
 #include "graph/checks/checks.hpp"
+#include "graph/inputs.hpp"
 
 namespace headrace {
 

@@ -3,29 +3,29 @@
 #include "backends/registry.hpp"
 #include "core/errors.hpp"
 #include "engine/access.hpp"
-#include "engine/outputs/output_plan.hpp"
 #include "engine/ranks.hpp"
 #include "engine/rates_file.hpp"
 #include "engine/settings.hpp"
 #include "exec/pools.hpp"
 #include "graph/identity.hpp"
-#include "io/formats/hdf5/listing.hpp"
-#include "io/store/glob.hpp"
+#include "graph/inputs.hpp"
+#include "io/formats/format.hpp"
 #include "platform/host.hpp"
 #include "platform/library.hpp"
 
 namespace headrace {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
-  return io::hdf5::list_datasets(file);
+  return io::format_to_read(file).list_datasets(file);
 }
 
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
-  return io::hdf5::list_groups(file);
+  const auto list = io::format_to_read(file).list_groups;
+  return list != nullptr ? list(file) : std::vector<GroupInfo>();
 }
 
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern) {
-  return io::expand_glob(pattern, {});
+  return io::store_of(pattern).find(pattern, {});
 }
 
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
@@ -34,8 +34,8 @@ std::string fingerprint(const std::vector<Array>& arrays, std::string_view text)
 
 Reliance reliance_on(const Array& input, const Array& other) {
   auto reliance = Reliance::none;
-  for (const auto& theirs : stored_inputs({node_of(other)})) {
-    for (const auto& ours : stored_inputs({node_of(input)})) {
+  for (const auto& theirs : graph::stored_inputs({node_of(other)})) {
+    for (const auto& ours : graph::stored_inputs({node_of(input)})) {
       if (ours->datasets.contains(theirs->id)) return Reliance::dataset;
       const auto next = ours->datasets.lower_bound({theirs->id.device, theirs->id.inode});
       if (next != ours->datasets.end() && next->device == theirs->id.device &&
@@ -51,9 +51,12 @@ std::vector<Finding> inspect_machine() {
       {"cpu", true,
        fmt::format("{} threads, {} loops", threads_of({}), backends::host_instructions())},
       {"host memory", true, format_bytes(platform::free_host_bytes()) + " free"},
-      {"HDF5", true, io::hdf5::library_version()},
-      {"TBB", true, exec::tbb_version()},
   };
+  for (const auto& format : io::formats()) {
+    if (format.library_version != nullptr)
+      findings.push_back({std::string(format.name), true, format.library_version()});
+  }
+  findings.push_back({"TBB", true, exec::tbb_version()});
   std::ranges::move(backends::host_libraries(), std::back_inserter(findings));
   findings.push_back(platform::finding("MPI", mpi_library_path));
   for (const auto* backend : backends::gpus())

@@ -5,7 +5,9 @@
 
 namespace headrace {
 
-Digest::Digest() : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+Digest::Digest(std::string folder)
+    : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }),
+      folder_(std::move(folder)) {
   if (!state_) throw std::bad_alloc();
   XXH3_128bits_reset(state_.get());
 }
@@ -23,6 +25,11 @@ void Digest::add(const Shape& numbers) {
   const std::int64_t count = std::ssize(numbers);
   add_bytes(std::as_bytes(std::span(&count, 1)));
   add_bytes(std::as_bytes(std::span(numbers)));
+}
+
+void Digest::add_labelled(std::string_view label, std::string_view text) {
+  if (label.starts_with(folder_)) label.remove_prefix(folder_.size());
+  add(std::string(label).append(text));
 }
 
 std::string Digest::hex() const {

@@ -15,17 +15,20 @@ class Digest {
  public:
   static constexpr std::int64_t digits = 32;
 
-  Digest();
+  /// Labels count without `folder`, so that a job's are the same from wherever it is run.
+  explicit Digest(std::string folder = {});
 
   void add_bytes(std::span<const std::byte> bytes);
   /// These add their length too.
   void add(std::string_view text);
   void add(const Shape& numbers);
+  void add_labelled(std::string_view label, std::string_view text);
 
   std::string hex() const;
 
  private:
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+  std::string folder_;
 };
 
 std::string digest_of(std::string_view text);

@@ -2,10 +2,10 @@
 
 #include "engine/access.hpp"
 #include "engine/common.hpp"
-#include "engine/outputs/output_plan.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
 #include "graph/identity.hpp"
+#include "graph/inputs.hpp"
 #include "graph/labels.hpp"
 #include "io/arrays/memory.hpp"
 #include "io/arrays/scratch.hpp"
@@ -35,7 +35,7 @@ Holder holder_for(const graph::NodePtr& node, std::filesystem::path folder) {
   graph::Node held{.operation = {},
                    .dtype = node->dtype,
                    .shape = node->shape,
-                   .origins = stored_inputs({node}),
+                   .origins = graph::stored_inputs({node}),
                    .seeds = graph::drawn_seeds({node})};
   if (bytes <= most_held_bytes) {
     const auto values = std::make_shared<std::vector<std::byte>>(bytes);

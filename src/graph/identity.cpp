@@ -124,8 +124,9 @@ Shape details(const Node& node) {
       node.operation);
 }
 
-std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs) {
-  Digest digest;
+std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs,
+                        const std::filesystem::path& folder) {
+  Digest digest(printable((folder / "").string()));
   std::unordered_map<const Node*, std::int64_t> numbers;
   const auto add_numbers = [&](const std::vector<NodePtr>& nodes) {
     Shape list;

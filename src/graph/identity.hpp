@@ -3,6 +3,8 @@
 
 #include "graph/node.hpp"
 
+#include <filesystem>
+
 namespace headrace::graph {
 
 /// What tells an operation from another of its kind. It may hold addresses.
@@ -18,7 +20,8 @@ enum class Inputs : std::uint8_t {
 /// A digest of what the roots compute, which leaves out fresh seeds. Checkpoints record it, so it
 /// must not change between releases. It cannot tell users' compiled code apart, which with
 /// `by_state` is a ProgramError.
-std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs);
+std::string fingerprint(const std::vector<NodePtr>& roots, Inputs inputs,
+                        const std::filesystem::path& folder = {});
 
 /// The seeds that unseeded draws were given, in an order that follows from the graph.
 Shape fresh_seeds(const std::vector<NodePtr>& roots);

@@ -245,4 +245,16 @@ NodePtr attribute_numbers(const Attribute& attribute) {
   return attribute.shape.empty() ? items.at(0) : stack(items, attribute.shape, attribute.dtype);
 }
 
+std::vector<StoredPtr> stored_inputs(const std::vector<NodePtr>& roots) {
+  std::vector<StoredPtr> inputs;
+  for (const auto& node : in_dependency_order(roots)) {
+    const auto* input = node->as<Input>();
+    for (const auto& stored :
+         input != nullptr && input->stored ? std::vector{input->stored} : node->origins) {
+      if (std::ranges::count(inputs, stored) == 0) inputs.push_back(stored);
+    }
+  }
+  return inputs;
+}
+
 }  // namespace headrace::graph

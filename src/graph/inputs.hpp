@@ -31,6 +31,9 @@ NodePtr as_unpacked(const NodePtr& x);
 /// For an error that asks for integers: that `raw` gives them, if decoding made floats of some.
 std::string raw_hint(const std::vector<NodePtr>& operands);
 
+/// The inputs from files that these need, each once.
+std::vector<StoredPtr> stored_inputs(const std::vector<NodePtr>& roots);
+
 /// Numbers, as a constant if there is one, or else as an array.
 NodePtr attribute_numbers(const Attribute& attribute);
 

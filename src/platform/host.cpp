@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <sys/resource.h>
 #include <cstring>
 #include "core/geometry/shape.hpp"
 
@@ -95,6 +96,12 @@ std::int64_t free_host_bytes(const Host& host) {
 
 std::int64_t last_cache_bytes(const Host& host) {
   return std::max(0L, ::sysconf(_SC_LEVEL3_CACHE_SIZE)) / host.ranks;
+}
+
+std::size_t descriptor_limit() {
+  struct rlimit limit {};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
 }
 
 int usable_cores(int allowed, const Host& host) {

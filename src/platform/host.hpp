@@ -17,6 +17,9 @@ std::int64_t free_host_bytes(const Host& host = {});
 /// Its share of the processor's third-level cache, or 0 if the system does not tell.
 std::int64_t last_cache_bytes(const Host& host = {});
 
+/// How many files it may have open.
+std::size_t descriptor_limit();
+
 /// At least one, and no more than `allowed`, which is its share of its affinity mask.
 int usable_cores(int allowed, const Host& host = {});
 

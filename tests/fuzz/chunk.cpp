@@ -25,7 +25,7 @@ bool lies_in(Bytes part, Bytes whole) {
 void decode(const Header& header, Bytes chunk) {
   const std::array codecs{FUZZED_CODECS};
   const auto& codec = *codecs[header.codec % codecs.size()];
-  const Filter filter{codec.id, {header.parameters.begin(), header.parameters.end()}};
+  const Filter filter{&codec, {header.parameters.begin(), header.parameters.end()}};
   std::vector<std::byte> room(header.room_bytes);
   try {
     const auto decoded = codec.decode(filter, chunk, room);

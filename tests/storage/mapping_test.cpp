@@ -43,7 +43,7 @@ TEST_CASE("a dataset that may be mapped is written whole, whatever the file syst
   const Shape shape{std::ssize(values)};
   const io::FileLock claim(folder / "a.h5", {});
   io::hdf5::OutputFile file(
-      claim, nullptr, {{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}});
+      claim, nullptr, {{{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}}});
   file.sink(0)->write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
   file.finish();
   file.pending().publish();

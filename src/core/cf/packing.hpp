@@ -14,10 +14,10 @@ constexpr std::array<std::string_view, 5> packing_attributes{
 
 /// What netCDF gives the floats that were never written, unless they have a `_FillValue`.
 constexpr double netcdf_float_fill = 0x1.ep122;
-enum class Conventions : std::uint8_t { hdf5, netcdf };
+enum class Conventions : std::uint8_t { plain, netcdf };
 
 struct Packing {
-  Packing(const Attributes& attributes, DType stored, Conventions conventions = Conventions::hdf5);
+  Packing(const Attributes& attributes, DType stored, Conventions conventions = Conventions::plain);
 
   /// Whether decoding changes any value, or the dtype.
   bool changes_values() const;

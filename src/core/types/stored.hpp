@@ -51,7 +51,7 @@ struct Stored {
   std::set<DatasetId> datasets{};  ///< All that its values come from, virtual ones' sources too.
 
   Attributes attributes{};  ///< Those that all files share, and the first one's packing.
-  Conventions conventions = Conventions::hdf5;
+  Conventions conventions = Conventions::plain;
   /// For each attribute in which the files differ, the first that differs from the first file.
   std::map<std::string, std::string, std::less<>> varying{};
   std::string unread_attributes{};      ///< If they could not be read, why not.

@@ -7,10 +7,12 @@
 #include "backends/registry.hpp"
 #include "core/errors.hpp"
 #include "engine/access.hpp"
+#include "engine/lookahead.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
+#include "io/formats/format.hpp"
 #include "plan/tile/division.hpp"
 
 namespace headrace {
@@ -51,7 +53,7 @@ void refuse_packing_again(const graph::NodePtr& values, const Attributes& given)
   if ((ours.scale == 1 && ours.offset == 0) ||
       std::ranges::none_of(graph::in_dependency_order({values}), &graph::Node::is_unpacked))
     return;
-  for (const auto& input : stored_inputs({values})) {
+  for (const auto& input : graph::stored_inputs({values})) {
     if (const auto theirs = input->packing();
         theirs.scale == ours.scale && theirs.offset == ours.offset) {
       fail<ProgramError>(
@@ -63,13 +65,29 @@ void refuse_packing_again(const graph::NodePtr& values, const Attributes& given)
 }
 
 /// Eight files take plain writes as fast as a mapping does.
-bool gains_by_mapping(const io::hdf5::OutputDataset& dataset) {
-  const auto& least = dataset.shards.empty() ? dataset.shape : dataset.shards.back().extent;
-  return dataset.chunks.empty() && dataset.shards.size() < 8 &&
-         byte_count(least, dataset.dtype) >= io::hdf5::large_dataset_bytes;
+bool gains_by_mapping(const io::OutputArray& array) {
+  const auto& least = array.shards.empty() ? array.shape : array.shards.back().extent;
+  return array.chunks.empty() && array.shards.size() < 8 &&
+         byte_count(least, array.dtype) >= io::large_array_bytes;
+}
+
+io::StorageOptions storage_options(const SaveOptions& given) {
+  io::StorageOptions options{given.compress, given.chunks,    given.dims,
+                             given.attrs,    given.overwrite, given.shards};
+  std::ranges::transform(given.coords, std::back_inserter(options.coords), output_coordinate);
+  return options;
 }
 
 }  // namespace
+
+io::OutputCoordinate output_coordinate(const Coordinate& given) {
+  if (const auto* numbers = std::get_if<Array>(&given.values))
+    return {given.name, given.dims, numbers->shape(), node_of(*numbers)};
+  const auto& attribute = std::get<Attribute>(given.values);
+  const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
+  return {given.name, given.dims, attribute.shape, nullptr,
+          texts != nullptr ? std::make_shared<const std::vector<std::string>>(*texts) : nullptr};
+}
 
 std::unique_ptr<io::FileLock> lock_file(const fs::path& file, const RunOptions& options) {
   bool waited = false;
@@ -85,9 +103,10 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
   for (const auto& output : outputs) {
     const auto values = graph::as_array(node_of(output.array_));
     const bool to_file = output.sink_ == nullptr && !output.memory_;
-    if (to_file) require_own_packing(*values, output.options_.attrs);
-    if (to_file) refuse_packing_again(values, output.options_.attrs);
-    const auto& node = roots_.emplace_back(to_file ? graph::as_stored(values) : values);
+    const bool may_stay_packed = to_file && io::format_to_write(output.file_).has_attributes;
+    if (may_stay_packed) require_own_packing(*values, output.options_.attrs);
+    if (may_stay_packed) refuse_packing_again(values, output.options_.attrs);
+    const auto& node = roots_.emplace_back(may_stay_packed ? graph::as_stored(values) : values);
     graph::require_usable(*node);
     if (output.sink_ != nullptr) {
       auto layout = io::memory_layout(node->dtype, node->shape);
@@ -126,20 +145,16 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
   if (std::error_code absent;
       !fs::is_directory(io::folder_of(path), absent) && absent != std::errc::permission_denied)
     fail<ProgramError>("{}: its folder does not exist", name);
-  auto result = plan_result(node, output.dataset_, output.options_);
 
   const auto identity = identity_of(path);
   auto file = std::ranges::find(files_, identity, &File::identity);
-  if (file == files_.end()) file = files_.insert(file, {path, identity});
-  for (const auto& other : file->datasets) {
-    const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
-    if ((b + '/').starts_with(a + '/'))
-      fail<ProgramError>("{} cannot hold both an output {} and an output {}", name, printable(a),
-                         printable(b));
+  if (file == files_.end()) {
+    file = files_.insert(file, {path, identity});
+    file->transaction = io::format_to_write(output.file_).begin(path, compute_labels);
   }
   file->options.allow_copy |= output.options_.allow_copy;
   file->options.sync |= output.options_.sync;
-  file->datasets.push_back(std::move(result));
+  file->transaction->add(node, output.dataset_, storage_options(output.options_));
 }
 
 void Destinations::check_overlaps() const {
@@ -197,7 +212,7 @@ void Destinations::claim(const RunOptions& options, std::set<fs::path>& swept) {
 /// That another run got there first is no fault of the input's.
 void Destinations::check_inputs_among_files() const {
   if (files_.empty()) return;
-  for (const auto& input : stored_inputs(roots_)) {
+  for (const auto& input : graph::stored_inputs(roots_)) {
     try {
       if (input->files.size() == 1) input->source->check_unchanged();
     } catch (const InputError& error) {
@@ -209,40 +224,12 @@ void Destinations::check_inputs_among_files() const {
 }
 
 void Destinations::survey() {
-  for (auto& file : files_) {
-    file.old = io::hdf5::ExistingFile::open(file.path);
-    if (file.old) {
-      std::map<std::string, bool> paths;
-      for (auto& [dataset, node, options] : file.datasets) {
-        dataset.path = file.old->path_for(dataset.path, dataset.shape);
-        paths[dataset.path] = options.overwrite;
-      }
-      file.old->admit(paths);
-    }
-    const auto model = io::hdf5::model_of(file.path, file.old.get());
-    add_auxiliaries(file.datasets, file.path, file.old.get());
-    for (auto& warning : add_scales(file.datasets, file.path, file.old.get(), model))
-      warnings_.push_back(std::move(warning));
-    for (auto& planned : file.datasets) fit_to_model(planned, model);
-    for (auto& [dataset, node, options] : file.datasets) {
-      if (can_have_shards(dataset))
-        set_shards(dataset, cut_into_shards(dataset, options.shards), file.path);
-    }
-  }
+  for (auto& file : files_)
+    std::ranges::move(file.transaction->survey(), std::back_inserter(warnings_));
 }
 
 void Destinations::record(const std::string& settings, const std::vector<std::uint64_t>& seeds) {
-  for (auto& file : files_) {
-    for (auto& [dataset, node, options] : file.datasets) {
-      if (!dataset.is_result()) continue;
-      dataset.attributes.emplace("headrace_settings", settings);
-      if (!seeds.empty() && node && !graph::drawn_seeds({node}).empty())
-        dataset.attributes.emplace(
-            "headrace_seeds",
-            Attribute(seeds, {std::ssize(seeds)},
-                      dataset.model == io::hdf5::Model::classic ? DType::float64 : DType::uint64));
-    }
-  }
+  for (auto& file : files_) file.transaction->record(settings, seeds);
 }
 
 std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine) {
@@ -250,14 +237,13 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
   planned.reserve(roots_.size());
   for (const auto& memory : memories_) planned.push_back({memory.node, memory.layout});
   for (auto& file : files_) {
-    for (auto& [dataset, node, options] : file.datasets) {
-      if (!node) continue;
-      if (machine.ranks > 1) dataset.shards.clear();
+    for (const auto& [array, node, wants_shards] : file.transaction->results()) {
+      if (machine.ranks > 1) array->shards.clear();
       // Hosts that map one file write back each other's parts of its pages.
-      dataset.mapped = machine.maps_outputs && gains_by_mapping(dataset) &&
-                       (machine.ranks == 1 || (options.shards > 1 && can_have_shards(dataset)));
-      planned.push_back({node, dataset.layout(file.path)});
-      if (machine.ranks > 1) planned.back().layout.joint = joint_of(dataset);
+      array->mapped =
+          machine.maps_outputs && gains_by_mapping(*array) && (machine.ranks == 1 || wants_shards);
+      planned.push_back({node, array->layout(file.path)});
+      if (machine.ranks > 1) planned.back().layout.joint = joint_of(*array);
     }
   }
   const auto checked = graph::with_checks(roots_of(planned), overflow_);
@@ -269,16 +255,7 @@ std::string Destinations::identity() const {
   Digest digest;
   for (const auto& file : files_) {
     digest.add(file.path.filename().native());
-    for (const auto& planned : file.datasets) {
-      const auto& dataset = planned.dataset;
-      digest.add(dataset.path);
-      digest.add(dataset.chunks);
-      for (const auto& filter : dataset.pipeline.filters()) {
-        digest.add(Shape{filter.id});
-        digest.add(Shape(filter.parameters.begin(), filter.parameters.end()));
-      }
-      for (const auto& shard : dataset.shards) digest.add(shard.extent);
-    }
+    file.transaction->identify(digest);
   }
   return digest.hex();
 }
@@ -287,31 +264,23 @@ void Destinations::share_with(exec::Communicator& team, const plan::Plan& plan) 
   joint_.emplace(team);
   auto output = memories_.size();
   for (auto& file : files_) {
-    for (auto& planned : file.datasets) {
-      if (planned.node)
-        joint_->add(planned, plan::written_boxes(plan, output++), file.path,
-                    file.old ? &file.old->file() : nullptr, file.options.sync);
+    for (const auto& result : file.transaction->results()) {
+      joint_->add(*file.transaction, result, plan::written_boxes(plan, output++), file.path,
+                  file.options.sync);
     }
   }
 }
 
 std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoints* checkpoints) {
   std::vector<Sink*> sinks;
-  std::vector<JointOutputs::Made> made;
   for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
     auto& file = files_[number];
-    std::vector<io::hdf5::OutputDataset> datasets(file.datasets.size());
-    std::ranges::transform(file.datasets, datasets.begin(), &PlannedDataset::dataset);
     file.options.checkpoints = checkpoints;
     file.options.number = number;
-    file.open = std::make_unique<io::hdf5::OutputFile>(*file.claim, file.old.get(), datasets,
-                                                       file.options, stop);
-    for (std::size_t i = 0; i < datasets.size(); ++i) {
-      if (datasets[i].is_computed())
-        sinks.push_back(made.emplace_back(JointOutputs::Made{file.open.get(), i}).sink());
-    }
+    std::ranges::copy(file.transaction->create(*file.claim, file.options, stop),
+                      std::back_inserter(sinks));
   }
-  if (joint_) sinks = joint_->open(made);
+  if (joint_) sinks = joint_->open(sinks);
   for (auto memory = memories_.rbegin(); memory != memories_.rend(); ++memory)
     sinks.insert(sinks.begin(), memory->sink.get());
   return sinks;
@@ -321,21 +290,21 @@ void Destinations::finish() {
   if (joint_) joint_->finish();
   if (!holds_files()) return;
   // A kill while files take their last form would lose the checkpoints, so the slow part is first.
-  const auto synced =
-      std::ranges::find_if(files_, [](const File& file) { return file.open->pending().synced(); });
+  const auto synced = std::ranges::find_if(
+      files_, [](const File& file) { return file.transaction->pending().synced(); });
   if (synced != files_.end() && synced->options.checkpoints != nullptr)
     synced->options.checkpoints->sync_files();
-  for (auto& file : files_) file.open->finish();
+  for (auto& file : files_) file.transaction->finish();
 }
 
 void Destinations::publish() {
   if (!holds_files()) return;
-  for (auto& file : files_) file.open->pending().check_unchanged();
+  for (auto& file : files_) file.transaction->pending().check_unchanged();
   for (std::size_t done = 0; done < files_.size(); ++done) {
     try {
-      files_[done].open->pending().publish();
+      files_[done].transaction->pending().publish();
     } catch (const Error&) {
-      while (done-- > 0) files_[done].open->pending().withdraw();
+      while (done-- > 0) files_[done].transaction->pending().withdraw();
       throw;
     }
   }

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <headrace/engine.hpp>
 #include <set>
 #include "engine/outputs/joint_outputs.hpp"
-#include "engine/outputs/output_plan.hpp"
 #include "io/arrays/memory.hpp"
-#include "io/formats/hdf5/write/output.hpp"
 #include "plan/lower/lower.hpp"
 
 namespace headrace {
+
+io::OutputCoordinate output_coordinate(const Coordinate& given);
 
 /// Waits until no other run has it.
 std::unique_ptr<io::FileLock> lock_file(const std::filesystem::path& file,
@@ -60,11 +61,9 @@ class Destinations {
   struct File {
     std::filesystem::path path;
     std::filesystem::path identity;
-    std::vector<PlannedDataset> datasets{};
-    io::hdf5::OutputOptions options{};
+    io::CreateOptions options{};
     std::unique_ptr<io::FileLock> claim{};
-    std::unique_ptr<io::hdf5::ExistingFile> old{};
-    std::unique_ptr<io::hdf5::OutputFile> open{};
+    std::unique_ptr<io::Transaction> transaction{};
   };
 
   void add_memory(const graph::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/outputs/output_plan.hpp"
 #include "io/arrays/memory.hpp"
+#include "io/commit/shard_folders.hpp"
 #include "plan/tile/division.hpp"
 
 namespace headrace {
@@ -37,22 +37,22 @@ class StretchSink final : public Sink {
 
 }  // namespace
 
-Joint joint_of(const io::hdf5::OutputDataset& dataset) {
+Joint joint_of(const io::OutputArray& dataset) {
   return dataset.bytes() <= most_united_bytes ? Joint::anyhow : Joint::in_boxes;
 }
 
-void JointOutputs::add(PlannedDataset& planned, std::vector<Box> boxes,
-                       const std::filesystem::path& file, const io::File* old, bool sync) {
-  auto& dataset = planned.dataset;
-  entries_.push_back({dataset, file, old, sync || old != nullptr});
+void JointOutputs::add(io::Transaction& transaction, const io::Transaction::Result& result,
+                       std::vector<Box> boxes, const std::filesystem::path& file, bool sync) {
+  auto& dataset = *result.array;
+  entries_.push_back({transaction, dataset, file, sync || transaction.old_file() != nullptr});
   if (boxes.empty()) return;
   dataset.by_ranks = true;
-  if (planned.options.shards <= 1 || !can_have_shards(dataset)) return;
+  if (!result.wants_shards) return;
   set_shards(dataset, std::move(boxes), file);
   dataset.shard_folder = gather(team_, dataset.shard_folder)[0];
 }
 
-std::vector<Sink*> JointOutputs::open(const std::vector<Made>& made) {
+std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made) {
   meet(team_);  // The folders are there.
   const std::size_t rank = team_.rank();
   std::vector<Sink*> sinks;
@@ -63,23 +63,23 @@ std::vector<Sink*> JointOutputs::open(const std::vector<Made>& made) {
       entry.memory.resize(dataset.bytes());
       entry.sink = std::make_unique<io::MemorySink>(entry.memory.data(), dataset.dtype);
     } else if (rank < dataset.shards.size()) {
-      entry.shard =
-          std::make_unique<io::hdf5::Shard>(entry.file, dataset, rank, entry.old, nullptr);
+      entry.shard = entry.transaction.create_shard(dataset, rank);
       entry.sink = std::make_unique<StretchSink>(entry.shard->own_sink(), dataset.shape,
                                                  dataset.shards[rank]);
     } else if (dataset.by_ranks && dataset.shards.empty()) {
       open_share(entry);
     }
-    sinks.push_back(entry.sink ? entry.sink.get() : rank == 0 ? entry.made.sink() : nullptr);
+    sinks.push_back(entry.sink ? entry.sink.get() : entry.made);
   }
   meet(team_);  // Whatever fails from here on, no file is made behind the first rank's back.
   return sinks;
 }
 
 void JointOutputs::open_share(Entry& entry) {
-  const auto& [file, number] = entry.made;
-  const auto name = gather(team_, file != nullptr ? file->temporary().filename().string() : "")[0];
-  entry.share = std::make_unique<io::hdf5::Share>(io::folder_of(entry.file) / name, entry.dataset);
+  const auto name = gather(
+      team_, team_.rank() == 0 ? entry.transaction.pending().claim().temporary().filename().string()
+                               : "")[0];
+  entry.share = std::make_unique<io::Share>(io::folder_of(entry.file) / name, entry.dataset);
   const auto offset =
       entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
   entry.sink = entry.share->sink(offset);
@@ -93,8 +93,8 @@ Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
     if (rank == team_.rank()) first = std::ssize(joined) / 2;
     joined.insert(joined.end(), all[rank].begin(), all[rank].end());
   }
-  const auto& [file, number] = entry.made;
-  const auto offsets = gather(team_, file != nullptr ? file->places(number, joined) : Shape())[0];
+  const auto offsets = gather(
+      team_, team_.rank() == 0 ? entry.transaction.places(entry.dataset, joined) : Shape())[0];
   return {offsets.begin() + first, offsets.begin() + first + std::ssize(wanted) / 2};
 }
 
@@ -108,10 +108,10 @@ void JointOutputs::finish() {
   }
   meet(team_);
   for (auto& entry : entries_) {
-    if (entry.made.file == nullptr || entry.memory.empty()) continue;
+    if (entry.made == nullptr || entry.memory.empty()) continue;
     const auto& shape = entry.dataset.shape;
     std::vector<std::byte> spare(entry.dataset.layout(entry.file).spare_bytes);
-    entry.made.sink()->write(shape, Box::whole(shape), entry.memory.data(), spare);
+    entry.made->write(shape, Box::whole(shape), entry.memory.data(), spare);
   }
 }
 

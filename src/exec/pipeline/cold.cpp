@@ -3,7 +3,6 @@
 #include <headrace/error.hpp>
 #include <random>
 
-#include "io/formats/hdf5/read/held.hpp"
 #include "plan/cost/pieces.hpp"
 #include "plan/tile/longer_reads.hpp"
 #include "plan/tile/memory.hpp"
@@ -120,7 +119,7 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
   }
   if (!options.add_workers) return;
   // Each may hold a file of its own open, in several ways.
-  const auto most = static_cast<int>(std::min(cold_workers, io::hdf5::descriptor_limit() / 8));
+  const auto most = static_cast<int>(std::min(cold_workers, platform::descriptor_limit() / 8));
   const auto units = pass.copies() ? pass.pieces.count() : pass.tasks.count();
   for (auto workers = static_cast<int>(std::min<std::int64_t>(most, units)); workers > pass.workers;
        workers = workers * 3 / 4) {

@@ -95,6 +95,6 @@ std::size_t lz4_bitshuffle_block(const Filter& filter, std::size_t width) {
   return elements == 0 ? usual_block_bytes(width) : elements * width;
 }
 
-const Codec bitshuffle_codec{32008, "bitshuffle", 0.5, decode_bitshuffle, 1.5, encode_bitshuffle};
+const Codec bitshuffle_codec{"bitshuffle", 0.5, decode_bitshuffle, 1.5, encode_bitshuffle};
 
 }  // namespace headrace::io

@@ -14,7 +14,7 @@ using Shuffle = Coding::Shuffle;
 constexpr std::int64_t most_block_bytes = 16 * MiB;
 
 bool has_checksum(const FilterChain& pipeline) {
-  return !pipeline.filters().empty() && pipeline.filters().back().id == fletcher32_codec.id;
+  return !pipeline.filters().empty() && pipeline.filters().back().codec == &fletcher32_codec;
 }
 
 /// Deflate with no preset dictionary.
@@ -50,7 +50,7 @@ std::optional<Coding> coding_of(const FilterChain& pipeline, DType dtype, bool s
       .dtype = dtype, .swapped = swapped, .chunk_bytes = chunk_bytes, .block_bytes = chunk_bytes};
   auto filters = std::span(pipeline.filters());
   if (has_checksum(pipeline)) filters = filters.first(filters.size() - 1);
-  if (filters.size() == 2 && filters[0].id == shuffle_codec.id &&
+  if (filters.size() == 2 && filters[0].codec == &shuffle_codec &&
       filters[0].parameter(0) == item_bytes(dtype)) {
     coding.shuffle = Shuffle::bytes;
     filters = filters.subspan(1);
@@ -58,13 +58,13 @@ std::optional<Coding> coding_of(const FilterChain& pipeline, DType dtype, bool s
   if (filters.size() != 1) return std::nullopt;
 
   const auto& filter = filters[0];
-  if (filter.id == deflate_codec.id) {
+  if (filter.codec == &deflate_codec) {
     coding.compression = Compression::deflate;
-  } else if (filter.id == zstd_codec.id) {
+  } else if (filter.codec == &zstd_codec) {
     coding.compression = Compression::zstd;
-  } else if (filter.id == lz4_codec.id) {
+  } else if (filter.codec == &lz4_codec) {
     if (filter.parameter(0) > 0) coding.block_bytes = filter.parameter(0);
-  } else if (filter.id == bitshuffle_codec.id && coding.shuffle == Shuffle::none) {
+  } else if (filter.codec == &bitshuffle_codec && coding.shuffle == Shuffle::none) {
     coding.shuffle = Shuffle::bits;
     coding.block_bytes = static_cast<std::int64_t>(lz4_bitshuffle_block(filter, item_bytes(dtype)));
   } else {

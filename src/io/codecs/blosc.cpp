@@ -24,6 +24,6 @@ Bytes decode_blosc(const Filter& /*filter*/, Bytes input, std::span<std::byte> r
 
 }  // namespace
 
-const Codec blosc_codec{32001, "blosc", 0.5, decode_blosc};
+const Codec blosc_codec{"blosc", 0.5, decode_blosc};
 
 }  // namespace headrace::io

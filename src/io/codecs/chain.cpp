@@ -19,9 +19,8 @@ std::span<std::byte> other_half(Bytes data, std::span<std::byte> spare) {
 
 template <class T>
 T total(const std::vector<Filter>& filters, T Codec::*field) {
-  return std::accumulate(filters.begin(), filters.end(), T{}, [&](T sum, const Filter& filter) {
-    return sum + find_codec(filter.id)->*field;
-  });
+  return std::accumulate(filters.begin(), filters.end(), T{},
+                         [&](T sum, const Filter& filter) { return sum + filter.codec->*field; });
 }
 
 }  // namespace
@@ -30,14 +29,14 @@ FilterChain FilterChain::for_output(std::string_view compress, DType dtype) {
   const auto text = lower_case(compress);
   if (text.empty() || text == "none") return {};
   const auto width = static_cast<unsigned>(item_bytes(dtype));
-  if (text == "lz4") return FilterChain({Filter{lz4_codec.id, {0}}});
-  if (text == "bitshuffle-lz4") return FilterChain({{bitshuffle_codec.id, {0, 4, width, 0, 2}}});
+  if (text == "lz4") return FilterChain({Filter{&lz4_codec, {0}}});
+  if (text == "bitshuffle-lz4") return FilterChain({{&bitshuffle_codec, {0, 4, width, 0, 2}}});
   for (const auto& [codec, usual, highest] :
        {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
     for (unsigned level = 1; level <= highest; ++level) {
       if (text == fmt::format("{}:{}", codec->name, level) ||
           (text == codec->name && level == usual)) {
-        return FilterChain({{shuffle_codec.id, {width}}, {codec->id, {level}}});
+        return FilterChain({{&shuffle_codec, {width}}, {codec, {level}}});
       }
     }
   }
@@ -56,10 +55,10 @@ std::int64_t FilterChain::decoding_room_bytes(std::int64_t chunk_bytes) const {
   constexpr std::int64_t most_header_bytes = 32;  // A block's length, and a zstd frame around it.
   auto room = room_bytes(chunk_bytes);
   for (const auto& filter : filters_) {
-    const std::int64_t block = filter.id == bitshuffle_codec.id
+    const std::int64_t block = filter.codec == &bitshuffle_codec
                                    ? std::int64_t{filter.parameter(2)} * filter.parameter(3)
-                               : filter.id == lz4_codec.id ? filter.parameter(0)
-                                                           : 0;
+                               : filter.codec == &lz4_codec ? filter.parameter(0)
+                                                            : 0;
     if (block > 0 && block < 8 * most_header_bytes)
       room += round_up(ceil_div(chunk_bytes, block) * most_header_bytes, 64);
   }
@@ -69,7 +68,7 @@ std::int64_t FilterChain::decoding_room_bytes(std::int64_t chunk_bytes) const {
 std::vector<std::string> FilterChain::names() const {
   std::vector<std::string> names;
   for (const auto& filter : filters_) {
-    const auto* codec = find_codec(filter.id);
+    const auto* codec = filter.codec;
     if ((codec == &deflate_codec || codec == &zstd_codec) && !filter.parameters.empty()) {
       names.push_back(fmt::format("{}:{}", codec->name, static_cast<int>(filter.parameter(0))));
     } else if (codec == &bitshuffle_codec && filter.parameter(4) != 0) {
@@ -77,16 +76,14 @@ std::vector<std::string> FilterChain::names() const {
     } else if (codec != nullptr) {
       names.emplace_back(codec->name);
     } else {
-      const auto word = filter.name.substr(0, filter.name.find(';'));
-      names.push_back(word.empty() ? fmt::format("filter {}", filter.id) : printable(word));
+      names.push_back(filter.name);
     }
   }
   return names;
 }
 
 const Filter* FilterChain::first_unknown() const {
-  const auto unknown =
-      std::ranges::find(filters_, nullptr, [](const Filter& f) { return find_codec(f.id); });
+  const auto unknown = std::ranges::find(filters_, nullptr, &Filter::codec);
   return unknown == filters_.end() ? nullptr : &*unknown;
 }
 
@@ -99,7 +96,7 @@ double FilterChain::encode_ns_per_byte() const {
 std::int64_t FilterChain::encoder_bytes(std::int64_t chunk_bytes) const {
   std::size_t bytes = 0;
   for (const auto& filter : filters_) {
-    if (const auto need = find_codec(filter.id)->encoder_bytes) bytes += need(filter, chunk_bytes);
+    if (const auto need = filter.codec->encoder_bytes) bytes += need(filter, chunk_bytes);
   }
   return static_cast<std::int64_t>(bytes);
 }
@@ -109,14 +106,14 @@ Bytes FilterChain::decode(Bytes stored, std::uint32_t skipped, std::span<std::by
   for (auto i = filters_.size(); i-- > 0;) {
     if ((skipped >> i & 1) != 0) continue;
     const auto room = i == 0 && !target.empty() ? target : other_half(stored, spare);
-    stored = find_codec(filters_[i].id)->decode(filters_[i], stored, room);
+    stored = filters_[i].codec->decode(filters_[i], stored, room);
   }
   return stored;
 }
 
 Bytes FilterChain::encode(Bytes chunk, std::span<std::byte> spare) const {
   for (const auto& filter : filters_) {
-    chunk = find_codec(filter.id)->encode(filter, chunk, other_half(chunk, spare));
+    chunk = filter.codec->encode(filter, chunk, other_half(chunk, spare));
   }
   return chunk;
 }

@@ -1,5 +1,6 @@
-// The HDF5 filters that Headrace runs itself, in parallel. A codec is one file in this folder,
-// which the build finds by its line `const Codec NAME`.
+// The compressions and checksums that Headrace runs itself, in parallel. A codec is one file in
+// this folder, which the build finds by its line `const Codec NAME`. Each format maps its own
+// numbers or names to these.
 #pragma once
 
 #include <algorithm>
@@ -15,11 +16,13 @@ namespace headrace::io {
 
 using Bytes = std::span<const std::byte>;
 
-/// One step of a dataset's pipeline, as its file describes it.
+struct Codec;
+
+/// One step in the encoding of a chunk.
 struct Filter {
-  int id = 0;
+  const Codec* codec = nullptr;  ///< Null if only the format's own library has it.
   std::vector<unsigned> parameters{};
-  std::string name{};
+  std::string name{};  ///< Of one without a codec, printable.
 
   /// 0 if there are not that many.
   unsigned parameter(std::size_t i) const { return i < parameters.size() ? parameters[i] : 0; }
@@ -42,7 +45,6 @@ inline std::span<std::byte> fitted(std::span<std::byte> room, std::size_t size) 
 using Transform = Bytes (*)(const Filter& filter, Bytes input, std::span<std::byte> room);
 
 struct Codec {
-  int id;
   std::string_view name;
   double decode_ns_per_byte;
   Transform decode;
@@ -52,13 +54,7 @@ struct Codec {
   std::size_t (*encoder_bytes)(const Filter& filter, std::size_t chunk_bytes) = nullptr;
 };
 
-// Declares each of them, and `all_codecs`.
+// Declares each of them.
 #include "generated/codecs.inc"
-
-/// Null for a filter that is left to libhdf5.
-inline const Codec* find_codec(int id) {
-  const auto* found = std::ranges::find(all_codecs, id, &Codec::id);
-  return found != all_codecs.end() ? *found : nullptr;
-}
 
 }  // namespace headrace::io

@@ -47,7 +47,6 @@ std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_
 
 }  // namespace
 
-const Codec deflate_codec{
-    1, "gzip", 2.0, decode_deflate, 12.0, encode_deflate, deflate_encoder_bytes};
+const Codec deflate_codec{"gzip", 2.0, decode_deflate, 12.0, encode_deflate, deflate_encoder_bytes};
 
 }  // namespace headrace::io

@@ -44,6 +44,6 @@ Bytes verify(const Filter& /*filter*/, Bytes input, std::span<std::byte> /*room*
 
 }  // namespace
 
-const Codec fletcher32_codec{3, "fletcher32", 0.3, verify};
+const Codec fletcher32_codec{"fletcher32", 0.3, verify};
 
 }  // namespace headrace::io

@@ -63,6 +63,6 @@ std::size_t encode_lz4_block(Bytes plain, std::span<std::byte> room) {
   return size;
 }
 
-const Codec lz4_codec{32004, "lz4", 0.3, decode_lz4, 1.5, encode_lz4};
+const Codec lz4_codec{"lz4", 0.3, decode_lz4, 1.5, encode_lz4};
 
 }  // namespace headrace::io

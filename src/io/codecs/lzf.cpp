@@ -27,6 +27,6 @@ Bytes decode_lzf(const Filter& /*filter*/, Bytes input, std::span<std::byte> roo
 
 }  // namespace
 
-const Codec lzf_codec{32000, "lzf", 1.5, decode_lzf};
+const Codec lzf_codec{"lzf", 1.5, decode_lzf};
 
 }  // namespace headrace::io

@@ -21,7 +21,6 @@ Bytes shuffle(const Filter& filter, Bytes input, std::span<std::byte> room) {
 
 }  // namespace
 
-const Codec shuffle_codec{
-    2, "shuffle", 0.15, shuffle<unshuffle_bytes>, 0.15, shuffle<shuffle_bytes>};
+const Codec shuffle_codec{"shuffle", 0.15, shuffle<unshuffle_bytes>, 0.15, shuffle<shuffle_bytes>};
 
 }  // namespace headrace::io

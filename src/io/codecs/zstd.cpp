@@ -51,6 +51,6 @@ std::size_t zstd_encoder_bytes(const Filter& filter, std::size_t chunk_bytes) {
 
 }  // namespace
 
-const Codec zstd_codec{32015, "zstd", 0.8, decode_zstd, 4.0, encode_zstd, zstd_encoder_bytes};
+const Codec zstd_codec{"zstd", 0.8, decode_zstd, 4.0, encode_zstd, zstd_encoder_bytes};
 
 }  // namespace headrace::io

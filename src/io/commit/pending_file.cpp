@@ -12,6 +12,7 @@
 #include "core/geometry/shape.hpp"
 #include "io/commit/new_file.hpp"
 #include "io/commit/shard_folders.hpp"
+#include "io/store/local.hpp"
 
 namespace headrace::io {
 namespace {
@@ -103,6 +104,20 @@ void PendingFile::withdraw() noexcept {
   // Under the temporary name it takes its shards with it.
   std::ignore = ::link(claim_.path().c_str(), claim_.temporary().c_str());
   ::unlink(claim_.path().c_str());
+}
+
+std::optional<File> open_to_replace(const fs::path& path) {
+  const auto name = printable(path.string());
+  std::error_code absent;
+  const auto status = fs::status(path, absent);
+  if (!exists(status)) return std::nullopt;
+  if (!is_regular_file(status)) fail<ProgramError>("{} exists and is not a file", name);
+  constexpr auto writable =
+      fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  if ((status.permissions() & writable) == fs::perms::none ||
+      ::access(path.c_str(), R_OK | W_OK) != 0)
+    fail<ResourceError>("{} is read-only; choose another file", name);
+  return open_to_read(path);
 }
 
 fs::path follow_links(fs::path path) {

@@ -45,6 +45,10 @@ class PendingFile {
   File file_;
 };
 
+/// The file that a run would replace, or nothing. Throws ProgramError if something else is there,
+/// and ResourceError if it may not be changed.
+std::optional<File> open_to_replace(const std::filesystem::path& path);
+
 /// Where a path leads in the end, whether or not a file is there.
 std::filesystem::path follow_links(std::filesystem::path path);
 

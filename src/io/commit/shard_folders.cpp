@@ -95,4 +95,12 @@ void discard_temporary(const fs::path& temporary) noexcept {
   ::unlink(temporary.c_str());
 }
 
+void set_shards(OutputArray& array, std::vector<Box> shards, const std::filesystem::path& file) {
+  array.shards = std::move(shards);
+  if (array.shards.empty()) return;
+  if (file.filename().native().size() + shard_folder_suffix_bytes > NAME_MAX)
+    fail<ProgramError>("{} has too long a name for a folder of shards", printable(file.string()));
+  array.shard_folder = new_shard_folder(file);
+}
+
 }  // namespace headrace::io

@@ -10,12 +10,16 @@
 #include <string>
 #include <vector>
 
+#include "io/chunked/output_array.hpp"
 #include "io/store/file.hpp"
 
 namespace headrace::io {
 
 /// What a folder's name adds to the file's.
 constexpr std::size_t shard_folder_suffix_bytes = 24;
+
+/// Gives an array of this file these shards, which may be none, and a folder for them.
+void set_shards(OutputArray& array, std::vector<Box> shards, const std::filesystem::path& file);
 
 /// FILE.shards-0123456789abcdef, without a path.
 std::string new_shard_folder(const std::filesystem::path& file);

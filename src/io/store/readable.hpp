@@ -4,11 +4,12 @@
 
 #include "core/types/source.hpp"
 #include "io/store/file.hpp"
+#include "io/store/store.hpp"
 
 namespace headrace::io {
 
 /// An input file, which any number of threads may read by either route.
-class Readable {
+class Readable final : public ByteReader {
  public:
   explicit Readable(File file) : file_(std::move(file)) {}
 
@@ -16,10 +17,10 @@ class Readable {
     return file_.status();
   }
   /// As `File::read`. Short reads, and those that the file system refuses, go through the cache.
-  void read(std::int64_t offset, std::span<std::byte> to, Route route) const;
+  void read(std::int64_t offset, std::span<std::byte> to, Route route) const override;
   /// Whether the cache holds this byte, or the system will not say. Asking brings in its page, and
   /// no other.
-  bool is_cached(std::int64_t offset) const;
+  bool is_cached(std::int64_t offset) const override;
 
  private:
   File file_;

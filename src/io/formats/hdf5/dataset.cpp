@@ -7,24 +7,29 @@
 
 #include <sys/stat.h>
 #include "io/formats/hdf5/driver.hpp"
+#include "io/formats/hdf5/filters.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<Filter> filters_of(hid_t creation, std::string_view label) {
+std::vector<Filter> filters_of(hid_t creation, std::string_view label, std::vector<int>& numbers) {
   std::vector<Filter> filters;
   for (int i = 0; i < check(H5Pget_nfilters(creation), label); ++i) {
     Filter filter{.parameters = std::vector<unsigned>(64)};
     auto count = filter.parameters.size();
     std::array<char, 128> name{};
     unsigned flags = 0;
-    filter.id = check(H5Pget_filter2(creation, i, &flags, &count, filter.parameters.data(),
-                                     name.size() - 1, name.data(), nullptr),
-                      label);
+    const int number = check(H5Pget_filter2(creation, i, &flags, &count, filter.parameters.data(),
+                                            name.size() - 1, name.data(), nullptr),
+                             label);
     filter.parameters.resize(std::min(count, filter.parameters.size()));
-    filter.name = name.data();
+    filter.codec = codec_of_filter(number);
+    const std::string_view words = name.data();
+    filter.name = printable(words.substr(0, words.find(';')));
+    if (filter.name.empty()) filter.name = fmt::format("filter {}", number);
+    numbers.push_back(number);
     filters.push_back(std::move(filter));
   }
   return filters;
@@ -185,7 +190,7 @@ Dataset::Dataset(hid_t in, std::string path_)
     fail<InputError>("{}: its chunks {} do not suit its shape {}", label, to_string(chunks),
                      to_string(*shape));
   }
-  pipeline = FilterChain(filters_of(creation, label));
+  pipeline = FilterChain(filters_of(creation, label, filter_numbers));
 }
 
 DatasetId id_of(const Dataset& dataset) {

@@ -49,6 +49,7 @@ struct Dataset {
   H5D_layout_t layout;
   Shape chunks;
   FilterChain pipeline;
+  std::vector<int> filter_numbers;
 };
 
 using DatasetPtr = std::shared_ptr<const Dataset>;

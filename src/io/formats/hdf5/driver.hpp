@@ -9,15 +9,10 @@
 
 #include <optional>
 
+#include "io/chunked/sources.hpp"
 #include "io/formats/hdf5/library.hpp"
 
 namespace headrace::io::hdf5 {
-
-struct StoredChunk {
-  std::int64_t offset = 0;
-  std::int64_t bytes = 0;
-  std::uint32_t skipped_filters = 0;
-};
 
 // The lock must be held for these.
 

@@ -9,6 +9,15 @@
 namespace headrace::io::hdf5 {
 namespace {
 
+constexpr std::array<std::pair<int, const Codec*>, 8> filter_numbers{{{1, &deflate_codec},
+                                                                      {2, &shuffle_codec},
+                                                                      {3, &fletcher32_codec},
+                                                                      {32000, &lzf_codec},
+                                                                      {32001, &blosc_codec},
+                                                                      {32004, &lz4_codec},
+                                                                      {32008, &bitshuffle_codec},
+                                                                      {32015, &zstd_codec}}};
+
 /// libhdf5 does not say how large the result will be, so the room grows until it is enough.
 std::size_t transform(Transform step, const Filter& filter, Bytes input, std::size_t& capacity,
                       void*& buffer) {
@@ -31,12 +40,12 @@ std::size_t transform(Transform step, const Filter& filter, Bytes input, std::si
 template <std::size_t Number>
 std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parameters,
                        std::size_t bytes, std::size_t* capacity, void** buffer) {
-  const auto& codec = *all_codecs[Number];
+  const auto& codec = *filter_numbers[Number].second;
   const auto step = (flags & H5Z_FLAG_REVERSE) != 0 ? codec.decode : codec.encode;
   try {
     return step == nullptr
                ? 0
-               : transform(step, {codec.id, {parameters, parameters + count}},
+               : transform(step, {&codec, {parameters, parameters + count}},
                            {static_cast<const std::byte*>(*buffer), bytes}, *capacity, *buffer);
   } catch (const std::exception& error) {
     H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_PLINE, H5E_CANTFILTER,
@@ -47,10 +56,11 @@ std::size_t run_filter(unsigned flags, std::size_t count, const unsigned* parame
 
 template <std::size_t... Number>
 bool register_all(std::index_sequence<Number...> /*numbers*/) {
-  for (const auto& [codec, run] : {std::pair(all_codecs[Number], &run_filter<Number>)...}) {
-    if (codec->id < H5Z_FILTER_RESERVED) continue;  // It has those.
+  for (const auto& [entry, run] : {std::pair(filter_numbers[Number], &run_filter<Number>)...}) {
+    const auto& [number, codec] = entry;
+    if (number < H5Z_FILTER_RESERVED) continue;  // It has those.
     const H5Z_class2_t filter{
-        H5Z_CLASS_T_VERS, codec->id, codec->encode != nullptr, 1, codec->name.data(), nullptr,
+        H5Z_CLASS_T_VERS, number, codec->encode != nullptr, 1, codec->name.data(), nullptr,
         nullptr,          run};
     check<ResourceError>(H5Zregister(&filter), "libhdf5's filters");
   }
@@ -59,9 +69,22 @@ bool register_all(std::index_sequence<Number...> /*numbers*/) {
 
 }  // namespace
 
+const Codec* codec_of_filter(int number) {
+  const auto* found =
+      std::ranges::find(filter_numbers, number, &std::pair<int, const Codec*>::first);
+  return found != filter_numbers.end() ? found->second : nullptr;
+}
+
+int filter_number(const Codec& codec) {
+  const auto* found =
+      std::ranges::find(filter_numbers, &codec, &std::pair<int, const Codec*>::second);
+  if (found == filter_numbers.end()) fail<ProgramError>("HDF5 has no filter for {}", codec.name);
+  return found->first;
+}
+
 void register_filters() {
   [[maybe_unused]] static const bool done =
-      register_all(std::make_index_sequence<all_codecs.size()>());
+      register_all(std::make_index_sequence<filter_numbers.size()>());
 }
 
 }  // namespace headrace::io::hdf5

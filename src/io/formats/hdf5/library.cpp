@@ -1,20 +1,18 @@
 #include "io/formats/hdf5/library.hpp"
+#include "io/store/reopenable.hpp"
 
 #include <array>
 
 namespace headrace::io::hdf5 {
 namespace {
 
-struct Shared {
-  std::recursive_mutex mutex;
-  bool held = false;
-};
+/// Whether a Lock lives. Its mutex guards this.
+bool is_locked = false;
 
-Shared& shared() {
-  static Shared state;
+std::recursive_mutex& library_mutex() {
   // After a failed write, libhdf5 1.10 crashes in its own exit handler.
   [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
-  return state;
+  return handles_mutex();
 }
 
 herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* to) {
@@ -24,7 +22,7 @@ herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, 
 
 }  // namespace
 
-Lock::Lock() : guard_(shared().mutex), outermost_(!std::exchange(shared().held, true)) {
+Lock::Lock() : guard_(library_mutex()), outermost_(!std::exchange(is_locked, true)) {
   if (!outermost_) return;
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -33,7 +31,7 @@ Lock::Lock() : guard_(shared().mutex), outermost_(!std::exchange(shared().held, 
 Lock::~Lock() {
   if (!outermost_) return;
   H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
-  shared().held = false;
+  is_locked = false;
 }
 
 std::vector<std::string> error_stack() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <headrace/attribute.hpp>
 
+#include "io/chunked/output_array.hpp"
 #include "io/formats/hdf5/dataset.hpp"
 
 namespace headrace::io::hdf5 {
@@ -39,7 +40,6 @@ class DimensionLengths {
   std::map<std::string, std::int64_t> known_;
 };
 
-using FillValue = std::array<std::byte, 16>;
 /// The `_FillValue`, if there is one that the dtype can hold.
 std::optional<FillValue> given_fill(const Attributes& attributes, DType dtype);
 /// What netCDF reads where nothing was written, if there is none.

@@ -94,7 +94,7 @@ void add_coordinate(Dimension& dimension, const Request& of, const std::string& 
       dimension.texts = std::make_shared<const std::vector<std::string>>(std::move(*texts));
       return;
     }
-    auto stored = open_values({dataset, {}, Tenure::lent, of.allow_missing_sources}, lengths);
+    auto stored = open_values({dataset, {}, Retention::cached, of.allow_missing_sources}, lengths);
     if (stored.source && stored.shape.size() == 1)
       dimension.coordinate = std::make_shared<const Stored>(std::move(stored));
   } catch (const InputError&) {
@@ -102,12 +102,16 @@ void add_coordinate(Dimension& dimension, const Request& of, const std::string& 
   }
 }
 
-Stored open_one(const fs::path& file, std::string& variable, Request request) {
+}  // namespace
+
+Stored open_variable(const fs::path& file, OpenRequest& wanted) {
+  const Lock lock;
   const auto id = open_file(file);
-  if (variable.empty()) variable = only_numeric_dataset(id);
-  const auto path = dataset_path(id, variable);
+  if (wanted.name.empty()) wanted.name = only_numeric_dataset(id);
+  const auto path = dataset_path(id, (wanted.name.starts_with('/') ? "" : "/") + wanted.name);
   require_dataset(id, path);
-  request.dataset = std::make_shared<const Dataset>(id, path);
+  const Request request{std::make_shared<const Dataset>(id, path), wanted.members, wanted.retention,
+                        wanted.allow_missing_sources};
   DimensionLengths lengths;
   auto stored = open_values(request, lengths);
   if (is_bare_dimension(stored.attributes)) {
@@ -122,44 +126,6 @@ Stored open_one(const fs::path& file, std::string& variable, Request request) {
   }
   stored.dimensions.resize(stored.shape.size());
   return stored;
-}
-
-StoredPtr open_members(const std::vector<fs::path>& files, std::string path,
-                       const OpenOptions& options, Order order,
-                       const std::vector<std::string>& members) {
-  const Lock lock;
-  const Request request{nullptr, members, files.size() == 1 ? Tenure::kept : Tenure::lent,
-                        options.allow_missing_sources};
-  std::vector<Stored> parts;
-  parts.reserve(files.size());
-  for (const auto& file : files)
-    parts.emplace_back(open_one(file, path, request)).files = {fs::absolute(file)};
-  if (files.size() > 1 && !options.stack && order == Order::by_time) sort_by_time(parts);
-  auto stored = files.size() == 1 && !options.stack
-                    ? std::move(parts[0])
-                    : join(parts, options.stack ? Joining::stack : Joining::concatenate);
-  if (stored.members.empty()) return std::make_shared<const Stored>(std::move(stored));
-
-  // A member that is named twice is one input, and so is read once.
-  const auto opened = std::make_shared<std::map<std::string, StoredPtr>>();
-  stored.open_member = [=, files = stored.files](const std::string& name) {
-    const Lock member_lock;
-    auto inner = members;
-    inner.push_back(name);
-    auto& member = (*opened)[name];
-    if (!member) member = open_members(files, path, options, Order::as_given, inner);
-    return member;
-  };
-  return std::make_shared<const Stored>(std::move(stored));
-}
-
-}  // namespace
-
-StoredPtr open_datasets(const std::vector<fs::path>& files, std::string_view name,
-                        const OpenOptions& options, Order order) {
-  return open_members(files,
-                      fmt::format("{}{}", name.empty() || name.starts_with('/') ? "" : "/", name),
-                      options, order, {});
 }
 
 Texts open_texts(const fs::path& file, const std::string& path) {

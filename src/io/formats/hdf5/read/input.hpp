@@ -2,15 +2,12 @@
 #pragma once
 
 #include "core/types/stored.hpp"
+#include "io/formats/format.hpp"
 
 namespace headrace::io::hdf5 {
 
-/// Of files that are joined along their first axis. It is by time only where they have times.
-enum class Order : std::uint8_t { as_given, by_time };
-
-/// One dataset, or that of each file, joined. With no name, the first file's only numeric one.
-StoredPtr open_datasets(const std::vector<std::filesystem::path>& files, std::string_view name,
-                        const OpenOptions& options, Order order = Order::as_given);
+/// As `Format::open`.
+Stored open_variable(const std::filesystem::path& file, OpenRequest& wanted);
 
 /// Null unless it holds strings.
 Texts open_texts(const std::filesystem::path& file, const std::string& path);

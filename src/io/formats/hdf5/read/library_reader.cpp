@@ -7,41 +7,43 @@ namespace headrace::io::hdf5 {
 namespace {
 
 /// Reads whole chunks, or blocks that stand in for them.
-class LibraryReader final : public DatasetReader {
+class LibraryReader final : public BlobSource {
  public:
   LibraryReader(const Request& request, Field field, std::string_view reason, std::string sources)
-      : DatasetReader(request, field),
+      : BlobSource(array_format(request, field)),
+        kind_(request.dataset->chunks.empty() ? "block" : "chunk"),
         in_memory_(std::move(field.in_memory)),
         rank_(request.dataset->shape->size()),
-        dataset_(hold(request)),
+        dataset_(reopenable(request, array_)),
         sources_(std::move(sources)) {
     // Stamps and checkpoints of 0.1.0, which misread these, must not match.
     if (field.swapped_in_memory) sources_ += "swapped";
     const auto record_bytes = std::max<std::int64_t>(field.record_bytes, H5Tget_size(in_memory_));
     auto records = request.dataset->chunks;
     if (records.empty()) {
-      layout_.chunks = records = leading_box(*request.dataset->shape, MiB / record_bytes);
-      layout_.chunks.insert(layout_.chunks.end(), field.inner.begin(), field.inner.end());
+      array_.layout.chunks = records = leading_box(*request.dataset->shape, MiB / record_bytes);
+      array_.layout.chunks.insert(array_.layout.chunks.end(), field.inner.begin(),
+                                  field.inner.end());
     }
-    layout_.codec_ns_per_byte = 4;
+    array_.layout.codec_ns_per_byte = 4;
     // One block is ours. The rest stands for the buffers that libhdf5 allocates to decode it.
-    layout_.spare_bytes = 3 * element_count(records) * record_bytes;
-    layout_.method =
+    array_.layout.spare_bytes = 3 * element_count(records) * record_bytes;
+    array_.layout.method =
         fmt::format("read through H5Dread, one thread at a time, because of {}", reason);
   }
 
   void identify(Digest& digest) const override {
-    DatasetReader::identify(digest);
+    BlobSource::identify(digest);
     digest.add(sources_);
   }
 
  private:
   std::int64_t read_block(const ChunkParts& block, std::byte* to, std::byte* spare) const {
-    Shape extent = layout_.chunks;
+    Shape extent = array_.layout.chunks;
     for (std::size_t axis = 0; axis < extent.size(); ++axis) {
-      extent[axis] = std::min(extent[axis], layout_.shape[axis] - block.origin[axis]);
+      extent[axis] = std::min(extent[axis], array_.layout.shape[axis] - block.origin[axis]);
     }
-    auto bytes = byte_count(extent, layout_.dtype);
+    auto bytes = byte_count(extent, array_.layout.dtype);
     std::fill_n(spare, bytes, std::byte{});
     {
       const Lock lock;
@@ -60,22 +62,24 @@ class LibraryReader final : public DatasetReader {
         bytes = static_cast<std::int64_t>(size);
       }
     }
-    gather(spare, Placement::dense(extent, width(layout_.dtype)), block.parts, to);
+    gather(spare, Placement::dense(extent, width(array_.layout.dtype)), block.parts, to);
     return bytes;
   }
 
   std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
                            Route /*route*/) const override {
     std::int64_t bytes = 0;
-    for_each_chunk(region, layout_.chunks, [&](const ChunkParts& block) {
-      bytes += at_chunk(block.origin, [&] { return read_block(block, to, spare.data()); });
+    for_each_chunk(region, array_.layout.chunks, [&](const ChunkParts& block) {
+      bytes += at_chunk(
+          block.origin, [&] { return read_block(block, to, spare.data()); }, kind_);
     });
     return bytes;
   }
 
+  std::string_view kind_;
   Handle in_memory_;
   std::ptrdiff_t rank_;  ///< Of the dataset. The axes after those are the field's.
-  Held<Dataset> dataset_;
+  Reopenable<Dataset> dataset_;
   std::string sources_;
 };
 

@@ -5,16 +5,17 @@ namespace {
 
 /// What keeps a dataset off the fast paths, or "".
 std::string obstacle(const Dataset& dataset, const Field& field) {
-  for (const auto& filter : dataset.pipeline.filters()) {
-    if (find_codec(filter.id) != nullptr || H5Zfilter_avail(filter.id) > 0) continue;
+  for (std::size_t i = 0; i < dataset.filter_numbers.size(); ++i) {
+    const auto& filter = dataset.pipeline.filters()[i];
+    if (filter.codec != nullptr || H5Zfilter_avail(dataset.filter_numbers[i]) > 0) continue;
     fail<InputError>(
         "{} needs the HDF5 filter {} ({}), which is not installed; set HDF5_PLUGIN_PATH to a "
         "folder with its plugin, such as the one that "
         "python -c 'import hdf5plugin; print(hdf5plugin.PLUGIN_PATH)' prints",
-        dataset.label, filter.id, FilterChain({filter}).names()[0]);
+        dataset.label, dataset.filter_numbers[i], filter.name);
   }
   if (const auto* filter = dataset.pipeline.first_unknown())
-    return fmt::format("its filter {}", FilterChain({*filter}).names()[0]);
+    return fmt::format("its filter {}", filter->name);
   if (dataset.layout == H5D_VIRTUAL) return "the way it maps its sources";
   if (field.encoding == Encoding::other) return "its unusual datatype";
   return dataset.layout == H5D_COMPACT ? "its compact layout" : "";

@@ -3,8 +3,10 @@
 
 #include "core/types/source.hpp"
 #include "io/chunked/flat.hpp"
+#include "io/chunked/sources.hpp"
 #include "io/formats/hdf5/dataset.hpp"
-#include "io/formats/hdf5/read/held.hpp"
+#include "io/store/local.hpp"
+#include "io/store/reopenable.hpp"
 
 namespace headrace::io::hdf5 {
 
@@ -12,7 +14,7 @@ namespace headrace::io::hdf5 {
 struct Request {
   DatasetPtr dataset;
   std::vector<std::string> members{};  ///< A path through its compound type.
-  Tenure tenure = Tenure::kept;
+  Retention retention = Retention::pinned;
   bool allow_missing_sources = false;
   int depth = 0;                            ///< How many virtual datasets led here.
   std::set<DatasetId>* datasets = nullptr;  ///< Gets each one that is opened for it.
@@ -42,49 +44,9 @@ std::shared_ptr<const Source> library_reader(const Request& request, Field field
 /// The value of elements that were never written, as this type. Empty for zeros.
 std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
 
-/// What the readers of stored bytes share: the dataset's own file, and the elements' final form.
-class DatasetReader : public Source {
- public:
-  const Layout& layout() const final { return layout_; }
-  std::int64_t read(const Region& region, std::byte* to, std::span<std::byte> spare,
-                    Route route) const final;
-  void check_unchanged() const override { file_.check_unchanged(); }
-  void identify(Digest& digest) const override { digest.add(layout_.label + file_.identity()); }
-
- protected:
-  DatasetReader(const Request& request, const Field& field);
-
-  /// Leaves the elements as they are stored. Throws InputError without the dataset's name.
-  virtual std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
-                                   Route route) const = 0;
-
-  /// Of the field, in an array of stored elements of this shape.
-  static Placement placement_in(const Shape& records, const Field& field);
-  /// For a reader that goes on needing libhdf5.
-  Held<Dataset> hold(const Request& request) const;
-
-  /// Sets the parts to the value of elements that were never written.
-  void fill(std::span<const Part> parts, std::byte* to) const;
-
-  /// Names the chunk if `action` throws.
-  template <class Action>
-  auto at_chunk(const Shape& origin, Action action) const {
-    try {
-      return action();
-    } catch (const InputError& error) {
-      fail<InputError>("the {} at {} cannot be read: {}", chunked_ ? "chunk" : "block",
-                       to_string(origin), error.what());
-    }
-  }
-
-  Layout layout_;
-  InputFile file_;
-
- private:
-  bool chunked_;
-  bool swapped_;
-  std::vector<std::byte> fill_;
-  Placement fill_placement_;
-};
+/// How the field lies in the dataset's own file.
+ArrayFormat array_format(const Request& request, const Field& field);
+/// For a reader of that array that goes on needing libhdf5.
+Reopenable<Dataset> reopenable(const Request& request, const ArrayFormat& array);
 
 }  // namespace headrace::io::hdf5

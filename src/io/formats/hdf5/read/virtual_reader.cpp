@@ -6,6 +6,7 @@
 #include "io/arrays/mosaic.hpp"
 #include "io/chunked/convert.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
+#include "platform/host.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -80,7 +81,7 @@ class Resolver {
   /// libhdf5 keeps every source open, and takes one that it cannot open for a missing one.
   void require_descriptors() const {
     const auto needed = 2 * sources_.size() + 64;
-    if (needed <= descriptor_limit()) return;
+    if (needed <= platform::descriptor_limit()) return;
     fail<ResourceError>(
         "{} maps its {} sources irregularly, so all must be open at once; raise 'ulimit -n' to {}",
         layout_.label, sources_.size(), needed);
@@ -121,7 +122,7 @@ class Resolver {
     const auto found = file == "." ? master_ : find_referred(file, master_, "HDF5_VDS_PREFIX");
     const Request request{std::make_shared<const Dataset>(open_file(found), path),
                           request_.members,
-                          Tenure::lent,
+                          Retention::cached,
                           request_.allow_missing_sources,
                           request_.depth + 1,
                           request_.datasets};

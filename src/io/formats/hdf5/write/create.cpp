@@ -6,6 +6,7 @@
 #include "io/commit/shard_folders.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/driver.hpp"
+#include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/types.hpp"
 
 namespace headrace::io::hdf5 {
@@ -33,7 +34,7 @@ void lay_out(hid_t creation, const OutputDataset& dataset, std::string_view labe
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   }
   for (const auto& filter : dataset.pipeline.filters()) {
-    check<ResourceError>(H5Pset_filter(creation, filter.id, H5Z_FLAG_OPTIONAL,
+    check<ResourceError>(H5Pset_filter(creation, filter_number(*filter.codec), H5Z_FLAG_OPTIONAL,
                                        filter.parameters.size(), filter.parameters.data()),
                          label);
   }
@@ -85,7 +86,7 @@ Handle open_for_writing(const std::filesystem::path& path, bool added, std::stri
   const auto access = file_access();
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
   if (added) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);  // It may be newer.
-  H5Pset_alignment(access, large_dataset_bytes, huge_page_bytes);
+  H5Pset_alignment(access, large_array_bytes, huge_page_bytes);
   return Handle(check<ResourceError>(
       added ? H5Fopen(path.c_str(), H5F_ACC_RDWR, access)
             : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access),

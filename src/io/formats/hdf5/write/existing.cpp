@@ -1,13 +1,11 @@
 #include "io/formats/hdf5/write/existing.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "io/commit/pending_file.hpp"
 #include "io/commit/shard_folders.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
-#include "io/formats/hdf5/read/held.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -43,18 +41,10 @@ std::set<std::string> folders_behind(hid_t file, const std::string& path, hid_t 
 }  // namespace
 
 std::unique_ptr<ExistingFile> ExistingFile::open(const fs::path& path) {
-  const auto name = printable(path.string());
-  std::error_code absent;
-  const auto status = fs::status(path, absent);
-  if (!exists(status)) return nullptr;
-  if (!is_regular_file(status)) fail<ProgramError>("{} exists and is not a file", name);
-  constexpr auto writable =
-      fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
-  if ((status.permissions() & writable) == fs::perms::none ||
-      ::access(path.c_str(), R_OK | W_OK) != 0)
-    fail<ResourceError>("{} is read-only; choose another file", name);
+  auto file = open_to_replace(path);
+  if (!file) return nullptr;
   const Lock lock;
-  std::unique_ptr<ExistingFile> existing(new ExistingFile(path, InputFile::open(path)));
+  std::unique_ptr<ExistingFile> existing(new ExistingFile(path, std::move(*file)));
   try {
     if (existing->file_.status().st_size > 0) existing->id_ = open_file(path);
   } catch (const HeldByWriter& error) {

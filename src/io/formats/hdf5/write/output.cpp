@@ -20,11 +20,10 @@ std::int64_t least_bytes(const std::vector<OutputDataset>& datasets) {
 }  // namespace
 
 OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
-                       const std::vector<OutputDataset>& datasets, const OutputOptions& options,
+                       const std::vector<OutputDataset>& datasets, const CreateOptions& options,
                        const std::stop_token& stop)
     : pending_(claim, old != nullptr ? &old->file() : nullptr, options.sync),
-      checkpoints_(options.checkpoints),
-      number_(options.number),
+      options_(options),
       label_(printable(claim.path().string()) + ": cannot be written") {
   const auto name = printable(claim.path().string());
   const bool adding = old != nullptr && old->holds_more();
@@ -35,7 +34,7 @@ OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
         "file, or give --allow-copy",
         name, format_bytes(copied));
   }
-  const bool has_its_room = checkpoints_ != nullptr && checkpoints_->resumes();
+  const bool has_its_room = options.checkpoints != nullptr && options.checkpoints->resumes();
   require_space(folder_of(claim.path()), (has_its_room ? 0 : least_bytes(datasets)) + copied, name);
   if (copied > 0) pending_.copy(stop);
   if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
@@ -45,8 +44,9 @@ OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
   if (adding) remove(*old);
   for (const auto& dataset : datasets) {
     const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
-    targets_.push_back(
-        {&pending_.file(), id, Box::whole(dataset.shape), kept(""), std::ssize(targets_)});
+    targets_.push_back({{&pending_.file(), options.kept(pending_), std::ssize(targets_)},
+                        id,
+                        Box::whole(dataset.shape)});
     const auto targets =
         dataset.shards.empty() ? std::vector{targets_.back()} : add_shards(dataset);
     sinks_.push_back(
@@ -57,20 +57,14 @@ OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
   for (const auto& shard : shards_) shard.place_again();
 }
 
-ResumableFile* OutputFile::kept(const std::string& part) const {
-  if (checkpoints_ == nullptr) return nullptr;
-  const auto& path = pending_.claim().path();
-  return &checkpoints_->file(fmt::format("output {}{}", number_, part), resume_folder_of(path),
-                             pending_.old());
-}
-
 std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
   create_shard_folder(pending_, dataset);
   made_folders_.push_back(dataset.shard_folder);
   std::vector<Target> targets;
   for (std::size_t i = 0; !dataset.by_ranks && i < dataset.shards.size(); ++i) {
-    const auto& shard = shards_.emplace_back(pending_.claim().path(), dataset, i, pending_.old(),
-                                             kept(fmt::format("{} {}", dataset.path, i)));
+    const auto& shard =
+        shards_.emplace_back(pending_.claim().path(), dataset, i, pending_.old(),
+                             options_.kept(pending_, fmt::format("{} {}", dataset.path, i)));
     targets.push_back(shard.target());
   }
   return targets;
@@ -141,9 +135,9 @@ void OutputFile::finish() {
     for (auto& dataset : datasets_) check<ResourceError>(H5Dclose(dataset.release()), label_);
     check<ResourceError>(H5Fclose(file_.release()), label_);
   }
-  pending_.finish(kept(""));
+  pending_.finish(options_.kept(pending_));
   // The notes know the file by its inode, which is now another.
-  if (checkpoints_ != nullptr && !made_folders_.empty())
+  if (options_.checkpoints != nullptr && !made_folders_.empty())
     note_folders(claim.path(), claim.temporary(), FolderRole::made, made_folders_);
   // Under another name, the old file lives on.
   if (replaced_folders_.empty() || pending_.old()->status().st_nlink > 1) return;

@@ -11,28 +11,19 @@ namespace headrace::io::hdf5 {
 /// Where the file system cannot clone, a larger file is copied only if that was allowed.
 constexpr std::int64_t most_copied_bytes = 1024 * MiB;
 
-struct OutputOptions {
-  bool allow_copy = false;
-  bool sync = false;
-  Checkpoints* checkpoints = nullptr;  ///< If its values are to be kept for a later run.
-  std::size_t number = 0;              ///< Among the run's files.
-};
-
 /// The next state of an HDF5 file: new datasets, and all that stays of the old file. It throws
 /// ResourceError.
 class OutputFile {
  public:
   /// `old` may be null. It and the claim must outlast this.
   OutputFile(const FileLock& claim, const ExistingFile* old,
-             const std::vector<OutputDataset>& datasets, const OutputOptions& options = {},
+             const std::vector<OutputDataset>& datasets, const CreateOptions& options = {},
              const std::stop_token& stop = {});
 
   /// Null unless the dataset is computed, and not `by_ranks`.
   Sink* sink(std::size_t dataset) { return sinks_.at(dataset).get(); }
-  /// For a dataset that other processes write. Given the number of the first element and the size
-  /// of each of some chunks, or of all of a contiguous dataset, it gives the offsets of those.
+  /// As `Transaction::places`.
   Shape places(std::size_t dataset, const Shape& wanted);
-  const std::filesystem::path& temporary() const { return pending_.claim().temporary(); }
 
   /// Completes the file under its temporary name.
   void finish();
@@ -40,14 +31,11 @@ class OutputFile {
 
  private:
   void remove(const ExistingFile& old);
-  /// Null without checkpoints.
-  ResumableFile* kept(const std::string& part) const;
   std::vector<Target> add_shards(const OutputDataset& dataset);
   void link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets);
 
   PendingFile pending_;
-  Checkpoints* checkpoints_;
-  std::size_t number_;
+  CreateOptions options_;
   std::string label_;
   std::vector<std::string> made_folders_;
   std::vector<std::string> replaced_folders_;

@@ -9,29 +9,6 @@
 
 namespace headrace::io::hdf5 {
 
-Layout OutputDataset::layout(const std::filesystem::path& file) const {
-  Layout result{.dtype = dtype,
-                .shape = shape,
-                .chunks = chunks,
-                .label = printable(fmt::format("{}:{}", file.string(), path)),
-                .method = "contiguous"};
-  if (mapped) result.spare_bytes = result.page_bytes = huge_page_bytes;
-  if (!chunks.empty()) {
-    const auto chunk_bytes = byte_count(chunks, dtype);
-    const auto names = pipeline.names();
-    result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-    result.spare_bytes =
-        2 * FilterChain::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
-    result.method = fmt::format("chunks {}", to_string(chunks));
-    if (!names.empty())
-      result.method += fmt::format(" with {}, encoded in parallel", fmt::join(names, " + "));
-  }
-  if (shards.empty()) return result;
-  result.files = std::ssize(shards);
-  result.method += fmt::format(", in {} shards of {}", shards.size(), to_string(shards[0].extent));
-  return result;
-}
-
 std::optional<FillValue> OutputDataset::fill() const {
   if (!is_computed()) return std::nullopt;
   if (const auto given = given_fill(attributes, dtype)) return given;

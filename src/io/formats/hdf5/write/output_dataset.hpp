@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/types/stored.hpp"
+#include "io/chunked/output_array.hpp"
 #include "io/codecs/chain.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
 
@@ -14,17 +15,8 @@ enum class Role : std::uint8_t {
   bare_dimension,
 };
 
-struct OutputDataset {
-  std::string path;  ///< From `normal_path`.
-  DType dtype = DType::float64;
-  Shape shape;
-  Shape chunks{};  ///< Empty for a contiguous dataset, which has no filters.
-  FilterChain pipeline{};
-  bool mapped = false;  ///< Whether to try writing it through a Mapping. Each file must be large.
-  std::vector<Box> shards{};  ///< From `cut_into_shards`, if it lies in files of its own.
-  std::string shard_folder{};
-  bool by_ranks = false;  ///< Whether each rank writes a part of it, or makes and writes a shard.
-
+/// Its path is from `normal_path`, and its shards from `cut_into_shards`.
+struct OutputDataset : OutputArray {
   Role role = Role::result;
   Attributes attributes{};
   std::vector<std::string> scales{};  ///< A path for each axis, or none.
@@ -39,13 +31,7 @@ struct OutputDataset {
   /// What HDF5 is to give where nothing was written, if anything but zeros. It needs the lock.
   std::optional<FillValue> fill() const;
   bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
-  std::int64_t bytes() const { return byte_count(shape, dtype); }
-
-  Layout layout(const std::filesystem::path& file) const;
 };
-
-/// A contiguous dataset of this size starts at a huge page, which any way of writing is faster for.
-constexpr std::int64_t large_dataset_bytes = 32 * MiB;
 
 /// The one dataset of a shard's file.
 constexpr const char* shard_dataset = "/data";

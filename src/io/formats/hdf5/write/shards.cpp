@@ -7,9 +7,9 @@
 namespace headrace::io::hdf5 {
 namespace {
 
-OutputDataset part_of(const OutputDataset& whole, const Box& box) {
-  OutputDataset part{shard_dataset, whole.dtype, box.extent, whole.chunks, whole.pipeline};
-  part.mapped = whole.mapped && part.bytes() >= large_dataset_bytes;
+OutputDataset part_of(const OutputArray& whole, const Box& box) {
+  OutputDataset part{{shard_dataset, whole.dtype, box.extent, whole.chunks, whole.pipeline}};
+  part.mapped = whole.mapped && part.bytes() >= large_array_bytes;
   part.attributes.emplace("headrace_start",
                           Attribute(box.start, {std::ssize(box.start)}, DType::int64));
   // Only a dataset that may grow can be smaller than its chunk, as the last shard may be.
@@ -27,7 +27,7 @@ void create_shard_folder(const PendingFile& master, const OutputDataset& dataset
   create_folder(folder, master.old(), printable(folder.string()));
 }
 
-Shard::Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+Shard::Shard(const std::filesystem::path& master, const OutputArray& dataset, std::size_t number,
              const File* like, ResumableFile* kept)
     : box_(dataset.shards.at(number)),
       part_(part_of(dataset, box_)),
@@ -42,7 +42,7 @@ Shard::Shard(const std::filesystem::path& master, const OutputDataset& dataset, 
 
 std::unique_ptr<Sink> Shard::own_sink() const {
   const Lock lock;
-  return make_sink({{&file_, dataset_id_, Box::whole(box_.extent)}}, part_, label_);
+  return make_sink({{{&file_}, dataset_id_, Box::whole(box_.extent)}}, part_, label_);
 }
 
 void Shard::finish(bool synced) {

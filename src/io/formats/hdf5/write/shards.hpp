@@ -4,24 +4,24 @@
 
 #include "io/commit/pending_file.hpp"
 #include "io/formats/hdf5/write/sinks.hpp"
+#include "io/formats/transaction.hpp"
 
 namespace headrace::io::hdf5 {
 
 /// Beside `master`.
 void create_shard_folder(const PendingFile& master, const OutputDataset& dataset);
 
-class Shard {
+class Shard final : public RankShard {
  public:
   /// In the folder beside `master`. `like` is for `create_file`, and it and `kept` may be null.
-  Shard(const std::filesystem::path& master, const OutputDataset& dataset, std::size_t number,
+  Shard(const std::filesystem::path& master, const OutputArray& dataset, std::size_t number,
         const File* like, ResumableFile* kept);
 
-  Target target() const { return {&file_, dataset_id_, box_, kept_}; }
-  /// For one that is written by itself, as an array of its own shape.
-  std::unique_ptr<Sink> own_sink() const;
+  Target target() const { return {{&file_, kept_}, dataset_id_, box_}; }
+  std::unique_ptr<Sink> own_sink() const override;
   /// Once the sinks are made.
   void place_again() const { hdf5::place_again({target()}, label_); }
-  void finish(bool synced);
+  void finish(bool synced) override;
 
  private:
   Box box_;

@@ -1,13 +1,11 @@
 // netCDF opens fewer types than HDF5 holds, and its classic model fewer still.
 #include "core/errors.hpp"
-#include "engine/outputs/output_plan.hpp"
 #include "functions/evaluator.hpp"
 #include "graph/build/term.hpp"
+#include "io/formats/hdf5/labels/planned_dataset.hpp"
 
-namespace headrace {
+namespace headrace::io::hdf5 {
 namespace {
-
-using io::hdf5::Model;
 
 /// The next that it has.
 DType netcdf_dtype(DType dtype, Model model) {
@@ -38,7 +36,7 @@ void fit_to_model(PlannedDataset& planned, Model model) {
     // Other readers know nothing of netCDF's default.
     if (dataset.has_netcdf_fill &&
         (dataset.dtype == DType::float32 || dataset.dtype == DType::float64))
-      dataset.attributes.emplace("_FillValue", io::hdf5::default_fill_attribute(dataset.dtype));
+      dataset.attributes.emplace("_FillValue", default_fill_attribute(dataset.dtype));
     return;
   }
   for (auto& entry : dataset.attributes) fit_attribute(entry.second, model);
@@ -62,7 +60,7 @@ void fit_to_model(PlannedDataset& planned, Model model) {
   }
   dataset.dtype = dtype;
   if (!dataset.pipeline.filters().empty())
-    dataset.pipeline = io::FilterChain::for_output(options.compress, dtype);
+    dataset.pipeline = FilterChain::for_output(options.compress, dtype);
 }
 
-}  // namespace headrace
+}  // namespace headrace::io::hdf5

@@ -1,10 +1,10 @@
-#include "io/formats/hdf5/write/share.hpp"
+#include "io/chunked/share.hpp"
 
 #include <fcntl.h>
 
 #include "io/arrays/scratch.hpp"
 
-namespace headrace::io::hdf5 {
+namespace headrace::io {
 namespace {
 
 /// Were it open to read too, NFS would write back whole pages, over what other hosts have written.
@@ -18,16 +18,16 @@ File open_to_write(const std::filesystem::path& path) {
 
 }  // namespace
 
-Share::Share(const std::filesystem::path& file, const OutputDataset& dataset)
-    : dataset_(dataset), file_(open_to_write(file)) {
-  if (!dataset.chunks.empty()) waiting_.emplace(nameless_file(folder_of(file)));
+Share::Share(const std::filesystem::path& file, const OutputArray& array)
+    : array_(array), file_(open_to_write(file)) {
+  if (!array.chunks.empty()) waiting_.emplace(nameless_file(folder_of(file)));
 }
 
 std::unique_ptr<Sink> Share::sink(std::int64_t offset) {
-  if (!waiting_) return contiguous_sink(file_, offset, dataset_);
-  return chunk_sink(dataset_, [this](const Shape& origin, Bytes encoded) {
+  if (!waiting_) return contiguous_sink(file_, offset, array_);
+  return chunk_sink(array_, [this](const Shape& origin, Bytes encoded) {
     std::unique_lock lock(mutex_);
-    chunks_.insert(chunks_.end(), {dot(origin, pitches(dataset_.shape)), std::ssize(encoded)});
+    chunks_.insert(chunks_.end(), {dot(origin, pitches(array_.shape)), std::ssize(encoded)});
     const auto at = std::exchange(waiting_bytes_, waiting_bytes_ + std::ssize(encoded));
     lock.unlock();
     waiting_->write(at, encoded);
@@ -46,4 +46,4 @@ void Share::finish(bool synced) {
   file_.close();
 }
 
-}  // namespace headrace::io::hdf5
+}  // namespace headrace::io

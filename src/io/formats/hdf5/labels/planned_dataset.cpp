@@ -1,4 +1,4 @@
-#include "engine/outputs/output_plan.hpp"
+#include "io/formats/hdf5/labels/planned_dataset.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -6,10 +6,11 @@
 #include <headrace/inspect.hpp>
 
 #include "core/errors.hpp"
+#include "graph/inputs.hpp"
 #include "io/commit/shard_folders.hpp"
 #include "plan/lower/chunking.hpp"
 
-namespace headrace {
+namespace headrace::io::hdf5 {
 namespace {
 
 /// HDF5 keeps a chunk's stored size in 32 bits, and encoding may add to it.
@@ -116,11 +117,6 @@ bool has_netcdf_fill(const graph::Node& node) {
 
 std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-bool is_dimension_name(std::string_view name) {
-  return !name.empty() && name != "." && name != ".." && name.size() <= 200 &&
-         name.find('/') == std::string_view::npos && printable(name) == name;
-}
-
 Attributes inherited_attributes(const graph::Node& node) {
   auto attributes =
       graph::description_of(node) ? Attributes(graph::attributes_of(node)) : Attributes();
@@ -130,22 +126,10 @@ Attributes inherited_attributes(const graph::Node& node) {
   return attributes;
 }
 
-std::vector<StoredPtr> stored_inputs(const std::vector<graph::NodePtr>& roots) {
-  std::vector<StoredPtr> inputs;
-  for (const auto& node : graph::in_dependency_order(roots)) {
-    const auto* input = node->as<graph::Input>();
-    for (const auto& stored :
-         input != nullptr && input->stored ? std::vector{input->stored} : node->origins) {
-      if (std::ranges::count(inputs, stored) == 0) inputs.push_back(stored);
-    }
-  }
-  return inputs;
-}
-
 PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
-                           const SaveOptions& options) {
-  io::hdf5::OutputDataset dataset{io::hdf5::normal_path(path), node->dtype, node->shape};
-  auto pipeline = io::FilterChain::for_output(options.compress, node->dtype);
+                           const StorageOptions& options) {
+  OutputDataset dataset{{normal_path(path), node->dtype, node->shape}};
+  auto pipeline = FilterChain::for_output(options.compress, node->dtype);
   auto chunks =
       options.chunks.empty() ? Shape() : checked_chunks(options.chunks, *node, dataset.path);
   if ((!pipeline.filters().empty() || !chunks.empty()) && !node->shape.empty() &&
@@ -162,7 +146,7 @@ PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
   dataset.attributes = inherited_attributes(*node);
   dataset.has_netcdf_fill = has_netcdf_fill(*node);
   std::string inputs;
-  for (const auto& input : stored_inputs({node}))
+  for (const auto& input : graph::stored_inputs({node}))
     inputs += (inputs.empty() ? "" : "\n") + input->label;
   if (!inputs.empty()) dataset.attributes.emplace("headrace_inputs", inputs);
   dataset.attributes.emplace("headrace_version", std::string(version()));
@@ -171,18 +155,9 @@ PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
   return {std::move(dataset), node, options};
 }
 
-bool can_have_shards(const io::hdf5::OutputDataset& dataset) {
+bool can_have_shards(const OutputDataset& dataset) {
   // netCDF cannot append to a virtual dataset.
-  return dataset.role == io::hdf5::Role::result && dataset.unlimited.none();
+  return dataset.role == Role::result && dataset.unlimited.none();
 }
 
-void set_shards(io::hdf5::OutputDataset& dataset, std::vector<Box> shards,
-                const std::filesystem::path& file) {
-  dataset.shards = std::move(shards);
-  if (dataset.shards.empty()) return;
-  if (file.filename().native().size() + io::shard_folder_suffix_bytes > NAME_MAX)
-    fail<ProgramError>("{} has too long a name for a folder of shards", printable(file.string()));
-  dataset.shard_folder = io::new_shard_folder(file);
-}
-
-}  // namespace headrace
+}  // namespace headrace::io::hdf5

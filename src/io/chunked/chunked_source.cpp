@@ -1,0 +1,224 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/geometry/grid.hpp"
+#include "io/chunked/sources.hpp"
+#include "io/codecs/blocks.hpp"
+
+namespace headrace::io {
+namespace {
+
+/// Chunks up to this size are found many at a time, and neighbours in the file are read at once.
+constexpr std::int64_t small_chunk_bytes = 16 * KiB;
+constexpr std::size_t most_in_a_batch = 256;
+
+class ChunkedSource final : public BlobSource {
+ public:
+  ChunkedSource(ArrayFormat array, ChunkFormat chunks)
+      : BlobSource(std::move(array)),
+        chunks_(std::move(chunks)),
+        decoding_bytes_(filtered() ? 2 * chunks_.filters.decoding_room_bytes(chunks_.bytes)
+                                   : std::min(chunks_.bytes, gather_bytes)) {
+    const auto names = chunks_.filters.names();
+    array_.layout.codec_ns_per_byte = chunks_.filters.decode_ns_per_byte();
+    array_.layout.method =
+        fmt::format("chunks {}{}{}, read in parallel", to_string(array_.layout.chunks),
+                    filtered() ? " with " : "", fmt::join(names, " + "));
+    if (element_count(array_.layout.shape) == 0) return;
+
+    const auto grid = Grid::regular(array_.layout.shape, array_.layout.chunks);
+    if (chunks_.bytes <= small_chunk_bytes && grid.count() > 1)
+      batch_bytes_ =
+          std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunks_.bytes + 64));
+    array_.layout.spare_bytes = decoding_bytes_ + batch_bytes_;
+    if (chunks_.is_dense)
+      array_.layout.coding =
+          coding_of(chunks_.filters, layout().dtype, array_.swapped, chunks_.bytes);
+    array_.layout.stored_share =
+        std::min(1.0, static_cast<double>(array_.blob->bytes()) /
+                          static_cast<double>(grid.count()) / static_cast<double>(chunks_.bytes));
+  }
+
+  std::optional<std::int64_t> fetch(const Region& region, Packet& packet,
+                                    Route route) const override {
+    try {
+      const auto chunks = located(region);
+      const auto file = array_.blob->reader();
+      const auto steps = pitches(array_.layout.chunks);
+      std::int64_t bytes = 0;
+      for (const auto& [chunk, stored] : chunks) {
+        if (!stored || stored->skipped_filters != 0 || is_plain(chunk.origin)) return std::nullopt;
+        const auto place = packet.add_chunk(stored->bytes);
+        if (place.empty()) return std::nullopt;
+        file->read(stored->offset, place, route);
+        const auto add = [&](const Part& part) { return packet.add_part(part, steps); };
+        if (!list_blocks(chunks_.filters, array_.layout.coding.value(), place, packet) ||
+            !std::ranges::all_of(chunk.parts, add))
+          return std::nullopt;
+        bytes += stored->bytes;
+      }
+      return bytes;
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  bool is_cached(const Region& element) const override {
+    const auto chunks = located(element);
+    const auto& [chunk, stored] = chunks.at(0);
+    if (!stored) return true;
+    // As far into the stored bytes as the element is into the chunk.
+    const auto share = static_cast<double>(dot(chunk.parts[0].start, array_.placement.pitches)) /
+                       static_cast<double>(chunks_.bytes);
+    return array_.blob->reader()->is_cached(
+        stored->offset + static_cast<std::int64_t>(share * static_cast<double>(stored->bytes)));
+  }
+
+ private:
+  bool filtered() const { return !chunks_.filters.filters().empty(); }
+
+  /// Edge chunks that are stored unfiltered do not say so in their mask.
+  bool is_plain(const Shape& origin) const {
+    for (std::size_t axis = 0; chunks_.are_edges_plain && axis < origin.size(); ++axis) {
+      if (origin[axis] + array_.layout.chunks[axis] > array_.layout.shape[axis]) return true;
+    }
+    return !filtered();
+  }
+
+  std::vector<WantedChunk> located(const Region& region) const {
+    std::vector<WantedChunk> chunks;
+    for_each_chunk(region, array_.layout.chunks,
+                   [&](const ChunkParts& chunk) { chunks.push_back({chunk}); });
+    chunks_.locate(chunks);
+    return chunks;
+  }
+
+  /// Where the chunk can be decoded to directly, if it is wanted whole and in one stretch.
+  std::span<std::byte> target_for(const ChunkParts& chunk, std::byte* to) const {
+    if (chunk.parts.size() != 1 ||
+        element_count(chunk.parts[0]) * array_.placement.item_bytes != chunks_.bytes)
+      return {};
+    const auto loops = loops_of(chunk.parts[0], array_.placement.pitches);
+    if (loops.size() != 1 || loops[0].from != array_.placement.item_bytes || loops[0].to != 1)
+      return {};
+    return {to + chunk.parts[0].offset * array_.placement.item_bytes,
+            static_cast<std::size_t>(chunks_.bytes)};
+  }
+
+  void require_whole(std::int64_t bytes) const {
+    if (bytes != chunks_.bytes)
+      fail<InputError>("it holds {} bytes instead of {}", bytes, chunks_.bytes);
+  }
+
+  void decode(const WantedChunk& wanted, Bytes bytes, std::byte* to,
+              std::span<std::byte> spare) const {
+    const auto target =
+        is_plain(wanted.chunk.origin) ? std::span<std::byte>() : target_for(wanted.chunk, to);
+    if (!is_plain(wanted.chunk.origin))
+      bytes = chunks_.filters.decode(bytes, wanted.stored->skipped_filters, spare, target);
+    require_whole(std::ssize(bytes));
+    if (bytes.data() != target.data())
+      gather(bytes.data(), array_.placement, wanted.chunk.parts, to);
+  }
+
+  std::int64_t read_one(const ReadBytes& read, const WantedChunk& wanted, std::byte* to,
+                        std::span<std::byte> spare) const {
+    if (!wanted.stored) {
+      fill(wanted.chunk.parts, to);
+      return 0;
+    }
+    const auto& stored = *wanted.stored;
+    if (is_plain(wanted.chunk.origin)) {
+      require_whole(stored.bytes);
+      return read_flat([&](auto at, auto into) { read(stored.offset + at, into); },
+                       array_.placement, wanted.chunk.parts, to, spare);
+    }
+    if (stored.bytes > decoding_bytes_) {
+      fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
+                       stored.bytes, chunks_.bytes);
+    }
+    // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
+    std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
+    const auto encoded = oversize.empty() ? spare.first(stored.bytes) : std::span(oversize);
+    read(stored.offset, encoded);
+    decode(wanted, encoded, to, spare);
+    return stored.bytes;
+  }
+
+  /// How many of the first chunks, which are in the order of the file, one read can fetch.
+  std::size_t neighbours(std::span<const WantedChunk> batch) const {
+    std::size_t count = 0;
+    for (; count < batch.size() && batch[count].stored; ++count) {
+      const auto& next = *batch[count].stored;
+      const auto& last = *batch[std::max<std::size_t>(count, 1) - 1].stored;
+      const auto gap = count == 0 ? 0 : next.offset - last.offset - last.bytes;
+      const auto end = next.offset + next.bytes;
+      if (gap < 0 || gap > gap_bytes || end > array_.blob->bytes() ||
+          end - batch[0].stored->offset > batch_bytes_)
+        break;
+    }
+    return count;
+  }
+
+  std::int64_t read_batch(std::span<WantedChunk> batch, std::byte* to, std::span<std::byte> spare,
+                          Route route) const {
+    chunks_.locate(batch);
+    std::ranges::sort(
+        batch, {}, [](const WantedChunk& each) { return each.stored ? each.stored->offset : -1; });
+    const auto file = array_.blob->reader();
+    const ReadBytes read = [&](auto at, auto into) { file->read(at, into, route); };
+    const auto decoding = spare.first(decoding_bytes_);
+    std::int64_t bytes = 0;
+    for (std::size_t count = 0; !batch.empty(); batch = batch.subspan(count)) {
+      count = std::max<std::size_t>(1, neighbours(batch));
+      const auto& origin = batch[0].chunk.origin;
+      if (count == 1) {
+        bytes += at_chunk(origin, [&] { return read_one(read, batch[0], to, decoding); });
+        continue;
+      }
+      const auto first = batch[0].stored->offset;
+      const auto& last = *batch[count - 1].stored;
+      const auto fetched = spare.subspan(decoding_bytes_, last.offset + last.bytes - first);
+      at_chunk(origin, [&] { read(first, fetched); });
+      for (const auto& each : batch.first(count)) {
+        at_chunk(each.chunk.origin, [&] {
+          decode(each, fetched.subspan(each.stored->offset - first, each.stored->bytes), to,
+                 decoding);
+        });
+        bytes += each.stored->bytes;
+      }
+    }
+    return bytes;
+  }
+
+  std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
+                           Route route) const override {
+    // Entries are reused, and keep their memory.
+    std::vector<WantedChunk> batch;
+    std::size_t count = 0;
+    std::int64_t bytes = 0;
+    const auto flush = [&] {
+      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, spare, route);
+    };
+    for_each_chunk(region, array_.layout.chunks, [&](const ChunkParts& chunk) {
+      if (count == batch.size()) batch.emplace_back();
+      batch[count].chunk = chunk;
+      if (++count == most_in_a_batch) flush();
+    });
+    if (count > 0) flush();
+    return bytes;
+  }
+
+  ChunkFormat chunks_;
+  std::int64_t decoding_bytes_;
+  std::int64_t batch_bytes_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> chunked_source(ArrayFormat array, ChunkFormat chunks) {
+  return std::make_shared<ChunkedSource>(std::move(array), std::move(chunks));
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,49 @@
+// A format turns a store's bytes into descriptions of arrays, and writes a file in one transaction.
+// To add one, see CONTRIBUTING.md.
+#pragma once
+
+#include <headrace/inspect.hpp>
+
+#include "core/types/stored.hpp"
+#include "io/formats/transaction.hpp"
+#include "io/store/store.hpp"
+
+namespace headrace::io {
+
+struct OpenRequest {
+  /// Of the array. If it is empty, the format fills in that of the file's only numeric one.
+  std::string name;
+  std::vector<std::string> members{};  ///< A path through its compound type.
+  Retention retention = Retention::pinned;
+  bool allow_missing_sources = false;
+};
+
+struct Format {
+  std::string_view name;
+  std::vector<std::string_view> extensions;  ///< In lower case, with the dot.
+  std::string_view signature;                ///< What its files start with.
+  /// If not, an output cannot say how it is packed, and so gets its decoded values.
+  bool has_attributes = false;
+
+  // These throw InputError.
+  Stored (*open)(const std::filesystem::path& file, OpenRequest& request);
+  std::vector<DatasetInfo> (*list_datasets)(const std::filesystem::path& file);
+  std::vector<GroupInfo> (*list_groups)(const std::filesystem::path& file) = nullptr;
+
+  /// It creates nothing yet.
+  std::unique_ptr<Transaction> (*begin)(const std::filesystem::path& file, graph::Compute compute);
+
+  std::string (*library_version)() = nullptr;
+};
+
+/// The first is for files whose name and contents say nothing.
+std::span<const Format> formats();
+
+/// By its extension. Null if no format has that.
+const Format* format_named_by(const std::filesystem::path& file);
+/// For a new file.
+const Format& format_to_write(const std::filesystem::path& file);
+/// By its first bytes, or else as for a new file.
+const Format& format_to_read(const std::filesystem::path& file);
+
+}  // namespace headrace::io

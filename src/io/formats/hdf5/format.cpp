@@ -1,0 +1,147 @@
+// HDF5, and netCDF-4 as netCDF's library sees it.
+#include "io/formats/format.hpp"
+
+#include <algorithm>
+
+#include "graph/identity.hpp"
+#include "graph/inputs.hpp"
+#include "io/commit/shard_folders.hpp"
+#include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/labels/planned_dataset.hpp"
+#include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/read/input.hpp"
+#include "io/formats/hdf5/write/output.hpp"
+
+namespace headrace::io {
+namespace hdf5 {
+namespace {
+
+class FileTransaction final : public Transaction {
+ public:
+  FileTransaction(std::filesystem::path path, graph::Compute compute)
+      : path_(std::move(path)), compute_(compute) {}
+
+  void add(const graph::NodePtr& node, std::string_view name,
+           const StorageOptions& options) override {
+    auto result = plan_result(node, name, options);
+    for (const auto& other : datasets_) {
+      const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
+      if ((b + '/').starts_with(a + '/'))
+        fail<ProgramError>("{} cannot hold both an output {} and an output {}",
+                           printable(path_.string()), printable(a), printable(b));
+    }
+    datasets_.push_back(std::move(result));
+  }
+
+  std::vector<std::string> survey() override {
+    old_ = ExistingFile::open(path_);
+    if (old_) {
+      std::map<std::string, bool> paths;
+      for (auto& [dataset, node, options] : datasets_) {
+        dataset.path = old_->path_for(dataset.path, dataset.shape);
+        paths[dataset.path] = options.overwrite;
+      }
+      old_->admit(paths);
+    }
+    const auto model = model_of(path_, old_.get());
+    add_auxiliaries(datasets_, path_, old_.get(), compute_);
+    auto warnings = add_scales(datasets_, path_, old_.get(), model, compute_);
+    for (auto& planned : datasets_) fit_to_model(planned, model);
+    const Lock lock;
+    for (auto& [dataset, node, options] : datasets_) {
+      if (can_have_shards(dataset))
+        set_shards(dataset, cut_into_shards(dataset, options.shards), path_);
+      // What a chunk holds beyond the dataset's end comes into sight if that is extended.
+      if (dataset.unlimited.any()) dataset.padding = dataset.fill().value_or(FillValue());
+    }
+    return warnings;
+  }
+
+  const File* old_file() const override { return old_ ? &old_->file() : nullptr; }
+
+  std::vector<Result> results() override {
+    std::vector<Result> all;
+    for (auto& [dataset, node, options] : datasets_) {
+      if (node) all.push_back({&dataset, node, options.shards > 1 && can_have_shards(dataset)});
+    }
+    return all;
+  }
+
+  void identify(Digest& digest) const override {
+    for (const auto& planned : datasets_) {
+      const auto& dataset = planned.dataset;
+      digest.add(dataset.path);
+      digest.add(dataset.chunks);
+      for (const auto& filter : dataset.pipeline.filters()) {
+        digest.add(Shape{filter_number(*filter.codec)});
+        digest.add(Shape(filter.parameters.begin(), filter.parameters.end()));
+      }
+      for (const auto& shard : dataset.shards) digest.add(shard.extent);
+    }
+  }
+
+  void record(const std::string& settings, const std::vector<std::uint64_t>& seeds) override {
+    for (auto& [dataset, node, options] : datasets_) {
+      if (!dataset.is_result()) continue;
+      dataset.attributes.emplace("headrace_settings", settings);
+      if (seeds.empty() || !node || graph::drawn_seeds({node}).empty()) continue;
+      dataset.attributes.emplace(
+          "headrace_seeds",
+          Attribute(seeds, {std::ssize(seeds)},
+                    dataset.model == Model::classic ? DType::float64 : DType::uint64));
+    }
+  }
+
+  std::unique_ptr<RankShard> create_shard(const OutputArray& array,
+                                          std::size_t rank) const override {
+    return std::make_unique<Shard>(path_, array, rank, old_file(), nullptr);
+  }
+
+  std::vector<Sink*> create(const FileLock& lock, const CreateOptions& options,
+                            const std::stop_token& stop) override {
+    std::vector<OutputDataset> datasets(datasets_.size());
+    std::ranges::transform(datasets_, datasets.begin(), &PlannedDataset::dataset);
+    file_ = std::make_unique<OutputFile>(lock, old_.get(), datasets, options, stop);
+    std::vector<Sink*> sinks;
+    for (std::size_t i = 0; i < datasets.size(); ++i) {
+      if (datasets[i].is_computed()) sinks.push_back(file_->sink(i));
+    }
+    return sinks;
+  }
+
+  Shape places(const OutputArray& array, const Shape& wanted) override {
+    const auto found = std::ranges::find_if(
+        datasets_, [&](const PlannedDataset& each) { return &each.dataset == &array; });
+    return file_->places(found - datasets_.begin(), wanted);
+  }
+
+  void finish() override { file_->finish(); }
+  PendingFile& pending() override { return file_->pending(); }
+
+ private:
+  std::filesystem::path path_;
+  graph::Compute compute_;
+  std::vector<PlannedDataset> datasets_;
+  std::unique_ptr<ExistingFile> old_;
+  std::unique_ptr<OutputFile> file_;
+};
+
+}  // namespace
+}  // namespace hdf5
+
+Format hdf5_format() {
+  return {.name = "HDF5",
+          .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".nxs", ".mat", ".cxi"},
+          .signature = "\x89HDF\r\n\x1a\n",
+          .has_attributes = true,
+          .open = hdf5::open_variable,
+          .list_datasets = hdf5::list_datasets,
+          .list_groups = hdf5::list_groups,
+          .begin = [](const std::filesystem::path& file,
+                      graph::Compute compute) -> std::unique_ptr<Transaction> {
+            return std::make_unique<hdf5::FileTransaction>(file, compute);
+          },
+          .library_version = hdf5::library_version};
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,45 @@
+// All that one file is to get: its results, and the dimensions and coordinates that label them.
+#pragma once
+
+#include "graph/labels.hpp"
+#include "io/formats/hdf5/write/existing.hpp"
+#include "io/formats/hdf5/write/output_dataset.hpp"
+#include "io/formats/transaction.hpp"
+
+namespace headrace::io::hdf5 {
+
+struct PlannedDataset {
+  OutputDataset dataset;
+  graph::NodePtr node{};  ///< Null unless it is computed.
+  StorageOptions options{};
+};
+
+/// Checks the options, and settles the layout and the attributes. Throws ProgramError.
+PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
+                           const StorageOptions& options);
+
+/// What of an array's attributes still holds in another file.
+Attributes inherited_attributes(const graph::Node& node);
+
+/// Adds the coordinates that label no axis as results, unless the file has their like.
+void add_auxiliaries(std::vector<PlannedDataset>& datasets, const std::filesystem::path& file,
+                     const ExistingFile* old, graph::Compute compute);
+
+/// Whether two stored arrays of one shape mean the same.
+bool same_values(const graph::NodePtr& a, const graph::NodePtr& b, graph::Compute compute);
+/// With its last slash.
+std::string group_of(const std::string& path);
+
+/// Gives it types that the readers of such a file can open. Throws ProgramError if there are none.
+void fit_to_model(PlannedDataset& planned, Model model);
+
+/// Gives the results their scales, and adds those that the file does not have yet. `old` may be
+/// null, and has admitted the results. Returns warnings.
+std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
+                                    const std::filesystem::path& file, const ExistingFile* old,
+                                    Model model, graph::Compute compute);
+
+/// Its scales must be settled.
+bool can_have_shards(const OutputDataset& dataset);
+
+}  // namespace headrace::io::hdf5

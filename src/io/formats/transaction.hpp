@@ -1,0 +1,104 @@
+// All that one run does to one file. The file is built under another name, and then either takes
+// the place of the old one or is abandoned.
+#pragma once
+
+#include "graph/labels.hpp"
+#include "io/chunked/output_array.hpp"
+#include "io/commit/checkpoints.hpp"
+#include "io/commit/pending_file.hpp"
+
+namespace headrace::io {
+
+/// A `Coordinate` of the public API. It holds either numbers or texts.
+struct OutputCoordinate {
+  std::string name;
+  std::vector<std::string> dims;
+  Shape shape{};
+  graph::NodePtr numbers{};
+  Texts texts{};
+};
+
+bool labels_an_axis(const OutputCoordinate& coordinate);
+/// Throws ProgramError unless it suits an output with these axes.
+void check_coordinate(const OutputCoordinate& coordinate, const std::vector<std::string>& dims,
+                      const Shape& shape);
+/// Whether every format takes this as the name of a dimension.
+bool is_dimension_name(std::string_view name);
+
+/// `SaveOptions` of the public API, as far as they concern one array.
+struct StorageOptions {
+  std::string compress{};
+  Shape chunks{};
+  std::vector<std::string> dims{};
+  Attributes attrs{};
+  bool overwrite = false;
+  int shards = 0;
+  std::vector<OutputCoordinate> coords{};
+};
+
+struct CreateOptions {
+  bool allow_copy = false;
+  bool sync = false;
+  Checkpoints* checkpoints = nullptr;  ///< If its values are to be kept for a later run.
+  std::size_t number = 0;              ///< Among the run's files.
+
+  /// Where a checkpoint keeps the values of the file, or of a named part. Null without checkpoints.
+  ResumableFile* kept(const PendingFile& pending, std::string_view part = {}) const;
+};
+
+/// A file of its own, in which one rank writes its part of an array.
+class RankShard {
+ public:
+  virtual ~RankShard() = default;
+  /// It takes the part as an array of its own shape.
+  virtual std::unique_ptr<Sink> own_sink() const = 0;
+  virtual void finish(bool synced) = 0;
+};
+
+/// The steps come in this order, and throw ProgramError or ResourceError. Where ranks share a run,
+/// all take those before `create`, and only the first takes the rest.
+class Transaction {
+ public:
+  /// An array whose values the run computes.
+  struct Result {
+    OutputArray* array;
+    graph::NodePtr node;
+    bool wants_shards = false;
+  };
+
+  virtual ~Transaction() = default;
+
+  /// Checks what can be checked without a look at the file.
+  virtual void add(const graph::NodePtr& node, std::string_view name,
+                   const StorageOptions& options) = 0;
+  /// Looks at the file, if it exists, and settles what it is to hold. Returns warnings.
+  virtual std::vector<std::string> survey() = 0;
+  /// Null unless there is one to replace.
+  virtual const File* old_file() const = 0;
+  /// Those that were added, and whatever else must be computed, such as coordinates.
+  virtual std::vector<Result> results() = 0;
+  /// Adds how they are stored. Checkpoints record the digest, so it must not change.
+  virtual void identify(Digest& digest) const = 0;
+  /// Gives the results a note of the run's settings, and those that are random its seeds.
+  virtual void record(const std::string& /*settings*/,
+                      const std::vector<std::uint64_t>& /*seeds*/) {}
+
+  /// Makes one shard of a result that wants shards. Each rank does so for its own.
+  virtual std::unique_ptr<RankShard> create_shard(const OutputArray& /*array*/,
+                                                  std::size_t /*rank*/) const {
+    return nullptr;
+  }
+
+  /// Makes the new file, under the lock's temporary name. Returns a sink for each result, or null
+  /// for one that is `by_ranks`.
+  virtual std::vector<Sink*> create(const FileLock& lock, const CreateOptions& options,
+                                    const std::stop_token& stop) = 0;
+  /// For a result that other processes write. Given the number of the first element and the size of
+  /// each of some chunks, or of all of a contiguous array, it gives the offsets of those.
+  virtual Shape places(const OutputArray& array, const Shape& wanted) = 0;
+  /// Completes the file. The caller then publishes it.
+  virtual void finish() = 0;
+  virtual PendingFile& pending() = 0;
+};
+
+}  // namespace headrace::io

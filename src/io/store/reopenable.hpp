@@ -1,0 +1,61 @@
+// Open files and datasets, of which a process can have only so many.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "io/store/store.hpp"
+
+namespace headrace::io {
+
+/// It guards the cache below. Closing what lies there may call a library that is not thread-safe,
+/// so such a library takes this mutex for its own, and no two can be taken in the wrong order.
+std::recursive_mutex& handles_mutex();
+
+// These need that mutex.
+void add_to_handle_cache(std::shared_ptr<const void> open);
+void remove_from_handle_cache(const void* open);
+
+/// Any number of threads may use it at once.
+template <class T>
+class Reopenable {
+ public:
+  using Pointer = std::shared_ptr<const T>;
+
+  /// `open` may be null unless it is pinned.
+  Reopenable(Pointer open, Retention retention, std::function<Pointer()> reopen)
+      : reopen_(std::move(reopen)), cached_(open) {
+    if (retention == Retention::pinned) {
+      pinned_ = std::move(open);
+    } else if (open) {
+      const std::scoped_lock lock(handles_mutex());
+      add_to_handle_cache(std::move(open));
+    }
+  }
+  Reopenable(const Reopenable&) = delete;
+  Reopenable& operator=(const Reopenable&) = delete;
+  ~Reopenable() {
+    const std::scoped_lock lock(handles_mutex());
+    if (const auto open = cached_.lock()) remove_from_handle_cache(open.get());
+  }
+
+  /// Null unless it is pinned.
+  const T* pinned() const { return pinned_.get(); }
+
+  Pointer get() const {
+    if (pinned_) return pinned_;
+    const std::scoped_lock lock(handles_mutex());
+    auto open = cached_.lock();
+    if (open) return open;
+    cached_ = open = reopen_();
+    add_to_handle_cache(open);
+    return open;
+  }
+
+ private:
+  std::function<Pointer()> reopen_;
+  Pointer pinned_;
+  mutable std::weak_ptr<const T> cached_;
+};
+
+}  // namespace headrace::io
