@@ -1,4 +1,5 @@
-# Derives <headrace/functions.hpp> and the reference page from the tables in src/ops.
+# Derives <headrace/functions.hpp> and the reference page from the tables in src/ops, and from those
+# that Registry.cmake finds.
 set(tables ${PROJECT_SOURCE_DIR}/src/ops/functions.def ${PROJECT_SOURCE_DIR}/src/ops/reductions.def)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
 
@@ -54,6 +55,7 @@ foreach(row IN LISTS rows)
 endforeach()
 string(REGEX REPLACE "<[a-z0-9_]+> " " " elementwise "${elementwise}")
 
+include(${CMAKE_CURRENT_LIST_DIR}/Registry.cmake)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/functions.hpp.in include/headrace/functions.hpp @ONLY)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/functions.md.in functions.md @ONLY)
 add_custom_target(headrace_docs

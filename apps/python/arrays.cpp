@@ -144,9 +144,9 @@ void add_arrays(nb::module_& module) {
       "value"_a, "dtype"_a.none());
   module.def("call", call);
   module.def("functions", [] {
-    std::vector<std::tuple<std::string, std::string, bool>> all;
+    std::vector<std::tuple<std::string, std::string, std::string>> all;
     for (const auto& each : hr::dynamic::functions())
-      all.emplace_back(each.name, each.parameters, each.gives_array);
+      all.emplace_back(each.name, each.parameters, each.summary);
     return all;
   });
   module.def(

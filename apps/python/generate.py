@@ -1,37 +1,43 @@
-"""Writes the package's functions from the library's own table. Usage: generate.py PACKAGE"""
+"""Writes the package's functions from the library's registry. Usage: generate.py PACKAGE"""
 
 import importlib
+import re
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 # Python has these itself, and the package has its own asarray.
 LEFT_OUT = {"asarray", "complex", "float", "int", "len", "ndim", "shape", "size"}
-HEADER = '''"""Generated from the library's table of functions."""
+RESULTS = {"": "_Array", "tuple": "tuple[_Array, ...]", "any": "_Any"}
+HEADER = '''"""Generated from the library's registry of functions."""
 
 from typing import Any as _Any
 
 from ._array import Array as _Array
-from ._values import ABSENT as _ABSENT
 from ._array import call_given as _call
+from ._values import default as _default
 
 __all__ = {names}
 '''
 
 
-def definition(name: str, parameters: str, gives_array: bool) -> str:
-    words = parameters.split()
-    declared = [
-        word if word in "*/" else word.rstrip("?") + ": _Any" + " = _ABSENT" * word.endswith("?")
-        for word in words
-    ]
-    names = [word.rstrip("?") for word in words if word not in "*/"]
-    given = names if "/" in words else [f"{each}={each}" for each in names]
-    result = "_Array" if gives_array else "_Any"
+def declaration(parameter: str) -> str:
+    name, _, default = parameter.partition("=")
+    if name in "*/":
+        return name
+    return f"{name}: _Any" + (f" = _default({default!r})" if default else "")
+
+
+def definition(name: str, signature: str, summary: str) -> str:
+    listed, _, gives = signature.partition(" -> ")
+    parameters = re.split(r", (?![^(]*\))", listed)
+    names = [each.partition("=")[0] for each in parameters if each not in "*/"]
+    given = names if "/" in parameters else [f"{each}={each}" for each in names]
+    declared = ", ".join(map(declaration, parameters))
     return (
-        f"\n\ndef {name.rpartition('.')[2]}({', '.join(declared)}) -> {result}:\n"
-        f'    """Lazy `{name}`, which follows NumPy or SciPy where they have one."""\n'
-        f"    result: {result} = _call({', '.join([repr(name), *given])})\n"
+        f"\n\ndef {name.rpartition('.')[2]}({declared}) -> {RESULTS[gives]}:\n"
+        f"    {summary + '.'!r}\n"
+        f"    result: {RESULTS[gives]} = _call({', '.join([repr(name), *given])})\n"
         "    return result\n"
     )
 
@@ -39,10 +45,10 @@ def definition(name: str, parameters: str, gives_array: bool) -> str:
 def main(package: Path) -> None:
     sys.path.insert(0, str(package))
     modules: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, parameters, gives_array in importlib.import_module("_core").functions():
+    for name, signature, summary in importlib.import_module("_core").functions():
         module, _, function = name.rpartition(".")
         if name not in LEFT_OUT:
-            modules[module or "_functions"][function] = definition(name, parameters, gives_array)
+            modules[module or "_functions"][function] = definition(name, signature, summary)
     for module, functions in modules.items():
         text = HEADER.format(names=sorted(functions)) + "".join(functions.values())
         (package / f"{module}.py").write_text(text)

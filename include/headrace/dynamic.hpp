@@ -21,10 +21,10 @@ struct Value {
 
 struct Signature {
   std::string name;  ///< Such as "mean" or "linalg.solve".
-  /// With spaces between them: "a?" is optional, those before "/" can only be given by position,
-  /// and those after "*" only by name.
+  /// As in Python: "a, axis=-1, *, keepdims=False". They end in " -> tuple" if the function gives
+  /// several arrays, or in " -> any" if that depends on the arguments.
   std::string parameters;
-  bool gives_array = false;  ///< Whether it is known to, rather than perhaps a tuple.
+  std::string summary;  ///< What it gives.
 };
 
 std::vector<Signature> functions();
@@ -35,4 +35,30 @@ Value call(std::string_view name, const std::vector<Value>& positional,
            const std::map<std::string, Value>& keywords = {}, const Lookahead& lookahead = {});
 
 }  // namespace headrace::dynamic
+
+namespace headrace {
+
+/// What the functions of <headrace/functions.hpp> take where Python would take any object. `{}`
+/// leaves a parameter at its default, `{1, 2}` is a tuple, and `std::nullopt` is None.
+struct Argument {
+  Argument() = default;
+  template <class T>
+    requires std::convertible_to<T, decltype(dynamic::Value::held)>
+  Argument(T given) : value(dynamic::Value{std::move(given)}) {}
+  Argument(std::nullopt_t /*none*/) : value(dynamic::Value{}) {}
+  Argument(std::initializer_list<Argument> items) : Argument(std::vector(items)) {}
+  template <class T>
+  Argument(const std::vector<T>& items) {
+    dynamic::Sequence tuple{.items = {}, .tuple = true};
+    for (const Argument item : items) tuple.items.push_back(item.value.value_or(dynamic::Value{}));
+    value = {std::move(tuple)};
+  }
+
+  std::optional<dynamic::Value> value{};
+};
+
+/// The one array or the several that a function gives.
+std::vector<Array> call_function(std::string_view name, const std::map<std::string, Argument>& arguments);
+
+}  // namespace headrace
 #pragma GCC visibility pop

@@ -27,7 +27,7 @@ parse::Value inner(const Value& value) {
 
 Value outer(const parse::Value& value) {
   const auto* sequence = value.as<parse::Sequence>();
-  if (sequence == nullptr) return {wrap(parse::to_node(value))};
+  if (sequence == nullptr) return {wrap(fn::to_node(value))};
   Sequence result{{}, sequence->tuple, sequence->fields};
   std::ranges::transform(*sequence->items, std::back_inserter(result.items), outer);
   return {std::move(result)};
@@ -52,8 +52,7 @@ std::optional<parse::Value> by_syntax(std::string_view name, const parse::Call& 
 
 std::vector<Signature> functions() {
   std::vector<Signature> all;
-  for (auto& [name, parameters, gives_array] : parse::signatures())
-    all.push_back({std::move(name), std::move(parameters), gives_array});
+  for (const auto& [name, signature, summary] : fn::descriptions()) all.push_back({name, signature, summary});
   return all;
 }
 
@@ -71,3 +70,16 @@ Value call(std::string_view name, const std::vector<Value>& positional,
 }
 
 }  // namespace headrace::dynamic
+
+std::vector<headrace::Array> headrace::call_function(std::string_view name, const std::map<std::string, Argument>& arguments) {
+  std::map<std::string, dynamic::Value> given;
+  for (const auto& [parameter, argument] : arguments) {
+    if (argument.value) given.emplace(parameter, *argument.value);
+  }
+  const auto result = dynamic::call(name, {}, given);
+  const auto* tuple = std::get_if<dynamic::Sequence>(&result.held);
+  std::vector<Array> arrays;
+  for (const auto& item : tuple != nullptr ? tuple->items : std::vector{result})
+    arrays.push_back(std::get<Array>(item.held));
+  return arrays;
+}

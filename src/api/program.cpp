@@ -14,7 +14,7 @@ using parse::Value;
 
 Array to_array(std::string_view name, const Value& value) {
   try {
-    return wrap(graph::as_array(parse::to_node(value)));
+    return wrap(graph::as_array(fn::to_node(value)));
   } catch (const ProgramError& error) {
     fail<ProgramError>("{}: {}", printable(name), error.what());
   }
@@ -42,7 +42,7 @@ void add_result(const std::string& name, const Value& value,
   } else if (const auto* text = value.as<std::string>()) {
     results.push_back({name, *text});
   } else {
-    results.push_back({name, parse::kind_name(value)});
+    results.push_back({name, fn::kind_name(value)});
   }
 }
 

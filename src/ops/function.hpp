@@ -45,6 +45,7 @@ struct Function {
   bool is_primitive;      ///< Whether it is a row of primitives.def, which users cannot name.
   const UserSource* user = nullptr;         ///< Null for a row of the tables.
   const ElementKernel* compiled = nullptr;  ///< Likewise.
+  std::string_view summary{};
 
   /// Whether the body is compiled for this kind of dtype.
   bool takes(DType dtype) const;

@@ -35,6 +35,7 @@ struct Reduction {
   Family family;
   std::string_view plain;
   std::string_view type;  ///< The reducer, as source text.
+  std::string_view summary;
   Reducer (*reducer)(DType dtype);
 };
 

@@ -1,9 +1,14 @@
 // The names that every program knows: NumPy's functions, constants and dtypes.
 #pragma once
 
-#include "parse/arguments.hpp"
+#include "functions/registry/registry.hpp"
+
 
 namespace headrace::parse {
+
+using fn::Arguments, fn::AttributeTable, fn::Call, fn::Callable, fn::Module, fn::None, fn::Sequence, fn::Value;
+using fn::list_of, fn::tuple_of;
+using graph::NodePtr;
 
 /// By its name in NumPy, or with the prefix of a module.
 std::optional<Value> find_builtin(std::string_view name);
@@ -16,17 +21,5 @@ std::vector<std::string> names_in(const Module& module);
 /// What to add to the message about an unknown name: the nearest of the built-in names and these
 /// others, or why it is missing.
 std::string advice_on(std::string_view name, std::vector<std::string> names);
-
-/// As in <headrace/dynamic.hpp>.
-struct Signature {
-  std::string name;
-  std::string parameters;
-  bool gives_array = false;
-};
-/// Of every function, under each of its names.
-std::vector<Signature> signatures();
-
-/// `name` is that of a Callable.
-Value call_builtin(std::string_view name, const Call& call);
 
 }  // namespace headrace::parse

@@ -93,7 +93,7 @@ class Reader {
     if (!cursor_.accept("*")) return items.push_back(expression());
     for (auto& item : cursor_.at(star, [&] { return unpack(expression()); }))
       items.push_back(std::move(item));
-    if (items.size() > max_sequence_weight) cursor_.fail(star, "this unpacks too many values");
+    if (items.size() > fn::max_sequence_weight) cursor_.fail(star, "this unpacks too many values");
   }
 
   /// Takes the operators that bind at least as tightly as `least`.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "parse/value.hpp"
+#include "parse/builtins.hpp"
 
 namespace headrace::parse {
 

@@ -37,9 +37,9 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (x->dtype == DType::boolean && (name == "conj" || name == "conjugate")) name = "copy";
   if (std::ranges::count(methods, name) != 0)
     return {Callable{std::string(name == "flatten" ? "ravel" : name), x}};
-  if (std::ranges::count(properties, name) != 0) return call_builtin(name, {{Value{x}}, {}});
-  if (name == "T") return call_builtin("transpose", {{Value{x}}, {}});
-  if (name == "mT") return call_builtin("matrix_transpose", {{Value{x}}, {}});
+  if (std::ranges::count(properties, name) != 0) return fn::call_function(name, {{Value{x}}, {}});
+  if (name == "T") return fn::call_function("transpose", {{Value{x}}, {}});
+  if (name == "mT") return fn::call_function("matrix_transpose", {{Value{x}}, {}});
   if (name == "values") return {graph::without_labels(x)};
   if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
@@ -132,7 +132,7 @@ Value sequence_binary(std::string_view name, const Value& sequence, const Value&
     std::vector<Value> repeated;
     // One past the limit is enough to be refused.
     for (auto left = to_integer(other);
-         left > 0 && !items.empty() && repeated.size() <= max_sequence_weight; --left) {
+         left > 0 && !items.empty() && repeated.size() <= fn::max_sequence_weight; --left) {
       repeated.insert(repeated.end(), items.begin(), items.end());
     }
     return like(sequence, std::move(repeated));
@@ -186,7 +186,7 @@ Value invoke(const Value& function, Call call) {
     return {to_node(Arguments(to_string(*dtype), "x", call)["x"], *dtype)};
   // Alone, the name stands for the module and for its function.
   if (function.as<Module>() != nullptr && function.as<Module>()->prefix == "fft.")
-    return call_builtin("fft.fft", call);
+    return fn::call_function("fft.fft", call);
   const auto* callable = function.as<Callable>();
   if (callable == nullptr) fail<ProgramError>("{} cannot be called", kind_name(function));
   if (callable->self) {
@@ -196,7 +196,7 @@ Value invoke(const Value& function, Call call) {
       call.positional = {tuple_of(call.positional)};
     call.positional.insert(call.positional.begin(), Value{callable->self});
   }
-  return call_builtin(callable->name, call);
+  return fn::call_function(callable->name, call);
 }
 
 Value binary(std::string_view name, const Value& a, const Value& b) {
@@ -206,18 +206,6 @@ Value binary(std::string_view name, const Value& a, const Value& b) {
   if (a.items() != nullptr && !is_array(b)) return sequence_binary(name, a, b);
   if (b.items() != nullptr && !is_array(a)) return sequence_binary(name, b, a);
   return {fn::binary_operator(name, to_node(a), to_node(b))};
-}
-
-std::vector<Value> unpack(const Value& value) {
-  if (value.items() != nullptr) return *value.items();
-  const auto* node = value.as<NodePtr>();
-  constexpr std::int64_t most_rows = 4096;
-  if (node == nullptr || (*node)->shape.empty() || (*node)->shape[0] > most_rows) {
-    fail<ProgramError>("{} cannot be unpacked", kind_name(value));
-  }
-  std::vector<Value> rows;
-  for (std::int64_t i = 0; i < (*node)->shape[0]; ++i) rows.push_back({graph::index(*node, {i})});
-  return rows;
 }
 
 }  // namespace headrace::parse

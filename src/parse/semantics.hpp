@@ -1,7 +1,7 @@
 // What Python's syntax does with values: attributes, subscripts, calls and operators.
 #pragma once
 
-#include "parse/arguments.hpp"
+#include "parse/builtins.hpp"
 
 namespace headrace::parse {
 
@@ -13,8 +13,5 @@ Value assigned(const Value& object, const Value& index, const Value& value,
 Value invoke(const Value& function, Call call);
 /// `name` is that of the operator's function.
 Value binary(std::string_view name, const Value& a, const Value& b);
-
-/// The items of a sequence, or the rows of an array.
-std::vector<Value> unpack(const Value& value);
 
 }  // namespace headrace::parse

@@ -16,7 +16,6 @@ from ._core import ResourceError as ResourceError
 from ._files import open as open
 from ._functions import *  # noqa: F403
 from ._kernels import Function as Function
-from ._kernels import Tile as Tile
 from ._kernels import map_tiles as map_tiles
 from ._options import options as options
 from ._runs import Output as Output
@@ -24,6 +23,7 @@ from ._runs import Report as Report
 from ._runs import compute as compute
 from ._runs import explain as explain
 from ._runs import save as save
+from ._tiles import Tile as Tile
 
 __version__ = _core.version()
 _libraries.announce()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _options, _values, _xarray
+from . import _core, _h5py, _options, _values, _xarray
 from ._watcher import Watcher
 
 _NAMES = frozenset(name for name, _, _ in _core.functions())
@@ -95,9 +95,8 @@ def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def call_given(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    absent = _values.ABSENT
-    given = {key: value for key, value in kwargs.items() if value is not absent}
-    return call(name, *(arg for arg in args if arg is not absent), **given)
+    given = {key: value for key, value in kwargs.items() if not isinstance(value, _values.Default)}
+    return call(name, *(arg for arg in args if not isinstance(arg, _values.Default)), **given)
 
 
 def run(outputs: list[_core.Output]) -> dict[str, Any]:
@@ -415,9 +414,7 @@ def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
     if isinstance(values, Array):
         array = values
     elif "h5py" in sys.modules and isinstance(values, sys.modules["h5py"].Dataset):
-        from ._files import of_h5py
-
-        array = of_h5py(values)
+        array = Array(_h5py.node_of(values))
     elif _is_data_array(values):
         array = Array(_core.with_labels(asarray(values.data)._node, _xarray.axes_of(values)))
     elif isinstance(values, (list, tuple)) and values and isinstance(values[0], Array):

@@ -5,9 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
-from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from . import _core, _values
 from ._array import Array, asarray
+from ._tiles import TileCode
 
 _BOUNDARIES = ("reflect", "constant", "nearest", "mirror", "wrap")  # In the library's order.
 
@@ -47,81 +46,6 @@ class Function:
         return Array(
             _core.call_source(listed, self.body, self.name, dtype, result, self.preamble, nodes)
         )
-
-
-@dataclass(frozen=True)
-class Tile:
-    """Where a call's arrays lie, with their halo. Beyond an edge, `start` is negative."""
-
-    start: tuple[int, ...]
-    shape: tuple[int, ...]
-
-    @property
-    def slices(self) -> tuple[slice, ...]:
-        return tuple(slice(i, i + n) for i, n in zip(self.start, self.shape, strict=True))
-
-
-def _view(buffer: _core.Buffer, on_gpu: bool) -> Any:
-    address, dtype, _, shape = buffer
-    interface = {
-        "data": (address, False),
-        "typestr": np.dtype(dtype).str,
-        "shape": tuple(shape),
-        "version": 3,
-    }
-    if not on_gpu:
-        return np.asarray(SimpleNamespace(__array_interface__=interface))
-    import cupy
-
-    return cupy.asarray(SimpleNamespace(__cuda_array_interface__=interface))
-
-
-@dataclass(frozen=True)
-class _TileCode:
-    """The function gets copies, so it may change or keep them, and a traceback may show them."""
-
-    function: Callable[..., Any]
-    name: str
-    whole: frozenset[int]
-    with_tile: bool
-    on_gpu: bool
-
-    def __call__(self, inputs: list[_core.Buffer], output: _core.Buffer, stream: int) -> None:
-        xp: Any = np
-        if self.on_gpu:
-            import cupy as xp  # type: ignore[no-redef]
-        with xp.cuda.ExternalStream(stream) if self.on_gpu else nullcontext():
-            tile = Tile(tuple(inputs[0][2]), tuple(inputs[0][3]))
-            arrays = [_view(buffer, self.on_gpu).copy() for buffer in inputs]
-            result = self.function(*arrays, **{"tile": tile} if self.with_tile else {})
-            _values.refuse_masked(result)
-            _view(output, self.on_gpu)[...] = self._trimmed(xp.asarray(result), tile, output)
-
-    def _trimmed(self, result: Any, tile: Tile, output: _core.Buffer) -> Any:
-        _, dtype, start, shape = output
-        wanted = tuple(
-            shape[i] - 2 * tile.start[i] if i in self.whole else n for i, n in enumerate(tile.shape)
-        )
-        if result.shape != wanted:
-            raise ValueError(
-                f"{self.name} made {result.shape} of a tile of {tile.shape}, not {wanted}; "
-                "only axes in `whole` may change their length, as `lengths` says"
-            )
-        inner = Tile(tuple(a - b for a, b in zip(start, tile.start, strict=True)), tuple(shape))
-        result = result[inner.slices]
-        if not _holds(np.dtype(dtype), result):
-            raise TypeError(
-                f"{self.name} gave values of {result.dtype} that {dtype} cannot hold; "
-                "pass dtype= to map_tiles"
-            )
-        return result
-
-
-def _holds(dtype: np.dtype[Any], values: Any) -> bool:
-    """Floats may be rounded, but no integer may wrap."""
-    if dtype.kind in "iu" and values.dtype.kind in "iu" and not np.can_cast(values.dtype, dtype):
-        return np.iinfo(dtype).min <= int(values.min()) and int(values.max()) <= np.iinfo(dtype).max
-    return np.can_cast(values.dtype, dtype, "same_kind")
 
 
 def _integers(values: Any) -> list[int]:
@@ -166,7 +90,7 @@ def map_tiles(
     axes = normal(_integers(whole), rank, "whole")
     name = getattr(function, "__name__", "map_tiles")
     cpu, cuda = (
-        _TileCode(function, name, frozenset(axes), with_tile, kind == "cupy")
+        TileCode(function, name, frozenset(axes), with_tile, kind == "cupy")
         if tiles in (kind, "any")
         else None
         for kind in ("numpy", "cupy")

@@ -10,12 +10,20 @@ from numpy.typing import DTypeLike
 from . import _core
 
 
-class _Absent:
+class Default:
+    """Stands for a parameter that is left to the library, and shows what that then takes."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
     def __repr__(self) -> str:
-        return "..."
+        return self._text
 
 
-ABSENT: Any = _Absent()
+def default(text: str) -> Any:
+    return Default(text)
+
+
 ON_GPU = (2, 13)  # DLPack's codes for CUDA's plain and managed memory.
 
 

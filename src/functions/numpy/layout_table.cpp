@@ -4,14 +4,10 @@
 #include "functions/numpy/scan.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/views.hpp"
-#include "parse/semantics.hpp"
-#include "parse/tables.hpp"
+#include "functions/registry/function.hpp"
 
-namespace headrace::parse {
+namespace headrace::fn {
 namespace {
-
-using namespace graph;
-using namespace fn;
 
 std::vector<NodePtr> parts_of(Args args) {
   std::vector<NodePtr> parts;
@@ -61,50 +57,50 @@ Value call_gradient(Args args) {
   std::vector<Value> results;
   for (std::size_t i = 0; i < axes.size(); ++i)
     results.push_back(
-        {gradient(x, spacings[i % spacings.size()], axes[i], args.integer("edge_order", 1))});
+        {gradient(x, spacings[i % spacings.size()], axes[i], args.integer("edge_order"))});
   return results.size() == 1 ? results[0] : tuple_of(std::move(results));
 }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
-constexpr Builtin layout_rows[] = {
-    {"broadcast_to", "array shape",
+constexpr Function layout_rows[] = {
+    {"broadcast_to", "array, shape", "The array, repeated to fill a shape",
      [](Args a) { return Value{broadcast(as_array(a.node("array")), to_shape(a["shape"]))}; }},
-    {"concatenate", "arrays axis? * dtype?",
-     [](Args a) { return Value{concatenate(parts_of(a), a.axis_or(0), a.dtype())}; }},
-    {"cumprod", "a axis? dtype?",
-     [](Args a) { return Value{cumprod(a.node("a"), a.axis_or({}), a.dtype())}; }},
-    {"cumsum", "a axis? dtype?",
-     [](Args a) { return Value{cumsum(a.node("a"), a.axis_or({}), a.dtype())}; }},
-    {"diff", "a n? axis? prepend? append?",
+    {"concatenate", "arrays, axis=0, *, dtype=None", "The arrays, joined along an axis that they have",
+     [](Args a) { return Value{concatenate(parts_of(a), a.axis(), a.dtype())}; }},
+    {"cumprod", "a, axis=None, dtype=None", "The running product",
+     [](Args a) { return Value{cumprod(a.node("a"), a.axis(), a.dtype())}; }},
+    {"cumsum", "a, axis=None, dtype=None", "The running sum",
+     [](Args a) { return Value{cumsum(a.node("a"), a.axis(), a.dtype())}; }},
+    {"diff", "a, n=1, axis=-1, prepend=None, append=None", "The differences of neighbours, taken n times",
      [](Args a) {
-       return Value{diff(a.node("a"), a.integer("n", 1), a.integer("axis", -1),
+       return Value{diff(a.node("a"), a.integer("n"), a.integer("axis"),
                          a.optional_node("prepend"), a.optional_node("append"))};
      }},
-    {"flip", "m axis?", [](Args a) { return Value{flip(a.node("m"), a.axes())}; }},
-    {"gradient", "f dx? dy? dz? dw? * axis? edge_order?", call_gradient},
-    {"moveaxis", "a source destination",
+    {"flip", "m, axis=None", "The array in reverse order along some axes", [](Args a) { return Value{flip(a.node("m"), a.axes())}; }},
+    {"gradient", "f, dx=None, dy=None, dz=None, dw=None, *, axis=None, edge_order=1 -> any", "The derivative along each axis, by central differences", call_gradient},
+    {"moveaxis", "a, source, destination", "The array with some axes moved",
      [](Args a) {
        return Value{moveaxis(a.node("a"), to_shape(a["source"]), to_shape(a["destination"]))};
      }},
-    {"pad", "array pad_width mode? * constant_values?", call_pad},
-    {"repeat", "a repeats axis?",
+    {"pad", "array, pad_width, mode='constant', *, constant_values=0", "The array with more elements at its edges", call_pad},
+    {"repeat", "a, repeats, axis=None", "Each element, several times in a row",
      [](Args a) {
-       return Value{repeat(a.node("a"), a.node("repeats"), a.axis_or({}), a.evaluator())};
+       return Value{repeat(a.node("a"), a.node("repeats"), a.axis(), a.evaluator())};
      }},
-    {"roll", "a shift axis?",
+    {"roll", "a, shift, axis=None", "The array shifted, with what leaves at one end entering at the other",
      [](Args a) { return Value{roll(a.node("a"), to_shape(a["shift"]), a.axes())}; }},
-    {"stack", "arrays axis? * dtype?",
-     [](Args a) { return Value{stack_along(parts_of(a), a.integer("axis", 0), a.dtype())}; }},
-    {"swapaxes", "a axis1 axis2",
+    {"stack", "arrays, axis=0, *, dtype=None", "The arrays, joined along a new axis",
+     [](Args a) { return Value{stack_along(parts_of(a), a.integer("axis"), a.dtype())}; }},
+    {"swapaxes", "a, axis1, axis2", "The array with two axes exchanged",
      [](Args a) {
        return Value{swapaxes(a.node("a"), to_integer(a["axis1"]), to_integer(a["axis2"]))};
      }},
-    {"tile", "A reps", [](Args a) { return Value{tile(a.node("A"), to_shape(a["reps"]))}; }},
-    {"transpose", "a axes?", [](Args a) { return Value{transpose(a.node("a"), a.axes("axes"))}; }},
+    {"tile", "A, reps", "The whole array, several times along each axis", [](Args a) { return Value{tile(a.node("A"), to_shape(a["reps"]))}; }},
+    {"transpose", "a, axes=None", "The array with its axes in another order, by default reversed", [](Args a) { return Value{transpose(a.node("a"), a.axes("axes"))}; }},
 };
 
 }  // namespace
 
-std::span<const Builtin> layout_builtins() { return layout_rows; }
+std::span<const Function> layout_functions() { return layout_rows; }
 
-}  // namespace headrace::parse
+}  // namespace headrace::fn

@@ -6,14 +6,10 @@
 #include "functions/selection/quantile.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/term.hpp"
-#include "parse/semantics.hpp"
-#include "parse/tables.hpp"
+#include "functions/registry/function.hpp"
 
-namespace headrace::parse {
+namespace headrace::fn {
 namespace {
-
-using namespace graph;
-using namespace fn;
 
 Value tuple_of_nodes(const std::vector<NodePtr>& nodes) {
   std::vector<Value> items(nodes.size());
@@ -28,7 +24,7 @@ Value call_sort(Args args) {
     return to_choice<int>(value,
                           {{"stable", 0}, {"quicksort", 0}, {"mergesort", 0}, {"heapsort", 0}});
   });
-  return {Sort(args.node("a"), args.axis_or(-1))};
+  return {Sort(args.node("a"), args.axis())};
 }
 
 Value call_searchsorted(Args args) {
@@ -132,76 +128,74 @@ Value call_date(Args args) {
   return {date_part(Part, args.node("time"))};
 }
 
-constexpr std::string_view by_group = "x labels axis? size? skipna?";
-constexpr std::string_view by_share = "a q axis? * method? keepdims?";
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
-constexpr Builtin selection_rows[] = {
-    {"argsort", "a axis? kind? * stable?", call_sort<argsort>},
-    {"average", "a axis? weights? returned? * keepdims?", call_average},
-    {"bincount", "x weights? minlength?",
+constexpr Function selection_rows[] = {
+    {"argsort", "a, axis=-1, kind=None, *, stable=None", "The indices that sort an axis, with equal elements in their order", call_sort<argsort>},
+    {"average", "a, axis=None, weights=None, returned=False, *, keepdims=False -> any", "The weighted mean", call_average},
+    {"bincount", "x, weights=None, minlength=0", "How often each integer occurs",
      [](Args a) {
-       return Value{bincount(a.node("x"), a.optional_node("weights"), a.integer("minlength", 0),
+       return Value{bincount(a.node("x"), a.optional_node("weights"), a.integer("minlength"),
                              a.evaluator())};
      }},
-    {"day", "time", call_date<DatePart::day>},
-    {"dayofyear", "time", call_date<DatePart::dayofyear>},
-    {"digitize", "x bins right?",
+    {"day", "time", "The day of the month of each time", call_date<DatePart::day>},
+    {"dayofyear", "time", "The day of the year of each time", call_date<DatePart::dayofyear>},
+    {"digitize", "x, bins, right=False", "The number of the bin in which each element lies",
      [](Args a) {
        return Value{
            digitize(a.node("x"), a.node("bins"), a.flag("right") ? Side::right : Side::left)};
      }},
-    {"flatnonzero", "a", [](Args a) { return Value{flatnonzero(a.node("a"), a.evaluator())}; }},
-    {"group_count", by_group, [](Args a) { return call_group("count", a); }},
-    {"group_max", by_group, [](Args a) { return call_group("max", a); }},
-    {"group_mean", by_group, [](Args a) { return call_group("mean", a); }},
-    {"group_min", by_group, [](Args a) { return call_group("min", a); }},
-    {"group_std", by_group, [](Args a) { return call_group("std", a); }},
-    {"group_sum", by_group, [](Args a) { return call_group("sum", a); }},
-    {"histogram", "a bins? range? density? weights?",
+    {"flatnonzero", "a", "The indices of the elements that are not zero, in the flattened array", [](Args a) { return Value{flatnonzero(a.node("a"), a.evaluator())}; }},
+    {"group_count", "x, labels, axis=None, size=None, skipna=False", "How many elements have each label", [](Args a) { return call_group("count", a); }},
+    {"group_max", "x, labels, axis=None, size=None, skipna=False", "The largest element for each label", [](Args a) { return call_group("max", a); }},
+    {"group_mean", "x, labels, axis=None, size=None, skipna=False", "The mean for each label", [](Args a) { return call_group("mean", a); }},
+    {"group_min", "x, labels, axis=None, size=None, skipna=False", "The smallest element for each label", [](Args a) { return call_group("min", a); }},
+    {"group_std", "x, labels, axis=None, size=None, skipna=False", "The standard deviation for each label", [](Args a) { return call_group("std", a); }},
+    {"group_sum", "x, labels, axis=None, size=None, skipna=False", "The sum for each label", [](Args a) { return call_group("sum", a); }},
+    {"histogram", "a, bins=10, range=None, density=None, weights=None -> tuple", "The count in each bin, and the edges of the bins",
      [](Args a) { return call_histogram(a, {a.node("a")}); }},
-    {"histogram2d", "x y bins? range? density? weights?",
+    {"histogram2d", "x, y, bins=10, range=None, density=None, weights=None -> tuple", "The count of pairs in each bin, and the edges along both axes",
      [](Args a) {
        return call_histogram(a, {a.node("x"), a.node("y")});
      }},
-    {"interp", "x xp fp left? right?",
+    {"interp", "x, xp, fp, left=None, right=None", "The linear interpolation of points at x",
      [](Args a) {
        return Value{interp(a.node("x"), a.node("xp"), a.node("fp"), a.optional_node("left"),
                            a.optional_node("right"))};
      }},
-    {"isin", "element test_elements assume_unique? invert?",
+    {"isin", "element, test_elements, assume_unique=False, invert=False", "Whether each element is among some others",
      [](Args a) {
        const Term found = isin(a.node("element"), a.node("test_elements"));
        return Value{NodePtr(a.flag("invert") ? ~found : found)};
      }},
-    {"median", "a axis? * keepdims?",
+    {"median", "a, axis=None, *, keepdims=False", "The median",
      [](Args a) { return Value{median(a.node("a"), quantile_options<false>(a))}; }},
-    {"month", "time", call_date<DatePart::month>},
-    {"nanmedian", "a axis? * keepdims?",
+    {"month", "time", "The month of each time, from 1", call_date<DatePart::month>},
+    {"nanmedian", "a, axis=None, *, keepdims=False", "The median, skipping NaNs",
      [](Args a) { return Value{median(a.node("a"), quantile_options<true>(a))}; }},
-    {"nanpercentile", by_share, call_quantile<percentile, true>},
-    {"nanquantile", by_share, call_quantile<quantile, true>},
-    {"nonzero", "a", call_nonzero},
-    {"percentile", by_share, call_quantile<percentile, false>},
-    {"ptp", "a axis? * keepdims?",
+    {"nanpercentile", "a, q, axis=None, *, method='linear', keepdims=False", "The percentiles, skipping NaNs", call_quantile<percentile, true>},
+    {"nanquantile", "a, q, axis=None, *, method='linear', keepdims=False", "The quantiles, skipping NaNs", call_quantile<quantile, true>},
+    {"nonzero", "a -> tuple", "For each axis, the indices of the elements that are not zero", call_nonzero},
+    {"percentile", "a, q, axis=None, *, method='linear', keepdims=False", "The values below which q percent of the elements lie", call_quantile<percentile, false>},
+    {"ptp", "a, axis=None, *, keepdims=False", "The largest element less the smallest",
      [](Args a) {
        return Value{ptp(a.node("a"), {a.axes(), a.flag("keepdims")})};
      }},
-    {"quantile", by_share, call_quantile<quantile, false>},
-    {"searchsorted", "a v side?", call_searchsorted},
-    {"sort", "a axis? kind? * stable?", call_sort<fn::sort>},
-    {"take", "a indices axis?",
-     [](Args a) { return Value{take(a.node("a"), a.node("indices"), a.axis_or({}))}; }},
-    {"take_along_axis", "arr indices axis?",
+    {"quantile", "a, q, axis=None, *, method='linear', keepdims=False", "The values below which the share q of the elements lies", call_quantile<quantile, false>},
+    {"searchsorted", "a, v, side='left'", "Where each of v belongs in the sorted a", call_searchsorted},
+    {"sort", "a, axis=-1, kind=None, *, stable=None", "The array, sorted along an axis", call_sort<fn::sort>},
+    {"take", "a, indices, axis=None", "The elements at some indices along an axis",
+     [](Args a) { return Value{take(a.node("a"), a.node("indices"), a.axis())}; }},
+    {"take_along_axis", "arr, indices, axis=-1", "The elements at indices that differ from line to line",
      [](Args a) {
-       return Value{take_along_axis(a.node("arr"), a.node("indices"), a.integer("axis", -1))};
+       return Value{take_along_axis(a.node("arr"), a.node("indices"), a.integer("axis"))};
      }},
-    {"unique", "ar return_index? return_inverse? return_counts?", call_unique},
-    {"year", "time", call_date<DatePart::year>},
+    {"unique", "ar, return_index=False, return_inverse=False, return_counts=False -> any", "The distinct values, in order", call_unique},
+    {"year", "time", "The year of each time", call_date<DatePart::year>},
 };
 
 }  // namespace
 
-std::span<const Builtin> selection_builtins() { return selection_rows; }
+std::span<const Function> selection_functions() { return selection_rows; }
 
-}  // namespace headrace::parse
+}  // namespace headrace::fn

@@ -1,4 +1,4 @@
-#include "parse/value.hpp"
+#include "functions/registry/value.hpp"
 
 #include <algorithm>
 
@@ -7,9 +7,9 @@
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/labels.hpp"
-#include "parse/lexer.hpp"
+#include "graph/build/views.hpp"
 
-namespace headrace::parse {
+namespace headrace::fn {
 namespace {
 
 Value make_sequence(std::vector<Value> items, Sequence sequence) {
@@ -18,9 +18,9 @@ Value make_sequence(std::vector<Value> items, Sequence sequence) {
     sequence.weight += 1 + (inner != nullptr ? inner->weight : 0);
     sequence.depth = std::max(sequence.depth, inner != nullptr ? inner->depth + 1 : 0);
   }
-  if (sequence.weight > max_sequence_weight || sequence.depth > max_nesting) {
+  if (sequence.weight > max_sequence_weight || sequence.depth > max_sequence_depth) {
     fail<ProgramError>("a list may hold at most {} values, at most {} deep", max_sequence_weight,
-                       max_nesting);
+                       max_sequence_depth);
   }
   sequence.items = std::make_shared<const std::vector<Value>>(std::move(items));
   return {std::move(sequence)};
@@ -144,4 +144,16 @@ Shape to_shape(const Value& value) {
   return shape;
 }
 
-}  // namespace headrace::parse
+std::vector<Value> unpack(const Value& value) {
+  if (value.items() != nullptr) return *value.items();
+  const auto* node = value.as<NodePtr>();
+  constexpr std::int64_t most_rows = 4096;
+  if (node == nullptr || (*node)->shape.empty() || (*node)->shape[0] > most_rows) {
+    fail<ProgramError>("{} cannot be unpacked", kind_name(value));
+  }
+  std::vector<Value> rows;
+  for (std::int64_t i = 0; i < (*node)->shape[0]; ++i) rows.push_back({graph::index(*node, {i})});
+  return rows;
+}
+
+}  // namespace headrace::fn

@@ -4,7 +4,7 @@
 
 #include "graph/node.hpp"
 
-namespace headrace::parse {
+namespace headrace::fn {
 
 using graph::NodePtr;
 
@@ -48,6 +48,7 @@ struct Value {
 };
 
 constexpr std::size_t max_sequence_weight = 1 << 20;
+constexpr int max_sequence_depth = 200;
 
 Value list_of(std::vector<Value> items);
 Value tuple_of(std::vector<Value> items);
@@ -68,4 +69,7 @@ DType to_dtype(const Value& value);
 /// One integer, or a sequence of them.
 Shape to_shape(const Value& value);
 
-}  // namespace headrace::parse
+/// The items of a sequence, or the rows of an array.
+std::vector<Value> unpack(const Value& value);
+
+}  // namespace headrace::fn
