@@ -3,6 +3,7 @@ project(headrace VERSION 0.2.0 LANGUAGES C CXX)
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(HEADRACE_MPI AUTO CACHE STRING "Build what --mpi loads: AUTO, ON or OFF")
+set(HEADRACE_PICTURES AUTO CACHE STRING "Build `view --png`: AUTO, ON or OFF")
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 option(HEADRACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_PYTHON "Build the Python package, which needs nanobind" OFF)

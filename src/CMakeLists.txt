@@ -4,7 +4,7 @@ target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
-  PkgConfig::xxhash nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PkgConfig::xxhash nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 
 # A file that defines a codec is all that it takes to add one.
 file(GLOB codec_files CONFIGURE_DEPENDS io/codecs/*.cpp)

@@ -5,8 +5,8 @@
 
 #include "bench.hpp"
 #include "eval.hpp"
-#include "job.hpp"
 #include "ls.hpp"
+#include "run.hpp"
 #include "view/view.hpp"
 
 namespace headrace::command {
@@ -16,8 +16,5 @@ void define_run(CLI::App& command, RunRequest& request);
 void define_view(CLI::App& command, ViewRequest& request);
 void define_ls(CLI::App& command, LsRequest& request);
 void define_bench(CLI::App& command, BenchRequest& request);
-
-/// Gives `run` the options of a job file, unless its command line has them. Throws ProgramError.
-void apply_options(CLI::App& command, const JobOptions& options);
 
 }  // namespace headrace::command

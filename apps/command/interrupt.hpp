@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <csignal>
-#include <headrace/error.hpp>
+#include <headrace/jobs.hpp>
 #include <thread>
 
 namespace headrace::command {
@@ -12,6 +12,11 @@ struct Interrupted : std::exception {
   const char* what() const noexcept override { return "stopped by a signal"; }
   int signal;
 };
+
+inline int status_of(const std::exception& error) {
+  const auto* stop = dynamic_cast<const Interrupted*>(&error);
+  return stop != nullptr ? 128 + stop->signal : exit_status(error);
+}
 
 /// While it lives, SIGINT, SIGTERM, SIGUSR1 and SIGHUP request a stop instead of ending the
 /// process. It must be made before any other thread, so that all of them leave these signals to it.

@@ -21,24 +21,7 @@ Json attributes_json(const Attributes& attributes) {
     if (name.starts_with("_Netcdf4") || name == "DIMENSION_LABELS" ||
         (is_scale && (name == "CLASS" || name == "NAME")))
       continue;
-    const auto& attribute = entry.second;
-    object[name] = std::visit(
-        [&]<class T>(const std::vector<T>& values) {
-          auto next = [&, i = std::size_t{0}]() mutable -> Json {
-            const auto& value = values[i++];
-            if constexpr (std::is_same_v<T, std::int64_t>) {
-              if (attribute.dtype == DType::boolean) return value != 0;
-            } else if constexpr (std::is_same_v<T, double>) {
-              // 0.1 rather than 0.10000000149011612.
-              if (attribute.dtype == DType::float32)
-                return item_json(
-                    std::strtod(fmt::format("{}", static_cast<float>(value)).c_str(), nullptr));
-            }
-            return item_json(value);
-          };
-          return values.empty() ? Json::array() : nested(attribute.shape, next);
-        },
-        attribute.values);
+    object[name] = Json::parse(to_json(entry.second));
   }
   return object;
 }

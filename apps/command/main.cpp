@@ -4,11 +4,11 @@
 #include <csignal>
 #include <headrace/headrace.hpp>
 
-#include "batch.hpp"
 #include "completion.hpp"
 #include "flags.hpp"
+#include "interrupt.hpp"
 #include "manual.hpp"
-#include "status.hpp"
+#include "run.hpp"
 #include "table.hpp"
 
 namespace {
@@ -21,13 +21,6 @@ void print_findings() {
   for (const auto& finding : hr::inspect_machine())
     rows.push_back({{finding.subject, finding.usable ? "ok" : "no", finding.detail}});
   print_table(rows);
-}
-
-void join_ranks(EvalRequest& request, std::optional<hr::Ranks>& ranks) {
-  if (!request.mpi) return;
-  const Interrupt interrupt;  // MPI's threads then leave the signals alone.
-  request.engine.ranks = &ranks.emplace();
-  if (interrupt.signal() != 0) throw Interrupted(interrupt.signal());
 }
 
 int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
@@ -67,15 +60,11 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   } catch (const CLI::ParseError& error) {
     throw hr::ProgramError(hr::printable(error.what()) + "; see --help");
   }
-  int status = done;
+  int status = 0;
   if (*eval) {
-    join_ranks(request, ranks);
-    run_eval(request);
+    run_eval(request, ranks);
   } else if (*run_job) {
-    const auto job = enter_job(batch);
-    apply_options(*run_job, job.options);
-    join_ranks(batch.each, ranks);
-    status = run_batch(job, batch);
+    status = run_job_file(batch, ranks);
   } else if (*view) {
     run_view(viewing);
   } else if (*completion) {
@@ -90,7 +79,7 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
     print_findings();
   } else {
     fmt::print(stderr, "{}", app.help());
-    return wrong_use;
+    return 2;
   }
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot print");
@@ -108,7 +97,8 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     const bool has_others = ranks && ranks->size() > 1;
     if (has_others) ranks->report(error);
-    if (!is_one_of<Interrupted>(error)) std::fprintf(stderr, "headrace: %s\n", error.what());
+    if (dynamic_cast<const Interrupted*>(&error) == nullptr)
+      std::fprintf(stderr, "headrace: %s\n", error.what());
     if (has_others) ranks->abort(status_of(error));
     return status_of(error);
   }

@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/headrace)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN headrace arrays.cpp core.cpp kernels.cpp runs.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN headrace arrays.cpp core.cpp jobs.cpp kernels.cpp runs.cpp)
 target_link_libraries(_core PRIVATE headrace::headrace)
 headrace_unite(_core)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)

@@ -39,4 +39,5 @@ NB_MODULE(_core, module) {
   add_runs(module);
   add_arrays(module);
   add_kernels(module);
+  add_jobs(module);
 }

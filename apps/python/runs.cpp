@@ -66,10 +66,11 @@ struct Runs {
 Runs runs;
 
 nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::handle watcher,
-             const std::optional<std::filesystem::path>& trace) {
+             const std::optional<std::filesystem::path>& trace, bool resume) {
   hr::Report report;
   supervise(watcher, [&](hr::RunOptions options) {
     options.trace = trace.value_or("");
+    options.resume = resume;
     report = engine.run(outputs, options);
   });
   nb::dict fields;
@@ -83,6 +84,7 @@ nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::han
   fields["peak_device_bytes"] = report.peak_device_bytes;
   fields["warnings"] = report.warnings;
   fields["seeds"] = report.seeds;
+  fields["resumed"] = report.resumed;
   return fields;
 }
 
@@ -188,7 +190,7 @@ void add_runs(nb::module_& module) {
            [](hr::Engine* self, const nb::dict& options) {
              new (self) hr::Engine(engine_options(options));
            })
-      .def("run", run, "outputs"_a, "watcher"_a, "trace"_a.none())
+      .def("run", run, "outputs"_a, "watcher"_a, "trace"_a.none(), "resume"_a)
       .def("explain",
            [](hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::handle watcher) {
              std::string plan;

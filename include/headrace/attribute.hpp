@@ -43,6 +43,9 @@ struct Attribute {
   DType dtype = DType::float64;  ///< What numbers are stored as.
 };
 
+/// Its values, nested as its shape says. NaN and infinity become strings.
+std::string to_json(const Attribute& attribute);
+
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 /// Those that hold for an array's values. The ones that decoding has applied are not among them.

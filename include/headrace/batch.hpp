@@ -50,17 +50,6 @@ class Common {
 /// or time of any file that they read. They are the same in every process.
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text = {});
 
-/// What one input from files has to do with another's dataset, whichever links lead to the two.
-enum class Reliance : std::uint8_t {
-  none,
-  file,     ///< Some of its values lie in the same file.
-  dataset,  ///< Some come from that very dataset.
-};
-Reliance reliance_on(const Array& input, const Array& other);
-
-/// False if Headrace 0.1.0 surely gave the same values for it.
-bool may_differ_from_first_release(const Array& array);
-
 /// The files that match a pattern, in natural order.
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern);
 

@@ -50,7 +50,7 @@ struct Argument {
   template <class T>
   Argument(const std::vector<T>& items) {
     dynamic::Sequence tuple{.items = {}, .tuple = true};
-    for (const Argument item : items) tuple.items.push_back(item.value.value_or(dynamic::Value{}));
+    for (const auto& item : items) tuple.items.push_back(Argument(item).value.value_or(dynamic::Value{}));
     value = {std::move(tuple)};
   }
 

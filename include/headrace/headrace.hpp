@@ -11,6 +11,7 @@
 #include <headrace/filters.hpp>
 #include <headrace/functions.hpp>
 #include <headrace/inspect.hpp>
+#include <headrace/jobs.hpp>
 #include <headrace/kernels.hpp>
 #include <headrace/layout.hpp>
 #include <headrace/linalg.hpp>

@@ -8,7 +8,6 @@
 #include "engine/settings.hpp"
 #include "exec/pools.hpp"
 #include "graph/identity.hpp"
-#include "graph/inputs.hpp"
 #include "io/formats/format.hpp"
 #include "platform/host.hpp"
 #include "platform/library.hpp"
@@ -30,20 +29,6 @@ std::vector<std::filesystem::path> find_files(const std::filesystem::path& patte
 
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
   return digest_of(graph::fingerprint(nodes_of(arrays), graph::Inputs::by_state).append(text));
-}
-
-Reliance reliance_on(const Array& input, const Array& other) {
-  auto reliance = Reliance::none;
-  for (const auto& theirs : graph::stored_inputs({node_of(other)})) {
-    for (const auto& ours : graph::stored_inputs({node_of(input)})) {
-      if (ours->datasets.contains(theirs->id)) return Reliance::dataset;
-      const auto next = ours->datasets.lower_bound({theirs->id.device, theirs->id.inode});
-      if (next != ours->datasets.end() && next->device == theirs->id.device &&
-          next->inode == theirs->id.inode)
-        reliance = Reliance::file;
-    }
-  }
-  return reliance;
 }
 
 std::vector<Finding> inspect_machine() {

@@ -174,3 +174,17 @@ def test_two_spellings_of_one_output_are_refused(hr, link, target, exists):
 def test_a_backslash_in_a_path_is_not_taken_for_an_escape(hr, key):
     Path("job.toml").write_text(f'program = "y = arange(3)"\n{key} = "out\\new.h5"')
     assert "backslash" in hr.refuses(2, "run", "job.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('program = "y = arnge(3)"', "arange"),
+        ('program = "z = arange(3)"', "'y'"),
+        ('program = "y = arange(3)"\noptions.compress = "zip"', "cannot compress"),
+    ],
+)
+def test_a_dry_run_checks_the_program(hr, line, words):
+    Path("job.toml").write_text(f'{line}\noutputs.y = "new/y.h5"')
+    assert words in hr.refuses(2, "run", "job.toml", "--dry-run")
+    assert not Path("new").exists()

@@ -2,6 +2,11 @@
 #include "support/oracle.hpp"
 #include "support/simulated_device.hpp"
 
+#include <regex>
+#include <set>
+#include <fstream>
+#include <sstream>
+
 namespace headrace::test {
 namespace {
 
@@ -27,6 +32,34 @@ TEST_CASE("each row has a case" * doctest::skip(std::getenv("HEADRACE_SHARD") !=
   for (const auto& name : ops::function_names()) CHECK_MESSAGE(has_case(functions, name), name);
   const auto reductions = load_cases("reductions");
   for (const auto& row : ops::reductions()) CHECK_MESSAGE(has_case(reductions, row.name), row.name);
+}
+
+TEST_CASE("each registered function has a case" *
+          doctest::skip(std::getenv("HEADRACE_SHARD") != nullptr)) {
+  std::set<std::string> called;
+  const std::regex call(R"((\w+)\()");
+  for (const auto* suite :
+       {"functions", "reductions", "programs", "random", "crossing", "algebra", "storage"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      for (const auto& result : test_case.results) {
+        const auto& text = result.program;
+        for (std::sregex_iterator each(text.begin(), text.end(), call), end; each != end; ++each)
+          called.insert((*each)[1]);
+      }
+    }
+  }
+  // Those that NumPy cannot judge, such as dates and random numbers, are tested through the command.
+  std::ostringstream command_tests;
+  for (const auto& file : std::filesystem::directory_iterator(HEADRACE_COMMAND_TESTS)) {
+    if (file.path().extension() == ".py") command_tests << std::ifstream(file.path()).rdbuf();
+  }
+  const auto sources = command_tests.str();
+  const std::set<std::string> own{"day", "dayofyear", "decode_cf", "month", "raw", "truncated_svd", "year"};
+  for (const auto& function : dynamic::functions()) {
+    const auto& name = function.name;
+    const bool is_own = name.starts_with("random.") || own.contains(name);
+    CHECK_MESSAGE((is_own ? sources.find(name) != std::string::npos : called.contains(name.substr(name.find('.') + 1))), name);
+  }
 }
 
 TEST_CASE("what NumPy refuses is refused") {

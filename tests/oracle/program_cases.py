@@ -60,6 +60,10 @@ def split(text):
     return [program.strip() for line in text.strip().splitlines() for program in line.split(" | ")]
 
 
+OTHER_NAMES = """concat([i, i]) | permute_dims(a, (2, 0, 1)) | amax(a, 1) | amin(i) | around(a, 1)
+asarray([1, 2.5]) | matrix_transpose(a) | matmul(i // 9, i // 9) | ndim(a) | shape(a) | size(a, 1)"""
+
+
 def program_cases():
     rng = np.random.default_rng(4)
     inputs = {
@@ -69,6 +73,7 @@ def program_cases():
     }
     step = "u = u[1:, :-1] - u[:-1, 1:] + u[1:, 1:]; "
     yield Case("stencils", inputs, [f"u = a; {step * 4}{end}" for end in ("u", "max(u[::2], 0)")])
+    yield Case("other names", inputs, split(OTHER_NAMES))
     for name, text in EXACT.items():
         yield Case(name, inputs, split(text))
     yield Case("several passes", inputs, split(ROUNDED), ulps=32, scale=4)

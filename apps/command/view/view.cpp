@@ -7,34 +7,33 @@
 #include <cmath>
 
 #include "console.hpp"
-#include "figure.hpp"
 #include "interrupt.hpp"
-#include "specs.hpp"
+#include "png.hpp"
 #include "terminal.hpp"
 
 namespace headrace::command {
 namespace {
 
-bool names_a_dataset(const EvalRequest& source) {
+bool names_a_dataset(const Job& source) {
   const auto has = [&](std::string_view part) {
-    return source.text.find(part) != std::string::npos;
+    return source.program.find(part) != std::string::npos;
   };
   std::error_code absent;
   return source.inputs.empty() &&
-         (!has("(") || has(":/") || exists(locate(source.text).file, absent));
+         (!has("(") || has(":/") || exists(locate(source.program).file, absent));
 }
 
 /// The last result, and its title.
-std::pair<Array, std::string> subject_of(EvalRequest source, const Lookahead& lookahead) {
+std::pair<Array, std::string> subject_of(Job source, const Lookahead& lookahead) {
   constexpr std::size_t longest_title = 100;
-  auto title = source.text;
+  auto title = source.program;
   if (names_a_dataset(source)) {
-    source.inputs = {"x=" + source.text};
-    source.text = "x";
+    source.inputs = {"x=" + source.program};
+    source.program = "x";
   }
   auto bindings = bindings_of(source);
   bindings.lookahead = lookahead;
-  const auto results = Program(source.text, bindings).results();
+  const auto results = Program(source.program, bindings).results();
   if (results.empty() || !std::holds_alternative<Array>(results.back().value))
     throw ProgramError("the program must end in an array, as 'log(x[0])' does");
   std::ranges::replace_if(
@@ -68,13 +67,14 @@ void check_range(const ScaleOptions& scale) {
 
 }  // namespace
 
-void run_view(const ViewRequest& request) {
+void run_view(ViewRequest request) {
+  command::apply(request.flags, request.source);
   check_range(request.scale);
   if (!request.png.empty()) check_png_path(request.png);
   const Interrupt interrupt;
   const auto overview = interrupt.during([&] {
     Console console;
-    Engine engine(request.source.engine);
+    Engine engine(request.source.options.engine);
     const auto watch = console.watching(interrupt.token());
     const auto subject = subject_of(request.source, {&engine, watch});
     return overview_of(
@@ -83,7 +83,7 @@ void run_view(const ViewRequest& request) {
         watch);
   });
   const Scale scale(overview, request.scale);
-  if (!request.png.empty()) return figure_of(overview, scale).save_png(request.png);
+  if (!request.png.empty()) return save_png(overview, scale, request.png);
   const bool has_colours = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
   fmt::print("{}", text_of(overview, scale, has_colours ? Ink::colours : Ink::shades));
 }

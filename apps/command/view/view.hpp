@@ -7,12 +7,13 @@ namespace headrace::command {
 
 /// The arguments of `headrace view`.
 struct ViewRequest {
-  EvalRequest source;  ///< Its text is a program, or names a dataset.
+  Job source;  ///< Its program may instead name a dataset.
+  Flags flags;
   std::string png;
   std::pair<int, int> size;  ///< Or zeros.
   ScaleOptions scale;
 };
 
-void run_view(const ViewRequest& request);
+void run_view(ViewRequest request);
 
 }  // namespace headrace::command

@@ -15,6 +15,8 @@ from ._core import ProgramError as ProgramError
 from ._core import ResourceError as ResourceError
 from ._files import open as open
 from ._functions import *  # noqa: F403
+from ._jobs import Item as Item
+from ._jobs import run_job as run_job
 from ._kernels import Function as Function
 from ._kernels import map_tiles as map_tiles
 from ._options import options as options

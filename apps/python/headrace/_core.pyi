@@ -34,7 +34,7 @@ class Output:
 class Engine:
     def __init__(self, options: dict[str, Any], /) -> None: ...
     def run(
-        self, outputs: list[Output], watcher: object, trace: _Path | None
+        self, outputs: list[Output], watcher: object, trace: _Path | None, resume: bool
     ) -> dict[str, Any]: ...
     def explain(self, outputs: list[Output], watcher: object, /) -> str: ...
 
@@ -47,6 +47,17 @@ def number(value: complex, dtype: str | None) -> Node: ...
 def call(
     name: str, args: list[Any], kwargs: dict[str, Any], engine: Engine, watcher: object, /
 ) -> Any: ...
+def run_job(
+    file: _Path,
+    parameters: list[str],
+    flags: dict[str, list[str]],
+    part: str,
+    dry_run: bool,
+    log: _Path,
+    cache: _Path,
+    watcher: object,
+    /,
+) -> list[str]: ...
 def functions() -> list[tuple[str, str, str]]: ...
 def open(
     files: _Path | Sequence[_Path], dataset: str, stack: bool, allow_missing: bool, /

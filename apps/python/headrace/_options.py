@@ -11,6 +11,7 @@ from . import _core
 
 _current: ContextVar[dict[str, Any]] = ContextVar("headrace_options")
 _thread = threading.local()
+_OF_A_RUN = ("progress", "resume", "trace")
 
 
 def current() -> dict[str, Any]:
@@ -19,7 +20,7 @@ def current() -> dict[str, Any]:
 
 def engine() -> _core.Engine:
     """Each thread keeps the one that it used last, with its buffers and kernels."""
-    wanted = {name: value for name, value in current().items() if name not in ("progress", "trace")}
+    wanted = {name: value for name, value in current().items() if name not in _OF_A_RUN}
     if getattr(_thread, "options", None) != wanted:
         _thread.engine, _thread.options = _core.Engine(wanted), wanted
     found: _core.Engine = _thread.engine
@@ -41,6 +42,7 @@ def options(
     streams: int | None = None,
     tile: int | str | None = None,
     block_threads: int | None = None,
+    resume: bool | None = None,
     progress: bool | None = None,
     trace: str | PathLike[str] | None = None,
 ) -> Iterator[None]:

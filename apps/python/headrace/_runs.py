@@ -26,6 +26,7 @@ class Report:
     peak_device_bytes: int
     warnings: list[str]
     seeds: list[int]
+    resumed: float
 
 
 @dataclass(frozen=True, eq=False)

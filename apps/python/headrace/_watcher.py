@@ -42,5 +42,6 @@ class Watcher(AbstractContextManager["Watcher"]):
                 leave=False,
                 bar_format="{percentage:3.0f}%|{bar}| {desc}, {remaining} left",
             )
-        self._bar.set_description_str(f"{count / seconds / 1e9:.2f} GB/s", refresh=False)
+        speed = f"{count / seconds / 1e9:.2f} GB/s" if count else "running"
+        self._bar.set_description_str(speed, refresh=False)
         self._bar.update(fraction - self._bar.n)

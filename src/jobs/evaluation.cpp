@@ -1,0 +1,108 @@
+#include "jobs/evaluation.hpp"
+#include "core/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jobs/outputs.hpp"
+
+namespace headrace::jobs {
+
+Evaluation::Evaluation(const Request& request, const std::string& text, Bindings bindings,
+                       Engine& engine, RunOptions watch) {
+  watch.on_warning = [this, warn = watch.on_warning](const std::string& warning) {
+    if (std::ranges::count(total_.warnings, warning) != 0) return;
+    total_.warnings.push_back(warning);
+    if (warn) warn(warning);
+  };
+  const auto stored = stored_variables(request);
+  bindings.lookahead = {
+      &engine,
+      watch,
+      [this](const Report& report) { add(report); },
+      stored.empty() ? "" : std::filesystem::absolute(stored[0].file).parent_path(),
+      request.explain || request.dry_run,
+      bindings.lookahead.common};
+  const Program program(text, bindings);
+
+  auto outputs = file_outputs(request, program, text);
+  for (auto& result : program.results()) {
+    if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')),
+                           &OutputPlace::name) != 0)
+      continue;
+    printed_.emplace_back(std::move(result), request.json && !request.explain && !request.dry_run
+                                                 ? PrintedResult::Form::json
+                                                 : PrintedResult::Form::text);
+  }
+  if (outputs.empty() && printed_.empty())
+    throw ProgramError(
+        "there is nothing to compute; give a program such as 'y = a + b', or -f FILE");
+  for (auto& result : printed_) result.request(outputs);
+
+  if (!request.trace.empty()) watch.trace = request.folder / request.trace;
+  watch.resume = request.resume;
+  if (request.explain && !request.dry_run) {
+    plan_ = engine.explain(outputs, watch.stop);
+  } else if (request.is_stored && printed_.empty()) {
+    total_.resumed = 1;
+    total_.device = "cpu";
+    was_done_ = true;
+  } else if (!request.spent_input.empty()) {
+    fail<ProgramError>(
+        "{} is already this program's result, so it would be applied twice; for that, "
+        "use eval without --resume",
+        printable(request.spent_input));
+  } else if (!request.dry_run) {
+    add(engine.run(outputs, watch));
+    for (auto& result : printed_) result.collect();
+  }
+}
+
+void Evaluation::add(const Report& report) {
+  total_.device = report.device;
+  total_.seconds += report.seconds;
+  total_.startup_seconds += report.startup_seconds;
+  total_.passes += report.passes;
+  total_.bytes_read += report.bytes_read;
+  total_.bytes_written += report.bytes_written;
+  total_.peak_host_bytes = std::max(total_.peak_host_bytes, report.peak_host_bytes);
+  total_.peak_device_bytes = std::max(total_.peak_device_bytes, report.peak_device_bytes);
+  total_.resumed = report.resumed;
+  total_.ranks = report.ranks;
+  // The last run has them in the program's order, but for those that only gave a length.
+  for (const auto seed : std::exchange(total_.seeds, report.seeds)) {
+    if (std::ranges::count(total_.seeds, seed) == 0) total_.seeds.push_back(seed);
+  }
+}
+
+std::string Evaluation::text() const {
+  if (plan_) return *plan_;
+  std::string lines;
+  for (const auto& result : printed_) lines += result.text() + '\n';
+  return lines;
+}
+
+Json Evaluation::json() const {
+  if (plan_) return {{"plan", *plan_}};
+  auto results = Json::object();
+  for (const auto& result : printed_) {
+    if (result.is_whole()) results[result.name()] = result.json();
+  }
+  return {{"results", results},
+          {"warnings", total_.warnings},
+          {"report",
+           {{"device", total_.device},
+            {"seconds", total_.seconds},
+            {"startup_seconds", total_.startup_seconds},
+            {"passes", total_.passes},
+            {"bytes_read", total_.bytes_read},
+            {"bytes_written", total_.bytes_written},
+            {"peak_host_bytes", total_.peak_host_bytes},
+            {"peak_device_bytes", total_.peak_device_bytes},
+            {"resumed", total_.resumed},
+            {"ranks", total_.ranks},
+            {"seeds", total_.seeds}}}};
+}
+
+}  // namespace headrace::jobs

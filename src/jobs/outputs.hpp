@@ -1,0 +1,25 @@
+// What -o stores, and how the flags that describe it apply.
+#pragma once
+
+#include <headrace/program.hpp>
+
+#include "jobs/request.hpp"
+
+namespace headrace::jobs {
+
+struct OutputPlace {
+  std::string name;
+  std::filesystem::path file;
+  std::string dataset;
+};
+
+std::vector<OutputPlace> stored_variables(const Request& request);
+
+/// How an output was made.
+Attributes provenance(const Request& request, const std::string& text);
+
+/// `text` is the program's, which the outputs record.
+std::vector<Output> file_outputs(const Request& request, const Program& program,
+                                 const std::string& text);
+
+}  // namespace headrace::jobs

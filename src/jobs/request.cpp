@@ -1,0 +1,51 @@
+#include "jobs/request.hpp"
+#include "core/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jobs/outputs.hpp"
+#include "jobs/specs.hpp"
+
+namespace headrace::jobs {
+
+Request::Request(const Job& job)
+    : JobOptions(job.options),
+      inputs(job.inputs),
+      outputs(job.outputs),
+      parameters(job.parameters),
+      folder(job.folder),
+      speaks(job.speaks()) {
+  if (mpi && engine.ranks == nullptr)
+    throw ProgramError("a job with mpi needs the command, or in C++ an engine's `ranks`");
+  engine.alone = !job.foreach.empty();
+  if (!engine.scratch.empty()) engine.scratch = folder / engine.scratch;
+}
+
+Bindings open_inputs(const Request& request, const std::map<std::string, Array>& opened) {
+  Bindings bindings;
+  auto options = request.open;
+  for (const auto& each : stored_variables(request)) options.except.push_back(each.file);
+  for (const auto& input : request.inputs) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    if (bindings.inputs.contains(name))
+      fail<ProgramError>("two inputs are named '{}'", printable(name));
+    const auto location = locate(place, request.folder);
+    options.stack = std::ranges::count(request.stacked, name) != 0;
+    bindings.inputs.emplace(name, opened.contains(name)
+                                      ? opened.at(name)
+                                      : open(location.file, location.dataset, options));
+  }
+  for (const auto& name : request.stacked) {
+    if (!bindings.inputs.contains(name))
+      fail<ProgramError>("--stack names '{}', which is no input", printable(name));
+  }
+  for (const auto& parameter : request.parameters) {
+    const auto [name, literal] = split_binding(parameter, "--set", "NAME=VALUE");
+    bindings.parameters[name] = literal;
+  }
+  return bindings;
+}
+
+}  // namespace headrace::jobs

@@ -1,0 +1,75 @@
+#include "jobs/specs.hpp"
+#include "core/errors.hpp"
+#include "io/formats/format.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <headrace/headrace.hpp>
+
+namespace headrace::jobs {
+namespace {
+
+constexpr auto npos = std::string::npos;
+
+std::size_t end_of_file(const std::string& text, const std::filesystem::path& folder) {
+  std::error_code absent;
+  for (auto end = text.size(); end != npos && end > 0; end = text.rfind(':', end - 1)) {
+    if (is_regular_file(folder / text.substr(0, end), absent)) return end;
+  }
+  const auto marked = text.rfind(":/");
+  const auto colon = marked != npos ? marked : text.rfind(':');
+  const bool in_a_path = colon != npos && io::format_named_by(text) != nullptr &&
+                         io::format_named_by(text.substr(0, colon)) == nullptr;
+  return colon == npos || in_a_path ? text.size() : colon;
+}
+
+}  // namespace
+
+std::vector<std::string> split_list(std::string_view text) {
+  if ((text.starts_with('(') && text.ends_with(')')) ||
+      (text.starts_with('[') && text.ends_with(']'))) {
+    text = text.substr(1, text.size() - 2);
+    if (text.ends_with(',')) text.remove_suffix(1);  // As in Python's (5,).
+  }
+  std::vector<std::string> items;
+  for (std::size_t start = 0, end = 0; end != npos; start = end + 1) {
+    end = text.find(',', start);
+    auto& item = items.emplace_back(text.substr(start, end - start));
+    item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
+  }
+  return items;
+}
+
+std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
+                                                  std::string_view form) {
+  const auto sign = text.find('=');
+  if (sign == npos || sign == 0 || sign + 1 == text.size()) {
+    fail<ProgramError>("{} takes {}, not '{}'", flag, form, printable(text));
+  }
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+std::string with_home(std::string path) {
+  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/"))
+    path.replace(0, 1, home);
+  return path;
+}
+
+std::filesystem::path plain_dataset(const std::string& dataset) {
+  return ("/" / std::filesystem::path(dataset)).lexically_normal();
+}
+
+std::string nearest_or_all(std::string_view name, const std::vector<std::string>& names) {
+  const auto hint = did_you_mean(name, names);
+  return hint.empty() ? fmt::format("; there are {}", fmt::join(names, ", ")) : hint;
+}
+
+}  // namespace headrace::jobs
+
+headrace::Location headrace::locate(std::string text, const std::filesystem::path& folder) {
+  text = jobs::with_home(std::move(text));  // Not every shell expands a tilde after NAME=.
+  const auto end = jobs::end_of_file(text, folder);
+  return {folder / text.substr(0, end), end == text.size() ? "" : text.substr(end + 1)};
+}

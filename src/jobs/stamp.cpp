@@ -1,0 +1,209 @@
+#include "jobs/stamp.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+#include "engine/access.hpp"
+#include "graph/identity.hpp"
+#include "graph/inputs.hpp"
+#include "jobs/json.hpp"
+#include "jobs/outdated.hpp"
+#include "jobs/specs.hpp"
+
+namespace headrace::jobs {
+namespace {
+
+/// Those of 0.1.0 are the bare digest.
+constexpr std::string_view stamp_prefix = "2-";
+
+/// The inputs that writing the outputs changes, each with its dataset. They count by name alone.
+using Consumed = std::map<std::string, std::string>;
+
+/// If the output replaces what an input reads, all the inputs that need its file.
+Consumed consumed_by(const OutputPlace& output, const std::optional<Array>& old,
+                     const Request& request, const Bindings& bindings) {
+  Consumed in_its_file;
+  bool replaces = false;
+  for (const auto& input : old ? request.inputs : std::vector<std::string>()) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    const auto location = locate(place, request.folder);
+    const auto reliance = reliance_on(bindings.inputs.at(name), *old);
+    replaces |= reliance == Reliance::dataset;
+    if (std::error_code absent;
+        reliance != Reliance::none || equivalent(location.file, output.file, absent))
+      in_its_file[name] = location.dataset;
+  }
+  return replaces ? in_its_file : Consumed();
+}
+
+/// Of the program, the inputs and the layout, exactly as 0.1.0 made it.
+std::string digest_for(const Request& request, std::string program, const Bindings& bindings,
+                       const Consumed& consumed) {
+  std::vector<Array> arrays;
+  std::vector<std::string> names;
+  for (const auto& [name, array] : bindings.inputs) {
+    if (consumed.contains(name)) continue;
+    arrays.push_back(raw(array));
+    names.push_back(name);
+  }
+  std::erase(program, '\r');
+  const auto settings = json_line({{"program", program},
+                                   {"inputs", names},
+                                   {"parameters", bindings.parameters},
+                                   {"dims", request.dims},
+                                   {"attributes", request.attributes},
+                                   {"chunks", request.chunks},
+                                   {"compress", request.save.compress},
+                                   {"shards", request.save.shards}});
+  return digest_of(graph::fingerprint(nodes_of(arrays), graph::Inputs::by_state, request.folder) +
+                   settings) +
+         (consumed.empty() ? "" : json_line(consumed));
+}
+
+/// Whether 0.1.0 has applied this program in place, and no other input has changed since. It did
+/// not know every link, and joined some files in another order, so its digest may not tell.
+bool was_applied(const Array& old, const OutputPlace& output, const Request& request,
+                 const std::string& program, const Consumed& consumed) {
+  for (const auto& [name, attribute] : provenance(request, program)) {
+    if (text_attribute(old.attrs(), name) != *attribute.text()) return false;
+  }
+  struct stat written {};
+  if (::stat(output.file.c_str(), &written) != 0) return false;
+  return std::ranges::all_of(request.inputs, [&](const std::string& input) {
+    const auto [name, place] = split_binding(input, "-i", dataset_form);
+    return consumed.contains(name) ||
+           std::ranges::all_of(
+               find_files(locate(place, request.folder).file), [&](const auto& file) {
+                 struct stat status {};
+                 return ::stat(file.c_str(), &status) == 0 &&
+                        std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) <
+                            std::pair(written.st_mtim.tv_sec, written.st_mtim.tv_nsec);
+               });
+  });
+}
+
+/// The end of a stamp for `program_applied_in_place`. Comments and spaces make no difference to it.
+/// `beside` are the other inputs in the replaced file, as it is on purpose that one of those
+/// changes.
+std::string in_place_suffix(const std::string& program, const Bindings& bindings,
+                            const Consumed& beside) {
+  std::string code;
+  bool in_comment = false;
+  for (const char letter : program) {
+    in_comment = letter == '#' || (in_comment && letter != '\n');
+    if (!in_comment && std::isspace(static_cast<unsigned char>(letter)) == 0) code += letter;
+  }
+  return '+' + fingerprint({}, json_line({code, bindings.parameters, beside}));
+}
+
+/// An output as it is now.
+struct Found {
+  explicit Found(const OutputPlace& output) : array(stored_array(output)), is_whole(array) {
+    if (!array) array = stored_array(output, {.allow_missing_sources = true});
+  }
+
+  std::optional<Array> array;
+  bool is_whole;  ///< One that has lost a shard is done again.
+  bool replaces_input = false;
+};
+
+}  // namespace
+
+std::optional<Array> stored_array(const OutputPlace& output, const OpenOptions& options) {
+  if (std::error_code absent; !exists(output.file, absent)) return std::nullopt;
+  try {
+    return open_files({output.file}, output.dataset, options);
+  } catch (const InputError&) {  // If it matters, the run says what is wrong with it.
+    return std::nullopt;
+  }
+}
+
+std::string text_attribute(const Attributes& attributes, std::string_view name) {
+  const auto found = attributes.find(name);
+  return found == attributes.end() || found->second.text() == nullptr ? "" : *found->second.text();
+}
+
+std::string_view program_applied_in_place(std::string_view stamp) {
+  return stamp.substr(std::min(stamp.find('+'), stamp.size()));
+}
+
+bool are_current(const std::vector<Stamped>& outputs) {
+  return !outputs.empty() && std::ranges::all_of(outputs, &Stamped::is_current);
+}
+
+std::vector<Stamped> stamp_outputs(Request& request, const std::string& program,
+                                   const Bindings& bindings, Stamper stamper) {
+  const std::string_view name = stamper == Stamper::job ? "headrace_job" : "headrace_resume";
+  const auto outputs = stored_variables(request);
+  std::vector<Found> found(outputs.begin(), outputs.end());
+  Consumed consumed;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    auto own = consumed_by(outputs[i], found[i].array, request, bindings);
+    found[i].replaces_input = !own.empty();
+    consumed.merge(own);
+  }
+  auto beside = consumed;
+  std::erase_if(beside, [&](const auto& input) {
+    return std::ranges::any_of(found, [&](const Found& each) {
+      return each.array &&
+             reliance_on(bindings.inputs.at(input.first), *each.array) == Reliance::dataset;
+    });
+  });
+  const auto earlier = digest_for(request, program, bindings, consumed);
+  // Another layout is no reason to apply a program to its own result.
+  Request plain;
+  plain.folder = request.folder;
+  const auto digest = !consumed.empty() ? digest_for(plain, program, bindings, consumed)
+                      : request.engine.overflow == Overflow::wrap ? earlier + " wrap"
+                                                                  : earlier;
+  std::vector<Stamped> stamped;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto& output = outputs[i];
+    const auto stamp = std::string(stamp_prefix) + fingerprint({}, digest + output.name) +
+                       (found[i].replaces_input ? in_place_suffix(program, bindings, beside) : "");
+    const auto first_stamp = fingerprint({}, earlier + output.name);
+    for (const auto& each : {stamp, first_stamp}) {
+      const auto hidden = found[i].array || stamper != Stamper::job
+                              ? std::nullopt
+                              : set_aside_as(output.file, each);
+      if (!hidden) continue;
+      if (request.may_write()) take_back(*hidden, output.file);
+      found[i] = Found({output.name, request.dry_run ? *hidden : output.file, output.dataset});
+    }
+    const auto& old = found[i].array;
+    const auto borne = old ? text_attribute(old->attrs(), name) : "";
+    const bool matches = borne == stamp || borne == first_stamp ||
+                         (!consumed.empty() && !borne.empty() && !borne.starts_with(stamp_prefix) &&
+                          was_applied(*old, output, request, program, consumed));
+    stamped.push_back(
+        {output, stamp, matches && found[i].is_whole, borne == first_stamp && consumed.empty()});
+    if (consumed.empty() && (matches || (stamper == Stamper::job && !borne.empty())))
+      request.replaceable.insert(output.name);
+    // An input that was merely touched or copied counts as changed, but is no reason to go again.
+    if (found[i].replaces_input &&
+        (matches || program_applied_in_place(borne) == program_applied_in_place(stamp)))
+      request.spent_input = output.file.string() + ':' + output.dataset;
+    request.attributes.push_back(fmt::format(R"({}.{}="{}")", output.name, name, stamp));
+  }
+  request.save.sync = true;
+  return stamped;
+}
+
+Reliance reliance_on(const Array& input, const Array& other) {
+  auto reliance = Reliance::none;
+  for (const auto& theirs : graph::stored_inputs({node_of(other)})) {
+    for (const auto& ours : graph::stored_inputs({node_of(input)})) {
+      if (ours->datasets.contains(theirs->id)) return Reliance::dataset;
+      const auto next = ours->datasets.lower_bound({theirs->id.device, theirs->id.inode});
+      if (next != ours->datasets.end() && next->device == theirs->id.device &&
+          next->inode == theirs->id.inode)
+        reliance = Reliance::file;
+    }
+  }
+  return reliance;
+}
+
+}  // namespace headrace::jobs
