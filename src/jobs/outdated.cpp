@@ -34,7 +34,8 @@ std::string sole_stamp(const fs::path& file, const std::set<fs::path>& datasets)
   std::set<std::string> others;
   for (const auto& dataset : list_datasets(file)) {
     const auto own = text_attribute(dataset.attributes, "headrace_job");
-    if (own.empty() || !datasets.contains(dataset.path)) {
+    // A file that is one array has it at its root.
+    if (own.empty() || (dataset.path != "/" && !datasets.contains(dataset.path))) {
       others.insert(fs::path(dataset.path).filename());
       continue;
     }

@@ -23,7 +23,7 @@ TileChoices tile_choices_of(const Pass& part) {
   return chosen;
 }
 
-void cut_as_chosen(Pass& part, const TileChoices& chosen, const std::vector<Store>& stores) {
+void tile_as_chosen(Pass& part, const TileChoices& chosen, const std::vector<Store>& stores) {
   part.pieces = {part.extent, chosen.pieces};
   part.tiles = {part.extent, chosen.tiles};
   part.tasks = {part.extent, chosen.tasks};
@@ -47,17 +47,14 @@ void cut_as_chosen(Pass& part, const TileChoices& chosen, const std::vector<Stor
   }
 }
 
-Pass pass_as_chosen(const Lowered& lowered, const PassChoices& chosen, const Machine& machine,
-                    std::int64_t resident_bytes) {
-  auto pass = fuse(lowered, chosen.targets, machine.devices.at(chosen.device), resident_bytes);
-  if (!pass.stages.empty()) sweep_as_chosen(pass, chosen.sweep, lowered.stores, machine);
-  for (std::size_t i = 0; i <= pass.stages.size(); ++i)
-    cut_as_chosen(i < pass.stages.size() ? pass.stages[i] : pass, chosen.parts.at(i),
-                  lowered.stores);
-  return pass;
-}
-
 }  // namespace
+
+void cut_as_chosen(Pass& pass, const PassChoices& chosen, const std::vector<Store>& stores,
+                   const Machine& machine) {
+  if (!pass.stages.empty()) sweep_as_chosen(pass, chosen.sweep, stores, machine);
+  for (std::size_t i = 0; i <= pass.stages.size(); ++i)
+    tile_as_chosen(i < pass.stages.size() ? pass.stages[i] : pass, chosen.parts.at(i), stores);
+}
 
 PassChoices choices_of(const Pass& pass, const std::vector<std::size_t>& targets,
                        const Machine& machine) {
@@ -83,8 +80,9 @@ Plan build_plan(const std::vector<Output>& outputs, const Machine& machine, Choi
   Plan plan{.device = machine.devices.back()};
   for (const auto& chosen : choices.passes) {
     machine.check_stop();
-    const auto& pass =
-        plan.passes.emplace_back(pass_as_chosen(lowered, chosen, machine, choices.resident_bytes));
+    auto& pass = plan.passes.emplace_back(
+        fuse(lowered, chosen.targets, machine.devices.at(chosen.device), choices.resident_bytes));
+    cut_as_chosen(pass, chosen, lowered.stores, machine);
     plan.buffers = larger(plan.buffers, buffers_of(pass));
   }
   plan.stores = std::move(lowered.stores);

@@ -9,6 +9,10 @@ namespace headrace::plan {
 /// ranks count.
 Plan build_plan(const std::vector<Output>& outputs, const Machine& machine, Choices choices);
 
+/// Gives a pass that has just been fused its sweep and its tiles.
+void cut_as_chosen(Pass& pass, const PassChoices& chosen, const std::vector<Store>& stores,
+                   const Machine& machine);
+
 /// What `build_plan` needs to make this pass again.
 PassChoices choices_of(const Pass& pass, const std::vector<std::size_t>& targets,
                        const Machine& machine);

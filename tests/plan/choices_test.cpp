@@ -69,6 +69,25 @@ TEST_CASE("no step of the planner changes a value") {
   }
 }
 
+TEST_CASE("a long chain is cut, its repeated passes are planned alike, and its values are right") {
+  const auto cpu = cpu::make_device();
+  constexpr int steps = 400;
+  const auto start = reshape(arange(std::int64_t{3} * 900), {3, 900});
+  auto grown = start;
+  auto centred = start;
+  for (int i = 0; i < steps; ++i) grown = ndimage::maximum_filter1d(grown, 3);
+  for (int i = 0; i < steps / 8; ++i) {
+    centred = ndimage::maximum_filter1d(centred, 3);
+    centred = centred - min(centred);
+  }
+  const auto far = ndimage::maximum_filter1d(start, 2 * steps + 1);
+  const auto near = ndimage::maximum_filter1d(start, steps / 4 + 1);
+  const Setup setup{.budget = {4 * MiB}, .threads = 2};
+  CHECK(plan_for({grown}, *cpu, setup).passes.size() == 5);
+  CHECK((compute({grown}, *cpu, setup) == compute({far}, *cpu, {})));
+  CHECK((compute({centred}, *cpu, setup) == compute({near - min(near)}, *cpu, {})));
+}
+
 TEST_CASE("a stop ends planning") {
   std::stop_source stop;
   stop.request_stop();

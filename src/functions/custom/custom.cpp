@@ -143,7 +143,8 @@ NodePtr reduce_tiles(NodePtr x, const TileKernel& kernel, const NodePtr& identit
   for (; length > 1; row = 1) {
     if (row < shortest_row) row = length <= longest_row ? length : usual_row;
     const auto even = length / row * row;
-    std::vector parts{reduce_rows(x, {0, even}, length / row, kernel, options)};
+    std::vector<NodePtr> parts;
+    parts.push_back(reduce_rows(x, {0, even}, length / row, kernel, options));
     if (even < length) parts.push_back(reduce_rows(x, {even, length}, 1, kernel, options));
     x = concatenate(parts, -1);
     length = x->shape.back();

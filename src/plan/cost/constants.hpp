@@ -123,4 +123,10 @@ constexpr std::int64_t cache_parts = 4;
 /// With fewer for each worker, pinning more memory takes longer than it saves.
 constexpr std::int64_t least_uploads = 32;
 
+// Limits on the search itself. Planning a sweep takes about half a millisecond for each stage.
+
+/// Storing one result in so many takes a few percent of the time that a core takes over them.
+constexpr int most_chained_kernels = 96;
+constexpr int most_kernels_revised_singly = 32;
+
 }  // namespace headrace::plan

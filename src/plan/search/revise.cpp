@@ -1,8 +1,39 @@
 #include "plan/search/revise.hpp"
+#include "plan/cost/constants.hpp"
 
 #include <algorithm>
 
 namespace headrace::plan {
+
+namespace {
+
+/// The stages that several passes would run, from the results backwards. One that may be kept is
+/// taken to get a pass of its own, which may spare those before it.
+std::vector<std::size_t> shared_stages(const Lowered& lowered, const std::vector<Group>& groups,
+                                       const std::function<bool(const Target&)>& may_keep) {
+  constexpr auto several = SIZE_MAX;
+  std::map<std::size_t, std::size_t> pass_of;  // For each stage, the one that needs it.
+  const auto add_readers = [&](const Group& targets, std::size_t pass) {
+    for (const auto value : lowered.values_for(targets)) {
+      if (!lowered.values[value].view) continue;
+      for (const auto stage : lowered.fillers[lowered.values[value].store]) {
+        if (auto& known = pass_of.try_emplace(stage, pass).first->second; known != pass)
+          known = several;
+      }
+    }
+  };
+  for (std::size_t i = 0; i < groups.size(); ++i) add_readers(groups[i], i);
+  std::vector<std::size_t> shared;
+  for (auto stage = lowered.targets.size(); stage-- > 0;) {
+    if (!pass_of.contains(stage)) continue;
+    const bool is_kept = pass_of[stage] == several && may_keep(lowered.targets[stage]);
+    if (is_kept) shared.push_back(stage);
+    add_readers({stage}, is_kept ? groups.size() + stage : pass_of[stage]);
+  }
+  return shared;
+}
+
+}  // namespace
 
 bool keep(const graph::Node* node, StorageChoices& choices, Shape chunks) {
   choices.shared.erase(node);
@@ -16,22 +47,14 @@ const graph::Node* computed_in(const Store& store, const StorageChoices& choices
 
 bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups,
                        const Machine& machine, StorageChoices& choices) {
-  // One at a time, from the results backwards: storing one node may spare those before it.
   const auto keep_outputs = [&](const Target& stage) {
-    bool added = false;
+    bool is_new = false;
     for (const auto window : stage.stores) {
       if (const auto* node = computed_in(lowered.stores[window], choices))
-        added |= keep(node, choices);
+        is_new |= keep(node, choices);
     }
-    return added;
+    return is_new;
   };
-  std::map<std::size_t, int> readers;
-  for (const auto& group : groups) {
-    std::set<std::size_t> windows;
-    for (const auto stage : lowered.stages_for(group))
-      windows.insert(lowered.targets[stage].stores[0]);
-    for (const auto window : windows) ++readers[window];
-  }
   for (const auto& value : lowered.values) {
     if (value.view && lowered.stores[value.store].place == Place::window &&
         value.view->selection() == nullptr) {
@@ -39,13 +62,19 @@ bool keep_unwindowable(const Lowered& lowered, const std::vector<Group>& groups,
       if (keep(value.reads, choices)) return true;
     }
   }
-  for (auto target = lowered.targets.rbegin(); target != lowered.targets.rend(); ++target) {
-    if (readers[target->stores[0]] < 2) continue;
+  const auto may_keep = [&](const Target& stage) {
     // Joining again costs less than storing.
-    if (!target->kernel || (choices.recomputes && kernel_of(*target->kernel)->is_cheap_to_repeat))
-      continue;
-    if (keep_outputs(*target)) return true;
+    return stage.kernel && !(choices.recomputes && kernel_of(*stage.kernel)->is_cheap_to_repeat);
+  };
+  const bool is_long =
+      std::ranges::count_if(lowered.targets, may_keep) > most_kernels_revised_singly;
+  // Passes that are added may then be fused, so a short program is looked at again after each.
+  bool added = false;
+  for (const auto stage : shared_stages(lowered, groups, may_keep)) {
+    added |= keep_outputs(lowered.targets[stage]);
+    if (added && !is_long) break;
   }
+  if (added) return true;
   for (const auto& group : groups) {
     std::vector<const Target*> sums;
     std::vector<const Target*> kernels;

@@ -80,11 +80,24 @@ class Attempt {
   }
 
  private:
+  /// As `tile`.
+  std::optional<Budget> cut_up(Pass& pass) const {
+    const auto& stores = lowered_.stores;
+    const auto key = PassCache::key_of(pass, stores, room_);
+    if (const auto* known = approach_.cache->find(key)) {
+      cut_as_chosen(pass, *known, stores, machine_);
+      return std::nullopt;
+    }
+    const auto need = (pass.stages.empty() ? tile : tile_in_blocks)(pass, stores, machine_, room_);
+    if (!need && !key.empty()) approach_.cache->add(key, choices_of(pass, {}, machine_));
+    return need;
+  }
+
   void add_passes(const Group& group) {
+    machine_.check_stop();
     Pass pass =
         fuse(lowered_, group, device_of(lowered_, group, machine_), approach_.resident_bytes);
-    const auto need =
-        (pass.stages.empty() ? tile : tile_in_blocks)(pass, lowered_.stores, machine_, room_);
+    const auto need = cut_up(pass);
     if (!need) {
       revised_ |= approach_.improves_traffic &&
                   improve_traffic(pass, lowered_, machine_, room_.host, approach_.choices);
@@ -156,6 +169,8 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
   std::string cause;
   for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
     if (skipped.contains("traffic")) approach.improves_traffic = false;
+    approach.cache = std::make_shared<PassCache>();
+    cut_long_chains(outputs, approach.choices);
     auto attempt = Attempt::settled(outputs, machine, approach);
     if (attempt.shortfall()) {
       need = *attempt.shortfall();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/lower/lower.hpp"
+#include "plan/search/repeats.hpp"
 
 namespace headrace::plan {
 
@@ -12,6 +13,7 @@ struct Approach {
   std::int64_t resident_bytes = 0;  ///< The same for broadcast operands.
   bool improves_traffic = true;     ///< Scratch and windows take a little memory too.
   StorageChoices choices{};
+  std::shared_ptr<PassCache> cache{};
 };
 
 using Variation = std::function<void(Approach&)>;
