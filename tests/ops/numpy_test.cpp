@@ -2,9 +2,9 @@
 #include "support/oracle.hpp"
 #include "support/simulated_device.hpp"
 
+#include <fstream>
 #include <regex>
 #include <set>
-#include <fstream>
 #include <sstream>
 
 namespace headrace::test {
@@ -48,17 +48,20 @@ TEST_CASE("each registered function has a case" *
       }
     }
   }
-  // Those that NumPy cannot judge, such as dates and random numbers, are tested through the command.
+  // Those that NumPy cannot judge, such as dates and random numbers, are tested through the
+  // command.
   std::ostringstream command_tests;
   for (const auto& file : std::filesystem::directory_iterator(HEADRACE_COMMAND_TESTS)) {
     if (file.path().extension() == ".py") command_tests << std::ifstream(file.path()).rdbuf();
   }
   const auto sources = command_tests.str();
-  const std::set<std::string> own{"day", "dayofyear", "decode_cf", "month", "raw", "truncated_svd", "year"};
+  const std::set<std::string> own{"day", "dayofyear",     "decode_cf", "month",
+                                  "raw", "truncated_svd", "year"};
   for (const auto& function : dynamic::functions()) {
     const auto& name = function.name;
     const bool is_own = name.starts_with("random.") || own.contains(name);
-    CHECK_MESSAGE((is_own ? sources.find(name) != std::string::npos : called.contains(name.substr(name.find('.') + 1))), name);
+    const auto bare = name.substr(name.find('.') + 1);
+    CHECK_MESSAGE((is_own ? sources.find(bare) != std::string::npos : called.contains(bare)), name);
   }
 }
 

@@ -102,7 +102,9 @@ def call_given(name: str, /, *args: Any, **kwargs: Any) -> Any:
 def run(outputs: list[_core.Output]) -> dict[str, Any]:
     with Watcher() as watcher:
         given = _options.current()
-        return _options.engine().run(outputs, watcher, given.get("trace"), given.get("resume", False))
+        return _options.engine().run(
+            outputs, watcher, given.get("trace"), given.get("resume", False)
+        )
 
 
 def output_into(array: Array, memory: Any) -> _core.Output:

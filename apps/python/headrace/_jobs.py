@@ -77,7 +77,9 @@ def run_job(
     options: take the place of the file's, as do those of an enclosing `options` block.
     """
     given = {
-        name: value for name, value in _options.current().items() if name not in ("progress", "cache")
+        name: value
+        for name, value in _options.current().items()
+        if name not in ("progress", "cache")
     } | options
     with Watcher() as watcher:
         lines = _core.run_job(
