@@ -18,7 +18,7 @@ list(JOIN codecs ", " codec_names)
 file(CONFIGURE OUTPUT generated/codecs.inc CONTENT "extern const Codec @codec_names@;\n")
 
 # The folders of io/formats. The first is for files whose name and contents say nothing.
-set(formats hdf5)
+set(formats hdf5 npy)
 list(TRANSFORM formats APPEND "_format()")
 list(JOIN formats ", " format_calls)
 file(CONFIGURE OUTPUT generated/formats.inc CONTENT

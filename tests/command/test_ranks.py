@@ -126,3 +126,9 @@ def test_a_value_that_wraps_on_any_rank_ends_the_job():
     program = "y = uint16(x > -9) - uint16(arange(len(x)) == 100)[:, None, None] * 2"
     assert "wraps" in mpirun(2, "eval", program, *INPUT, "-oy=y.h5", status=3).stderr
     assert os.listdir() == ["x.h5"]
+
+
+def test_ranks_write_one_npy_file(hr, x):
+    mpirun(3, "eval", "y = x * 2; s = sum(x, 0)", *INPUT, "-o", "y=y.npy", "-o", "s=s.npy")
+    assert np.array_equal(np.load("y.npy"), x * 2)
+    assert np.allclose(np.load("s.npy"), x.sum(0))

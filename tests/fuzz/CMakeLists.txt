@@ -24,6 +24,7 @@ endfunction()
 
 add_fuzzer(program program.cpp)
 add_fuzzer(time-units time_units.cpp)
+add_fuzzer(npy-header npy_header.cpp)
 add_fuzzer(lz4 chunk.cpp lz4)
 add_fuzzer(bitshuffle chunk.cpp bitshuffle)
 add_fuzzer(blosc chunk.cpp blosc)

@@ -54,7 +54,15 @@ def time_units():
             yield f"{unit} {start}".encode()
 
 
-seeds = {"program": programs(), "time-units": time_units()}
+def npy_headers():
+    for version, order, shape in [(1, "C", ()), (2, "F", (2, 3)), (3, "C", (4,))]:
+        file = io.BytesIO()
+        np.lib.format.write_array(file, np.zeros(shape, ">c8", order), (version, 0))
+        yield file.getvalue()
+        yield file.getvalue().replace(b"} " + b" " * 20, b"} # headrace_job=2-abc")
+
+
+seeds = {"program": programs(), "time-units": time_units(), "npy-header": npy_headers()}
 seeds |= {name: chunks(filters) for name, filters in FILTERS.items()}
 for fuzzer, inputs in seeds.items():
     folder = Path(sys.argv[1], fuzzer)
