@@ -52,7 +52,8 @@ std::vector<std::string> names_in(const Module& module) {
   std::vector<std::string> names;
   if (module.prefix == "scipy.") return {"ndimage", "signal"};
   for (const auto& row : fn::descriptions()) {
-    if (row.name.starts_with(module.prefix)) names.emplace_back(row.name.substr(module.prefix.size()));
+    if (row.name.starts_with(module.prefix))
+      names.emplace_back(row.name.substr(module.prefix.size()));
   }
   return names;
 }
@@ -62,11 +63,12 @@ std::string advice_on(std::string_view name, std::vector<std::string> names) {
   if (name == "einsum") return "; write the sum with tensordot, @ or sum";
   // These are spelt nearly as other functions are, but are no misspellings.
   for (const auto* missing :
-       {"eig", "eigvals", "hfft", "ihfft", "partition", "pinv", "sinc", "split", "tri", "vdot"}) {
+       {"eig", "eigvals", "hfft", "ihfft", "partition", "sinc", "split", "tri", "vdot"}) {
     if (name == missing) return "; Headrace does not have this function of NumPy's";
   }
   for (const auto& row : fn::descriptions())
-    names.push_back(row.name.starts_with("random.") ? row.name : row.name.substr(row.name.find('.') + 1));
+    names.push_back(row.name.starts_with("random.") ? row.name
+                                                    : row.name.substr(row.name.find('.') + 1));
   for (const auto& constant : constants) names.emplace_back(constant.first);
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
   names.insert(names.end(), {"newaxis", "random", "True", "False", "None"});

@@ -71,5 +71,12 @@ TEST_CASE("engines that give OpenBLAS different numbers of threads keep their ow
   }
 }
 
+TEST_CASE("pinv is in C++ too") {
+  const auto a = array({array({2.0, 0.0, 0.0}), array({0.0, 1e-3, 0.0})});
+  CHECK(allclose(pinv(a), transpose(array({array({0.5, 0.0, 0.0}), array({0.0, 1e3, 0.0})})))
+            .item<bool>());
+  CHECK(max(pinv(a, 0.1)).item<double>() == 0.5);
+}
+
 }  // namespace
 }  // namespace headrace::test

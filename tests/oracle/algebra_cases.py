@@ -104,6 +104,9 @@ MATRICES = [
 ]
 
 FACTORS = [
+    *(f"pinv({x})" for x in ("a", "b", "z", "i", "t", "float32(a)", "a[:0]", "zeros((2, 3))")),
+    "pinv(concatenate([a[:, :5], a[:, :5]], 1), 1e-9)",
+    "pinv(t, rtol=linspace(0.1, 0.7, 7))",
     "cholesky(s @ s.T + eye(83))",
     "cholesky(tril(s) + 40 * eye(83))",
     "cholesky(z.conj().T @ z + triu(ones((60, 60)), 1) * 1j, upper=False)",

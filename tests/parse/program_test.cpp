@@ -53,7 +53,7 @@ TEST_CASE("mistakes name their cause") {
            {"sum(a); y = 1", "this value is lost"},
            {"result = 1; a", "'result' is taken"},
            {"print(a)", "printed anyway"},
-           {"y = pinv(a)", "does not have"},
+           {"y = eig(a)", "does not have"},
            {"y = np.einsum('ii', a)", "tensordot"},
            {"y = max(a, 0.5)", "maximum(a, b)"},
            {"import os", "only numpy"},

@@ -170,3 +170,9 @@ def test_the_conjugate_of_booleans_is_numpys():
     mask = np.array([True, False])
     assert hr.asarray(mask).conj().dtype == mask.conj().dtype
     assert hr.conj(mask).dtype == np.conj(mask).dtype
+
+
+def test_pinv_is_in_python_too():
+    a = np.random.default_rng(0).normal(size=(5, 3))
+    assert np.allclose(np.asarray(hr.linalg.pinv(a)), np.linalg.pinv(a))
+    assert isinstance(np.linalg.pinv(hr.asarray(a)), hr.Array)
