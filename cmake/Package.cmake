@@ -22,7 +22,7 @@ write_basic_package_version_file(headraceConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${PROJECT_BINARY_DIR}/headraceConfigVersion.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/data TYPE DOC)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/apps/examples ${PROJECT_SOURCE_DIR}/apps/cookbook
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps PATTERN __pycache__ EXCLUDE)
   set(CPACK_GENERATOR DEB)

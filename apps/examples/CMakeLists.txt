@@ -11,7 +11,7 @@ else()
   find_package(headrace 0.2 REQUIRED)
 endif()
 
-# Each makes its own data, checks its results, and fails if one is wrong.
+# Each checks its results, and fails if one is wrong.
 enable_testing()
 function(add_example source)
   cmake_path(GET source STEM name)
@@ -33,3 +33,5 @@ else()
   set_source_files_properties(kernels.cu PROPERTIES LANGUAGE CXX)
   add_example(kernels.cu)
 endif()
+# The first example reads the samples, and writes beside them.
+file(COPY ../../data DESTINATION .)

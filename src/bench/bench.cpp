@@ -73,8 +73,8 @@ class Bench {
 
  private:
   std::unique_ptr<exec::Device> open_device() const {
-    return seat_.backend->open(
-        {seat_.ordinal, options_.engine.block_threads, options_.engine.cache});
+    return local_rank_.backend->open(
+        {local_rank_.ordinal, options_.engine.block_threads, options_.engine.cache});
   }
 
   void open_gpu() {
@@ -93,7 +93,7 @@ class Bench {
     }
     gpu_.emplace(measure::Metered{engine_on(result_.gpu, options_.engine), cpu_.meters});
     try {
-      gpu_->meters.push_back(seat_.backend->energy_meter(seat_.ordinal));
+      gpu_->meters.push_back(local_rank_.backend->energy_meter(local_rank_.ordinal));
       result_.meters.emplace_back("NVML");
     } catch (const ResourceError& error) {
       result_.warnings.push_back(fmt::format("the GPU's energy is left out: {}", error.what()));
@@ -141,7 +141,7 @@ class Bench {
   }
 
   BenchOptions options_;
-  GpuSeat seat_ = gpu_seat_of(options_.engine);
+  GpuSeat local_rank_ = local_rank_of(options_.engine);
   measure::Metered cpu_;
   std::optional<measure::Metered> gpu_;
   Benchmark result_;

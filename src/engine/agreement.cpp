@@ -7,8 +7,9 @@
 namespace headrace {
 namespace {
 
-void require_same(exec::Communicator& team, const std::string& mine, std::string_view what) {
-  const auto all = gather(team, mine);
+void require_same(exec::Communicator& communicator, const std::string& mine,
+                  std::string_view what) {
+  const auto all = gather(communicator, mine);
   if (const auto other = std::ranges::adjacent_find(all, std::not_equal_to()); other != all.end())
     fail<ProgramError>("ranks {} and {} have different {}", other - all.begin(),
                        other - all.begin() + 1, what);
@@ -16,24 +17,25 @@ void require_same(exec::Communicator& team, const std::string& mine, std::string
 
 }  // namespace
 
-Placement place_together(exec::Communicator& team, Devices& devices, Destinations& destinations,
-                         Devices::Request request) {
+Placement place_together(exec::Communicator& communicator, Devices& devices,
+                         Destinations& destinations, Devices::Request request) {
   auto machine = devices.host();
   // What cannot be put together, each rank computes for itself.
-  machine.ranks = request.ranks = destinations.is_on_host() ? team.size() : 1;
+  machine.ranks = request.ranks = destinations.is_on_host() ? communicator.size() : 1;
   if (!destinations.is_on_host() && !destinations.files().empty())
     throw ProgramError("a run that ranks share cannot write both to files and to a GPU's memory");
   request.outputs = destinations.planned_for(machine);
   request.counts_steps = true;
   const auto roots = roots_of(request.outputs);
-  require_same(team, graph::fingerprint(roots, graph::Inputs::by_label) + destinations.identity(),
+  require_same(communicator,
+               graph::fingerprint(roots, graph::Inputs::by_label) + destinations.identity(),
                "programs, inputs or outputs");
-  const auto seeds = gather(team, graph::fresh_seeds(roots))[0];
+  const auto seeds = gather(communicator, graph::fresh_seeds(roots))[0];
 
   const bool runs = std::exchange(request.runs, false);
   const auto own = devices.place(request);
   auto least = numbers_of(own.machine);
-  for (const auto& numbers : gather(team, least))
+  for (const auto& numbers : gather(communicator, least))
     std::ranges::transform(least, numbers, least.begin(), std::ranges::min);
   adopt_numbers(machine, least);
   request.outputs = with_seeds(destinations.planned_for(machine), seeds);
@@ -42,7 +44,8 @@ Placement place_together(exec::Communicator& team, Devices& devices, Destination
   placement.reason = is_for_gpu(least) == own.plan.device->has_own_memory
                          ? own.reason
                          : "since another rank takes no GPU";
-  require_same(team, plan::outline(placement.plan), "plans, as their GPUs or libraries differ");
+  require_same(communicator, plan::outline(placement.plan),
+               "plans, as their GPUs or libraries differ");
   return placement;
 }
 

@@ -15,14 +15,14 @@
 namespace headrace {
 namespace {
 
-void add_up_bytes(exec::Communicator& team, Report& report) {
+void add_up_bytes(exec::Communicator& communicator, Report& report) {
   const Shape own{static_cast<std::int64_t>(std::exchange(report.bytes_read, 0)),
                   static_cast<std::int64_t>(std::exchange(report.bytes_written, 0))};
-  for (const auto& bytes : gather(team, own)) {
+  for (const auto& bytes : gather(communicator, own)) {
     report.bytes_read += bytes[0];
     report.bytes_written += bytes[1];
   }
-  report.ranks = team.size();
+  report.ranks = communicator.size();
 }
 
 }  // namespace
@@ -36,11 +36,11 @@ Engine& default_engine() {
 class Engine::State {
  public:
   explicit State(EngineOptions options)
-      : options_(completed(std::move(options))), devices_(options_, gpu_seat_of(options_)) {}
+      : options_(completed(std::move(options))), devices_(options_, local_rank_of(options_)) {}
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
     std::unique_lock turn(mutex_);
-    if (team_ != nullptr && options.resume)
+    if (communicator_ != nullptr && options.resume)
       throw ProgramError(
           "a run that ranks share cannot be resumed; a job with foreach can do both");
     try {
@@ -76,23 +76,23 @@ class Engine::State {
 
  private:
   Placement place(Destinations& destinations, const Devices::Request& request) {
-    if (team_ == nullptr) return devices_.place(request);
-    team_->stop = request.stop;
-    return place_together(*team_, devices_, destinations, request);
+    if (communicator_ == nullptr) return devices_.place(request);
+    communicator_->stop = request.stop;
+    return place_together(*communicator_, devices_, destinations, request);
   }
 
   /// `unsuitable`, unless it is empty, says why the checkpoint that is there must go.
   Report attempt(const std::vector<Output>& outputs, const RunOptions& options,
                  const std::string& unsuitable, std::unique_lock<std::mutex>& turn) {
-    const bool is_first = team_ == nullptr || team_->rank() == 0;
+    const bool is_first = communicator_ == nullptr || communicator_->rank() == 0;
     exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
     auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
     Destinations destinations(outputs, options_.overflow);
     if (timeline.is_kept()) check_trace_path(options.trace, destinations);
-    if (is_first) destinations.claim(options, swept_);
-    if (team_ != nullptr) {
-      team_->stop = options.stop;
-      meet(*team_);
+    if (is_first) destinations.lock_files(options, swept_);
+    if (communicator_ != nullptr) {
+      communicator_->stop = options.stop;
+      meet(*communicator_);
     }
     destinations.survey();
     const Devices::Request request{destinations.planned_for(devices_.host()), true, trace,
@@ -119,11 +119,11 @@ class Engine::State {
     }
     report.seeds = placement.seeds;
     destinations.record(settings_json(options_, report.device, placement.machine), report.seeds);
-    auto* team = placement.machine.ranks > 1 ? team_ : nullptr;
-    if (team != nullptr) destinations.share_with(*team, plan);
+    auto* communicator = placement.machine.ranks > 1 ? communicator_ : nullptr;
+    if (communicator != nullptr) destinations.share_with(*communicator, plan);
 
     const ProgressMeter meter(plan);
-    exec::Control control{options.stop, {}, trace, team, checkpoints};
+    exec::Control control{options.stop, {}, trace, communicator, checkpoints};
     if (options.on_progress) {
       control.progress = [&](std::size_t pass, double share) {
         options.on_progress(
@@ -151,16 +151,16 @@ class Engine::State {
     report.peak_device_bytes = pools.held().device + plan.intermediates.device;
     placement.prefetch.reset();
     // The rest needs only the files, so another thread's run may start while those are synced.
-    if (team_ == nullptr) turn.unlock();
+    if (communicator_ == nullptr) turn.unlock();
 
     destinations.finish();
-    if (team != nullptr) team->check();
+    if (communicator != nullptr) communicator->check();
     // With checkpoints, the work would now be lost.
     if (!resumption && options.stop.stop_requested()) throw Cancelled();
     if (timeline.is_kept()) save_trace(timeline, options.trace);
     destinations.publish();
     if (resumption) checkpoints->clear();
-    if (team_ != nullptr) add_up_bytes(*team_, report);
+    if (communicator_ != nullptr) add_up_bytes(*communicator_, report);
     report.seconds = timeline.now();
     return report;
   }
@@ -180,10 +180,10 @@ class Engine::State {
   std::set<std::filesystem::path>
       swept_;  ///< Once is enough, as a folder may hold very many files.
   /// Null unless it has others to share its runs with.
-  exec::Communicator* team_ = options_.ranks != nullptr && !options_.alone &&
-                                      options_.ranks->size() > 1
-                                  ? &RanksAccess::team(*options_.ranks)
-                                  : nullptr;
+  exec::Communicator* communicator_ = options_.ranks != nullptr && !options_.alone &&
+                                              options_.ranks->size() > 1
+                                          ? &RanksAccess::communicator(*options_.ranks)
+                                          : nullptr;
   exec::Profiler profiler_ = backends::gpus().front()->attached_profiler();
 };
 

@@ -29,8 +29,8 @@ std::int64_t bounded(std::uint64_t bytes) {
 }
 
 /// What settles `auto` without an estimate.
-struct Ties {
-  Ties(const std::vector<plan::Output>& outputs, const exec::Backend& gpus) {
+struct Constraints {
+  Constraints(const std::vector<plan::Output>& outputs, const exec::Backend& gpus) {
     for (const auto& output : outputs) gpu_memory = gpu_memory || output.layout.gpu == 0;
     for (const auto& node : graph::in_dependency_order(roots_of(outputs))) {
       if (const auto* input = node->as<graph::Input>())
@@ -77,9 +77,9 @@ std::int64_t Placement::peak_host_bytes() const {
   return pools->held().host + plan.intermediates.host + (prefetch ? prefetch->bytes() : 0);
 }
 
-Devices::Devices(const EngineOptions& options, GpuSeat seat)
+Devices::Devices(const EngineOptions& options, GpuSeat local_rank)
     : options_(options),
-      seat_(seat),
+      local_rank_(local_rank),
       measured_(load_rates(options.cache)),
       cpu_(backends::open_host(options.cache), nullptr) {}
 
@@ -113,12 +113,13 @@ plan::Machine Devices::with_gpu(plan::DevicePtr gpu, std::int64_t default_budget
 }
 
 plan::Machine Devices::with_likely_gpu() const {
-  return with_gpu(std::make_shared<plan::DeviceModel>(seat_.backend->model(seat_.ordinal)),
-                  likely_device_bytes);
+  return with_gpu(
+      std::make_shared<plan::DeviceModel>(local_rank_.backend->model(local_rank_.ordinal)),
+      likely_device_bytes);
 }
 
 plan::Machine Devices::with_open_gpu() const {
-  const auto room = gpu_->device->free_bytes() / seat_.takers + gpu_->pools.held().device;
+  const auto room = gpu_->device->free_bytes() / local_rank_.takers + gpu_->pools.held().device;
   return with_gpu(gpu_->model, room / 2 / options_.engines);
 }
 
@@ -162,13 +163,13 @@ Placement Devices::place_as(const Request& request, const Shape& numbers,
 }
 
 Placement Devices::place(const Request& request) {
-  const Ties ties(request.outputs, *seat_.backend);
-  const bool is_free = options_.device == "auto" && !ties.cpu_code;
-  if (named_gpu(options_.device) || (is_free && (ties.gpu_code || ties.gpu_memory))) {
+  const Constraints constraints(request.outputs, *local_rank_.backend);
+  const bool is_free = options_.device == "auto" && !constraints.cpu_code;
+  if (named_gpu(options_.device) || (is_free && (constraints.gpu_code || constraints.gpu_memory))) {
     auto placement = on_gpu(request, gpu_ ? std::nullopt : sketch_for(request));
-    placement.reason = !is_free        ? "as asked"
-                       : ties.gpu_code ? "which your code is for"
-                                       : "whose memory it uses";
+    placement.reason = !is_free               ? "as asked"
+                       : constraints.gpu_code ? "which your code is for"
+                                              : "whose memory it uses";
     return placement;
   }
   auto placement = on_cpu(request);
@@ -179,7 +180,7 @@ Placement Devices::place(const Request& request) {
   const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
   if (is_free && to_beat > overhead) {
     try {
-      seat_.backend->require_driver();
+      local_rank_.backend->require_driver();
       if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {
         const bool was_open = gpu_.has_value();
         auto faster = on_gpu(request, sketch);
@@ -228,7 +229,8 @@ std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
                                                   const std::optional<plan::Plan>& sketch) {
   const exec::Span span(request.trace, "start");
   auto opening = std::async(std::launch::async, [&] {
-    auto device = seat_.backend->open({seat_.ordinal, options_.block_threads, options_.cache});
+    auto device =
+        local_rank_.backend->open({local_rank_.ordinal, options_.block_threads, options_.cache});
     // The device keeps what it compiles, and compiles while the rest of it starts.
     if (exec::Pools threads({cpu_.device.get(), device.get()}); sketch)
       compile(*sketch, threads, request.stop);
@@ -252,7 +254,7 @@ std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
     gpu_.emplace(opening.get(), cpu_.device.get());
   } catch (const ResourceError& error) {
     fail<ResourceError>("{} cannot be used: {}",
-                        options_.device == "auto" ? seat_.backend->name() : options_.device,
+                        options_.device == "auto" ? local_rank_.backend->name() : options_.device,
                         error.what());
   }
   return prefetch;

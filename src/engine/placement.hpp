@@ -32,7 +32,7 @@ std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Sh
 class Devices {
  public:
   /// The options are completed, and outlive this.
-  Devices(const EngineOptions& options, GpuSeat seat);
+  Devices(const EngineOptions& options, GpuSeat local_rank);
 
   /// The machine without its GPU. A default budget is half of what is free.
   const plan::Machine& host();
@@ -83,7 +83,7 @@ class Devices {
   double seconds_of(const plan::Plan& plan) const;
 
   const EngineOptions& options_;
-  GpuSeat seat_;
+  GpuSeat local_rank_;
   int cores_ = cores_of(options_);
   std::optional<plan::Rates> measured_;
   Opened cpu_;

@@ -19,11 +19,11 @@ platform::Library mpi_library() {
 }
 
 /// Under the launcher of another MPI, each process would take itself for the whole job.
-void check_launcher(const exec::Communicator& team) {
+void check_launcher(const exec::Communicator& communicator) {
   for (const auto* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const char* text = std::getenv(name);
     if (text == nullptr) continue;
-    if (team.size() > 1 || std::strtol(text, nullptr, 10) <= 1) return;
+    if (communicator.size() > 1 || std::strtol(text, nullptr, 10) <= 1) return;
     fail<ResourceError>(
         "{} is {}, but MPI sees one rank; use the mpirun of the MPI that Headrace was built with, "
         "or give srun --mpi=pmix",
@@ -31,67 +31,69 @@ void check_launcher(const exec::Communicator& team) {
   }
 }
 
-Seat find_seat(exec::Communicator& team) {
+LocalRank find_seat(exec::Communicator& communicator) {
   cpu_set_t mask{};
   ::sched_getaffinity(0, sizeof mask, &mask);
   Shape own;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &mask)) own.push_back(core);
   }
-  const auto hosts = gather(team, io::this_host());
-  const auto masks = gather(team, own);
-  Seat seat{.neighbours = 0};
+  const auto hosts = gather(communicator, io::this_host());
+  const auto masks = gather(communicator, own);
+  LocalRank local_rank{.neighbours = 0};
   Shape takers(CPU_SETSIZE);
-  for (int rank = 0; rank < team.size(); ++rank) {
-    if (hosts[rank] != hosts[team.rank()]) continue;
-    if (rank == team.rank()) seat.number = seat.neighbours;
-    ++seat.neighbours;
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    if (hosts[rank] != hosts[communicator.rank()]) continue;
+    if (rank == communicator.rank()) local_rank.number = local_rank.neighbours;
+    ++local_rank.neighbours;
     for (const auto core : masks[rank]) ++takers[core];
   }
   double cores = 1e-6;
   for (const auto core : own) cores += 1 / static_cast<double>(takers[core]);
-  seat.cores = std::max(1, static_cast<int>(cores));
-  return seat;
+  local_rank.cores = std::max(1, static_cast<int>(cores));
+  return local_rank;
 }
 
 }  // namespace
 
 struct Ranks::State {
-  std::unique_ptr<exec::Communicator> team;
-  Seat seat{};
+  std::unique_ptr<exec::Communicator> communicator;
+  LocalRank local_rank{};
 };
 
 Ranks::Ranks() : state_(std::make_unique<State>()) {
-  state_->team.reset(
+  state_->communicator.reset(
       reinterpret_cast<exec::Communicator* (*)()>(mpi_library().symbol("headrace_join_world"))());
-  state_->seat = find_seat(*state_->team);
+  state_->local_rank = find_seat(*state_->communicator);
   try {
-    check_launcher(*state_->team);
+    check_launcher(*state_->communicator);
   } catch (const ResourceError&) {
-    state_->team.reset();  // While no exception is under way, so that the message is seen.
+    state_->communicator.reset();  // While no exception is under way, so that the message is seen.
     throw;
   }
 }
 
 Ranks::~Ranks() = default;
 
-int Ranks::rank() const { return state_->team->rank(); }
-int Ranks::size() const { return state_->team->size(); }
+int Ranks::rank() const { return state_->communicator->rank(); }
+int Ranks::size() const { return state_->communicator->size(); }
 
 std::vector<std::string> Ranks::gather(std::string_view mine, std::stop_token stop) {
-  state_->team->stop = std::move(stop);
-  return exec::gather(*state_->team, mine);
+  state_->communicator->stop = std::move(stop);
+  return exec::gather(*state_->communicator, mine);
 }
 
-void Ranks::report(const std::exception& error) { state_->team->report(error); }
+void Ranks::report(const std::exception& error) { state_->communicator->report(error); }
 
 void Ranks::abort(int status) {
-  state_->team->abort(status);
+  state_->communicator->abort(status);
   std::abort();
 }
 
-exec::Communicator& RanksAccess::team(const Ranks& ranks) { return *ranks.state_->team; }
-const Seat& RanksAccess::seat(const Ranks& ranks) { return ranks.state_->seat; }
+exec::Communicator& RanksAccess::communicator(const Ranks& ranks) {
+  return *ranks.state_->communicator;
+}
+const LocalRank& RanksAccess::local_rank(const Ranks& ranks) { return ranks.state_->local_rank; }
 
 std::string mpi_library_path() { return printable(mpi_library().path()); }
 

@@ -14,7 +14,7 @@ Resumption::Resumption(const Destinations& destinations, const std::vector<plan:
   auto files = destinations.files();
   if (files.empty()) {
     files.push_back(scratch / graph::fingerprint(roots, graph::Inputs::by_label).substr(0, 16));
-    claim_ = lock_file(files[0], options);
+    file_lock_ = lock_file(files[0], options);
   } else if (!scratch.empty()) {
     files.push_back(scratch /
                     digest_of(weakly_canonical(absolute(files[0])).native()).substr(0, 16));

@@ -10,7 +10,7 @@ namespace headrace {
 /// for, so that a later run builds the same plan, and gives the same bits, wherever it lands.
 class Resumption {
  public:
-  /// The destinations are claimed and surveyed. `scratch` may be empty.
+  /// The destinations are locked and surveyed. `scratch` may be empty.
   Resumption(const Destinations& destinations, const std::vector<plan::Output>& outputs,
              const std::filesystem::path& scratch, const RunOptions& options);
 
@@ -30,7 +30,7 @@ class Resumption {
 
   std::filesystem::path folder_;
   std::filesystem::path scratch_;
-  std::unique_ptr<io::FileLock> claim_;  ///< If no file's covers the folder.
+  std::unique_ptr<io::FileLock> file_lock_;  ///< If no file's covers the folder.
   std::optional<io::Checkpoints> checkpoints_;
   io::Record* latest_ = nullptr;
   Shape machine_;

@@ -58,28 +58,31 @@ void read_environment(EngineOptions& options) {
 }  // namespace
 
 platform::Host host_of(const EngineOptions& options) {
-  return {.ranks = options.ranks != nullptr ? RanksAccess::seat(*options.ranks).neighbours : 1};
+  return {.ranks =
+              options.ranks != nullptr ? RanksAccess::local_rank(*options.ranks).neighbours : 1};
 }
 
 int cores_of(const EngineOptions& options) {
-  return platform::usable_cores(
-      options.ranks != nullptr ? RanksAccess::seat(*options.ranks).cores : exec::hardware_threads(),
-      host_of(options));
+  return platform::usable_cores(options.ranks != nullptr
+                                    ? RanksAccess::local_rank(*options.ranks).cores
+                                    : exec::hardware_threads(),
+                                host_of(options));
 }
 
 int threads_of(const EngineOptions& options) {
   return options.threads > 0 ? options.threads : cores_of(options);
 }
 
-GpuSeat gpu_seat_of(const EngineOptions& options) {
+GpuSeat local_rank_of(const EngineOptions& options) {
   auto gpu = named_gpu(options.device).value_or(GpuSeat{backends::gpus().front()});
   if (options.ranks == nullptr || options.device == "cpu") return gpu;
-  const auto& seat = RanksAccess::seat(*options.ranks);
-  gpu.takers = seat.neighbours;
-  if (options.device.find(':') != std::string::npos || seat.neighbours == 1) return gpu;
+  const auto& local_rank = RanksAccess::local_rank(*options.ranks);
+  gpu.takers = local_rank.neighbours;
+  if (options.device.find(':') != std::string::npos || local_rank.neighbours == 1) return gpu;
   // A rank that sees one GPU may have it to itself, but cannot tell.
   const auto count = std::max(1, gpu.backend->device_count());
-  return {gpu.backend, seat.number % count, static_cast<int>(ceil_div(seat.neighbours, count))};
+  return {gpu.backend, local_rank.number % count,
+          static_cast<int>(ceil_div(local_rank.neighbours, count))};
 }
 
 Shape numbers_of(const plan::Machine& machine) {

@@ -23,7 +23,7 @@ struct GpuSeat {
   int ordinal = 0;
   int takers = 1;
 };
-GpuSeat gpu_seat_of(const EngineOptions& options);
+GpuSeat local_rank_of(const EngineOptions& options);
 
 /// The one that a device such as "NAME" or "NAME:1" names, if it names a GPU.
 std::optional<GpuSeat> named_gpu(std::string_view device);

@@ -43,7 +43,8 @@ class Execution {
   Pools& pools_;
   const Prefetch* prefetch_;
   Monitor monitor_;
-  int rank_ = monitor_.control().team != nullptr ? monitor_.control().team->rank() : 0;
+  int rank_ =
+      monitor_.control().communicator != nullptr ? monitor_.control().communicator->rank() : 0;
   Stores stores_;
   std::vector<std::vector<Prepared>> prepared_;
   std::unique_ptr<Current> current_;

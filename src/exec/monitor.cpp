@@ -19,14 +19,15 @@ void Monitor::begin_pass(std::size_t pass, std::int64_t elements) {
 }
 
 void Monitor::advance(std::int64_t elements) {
-  if (!control_.progress && control_.team == nullptr && control_.checkpoints == nullptr) return;
+  if (!control_.progress && control_.communicator == nullptr && control_.checkpoints == nullptr)
+    return;
   const bool last = (done_ += elements) == elements_;
   const auto lock =
       last ? std::unique_lock(reporting_) : std::unique_lock(reporting_, std::try_to_lock);
   const auto now = std::chrono::steady_clock::now();
   if (!lock.owns_lock() || (!last && now < next_report_)) return;
   next_report_ = now + std::chrono::milliseconds(100);
-  if (control_.team != nullptr) control_.team->check();
+  if (control_.communicator != nullptr) control_.communicator->check();
   if (control_.progress) control_.progress(pass_, done());
 }
 

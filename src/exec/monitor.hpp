@@ -16,7 +16,7 @@ struct Control {
   /// Called with the pass and the share of it that is done: by any worker, but one at a time.
   std::function<void(std::size_t, double)> progress{};
   Trace* trace = nullptr;
-  Communicator* team = nullptr;  ///< If the plan is divided.
+  Communicator* communicator = nullptr;  ///< If the plan is divided.
   /// With these, a stop first lets the steps under way end, for a few seconds.
   io::Checkpoints* checkpoints = nullptr;
 };

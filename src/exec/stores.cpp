@@ -40,7 +40,7 @@ Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> output
       device_(device),
       outputs_(std::move(outputs)),
       scratch_(std::move(scratch)),
-      team_(control.team),
+      communicator_(control.communicator),
       checkpoints_(control.checkpoints) {
   std::vector<std::int64_t> spilled(plan.passes.size());
   for (const auto& store : plan.stores) {
@@ -148,7 +148,7 @@ std::byte* Stores::written_memory(std::size_t number) const {
 void Stores::prepare_memory(std::size_t number) {
   auto* memory = written_memory(number);
   if (memory == nullptr) return;
-  if (team_ != nullptr) std::fill_n(memory, plan_.stores[number].bytes(), std::byte{});
+  if (communicator_ != nullptr) std::fill_n(memory, plan_.stores[number].bytes(), std::byte{});
   if (checkpoints_ != nullptr && checkpoints_->has(key_of(number)))
     transfer_memory(number, io::Record::Way::load);
 }
@@ -193,9 +193,9 @@ void Stores::close_after(std::size_t pass) {
       return part.within && store.place == Place::output && part.output == store.output &&
              part.first_pass == pass;
     };
-    if (team_ != nullptr && written_memory(i) != nullptr &&
+    if (communicator_ != nullptr && written_memory(i) != nullptr &&
         (store.first_pass == pass || std::ranges::any_of(plan_.stores, lodges_in_it)))
-      team_->unite({written_memory(i), static_cast<std::size_t>(store.bytes())});
+      communicator_->unite({written_memory(i), static_cast<std::size_t>(store.bytes())});
     if (!store.is_intermediate() || store.last_pass != pass) continue;
     entries_[i] = {};
     if (checkpoints_ != nullptr) checkpoints_->retire(key_of(i));

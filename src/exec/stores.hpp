@@ -60,14 +60,14 @@ class Stores {
   /// Gives that what it starts with: what a checkpoint holds, or zeros for ranks to unite.
   void prepare_memory(std::size_t number);
   void transfer_memory(std::size_t number, io::Record::Way way);
-  bool has_scratch() const { return team_ == nullptr || team_->rank() == 0; }
+  bool has_scratch() const { return communicator_ == nullptr || communicator_->rank() == 0; }
   io::Base base(const plan::Load& load) const;
 
   const plan::Plan& plan_;
   Device& device_;
   std::vector<Sink*> outputs_;
   std::filesystem::path scratch_;
-  Communicator* team_;
+  Communicator* communicator_;
   io::Checkpoints* checkpoints_;
   std::vector<Entry> entries_;
 };

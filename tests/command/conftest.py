@@ -1,4 +1,3 @@
-import itertools
 import json
 import os
 import resource
@@ -73,10 +72,9 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(items):
-    """With HEADRACE_SHARD set to "I N", each test keeps every Nth of its cases from the Ith."""
+    """With HEADRACE_SHARD set to "I N", only every Nth case is kept, from the Ith."""
     shard, shards = map(int, os.environ.get("HEADRACE_SHARD", "0 1").split())
-    tests = itertools.groupby(items, lambda item: item.function)
-    items[:] = [item for _, cases in tests for item in list(cases)[shard::shards]]
+    items[:] = items[shard::shards]
 
 
 @pytest.fixture

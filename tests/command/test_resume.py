@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 INPUT = ("-i", "x=x.h5")
 SMALL = ("--tile", "16KiB", "--threads", "2", "--host-memory", "2MiB")
@@ -186,3 +187,16 @@ def test_damaged_values_of_a_checkpoint_never_reach_the_result(hr, stop, flags):
     largest.write_bytes(values)
     assert "damaged" in hr(*arguments).stdout
     assert hr.get("y.h5", "y").tobytes() == uninterrupted(hr, arguments)
+
+
+def test_a_checkpoint_of_format_2_is_resumed(hr):
+    """Never make that folder anew. A change that cannot read it needs a migration."""
+    shutil.copytree(Path(__file__).parent / "formats/checkpoint-2", FOLDER)
+    program = "x = arange(20000) ** 2 % 7; y = cumsum(maximum_filter(x - max(x), 3)); s = sum(y)"
+    flags = ("--compress", "gzip", "--chunks", "500", "--device", "auto")
+    found = hr.json(program, "-o", "y=y.h5", *flags, "--resume")
+    assert found["warnings"] == []
+    assert found["report"]["resumed"] > 0
+    y = np.cumsum(ndimage.maximum_filter(np.arange(20000) ** 2 % 7 - 4, 3))
+    assert found["results"] == {"s": y.sum()}
+    assert np.array_equal(hr.get("y.h5", "y"), y)

@@ -105,9 +105,9 @@ std::vector<std::vector<Bytes>> by_ranks(const std::vector<Array>& outputs, int 
   std::vector<std::future<std::vector<Bytes>>> futures(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     futures[rank] = std::async(std::launch::async, [&, rank] {
-      ThreadTeam team(world, rank);
+      ThreadTeam communicator(world, rank);
       SimulatedDevice device(seed + rank);
-      return compute(outputs, device, setup, {}, {.team = &team});
+      return compute(outputs, device, setup, {}, {.communicator = &communicator});
     });
   }
   std::vector<std::vector<Bytes>> results(ranks);

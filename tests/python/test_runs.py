@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -122,8 +123,11 @@ def test_nvidias_wheels_are_found(tmp_path):
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/kernels.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/kernels.md"]
+)
 def test_the_manuals_examples_run(page, data):
+    shutil.copytree(Path(__file__).parents[2] / "data", "data")
     with h5py.File("in.h5", "w") as f:
         f["a"], f["b"] = data, data + 1
     examples = re.findall(

@@ -7,7 +7,7 @@ namespace headrace::test {
 
 /// Each of these must be true on every device.
 inline void check_defined_results(exec::Device& device) {
-  for (const std::string claim : {
+  for (const std::string file_lock : {
            "int32(array([nan, inf, -inf, 1e30, -2.9])) == [0, 2**31 - 1, -2**31, 2**31 - 1, -2]",
            "uint8(float32([nan, -1, 300, 255.9])) == [0, 0, 255, 255]",
            "int64(float16([nan, inf])) == [0, 2**63 - 1]",
@@ -22,8 +22,9 @@ inline void check_defined_results(exec::Device& device) {
            "signbit(array([-0.0, 0.0]) % -3) & signbit(array([-0.0]) // 3) & "
            "~signbit(abs(array([-0.0])))",
        }) {
-    CHECK_MESSAGE(compute({all(Program(claim)["result"])}, device, {})[0] == Bytes{std::byte{1}},
-                  claim);
+    CHECK_MESSAGE(
+        compute({all(Program(file_lock)["result"])}, device, {})[0] == Bytes{std::byte{1}},
+        file_lock);
   }
 }
 

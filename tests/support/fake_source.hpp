@@ -26,7 +26,7 @@ class Described : public Source {
   Layout layout_;
 };
 
-/// An int64 array of 0, 1, 2, ... that claims to be in compressed chunks, and counts their reads.
+/// An int64 array of 0, 1, 2, ... that locks to be in compressed chunks, and counts their reads.
 class FakeSource final : public Source {
  public:
   FakeSource(const Shape& shape, const Shape& chunks)

@@ -58,12 +58,12 @@ class Output:
             if given:
                 raise TypeError(f"{', '.join(given)} can only be given for a file")
             return output_into(array, self.to)
-        if self.dataset is None:
+        if self.dataset is None and not os.fspath(self.to).lower().endswith(".npy"):
             raise TypeError("an output to a file needs the name of its dataset")
         if "xarray" in sys.modules and isinstance(self.array, sys.modules["xarray"].DataArray):
             given |= labels_of(self.array, self.dims, self.attrs or {})
         given["attrs"] = _values.to_attributes(given.get("attrs", {}))
-        return _core.Output.to_file(array._node, self.to, self.dataset, given)
+        return _core.Output.to_file(array._node, self.to, self.dataset or "", given)
 
 
 def _outputs(results: Sequence[Any]) -> list[Output]:
@@ -72,7 +72,9 @@ def _outputs(results: Sequence[Any]) -> list[Output]:
     return [a if isinstance(a, Output) else Output(a, np.empty(a.shape, a.dtype)) for a in arrays]
 
 
-def save(array: Any, file: str | os.PathLike[str], dataset: str, **options: Any) -> Report:
+def save(
+    array: Any, file: str | os.PathLike[str], dataset: str | None = None, **options: Any
+) -> Report:
     """Stores an array, all or nothing. The options are those of `Output`."""
     return Report(**run([Output(array, file, dataset, **options)._planned()]))
 

@@ -192,19 +192,19 @@ bool Destinations::includes(const fs::path& file) const {
   return std::ranges::count(files_, identity_of(file), &File::identity) != 0;
 }
 
-void Destinations::claim(const RunOptions& options, std::set<fs::path>& swept) {
+void Destinations::lock_files(const RunOptions& options, std::set<fs::path>& swept) {
   for (const auto& memory : memories_) {
     if (memory.bytes.data() == nullptr && !memory.bytes.empty())
       throw ProgramError("an output's address is null");
   }
-  // All runs claim in one order, so no two can wait for each other.
+  // All runs lock in one order, so no two can wait for each other.
   std::map<fs::path, File*> in_order;
   for (auto& file : files_) in_order[file.identity] = &file;
   for (const auto& entry : in_order) {
     auto& file = *entry.second;
     if (swept.insert(file.identity.parent_path()).second)
       io::remove_leftovers(io::folder_of(file.path));
-    file.claim = lock_file(file.path, options);
+    file.file_lock = lock_file(file.path, options);
   }
   check_inputs_among_files();
 }
@@ -260,8 +260,8 @@ std::string Destinations::identity() const {
   return digest.hex();
 }
 
-void Destinations::share_with(exec::Communicator& team, const plan::Plan& plan) {
-  joint_.emplace(team);
+void Destinations::share_with(exec::Communicator& communicator, const plan::Plan& plan) {
+  joint_.emplace(communicator);
   auto output = memories_.size();
   for (auto& file : files_) {
     for (const auto& result : file.transaction->results()) {
@@ -277,7 +277,7 @@ std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoin
     auto& file = files_[number];
     file.options.checkpoints = checkpoints;
     file.options.number = number;
-    std::ranges::copy(file.transaction->create(*file.claim, file.options, stop),
+    std::ranges::copy(file.transaction->create(*file.file_lock, file.options, stop),
                       std::back_inserter(sinks));
   }
   if (joint_) sinks = joint_->open(sinks);

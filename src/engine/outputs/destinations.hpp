@@ -30,7 +30,7 @@ class Destinations {
 
   /// Waits until no other run is writing these files. Only a plan can do without.
   /// It first removes what dead runs left in their folders, except in those that have been `swept`.
-  void claim(const RunOptions& options, std::set<std::filesystem::path>& swept);
+  void lock_files(const RunOptions& options, std::set<std::filesystem::path>& swept);
   /// Looks at the files that exist, and settles what is added to them.
   void survey();
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -41,8 +41,8 @@ class Destinations {
   std::string identity() const;
   /// The seeds go to the results that have some.
   void record(const std::string& settings, const std::vector<std::uint64_t>& seeds);
-  /// Makes the steps below ones that all ranks take, though only the first has claimed the files.
-  void share_with(exec::Communicator& team, const plan::Plan& plan);
+  /// Makes the steps below ones that all ranks take, though only the first has locked the files.
+  void share_with(exec::Communicator& communicator, const plan::Plan& plan);
 
   /// A sink for each of those.
   std::vector<Sink*> open(const std::stop_token& stop, io::Checkpoints* checkpoints);
@@ -62,13 +62,13 @@ class Destinations {
     std::filesystem::path path;
     std::filesystem::path identity;
     io::CreateOptions options{};
-    std::unique_ptr<io::FileLock> claim{};
+    std::unique_ptr<io::FileLock> file_lock{};
     std::unique_ptr<io::Transaction> transaction{};
   };
 
   void add_memory(const graph::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);
   void add_dataset(const graph::NodePtr& node, const Output& output);
-  bool holds_files() const { return files_.empty() || files_[0].claim; }
+  bool holds_files() const { return files_.empty() || files_[0].file_lock; }
   void check_overlaps() const;
   void check_inputs_among_files() const;
 

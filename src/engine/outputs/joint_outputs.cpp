@@ -49,12 +49,12 @@ void JointOutputs::add(io::Transaction& transaction, const io::Transaction::Resu
   dataset.by_ranks = true;
   if (!result.wants_shards) return;
   set_shards(dataset, std::move(boxes), file);
-  dataset.shard_folder = gather(team_, dataset.shard_folder)[0];
+  dataset.shard_folder = gather(communicator_, dataset.shard_folder)[0];
 }
 
 std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made) {
-  meet(team_);  // The folders are there.
-  const std::size_t rank = team_.rank();
+  meet(communicator_);  // The folders are there.
+  const std::size_t rank = communicator_.rank();
   std::vector<Sink*> sinks;
   for (auto& entry : entries_) {
     const auto& dataset = entry.dataset;
@@ -71,14 +71,16 @@ std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made) {
     }
     sinks.push_back(entry.sink ? entry.sink.get() : entry.made);
   }
-  meet(team_);  // Whatever fails from here on, no file is made behind the first rank's back.
+  meet(
+      communicator_);  // Whatever fails from here on, no file is made behind the first rank's back.
   return sinks;
 }
 
 void JointOutputs::open_share(Entry& entry) {
   const auto name = gather(
-      team_, team_.rank() == 0 ? entry.transaction.pending().claim().temporary().filename().string()
-                               : "")[0];
+      communicator_, communicator_.rank() == 0
+                         ? entry.transaction.pending().file_lock().temporary().filename().string()
+                         : "")[0];
   entry.share = std::make_unique<io::Share>(io::folder_of(entry.file) / name, entry.dataset);
   const auto offset =
       entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
@@ -86,15 +88,16 @@ void JointOutputs::open_share(Entry& entry) {
 }
 
 Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
-  const auto all = gather(team_, wanted);
+  const auto all = gather(communicator_, wanted);
   Shape joined;
   std::ptrdiff_t first = 0;
-  for (int rank = 0; rank < team_.size(); ++rank) {
-    if (rank == team_.rank()) first = std::ssize(joined) / 2;
+  for (int rank = 0; rank < communicator_.size(); ++rank) {
+    if (rank == communicator_.rank()) first = std::ssize(joined) / 2;
     joined.insert(joined.end(), all[rank].begin(), all[rank].end());
   }
-  const auto offsets = gather(
-      team_, team_.rank() == 0 ? entry.transaction.places(entry.dataset, joined) : Shape())[0];
+  const auto offsets = gather(communicator_, communicator_.rank() == 0
+                                                 ? entry.transaction.places(entry.dataset, joined)
+                                                 : Shape())[0];
   return {offsets.begin() + first, offsets.begin() + first + std::ssize(wanted) / 2};
 }
 
@@ -106,7 +109,7 @@ void JointOutputs::finish() {
       entry.share->write_chunks(places(entry, entry.share->chunks()));
     if (entry.share) entry.share->finish(entry.synced);
   }
-  meet(team_);
+  meet(communicator_);
   for (auto& entry : entries_) {
     if (entry.made == nullptr || entry.memory.empty()) continue;
     const auto& shape = entry.dataset.shape;

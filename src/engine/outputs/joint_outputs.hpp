@@ -16,7 +16,7 @@ Joint joint_of(const io::OutputArray& dataset);
 /// All ranks take these steps, in this order.
 class JointOutputs {
  public:
-  explicit JointOutputs(exec::Communicator& team) : team_(team) {}
+  explicit JointOutputs(exec::Communicator& communicator) : communicator_(communicator) {}
 
   /// `boxes` are what the ranks write, if they divide it. The transaction outlasts this.
   void add(io::Transaction& transaction, const io::Transaction::Result& result,
@@ -45,7 +45,7 @@ class JointOutputs {
   /// `Transaction::places`, for what each rank wants.
   Shape places(const Entry& entry, const Shape& wanted);
 
-  exec::Communicator& team_;
+  exec::Communicator& communicator_;
   std::deque<Entry> entries_;
 };
 

@@ -144,10 +144,11 @@ void Merger::complete(const Worker& worker, std::size_t operand, const Box& accu
   const auto& state = context_.pass.operands[operand];
   if (context_.pass.exchanges(state)) {
     const Span span(context_.monitor.trace(), "exchange", worker.lane);
-    auto& team = *context_.monitor.control().team;
-    merge_across(team, context_.pass.division.ranks(), state.reducer, accumulators_[operand],
+    auto& communicator = *context_.monitor.control().communicator;
+    merge_across(communicator, context_.pass.division.ranks(), state.reducer,
+                 accumulators_[operand],
                  context_.bytes_in(operand, accumulator) / state.item_bytes);
-    if (team.rank() > 0) return;
+    if (communicator.rank() > 0) return;
   }
   deliver(worker, operand, accumulator, accumulators_[operand]);
 }

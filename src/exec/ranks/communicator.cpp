@@ -6,40 +6,40 @@ namespace headrace::exec {
 namespace {
 
 template <class List>
-std::vector<List> gather_lists(Communicator& team,
+std::vector<List> gather_lists(Communicator& communicator,
                                std::span<const typename List::value_type> mine) {
-  Shape starts(team.size() + 1);
-  starts[team.rank() + 1] = std::ssize(mine);
-  team.unite(std::as_writable_bytes(std::span(starts)));
+  Shape starts(communicator.size() + 1);
+  starts[communicator.rank() + 1] = std::ssize(mine);
+  communicator.unite(std::as_writable_bytes(std::span(starts)));
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   List all(starts.back(), 0);
-  std::ranges::copy(mine, all.begin() + starts[team.rank()]);
-  team.unite(std::as_writable_bytes(std::span(all)));
+  std::ranges::copy(mine, all.begin() + starts[communicator.rank()]);
+  communicator.unite(std::as_writable_bytes(std::span(all)));
   std::vector<List> lists;
-  lists.reserve(team.size());
-  for (int rank = 0; rank < team.size(); ++rank)
+  lists.reserve(communicator.size());
+  for (int rank = 0; rank < communicator.size(); ++rank)
     lists.emplace_back(all.begin() + starts[rank], all.begin() + starts[rank + 1]);
   return lists;
 }
 
 }  // namespace
 
-void meet(Communicator& team) {
+void meet(Communicator& communicator) {
   std::byte nothing{};
-  team.unite({&nothing, 1});
+  communicator.unite({&nothing, 1});
 }
 
-std::vector<std::string> gather(Communicator& team, std::string_view mine) {
-  return gather_lists<std::string>(team, mine);
+std::vector<std::string> gather(Communicator& communicator, std::string_view mine) {
+  return gather_lists<std::string>(communicator, mine);
 }
 
-std::vector<Shape> gather(Communicator& team, const Shape& mine) {
-  return gather_lists<Shape>(team, mine);
+std::vector<Shape> gather(Communicator& communicator, const Shape& mine) {
+  return gather_lists<Shape>(communicator, mine);
 }
 
-void merge_across(Communicator& team, int ranks, const ops::Reducer& reducer, std::byte* states,
-                  std::int64_t count) {
-  const int rank = team.rank();
+void merge_across(Communicator& communicator, int ranks, const ops::Reducer& reducer,
+                  std::byte* states, std::int64_t count) {
+  const int rank = communicator.rank();
   const auto most = Communicator::message_bytes / reducer.state_bytes;
   for (std::int64_t first = 0; first < count; first += most) {
     const auto some = std::min(most, count - first);
@@ -47,9 +47,9 @@ void merge_across(Communicator& team, int ranks, const ops::Reducer& reducer, st
     int step = 1;
     for (; step < ranks && rank % (2 * step) == 0; step *= 2) {
       if (rank + step < ranks)
-        reducer.merge(part.data(), team.receive(rank + step, std::ssize(part)), some);
+        reducer.merge(part.data(), communicator.receive(rank + step, std::ssize(part)), some);
     }
-    if (rank > 0) team.send(rank - step, part);
+    if (rank > 0) communicator.send(rank - step, part);
   }
 }
 

@@ -38,14 +38,14 @@ class Communicator {
 };
 
 // All ranks call these.
-void meet(Communicator& team);
+void meet(Communicator& communicator);
 /// What each rank gave.
-std::vector<std::string> gather(Communicator& team, std::string_view mine);
-std::vector<Shape> gather(Communicator& team, const Shape& mine);
+std::vector<std::string> gather(Communicator& communicator, std::string_view mine);
+std::vector<Shape> gather(Communicator& communicator, const Shape& mine);
 
 /// Merges the states of the first `ranks` ranks, which all call it, into those of the first. The
 /// order is a fixed tree.
-void merge_across(Communicator& team, int ranks, const ops::Reducer& reducer, std::byte* states,
-                  std::int64_t count);
+void merge_across(Communicator& communicator, int ranks, const ops::Reducer& reducer,
+                  std::byte* states, std::int64_t count);
 
 }  // namespace headrace::exec

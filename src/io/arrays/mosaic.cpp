@@ -40,7 +40,7 @@ Cells cells_of(const Patch& patch) {
 }
 
 /// The planner knows only regular grids. Where the patches' chunks do not lie on one, a larger cell
-/// is claimed, so that few chunks straddle two pieces and are decoded for both.
+/// is locked, so that few chunks straddle two pieces and are decoded for both.
 void choose_chunks(Layout& layout, const std::vector<Patch>& patches) {
   layout.chunks = cells_of(patches[0]).extent;
   if (layout.codec_ns_per_byte == 0) return;

@@ -24,7 +24,7 @@ void remove_resume_folder(const std::filesystem::path& folder) noexcept;
 /// It throws ResourceError.
 class Checkpoints {
  public:
-  /// The checkpoints are in the first folder, and their files in any. The caller has a claim on it.
+  /// The checkpoints are in the first folder, and their files in any. The caller has a lock on it.
   Checkpoints(std::vector<std::filesystem::path> folders, std::string identity);
   Checkpoints(const Checkpoints&) = delete;
   Checkpoints& operator=(const Checkpoints&) = delete;

@@ -3,7 +3,7 @@
 // Beside FILE lies .FILE.headrace-lock, which its run keeps locked. It names the host, the process
 // and the temporary file, so that whoever next gets the lock can remove what a killed run left.
 // Nothing else is ever removed. Where the file system has no locks, the one who made the file has
-// the claim, for as long as that process lives.
+// the lock, for as long as that process lives.
 //
 // Some file systems keep each host's locks apart, and do not say so. So the holder also touches the
 // file every second, and a run on another host waits until that has stopped.
@@ -21,7 +21,7 @@ std::string this_host();
 
 class FileLock {
  public:
-  /// While another run has the claim, calls `wait`, which may throw, and tries again. The path
+  /// While another run has the lock, calls `wait`, which may throw, and tries again. The path
   /// must not be a symbolic link. Throws ResourceError.
   FileLock(std::filesystem::path path, const std::function<void()>& wait);
   FileLock(const FileLock&) = delete;
@@ -48,7 +48,7 @@ class FileLock {
 };
 
 /// Removes what killed runs left in a folder. It leaves those of other hosts to the next run that
-/// claims the same file, since some file systems keep each host's locks apart.
+/// locks the same file, since some file systems keep each host's locks apart.
 void remove_leftovers(const std::filesystem::path& folder);
 
 }  // namespace headrace::io

@@ -49,13 +49,13 @@ int rename_to_new(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-PendingFile::PendingFile(const FileLock& claim, const File* old, bool sync)
-    : claim_(claim),
+PendingFile::PendingFile(const FileLock& file_lock, const File* old, bool sync)
+    : file_lock_(file_lock),
       old_(old),
-      name_(printable(claim.path().string())),
+      name_(printable(file_lock.path().string())),
       old_stamp_(old != nullptr ? std::optional(Stamp(old->status())) : std::nullopt),
       synced_(sync || old != nullptr),
-      file_(create_file(claim.temporary(), old, name_)) {}
+      file_(create_file(file_lock.temporary(), old, name_)) {}
 
 bool PendingFile::clone() { return ::ioctl(file_.descriptor(), FICLONE, old_->descriptor()) == 0; }
 
@@ -76,14 +76,14 @@ void complete(File& file, const fs::path& path, ResumableFile* kept, bool synced
 }
 
 void PendingFile::check_unchanged() const {
-  if (Stamp::of(claim_.path()) != old_stamp_) {
+  if (Stamp::of(file_lock_.path()) != old_stamp_) {
     fail<ResourceError>("{} was written by another program meanwhile, and is left as that left it",
                         name_);
   }
 }
 
 void PendingFile::publish() {
-  const auto& [from, to] = std::tie(claim_.temporary(), claim_.path());
+  const auto& [from, to] = std::tie(file_lock_.temporary(), file_lock_.path());
   check_unchanged();
   if ((old_ != nullptr ? exchange(from, to) : rename_to_new(from, to)) != 0)
     fail<ResourceError>("{}: cannot be put in place: {}", name_, system_message(errno));
@@ -98,12 +98,12 @@ void PendingFile::publish() {
 
 void PendingFile::withdraw() noexcept {
   if (old_ != nullptr) {
-    exchange(claim_.temporary(), claim_.path());
+    exchange(file_lock_.temporary(), file_lock_.path());
     return;
   }
   // Under the temporary name it takes its shards with it.
-  std::ignore = ::link(claim_.path().c_str(), claim_.temporary().c_str());
-  ::unlink(claim_.path().c_str());
+  std::ignore = ::link(file_lock_.path().c_str(), file_lock_.temporary().c_str());
+  ::unlink(file_lock_.path().c_str());
 }
 
 std::optional<File> open_to_replace(const fs::path& path) {

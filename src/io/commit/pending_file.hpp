@@ -10,15 +10,15 @@ namespace headrace::io {
 /// Closes a file that was written. If `kept` is not null, the file is its skeleton and gives way.
 void complete(File& file, const std::filesystem::path& path, ResumableFile* kept, bool synced);
 
-/// A file that is built under a claim's temporary name, and then takes the claimed one. It throws
+/// A file that is built under a lock's temporary name, and then takes the locked one. It throws
 /// ResourceError.
 class PendingFile {
  public:
   /// `old` is the file that it will replace, if there is one, and gives it its permissions. One
   /// that replaces another is always synced, or a crash could leave neither.
-  PendingFile(const FileLock& claim, const File* old, bool sync);
+  PendingFile(const FileLock& file_lock, const File* old, bool sync);
 
-  const FileLock& claim() const { return claim_; }
+  const FileLock& file_lock() const { return file_lock_; }
   const File& file() const { return file_; }
   const File* old() const { return old_; }
   bool synced() const { return synced_; }
@@ -28,7 +28,7 @@ class PendingFile {
   /// The same by copying them. It also throws Cancelled.
   void copy(const std::stop_token& stop);
 
-  void finish(ResumableFile* kept) { complete(file_, claim_.temporary(), kept, synced_); }
+  void finish(ResumableFile* kept) { complete(file_, file_lock_.temporary(), kept, synced_); }
   /// Throws if someone else has made or changed a file of its name meanwhile.
   void check_unchanged() const;
   /// Gives it its name, after that check.
@@ -37,7 +37,7 @@ class PendingFile {
   void withdraw() noexcept;
 
  private:
-  const FileLock& claim_;
+  const FileLock& file_lock_;
   const File* old_;
   std::string name_;
   std::optional<Stamp> old_stamp_;

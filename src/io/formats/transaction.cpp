@@ -9,7 +9,7 @@ namespace headrace::io {
 ResumableFile* CreateOptions::kept(const PendingFile& pending, std::string_view part) const {
   if (checkpoints == nullptr) return nullptr;
   return &checkpoints->file(fmt::format("output {}{}", number, part),
-                            resume_folder_of(pending.claim().path()), pending.old());
+                            resume_folder_of(pending.file_lock().path()), pending.old());
 }
 
 bool is_dimension_name(std::string_view name) {

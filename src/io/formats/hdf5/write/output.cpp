@@ -19,13 +19,13 @@ std::int64_t least_bytes(const std::vector<OutputDataset>& datasets) {
 
 }  // namespace
 
-OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
+OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
                        const std::vector<OutputDataset>& datasets, const CreateOptions& options,
                        const std::stop_token& stop)
-    : pending_(claim, old != nullptr ? &old->file() : nullptr, options.sync),
+    : pending_(file_lock, old != nullptr ? &old->file() : nullptr, options.sync),
       options_(options),
-      label_(printable(claim.path().string()) + ": cannot be written") {
-  const auto name = printable(claim.path().string());
+      label_(printable(file_lock.path().string()) + ": cannot be written") {
+  const auto name = printable(file_lock.path().string());
   const bool adding = old != nullptr && old->holds_more();
   const std::int64_t copied = adding && !pending_.clone() ? old->file().status().st_size : 0;
   if (copied > most_copied_bytes && !options.allow_copy) {
@@ -35,12 +35,13 @@ OutputFile::OutputFile(const FileLock& claim, const ExistingFile* old,
         name, format_bytes(copied));
   }
   const bool has_its_room = options.checkpoints != nullptr && options.checkpoints->resumes();
-  require_space(folder_of(claim.path()), (has_its_room ? 0 : least_bytes(datasets)) + copied, name);
+  require_space(folder_of(file_lock.path()), (has_its_room ? 0 : least_bytes(datasets)) + copied,
+                name);
   if (copied > 0) pending_.copy(stop);
   if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
 
   const Lock lock;
-  file_ = open_for_writing(claim.temporary(), adding, label_);
+  file_ = open_for_writing(file_lock.temporary(), adding, label_);
   if (adding) remove(*old);
   for (const auto& dataset : datasets) {
     const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
@@ -63,7 +64,7 @@ std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
   std::vector<Target> targets;
   for (std::size_t i = 0; !dataset.by_ranks && i < dataset.shards.size(); ++i) {
     const auto& shard =
-        shards_.emplace_back(pending_.claim().path(), dataset, i, pending_.old(),
+        shards_.emplace_back(pending_.file_lock().path(), dataset, i, pending_.old(),
                              options_.kept(pending_, fmt::format("{} {}", dataset.path, i)));
     targets.push_back(shard.target());
   }
@@ -123,10 +124,10 @@ Shape OutputFile::places(std::size_t dataset, const Shape& wanted) {
 
 void OutputFile::finish() {
   sinks_.clear();
-  const auto& claim = pending_.claim();
+  const auto& file_lock = pending_.file_lock();
   for (auto& shard : shards_) shard.finish(pending_.synced());
   for (std::size_t i = 0; pending_.synced() && i < made_folders_.size(); ++i) {
-    const auto folder = folder_of(claim.path()) / made_folders_[i];
+    const auto folder = folder_of(file_lock.path()) / made_folders_[i];
     for (const auto& each : {folder, folder_of(folder)})
       sync_folder(each, printable(folder.string()));
   }
@@ -138,10 +139,10 @@ void OutputFile::finish() {
   pending_.finish(options_.kept(pending_));
   // The notes know the file by its inode, which is now another.
   if (options_.checkpoints != nullptr && !made_folders_.empty())
-    note_folders(claim.path(), claim.temporary(), FolderRole::made, made_folders_);
+    note_folders(file_lock.path(), file_lock.temporary(), FolderRole::made, made_folders_);
   // Under another name, the old file lives on.
   if (replaced_folders_.empty() || pending_.old()->status().st_nlink > 1) return;
-  note_folders(claim.path(), claim.temporary(), FolderRole::replaced, replaced_folders_);
+  note_folders(file_lock.path(), file_lock.temporary(), FolderRole::replaced, replaced_folders_);
 }
 
 }  // namespace headrace::io::hdf5

@@ -15,8 +15,8 @@ constexpr std::int64_t most_copied_bytes = 1024 * MiB;
 /// ResourceError.
 class OutputFile {
  public:
-  /// `old` may be null. It and the claim must outlast this.
-  OutputFile(const FileLock& claim, const ExistingFile* old,
+  /// `old` may be null. It and the lock must outlast this.
+  OutputFile(const FileLock& file_lock, const ExistingFile* old,
              const std::vector<OutputDataset>& datasets, const CreateOptions& options = {},
              const std::stop_token& stop = {});
 

@@ -21,9 +21,9 @@ OutputDataset part_of(const OutputArray& whole, const Box& box) {
 }  // namespace
 
 void create_shard_folder(const PendingFile& master, const OutputDataset& dataset) {
-  const auto& claim = master.claim();
-  const auto folder = claim.path().parent_path() / dataset.shard_folder;
-  note_folders(claim.path(), claim.temporary(), FolderRole::made, {dataset.shard_folder});
+  const auto& file_lock = master.file_lock();
+  const auto folder = file_lock.path().parent_path() / dataset.shard_folder;
+  note_folders(file_lock.path(), file_lock.temporary(), FolderRole::made, {dataset.shard_folder});
   create_folder(folder, master.old(), printable(folder.string()));
 }
 

@@ -1,4 +1,4 @@
-// The files that hold a sharded dataset, each a plain HDF5 file. The claim on their master removes
+// The files that hold a sharded dataset, each a plain HDF5 file. The lock on their master removes
 // them unless that is published. These throw ResourceError.
 #pragma once
 

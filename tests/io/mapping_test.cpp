@@ -15,8 +15,8 @@ TEST_CASE("threads write stretches of any length and alignment through a mapping
   Dice dice(1);
   std::vector<std::byte> wanted(25 * MiB + 123);
   for (auto& byte : wanted) byte = static_cast<std::byte>(dice.between(1, 255));
-  const io::FileLock claim(folder / "a", {});
-  const io::PendingFile pending(claim, nullptr, false);
+  const io::FileLock file_lock(folder / "a", {});
+  const io::PendingFile pending(file_lock, nullptr, false);
   const auto& file = pending.file();
   file.write(std::ssize(wanted) - 1, std::span(wanted).last(1));
   void* data =
@@ -41,9 +41,10 @@ TEST_CASE("a dataset that may be mapped is written whole, whatever the file syst
   const TemporaryFolder folder;
   const auto values = arange(5'000'001).to_vector<std::int64_t>();
   const Shape shape{std::ssize(values)};
-  const io::FileLock claim(folder / "a.h5", {});
+  const io::FileLock file_lock(folder / "a.h5", {});
   io::hdf5::OutputFile file(
-      claim, nullptr, {{{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}}});
+      file_lock, nullptr,
+      {{{.path = "/x", .dtype = DType::int64, .shape = shape, .mapped = true}}});
   file.sink(0)->write(shape, Box::whole(shape), std::as_bytes(std::span(values)).data(), {});
   file.finish();
   file.pending().publish();
