@@ -49,9 +49,9 @@ if(HEADRACE_CUDA)
   endif()
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(headrace_has_cuda ON)
-    # For the sort alone. The driver compiles it for any other GPU, on first use.
+    # For the sort and the scan alone. The driver compiles them for any other GPU, on first use.
     if(NOT DEFINED ENV{CUDAARCHS})
-      set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPUs to compile CUB's sort for")
+      set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPUs to compile CUB's sort and Thrust's scan for")
     endif()
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
     enable_language(CUDA)

@@ -92,7 +92,7 @@ if(headrace_has_cuda)
   target_compile_definitions(headrace_objects PRIVATE HEADRACE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
   # The runtime is linked statically, and touches no driver until it is called.
-  add_library(headrace_cub STATIC backends/cuda/kernels/cub_sort.cu)
+  add_library(headrace_cub STATIC backends/cuda/kernels/cub_sort.cu backends/cuda/kernels/thrust_scan.cu)
   target_include_directories(headrace_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(headrace_cub PROPERTIES CUDA_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(headrace_settings INTERFACE headrace_cub CUDA::cudart_static)

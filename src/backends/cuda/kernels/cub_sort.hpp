@@ -1,4 +1,5 @@
-// The one use of the CUDA runtime, and of its compiler at build time.
+// This and thrust_scan.hpp are the only uses of the CUDA runtime, and of its compiler at build
+// time.
 #pragma once
 
 #include <cuda.h>

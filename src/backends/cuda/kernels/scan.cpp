@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "backends/cuda/kernels/thrust_scan.hpp"
 #include "backends/cuda/kernels/windowed.hpp"
 #include "backends/cuda/source/fused_source.hpp"
+#include "core/errors.hpp"
 
 namespace headrace::cuda {
 namespace {
@@ -11,6 +13,9 @@ using ScanKind = fn::Scan::Kind;
 constexpr std::string_view scan_text =
 #include "generated/scan_kernel.inc.text"
     ;
+
+/// Below this, a thread for each line is as fast.
+constexpr std::int64_t shortest_thrust_line = 8;
 
 /// How many stretches of all lines together may have a state in the workspace.
 std::int64_t most_stretches(const fn::ScanKernel& kernel) {
@@ -32,10 +37,12 @@ class ScanRunner final : public Windowed {
   }
 
   std::string describe(const Shape& tile) const override {
+    if (suits_thrust(tile)) return "Thrust's scan by key";
     return fmt::format("a thread for each line, in {} stretches", stretches_of(tile)[0]);
   }
 
   void launch(CUstream stream, const graph::Launch& launch) const override {
+    if (suits_thrust(launch.extent) && launch_thrust(stream, launch)) return;
     const auto numbers = stretches_of(launch.extent);
     const auto lines = element_count(launch.extent) / launch.extent[kernel_.scan.axis];
     if (numbers[0] > 1) {
@@ -46,6 +53,52 @@ class ScanRunner final : public Windowed {
   }
 
  private:
+  /// Threads that each run along a long line read far apart.
+  bool suits_thrust(const Shape& tile) const {
+    return kernel_.dtype == DType::uint64 && kernel_.scan.axis + 1 == tile.size() &&
+           tile.back() >= shortest_thrust_line;
+  }
+
+  /// False unless the lines are evenly spaced.
+  bool launch_thrust(CUstream stream, const graph::Launch& launch) const {
+    auto starts = launch;
+    starts.extent.back() = 1;
+    starts = collapse(std::move(starts));
+    if (starts.extent.size() > 1 || launch.arguments[0].strides.back() != 1 ||
+        launch.arguments[1].strides.back() != 1)
+      return false;
+    const auto first = [&](std::size_t i) {
+      return reinterpret_cast<std::uint64_t*>(launch.arguments[i].data) + launch.arguments[i].first;
+    };
+    const auto pitch = [&](std::size_t i) { return starts.arguments[i].strides[0]; };
+    // The state lies at index 0 of the axis.
+    auto* carry = first(2) - launch.start.back() * launch.arguments[2].strides.back();
+    const ScanLines lines{kernel_.scan.kind == ScanKind::product,
+                          launch.start.back() == 0,
+                          starts.extent[0],
+                          launch.extent.back(),
+                          first(0),
+                          first(1),
+                          carry,
+                          pitch(0),
+                          pitch(1),
+                          pitch(2),
+                          launch.workspace,
+                          static_cast<std::size_t>(workspace_bytes(kernel_))};
+    std::string failure = "it has no context";
+    context_.within([&] {
+      try {
+        scan_lines(lines, stream);
+        failure.clear();
+      } catch (const std::runtime_error& error) {
+        failure = error.what();
+      }
+      return CUDA_SUCCESS;
+    });
+    if (!failure.empty()) fail<ResourceError>("CUDA cannot scan: {}", failure);
+    return true;
+  }
+
   /// How many there are in a line, and their length. Linking them is serial, so both are alike.
   Numbers stretches_of(const Shape& tile) const {
     const auto length = tile[kernel_.scan.axis];
