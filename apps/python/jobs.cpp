@@ -18,6 +18,7 @@ std::vector<std::string> run_job(const std::filesystem::path& file,
     auto job = hr::Job::read(file);
     for (const auto& setting : parameters) job.set_parameter(setting);
     for (const auto& [name, values] : flags) job.options.set(name, values);
+    job.options.json = true;  // Results are then whole, or refused.
     job.options.part = part;
     job.options.dry_run = dry_run;
     job.options.log = log;

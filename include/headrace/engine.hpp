@@ -119,6 +119,8 @@ struct RunOptions {
   std::filesystem::path trace{};
   /// Keeps checkpoints, and goes on from one if it is there. A stop then first writes one.
   bool resume = false;
+  /// A checkpoint knows the inputs by their paths from this folder, if they are named through it.
+  std::filesystem::path folder{};
 };
 
 struct Report {

@@ -92,7 +92,7 @@ struct JobWatcher {
 
 /// Runs the items that are not up to date, and returns all, in order. One that fails does not stop
 /// the others, so look at each. A job without `foreach` throws its one item's error.
-[[nodiscard]] std::vector<JobItem> run_job(const Job& job, const JobWatcher& watcher = {});
+[[nodiscard]] std::vector<JobItem> run_job(Job job, const JobWatcher& watcher = {});
 
 /// The job's inputs, opened, and its parameters. It has no `foreach`.
 Bindings bindings_of(const Job& job);

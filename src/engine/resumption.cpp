@@ -13,7 +13,9 @@ Resumption::Resumption(const Destinations& destinations, const std::vector<plan:
   const auto roots = roots_of(outputs);
   auto files = destinations.files();
   if (files.empty()) {
-    files.push_back(scratch / graph::fingerprint(roots, graph::Inputs::by_label).substr(0, 16));
+    files.push_back(
+        (scratch.empty() ? options.folder : scratch) /
+        graph::fingerprint(roots, graph::Inputs::by_label, options.folder).substr(0, 16));
     file_lock_ = lock_file(files[0], options);
   } else if (!scratch.empty()) {
     files.push_back(scratch /
@@ -22,8 +24,8 @@ Resumption::Resumption(const Destinations& destinations, const std::vector<plan:
   for (auto& file : files) file = io::resume_folder_of(file);
   folder_ = files.front();
   scratch_ = scratch.empty() ? folder_ : files.back();
-  checkpoints_.emplace(
-      files, graph::fingerprint(roots, graph::Inputs::by_state) + destinations.identity());
+  checkpoints_.emplace(files, graph::fingerprint(roots, graph::Inputs::by_state, options.folder) +
+                                  destinations.identity());
 }
 
 void Resumption::transfer_preface(io::Record& record) {

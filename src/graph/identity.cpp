@@ -50,7 +50,7 @@ void add_operation(Digest& digest, const Node& node, Inputs inputs) {
       Overloaded{[&](const Input& op) {
                    if (inputs == Inputs::by_state) return op.source->identify(digest);
                    if (inputs == Inputs::by_address) return digest.add(details(node));
-                   digest.add(op.source->layout().label);
+                   digest.add_labelled(op.source->layout().label, {});
                  },
                  [&](const Literal& op) { digest.add_bytes(*op.bytes); },
                  [&](const Constant& op) { digest.add(op.draw != 0 ? Shape() : details(node)); },

@@ -207,7 +207,8 @@ class Batch {
 }  // namespace
 }  // namespace jobs
 
-std::vector<JobItem> run_job(const Job& job, const JobWatcher& watcher) {
+std::vector<JobItem> run_job(Job job, const JobWatcher& watcher) {
+  job.folder = jobs::relative_folder(job);
   auto items = jobs::items_of(job);
   if (!job.options.part.empty()) take_part(items, job.options.part);
   if (const auto* ranks = job.options.engine.ranks; ranks != nullptr && !job.foreach.empty())

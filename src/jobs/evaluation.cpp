@@ -42,6 +42,7 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
 
   if (!request.trace.empty()) watch.trace = request.folder / request.trace;
   watch.resume = request.resume;
+  watch.folder = request.folder;
   if (request.explain && !request.dry_run) {
     plan_ = engine.explain(outputs, watch.stop);
   } else if (request.is_stored && printed_.empty()) {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <headrace/headrace.hpp>
 
+#include "io/formats/format.hpp"
 #include "jobs/outputs.hpp"
 #include "jobs/specs.hpp"
 
@@ -108,9 +109,10 @@ std::vector<Item> items_of(const Job& job) {
   std::map<std::pair<fs::path, fs::path>, const Item*> writers;
   for (const auto& item : items) {
     for (const auto& output : stored_variables(item.request)) {
+      const auto dataset =
+          io::format_to_write(output.file).has_names ? plain_dataset(output.dataset) : "";
       const auto* first =
-          writers.try_emplace({canonical(output.file), plain_dataset(output.dataset)}, &item)
-              .first->second;
+          writers.try_emplace({canonical(output.file), dataset}, &item).first->second;
       if (first == &item) continue;
       fail<ProgramError>(
           "{} and {} would both write {}; put {{stem}} or {{dir}} in the name of the output '{}'",

@@ -3,6 +3,7 @@
 #include <headrace/jobs.hpp>
 
 #include "core/errors.hpp"
+#include "io/codecs/chain.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace {
@@ -35,6 +36,18 @@ Overflow to_overflow(const std::string& text) {
   if (word != "error" && word != "wrap")
     fail<ProgramError>("it is error or wrap, not '{}'", printable(text));
   return word == "wrap" ? Overflow::wrap : Overflow::error;
+}
+
+// These two are checked at once, so that a slip of the keys does not fail every item of a job.
+
+std::string checked_codec(const std::string& text) {
+  io::FilterChain::for_output(text, DType::uint8);
+  return text;
+}
+
+std::string checked_chunks(const std::string& text) {
+  if (!text.empty()) parse_chunks(text);
+  return text;
 }
 
 /// Sets the member that a chain of pointers leads to. A list counts as its items, with commas.
@@ -70,9 +83,9 @@ const std::vector<FlagRow>& flag_rows() {
        one(to_switch, &J::open, &OpenOptions::allow_missing_sources)},
       {{"compress", "CODEC", "Outputs",
         "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4"},
-       one(text, &J::save, &S::compress)},
+       one(checked_codec, &J::save, &S::compress)},
       {{"chunks", "SHAPE", "Outputs", "Such as 1,256,256; -1 is a whole axis"},
-       one(text, &J::chunks)},
+       one(checked_chunks, &J::chunks)},
       {{"shards", "N", "Outputs", "Writes N files at once, behind a virtual dataset"},
        one(to_count<128>, &J::save, &S::shards)},
       {{"dims", "NAME=a,b", "Outputs", "Names the axes of an output", true}, all(&J::dims)},

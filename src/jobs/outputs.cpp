@@ -7,23 +7,11 @@
 #include <charconv>
 #include <headrace/headrace.hpp>
 
-#include "io/codecs/chain.hpp"
 #include "jobs/json.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {
 namespace {
-
-Shape parse_chunks(const std::string& text) {
-  Shape chunks;
-  for (const auto& item : split_list(text)) {
-    const auto* end = item.data() + item.size();
-    if (const auto parsed = std::from_chars(item.data(), end, chunks.emplace_back());
-        parsed.ec != std::errc() || parsed.ptr != end)
-      fail<ProgramError>("--chunks takes lengths such as 1,256,256, not '{}'", printable(text));
-  }
-  return chunks;
-}
 
 /// Numbers that JSON does not allow, such as "NaN", "-999." and "[.5, 1]".
 std::optional<Attribute> parse_floats(const std::string& text) {
@@ -91,7 +79,6 @@ std::vector<OutputPlace> stored_variables(const Request& request) {
 std::vector<Output> file_outputs(const Request& request, const Program& program,
                                  const std::string& text) {
   const auto stored = stored_variables(request);
-  io::FilterChain::for_output(request.save.compress, DType::uint8);  // A dry run gets no further.
   std::map<std::string, SaveOptions> options;
   for (const auto& each : stored) {
     auto& own = options[each.name] = request.save;

@@ -10,12 +10,17 @@
 
 namespace headrace::jobs {
 
+std::filesystem::path relative_folder(const Job& job) {
+  const auto folder = job.folder.is_absolute() ? proximate(job.folder) : job.folder;
+  return folder == "." ? "" : folder;
+}
+
 Request::Request(const Job& job)
     : JobOptions(job.options),
       inputs(job.inputs),
       outputs(job.outputs),
       parameters(job.parameters),
-      folder(job.folder),
+      folder(relative_folder(job)),
       speaks(job.speaks()) {
   if (mpi && engine.ranks == nullptr)
     throw ProgramError("a job with mpi needs the command, or in C++ an engine's `ranks`");

@@ -24,6 +24,10 @@ struct Request : JobOptions {
   bool may_write() const { return speaks && !explain && !dry_run; }
 };
 
+/// The job's, relative to the current one, and empty if it is that. Stamps and checkpoints leave it
+/// out of the paths that start with it, which an absolute path in the job then never does.
+std::filesystem::path relative_folder(const Job& job);
+
 /// Opens the inputs, but for those that are in `opened`.
 Bindings open_inputs(const Request& request, const std::map<std::string, Array>& opened = {});
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <headrace/headrace.hpp>
 
 namespace headrace::jobs {
@@ -49,6 +50,17 @@ std::pair<std::string, std::string> split_binding(const std::string& text, std::
     fail<ProgramError>("{} takes {}, not '{}'", flag, form, printable(text));
   }
   return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+Shape parse_chunks(const std::string& text) {
+  Shape chunks;
+  for (const auto& item : split_list(text)) {
+    const auto* end = item.data() + item.size();
+    if (const auto parsed = std::from_chars(item.data(), end, chunks.emplace_back());
+        parsed.ec != std::errc() || parsed.ptr != end)
+      fail<ProgramError>("chunks are lengths such as 1,256,256, not '{}'", printable(text));
+  }
+  return chunks;
 }
 
 std::string with_home(std::string path) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <headrace/types.hpp>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ std::vector<std::string> split_list(std::string_view text);
 /// Splits NAME=REST. `flag` and `form` are for the message.
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form);
+
+Shape parse_chunks(const std::string& text);
 
 /// With the home folder in the place of a leading tilde.
 std::string with_home(std::string path);

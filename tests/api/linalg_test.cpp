@@ -75,6 +75,7 @@ TEST_CASE("pinv is in C++ too") {
   const auto a = array({array({2.0, 0.0, 0.0}), array({0.0, 1e-3, 0.0})});
   CHECK(allclose(pinv(a), transpose(array({array({0.5, 0.0, 0.0}), array({0.0, 1e3, 0.0})})))
             .item<bool>());
+  CHECK(allclose(pinv(ones({200, 4})), 1.0 / 800).item<bool>());
   CHECK(max(pinv(a, 0.1)).item<double>() == 0.5);
 }
 

@@ -188,3 +188,10 @@ def test_a_dry_run_checks_the_program(hr, line, words):
     Path("job.toml").write_text(f'{line}\noutputs.y = "new/y.h5"')
     assert words in hr.refuses(2, "run", "job.toml", "--dry-run")
     assert not Path("new").exists()
+
+
+@pytest.mark.parametrize("flag", ["--compress=gzp", "--chunks=1;2"])
+def test_a_mistyped_flag_sets_no_output_aside(hr, flag):
+    Path("job.toml").write_text('program = "y = arange(3)"\noutputs.y = "y.h5"')
+    hr("run", "job.toml")
+    assert flag[:8] in hr.refuses(2, "run", "job.toml", flag)

@@ -79,3 +79,11 @@ def test_a_run_goes_on_from_its_checkpoint(hr, faulty):
     hr(*command, env=faulty(kill=80, signal=int(signal.SIGTERM)), status=143)
     assert hr.json(*command[1:])["report"]["resumed"] > 0
     assert np.array_equal(np.load("y.npy"), np.arange(200_000) * 2)
+
+
+def test_items_cannot_share_a_file(hr):
+    for name in "ab":
+        np.save(f"{name}.npy", np.arange(3))
+    lines = ['program = "y = x"', 'foreach = "?.npy"', 'inputs.x = "{path}"']
+    Path("job.toml").write_text("\n".join([*lines, 'outputs.y = "all.npy:/{stem}"']))
+    assert "would both write all.npy" in hr.refuses(2, "run", "job.toml")

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 )
 def test_the_commands_can_be_pasted(hr, page, output):
     shutil.copytree(ROOT / "data", "data")
-    blocks = re.findall(r"```sh\n(headrace .*?)```", (ROOT / page).read_text(), re.S)
+    blocks = re.findall(r"```sh\n((?:headrace|rm) .*?)```", (ROOT / page).read_text(), re.S)
     path = f"{Path(shutil.which(HEADRACE)).parent}:{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-ec", "".join(blocks)],

@@ -12,6 +12,11 @@ TURN = "[[0.91, 0.23, 0], [-0.23, 0.91, 0.13], [0, 0.02, 1.13]]"
 STENCILS = [
     *(f"affine_transform({x}, {TURN}, (3.3, 1.7, -9.1), order=1, cval=3)" for x in "adiu"),
     f"affine_transform(a + 1, {TURN}, -2.01, (30, 4, 9), order=1, mode='nearest') - 1",
+    *(
+        f"affine_transform(n[3], eye(2), {at}, order=1, mode='{mode}')"
+        for at in (-2, 3)
+        for mode in ("nearest", "constant")
+    ),
     "affine_transform(v, [0.37], 5.2, output=float32, order=1)",
     "affine_transform(d[0], [[0, -1, 18], [1, 0, 0], [0, 0, 1]], order=1)",
     "affine_transform(d[0], [[cos(pi), sin(pi), 18], [-sin(pi), cos(pi), 22]], order=1)",

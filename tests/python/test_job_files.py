@@ -90,3 +90,30 @@ def test_functions_show_their_defaults_and_are_in_the_reference():
     for name, _, summary in hr._core.functions():
         assert f"`{name.rpartition('.')[2]}" in page
         assert summary.replace("|", "\\|") in page
+
+
+def test_results_are_whole_and_are_numbers(tmp_path):
+    (tmp_path / "job.toml").write_text('program = "a = arange(2000); b = [inf, 1] * array(1 + 0j)"')
+    (item,) = hr.run_job(tmp_path / "job.toml")
+    assert item.results["a"] == list(range(2000))
+    assert item.results["b"][0].real == np.inf
+    assert item.results["b"][1] == 1
+
+
+def test_stamps_and_checkpoints_hold_however_the_job_is_named(job):
+    hr.save(hr.random.uniform(size=3_000_000, seed=1), job.parent / "x.h5", "x")
+    lines = ['program = "y = sort(x) + k[0]"', 'inputs.x = "x.h5"', 'outputs.y = "y.h5"']
+    job.write_text("\n".join([*lines, f'inputs.k = "{job.parent}/scans/1.h5"']))
+    small = {"host_memory": "4MiB", "threads": 1, "device": "cpu", "resume": True}
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(hr._watcher.Watcher, "progress", stop)
+        hr.run_job(job, **small)
+    command = [os.environ["HEADRACE"], "run", job, "--json", "--resume"]
+    line = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (line["warnings"], line["report"]["resumed"] > 0) == ([], True)
+    for name in (job, os.path.relpath(job)):
+        assert statuses(hr.run_job(name)) == ["skipped"]

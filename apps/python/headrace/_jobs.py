@@ -29,8 +29,18 @@ class Item:
     exit_status: int = 0
 
 
+def _number(value: Any) -> Any:
+    """Undoes how JSON spells the numbers that it lacks."""
+    if isinstance(value, list):
+        return list(map(_number, value))
+    if isinstance(value, dict):
+        return complex(_number(value["real"]), _number(value["imag"]))
+    return float(value) if value in ("nan", "inf", "-inf") else value
+
+
 def _item(line: str) -> Item:
     fields = json.loads(line)
+    fields["results"] = {name: _number(each) for name, each in fields.get("results", {}).items()}
     if "report" in fields:
         del fields["report"]["ranks"]
         fields["report"] = Report(**fields["report"], warnings=fields.pop("warnings"))
@@ -49,7 +59,10 @@ def _flag_values(name: str, value: Any) -> list[str]:
     if name in ("scratch", "trace"):
         return [os.path.abspath(os.path.expanduser(value))]
     if name == "dims":
-        return [f"{output}={','.join(axes)}" for output, axes in value.items()]
+        return [
+            f"{output}={axes if isinstance(axes, str) else ','.join(axes)}"
+            for output, axes in value.items()
+        ]
     if name == "attr":
         return [
             f"{output}.{key}={json.dumps(_plain(each))}"
@@ -65,7 +78,7 @@ def run_job(
     *,
     part: tuple[int, int] | None = None,
     dry_run: bool = False,
-    log: str | os.PathLike[str] = "",
+    log: str | os.PathLike[str] | None = None,
     check: bool = True,
     **options: Any,
 ) -> list[Item]:
@@ -88,7 +101,7 @@ def run_job(
             {name: _flag_values(name, value) for name, value in given.items() if value is not None},
             "" if part is None else f"{part[0]}/{part[1]}",
             dry_run,
-            log,
+            log or "",
             os.path.abspath(cache) if (cache := _options.current().get("cache")) else "",
             watcher,
         )

@@ -58,8 +58,6 @@ class Output:
             if given:
                 raise TypeError(f"{', '.join(given)} can only be given for a file")
             return output_into(array, self.to)
-        if self.dataset is None and not os.fspath(self.to).lower().endswith(".npy"):
-            raise TypeError("an output to a file needs the name of its dataset")
         if "xarray" in sys.modules and isinstance(self.array, sys.modules["xarray"].DataArray):
             given |= labels_of(self.array, self.dims, self.attrs or {})
         given["attrs"] = _values.to_attributes(given.get("attrs", {}))

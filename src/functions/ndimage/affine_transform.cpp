@@ -127,11 +127,14 @@ class AffineKernel final : public Kernel {
     for (std::size_t axis = 0; axis < Rank; ++axis) {
       const auto end = static_cast<double>(input_[axis] - 1);
       if (!map_.clamps && (at[axis] < 0 || at[axis] > end)) return map_.cval;
+      const bool is_before = at[axis] < 0;
       at[axis] = std::clamp(at[axis], 0.0, end);
       const auto below = static_cast<std::int64_t>(at[axis]);
       at[axis] -= static_cast<double>(below);
       first += below * in.pitches[axis];
-      steps[axis] = below + 1 < input_[axis] ? in.pitches[axis] : 0;
+      // A neighbour of weight 0 still spreads a NaN, so at the ends it is the one that SciPy takes.
+      const auto at_end = map_.clamps || below == 0 ? 0 : -in.pitches[axis];
+      steps[axis] = is_before ? 0 : below + 1 < input_[axis] ? in.pitches[axis] : at_end;
     }
     double sum = 0;
     for (std::size_t which = 0; which < 1U << Rank; ++which) {
@@ -183,7 +186,7 @@ AffineKernel::Map affine_map(Args args, std::int64_t rank) {
 
 Value call_affine_transform(Args args) {
   if (args.integer("order") != 1)
-    fail<ProgramError>("affine_transform has only order=1, which is not SciPy's default");
+    fail<ProgramError>("affine_transform interpolates only linearly so far; give order=1");
   const auto x = without_labels(as_array(args.node("input")));
   const auto shape = args.optional("output_shape", to_shape).value_or(x->shape);
   const auto dtype = args.optional("output", to_dtype).value_or(x->dtype);
@@ -195,13 +198,17 @@ Value call_affine_transform(Args args) {
     fail<ProgramError>(
         "affine_transform takes and gives real numbers; cast the input, or give output=float32");
   const auto map = affine_map(args, std::ssize(shape));
-  const auto blank = full(shape, number(0.0), dtype);
+  const auto blank = full(shape, number(0.0), dtype);  // Which checks the shape.
   if (element_count(shape) == 0) return {blank};
   const auto exact = cast(
       x, dtype == DType::float32 && converts_exactly(x->dtype, dtype) ? dtype : DType::float64);
   const Term warped = call(std::make_shared<AffineKernel>(map, *exact, shape), {exact});
+  if (is_inexact(dtype)) return {cast(warped, dtype)};
   // SciPy rounds halves away from zero, and saturates.
-  return {cast(is_inexact(dtype) ? warped : where(warped > 0, warped + 0.5, warped - 0.5), dtype)};
+  const auto rounded = where(is_nan(warped), 0, where(warped > 0, warped + 0.5, warped - 0.5));
+  return {cast(
+      guarded(rounded, is_nan(warped), "affine_transform gives a NaN, which integers cannot hold"),
+      dtype)};
 }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "functions/builders.hpp"
 #include "functions/registry/function.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/reduce.hpp"
-#include "functions/builders.hpp"
 
 namespace headrace::fn {
 
@@ -15,8 +15,12 @@ namespace headrace::fn {
 namespace {
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 6> aliases{
-    {{"concat", "concatenate"}, {"permute_dims", "transpose"}, {"amax", "max"}, {"amin", "min"},
-     {"around", "round"}, {"asarray", "array"}}};
+    {{"concat", "concatenate"},
+     {"permute_dims", "transpose"},
+     {"amax", "max"},
+     {"amin", "min"},
+     {"around", "round"},
+     {"asarray", "array"}}};
 
 const Function* find_row(std::string_view name) {
   for (const auto table : all_tables()) {
@@ -27,13 +31,13 @@ const Function* find_row(std::string_view name) {
 }
 
 std::string_view signature_of(const ops::Reduction& row) {
-  return row.family == ops::Family::total ? "a, axis=None, dtype=None, *, keepdims=False"
+  return row.family == ops::Family::total    ? "a, axis=None, dtype=None, *, keepdims=False"
          : row.family == ops::Family::spread ? "a, axis=None, dtype=None, *, ddof=0, keepdims=False"
-         : "a, axis=None, *, keepdims=False";
+                                             : "a, axis=None, *, keepdims=False";
 }
 
 std::string signature_of(const ops::Function& row) {
-  if (row.name == "where") return "condition, a=None, b=None, / -> any";
+  if (row.name == "where") return "condition, a=..., b=..., / -> any";
   return std::string("a, b, c, ").substr(0, 3 * row.arity) + '/';
 }
 
@@ -41,11 +45,13 @@ Value call_reduction(const ops::Reduction& row, const Call& call) {
   const auto* second = call.positional.size() == 2 ? call.positional[1].as<NodePtr>() : nullptr;
   if ((row.name == "min" || row.name == "max") && second != nullptr &&
       !(is_integer((*second)->dtype) && (*second)->as<Constant>() != nullptr)) {
-    fail<ProgramError>("the second argument of {0} is an axis; {0}imum(a, b) compares two values", row.name);
+    fail<ProgramError>("the second argument of {0} is an axis; {0}imum(a, b) compares two values",
+                       row.name);
   }
   const Arguments args(row.name, signature_of(row), call);
   return {reduce(row.name, args.node("a"),
-                 {args.axes(), args.flag("keepdims"), args.optional("ddof", to_real).value_or(0), args.dtype()})};
+                 {args.axes(), args.flag("keepdims"), args.optional("ddof", to_real).value_or(0),
+                  args.dtype()})};
 }
 
 std::vector<Description> all_descriptions() {
@@ -55,7 +61,8 @@ std::vector<Description> all_descriptions() {
     all.push_back({name, signature_of(row), std::string(row.summary)});
   }
   for (const auto& row : ops::reductions())
-    all.push_back({std::string(row.name), std::string(signature_of(row)), std::string(row.summary)});
+    all.push_back(
+        {std::string(row.name), std::string(signature_of(row)), std::string(row.summary)});
   for (const auto table : all_tables()) {
     for (const auto& row : table)
       all.push_back({std::string(row.name), std::string(row.signature), std::string(row.summary)});

@@ -24,6 +24,7 @@ struct Format {
   std::string_view signature;                ///< What its files start with.
   /// If not, an output cannot say how it is packed, and so gets its decoded values.
   bool has_attributes = false;
+  bool has_names = false;  ///< If not, a file is one array.
 
   // These throw InputError.
   Stored (*open)(const std::filesystem::path& file, OpenRequest& request);

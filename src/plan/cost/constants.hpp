@@ -127,6 +127,8 @@ constexpr std::int64_t least_uploads = 32;
 
 /// Storing one result in so many takes a few percent of the time that a core takes over them.
 constexpr int most_chained_kernels = 96;
+/// In y = y + laplace(y), each step computes y again from the results of all the earlier kernels.
+constexpr int most_kernels_read_again = 24;
 constexpr int most_kernels_revised_singly = 32;
 
 }  // namespace headrace::plan

@@ -42,21 +42,26 @@ void add_operand(Digest& digest, const Operand& operand) {
 }  // namespace
 
 void cut_long_chains(const std::vector<Output>& outputs, StorageChoices& choices) {
-  // The most kernels on any way to a node from what is stored.
-  std::unordered_map<const graph::Node*, int> chains;
+  struct Chain {
+    int length = 0;  ///< The most kernels on any way to a node from what is stored.
+    /// The same for the earliest kernel whose result its own elementwise work reads.
+    int earliest = most_chained_kernels;
+  };
+  std::unordered_map<const graph::Node*, Chain> chains;
   for (const auto& node : graph::in_dependency_order(roots_of(outputs))) {
     const bool is_kernel = kernel_of(*node) != nullptr;
-    int longest = 0;
+    Chain own;
     for (const auto& argument : node->arguments) {
       auto& chain = chains[argument.get()];
-      if (is_kernel && chain >= most_chained_kernels) {
+      if (is_kernel && (chain.length >= most_chained_kernels ||
+                        chain.length - chain.earliest >= most_kernels_read_again)) {
         choices.kept.try_emplace(argument.get());
-        chain = 0;
+        chain = {};
       }
-      longest = std::max(longest, chain);
+      own = {std::max(own.length, chain.length), std::min(own.earliest, chain.earliest)};
     }
-    const bool is_stored = node->is_one_of<graph::Reduce, graph::Pack, graph::Keep>();
-    chains[node.get()] = is_stored ? 0 : longest + (is_kernel ? 1 : 0);
+    if (is_kernel) own = {own.length + 1, own.length + 1};
+    chains[node.get()] = node->is_one_of<graph::Reduce, graph::Pack, graph::Keep>() ? Chain() : own;
   }
 }
 

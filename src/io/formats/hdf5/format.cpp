@@ -134,6 +134,7 @@ Format hdf5_format() {
           .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".nxs", ".mat", ".cxi"},
           .signature = "\x89HDF\r\n\x1a\n",
           .has_attributes = true,
+          .has_names = true,
           .open = hdf5::open_variable,
           .list_datasets = hdf5::list_datasets,
           .list_groups = hdf5::list_groups,

@@ -44,6 +44,7 @@ std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most
 }
 
 std::string normal_path(std::string_view path) {
+  if (path.empty()) throw ProgramError("an output to an HDF5 file needs the name of its dataset");
   std::string normal;
   for (const auto& name : std::filesystem::path(path).relative_path()) {
     if (!name.empty() && name != ".") normal += "/" + name.string();
