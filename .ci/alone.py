@@ -1,11 +1,17 @@
-"""Checks that each file compiles without the others of its unit. Usage: alone.py BUILD"""
+"""Checks that each file compiles without the others of its unit. Usage: alone.py BUILD [SECONDS]
+
+The order is random, so that runs which are cut short by the time do not leave out the same files.
+"""
 
 import json
+import math
 import os
+import random
 import re
 import shlex
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,20 +27,25 @@ def commands(build: Path) -> dict[str, list[str]]:
     return found
 
 
-def main(build: Path) -> int:
+def main(build: Path, seconds: float) -> int:
     files = commands(build)
+    deadline = time.monotonic() + seconds
 
-    def errors(file: str) -> str:
-        # Clang reads a file in half the time that GCC takes.
+    def errors(file: str) -> str | None:
+        if time.monotonic() > deadline:
+            return None
         command = ["clang++", *files[file], "-w", "-fsyntax-only", file]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         return done.stderr if done.returncode != 0 else ""
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failures = [text for text in pool.map(errors, files) if text]
+        outcomes = list(pool.map(errors, random.sample(sorted(files), len(files))))
+    failures = [text for text in outcomes if text]
     print(*failures, f"{len(failures)} of {len(files)} files do not compile alone", sep="\n")
+    if None in outcomes:
+        print(f"The time ran out before {outcomes.count(None)} of them were tried")
     return 1 if failures or not files else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else math.inf))

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <headrace/text.hpp>
 #include <utility>
 
 namespace headrace::command {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <headrace/error.hpp>
 #include <headrace/jobs.hpp>
 #include <thread>
 

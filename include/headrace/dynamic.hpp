@@ -43,14 +43,15 @@ namespace headrace {
 struct Argument {
   Argument() = default;
   template <class T>
-    requires std::convertible_to<T, decltype(dynamic::Value::held)>
-  Argument(T given) : value(dynamic::Value{std::move(given)}) {}
+  requires std::convertible_to<T, decltype(dynamic::Value::held)> Argument(T given)
+      : value(dynamic::Value{std::move(given)}) {}
   Argument(std::nullopt_t /*none*/) : value(dynamic::Value{}) {}
   Argument(std::initializer_list<Argument> items) : Argument(std::vector(items)) {}
   template <class T>
   Argument(const std::vector<T>& items) {
     dynamic::Sequence tuple{.items = {}, .tuple = true};
-    for (const auto& item : items) tuple.items.push_back(Argument(item).value.value_or(dynamic::Value{}));
+    for (const auto& item : items)
+      tuple.items.push_back(Argument(item).value.value_or(dynamic::Value{}));
     value = {std::move(tuple)};
   }
 
@@ -58,7 +59,8 @@ struct Argument {
 };
 
 /// The one array or the several that a function gives.
-std::vector<Array> call_function(std::string_view name, const std::map<std::string, Argument>& arguments);
+std::vector<Array> call_function(std::string_view name,
+                                 const std::map<std::string, Argument>& arguments);
 
 }  // namespace headrace
 #pragma GCC visibility pop

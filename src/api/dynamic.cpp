@@ -52,7 +52,8 @@ std::optional<parse::Value> by_syntax(std::string_view name, const parse::Call& 
 
 std::vector<Signature> functions() {
   std::vector<Signature> all;
-  for (const auto& [name, signature, summary] : fn::descriptions()) all.push_back({name, signature, summary});
+  for (const auto& [name, signature, summary] : fn::descriptions())
+    all.push_back({name, signature, summary});
   return all;
 }
 
@@ -71,7 +72,8 @@ Value call(std::string_view name, const std::vector<Value>& positional,
 
 }  // namespace headrace::dynamic
 
-std::vector<headrace::Array> headrace::call_function(std::string_view name, const std::map<std::string, Argument>& arguments) {
+std::vector<headrace::Array> headrace::call_function(
+    std::string_view name, const std::map<std::string, Argument>& arguments) {
   std::map<std::string, dynamic::Value> given;
   for (const auto& [parameter, argument] : arguments) {
     if (argument.value) given.emplace(parameter, *argument.value);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/geometry/shape.hpp"
 
 namespace headrace::exec {
 

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <headrace/batch.hpp>
+#include <headrace/inspect.hpp>
 
+#include "core/errors.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <headrace/functions.hpp>
 
 namespace headrace::jobs {
 namespace {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <headrace/batch.hpp>
 
 #include "core/digest.hpp"
 #include "engine/access.hpp"

@@ -12,8 +12,9 @@ constexpr Function rows[] = {
 #define SLEEF(...) Effort::routine
 #define HR_SECTION(title)
 #define HR_ALIAS(name, function)
-#define HR_FUNCTION(name, arity, rule, kinds, vector, summary, ...) \
-  {#name, arity, Rule::rule, kinds, vector, #__VA_ARGS__, std::string_view(summary).empty(), nullptr, nullptr, summary},
+#define HR_FUNCTION(name, arity, rule, kinds, vector, summary, ...)                              \
+  {#name,   arity,   Rule::rule, kinds, vector, #__VA_ARGS__, std::string_view(summary).empty(), \
+   nullptr, nullptr, summary},
 #include "ops/functions.def"
 };
 

@@ -62,7 +62,7 @@ Reducer make_reducer() {
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Reduction reduction_rows[] = {
 #define HR_REDUCTION(name, family, plain, summary, ...)                                       \
-  {#name, Family::family, #plain, #__VA_ARGS__, summary, [](DType dtype) {                             \
+  {#name, Family::family, #plain, #__VA_ARGS__, summary, [](DType dtype) {                    \
      return with_element(dtype, []<class T>(T) {                                              \
        if constexpr (is_needed(Family::family, std::string_view(#name) != #plain, is_bool<T>, \
                                is_exact<T>)) {                                                \

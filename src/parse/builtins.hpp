@@ -3,10 +3,10 @@
 
 #include "functions/registry/registry.hpp"
 
-
 namespace headrace::parse {
 
-using fn::Arguments, fn::AttributeTable, fn::Call, fn::Callable, fn::Module, fn::None, fn::Sequence, fn::Value;
+using fn::Arguments, fn::AttributeTable, fn::Call, fn::Callable, fn::Module, fn::None, fn::Sequence,
+    fn::Value;
 using fn::list_of, fn::tuple_of;
 using graph::NodePtr;
 

@@ -63,7 +63,7 @@ def test_stops_and_kills_change_no_bit(hr, stop, program, flags):
         if Path("y.h5").exists():
             break
         assert done.returncode in (128 + number, -signal.SIGKILL), done.stderr
-        # Shards take their last form one by one, and a kill between two of them ends the checkpoint.
+        # Shards take their last form one by one, and a kill between two ends the checkpoint.
         follows_kill_among_shards = "--shards" in flags and turn % 3 == 2
         assert "anew" not in done.stderr or (follows_kill_among_shards and "missing" in done.stderr)
     assert turn > 0

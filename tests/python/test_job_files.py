@@ -5,10 +5,9 @@ import pathlib
 import subprocess
 
 import h5py
+import headrace as hr
 import numpy as np
 import pytest
-
-import headrace as hr
 
 JOB = """program = "y = x * gain; top = max(x)"
 foreach = "scans/*.h5"

@@ -1,6 +1,8 @@
 // Takes the place of the folder png/ in a build without libpng or FreeType.
 #include "png.hpp"
 
+#include <headrace/error.hpp>
+
 namespace headrace::command {
 
 void check_png_path(const std::filesystem::path& /*file*/) {

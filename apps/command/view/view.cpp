@@ -4,7 +4,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
+#include <headrace/error.hpp>
+#include <headrace/text.hpp>
 
 #include "console.hpp"
 #include "interrupt.hpp"

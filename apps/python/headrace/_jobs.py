@@ -109,6 +109,7 @@ def run_job(
     failed = [item for item in items if item.status == "failed"]
     if check and failed:
         raise _ERRORS.get(failed[0].exit_status, _core.Error)(
-            f"{len(failed)} of {len(items)} items failed; the first is {failed[0].item}: {failed[0].error}"
+            f"{len(failed)} of {len(items)} items failed; "
+            f"the first is {failed[0].item}: {failed[0].error}"
         )
     return items

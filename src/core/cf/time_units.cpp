@@ -1,5 +1,6 @@
 #include "core/cf/time_units.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>

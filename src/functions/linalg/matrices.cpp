@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "functions/linalg/decompositions.hpp"
 #include "functions/linalg/factors.hpp"
 #include "functions/numpy/layout.hpp"
 

@@ -1,8 +1,8 @@
 #include "functions/ndimage/filters.hpp"
 #include "functions/numpy/scan.hpp"
+#include "functions/registry/function.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
-#include "functions/registry/function.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -79,34 +79,66 @@ Value call_morphology(Args args) {
   return {cast(result, options.output.value_or(DType::boolean))};
 }
 
-
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function ndimage_rows[] = {
-    {"ndimage.binary_dilation", "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, brute_force=False, *, axes=None", "True wherever the structure touches a true element", call_morphology<Pick::maximum>},
-    {"ndimage.binary_erosion", "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, brute_force=False, *, axes=None", "True wherever the structure covers only true elements", call_morphology<Pick::minimum>},
-    {"ndimage.convolve", "input, weights, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The convolution with small weights", call_weigh<Weighing::convolve, weigh, filter_options>},
-    {"ndimage.convolve1d", "input, weights, axis=-1, output=None, mode='reflect', cval=0.0, origin=0", "The convolution along one axis", call_weigh<Weighing::convolve, weigh1d, line_options>},
-    {"ndimage.correlate", "input, weights, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The correlation with small weights", call_weigh<Weighing::correlate, weigh, filter_options>},
-    {"ndimage.correlate1d", "input, weights, axis=-1, output=None, mode='reflect', cval=0.0, origin=0", "The correlation along one axis",
-     call_weigh<Weighing::correlate, weigh1d, line_options>},
-    {"ndimage.gaussian_filter", "input, sigma, order=0, output=None, mode='reflect', cval=0.0, truncate=4.0, *, radius=None, axes=None", "The array smoothed by a Gaussian, or by its derivative",
-     call_gaussian<filter_options>},
-    {"ndimage.gaussian_filter1d", "input, sigma, axis=-1, order=0, output=None, mode='reflect', cval=0.0, truncate=4.0, *, radius=None", "A Gaussian filter along one axis",
-     call_gaussian<line_options>},
-    {"ndimage.laplace", "input, output=None, mode='reflect', cval=0.0, *, axes=None", "The sum of the second differences along all axes",
+    {"ndimage.binary_dilation",
+     "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, "
+     "brute_force=False, *, axes=None",
+     "True wherever the structure touches a true element", call_morphology<Pick::maximum>},
+    {"ndimage.binary_erosion",
+     "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, "
+     "brute_force=False, *, axes=None",
+     "True wherever the structure covers only true elements", call_morphology<Pick::minimum>},
+    {"ndimage.convolve",
+     "input, weights, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None",
+     "The convolution with small weights", call_weigh<Weighing::convolve, weigh, filter_options>},
+    {"ndimage.convolve1d",
+     "input, weights, axis=-1, output=None, mode='reflect', cval=0.0, origin=0",
+     "The convolution along one axis", call_weigh<Weighing::convolve, weigh1d, line_options>},
+    {"ndimage.correlate",
+     "input, weights, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None",
+     "The correlation with small weights", call_weigh<Weighing::correlate, weigh, filter_options>},
+    {"ndimage.correlate1d",
+     "input, weights, axis=-1, output=None, mode='reflect', cval=0.0, origin=0",
+     "The correlation along one axis", call_weigh<Weighing::correlate, weigh1d, line_options>},
+    {"ndimage.gaussian_filter",
+     "input, sigma, order=0, output=None, mode='reflect', cval=0.0, truncate=4.0, *, radius=None, "
+     "axes=None",
+     "The array smoothed by a Gaussian, or by its derivative", call_gaussian<filter_options>},
+    {"ndimage.gaussian_filter1d",
+     "input, sigma, axis=-1, order=0, output=None, mode='reflect', cval=0.0, truncate=4.0, *, "
+     "radius=None",
+     "A Gaussian filter along one axis", call_gaussian<line_options>},
+    {"ndimage.laplace", "input, output=None, mode='reflect', cval=0.0, *, axes=None",
+     "The sum of the second differences along all axes",
      [](Args a) { return Value{laplace(a.node("input"), filter_options(a))}; }},
-    {"ndimage.maximum_filter", "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The largest element of each neighbourhood", call_rank<Pick::maximum, filter_options>},
-    {"ndimage.maximum_filter1d", "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0", "A maximum filter along one axis", call_rank<Pick::maximum, line_options>},
-    {"ndimage.median_filter", "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The median of each neighbourhood", call_rank<Pick::median, filter_options>},
-    {"ndimage.minimum_filter", "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The smallest element of each neighbourhood", call_rank<Pick::minimum, filter_options>},
-    {"ndimage.minimum_filter1d", "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0", "A minimum filter along one axis", call_rank<Pick::minimum, line_options>},
-    {"ndimage.sobel", "input, axis=-1, output=None, mode='reflect', cval=0.0", "The Sobel derivative along one axis",
-     [](Args a) {
-       return Value{sobel(a.node("input"), a.integer("axis"), filter_options(a))};
-     }},
-    {"ndimage.uniform_filter", "input, size=3, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None", "The mean of each neighbourhood",
-     call_uniform<filter_options>},
-    {"ndimage.uniform_filter1d", "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0", "A running mean along one axis", call_uniform<line_options>},
+    {"ndimage.maximum_filter",
+     "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, "
+     "axes=None",
+     "The largest element of each neighbourhood", call_rank<Pick::maximum, filter_options>},
+    {"ndimage.maximum_filter1d",
+     "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0",
+     "A maximum filter along one axis", call_rank<Pick::maximum, line_options>},
+    {"ndimage.median_filter",
+     "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, "
+     "axes=None",
+     "The median of each neighbourhood", call_rank<Pick::median, filter_options>},
+    {"ndimage.minimum_filter",
+     "input, size=None, footprint=None, output=None, mode='reflect', cval=0.0, origin=0, *, "
+     "axes=None",
+     "The smallest element of each neighbourhood", call_rank<Pick::minimum, filter_options>},
+    {"ndimage.minimum_filter1d",
+     "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0",
+     "A minimum filter along one axis", call_rank<Pick::minimum, line_options>},
+    {"ndimage.sobel", "input, axis=-1, output=None, mode='reflect', cval=0.0",
+     "The Sobel derivative along one axis",
+     [](Args a) { return Value{sobel(a.node("input"), a.integer("axis"), filter_options(a))}; }},
+    {"ndimage.uniform_filter",
+     "input, size=3, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None",
+     "The mean of each neighbourhood", call_uniform<filter_options>},
+    {"ndimage.uniform_filter1d",
+     "input, size, axis=-1, output=None, mode='reflect', cval=0.0, origin=0",
+     "A running mean along one axis", call_uniform<line_options>},
 };
 
 }  // namespace

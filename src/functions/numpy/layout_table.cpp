@@ -2,9 +2,9 @@
 #include "functions/numpy/differences.hpp"
 #include "functions/numpy/layout.hpp"
 #include "functions/numpy/scan.hpp"
+#include "functions/registry/function.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/views.hpp"
-#include "functions/registry/function.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -65,29 +65,33 @@ Value call_gradient(Args args) {
 constexpr Function layout_rows[] = {
     {"broadcast_to", "array, shape", "The array, repeated to fill a shape",
      [](Args a) { return Value{broadcast(as_array(a.node("array")), to_shape(a["shape"]))}; }},
-    {"concatenate", "arrays, axis=0, *, dtype=None", "The arrays, joined along an axis that they have",
+    {"concatenate", "arrays, axis=0, *, dtype=None",
+     "The arrays, joined along an axis that they have",
      [](Args a) { return Value{concatenate(parts_of(a), a.axis(), a.dtype())}; }},
     {"cumprod", "a, axis=None, dtype=None", "The running product",
      [](Args a) { return Value{cumprod(a.node("a"), a.axis(), a.dtype())}; }},
     {"cumsum", "a, axis=None, dtype=None", "The running sum",
      [](Args a) { return Value{cumsum(a.node("a"), a.axis(), a.dtype())}; }},
-    {"diff", "a, n=1, axis=-1, prepend=None, append=None", "The differences of neighbours, taken n times",
+    {"diff", "a, n=1, axis=-1, prepend=None, append=None",
+     "The differences of neighbours, taken n times",
      [](Args a) {
-       return Value{diff(a.node("a"), a.integer("n"), a.integer("axis"),
-                         a.optional_node("prepend"), a.optional_node("append"))};
+       return Value{diff(a.node("a"), a.integer("n"), a.integer("axis"), a.optional_node("prepend"),
+                         a.optional_node("append"))};
      }},
-    {"flip", "m, axis=None", "The array in reverse order along some axes", [](Args a) { return Value{flip(a.node("m"), a.axes())}; }},
-    {"gradient", "f, dx=None, dy=None, dz=None, dw=None, *, axis=None, edge_order=1 -> any", "The derivative along each axis, by central differences", call_gradient},
+    {"flip", "m, axis=None", "The array in reverse order along some axes",
+     [](Args a) { return Value{flip(a.node("m"), a.axes())}; }},
+    {"gradient", "f, dx=None, dy=None, dz=None, dw=None, *, axis=None, edge_order=1 -> any",
+     "The derivative along each axis, by central differences", call_gradient},
     {"moveaxis", "a, source, destination", "The array with some axes moved",
      [](Args a) {
        return Value{moveaxis(a.node("a"), to_shape(a["source"]), to_shape(a["destination"]))};
      }},
-    {"pad", "array, pad_width, mode='constant', *, constant_values=0", "The array with more elements at its edges", call_pad},
+    {"pad", "array, pad_width, mode='constant', *, constant_values=0",
+     "The array with more elements at its edges", call_pad},
     {"repeat", "a, repeats, axis=None", "Each element, several times in a row",
-     [](Args a) {
-       return Value{repeat(a.node("a"), a.node("repeats"), a.axis(), a.evaluator())};
-     }},
-    {"roll", "a, shift, axis=None", "The array shifted, with what leaves at one end entering at the other",
+     [](Args a) { return Value{repeat(a.node("a"), a.node("repeats"), a.axis(), a.evaluator())}; }},
+    {"roll", "a, shift, axis=None",
+     "The array shifted, with what leaves at one end entering at the other",
      [](Args a) { return Value{roll(a.node("a"), to_shape(a["shift"]), a.axes())}; }},
     {"stack", "arrays, axis=0, *, dtype=None", "The arrays, joined along a new axis",
      [](Args a) { return Value{stack_along(parts_of(a), a.integer("axis"), a.dtype())}; }},
@@ -95,8 +99,10 @@ constexpr Function layout_rows[] = {
      [](Args a) {
        return Value{swapaxes(a.node("a"), to_integer(a["axis1"]), to_integer(a["axis2"]))};
      }},
-    {"tile", "A, reps", "The whole array, several times along each axis", [](Args a) { return Value{tile(a.node("A"), to_shape(a["reps"]))}; }},
-    {"transpose", "a, axes=None", "The array with its axes in another order, by default reversed", [](Args a) { return Value{transpose(a.node("a"), a.axes("axes"))}; }},
+    {"tile", "A, reps", "The whole array, several times along each axis",
+     [](Args a) { return Value{tile(a.node("A"), to_shape(a["reps"]))}; }},
+    {"transpose", "a, axes=None", "The array with its axes in another order, by default reversed",
+     [](Args a) { return Value{transpose(a.node("a"), a.axes("axes"))}; }},
 };
 
 }  // namespace

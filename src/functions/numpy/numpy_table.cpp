@@ -3,16 +3,15 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "functions/registry/function.hpp"
 #include "functions/numpy/composite.hpp"
 #include "functions/numpy/random.hpp"
+#include "functions/registry/function.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/operators.hpp"
 #include "graph/build/reduce.hpp"
 #include "graph/build/views.hpp"
 #include "graph/inputs.hpp"
-#include "functions/registry/function.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -81,20 +80,22 @@ RandomOptions drawn(Args args) {
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function numpy_rows[] = {
-    {"allclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False", "Whether all elements of a and b are close",
+    {"allclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False",
+     "Whether all elements of a and b are close",
      [](Args a) { return Value{reduce("all", to_node(call_isclose(a)), {})}; }},
     {"angle", "z, deg=False", "The angle of a complex number",
      [](Args a) {
        const auto radians = angle(a.node("z"));
-       return Value{a.flag("deg") ? ufunc("rad2deg", {radians})
-                                                               : radians};
+       return Value{a.flag("deg") ? ufunc("rad2deg", {radians}) : radians};
      }},
-    {"arange", "start=None, stop=None, step=1, dtype=None", "Evenly spaced numbers, up to but without stop", call_arange},
+    {"arange", "start=None, stop=None, step=1, dtype=None",
+     "Evenly spaced numbers, up to but without stop", call_arange},
     {"array", "a, dtype=None, *, copy=True", "An array of a list, or of arrays of one shape",
      [](Args a) { return Value{as_array(to_node(a["a"], a.dtype()))}; }},
     {"astype", "x, dtype, *, copy=True", "The elements, cast to a dtype",
      [](Args a) { return Value{astype(array_of(a, "x"), to_dtype(a["dtype"]))}; }},
-    {"clip", "a, a_min=None, a_max=None, *, min=None, max=None", "The elements, kept between two bounds", call_clip},
+    {"clip", "a, a_min=None, a_max=None, *, min=None, max=None",
+     "The elements, kept between two bounds", call_clip},
     {"complex", "x, imag=None", "A complex number",
      [](Args a) {
        const auto real = to_node(python_number<DType::complex128>(a));
@@ -104,7 +105,8 @@ constexpr Function numpy_rows[] = {
                          : real};
      }},
     {"copy", "a", "The same array", [](Args a) { return Value{array_of(a, "a")}; }},
-    {"decode_cf", "x", "The decoded values of an input, which an output then stores unpacked", [](Args a) { return Value{decode_cf(a.node("x"))}; }},
+    {"decode_cf", "x", "The decoded values of an input, which an output then stores unpacked",
+     [](Args a) { return Value{decode_cf(a.node("x"))}; }},
     {"divmod", "a, b -> tuple", "The floor of the quotient, and the remainder",
      [](Args a) {
        const std::vector both{a.node("a"), a.node("b")};
@@ -113,57 +115,73 @@ constexpr Function numpy_rows[] = {
     {"expand_dims", "a, axis", "The array with new axes of length 1",
      [](Args a) { return Value{expand_dims(array_of(a, "a"), to_shape(a["axis"]))}; }},
     {"float", "x", "A floating-point number", python_number<DType::float64>},
-    {"full", "shape, fill_value, dtype=None", "An array of one value", [](Args a) { return filled(a, a.node("fill_value")); }},
-    {"full_like", "a, fill_value, dtype=None, *, shape=None", "An array of one value, with the shape and dtype of a",
+    {"full", "shape, fill_value, dtype=None", "An array of one value",
+     [](Args a) { return filled(a, a.node("fill_value")); }},
+    {"full_like", "a, fill_value, dtype=None, *, shape=None",
+     "An array of one value, with the shape and dtype of a",
      [](Args a) { return filled_like(a, a.node("fill_value")); }},
     {"int", "x", "An integer", python_number<DType::int64>},
-    {"isclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False", "Whether each element of a is within a tolerance of b", call_isclose},
+    {"isclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False",
+     "Whether each element of a is within a tolerance of b", call_isclose},
     {"len", "x", "The length of the first axis, or of a list", call_len},
-    {"linspace", "start, stop, num=50, endpoint=True, *, dtype=None", "So many evenly spaced numbers",
+    {"linspace", "start, stop, num=50, endpoint=True, *, dtype=None",
+     "So many evenly spaced numbers",
      [](Args a) {
-       return Value{linspace(a.node("start"), a.node("stop"),
-                             a.integer("num"),
+       return Value{linspace(a.node("start"), a.node("stop"), a.integer("num"),
                              {a.optional("endpoint", to_bool).value_or(true), a.dtype()})};
      }},
-    {"nan_to_num", "x, copy=True, nan=0.0, posinf=None, neginf=None", "The elements, with finite numbers in the place of NaN and infinity",
+    {"nan_to_num", "x, copy=True, nan=0.0, posinf=None, neginf=None",
+     "The elements, with finite numbers in the place of NaN and infinity",
      [](Args a) {
        return Value{nan_to_num(a.node("x"), {a.optional_node("nan"), a.optional_node("posinf"),
                                              a.optional_node("neginf")})};
      }},
-    {"ndim", "a", "The number of axes", [](Args a) { return Value{whole_number(std::ssize(a.node("a")->shape))}; }},
-    {"ones", "shape, dtype=None", "An array of ones", [](Args a) { return filled(a, number(1.0)); }},
-    {"ones_like", "a, dtype=None, *, shape=None", "Ones, with the shape and dtype of a", [](Args a) { return filled_like(a, number(1.0)); }},
-    {"random.integers", "low, high=None, size=None, dtype=None, *, seed=None", "Random integers from low, up to but without high",
+    {"ndim", "a", "The number of axes",
+     [](Args a) { return Value{whole_number(std::ssize(a.node("a")->shape))}; }},
+    {"ones", "shape, dtype=None", "An array of ones",
+     [](Args a) { return filled(a, number(1.0)); }},
+    {"ones_like", "a, dtype=None, *, shape=None", "Ones, with the shape and dtype of a",
+     [](Args a) { return filled_like(a, number(1.0)); }},
+    {"random.integers", "low, high=None, size=None, dtype=None, *, seed=None",
+     "Random integers from low, up to but without high",
      [](Args a) {
        return Value{random::integers(a.node("low"), a.optional_node("high"), drawn(a))};
      }},
-    {"random.lognormal", "mean=0.0, sigma=1.0, size=None, *, dtype=None, seed=None", "Random numbers whose logarithms are normal",
+    {"random.lognormal", "mean=0.0, sigma=1.0, size=None, *, dtype=None, seed=None",
+     "Random numbers whose logarithms are normal",
      [](Args a) {
        return Value{random::lognormal(a.optional_node("mean"), a.optional_node("sigma"), drawn(a))};
      }},
-    {"random.normal", "loc=0.0, scale=1.0, size=None, *, dtype=None, seed=None", "Random numbers of a normal distribution",
+    {"random.normal", "loc=0.0, scale=1.0, size=None, *, dtype=None, seed=None",
+     "Random numbers of a normal distribution",
      [](Args a) {
        return Value{random::normal(a.optional_node("loc"), a.optional_node("scale"), drawn(a))};
      }},
-    {"random.poisson", "lam=1.0, size=None, *, dtype=None, seed=None", "Random counts of a Poisson distribution",
+    {"random.poisson", "lam=1.0, size=None, *, dtype=None, seed=None",
+     "Random counts of a Poisson distribution",
      [](Args a) { return Value{random::poisson(a.optional_node("lam"), drawn(a))}; }},
-    {"random.uniform", "low=0.0, high=1.0, size=None, *, dtype=None, seed=None", "Random numbers from low, up to but without high",
+    {"random.uniform", "low=0.0, high=1.0, size=None, *, dtype=None, seed=None",
+     "Random numbers from low, up to but without high",
      [](Args a) {
        return Value{random::uniform(a.optional_node("low"), a.optional_node("high"), drawn(a))};
      }},
-    {"ravel", "a", "All elements along one axis, in C order", [](Args a) { return Value{reshape(array_of(a, "a"), {-1})}; }},
-    {"raw", "x", "The numbers of an input as they are stored, with all their attributes", [](Args a) { return Value{raw(a.node("x"))}; }},
+    {"ravel", "a", "All elements along one axis, in C order",
+     [](Args a) { return Value{reshape(array_of(a, "a"), {-1})}; }},
+    {"raw", "x", "The numbers of an input as they are stored, with all their attributes",
+     [](Args a) { return Value{raw(a.node("x"))}; }},
     {"reshape", "a, shape", "The same elements in another shape, of which one length may be -1",
      [](Args a) { return Value{reshape(array_of(a, "a"), to_shape(a["shape"]))}; }},
     {"round", "a, decimals=0", "The elements, rounded to so many decimals, and halves to even",
-     [](Args a) {
-       return Value{fn::round(a.node("a"), a.integer("decimals"))};
-     }},
-    {"shape", "a -> tuple", "The length of each axis", [](Args a) { return tuple_of(a.node("a")->shape); }},
+     [](Args a) { return Value{fn::round(a.node("a"), a.integer("decimals"))}; }},
+    {"shape", "a -> tuple", "The length of each axis",
+     [](Args a) { return tuple_of(a.node("a")->shape); }},
     {"size", "a, axis=None", "The number of elements", call_size},
-    {"squeeze", "a, axis=None", "The array without axes of length 1", [](Args a) { return Value{squeeze(array_of(a, "a"), a.axes())}; }},
-    {"zeros", "shape, dtype=None", "An array of zeros", [](Args a) { return filled(a, number(0.0)); }},
-    {"zeros_like", "a, dtype=None, *, shape=None", "Zeros, with the shape and dtype of a", [](Args a) { return filled_like(a, number(0.0)); }},
+    {"squeeze", "a, axis=None", "The array without axes of length 1",
+     [](Args a) { return Value{squeeze(array_of(a, "a"), a.axes())}; }},
+    {"zeros", "shape, dtype=None", "An array of zeros",
+     [](Args a) { return filled(a, number(0.0)); }},
+    {"zeros_like", "a, dtype=None, *, shape=None", "Zeros, with the shape and dtype of a",
+     [](Args a) { return filled_like(a, number(0.0)); }},
 };
 
 }  // namespace

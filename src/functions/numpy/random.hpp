@@ -2,6 +2,10 @@
 // value depends on the seed and its number alone, and is computed again wherever it is needed.
 #pragma once
 
+#include "functions/builders.hpp"
+
+#include <headrace/types.hpp>
+
 namespace headrace::fn::random {
 
 // A parameter that is null has NumPy's default.

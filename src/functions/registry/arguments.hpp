@@ -21,7 +21,7 @@ class Arguments {
   Arguments(std::string_view function, std::string_view signature, const Call& call);
 
   /// What the call gives, or else the default. None if the function has no such parameter.
-  const Value& operator[](std::string_view name) const ;
+  const Value& operator[](std::string_view name) const;
   NodePtr node(std::string_view name) const { return to_node((*this)[name]); }
 
   /// The converted value, unless it is None.
@@ -42,7 +42,9 @@ class Arguments {
   std::int64_t integer(std::string_view name) const { return to_integer(or_default(name)); }
   double real(std::string_view name) const { return to_real(or_default(name)); }
   /// The values of a small array, which are computed at once.
-  std::vector<double> reals(std::string_view name) const { return evaluator().reals(node(name), name); }
+  std::vector<double> reals(std::string_view name) const {
+    return evaluator().reals(node(name), name);
+  }
   /// One axis, or nothing for None.
   std::optional<std::int64_t> axis() const { return optional("axis", to_integer); }
   Evaluator& evaluator() const { return *evaluator_; }

@@ -8,8 +8,8 @@
 #include <span>
 
 #include "core/errors.hpp"
-#include "functions/registry/arguments.hpp"
 #include "functions/builders.hpp"
+#include "functions/registry/arguments.hpp"
 
 namespace headrace::fn {
 

@@ -6,8 +6,8 @@
 #include "core/overloaded.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
-#include "graph/labels.hpp"
 #include "graph/build/views.hpp"
+#include "graph/labels.hpp"
 
 namespace headrace::fn {
 namespace {

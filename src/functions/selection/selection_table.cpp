@@ -1,4 +1,5 @@
 // Order, selection, groups and dates.
+#include "functions/registry/function.hpp"
 #include "functions/selection/dates.hpp"
 #include "functions/selection/groups.hpp"
 #include "functions/selection/indexing.hpp"
@@ -6,7 +7,6 @@
 #include "functions/selection/quantile.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/term.hpp"
-#include "functions/registry/function.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -128,11 +128,12 @@ Value call_date(Args args) {
   return {date_part(Part, args.node("time"))};
 }
 
-
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function selection_rows[] = {
-    {"argsort", "a, axis=-1, kind=None, *, stable=None", "The indices that sort an axis, with equal elements in their order", call_sort<argsort>},
-    {"average", "a, axis=None, weights=None, returned=False, *, keepdims=False -> any", "The weighted mean", call_average},
+    {"argsort", "a, axis=-1, kind=None, *, stable=None",
+     "The indices that sort an axis, with equal elements in their order", call_sort<argsort>},
+    {"average", "a, axis=None, weights=None, returned=False, *, keepdims=False -> any",
+     "The weighted mean", call_average},
     {"bincount", "x, weights=None, minlength=0", "How often each integer occurs",
      [](Args a) {
        return Value{bincount(a.node("x"), a.optional_node("weights"), a.integer("minlength"),
@@ -145,16 +146,25 @@ constexpr Function selection_rows[] = {
        return Value{
            digitize(a.node("x"), a.node("bins"), a.flag("right") ? Side::right : Side::left)};
      }},
-    {"flatnonzero", "a", "The indices of the elements that are not zero, in the flattened array", [](Args a) { return Value{flatnonzero(a.node("a"), a.evaluator())}; }},
-    {"group_count", "x, labels, axis=None, size=None, skipna=False", "How many elements have each label", [](Args a) { return call_group("count", a); }},
-    {"group_max", "x, labels, axis=None, size=None, skipna=False", "The largest element for each label", [](Args a) { return call_group("max", a); }},
-    {"group_mean", "x, labels, axis=None, size=None, skipna=False", "The mean for each label", [](Args a) { return call_group("mean", a); }},
-    {"group_min", "x, labels, axis=None, size=None, skipna=False", "The smallest element for each label", [](Args a) { return call_group("min", a); }},
-    {"group_std", "x, labels, axis=None, size=None, skipna=False", "The standard deviation for each label", [](Args a) { return call_group("std", a); }},
-    {"group_sum", "x, labels, axis=None, size=None, skipna=False", "The sum for each label", [](Args a) { return call_group("sum", a); }},
-    {"histogram", "a, bins=10, range=None, density=None, weights=None -> tuple", "The count in each bin, and the edges of the bins",
+    {"flatnonzero", "a", "The indices of the elements that are not zero, in the flattened array",
+     [](Args a) { return Value{flatnonzero(a.node("a"), a.evaluator())}; }},
+    {"group_count", "x, labels, axis=None, size=None, skipna=False",
+     "How many elements have each label", [](Args a) { return call_group("count", a); }},
+    {"group_max", "x, labels, axis=None, size=None, skipna=False",
+     "The largest element for each label", [](Args a) { return call_group("max", a); }},
+    {"group_mean", "x, labels, axis=None, size=None, skipna=False", "The mean for each label",
+     [](Args a) { return call_group("mean", a); }},
+    {"group_min", "x, labels, axis=None, size=None, skipna=False",
+     "The smallest element for each label", [](Args a) { return call_group("min", a); }},
+    {"group_std", "x, labels, axis=None, size=None, skipna=False",
+     "The standard deviation for each label", [](Args a) { return call_group("std", a); }},
+    {"group_sum", "x, labels, axis=None, size=None, skipna=False", "The sum for each label",
+     [](Args a) { return call_group("sum", a); }},
+    {"histogram", "a, bins=10, range=None, density=None, weights=None -> tuple",
+     "The count in each bin, and the edges of the bins",
      [](Args a) { return call_histogram(a, {a.node("a")}); }},
-    {"histogram2d", "x, y, bins=10, range=None, density=None, weights=None -> tuple", "The count of pairs in each bin, and the edges along both axes",
+    {"histogram2d", "x, y, bins=10, range=None, density=None, weights=None -> tuple",
+     "The count of pairs in each bin, and the edges along both axes",
      [](Args a) {
        return call_histogram(a, {a.node("x"), a.node("y")});
      }},
@@ -163,7 +173,8 @@ constexpr Function selection_rows[] = {
        return Value{interp(a.node("x"), a.node("xp"), a.node("fp"), a.optional_node("left"),
                            a.optional_node("right"))};
      }},
-    {"isin", "element, test_elements, assume_unique=False, invert=False", "Whether each element is among some others",
+    {"isin", "element, test_elements, assume_unique=False, invert=False",
+     "Whether each element is among some others",
      [](Args a) {
        const Term found = isin(a.node("element"), a.node("test_elements"));
        return Value{NodePtr(a.flag("invert") ? ~found : found)};
@@ -173,24 +184,33 @@ constexpr Function selection_rows[] = {
     {"month", "time", "The month of each time, from 1", call_date<DatePart::month>},
     {"nanmedian", "a, axis=None, *, keepdims=False", "The median, skipping NaNs",
      [](Args a) { return Value{median(a.node("a"), quantile_options<true>(a))}; }},
-    {"nanpercentile", "a, q, axis=None, *, method='linear', keepdims=False", "The percentiles, skipping NaNs", call_quantile<percentile, true>},
-    {"nanquantile", "a, q, axis=None, *, method='linear', keepdims=False", "The quantiles, skipping NaNs", call_quantile<quantile, true>},
-    {"nonzero", "a -> tuple", "For each axis, the indices of the elements that are not zero", call_nonzero},
-    {"percentile", "a, q, axis=None, *, method='linear', keepdims=False", "The values below which q percent of the elements lie", call_quantile<percentile, false>},
+    {"nanpercentile", "a, q, axis=None, *, method='linear', keepdims=False",
+     "The percentiles, skipping NaNs", call_quantile<percentile, true>},
+    {"nanquantile", "a, q, axis=None, *, method='linear', keepdims=False",
+     "The quantiles, skipping NaNs", call_quantile<quantile, true>},
+    {"nonzero", "a -> tuple", "For each axis, the indices of the elements that are not zero",
+     call_nonzero},
+    {"percentile", "a, q, axis=None, *, method='linear', keepdims=False",
+     "The values below which q percent of the elements lie", call_quantile<percentile, false>},
     {"ptp", "a, axis=None, *, keepdims=False", "The largest element less the smallest",
      [](Args a) {
        return Value{ptp(a.node("a"), {a.axes(), a.flag("keepdims")})};
      }},
-    {"quantile", "a, q, axis=None, *, method='linear', keepdims=False", "The values below which the share q of the elements lies", call_quantile<quantile, false>},
-    {"searchsorted", "a, v, side='left'", "Where each of v belongs in the sorted a", call_searchsorted},
-    {"sort", "a, axis=-1, kind=None, *, stable=None", "The array, sorted along an axis", call_sort<fn::sort>},
+    {"quantile", "a, q, axis=None, *, method='linear', keepdims=False",
+     "The values below which the share q of the elements lies", call_quantile<quantile, false>},
+    {"searchsorted", "a, v, side='left'", "Where each of v belongs in the sorted a",
+     call_searchsorted},
+    {"sort", "a, axis=-1, kind=None, *, stable=None", "The array, sorted along an axis",
+     call_sort<fn::sort>},
     {"take", "a, indices, axis=None", "The elements at some indices along an axis",
      [](Args a) { return Value{take(a.node("a"), a.node("indices"), a.axis())}; }},
-    {"take_along_axis", "arr, indices, axis=-1", "The elements at indices that differ from line to line",
+    {"take_along_axis", "arr, indices, axis=-1",
+     "The elements at indices that differ from line to line",
      [](Args a) {
        return Value{take_along_axis(a.node("arr"), a.node("indices"), a.integer("axis"))};
      }},
-    {"unique", "ar, return_index=False, return_inverse=False, return_counts=False -> any", "The distinct values, in order", call_unique},
+    {"unique", "ar, return_index=False, return_inverse=False, return_counts=False -> any",
+     "The distinct values, in order", call_unique},
     {"year", "time", "The year of each time", call_date<DatePart::year>},
 };
 

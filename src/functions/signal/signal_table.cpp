@@ -1,9 +1,9 @@
 #include "functions/numpy/scan.hpp"
+#include "functions/registry/function.hpp"
 #include "functions/signal/filter_design.hpp"
 #include "functions/signal/spectra.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
-#include "functions/registry/function.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -74,10 +74,10 @@ Value call_sosfiltfilt(Args args) {
     return to_choice<FiltfiltOptions::Extension>(
         value, {{"odd", odd}, {"even", even}, {"constant", constant}});
   });
-  return {sosfiltfilt(args.node("sos"), args.node("x"),
-                      {args.integer("axis"), kind.value_or(none),
-                       args.optional("padlen", to_integer)},
-                      args.evaluator())};
+  return {
+      sosfiltfilt(args.node("sos"), args.node("x"),
+                  {args.integer("axis"), kind.value_or(none), args.optional("padlen", to_integer)},
+                  args.evaluator())};
 }
 
 Value call_resample_poly(Args args) {
@@ -133,16 +133,27 @@ Value call_spectrogram(Args args) {
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function signal_rows[] = {
-    {"signal.butter", "N, Wn, btype='low', analog=False, output='ba', fs=None -> any", "A digital Butterworth filter", call_butter},
-    {"signal.firwin", "numtaps, cutoff, *, window='hamming', pass_zero=True, scale=True, fs=None", "The taps of an FIR filter, by the window method", call_firwin},
-    {"signal.resample_poly", "x, up, down, axis=0, window=('kaiser', 5.0), padtype='constant', cval=None", "The signal at up / down times its rate", call_resample_poly},
+    {"signal.butter", "N, Wn, btype='low', analog=False, output='ba', fs=None -> any",
+     "A digital Butterworth filter", call_butter},
+    {"signal.firwin", "numtaps, cutoff, *, window='hamming', pass_zero=True, scale=True, fs=None",
+     "The taps of an FIR filter, by the window method", call_firwin},
+    {"signal.resample_poly",
+     "x, up, down, axis=0, window=('kaiser', 5.0), padtype='constant', cval=None",
+     "The signal at up / down times its rate", call_resample_poly},
     {"signal.sosfilt", "sos, x, axis=-1", "The signal through a filter of second-order sections",
      [](Args a) {
        return Value{sosfilt(a.node("sos"), a.node("x"), a.integer("axis"), a.evaluator())};
      }},
-    {"signal.sosfiltfilt", "sos, x, axis=-1, padtype='odd', padlen=None", "The signal filtered forwards and then backwards", call_sosfiltfilt},
-    {"signal.spectrogram", "x, fs=1.0, window=('tukey', 0.25), nperseg=None, noverlap=None, nfft=None, detrend='constant', return_onesided=True, scaling='density', axis=-1 -> tuple", "The frequencies, the times and the power of each segment", call_spectrogram},
-    {"signal.welch", "x, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', return_onesided=True, scaling='density', axis=-1 -> tuple", "The frequencies and the power, averaged over segments", call_welch},
+    {"signal.sosfiltfilt", "sos, x, axis=-1, padtype='odd', padlen=None",
+     "The signal filtered forwards and then backwards", call_sosfiltfilt},
+    {"signal.spectrogram",
+     "x, fs=1.0, window=('tukey', 0.25), nperseg=None, noverlap=None, nfft=None, "
+     "detrend='constant', return_onesided=True, scaling='density', axis=-1 -> tuple",
+     "The frequencies, the times and the power of each segment", call_spectrogram},
+    {"signal.welch",
+     "x, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', "
+     "return_onesided=True, scaling='density', axis=-1 -> tuple",
+     "The frequencies and the power, averaged over segments", call_welch},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "core/errors.hpp"
 #include "io/arrays/scratch.hpp"
 
 namespace headrace::io {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <headrace/error.hpp>
 #include <headrace/text.hpp>
 
 // The font is part of the program, as the nodes of a cluster often have none.
