@@ -44,8 +44,10 @@ class Scanner {
   bool number(T& value) {
     if (rest_.find_first_of("0123456789") > 2) return false;  // It would take "nan" of nanoseconds.
     if (rest_.starts_with('+')) rest_.remove_prefix(1);
-    const auto parsed = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    rest_.remove_prefix(parsed.ptr - rest_.data());
+    // For a long double, libstdc++ 12 reads on to the next null byte.
+    const std::string text(rest_.substr(0, rest_.find_first_not_of("0123456789+-.eE")));
+    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+    rest_.remove_prefix(parsed.ptr - text.data());
     return parsed.ec == std::errc();
   }
 
