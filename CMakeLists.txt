@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(headrace VERSION 0.2.0 LANGUAGES C CXX)
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(HEADRACE_OPENCL AUTO CACHE STRING "Build the OpenCL back end: AUTO, ON or OFF")
 set(HEADRACE_MPI AUTO CACHE STRING "Build what --mpi loads: AUTO, ON or OFF")
 set(HEADRACE_PICTURES AUTO CACHE STRING "Build `view --png`: AUTO, ON or OFF")
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")

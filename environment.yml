@@ -1,5 +1,6 @@
-# What ./run needs, for a machine without root. For a GPU, add cuda-nvcc, cuda-nvrtc-dev,
-# libcublas-dev, libcusolver-dev and libcufft-dev. For --mpi, add openmpi.
+# What ./run needs, for a machine without root. For CUDA, add cuda-nvcc, cuda-nvrtc-dev,
+# libcublas-dev, libcusolver-dev and libcufft-dev. For OpenCL, add clblast, opencl-headers and
+# ocl-icd-system. For --mpi, add openmpi.
 name: headrace
 channels:
   - conda-forge

@@ -20,6 +20,7 @@ LIBRARIES = {
     "SLEEF": r"sleef",
     "Highway": r"hwy/",
     "CUDA": r"cuda[._/]|nvrtc|nvtx|cublas|cusolver|cufft|cub/|thrust/",
+    "OpenCL": r"CL/|clblast|vkFFT",
     "JSON": r"nlohmann/",
     "TOML": r"toml",
 }
@@ -28,6 +29,10 @@ CONFINED = {
     r"\bH5[A-Z_]\w*|\bhid_t\b|\bhdf5::": ("io/formats/hdf5/",),
     r"\bcuda::|\bCU[a-z]\w+|\b(?:cu|cuda|nvrtc|nvcomp|cublas|cufft|cusolver)[A-Z]\w+": (
         "backends/cuda/",
+        "backends/registry.cpp",
+    ),
+    r"\bopencl::|\bcl_\w+|\bCL_[A-Z]\w+|\bcl[A-Z]\w+": (
+        "backends/opencl/",
         "backends/registry.cpp",
     ),
 }

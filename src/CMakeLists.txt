@@ -49,11 +49,15 @@ foreach(target IN LISTS loop_targets)
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources backends/cpu/loops/loops.cpp backends/cuda/absent.cpp exec/ranks/mpi.cpp)
-if(NOT headrace_has_cuda)
-  list(FILTER sources EXCLUDE REGEX "^backends/cuda/")
-  list(APPEND sources backends/cuda/absent.cpp)
-endif()
+list(REMOVE_ITEM sources backends/cpu/loops/loops.cpp exec/ranks/mpi.cpp)
+foreach(backend cuda opencl)
+  if(headrace_has_${backend})
+    list(REMOVE_ITEM sources backends/${backend}/absent.cpp)
+  else()
+    list(FILTER sources EXCLUDE REGEX "^backends/${backend}/")
+    list(APPEND sources backends/${backend}/absent.cpp)
+  endif()
+endforeach()
 # The modules that only build graphs are apart. They take little of a run and much of a build, so
 # sanitized builds leave them unoptimised.
 set(front_sources ${sources})
@@ -96,6 +100,13 @@ if(headrace_has_cuda)
   target_include_directories(headrace_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(headrace_cub PROPERTIES CUDA_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(headrace_settings INTERFACE headrace_cub CUDA::cudart_static)
+endif()
+
+if(headrace_has_opencl)
+  target_include_directories(headrace_settings SYSTEM INTERFACE ${HEADRACE_OPENCL_INCLUDE} ${HEADRACE_CLBLAST_INCLUDE})
+  # VkFFT only writes source text, and would take minutes to optimise.
+  set_source_files_properties(backends/opencl/kernels/vkfft.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE;-fno-sanitize=all")
 endif()
 
 add_library(headrace_internals INTERFACE)

@@ -132,7 +132,7 @@ std::string fish_script(const CLI::App& app) {
 std::vector<std::string> choices_of(const std::string& type) {
   if (type == "CODEC") return {"none", "gzip", "zstd", "lz4", "bitshuffle-lz4"};
   if (type == "RULE") return {"error", "wrap"};
-  if (type == "DEVICE") return {"auto", "cpu", "cuda"};
+  if (type == "DEVICE") return {"auto", "cpu", "cuda", "opencl"};
   if (type == "SHELL") return {"bash", "zsh", "fish"};
   return type == "MAP" ? colour_map_names() : std::vector<std::string>();
 }

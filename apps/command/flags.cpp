@@ -132,7 +132,7 @@ void define_bench(CLI::App& command, BenchRequest& request) {
           "--size", [&](const std::string& text) { request.options.bytes = parse_bytes(text); },
           "Of the test data; 2GiB by default")
       ->type_name("SIZE");
-  command.add_option("--device", engine.device, "auto (the default), cpu, cuda or cuda:N")
+  command.add_option("--device", engine.device, "auto (the default), cpu, cuda[:N] or opencl[:N]")
       ->type_name("DEVICE");
   command.add_option("--threads", engine.threads, "Workers")
       ->type_name("N")

@@ -16,7 +16,7 @@ The default of the flag of that name.
 The folder of compiled kernels and measured rates.
 .TP
 .B HEADRACE_LIBRARY_PATH
-Folders that are searched first for CUDA's libraries, OpenBLAS and FFTW.
+Folders that are searched first for the libraries of CUDA and OpenCL, OpenBLAS and FFTW.
 .SH EXIT STATUS
 0 when done, 2 for a wrong command or program, 3 for a bad input,
 4 if a resource ran out or is missing, and 128 + N after signal N.

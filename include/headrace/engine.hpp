@@ -15,7 +15,7 @@ class Ranks;
 /// Whatever is left empty or zero comes from the environment variable beside it, if that is set,
 /// and is otherwise chosen by the engine.
 struct EngineOptions {
-  std::string device{};                   ///< "auto", "cpu", "cuda" or "cuda:N". HEADRACE_DEVICE
+  std::string device{};  ///< "auto", "cpu", "cuda[:N]", "opencl[:N]". HEADRACE_DEVICE
   std::uint64_t host_memory_bytes = 0;    ///< A hard budget for all buffers. HEADRACE_HOST_MEMORY
   std::uint64_t device_memory_bytes = 0;  ///< Likewise, on a GPU.
   std::filesystem::path scratch{};        ///< For intermediates that do not fit. HEADRACE_SCRATCH

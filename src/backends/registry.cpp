@@ -6,6 +6,7 @@
 #include "backends/cpu/device.hpp"
 #include "backends/cpu/kernels/fourier.hpp"
 #include "backends/cuda/backend.hpp"
+#include "backends/opencl/backend.hpp"
 #include "platform/library.hpp"
 
 namespace headrace::backends {
@@ -22,7 +23,7 @@ std::vector<Finding> host_libraries() {
 }
 
 std::span<const exec::Backend* const> gpus() {
-  static const std::array all{&cuda::backend()};
+  static const std::array all{&cuda::backend(), &opencl::backend()};
   return all;
 }
 

@@ -11,7 +11,8 @@ std::unique_ptr<exec::Device> open_host(std::filesystem::path cache);
 std::string host_instructions();
 std::vector<Finding> host_libraries();
 
-/// Those for GPUs. The first is the one that `auto` and the users' own GPU memory go by.
+/// Those for GPUs, in the order in which `auto` tries them. The users' own GPU memory is the
+/// first's. Checkpoints record a position in this list, so a new one goes last.
 std::span<const exec::Backend* const> gpus();
 
 }  // namespace headrace::backends

@@ -1,7 +1,6 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
-#include "backends/registry.hpp"
 #include "bench/sweep.hpp"
 #include "bench/throughputs.hpp"
 #include "core/errors.hpp"
@@ -45,6 +44,19 @@ Engine engine_on(const std::string& device, EngineOptions options) {
   return Engine(std::move(options));
 }
 
+/// The first back end that has a GPU, as `auto` finds it.
+const exec::Backend& first_usable(const std::vector<const exec::Backend*>& backends) {
+  for (const auto* backend : backends) {
+    try {
+      backend->require_gpu();
+      if (backend->device_count() > 0) return *backend;
+    } catch (const ResourceError&) {
+      continue;
+    }
+  }
+  return *backends[0];
+}
+
 class Bench {
  public:
   explicit Bench(const BenchOptions& options)
@@ -73,8 +85,8 @@ class Bench {
 
  private:
   std::unique_ptr<exec::Device> open_device() const {
-    return local_rank_.backend->open(
-        {local_rank_.ordinal, options_.engine.block_threads, options_.engine.cache});
+    return seat_.backend->open(
+        {seat_.ordinal, options_.engine.block_threads, options_.engine.cache});
   }
 
   void open_gpu() {
@@ -82,6 +94,7 @@ class Bench {
     if (device == "cpu") return;
     try {
       result_.gpu_startup_seconds = measure::seconds_of([&] {
+        seat_ = seat_of(options_.engine, first_usable(backends_for(options_.engine)));
         const auto opened = open_device();
         opened->free_bytes();
         result_.gpu = opened->model().name;
@@ -93,7 +106,7 @@ class Bench {
     }
     gpu_.emplace(measure::Metered{engine_on(result_.gpu, options_.engine), cpu_.meters});
     try {
-      gpu_->meters.push_back(local_rank_.backend->energy_meter(local_rank_.ordinal));
+      gpu_->meters.push_back(seat_.backend->energy_meter(seat_.ordinal));
       result_.meters.emplace_back("NVML");
     } catch (const ResourceError& error) {
       result_.warnings.push_back(fmt::format("the GPU's energy is left out: {}", error.what()));
@@ -101,7 +114,9 @@ class Bench {
   }
 
   /// Whether the GPU that is measured is the one that "auto" takes.
-  bool uses_auto_gpu() const { return result_.gpu == backends::gpus().front()->model(0).name; }
+  bool uses_auto_gpu() const {
+    return gpu_ && seat_.ordinal == 0 && seat_.backend == &first_usable(backends_for({}));
+  }
 
   void keep(plan::Rates rates) {
     const auto& cache = options_.engine.cache;
@@ -141,7 +156,7 @@ class Bench {
   }
 
   BenchOptions options_;
-  GpuSeat local_rank_ = local_rank_of(options_.engine);
+  GpuSeat seat_;
   measure::Metered cpu_;
   std::optional<measure::Metered> gpu_;
   Benchmark result_;

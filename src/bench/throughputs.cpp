@@ -177,9 +177,11 @@ void Throughputs::measure_gpu(Metered& gpu, exec::Device& device) {
 
   const auto packed = folder_ / gpu_codec;
   const auto ratio = static_cast<double>(bytes_) / static_cast<double>(fs::file_size(packed));
-  add_row(
-      fmt::format("upload and decode, {}", gpu_codec), [&] { return bus * ratio; }, gpu,
-      as_number(max(open(packed))), bytes_);
+  if (device.model().decoder_bytes) {
+    add_row(
+        fmt::format("upload and decode, {}", gpu_codec), [&] { return bus * ratio; }, gpu,
+        as_number(max(open(packed))), bytes_);
+  }
 
   begin("arithmetic on the GPU");
   rates_.gpu_arithmetic = arithmetic_on(gpu.engine, bytes_);

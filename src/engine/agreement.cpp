@@ -35,15 +35,17 @@ Placement place_together(exec::Communicator& communicator, Devices& devices,
   const bool runs = std::exchange(request.runs, false);
   const auto own = devices.place(request);
   auto least = numbers_of(own.machine);
-  for (const auto& numbers : gather(communicator, least))
+  for (auto& numbers : gather(communicator, least)) {
+    if (backend_in(numbers) != backend_in(least)) numbers[0] = 0;
     std::ranges::transform(least, numbers, least.begin(), std::ranges::min);
+  }
   adopt_numbers(machine, least);
   request.outputs = with_seeds(destinations.planned_for(machine), seeds);
   request.runs = runs;
   auto placement = devices.place_as(request, least);
   placement.reason = is_for_gpu(least) == own.plan.device->has_own_memory
                          ? own.reason
-                         : "since another rank takes no GPU";
+                         : "since another rank takes no GPU of this kind";
   require_same(communicator, plan::outline(placement.plan),
                "plans, as their GPUs or libraries differ");
   return placement;

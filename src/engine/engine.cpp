@@ -36,7 +36,7 @@ Engine& default_engine() {
 class Engine::State {
  public:
   explicit State(EngineOptions options)
-      : options_(completed(std::move(options))), devices_(options_, local_rank_of(options_)) {}
+      : options_(completed(std::move(options))), devices_(options_, backends_for(options_)) {}
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
     std::unique_lock turn(mutex_);

@@ -1,5 +1,7 @@
 #include "engine/placement.hpp"
 
+#include <fmt/ranges.h>
+
 #include <future>
 
 #include "backends/registry.hpp"
@@ -77,9 +79,10 @@ std::int64_t Placement::peak_host_bytes() const {
   return pools->held().host + plan.intermediates.host + (prefetch ? prefetch->bytes() : 0);
 }
 
-Devices::Devices(const EngineOptions& options, GpuSeat local_rank)
+Devices::Devices(const EngineOptions& options, std::vector<const exec::Backend*> backends)
     : options_(options),
-      local_rank_(local_rank),
+      backends_(std::move(backends)),
+      seat_(seat_of(options, *backends_.at(0))),
       measured_(load_rates(options.cache)),
       cpu_(backends::open_host(options.cache), nullptr) {}
 
@@ -106,20 +109,20 @@ const plan::Machine& Devices::host() {
 
 plan::Machine Devices::with_gpu(plan::DevicePtr gpu, std::int64_t default_budget) const {
   auto machine = host_;
-  machine.devices.push_back(std::move(gpu));
   if (machine.budget.device == 0) machine.budget.device = default_budget;
+  machine.budget.device = std::min(machine.budget.device, gpu->most_bytes);
+  machine.devices.push_back(std::move(gpu));
   machine.trust_input = options_.trust_input;
   return machine;
 }
 
 plan::Machine Devices::with_likely_gpu() const {
-  return with_gpu(
-      std::make_shared<plan::DeviceModel>(local_rank_.backend->model(local_rank_.ordinal)),
-      likely_device_bytes);
+  return with_gpu(std::make_shared<plan::DeviceModel>(seat_.backend->model(seat_.ordinal)),
+                  likely_device_bytes);
 }
 
 plan::Machine Devices::with_open_gpu() const {
-  const auto room = gpu_->device->free_bytes() / local_rank_.takers + gpu_->pools.held().device;
+  const auto room = gpu_->device->free_bytes() / seat_.takers + gpu_->pools.held().device;
   return with_gpu(gpu_->model, room / 2 / options_.engines);
 }
 
@@ -135,9 +138,14 @@ plan::Plan Devices::plan_on(plan::Machine& machine, const Request& request,
 Placement Devices::place_as(const Request& request, const Shape& numbers,
                             const std::optional<plan::Choices>& choices) {
   const bool for_gpu = is_for_gpu(numbers);
-  if (for_gpu ? options_.device == "cpu" : named_gpu(options_.device).has_value())
-    fail<ResourceError>("it is planned for {}, not {}", for_gpu ? "a GPU" : "the CPU",
-                        options_.device);
+  const auto wanted = backend_in(numbers);
+  for (const auto* backend : backends_) {
+    if (backend->name() == wanted) take_seat(*backend);
+  }
+  if (for_gpu ? options_.device == "cpu" || seat_.backend->name() != wanted
+              : named_gpu(options_.device).has_value())
+    fail<ResourceError>("it is planned for {}, not {}", for_gpu ? wanted : "the CPU",
+                        options_.device == "auto" ? seat_.backend->name() : options_.device);
   if (for_gpu && request.runs) cpu_.pools.release();
   if (for_gpu && !gpu_) open_gpu(request, std::nullopt);
   Placement placement{for_gpu ? &gpu_->pools : &cpu_.pools, for_gpu ? with_open_gpu() : host_};
@@ -163,7 +171,8 @@ Placement Devices::place_as(const Request& request, const Shape& numbers,
 }
 
 Placement Devices::place(const Request& request) {
-  const Constraints constraints(request.outputs, *local_rank_.backend);
+  take_seat(*backends_[0]);
+  const Constraints constraints(request.outputs, *backends_[0]);
   const bool is_free = options_.device == "auto" && !constraints.cpu_code;
   if (named_gpu(options_.device) || (is_free && (constraints.gpu_code || constraints.gpu_memory))) {
     auto placement = on_gpu(request, gpu_ ? std::nullopt : sketch_for(request));
@@ -177,26 +186,43 @@ Placement Devices::place(const Request& request) {
   placement.reason = options_.device == "cpu" ? "as asked"
                      : !is_free               ? "which your code is for"
                                               : "which is done before a GPU would have started";
-  const double overhead = plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{}));
-  if (is_free && to_beat > overhead) {
-    try {
-      local_rank_.backend->require_driver();
-      if (const auto sketch = sketch_for(request); sketch && seconds_of(*sketch) < to_beat) {
-        const bool was_open = gpu_.has_value();
-        auto faster = on_gpu(request, sketch);
-        // Opening it would have found out whether the plan's libraries are installed.
-        if (was_open) compile(faster.plan, gpu_->pools, request.stop);
-        faster.reason = "which should finish first";
-        // Its memory may allow less than the sketch took for granted. But it has started by now.
-        if (seconds_of(faster.plan) - overhead < to_beat) return faster;
+  if (is_free && to_beat > plan::gpu_overhead_seconds(rates_)) {
+    std::vector<std::string> obstacles;
+    for (const auto* backend : gpu_ ? std::vector{seat_.backend} : backends_) {
+      try {
+        backend->require_gpu();
+        take_seat(*backend);
+        if (auto faster = if_faster(request, to_beat)) return std::move(*faster);
+        obstacles = {"a GPU would gain little or nothing"};
+        break;
+      } catch (const ResourceError& error) {
+        obstacles.emplace_back(error.what());
+        if (gpu_) break;
       }
-      placement.reason = "since a GPU would gain little or nothing";
-    } catch (const ResourceError& error) {
-      placement.reason = fmt::format("since {}", error.what());
     }
+    placement.reason = fmt::format("since {}", fmt::join(obstacles, ", and "));
   }
   reserve(placement, request);
   return placement;
+}
+
+void Devices::take_seat(const exec::Backend& backend) {
+  if (gpu_ || seat_.backend == &backend) return;
+  seat_ = seat_of(options_, backend);
+  rates_ = measured_ ? *measured_ : backend.usual_rates(seat_.ordinal);
+}
+
+std::optional<Placement> Devices::if_faster(const Request& request, double to_beat) {
+  const auto sketch = sketch_for(request);
+  if (!sketch || seconds_of(*sketch) >= to_beat) return std::nullopt;
+  const bool was_open = gpu_.has_value();
+  auto faster = on_gpu(request, sketch);
+  // Opening it would have found out whether the plan's libraries are installed.
+  if (was_open) compile(faster.plan, gpu_->pools, request.stop);
+  faster.reason = "which should finish first";
+  // Its memory may allow less than the sketch took for granted. But it has started by now.
+  if (seconds_of(faster.plan) - plan::gpu_overhead_seconds(rates_) >= to_beat) return std::nullopt;
+  return faster;
 }
 
 Placement Devices::on_cpu(const Request& request) {
@@ -229,8 +255,7 @@ std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
                                                   const std::optional<plan::Plan>& sketch) {
   const exec::Span span(request.trace, "start");
   auto opening = std::async(std::launch::async, [&] {
-    auto device =
-        local_rank_.backend->open({local_rank_.ordinal, options_.block_threads, options_.cache});
+    auto device = seat_.backend->open({seat_.ordinal, options_.block_threads, options_.cache});
     // The device keeps what it compiles, and compiles while the rest of it starts.
     if (exec::Pools threads({cpu_.device.get(), device.get()}); sketch)
       compile(*sketch, threads, request.stop);
@@ -254,7 +279,7 @@ std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
     gpu_.emplace(opening.get(), cpu_.device.get());
   } catch (const ResourceError& error) {
     fail<ResourceError>("{} cannot be used: {}",
-                        options_.device == "auto" ? local_rank_.backend->name() : options_.device,
+                        options_.device == "auto" ? seat_.backend->name() : options_.device,
                         error.what());
   }
   return prefetch;
@@ -281,7 +306,7 @@ void Devices::reserve(Placement& placement, const Request& request) {
 }
 
 double Devices::seconds_of(const plan::Plan& plan) const {
-  return plan::estimated_seconds(plan, measured_.value_or(plan::Rates{}), cores_);
+  return plan::estimated_seconds(plan, rates_, cores_);
 }
 
 std::string Devices::estimates_text(const Request& request, const plan::Plan& placed) const {
@@ -295,10 +320,9 @@ std::string Devices::estimates_text(const Request& request, const plan::Plan& pl
   } catch (const ResourceError&) {
   }
   const auto sketch = placed.device->has_own_memory ? placed : sketch_for(request);
-  const auto on_gpu =
-      sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
-                           plan::gpu_overhead_seconds(measured_.value_or(plan::Rates{})))
-             : "does not fit";
+  const auto on_gpu = sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
+                                           plan::gpu_overhead_seconds(rates_))
+                             : "does not fit";
   return fmt::format("CPU {}, GPU {}, from {}", on_cpu, on_gpu,
                      measured_ ? "measured rates" : "default rates (`headrace bench` measures)");
 }

@@ -32,7 +32,7 @@ std::vector<plan::Output> with_seeds(std::vector<plan::Output> outputs, const Sh
 class Devices {
  public:
   /// The options are completed, and outlive this.
-  Devices(const EngineOptions& options, GpuSeat local_rank);
+  Devices(const EngineOptions& options, std::vector<const exec::Backend*> backends);
 
   /// The machine without its GPU. A default budget is half of what is free.
   const plan::Machine& host();
@@ -67,6 +67,10 @@ class Devices {
     plan::DevicePtr model = std::make_shared<plan::DeviceModel>(device->model());
   };
 
+  /// On the GPU of `seat_`, if that promises to take less time.
+  std::optional<Placement> if_faster(const Request& request, double to_beat);
+  /// Without effect once a GPU is open.
+  void take_seat(const exec::Backend& backend);
   Placement on_cpu(const Request& request);
   Placement on_gpu(const Request& request, const std::optional<plan::Plan>& sketch);
   /// A plan for the GPU, made without it. Nothing if the budgets are too small.
@@ -83,9 +87,11 @@ class Devices {
   double seconds_of(const plan::Plan& plan) const;
 
   const EngineOptions& options_;
-  GpuSeat local_rank_;
+  std::vector<const exec::Backend*> backends_;
+  GpuSeat seat_;
   int cores_ = cores_of(options_);
   std::optional<plan::Rates> measured_;
+  plan::Rates rates_ = measured_.value_or(plan::Rates{});
   Opened cpu_;
   std::optional<Opened> gpu_;
   plan::Machine host_;

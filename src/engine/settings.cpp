@@ -73,8 +73,13 @@ int threads_of(const EngineOptions& options) {
   return options.threads > 0 ? options.threads : cores_of(options);
 }
 
-GpuSeat local_rank_of(const EngineOptions& options) {
-  auto gpu = named_gpu(options.device).value_or(GpuSeat{backends::gpus().front()});
+std::vector<const exec::Backend*> backends_for(const EngineOptions& options) {
+  if (const auto named = named_gpu(options.device)) return {named->backend};
+  return {backends::gpus().begin(), backends::gpus().end()};
+}
+
+GpuSeat seat_of(const EngineOptions& options, const exec::Backend& backend) {
+  GpuSeat gpu{&backend, named_gpu(options.device).value_or(GpuSeat{}).ordinal};
   if (options.ranks == nullptr || options.device == "cpu") return gpu;
   const auto& local_rank = RanksAccess::local_rank(*options.ranks);
   gpu.takers = local_rank.neighbours;
@@ -86,7 +91,9 @@ GpuSeat local_rank_of(const EngineOptions& options) {
 }
 
 Shape numbers_of(const plan::Machine& machine) {
-  return {machine.preferred().has_own_memory ? 1 : 0,
+  const auto gpu = named_gpu(machine.preferred().name);
+  const auto all = backends::gpus();
+  return {gpu ? std::ranges::find(all, gpu->backend) - all.begin() + 1 : 0,
           machine.budget.host,
           machine.budget.device,
           machine.threads,
@@ -94,6 +101,12 @@ Shape numbers_of(const plan::Machine& machine) {
           machine.tile_bytes,
           machine.trust_input ? 1 : 0,
           machine.maps_outputs ? 1 : 0};
+}
+
+std::string backend_in(const Shape& numbers) {
+  const auto all = backends::gpus();
+  if (numbers.at(0) > std::ssize(all)) return "a later release's kind of GPU";
+  return is_for_gpu(numbers) ? all[numbers[0] - 1]->name() : "cpu";
 }
 
 void adopt_numbers(plan::Machine& machine, const Shape& numbers) {

@@ -23,7 +23,9 @@ struct GpuSeat {
   int ordinal = 0;
   int takers = 1;
 };
-GpuSeat local_rank_of(const EngineOptions& options);
+GpuSeat seat_of(const EngineOptions& options, const exec::Backend& backend);
+/// The one that the options name, or else all.
+std::vector<const exec::Backend*> backends_for(const EngineOptions& options);
 
 /// The one that a device such as "NAME" or "NAME:1" names, if it names a GPU.
 std::optional<GpuSeat> named_gpu(std::string_view device);
@@ -34,6 +36,8 @@ Shape numbers_of(const plan::Machine& machine);
 /// It leaves the devices as they are.
 void adopt_numbers(plan::Machine& machine, const Shape& numbers);
 inline bool is_for_gpu(const Shape& numbers) { return numbers.at(0) != 0; }
+/// The name of the back end that they are for, or "cpu".
+std::string backend_in(const Shape& numbers);
 
 /// All that decides the bits of a result, besides the program, its inputs and the version.
 std::string settings_json(const EngineOptions& options, std::string_view device,

@@ -6,6 +6,7 @@
 
 #include "exec/device.hpp"
 #include "exec/trace.hpp"
+#include "plan/cost/estimate.hpp"
 
 namespace headrace::exec {
 
@@ -23,12 +24,15 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // These touch no device, and are quick.
+  // These open no device.
   /// As `--device` takes it, before any colon.
   virtual std::string name() const = 0;
-  virtual void require_driver() const = 0;
+  /// Throws if it can tell already that its first device is no GPU that could be used.
+  virtual void require_gpu() const = 0;
   /// What that device is likely to say of itself once it is open.
   virtual plan::DeviceModel model(int ordinal) const = 0;
+  /// What `auto` goes by until the machine has been measured.
+  virtual plan::Rates usual_rates(int /*ordinal*/) const { return {}; }
   /// Whether a user has given code for its devices.
   virtual bool has_code(const TileKernel& /*kernel*/) const { return false; }
   virtual bool has_code(const ElementKernel& /*kernel*/) const { return false; }

@@ -51,6 +51,8 @@ class Event {
   virtual double seconds_since(const Event& earlier) const = 0;
 };
 
+enum class Visit : std::uint8_t { read, write };
+
 /// Does its work in order, perhaps later. Several threads may add to it at once. Host memory in a
 /// copy comes from `Device::allocate_host`.
 class Stream {
@@ -64,6 +66,12 @@ class Stream {
       upload(device + row * pitch, host + row * bytes, bytes);
   }
   virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
+  /// Where the model `shares_host_memory`, in the place of a copy: waits for the stream, and has
+  /// the caller read a stretch of the device's memory where it lies, or write all of it.
+  virtual void visit(std::byte* /*device*/, std::int64_t /*bytes*/, Visit /*purpose*/,
+                     const std::function<void(std::byte*)>& /*visitor*/) {
+    throw Error("internal error: this device does not share the host's memory");
+  }
   /// Within the device: `rows` stretches that lie `pitch` apart on both sides, and do not overlap.
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
                     std::int64_t pitch) = 0;

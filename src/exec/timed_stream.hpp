@@ -12,6 +12,10 @@ class TimedStream final : public Stream {
 
   void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override;
   void download(std::byte* host, const std::byte* device, std::int64_t bytes) override;
+  void visit(std::byte* device, std::int64_t bytes, Visit purpose,
+             const std::function<void(std::byte*)>& visitor) override {
+    stream_.visit(device, bytes, purpose, visitor);
+  }
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
             std::int64_t pitch) override {
     stream_.copy(to, from, bytes, rows, pitch);

@@ -97,7 +97,7 @@ const std::vector<FlagRow>& flag_rows() {
        one(to_switch, &J::save, &S::allow_copy)},
       {{"sync", "", "Outputs", "Waits until a new file is on the disk"},
        one(to_switch, &J::save, &S::sync)},
-      {{"device", "DEVICE", "Resources", "auto (the default), cpu, cuda or cuda:N"},
+      {{"device", "DEVICE", "Resources", "auto (the default), cpu, cuda[:N] or opencl[:N]"},
        one(text, &J::engine, &E::device)},
       {{"host-memory", "SIZE", "Resources",
         "A hard budget, such as 512MiB; by default half of what is free"},
@@ -123,7 +123,7 @@ const std::vector<FlagRow>& flag_rows() {
        one(to_count<1024>, &J::engine, &E::streams)},
       {{"tile", "SIZE", "Overrides", "The size of a tile of the widest array"},
        one(parse_bytes, &J::engine, &E::tile_bytes)},
-      {{"block-threads", "N", "Overrides", "Threads in a CUDA block"},
+      {{"block-threads", "N", "Overrides", "Threads in a GPU's block or work-group"},
        one(to_count<1024>, &J::engine, &E::block_threads)},
   };
   return rows;

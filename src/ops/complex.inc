@@ -9,7 +9,7 @@ template <class R> HR_INLINE bool operator!=(Complex<R> a, Complex<R> b) { retur
 template <class R> HR_INLINE bool operator<=(Complex<R> a, Complex<R> b) { return a < b || a == b; }
 template <class R> HR_INLINE bool operator>(Complex<R> a, Complex<R> b) { return b < a; }
 template <class R> HR_INLINE bool operator>=(Complex<R> a, Complex<R> b) { return b <= a; }
-template <class R> HR_INLINE Complex<R> scaled(Complex<R> a, f64 by) { return {a.re * R(by), a.im * R(by)}; }
+template <class R> HR_INLINE Complex<R> scaled(Complex<R> a, R by) { return {a.re * by, a.im * by}; }
 template <class R> HR_INLINE Complex<R> times_i(Complex<R> a) { return {-a.im, a.re}; }
 template <class R> HR_INLINE Complex<R> over_i(Complex<R> a) { return {a.im, -a.re}; }
 // clang-format on
@@ -135,16 +135,16 @@ template <class R> HR_INLINE Complex<R> cos(Complex<R> z) { return cosh(times_i(
 template <class R> HR_INLINE Complex<R> tan(Complex<R> z) { return over_i(tanh(times_i(z))); }
 template <class R> HR_INLINE Complex<R> asinh(Complex<R> z) { return over_i(asin(times_i(z))); }
 template <class R> HR_INLINE Complex<R> atan(Complex<R> z) { return over_i(atanh(times_i(z))); }
-template <class R> HR_INLINE Complex<R> exp2(Complex<R> z) { return exp(scaled(z, 0.693147180559945309417)); }
-template <class R> HR_INLINE Complex<R> log2(Complex<R> z) { return scaled(log(z), 1.442695040888963407360); }
-template <class R> HR_INLINE Complex<R> log10(Complex<R> z) { return scaled(log(z), 0.434294481903251827651); }
+template <class R> HR_INLINE Complex<R> exp2(Complex<R> z) { return exp(scaled(z, R(0.693147180559945309417))); }
+template <class R> HR_INLINE Complex<R> log2(Complex<R> z) { return scaled(log(z), R(1.442695040888963407360)); }
+template <class R> HR_INLINE Complex<R> log10(Complex<R> z) { return scaled(log(z), R(0.434294481903251827651)); }
 template <class R> HR_INLINE Complex<R> log1p(Complex<R> z) { return log(Complex<R>{z.re + 1, z.im}); }
 // clang-format on
 
 /// Small whole exponents multiply, as in NumPy.
 template <class R>
 HR_INLINE Complex<R> pow(Complex<R> base, Complex<R> exponent) {
-  const Complex<R> one{1, 0};
+  const Complex<R> one = {1, 0};
   if (exponent.re == 0 && exponent.im == 0) return one;
   if (base.re == 0 && base.im == 0) {
     return exponent.re > 0 ? Complex<R>{0, 0} : Complex<R>{not_a_number(), not_a_number()};

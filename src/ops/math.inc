@@ -35,6 +35,7 @@ HR_INLINE T conjugated(T a) {
 /// CUDA's hypot can round the largest finite number up to infinity.
 template <class T>
 HR_INLINE T hypotenuse(T a, T b) {
+  static_assert(is_float<T>);
   const T large = fmax(fabs(a), fabs(b));
   return fabs(a) + fabs(b) == large ? large : hypot(a, b);
 }
@@ -42,11 +43,16 @@ HR_INLINE T hypotenuse(T a, T b) {
 /// The same of parts that are not negative, without a call, so that loops over it vectorise.
 template <class T>
 HR_INLINE T modulus(T a, T b) {
+  static_assert(is_float<T>);
   const T large = a < b ? b : a;
   const T small = a < b ? a : b;
-  const T ratio = small / large;
-  const T size =
-      sizeof(T) == 4 ? T(sqrt(f64(a) * f64(a) + f64(b) * f64(b))) : large * sqrt(1 + ratio * ratio);
+  T size;
+  if constexpr (same<T, f32> && has_doubles) {
+    size = T(sqrt(f64(a) * f64(a) + f64(b) * f64(b)));
+  } else {
+    const T ratio = small / large;
+    size = large * sqrt(1 + ratio * ratio);
+  }
   return a == infinity() ? a : b == infinity() ? b : small == 0 ? large : size;
 }
 
@@ -73,6 +79,16 @@ HR_INLINE bool is_infinite(T a) {
 }
 
 template <class T>
+HR_INLINE bool has_sign_bit(T a) {
+  static_assert(!is_cplx<T>);
+  if constexpr (is_float<T>) {
+    return copysign(T(1), a) < 0;
+  } else {
+    return is_signed<T> && i64(a) < 0;
+  }
+}
+
+template <class T>
 HR_INLINE T signum(T a) {
   if constexpr (is_cplx<T>) {
     const auto size = magnitude(a);
@@ -94,6 +110,7 @@ HR_INLINE T inverse(T a) {
 /// With the sign of the dividend, as in C. An integer modulo 0 is 0.
 template <class T>
 HR_INLINE T truncated_remainder(T a, T b) {
+  static_assert(!is_cplx<T>);
   if constexpr (is_float<T>) {
     return fmod(a, b);
   } else {
@@ -104,6 +121,7 @@ HR_INLINE T truncated_remainder(T a, T b) {
 /// With the sign of the divisor, as in Python.
 template <class T>
 HR_INLINE T floored_remainder(T a, T b) {
+  static_assert(!is_cplx<T>);
   const T rest = truncated_remainder(a, b);
   if constexpr (is_float<T>) {
     if (rest == 0) return copysign(T(0), b);
@@ -114,6 +132,7 @@ HR_INLINE T floored_remainder(T a, T b) {
 /// An integer divided by 0 is 0.
 template <class T>
 HR_INLINE T floored_quotient(T a, T b) {
+  static_assert(!is_cplx<T>);
   const T rest = truncated_remainder(a, b);
   const bool round_down = rest != 0 && (rest > 0) != (b > 0);
   if constexpr (is_float<T>) {
@@ -130,6 +149,7 @@ HR_INLINE T floored_quotient(T a, T b) {
 /// The float beside a on the side of b, or a if they are equal or either is NaN.
 template <class T>
 HR_INLINE T next_toward(T a, T b) {
+  static_assert(is_float<T>);
   using Bits = If<same<T, f32>, u32, u64>;
   const T least = bits_as<T>(Bits(1));
   const T moved = bits_as<T>(Bits(bits_as<Bits>(a) + ((a < b) == (a > 0) ? Bits(1) : ~Bits(0))));
@@ -139,6 +159,7 @@ HR_INLINE T next_toward(T a, T b) {
 /// An integer to a negative power is the true result, truncated.
 template <class T>
 HR_INLINE T raised(T base, T exponent) {
+  static_assert(!is_bool<T>);
   if constexpr (is_int<T>) {
     if constexpr (is_signed<T>) {
       if (exponent < 0) return exponent % 2 == 0 ? T(magnitude(base) == 1) : inverse(base);
@@ -155,17 +176,20 @@ HR_INLINE T raised(T base, T exponent) {
 
 template <class T>
 HR_INLINE T shifted_left(T a, T by) {
+  static_assert(is_exact<T>);
   return u64(by) < 8 * sizeof(T) ? T(Wrapping<T>(a) << by) : T(0);
 }
 
 template <class T>
 HR_INLINE T shifted_right(T a, T by) {
+  static_assert(is_exact<T>);
   constexpr int bits = 8 * sizeof(T);
   return u64(by) < bits ? T(a >> by) : is_signed<T> ? T(a >> (bits - 1)) : T(0);
 }
 
 template <class T>
 HR_INLINE T complemented(T a) {
+  static_assert(is_exact<T>);
   if constexpr (is_bool<T>) {
     return !a;
   } else {
@@ -175,6 +199,7 @@ HR_INLINE T complemented(T a) {
 
 template <class T>
 HR_INLINE T common_divisor(T a, T b) {
+  static_assert(is_int<T>);
   while (b != 0) {
     const T rest = truncated_remainder(a, b);
     a = b;
@@ -185,6 +210,7 @@ HR_INLINE T common_divisor(T a, T b) {
 
 template <class T>
 HR_INLINE T log_of_sum(T a, T b) {
+  static_assert(is_float<T>);
   if (a == b) return a + T(0.693147180559945309417);
   return larger(a, b) + log1p(exp(-fabs(a - b)));
 }

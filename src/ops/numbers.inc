@@ -1,8 +1,10 @@
 // The element types and the conversions between them.
 //
-// The .inc files of this folder are compiled into every CPU target and, as text, into every CUDA
-// kernel. So they include nothing, and whoever includes them resources a namespace, the C maths
-// functions with their float overloads, HR_INLINE and HR_UNROLLED.
+// The .inc files of this folder are compiled into every CPU target and, as text, into every GPU
+// kernel. So they include nothing, and whoever includes them provides a namespace, the C maths
+// functions with their float overloads, HR_INLINE and HR_UNROLLED. They keep to the part of C++
+// that codegen/opencl/dialect.hpp describes: above all, a template that is not for every type
+// starts by asserting which it is for.
 
 using i8 = signed char;
 using i16 = short;
@@ -15,18 +17,13 @@ using u64 = unsigned long long;
 using f32 = float;
 using f64 = double;
 
+/// The OpenCL dialect makes it false for a device that lacks them.
+constexpr bool has_doubles = true;
+
 /// Only stored and converted: arithmetic on float16 is done in float32, as NumPy does it.
 struct f16 {
   u16 bits;
 };
-
-template <class R>
-struct Complex {
-  R re;
-  R im;
-};
-using c64 = Complex<f32>;
-using c128 = Complex<f64>;
 
 template <bool Condition, class A, class B>
 struct Choose {
@@ -54,6 +51,16 @@ template <class T>
 constexpr bool is_int = is_signed<T> || is_unsigned<T>;
 template <class T>
 constexpr bool is_float = same<T, f32> || same<T, f64>;
+
+template <class R>
+struct Complex {
+  static_assert(is_float<R>);
+  R re;
+  R im;
+};
+using c64 = Complex<f32>;
+using c128 = Complex<f64>;
+
 template <class T>
 constexpr bool is_cplx = same<T, c64> || same<T, c128>;
 template <class T>
@@ -63,7 +70,7 @@ template <class T>
 using Real = If<same<T, c64>, f32, If<same<T, c128>, f64, T>>;
 /// The type in which arithmetic on T cannot overflow, only wrap.
 template <class T>
-using Wrapping = If<is_exact<T>, If<sizeof(T) == 8, u64, u32>, T>;
+using Wrapping = If<is_exact<T>, If<same<T, i64> || same<T, u64>, u64, u32>, T>;
 
 template <class To, class From>
 HR_INLINE To bits_as(From value) {
@@ -110,6 +117,7 @@ HR_INLINE f32 widen(f16 half) {
 /// Rounds once, to even.
 template <class R>
 HR_INLINE f16 narrow(R value) {
+  static_assert(is_float<R>);
   using Bits = If<same<R, f32>, u32, u64>;
   constexpr int fraction = same<R, f32> ? 23 : 52;
   constexpr int dropped = fraction - 10;
@@ -129,6 +137,7 @@ HR_INLINE f16 narrow(R value) {
 /// Truncates. Where NumPy leaves the result undefined, NaN gives 0 and other values saturate.
 template <class To, class R>
 HR_INLINE To truncate_to(R value) {
+  static_assert(is_float<R>);
   const R above = R(1ULL << (8 * sizeof(To) - 1)) * (is_signed<To> ? 1 : 2);
   const R inside = value > R(lowest<To>()) ? value : R(lowest<To>());
   const To whole = To(value < above ? inside : R(0));
@@ -139,8 +148,7 @@ template <class To, class From>
 HR_INLINE To convert(From value) {
   if constexpr (same<To, From>) {
     return value;
-  } else if constexpr (same<From, f16>) {
-    return convert<To>(widen(value));
+
   } else if constexpr (is_cplx<From> && is_cplx<To>) {
     return {Real<To>(value.re), Real<To>(value.im)};
   } else if constexpr (is_cplx<From>) {
@@ -154,5 +162,14 @@ HR_INLINE To convert(From value) {
     return truncate_to<To>(value);
   } else {
     return To(value);
+  }
+}
+
+template <class To>
+HR_INLINE To convert(f16 value) {
+  if constexpr (same<To, f16>) {
+    return value;
+  } else {
+    return convert<To>(widen(value));
   }
 }

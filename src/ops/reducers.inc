@@ -58,10 +58,10 @@ struct NanMean {
   static HR_INLINE State init() { return {}; }
   static HR_INLINE void update(State& s, T x, i64) {
     const auto wide = convert<WideFloat<T>>(x);
-    merge(s, {is_nan(wide) ? WideFloat<T>{} : wide, is_nan(wide) ? 0.0 : 1.0});
+    merge(s, State{is_nan(wide) ? WideFloat<T>{} : wide, is_nan(wide) ? 0.0 : 1.0});
   }
   static HR_INLINE void merge(State& s, State other) {
-    s = {s.sum + other.sum, s.count + other.count};
+    s = State{s.sum + other.sum, s.count + other.count};
   }
   static HR_INLINE Result finish(State s, f64, f64) { return Mean<T>::finish(s.sum, s.count, 0); }
 };
@@ -94,7 +94,7 @@ struct Variance {
     const f64 count = s.count + other.count;
     const W distance = other.mean - s.mean;
     const W shift = divided(distance, count / other.count);
-    s = {count, s.mean + shift, s.squares + other.squares + inner(distance, shift) * s.count};
+    s = State{count, s.mean + shift, s.squares + other.squares + inner(distance, shift) * s.count};
   }
   static HR_INLINE f64 variance(State s, f64 ddof) { return s.squares / fmax(s.count - ddof, 0.0); }
   static HR_INLINE Result finish(State s, f64, f64 ddof) {
@@ -147,7 +147,7 @@ struct NanExtreme : Extreme<T, Largest> {
   static HR_INLINE State init() { return convert<State>(not_a_number()); }
   static HR_INLINE void update(State& s, T x, i64) { merge(s, convert<State>(x)); }
   static HR_INLINE void merge(State& s, State x) {
-    s = NanExtreme::beats(x, s) || is_nan(s) ? x : s;
+    s = Extreme<T, Largest>::beats(x, s) || is_nan(s) ? x : s;
   }
 };
 
@@ -162,7 +162,7 @@ struct Position {
   using Result = i64;
   static HR_INLINE State init() { return {Values::init(), highest<i64>()}; }
   static HR_INLINE void update(State& s, T x, i64 position) {
-    merge(s, {convert<Ordered<T>>(x), position});
+    merge(s, State{convert<Ordered<T>>(x), position});
   }
   static HR_INLINE void merge(State& s, State x) {
     const bool nan = is_nan(x.value);
@@ -184,7 +184,7 @@ struct NanPosition {
   static HR_INLINE State init() { return {Base::init(), 0}; }
   static HR_INLINE void update(State& s, T x, i64 position) {
     const auto value = convert<Ordered<T>>(x);
-    merge(s, {{is_nan(value) ? Base::Values::init() : value, position}, !is_nan(value)});
+    merge(s, State{{is_nan(value) ? Base::Values::init() : value, position}, !is_nan(value)});
   }
   static HR_INLINE void merge(State& s, State other) {
     Base::merge(s.best, other.best);

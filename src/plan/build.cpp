@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "plan/lower/fuse.hpp"
 #include "plan/lower/placing.hpp"
 #include "plan/sweep/blocking.hpp"
@@ -80,8 +81,11 @@ Plan build_plan(const std::vector<Output>& outputs, const Machine& machine, Choi
   Plan plan{.device = machine.devices.back()};
   for (const auto& chosen : choices.passes) {
     machine.check_stop();
-    auto& pass = plan.passes.emplace_back(
-        fuse(lowered, chosen.targets, machine.devices.at(chosen.device), choices.resident_bytes));
+    const auto& device = machine.devices.at(chosen.device);
+    if (chosen.device > 0 && device != device_of(lowered, chosen.targets, machine))
+      fail<ResourceError>("it is planned for a kernel that {} lacks", device->name);
+    auto& pass =
+        plan.passes.emplace_back(fuse(lowered, chosen.targets, device, choices.resident_bytes));
     cut_as_chosen(pass, chosen, lowered.stores, machine);
     plan.buffers = larger(plan.buffers, buffers_of(pass));
   }

@@ -53,6 +53,14 @@ struct DeviceModel {
   /// The workspace of its decoder, or nothing if it has none for this.
   std::function<std::optional<std::int64_t>(const Decoding&)> decoder_bytes{};
 
+  /// Unless it is empty, a pass with a fused kernel for which it is false runs on the host too.
+  std::function<bool(const FusedKernel&)> implements_fused{};
+  /// Whether that is so for common arithmetic, so that any kernel may come to run on the host.
+  bool lacks_arithmetic = false;
+  /// Whether its own memory is a part of the host's, which workers can read and write.
+  bool shares_host_memory = false;
+  std::int64_t most_bytes = INT64_MAX;  ///< Of one allocation, and so of its budget.
+
   /// Which of a budget's memories its kernels work in.
   auto memory() const { return has_own_memory ? &Budget::device : &Budget::host; }
 };
@@ -75,7 +83,8 @@ struct Machine {
   const DeviceModel& preferred() const { return *devices.back(); }
   /// The number of the last device that implements it.
   std::size_t device_for(const graph::Kernel& kernel) const;
-  graph::Limits limits_on(const DeviceModel& device) const;
+  /// If its passes `may_fall_back` to the host, what holds on both.
+  graph::Limits limits_on(const DeviceModel& device, bool may_fall_back = false) const;
   /// Throws Cancelled if planning should end.
   void check_stop() const;
 };

@@ -16,6 +16,14 @@ std::vector<Output> rewritten_outputs(std::vector<Output> outputs, const Machine
   return outputs;
 }
 
+bool has_users_function(const std::vector<Output>& outputs) {
+  return std::ranges::any_of(graph::in_dependency_order(roots_of(outputs)), [](const auto& node) {
+    const auto* apply = node->template as<graph::Apply>();
+    return apply != nullptr &&
+           (apply->function->user != nullptr || apply->function->compiled != nullptr);
+  });
+}
+
 Plan with_warnings(Plan plan, const std::vector<Output>& outputs) {
   for (const auto& node : graph::in_dependency_order(roots_of(outputs))) {
     if (!node->warning.empty() && std::ranges::count(plan.warnings, node->warning) == 0)
@@ -30,7 +38,11 @@ Plan make_plan(const std::vector<Output>& outputs, const Machine& machine,
                const std::set<std::string>& skipped) {
   Choices choices{rewrite_names()};
   std::erase_if(choices.rewrites, [&](const std::string& name) { return skipped.contains(name); });
-  for (const auto& device : machine.devices) choices.limits.push_back(machine.limits_on(*device));
+  for (const auto& device : machine.devices) {
+    const bool may_fall_back =
+        device->lacks_arithmetic || (device->implements_fused && has_users_function(outputs));
+    choices.limits.push_back(machine.limits_on(*device, may_fall_back));
+  }
   const auto fitting = rewritten_outputs(outputs, machine, choices);
   search(fitting, machine, skipped, choices);
   return with_warnings(build_plan(fitting, machine, std::move(choices)), outputs);

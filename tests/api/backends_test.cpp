@@ -25,11 +25,14 @@ struct Choosing final : exec::Backend {
     given.cache = cache.path();
     given.threads = 3;
     options = completed(given);
-    devices.emplace(options, GpuSeat{this});
+    devices.emplace(options, std::vector<const exec::Backend*>{this});
   }
 
   std::string name() const override { return "simulated"; }
-  void require_driver() const override { ++driver_checks; }
+  void require_gpu() const override {
+    ++driver_checks;
+    if (!has_gpu) throw ResourceError("it has only a CPU");
+  }
   plan::DeviceModel model(int /*ordinal*/) const override { return SimulatedDevice::described(); }
   std::unique_ptr<exec::Device> open(const exec::DeviceSettings& /*settings*/) const override {
     ++opened;
@@ -54,6 +57,7 @@ struct Choosing final : exec::Backend {
   TemporaryFolder cache;
   EngineOptions options;
   std::optional<Devices> devices;
+  bool has_gpu = true;
   mutable int driver_checks = 0;
   mutable int opened = 0;
   std::function<void()> while_opening = [] {};
@@ -104,6 +108,27 @@ TEST_CASE("auto takes the CPU where the GPU fails to start or is too small, and 
   asked.while_opening = busy;
   CHECK(message_of<ResourceError>([&] { asked.place(total); }) ==
         "cuda:1 cannot be used: it is busy");
+}
+
+TEST_CASE("auto takes the first back end that has a GPU which starts") {
+  Choosing first(slow_cpu);
+  Choosing second(slow_cpu);
+  first.devices.emplace(first.options, std::vector<const exec::Backend*>{&first, &second});
+  const auto total = sum(arange(100000));
+  SUBCASE("both have one") {
+    CHECK(first.place(total).plan.device->has_own_memory);
+    CHECK(second.driver_checks + second.opened == 0);
+  }
+  SUBCASE("the first's does not start") {
+    first.while_opening = [] { throw ResourceError("it is busy"); };
+    CHECK(Choosing::values_of(first.place(total), 1)[0] == 4999950000);
+    CHECK(second.opened == 1);
+  }
+  SUBCASE("neither has one") {
+    first.has_gpu = second.has_gpu = false;
+    CHECK(first.place(total).reason == "since it has only a CPU, and it has only a CPU");
+    CHECK(first.opened + second.opened == 0);
+  }
 }
 
 TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") {

@@ -54,6 +54,7 @@ def test_explain_shows_both_estimates_from_the_measured_rates(hr, own_cache):
 
 def test_auto_says_why_it_leaves_a_large_job_on_the_cpu(hr, own_cache):
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": "", "HEADRACE_DEVICE": "auto"}
+    hidden["OCL_ICD_VENDORS"] = str(own_cache)  # Which lists no driver.
     plan = hr("eval", "sum(sin(arange(2**40)))", "--explain", env=hidden).stdout
     assert re.match(r"device +cpu, since .*(driver|CUDA)", plan)
 

@@ -1,10 +1,10 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
-#include "backends/cuda/kernels/algebra.hpp"
-#include "backends/cuda/kernels/windowed.hpp"
+#include "backends/cuda/kernels/decode_source.hpp"
 #include "backends/cuda/runtime/compiler.hpp"
-#include "backends/cuda/source/decode_source.hpp"
-#include "backends/cuda/source/fused_source.hpp"
+#include "codegen/cuda_dialect.hpp"
+#include "codegen/fused_source.hpp"
+#include "codegen/window_sources.hpp"
 #include "core/overloaded.hpp"
 #include "engine/access.hpp"
 #include "graph/checks/checks.hpp"
@@ -17,22 +17,26 @@ namespace {
 
 constexpr int architecture = 80;
 
-std::string source_of(const Array& array) {
-  SimulatedDevice device(0);
-  return cuda::FusedSource(
-             std::get<plan::FusedKernel>(plan_for({array}, device, {}).passes[0].computation))
-      .text;
-}
+constexpr codegen::Variant variant{48 * KiB};
 
-std::string source_of(const plan::Pass& part) {
+codegen::Source generated_for(const plan::Pass& part) {
   const auto* kernel = part.kernel();
   if (kernel == nullptr)
-    return cuda::FusedSource(std::get<plan::FusedKernel>(part.computation)).text;
+    return codegen::FusedSource(std::get<plan::FusedKernel>(part.computation), variant);
   if (const auto* stencil = dynamic_cast<const fn::StencilKernel*>(kernel))
-    return cuda::StencilSource(*stencil, 48 * KiB).text;
-  if (const auto* scan = dynamic_cast<const fn::ScanKernel*>(kernel)) return cuda::source_of(*scan);
-  if (const auto* sort = dynamic_cast<const fn::SortKernel*>(kernel)) return cuda::source_of(*sort);
-  return cuda::source_of(dynamic_cast<const fn::FourierKernel&>(*kernel));
+    return codegen::StencilSource(*stencil, variant);
+  if (const auto* scan = dynamic_cast<const fn::ScanKernel*>(kernel))
+    return codegen::source_of(*scan);
+  if (const auto* sort = dynamic_cast<const fn::SortKernel*>(kernel))
+    return codegen::source_of(*sort);
+  return codegen::source_of(dynamic_cast<const fn::FourierKernel&>(*kernel), false);
+}
+
+std::string source_of(const plan::Pass& part) { return codegen::cuda_text(generated_for(part)); }
+
+std::string source_of(const Array& array) {
+  SimulatedDevice device(0);
+  return source_of(plan_for({array}, device, {}).passes[0]);
 }
 
 TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
@@ -42,10 +46,8 @@ TEST_CASE("every row compiles for the GPU" * doctest::test_suite("nvrtc")) {
       // Axes are arguments, so one of each reduction's cases is enough.
       if (suite == std::string_view("reductions") && !test_case.name.ends_with("over 0")) continue;
       INFO(test_case.name);
-      for (const auto& pass : plan_for(test_case.arrays(), device, {}).passes) {
-        const cuda::FusedSource source(std::get<plan::FusedKernel>(pass.computation));
-        CHECK(cuda::compile(source.text, architecture, {}).starts_with("\177ELF"));
-      }
+      for (const auto& pass : plan_for(test_case.arrays(), device, {}).passes)
+        CHECK(cuda::compile(source_of(pass), architecture, {}).starts_with("\177ELF"));
     }
   }
 }
@@ -108,7 +110,8 @@ TEST_CASE("decoders compile for the GPU") {
   for (const Coding& coding : {Coding{.shuffle = bits, .dtype = DType::complex128, .swapped = true},
                                {.shuffle = bytes, .dtype = DType::float32},
                                {.shuffle = none, .dtype = DType::boolean}})
-    CHECK(cuda::compile(cuda::decoder_source(coding), architecture, {}).starts_with("\177ELF"));
+    CHECK(cuda::compile(codegen::cuda_text(cuda::decoder_source(coding)), architecture, {})
+              .starts_with("\177ELF"));
 }
 
 TEST_CASE("numbers and extents are not part of a kernel's source") {

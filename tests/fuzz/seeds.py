@@ -62,7 +62,15 @@ def npy_headers():
         yield file.getvalue().replace(b"} " + b" " * 20, b"} # headrace_job=2-abc")
 
 
+def functions():
+    yield b"auto n = x / 2; n %= -x; if constexpr (is_int<T>) return T{n}; else return {};"
+    yield b"constexpr int K[] = {1}, N = 2; // a\n---\nfor (T i = 0; i < N; ++i) x >>= K[0];"
+    yield b"template <class U> U f(U& v) { return v * 1.5e+3; }\n---\nreturn static_cast<T>(f(x));"
+    yield b"struct A : Sum<T> { using B = c64; B b; };\n---\nreturn A::B{1, 2}.re - A::init();"
+
+
 seeds = {"program": programs(), "time-units": time_units(), "npy-header": npy_headers()}
+seeds["dialect"] = functions()
 seeds |= {name: chunks(filters) for name, filters in FILTERS.items()}
 for fuzzer, inputs in seeds.items():
     folder = Path(sys.argv[1], fuzzer)

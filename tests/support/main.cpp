@@ -3,15 +3,20 @@
 
 #include <cstdio>
 
+#include "backends/opencl/backend.hpp"
 #include "support/gpu.hpp"
 
-// With --needs-gpu, a machine without one ends with the status that CTest reports as skipped.
+// With --needs-gpu or --needs-opencl, a machine without that ends with the status that CTest
+// reports as skipped.
 int main(int argc, char** argv) {
-  if (argc > 1 && std::string_view(argv[1]) == "--needs-gpu") {
-    if (const auto reason = headrace::test::why_no_gpu(); !reason.empty()) {
-      std::printf("skipped: %s\n", reason.c_str());
-      return 77;
-    }
+  const std::string_view need = argc > 1 ? argv[1] : "";
+  std::string reason;
+  if (need == "--needs-gpu") reason = headrace::test::why_no_gpu();
+  if (need == "--needs-opencl" && headrace::opencl::backend().device_count() == 0)
+    reason = "OpenCL has no device";
+  if (!reason.empty()) {
+    std::printf("skipped: %s\n", reason.c_str());
+    return 77;
   }
   return doctest::Context(argc, argv).run();
 }

@@ -11,7 +11,7 @@ constexpr const char* reason =
 class Absent final : public exec::Backend {
  public:
   std::string name() const override { return "cuda"; }
-  void require_driver() const override { throw ResourceError(reason); }
+  void require_gpu() const override { throw ResourceError(reason); }
   plan::DeviceModel model(int ordinal) const override {
     return {name() + ':' + std::to_string(ordinal), true, plan::card_pace, ordinal};
   }

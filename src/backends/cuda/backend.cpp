@@ -17,7 +17,7 @@ std::string path_of() {
 class CudaBackend final : public exec::Backend {
  public:
   std::string name() const override { return "cuda"; }
-  void require_driver() const override { driver_library(); }
+  void require_gpu() const override { driver_library(); }
   plan::DeviceModel model(int ordinal) const override { return model_of(ordinal); }
   bool has_code(const TileKernel& kernel) const override { return kernel.cuda != nullptr; }
   bool has_code(const ElementKernel& kernel) const override { return kernel.cuda != nullptr; }

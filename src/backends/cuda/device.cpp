@@ -44,6 +44,8 @@ class Stream final : public exec::Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream() override { context_.attempt(&Driver::cuStreamDestroy, stream_); }
 
+  CUstream handle() const { return stream_; }
+
   void upload(std::byte* device, const std::byte* host, std::int64_t bytes) override {
     context_.call("upload", &Driver::cuMemcpyHtoDAsync, on_device(device), host, bytes, stream_);
   }
@@ -68,7 +70,7 @@ class Stream final : public exec::Stream {
     copy_rows(context_, stream_, from, to, bytes, {rows, pitch, pitch});
   }
   void launch(const exec::Executable& kernel, const graph::Launch& launch) override {
-    static_cast<const Executable&>(kernel).launch(stream_, launch);
+    static_cast<const Executable&>(kernel).launch(*this, launch);
   }
   void decode(const exec::Decoder& decoder, const exec::Batch& batch) override {
     static_cast<const Decoder&>(decoder).decode(stream_, batch);
@@ -142,6 +144,8 @@ class Device final : public exec::Device {
 };
 
 }  // namespace
+
+CUstream handle_of(exec::Stream& stream) { return static_cast<Stream&>(stream).handle(); }
 
 plan::DeviceModel model_of(int ordinal) {
   return {fmt::format("cuda:{}", ordinal),

@@ -13,7 +13,8 @@
 // takes a job, which would otherwise hold up its tile.
 //
 // Where the device decodes an operand, its pieces go to the slot's decode_queue, and are decoded
-// together before the kernel.
+// together before the kernel. Where its memory is the host's, a worker reads into the tile and
+// writes from it, with no pinned buffer and no copy.
 #include <deque>
 
 #include "exec/pipeline/decode_queue.hpp"
@@ -192,8 +193,15 @@ class StagedPipeline final : public Pipeline {
   }
 
   void queue(const Worker& worker, const Slot& slot, const Job& job) {
-    auto& staging = acquire(worker);
     const auto bytes = context_.bytes_in(job.operand, job.piece);
+    if (context_.pass.device->shares_host_memory) {
+      return slot.stream->visit(
+          job.on_device, bytes, slot.loading ? Visit::write : Visit::read, [&](std::byte* piece) {
+            slot.loading ? context_.read(worker, job.operand, job.piece, piece)
+                         : context_.write(worker, job.operand, job.piece, piece);
+          });
+    }
+    auto& staging = acquire(worker);
     const auto& decode_queue = slot.decode_queue[job.operand];
     if (!slot.loading) {
       slot.stream->download(staging.data, job.on_device, bytes);

@@ -11,6 +11,9 @@
 
 namespace headrace::plan {
 
+/// What a worker can touch and still find it in its core's cache.
+constexpr double core_cache_bytes = 1 << 20;
+
 /// The figures that differ from one kind of device to another.
 struct Pace {
   double launch_ns;   ///< For each tile, or with memory of its own, for each copy.
@@ -25,6 +28,7 @@ struct Pace {
   std::int64_t task_bytes;
   std::int64_t task_states;
   int compilers;  ///< How many may run at once. Each takes 15 MiB or more, which no budget counts.
+  double piece_bytes = core_cache_bytes;  ///< What a worker's buffers may take at no extra cost.
 };
 
 constexpr Pace host_pace{.launch_ns = 4000,
@@ -60,8 +64,6 @@ constexpr double read_call_ns = 1500;
 /// Writes to one file take turns, so each call holds up every worker.
 constexpr double write_call_ns = 20000;
 constexpr double memory_call_ns = 10;
-/// What a worker can touch and still find it in its core's cache.
-constexpr double core_cache_bytes = 1 << 20;
 constexpr double miss_ns_per_byte = 0.1;
 
 // Blocks of a sweep.

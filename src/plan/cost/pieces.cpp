@@ -43,8 +43,8 @@ double move_ns_per_byte(const Layout& layout) {
 double wasted_lines_ns(std::int64_t adjacent_bytes) { return 8 / real(adjacent_bytes); }
 
 /// Rises steeply as the working set outgrows the cache, and then slowly, so that growth ends.
-double miss_rate(double working_bytes) {
-  const double doublings = std::max(0.0, std::log2(working_bytes / core_cache_bytes));
+double miss_rate(double working_bytes, double cached_bytes = core_cache_bytes) {
+  const double doublings = std::max(0.0, std::log2(working_bytes / cached_bytes));
   return miss_ns_per_byte * (std::min(doublings, 1.0) + 0.15 * doublings);
 }
 
@@ -221,7 +221,7 @@ double CostModel::nanoseconds(const Grid& pieces) const {
       working += bytes;
     }
   }
-  total += streamed * miss_rate(working);
+  total += streamed * miss_rate(working, pass_.device->pace.piece_bytes);
 
   // Each tile walks its state once. A device with its own memory does that in its own, faster
   // memory.

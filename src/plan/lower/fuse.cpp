@@ -152,6 +152,10 @@ class Fuser {
 
 }  // namespace
 
+FusedKernel fused_kernel(const Lowered& lowered, const Group& targets, const DeviceModel& device) {
+  return std::get<FusedKernel>(Fuser(lowered, device, 0).fuse(targets).computation);
+}
+
 Pass fuse(const Lowered& lowered, const Group& group, const DevicePtr& device,
           std::int64_t resident_bytes) {
   const auto stages = lowered.stages_for(group);

@@ -10,4 +10,7 @@ namespace headrace::plan {
 Pass fuse(const Lowered& lowered, const Group& group, const DevicePtr& device,
           std::int64_t resident_bytes);
 
+/// The kernel that it would give some targets that are not a kernel's stage.
+FusedKernel fused_kernel(const Lowered& lowered, const Group& targets, const DeviceModel& device);
+
 }  // namespace headrace::plan

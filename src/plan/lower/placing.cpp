@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/lower/fuse.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::plan {
@@ -10,14 +11,22 @@ namespace {
 /// What a worker needs to gather scattered elements from a scratch file.
 constexpr std::int64_t gather_bytes = 64 * KiB;
 
+bool has_kernels(const DeviceModel& device, const Lowered& lowered, const Group& group) {
+  const auto has = [&](const Group& targets) {
+    if (const auto& node = lowered.targets[targets.front()].kernel)
+      return device.implements(*kernel_of(*node));
+    return !device.implements_fused ||
+           device.implements_fused(fused_kernel(lowered, targets, device));
+  };
+  return has(group) && std::ranges::all_of(lowered.stages_for(group),
+                                           [&](std::size_t stage) { return has({stage}); });
+}
+
 }  // namespace
 
 const DevicePtr& device_of(const Lowered& lowered, const Group& group, const Machine& machine) {
   auto number = machine.devices.size() - 1;
-  for (const auto stage : number > 0 ? lowered.stages_for(group) : Group()) {
-    if (const auto& node = lowered.targets[stage].kernel)
-      number = std::min(number, machine.device_for(*kernel_of(*node)));
-  }
+  while (number > 0 && !has_kernels(*machine.devices[number], lowered, group)) --number;
   return machine.devices[number];
 }
 

@@ -40,7 +40,7 @@ class Attempt {
     if (revised_) return;
     plan_.intermediates = place_stores(lowered_, groups, machine, approach_.stores);
     room_ = machine.budget - plan_.intermediates;
-    for (const auto& group : groups) add_passes(group);
+    for (const auto& group : groups) add_passes(group, device_of(lowered_, group, machine));
   }
 
   /// The first that is not void.
@@ -93,10 +93,10 @@ class Attempt {
     return need;
   }
 
-  void add_passes(const Group& group) {
+  /// The parts of a group stay on its device, for which the stores have been placed.
+  void add_passes(const Group& group, const DevicePtr& device) {
     machine_.check_stop();
-    Pass pass =
-        fuse(lowered_, group, device_of(lowered_, group, machine_), approach_.resident_bytes);
+    Pass pass = fuse(lowered_, group, device, approach_.resident_bytes);
     const auto need = cut_up(pass);
     if (!need) {
       revised_ |= approach_.improves_traffic &&
@@ -110,8 +110,8 @@ class Attempt {
       shortfall_ = larger(shortfall_.value_or(Budget{}), *need);
     } else {
       const auto middle = group.begin() + std::ssize(group) / 2;
-      add_passes({group.begin(), middle});
-      add_passes({middle, group.end()});
+      add_passes({group.begin(), middle}, device);
+      add_passes({middle, group.end()}, device);
     }
   }
 

@@ -19,8 +19,6 @@ std::int64_t workspace_bytes(const fn::FourierKernel& kernel);
 std::int64_t workspace_bytes(const fn::FactorKernel& kernel);
 std::int64_t workspace_bytes(const fn::FactorKernel& kernel, Vendor& vendor);
 
-std::string source_of(const fn::FourierKernel& kernel);
-
 std::unique_ptr<Executable> prepare(const fn::ProductKernel& kernel, Modules& modules);
 std::unique_ptr<Executable> prepare(const fn::TriangularKernel& kernel, Modules& modules);
 std::unique_ptr<Executable> prepare(const fn::FactorKernel& kernel, Modules& modules);

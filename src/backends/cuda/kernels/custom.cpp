@@ -1,8 +1,8 @@
 #include "backends/user_tiles.hpp"
 
-#include "backends/cuda/kernels/fused.hpp"
 #include "backends/cuda/kernels/windowed.hpp"
 #include "backends/cuda/runtime/memory.hpp"
+#include "backends/gpu/fused.hpp"
 #include "core/errors.hpp"
 
 namespace headrace::cuda {
@@ -45,9 +45,9 @@ class SplitTape final : public Executable {
       }
       for (const auto argument : call.arguments)
         before.writes.push_back({argument, call.operand + before.writes.size()});
-      kernels_.push_back(prepare(before, modules));
+      kernels_.push_back(gpu::prepare(before, modules));
     }
-    kernels_.push_back(prepare(kernel, modules));
+    kernels_.push_back(gpu::prepare(kernel, modules));
   }
 
   std::string describe(const Shape& tile) const override {
@@ -56,9 +56,10 @@ class SplitTape final : public Executable {
 
   void verify() const override { kernels_.back()->verify(); }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     for (std::size_t i = 0; i < calls_.size(); ++i) {
-      kernels_[i]->launch(stream, launch);
+      kernels_[i]->launch(queue, launch);
       const auto& call = calls_[i];
       std::vector<const std::byte*> inputs(call.arguments.size());
       for (std::size_t j = 0; j < inputs.size(); ++j)
@@ -68,7 +69,7 @@ class SplitTape final : public Executable {
         call.compiled()->cuda({inputs, output, element_count(launch.extent), stream});
       });
     }
-    kernels_.back()->launch(stream, launch);
+    kernels_.back()->launch(queue, launch);
   }
 
  private:
@@ -93,7 +94,8 @@ class Caller final : public Executable {
                        blocks_for(part), threads_);
   }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     const auto copy = [&](const std::byte* from, std::byte* to, std::span<const Stride> loops,
                           std::int64_t item_bytes) {
       for_each_sheet(loops, item_bytes, [&](const Sheet& sheet) {

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "backends/cuda/kernels/decode_source.hpp"
 #include "backends/cuda/runtime/nvcomp.hpp"
-#include "backends/cuda/source/decode_source.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::cuda {

@@ -130,7 +130,8 @@ class Factorer final : public Executable {
 
   std::string describe(const Shape& /*tile*/) const override { return "cuSOLVER on each matrix"; }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     auto* list = launch.workspace + kernel_.copy_bytes();
     auto* info = list + list_bytes(kernel_);
     auto* work = info + graph::buffer_alignment;

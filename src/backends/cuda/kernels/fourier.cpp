@@ -9,10 +9,6 @@ namespace {
 
 using Way = fn::Fourier::Kind;
 
-constexpr std::string_view fourier_text =
-#include "generated/fourier_kernel.inc.text"
-    ;
-
 /// cuFFT transforms two real lines of an odd length as one complex line, so that a NaN or a huge
 /// value in one spoils the other. Here each is made a complex line of its own, in place.
 bool is_widened(const fn::FourierKernel& kernel) {
@@ -66,14 +62,10 @@ class FftPlan {
   cufftHandle handle_ = 0;
 };
 
-class Transformer final : public Windowed {
+class Transformer final : public Executable {
  public:
   Transformer(const fn::FourierKernel& kernel, Modules& modules)
-      : Windowed(modules, {}), kernel_(kernel), space_(kernel) {
-    const auto source = source_of(kernel);
-    gather_ = modules.function(source, "gather");
-    scatter_ = modules.function(source, "scatter");
-    item_bytes_ = {width(kernel.input), width(kernel.result)};
+      : kernel_(kernel), space_(kernel), mover_(kernel, is_widened(kernel), modules) {
     for (; !plan_fits(modules.vendor()); kernel_.batch /= 2) {
       if (kernel_.batch == 1)
         fail<ResourceError>(
@@ -86,26 +78,18 @@ class Transformer final : public Windowed {
     return fmt::format("cuFFT on {} lines at once", kernel_.batch);
   }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     auto* inputs = launch.workspace;
     auto* results = is_widened(kernel_) ? inputs : inputs + space_.input_bytes;
     plan_->call("choose a stream", &Cufft::cufftSetStream, stream);
     plan_->call("take a workspace", &Cufft::cufftSetWorkArea,
                 inputs + space_.input_bytes + space_.result_bytes);
-    const auto lines = element_count(launch.extent) / kernel_.result_length;
     const auto way = kernel_.fourier.kind;
-    for (std::int64_t first = 0; first < lines; first += kernel_.batch) {
-      const auto count = std::min(kernel_.batch, lines - first);
-      const auto move = [&](CUfunction function, std::int64_t own_length, std::byte* packed) {
-        const auto length = is_widened(kernel_) ? kernel_.length() : own_length;
-        start(stream, function, launch,
-              {count, first, length, reinterpret_cast<std::intptr_t>(packed)}, count * length);
-      };
-      move(gather_, kernel_.input_length, inputs);
+    mover_.run(queue, launch, kernel_.batch, inputs, results, [&] {
       plan_->call("transform", &Cufft::cufftXtExec, inputs, results,
                   way == Way::forward || way == Way::from_real ? CUFFT_FORWARD : CUFFT_INVERSE);
-      move(scatter_, kernel_.result_length, results);
-    }
+    });
   }
 
  private:
@@ -121,24 +105,11 @@ class Transformer final : public Windowed {
 
   fn::FourierKernel kernel_;
   FourierSpace space_;
-  CUfunction gather_ = nullptr;
-  CUfunction scatter_ = nullptr;
+  gpu::LineMover mover_;
   std::optional<FftPlan> plan_;
 };
 
 }  // namespace
-
-std::string source_of(const fn::FourierKernel& kernel) {
-  const auto element = [&](std::string_view name, DType dtype) {
-    return fmt::format("struct alignas({}) {} {{ {} parts[{}]; }};\n", width(dtype), name,
-                       kernel.is_single() ? "f32" : "f64", is_complex(dtype) ? 2 : 1);
-  };
-  return fmt::format(
-      "{}{}{}constexpr int AXIS = {};\nconstexpr bool TO_REAL = {}, WIDENED = {};\n{}",
-      window_prelude(kernel.shape.size()), element("Input", kernel.input),
-      element("Result", kernel.result), kernel.fourier.axis, kernel.fourier.kind == Way::to_real,
-      is_widened(kernel), fourier_text);
-}
 
 std::int64_t workspace_bytes(const fn::FourierKernel& kernel) {
   const FourierSpace space(kernel);

@@ -24,7 +24,8 @@ class Multiplier final : public Executable {
                : "cuBLAS on the whole block, without TF32";
   }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     vendor_.blas(stream, launch.workspace, workspace_bytes(kernel_));
     const auto [rows, band] = std::pair(launch.extent.end()[-2], band_rows(launch.extent));
     if (band >= rows) return multiply(launch, 0, rows, launch.extent.back());

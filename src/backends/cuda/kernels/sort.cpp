@@ -6,9 +6,13 @@
 namespace headrace::cuda {
 namespace {
 
-constexpr std::string_view sort_text =
-#include "generated/sort_kernel.inc.text"
-    ;
+/// Lists where each of numbers[0] runs of numbers[2] keys begins, and where the last one ends.
+constexpr std::string_view starts_text = R"text(
+HR_INLINE void list_starts(const Arguments& args, u64*) {
+  for (u64 i = thread_number(); i <= u64(args.numbers[0]); i += thread_count())
+    workspace<i32>(args, 0)[i] = i32(i * args.numbers[2]);
+}
+)text";
 
 /// CUB's segmented sort gives a run one block, so from this length each is sorted by itself.
 constexpr std::int64_t least_lone_run = 1 << 17;
@@ -31,64 +35,63 @@ struct SortSpace {
   std::int64_t cub_bytes;
 };
 
-class SortRunner final : public Windowed {
+codegen::Source sort_source(const fn::SortKernel& kernel) {
+  auto source = codegen::source_of(kernel);
+  source.text += starts_text;
+  source.entries.push_back({"starts", "list_starts"});
+  return source;
+}
+
+class SortRunner final : public Executable {
  public:
   SortRunner(const fn::SortKernel& kernel, Modules& modules)
-      : Windowed(modules, {}),
-        kernel_(kernel),
+      : kernel_(kernel),
         space_(kernel),
-        gather_(modules.function(source_of(kernel), "gather")),
-        scatter_(modules.function(source_of(kernel), "scatter")) {
-    item_bytes_.fill(width(kernel.keys));
-  }
+        context_(modules.context()),
+        mover_(kernel, sort_source(kernel), modules),
+        starts_(modules, sort_source(kernel), "starts", {}) {}
 
   std::string describe(const Shape& /*tile*/) const override {
     return space_.runs == 1 ? "CUB's radix sort of each run"
                             : fmt::format("CUB's segmented sort of {} runs at once", space_.runs);
   }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
-    const auto length = launch.extent.back();
-    const auto all = element_count(launch.extent) / length * ceil_div(length, kernel_.run_length);
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     auto* keys = launch.workspace + space_.starts_bytes;
-    for (std::int64_t first = 0; first < all; first += space_.runs) {
-      Runs runs{static_cast<int>(item_bytes_[0]),
-                static_cast<int>(std::min(space_.runs, all - first)),
+    if (space_.runs > 1) {
+      starts_.start(queue, launch, {{space_.runs, 0, kernel_.run_length}, {launch.workspace}},
+                    space_.runs + 1);
+    }
+    mover_.run(queue, launch, space_.runs, keys, [&](std::int64_t count) {
+      Runs runs{static_cast<int>(width(kernel_.keys)),
+                static_cast<int>(count),
                 static_cast<int>(kernel_.run_length),
                 reinterpret_cast<const int*>(launch.workspace),
                 keys,
                 keys + space_.keys_bytes,
                 keys + 2 * space_.keys_bytes,
                 static_cast<std::size_t>(space_.cub_bytes)};
-      const auto move = [&](CUfunction function) {
-        start(stream, function, launch,
-              {runs.count, first, runs.length, reinterpret_cast<std::intptr_t>(runs.keys)},
-              runs.count * kernel_.run_length);
-      };
-      move(gather_);
+
       const char* failure = "it has no context";
       context_.within([&] {
         failure = sort_runs(runs, stream);
         return CUDA_SUCCESS;
       });
       if (failure != nullptr) fail<ResourceError>("CUDA cannot sort: {}", failure);
-      move(scatter_);
-    }
+      return static_cast<const std::byte*>(runs.keys);
+    });
   }
 
  private:
   fn::SortKernel kernel_;
   SortSpace space_;
-  CUfunction gather_;
-  CUfunction scatter_;
+  const Context& context_;
+  gpu::RunMover mover_;
+  gpu::WindowEntry starts_;
 };
 
 }  // namespace
-
-std::string source_of(const fn::SortKernel& kernel) {
-  return fmt::format("{0}struct alignas({1}) Key {{ u32 words[{1} / 4]; }};\n{2}",
-                     window_prelude(kernel.shape.size()), width(kernel.keys), sort_text);
-}
 
 std::int64_t workspace_bytes(const fn::SortKernel& kernel) {
   const SortSpace space(kernel);

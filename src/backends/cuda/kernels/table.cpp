@@ -5,9 +5,8 @@
 #include <typeinfo>
 
 #include "backends/cuda/kernels/algebra.hpp"
-#include "backends/cuda/kernels/fused.hpp"
 #include "backends/cuda/kernels/windowed.hpp"
-#include "backends/cuda/source/fused_source.hpp"
+#include "backends/gpu/fused.hpp"
 
 namespace headrace::cuda {
 namespace {
@@ -53,14 +52,17 @@ bool implements(const graph::Kernel& kernel) {
 
 std::int64_t workspace_of(const plan::Computation& computation, const Modules* modules) {
   if (const auto* fused = std::get_if<plan::FusedKernel>(&computation))
-    return workspace_bytes(*fused);
+    return codegen::workspace_bytes(*fused);
   const auto& kernel = *std::get<graph::KernelPtr>(computation);
   return implementation_of(kernel)->workspace(kernel, modules);
 }
 
 std::unique_ptr<Executable> executable_of(const plan::Computation& computation, Modules& modules) {
-  if (const auto* fused = std::get_if<plan::FusedKernel>(&computation))
-    return prepare(*fused, modules);
+  if (const auto* fused = std::get_if<plan::FusedKernel>(&computation)) {
+    return std::ranges::any_of(fused->tape, &plan::Instruction::compiled)
+               ? around_calls(*fused, modules)
+               : gpu::prepare(*fused, modules);
+  }
   const auto& kernel = *std::get<graph::KernelPtr>(computation);
   return implementation_of(kernel)->executable(kernel, modules);
 }

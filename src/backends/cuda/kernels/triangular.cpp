@@ -14,7 +14,8 @@ class Substituter final : public Executable {
 
   std::string describe(const Shape& /*tile*/) const override { return "cuBLAS on each matrix"; }
 
-  void launch(CUstream stream, const graph::Launch& launch) const override {
+  void launch(exec::Stream& queue, const graph::Launch& launch) const override {
+    auto* stream = handle_of(queue);
     auto* handle = vendor_.blas(stream, launch.workspace, workspace_bytes(kernel_));
     const auto& how = kernel_.how;
     const auto item = width(kernel_.dtype);

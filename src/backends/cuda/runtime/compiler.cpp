@@ -18,19 +18,6 @@
 namespace headrace::cuda {
 namespace {
 
-// clang-format off
-constexpr std::string_view macros =
-    "#define HR_INLINE __device__ inline\n"
-    "#define HR_UNROLLED _Pragma(\"unroll\")\n";
-constexpr std::string_view prelude =
-#include "generated/random.inc.text"
-#include "generated/reducers.inc.text"
-#include "generated/edges.inc.text"
-    "HR_INLINE u64 thread_number() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }\n"
-    "HR_INLINE u64 thread_count() { return u64(gridDim.x) * blockDim.x; }\n"
-    ;
-// clang-format on
-
 struct Nvrtc {
   platform::Library library{toolkit_paths(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)),
                             "NVRTC, the CUDA toolkit's run-time compiler, is not installed"};
@@ -117,8 +104,7 @@ std::string compile(const std::string& source, int architecture,
   const std::array options{target.c_str(), "--std=c++17", "--fmad=false",
                            "--device-as-default-execution-space", "--modify-stack-limit=false"};
   const auto text =
-      fmt::format("// NVRTC {} {}\n{}{}{}{}", compiler_version(), fmt::join(options, " "), macros,
-                  codegen::scalar_source(), prelude, source);
+      fmt::format("// NVRTC {} {}\n{}", compiler_version(), fmt::join(options, " "), source);
   return platform::cached(cache, text, [&] { return run_compiler(text, options); });
 }
 

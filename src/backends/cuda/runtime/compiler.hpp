@@ -16,8 +16,8 @@ std::string compiler_version();
 /// Throws ResourceError unless NVRTC can compile for this architecture, such as 90.
 void require_architecture(int architecture);
 
-/// Machine code for `source`, which may use the scalar semantics of `ops`. It comes from the folder
-/// `cache` if the same compiler has made it with the same options before.
+/// Machine code for what `codegen::cuda_text` has made. It comes from the folder `cache` if the
+/// same compiler has made it with the same options before.
 std::string compile(const std::string& source, int architecture,
                     const std::filesystem::path& cache);
 

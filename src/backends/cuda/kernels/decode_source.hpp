@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codegen/source.hpp"
+#include "core/types/coding.hpp"
+
+namespace headrace::cuda {
+
+/// Sizes are arguments, so one compiled decoder serves every chunking.
+codegen::Source decoder_source(const Coding& coding);
+
+}  // namespace headrace::cuda
