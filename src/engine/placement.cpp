@@ -117,7 +117,7 @@ plan::Machine Devices::with_gpu(plan::DevicePtr gpu, std::int64_t default_budget
 }
 
 plan::Machine Devices::with_likely_gpu() const {
-  return with_gpu(std::make_shared<plan::DeviceModel>(seat_.backend->model(seat_.ordinal)),
+  return with_gpu(std::make_shared<plan::DeviceModel>(seat_.backend->model(gpu_settings())),
                   likely_device_bytes);
 }
 
@@ -186,7 +186,7 @@ Placement Devices::place(const Request& request) {
   placement.reason = options_.device == "cpu" ? "as asked"
                      : !is_free               ? "which your code is for"
                                               : "which is done before a GPU would have started";
-  if (is_free && to_beat > plan::gpu_overhead_seconds(rates_)) {
+  if (is_free && to_beat > plan::gpu_overhead_seconds(rates())) {
     std::vector<std::string> obstacles;
     for (const auto* backend : gpu_ ? std::vector{seat_.backend} : backends_) {
       try {
@@ -207,9 +207,15 @@ Placement Devices::place(const Request& request) {
 }
 
 void Devices::take_seat(const exec::Backend& backend) {
-  if (gpu_ || seat_.backend == &backend) return;
-  seat_ = seat_of(options_, backend);
-  rates_ = measured_ ? *measured_ : backend.usual_rates(seat_.ordinal);
+  if (!gpu_ && seat_.backend != &backend) seat_ = seat_of(options_, backend);
+}
+
+exec::DeviceSettings Devices::gpu_settings() const {
+  return {seat_.ordinal, options_.block_threads, options_.cache};
+}
+
+plan::Rates Devices::rates() const {
+  return measured_ ? *measured_ : seat_.backend->usual_rates(seat_.ordinal);
 }
 
 std::optional<Placement> Devices::if_faster(const Request& request, double to_beat) {
@@ -221,7 +227,7 @@ std::optional<Placement> Devices::if_faster(const Request& request, double to_be
   if (was_open) compile(faster.plan, gpu_->pools, request.stop);
   faster.reason = "which should finish first";
   // Its memory may allow less than the sketch took for granted. But it has started by now.
-  if (seconds_of(faster.plan) - plan::gpu_overhead_seconds(rates_) >= to_beat) return std::nullopt;
+  if (seconds_of(faster.plan) - plan::gpu_overhead_seconds(rates()) >= to_beat) return std::nullopt;
   return faster;
 }
 
@@ -255,7 +261,7 @@ std::unique_ptr<exec::Prefetch> Devices::open_gpu(const Request& request,
                                                   const std::optional<plan::Plan>& sketch) {
   const exec::Span span(request.trace, "start");
   auto opening = std::async(std::launch::async, [&] {
-    auto device = seat_.backend->open({seat_.ordinal, options_.block_threads, options_.cache});
+    auto device = seat_.backend->open(gpu_settings());
     // The device keeps what it compiles, and compiles while the rest of it starts.
     if (exec::Pools threads({cpu_.device.get(), device.get()}); sketch)
       compile(*sketch, threads, request.stop);
@@ -306,7 +312,7 @@ void Devices::reserve(Placement& placement, const Request& request) {
 }
 
 double Devices::seconds_of(const plan::Plan& plan) const {
-  return plan::estimated_seconds(plan, rates_, cores_);
+  return plan::estimated_seconds(plan, rates(), cores_);
 }
 
 std::string Devices::estimates_text(const Request& request, const plan::Plan& placed) const {
@@ -321,7 +327,7 @@ std::string Devices::estimates_text(const Request& request, const plan::Plan& pl
   }
   const auto sketch = placed.device->has_own_memory ? placed : sketch_for(request);
   const auto on_gpu = sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
-                                           plan::gpu_overhead_seconds(rates_))
+                                           plan::gpu_overhead_seconds(rates()))
                              : "does not fit";
   return fmt::format("CPU {}, GPU {}, from {}", on_cpu, on_gpu,
                      measured_ ? "measured rates" : "default rates (`headrace bench` measures)");

@@ -71,6 +71,8 @@ class Devices {
   std::optional<Placement> if_faster(const Request& request, double to_beat);
   /// Without effect once a GPU is open.
   void take_seat(const exec::Backend& backend);
+  exec::DeviceSettings gpu_settings() const;
+  plan::Rates rates() const;
   Placement on_cpu(const Request& request);
   Placement on_gpu(const Request& request, const std::optional<plan::Plan>& sketch);
   /// A plan for the GPU, made without it. Nothing if the budgets are too small.
@@ -91,7 +93,7 @@ class Devices {
   GpuSeat seat_;
   int cores_ = cores_of(options_);
   std::optional<plan::Rates> measured_;
-  plan::Rates rates_ = measured_.value_or(plan::Rates{});
+
   Opened cpu_;
   std::optional<Opened> gpu_;
   plan::Machine host_;

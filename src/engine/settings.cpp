@@ -133,9 +133,9 @@ EngineOptions completed(EngineOptions options) {
   options.device = lower_case(options.device);
   if (options.device != "auto" && options.device != "cpu" && !named_gpu(options.device)) {
     std::string others;
-    for (const auto* backend : backends::gpus())
-      others += fmt::format(", {0} or {0}:N", backend->name());
-    fail<ProgramError>("'{}' is no device; choose auto, cpu{}", printable(options.device), others);
+    for (const auto* backend : backends::gpus()) others += fmt::format(", {}[:N]", backend->name());
+    fail<ProgramError>("'{}' is no device; choose one of auto, cpu{}", printable(options.device),
+                       others);
   }
   for (const auto& [name, count] :
        {std::pair("threads", options.threads), {"streams", options.streams}}) {

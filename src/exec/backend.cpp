@@ -5,7 +5,7 @@
 namespace headrace::exec {
 
 void Backend::lacks(std::string_view what) const {
-  require_gpu();
+  if (device_count() == 0) require_gpu();
   fail<ResourceError>("{} cannot {}", name(), what);
 }
 

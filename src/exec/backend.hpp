@@ -30,7 +30,7 @@ class Backend {
   /// Throws if it can tell already that its first device is no GPU that could be used.
   virtual void require_gpu() const = 0;
   /// What that device is likely to say of itself once it is open.
-  virtual plan::DeviceModel model(int ordinal) const = 0;
+  virtual plan::DeviceModel model(const DeviceSettings& settings) const = 0;
   /// What `auto` goes by until the machine has been measured.
   virtual plan::Rates usual_rates(int /*ordinal*/) const { return {}; }
   /// Whether a user has given code for its devices.

@@ -33,7 +33,9 @@ struct Choosing final : exec::Backend {
     ++driver_checks;
     if (!has_gpu) throw ResourceError("it has only a CPU");
   }
-  plan::DeviceModel model(int /*ordinal*/) const override { return SimulatedDevice::described(); }
+  plan::DeviceModel model(const exec::DeviceSettings& /*settings*/) const override {
+    return SimulatedDevice::described();
+  }
   std::unique_ptr<exec::Device> open(const exec::DeviceSettings& /*settings*/) const override {
     ++opened;
     while_opening();

@@ -37,7 +37,7 @@ def test_the_plan_says_what_is_left_to_the_cpu(hr):
     program = "a = reshape(x, (-1, 32)); cholesky(float64(a.T) @ a)"
     plan = hr("eval", program, "-i", "x=x.h5", *OPENCL, "--explain").stdout
     assert "CLBlast" in plan
-    assert "on the CPU" in plan
+    assert "device  cpu, since opencl:0 lacks" in plan
 
 
 def test_a_device_that_is_not_there_is_an_error(hr):

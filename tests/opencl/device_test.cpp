@@ -88,8 +88,25 @@ TEST_SUITE("opencl") {
              {"const auto twice = [](T v) { return 2 * v; }; return twice(x);", "", false},
              {"return steps(x);", "T steps(T v) { return v <= 0 ? 0 : 1 + steps(v / 2); }", false},
              {"return x + K;", "#define K 3", false},
+             {"T a = 1, step = 2; for (int i = 0, dot = 3; i < dot; ++i) a += step; "
+              "return a + isnan(x * 0.5) + signbit(x * 1.0F);",
+              "", true},
+             {"return sign(x);", "T sign(T v) noexcept { return v < 0 ? -1 : 1; }", false},
+             {"return max(x, 1);", "auto max(T a, T b) -> T { return a + b; }", false},
+             {"for (int min = 0; min < 2; ++min) x += min; return min(x, 2);",
+              "T min(T a, T b) { return a * b; }", false},
+             {"return V{x}.a;", "struct V { T a; V(T v) : a(2 * v) {} };", false},
+             {"P p = {1, x}; return p.b;", "struct P { T a = 0; T b; };", false},
+             {"auto b = x > 0; b += x > 9; return b;", "", false},
+             {"u8 a = x, b = 200; auto m = a > b ? a : b; m += 100; return m;", "", false},
+             {"return f(x > 3) + sizeof(x > 3);", "T f(bool) { return 1; } T f(int) { return 2; }",
+              false},
+             {"return T((fma(x / 7.0F, 0.1F, 1) - 1) * 1e8);", "", false},
+             {"long double s = x; s += 1e-17; return T((s - x) * 1e19);", "", false},
+             {"return T((x + 1e-17L - x) * 1e19);", "", false},
          }) {
-      INFO(body);
+      const std::string_view shown = body;
+      INFO(shown);
       const auto y = Function({"x"}, body, {.preamble = preamble})(x);
       CHECK(runs_on_device(y, *device) == is_translated);
       CHECK(agrees_with_cpu(y, *device));
@@ -101,6 +118,30 @@ TEST_SUITE("opencl") {
     const auto wrong = Function({"x"}, "x += 1;", {.name = "mine"})(x);
     CHECK(
         message_of<ProgramError>([&] { compute({wrong}, *device, {}); }).starts_with("mine does"));
+  }
+
+  TEST_CASE("a user's function cannot call what only OpenCL has") {
+    const auto y = Function({"x"}, "return clamp(x, 0.0, M_PI);")(linspace(0, 9, 5));
+    CHECK_THROWS_AS(compute({y}, *opencl_with(as_it_is)(0), {}), ProgramError);
+  }
+
+  TEST_CASE("OpenCL copies interleaved rows, wherever in its buffer they start") {
+    const auto device = opencl_with(as_it_is)(0);
+    const auto stream = device->make_stream(exec::Urgency::normal);
+    const auto [memory, host] = std::pair(device->allocate(256), device->allocate_host(256));
+    for (int start = 0; start < 20; ++start) {
+      for (const int shift : {7, 9, 13}) {
+        Bytes wanted(256);
+        for (int i = 0; i < 256; ++i) wanted[i] = host.get()[i] = static_cast<std::byte>(i);
+        stream->upload(memory.get(), host.get(), 256);
+        stream->copy(memory.get() + start, memory.get() + start + shift, 7, 9, 20);
+        stream->download(host.get(), memory.get(), 256);
+        stream->drain();
+        for (int row = start; row < start + 9 * 20; row += 20)
+          std::copy_n(wanted.begin() + row + shift, 7, wanted.begin() + row);
+        CHECK(std::equal(wanted.begin(), wanted.end(), host.get()));
+      }
+    }
   }
 
   TEST_CASE("without doubles, only what needs them is left to the CPU") {

@@ -12,8 +12,9 @@ class Absent final : public exec::Backend {
  public:
   std::string name() const override { return "cuda"; }
   void require_gpu() const override { throw ResourceError(reason); }
-  plan::DeviceModel model(int ordinal) const override {
-    return {name() + ':' + std::to_string(ordinal), true, plan::card_pace, ordinal};
+  plan::DeviceModel model(const exec::DeviceSettings& settings) const override {
+    return {name() + ':' + std::to_string(settings.ordinal), true, plan::card_pace,
+            settings.ordinal};
   }
   bool has_code(const TileKernel& kernel) const override { return kernel.cuda != nullptr; }
   bool has_code(const ElementKernel& kernel) const override { return kernel.cuda != nullptr; }

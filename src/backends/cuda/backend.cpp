@@ -18,7 +18,9 @@ class CudaBackend final : public exec::Backend {
  public:
   std::string name() const override { return "cuda"; }
   void require_gpu() const override { driver_library(); }
-  plan::DeviceModel model(int ordinal) const override { return model_of(ordinal); }
+  plan::DeviceModel model(const exec::DeviceSettings& settings) const override {
+    return model_of(settings.ordinal);
+  }
   bool has_code(const TileKernel& kernel) const override { return kernel.cuda != nullptr; }
   bool has_code(const ElementKernel& kernel) const override { return kernel.cuda != nullptr; }
   exec::Profiler attached_profiler() const override { return cuda::attached_profiler(); }

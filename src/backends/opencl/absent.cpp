@@ -12,7 +12,9 @@ class Absent final : public exec::Backend {
  public:
   std::string name() const override { return "opencl"; }
   void require_gpu() const override { throw ResourceError(reason); }
-  plan::DeviceModel model(int /*ordinal*/) const override { throw ResourceError(reason); }
+  plan::DeviceModel model(const exec::DeviceSettings& /*settings*/) const override {
+    throw ResourceError(reason);
+  }
   std::unique_ptr<exec::Device> open(const exec::DeviceSettings& /*settings*/) const override {
     throw ResourceError(reason);
   }

@@ -30,7 +30,9 @@ class OpenclBackend final : public exec::Backend {
   void require_gpu() const override {
     if (!usable_device(0).is_gpu) throw ResourceError("OpenCL has no GPU");
   }
-  plan::DeviceModel model(int ordinal) const override { return model_of(usable_device(ordinal)); }
+  plan::DeviceModel model(const exec::DeviceSettings& settings) const override {
+    return model_of(usable_device(settings.ordinal), settings.cache);
+  }
   plan::Rates usual_rates(int ordinal) const override {
     plan::Rates rates;
     rates.gpu_arithmetic *=

@@ -20,11 +20,12 @@ constexpr plan::Pace pace = [] {
 class Device final : public exec::Device {
  public:
   Device(const Properties& properties, const exec::DeviceSettings& settings)
-      : context_(properties, settings.cache),
+      : cache_(settings.cache),
+        context_(properties, cache_),
         memory_(context_),
         programs_(context_, memory_, settings.block_threads) {}
 
-  plan::DeviceModel model() const override { return model_of(context_.properties); }
+  plan::DeviceModel model() const override { return model_of(context_.properties, cache_); }
 
   /// OpenCL does not say what others have taken of a card's memory.
   std::int64_t free_bytes() const override {
@@ -51,6 +52,7 @@ class Device final : public exec::Device {
   }
 
  private:
+  std::filesystem::path cache_;
   Context context_;
   Memory memory_;
   Programs programs_;
@@ -58,18 +60,19 @@ class Device final : public exec::Device {
 
 }  // namespace
 
-plan::DeviceModel model_of(const Properties& properties) {
-  return {.name = fmt::format("opencl:{}", properties.ordinal),
-          .has_own_memory = true,
-          .pace = pace,
-          .ordinal = -1,
-          .workspace_bytes = workspace_of,
-          .implements = [=](const graph::Kernel& kernel) { return implements(properties, kernel); },
-          .implements_fused =
-              [=](const plan::FusedKernel& kernel) { return implements(properties, kernel); },
-          .lacks_arithmetic = !properties.has_doubles || !properties.has_exact_floats,
-          .shares_host_memory = properties.shares_host_memory,
-          .most_bytes = properties.allocation_bytes};
+plan::DeviceModel model_of(const Properties& properties, const std::filesystem::path& cache) {
+  return {
+      .name = fmt::format("opencl:{}", properties.ordinal),
+      .has_own_memory = true,
+      .pace = pace,
+      .ordinal = -1,
+      .workspace_bytes = workspace_of,
+      .implements = [=](const graph::Kernel& kernel) { return implements(properties, kernel); },
+      .implements_fused =
+          [=](const plan::FusedKernel& kernel) { return implements(properties, kernel, cache); },
+      .lacks_arithmetic = !properties.has_doubles || !properties.has_exact_floats,
+      .shares_host_memory = properties.shares_host_memory,
+      .most_bytes = properties.allocation_bytes};
 }
 
 std::unique_ptr<exec::Device> make_device(const Properties& properties,

@@ -6,7 +6,7 @@
 
 namespace headrace::opencl {
 
-plan::DeviceModel model_of(const Properties& properties);
+plan::DeviceModel model_of(const Properties& properties, const std::filesystem::path& cache);
 std::unique_ptr<exec::Device> make_device(const Properties& properties,
                                           const exec::DeviceSettings& settings);
 

@@ -3,35 +3,12 @@
 
 #include <algorithm>
 
+#include "codegen/opencl/corrections.hpp"
 #include "codegen/opencl/operators.hpp"
 #include "codegen/opencl/translator.hpp"
 
 namespace headrace::codegen {
 namespace {
-
-/// An old Clang passes a struct by its address even from global or local memory, and NVIDIA's
-/// optimiser then never ends. As the right side of a comma, an argument is copied first.
-void copy_arguments(Tokens& tokens) {
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    auto& inner = tokens[i].inner;
-    copy_arguments(inner);
-    if (i == 0 || tokens[i].text != "(" || !tokens[i - 1].text.starts_with("hr_")) continue;
-    Tokens passed;
-    for (TokenSpan rest = inner; !rest.empty();) {
-      const auto argument = take_until(rest, ",");
-      const bool may_be_in_memory = std::ranges::any_of(argument,
-                                                        [](const Token& token) {
-                                                          return token.is_any_of({"*", "[", "->"});
-                                                        }) ||
-                                    starts_with(argument, "(");
-      if (may_be_in_memory) passed.push_back({"(", {{"0"}, {","}}});
-      std::ranges::copy(argument,
-                        std::back_inserter(may_be_in_memory ? passed.back().inner : passed));
-      if (!rest.empty()) passed.push_back({","});
-    }
-    inner = std::move(passed);
-  }
-}
 
 bool is_among(std::span<const Declaration> all, const Declaration& one) {
   return std::ranges::any_of(all, [&](const Declaration& each) { return &each == &one; });
@@ -160,6 +137,7 @@ bool Translator::define_one(const Meaning& function, const Declaration& declarat
   scope.members[result.name] = {&result};
   auto body = code(declaration.body, names_.inside(scope));
   scope.members.erase(result.name);
+  if (users) require_same_types(body);
   if (users || (options_.has_complex && !is_among(own_, declaration)))
     body = with_calls(body, [&](const std::string& sign) { return operator_name(sign, users); });
   copy_arguments(body);

@@ -50,6 +50,11 @@ std::string overloads_text() {
         "f32 {0}f(f32 a) {{ return ::{0}(a); }}\n",
         name);
   }
+  for (const auto* name : {"isfinite", "isinf", "isnan", "signbit"}) {
+    text += fmt::format(
+        "template <class A> bool {0}(A a) {{ static_assert(is_float<A>); return ::{0}(a); }}\n",
+        name);
+  }
   return text;
 }
 
@@ -62,6 +67,11 @@ Declaration namespace_of(const Source::User& user) {
                             ops::type_name(source.result), fmt::join(source.parameters, ", T "))));
   space.members.back().body = tokens_of(source.body);
   std::ranges::move(declarations_of(tokens_of(source.preamble)), std::back_inserter(space.members));
+  // What is not understood is taken for a field, and a struct may have constructors.
+  for (const auto& member : space.members) {
+    if (member.kind == Declaration::Kind::field || member.kind == Declaration::Kind::structure)
+      throw Untranslatable("its preamble has more than functions and constants");
+  }
   return space;
 }
 

@@ -10,7 +10,7 @@
 //   - `if constexpr`, whose condition may have `!`, `&&`, `||`, `==`, `!=`, `sizeof` and `same`;
 //   - `auto`, `T(x)`, `T{x, y}`, `return {x, y}`, `static_cast` and `reinterpret_cast`.
 // It does no arithmetic on pointers, other than `&p[i]`. What it has beyond this is refused, either
-// here or by the compiler.
+// here or by the compiler. So are a user's structs, and any name of OpenCL's own in a user's text.
 #pragma once
 
 #include "codegen/opencl/tokens.hpp"

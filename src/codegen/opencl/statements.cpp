@@ -1,6 +1,7 @@
 // The half of the translator that goes through statements. definitions.cpp has the other.
 #include <algorithm>
 
+#include "codegen/opencl/corrections.hpp"
 #include "codegen/opencl/translator.hpp"
 
 namespace headrace::codegen {
@@ -12,6 +13,12 @@ Token unreserved(const Token& name) {
       {"constant", "generic", "global", "half", "kernel", "local", "pipe", "quad", "read_only",
        "read_write", "restrict", "uchar", "uint", "ulong", "ushort", "write_only"});
   return {is_reserved ? name.text + "_" : name.text};
+}
+
+/// The words of C that mean the same in C++, other than types.
+bool is_common_keyword(const Token& word) {
+  return word.is_any_of({"break", "case", "const", "continue", "default", "do", "else", "false",
+                         "for", "if", "return", "sizeof", "switch", "true", "while"});
 }
 
 /// Whether a name that comes next is being declared.
@@ -103,6 +110,9 @@ bool Translator::add_keyword(TokenSpan& rest, Scope& scope, Tokens& out) {
     out.push_back({word.text});
     out.push_back(
         converted({declared(names_.value_of(tokens_of("hr_result"), scope))}, take(after), scope));
+  } else if (word.is_any_of({"long", "double"}) && !after.empty() &&
+             after[0].text == (word.text == "long" ? "double" : "long")) {
+    throw Untranslatable("it needs long double");
   } else if (word.text == "constexpr") {
     out.push_back({"const"});
   } else if (word.text == "auto") {
@@ -114,11 +124,24 @@ bool Translator::add_keyword(TokenSpan& rest, Scope& scope, Tokens& out) {
   return true;
 }
 
+/// A user's get a prefix, so that no name of theirs can reach a function or a macro of OpenCL.
+Token Translator::variable(const Token& name, const Scope& scope) const {
+  return is_users(scope) ? Token{"u_" + name.text} : unreserved(name);
+}
+
 void Translator::add_name(TokenSpan& rest, Scope& scope, Tokens& out) {
-  if (ends_with_type(out) && !rest[0].is_any_of({"const", "char", "short", "int", "long"}))
-    scope.bound[rest[0].text] = {Meaning::Kind::variable, unreserved(rest[0]).text};
+  if (is_common_keyword(rest[0])) return out.push_back({take(rest).text});
+  if (ends_with_type(out) && !rest[0].is_any_of({"char", "short", "int", "long", "unsigned"}))
+    scope.bound[rest[0].text] = {Meaning::Kind::variable, variable(rest[0], scope).text};
   const auto found = names_.resolve(rest, scope);
-  if (!found) return out.push_back(unreserved(take(rest)));
+  if (!found) {
+    if (is_users(scope)) {
+      // It can only be a further variable of a declaration.
+      if (out.empty() || out.back().text != ",") throw Untranslatable(rest[0].text + " is unknown");
+      scope.bound[rest[0].text] = {Meaning::Kind::variable, variable(rest[0], scope).text};
+    }
+    return out.push_back(variable(take(rest), scope));
+  }
   switch (found->kind) {
     case Meaning::Kind::type:
       if (starts_with(rest, "(") || starts_with(rest, "{"))
@@ -149,6 +172,8 @@ Token Translator::number(const Token& literal, const Scope& scope) const {
   const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   const bool is_double = text.find_first_of(is_hexadecimal ? "pP" : ".eE") != std::string::npos &&
                          !text.ends_with('f') && !text.ends_with('F');
+  if (is_double && (text.ends_with('l') || text.ends_with('L')))
+    throw Untranslatable("it needs long double");
   if (!is_double || options_.has_doubles) return {text};
   if (is_users(scope)) throw Untranslatable("it needs double precision");
   return {text + 'F'};
@@ -168,7 +193,11 @@ Token Translator::converted(Tokens type, const Token& group, Scope& scope) {
 /// A reference is passed as an address.
 Token Translator::call_arguments(const Meaning& function, const Token& group, Scope& scope) {
   const auto given = code(group.inner, scope);
-  TokenSpan declared = function.declarations[0]->arguments;
+  const auto& first = *function.declarations[0];
+  const bool is_chosen_by_types =
+      function.declarations.size() > 1 || function.arguments.size() < first.parameters.size();
+  if (is_chosen_by_types && is_users(*function.scope)) require_same_type(given);
+  TokenSpan declared = first.arguments;
   Token passed{"("};
   for (TokenSpan rest = given; !rest.empty();) {
     const auto argument = take_until(rest, ",");
@@ -190,7 +219,7 @@ Tokens Translator::parameters(TokenSpan rest, Scope& scope) {
     auto out = code(take_until(parameter, "&"), scope);
     if (is_reference) out.push_back({"*"});
     if (!parameter.empty()) {
-      out.push_back(unreserved(parameter[0]));
+      out.push_back(variable(parameter[0], scope));
       scope.bound[parameter[0].text] = {Meaning::Kind::reference, out.back().text};
     }
     if (ends_with_type(out)) out.push_back({"unused" + std::to_string(number)});

@@ -28,6 +28,7 @@ class Translator {
   void add_next(TokenSpan& rest, Scope& scope, Tokens& out);
   bool add_keyword(TokenSpan& rest, Scope& scope, Tokens& out);
   void add_name(TokenSpan& rest, Scope& scope, Tokens& out);
+  Token variable(const Token& name, const Scope& scope) const;
   Token number(const Token& literal, const Scope& scope) const;
   Token converted(Tokens type, const Token& group, Scope& scope);
   Token call_arguments(const Meaning& function, const Token& group, Scope& scope);

@@ -80,20 +80,21 @@ bool succeeds(const Properties& device, const codegen::Source& source,
   static std::mutex mutex;
   static std::map<std::tuple<int, bool, std::string>, bool> known;
   const std::scoped_lock lock(mutex);
-  const auto [answer, is_new] =
-      known.try_emplace({device.ordinal, device.has_doubles, source.identity()}, false);
+  const std::tuple key(device.ordinal, device.has_doubles, source.identity());
+  if (const auto answer = known.find(key); answer != known.end()) return answer->second;
   try {
-    if (is_new) attempt();
-    return answer->second = is_new || answer->second;
+    attempt();
+    return known[key] = true;
   } catch (const codegen::Untranslatable&) {
-    return false;
-  } catch (const ResourceError&) {
-    return false;
+    return known[key] = false;
+  } catch (const CompilerRefusal&) {
+    return known[key] = false;
   }
 }
 
 /// If not, the CPU's compiler either takes it, or says what is wrong in the user's own lines.
-bool compiles(const Properties& device, const ops::UserSource& function) {
+bool compiles(const Properties& device, const ops::UserSource& function,
+              const std::filesystem::path& cache) {
   const std::vector<std::string> arguments(function.parameters.size(), "*x");
   const codegen::Source trial{
       .text = fmt::format("struct Arguments {{ i64 addresses[1]; }};\n"
@@ -104,7 +105,7 @@ bool compiles(const Properties& device, const ops::UserSource& function) {
       .entries = {{"trial", "run"}},
       .addresses = 1,
       .users = {{"user", &function}}};
-  return succeeds(device, trial, [&] { program_of(trial, Context(device, {})); });
+  return succeeds(device, trial, [&] { program_of(trial, Context(device, cache)); });
 }
 
 }  // namespace
@@ -114,7 +115,8 @@ bool implements(const Properties& device, const graph::Kernel& kernel) {
   return found != implementations.end() && found->suits(device, kernel);
 }
 
-bool implements(const Properties& device, const plan::FusedKernel& kernel) {
+bool implements(const Properties& device, const plan::FusedKernel& kernel,
+                const std::filesystem::path& cache) {
   using Code = plan::Instruction::Code;
   const auto computes = [&](std::size_t value) {
     return computes_in(device, kernel.tape[value].dtype);
@@ -125,7 +127,7 @@ bool implements(const Properties& device, const plan::FusedKernel& kernel) {
     if (!computes_in(device, step.dtype) || !std::ranges::all_of(step.arguments, computes))
       return false;
     if (step.code == Code::apply && step.function->user != nullptr &&
-        !compiles(device, *step.function->user))
+        !compiles(device, *step.function->user, cache))
       return false;
   }
   if (!std::ranges::all_of(kernel.folds, computes, &plan::Fold::value)) return false;

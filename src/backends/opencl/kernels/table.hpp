@@ -7,7 +7,9 @@ namespace headrace::opencl {
 
 bool implements(const Properties& device, const graph::Kernel& kernel);
 /// It compiles a user's functions to find out.
-bool implements(const Properties& device, const plan::FusedKernel& kernel);
+/// It tries to compile the users' functions.
+bool implements(const Properties& device, const plan::FusedKernel& kernel,
+                const std::filesystem::path& cache);
 
 std::int64_t workspace_of(const plan::Computation& computation);
 std::unique_ptr<gpu::Executable> executable_of(const plan::Computation& computation,

@@ -63,7 +63,7 @@ Owned<cl_program> Context::compiled(const std::string& text, const std::string& 
   const auto status =
       api().clBuildProgram(program.get(), 1, &properties.id, options.c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
-    fail<ResourceError>(
+    fail<CompilerRefusal>(
         "OpenCL's compiler for {} fails on a kernel; --device cpu needs no compiler:\n{}",
         properties.name,
         printable_lines(queried<std::string>(api().clGetProgramBuildInfo, program.get(),

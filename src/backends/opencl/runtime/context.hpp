@@ -1,10 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <headrace/error.hpp>
 
 #include "backends/opencl/runtime/properties.hpp"
 
 namespace headrace::opencl {
+
+/// The device works, but its compiler does not take a program.
+struct CompilerRefusal : ResourceError {
+  using ResourceError::ResourceError;
+};
 
 /// A device has one context for as long as the process, since CLBlast keeps programs for it.
 class Context {

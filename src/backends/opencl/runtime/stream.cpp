@@ -1,5 +1,6 @@
 #include "backends/opencl/runtime/stream.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "backends/gpu/compiler.hpp"
@@ -106,9 +107,16 @@ void Stream::copy(std::byte* to, const std::byte* from, std::int64_t bytes, std:
             target.offset, bytes);
     return;
   }
-  enqueue("copy", api().clEnqueueCopyBufferRect, source.buffer, target.buffer,
-          origin_of(source, pitch).data(), origin_of(target, pitch).data(),
-          in_rows(bytes, rows, 1).data(), pitch, 0, pitch, 0);
+  // A driver may take rectangles to overlap if one of them goes past the end of a row.
+  for (std::int64_t done = 0; done < bytes;) {
+    const auto first = origin_of({source.buffer, source.offset + done}, pitch);
+    const auto second = origin_of({target.buffer, target.offset + done}, pitch);
+    const auto columns =
+        std::min(bytes - done, pitch - static_cast<std::int64_t>(std::max(first[0], second[0])));
+    enqueue("copy", api().clEnqueueCopyBufferRect, source.buffer, target.buffer, first.data(),
+            second.data(), in_rows(columns, rows, 1).data(), pitch, 0, pitch, 0);
+    done += columns;
+  }
 }
 
 void Stream::launch(const exec::Executable& kernel, const graph::Launch& launch) {
