@@ -52,7 +52,9 @@ def test_a_device_that_is_not_there_is_an_error(hr):
 def test_a_run_resumes_on_the_kind_of_device_that_began_it(hr, faulty, x):
     command = ("eval", "y = x * 3", "-i", "x=x.h5", "-o", "y=y.h5", "--tile", "16KiB", "--resume")
     command += ("--compress", "lz4", "--chunks", "2,32,32", "--threads", "2", "--json")
-    hr(*command, *OPENCL, env=faulty(kill=120, signal=int(signal.SIGTERM)), status=143)
+    hr(*command, *OPENCL)  # So that the compiler's calls of the file system do not count below.
+    os.remove("y.h5")
+    hr(*command, *OPENCL, env=faulty(kill=55, signal=int(signal.SIGTERM)), status=143)
     for other in ("cpu", "cuda"):
         assert "planned for opencl" in hr(*command, "--device", other, status=4).stderr
     report = json.loads(hr(*command, "--device", "auto").stdout)["report"]
