@@ -123,8 +123,8 @@ class Bench {
     if (uses_auto_gpu()) {
       rates.gpu_startup_seconds = result_.gpu_startup_seconds.value();
     } else {
-      const auto earlier =
-          load_rates(cache).value_or(first_usable(backends_for({})).usual_rates(0));
+      const auto kept = load_rates(cache);
+      const auto earlier = kept ? *kept : first_usable(backends_for({})).usual_rates(0);
       for (const auto rate : {&plan::Rates::upload, &plan::Rates::download,
                               &plan::Rates::gpu_arithmetic, &plan::Rates::gpu_startup_seconds})
         rates.*rate = earlier.*rate;

@@ -93,7 +93,6 @@ class Devices {
   GpuSeat seat_;
   int cores_ = cores_of(options_);
   std::optional<plan::Rates> measured_;
-
   Opened cpu_;
   std::optional<Opened> gpu_;
   plan::Machine host_;
