@@ -13,6 +13,23 @@ inline std::int64_t row_pitch(const graph::Argument& argument) {
   return argument.strides.end()[-2];
 }
 
+/// The longest axis of a launch's batch of matrices, which one call of a BLAS takes.
+struct BatchAxis {
+  explicit BatchAxis(const graph::Launch& launch) : whole(fn::matrix_axes(launch.extent.size())) {
+    const auto batch = restrict_to(launch.extent, ~whole);
+    axis = std::ranges::max_element(batch) - batch.begin();
+    count = batch[axis];
+    whole.set(axis);
+  }
+  std::int64_t step(const graph::Argument& argument) const {
+    return count > 1 ? argument.strides[axis] : 0;
+  }
+
+  AxisSet whole;  ///< All that a call takes.
+  std::size_t axis = 0;
+  std::int64_t count = 0;
+};
+
 /// One side of a product.
 struct Multiplicand {
   Multiplicand(const fn::ProductKernel& kernel, const graph::Launch& launch, std::size_t side)

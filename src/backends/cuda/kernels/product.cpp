@@ -52,26 +52,20 @@ class Multiplier final : public Executable {
     const backends::Multiplicand left(kernel_, launch, 0);
     const backends::Multiplicand right(kernel_, launch, 1);
     const auto& result = launch.arguments[2];
-    // One call takes the longest axis of the batch.
-    auto whole = fn::matrix_axes(launch.extent.size());
-    const auto batch = restrict_to(launch.extent, ~whole);
-    const auto axis = std::ranges::max_element(batch) - batch.begin();
-    const auto step = [&](const graph::Argument& argument) {
-      return batch[axis] > 1 ? argument.strides[axis] : 0;
-    };
+    const backends::BatchAxis batch(launch);
     alignas(16) const auto one = ops::encode(1.0, kernel_.dtype);
     alignas(16) const auto so_far = ops::encode(launch.depth.start == 0 ? 0.0 : 1.0, kernel_.dtype);
     const auto type = cuda_type(kernel_.dtype);
     const bool single = real_dtype(kernel_.dtype) == DType::float32;
-    graph::for_each_index(launch.extent, whole.set(axis), [&](Shape index) {
+    graph::for_each_index(launch.extent, batch.whole, [&](Shape index) {
       index.end()[-2] = first;
       vendor_.call("multiply matrices", &Cublas::cublasGemmStridedBatchedEx_64, vendor_.blas(),
                    operation_for(right.form), operation_for(left.form), columns, rows,
                    launch.depth.extent, &one, right.at(index), type, right.pitch,
-                   step(right.argument), left.at(index), type, left.pitch, step(left.argument),
-                   &so_far, result.at(index, left.item_bytes), type, backends::row_pitch(result),
-                   step(result), batch[axis], single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
-                   CUBLAS_GEMM_DEFAULT);
+                   batch.step(right.argument), left.at(index), type, left.pitch,
+                   batch.step(left.argument), &so_far, result.at(index, left.item_bytes), type,
+                   backends::row_pitch(result), batch.step(result), batch.count,
+                   single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
     });
   }
 

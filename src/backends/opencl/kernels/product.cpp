@@ -32,29 +32,24 @@ class Multiplier final : public gpu::Executable {
     const backends::Multiplicand left(kernel_, launch, 0);
     const backends::Multiplicand right(kernel_, launch, 1);
     const auto& result = launch.arguments[2];
-    // One call takes the longest axis of the batch.
-    auto whole = fn::matrix_axes(launch.extent.size());
-    const auto batch = restrict_to(launch.extent, ~whole);
-    const auto axis = std::ranges::max_element(batch) - batch.begin();
-    const auto step = [&](const graph::Argument& argument) {
-      return batch[axis] > 1 ? argument.strides[axis] : 0;
-    };
+    const backends::BatchAxis batch(launch);
     const auto* copies = memory_.aligned(launch.workspace);
     const Room room{{memory_, Stream::queue_of(stream), kernel_.dtype},
                     copies,
                     workspace_bytes(kernel_) - (copies - launch.workspace)};
     const bool is_last = launch.depth.start + launch.depth.extent == kernel_.depth;
-    graph::for_each_index(launch.extent, whole.set(axis), [&](const Shape& index) {
-      multiply_in_blocks(room,
-                         {{left.at(index), left.pitch, step(left.argument), left.form},
-                          {right.at(index), right.pitch, step(right.argument), right.form},
-                          {result.at(index, item_), backends::row_pitch(result), step(result)},
-                          launch.extent.end()[-2],
-                          launch.extent.back(),
-                          launch.depth.extent,
-                          batch[axis],
-                          launch.depth.start > 0},
-                         is_last);
+    graph::for_each_index(launch.extent, batch.whole, [&](const Shape& index) {
+      multiply_in_blocks(
+          room,
+          {{left.at(index), left.pitch, batch.step(left.argument), left.form},
+           {right.at(index), right.pitch, batch.step(right.argument), right.form},
+           {result.at(index, item_), backends::row_pitch(result), batch.step(result)},
+           launch.extent.end()[-2],
+           launch.extent.back(),
+           launch.depth.extent,
+           batch.count,
+           launch.depth.start > 0},
+          is_last);
     });
   }
 
