@@ -60,7 +60,11 @@ RunOptions Console::watching(std::stop_token stop, const std::string& prefix) {
 }
 
 void Console::show(const Progress& progress, const std::string& prefix) {
-  if (progress.seconds < quiet_seconds) return;
+  // Each iteration of a `while` is a run of its own, and may be short.
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex_);
+  if (progress.iteration > 0 ? now < next_iteration_ : progress.seconds < quiet_seconds) return;
+  next_iteration_ = now + std::chrono::milliseconds(100);
   constexpr int width = 24;
   const auto filled = static_cast<int>(progress.fraction * width);
   auto line = prefix;
@@ -70,7 +74,10 @@ void Console::show(const Progress& progress, const std::string& prefix) {
                       static_cast<double>(progress.bytes) / progress.seconds / 1e9,
                       duration(progress.seconds * (1 - progress.fraction) /
                                std::max(progress.fraction - progress.resumed, 1e-12)));
-  if (progress.passes > 1) line += fmt::format("  pass {} of {}", progress.pass, progress.passes);
+  if (progress.iteration > 0) line += fmt::format("  iteration {}", progress.iteration);
+  if (progress.iterations > 0) line += fmt::format(" of {}", progress.iterations);
+  if (progress.passes > 1 && progress.iteration == 0)
+    line += fmt::format("  pass {} of {}", progress.pass, progress.passes);
   show(line);
 }
 

@@ -30,6 +30,8 @@ class Console {
   std::recursive_mutex mutex_;
   bool shown_ = false;
   std::chrono::steady_clock::time_point last_line_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point next_iteration_ =
+      last_line_ + std::chrono::milliseconds(300);
 };
 
 }  // namespace headrace::command

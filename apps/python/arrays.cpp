@@ -41,13 +41,13 @@ Value to_value(nb::handle object) {
   return {std::move(sequence)};
 }
 
-/// A node, or a pair of such results and their names.
+/// A node, or such results, their names, and whether they are a tuple.
 nb::object from_value(const Value& value) {
   const auto* sequence = std::get_if<hr::dynamic::Sequence>(&value.held);
   if (sequence == nullptr) return nb::cast(std::get<hr::Array>(value.held));
   nb::list items;
   for (const auto& item : sequence->items) items.append(from_value(item));
-  return nb::make_tuple(items, sequence->fields);
+  return nb::make_tuple(items, sequence->fields, sequence->tuple);
 }
 
 nb::object call(const std::string& name, const nb::list& arguments, const nb::dict& keywords,

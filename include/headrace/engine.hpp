@@ -70,6 +70,7 @@ struct SaveOptions {
   std::vector<Coordinate> coords{};  ///< These take the place of inherited ones, and need `dims`.
 };
 
+class HeldArray;
 class Sink;
 
 /// An array and where it goes.
@@ -103,7 +104,9 @@ struct Progress {
   double seconds = 0;       ///< Since the first pass began.
   std::size_t pass = 0;     ///< From 1.
   std::size_t passes = 0;
-  double resumed = 0;  ///< The part of `fraction` that earlier runs did.
+  double resumed = 0;           ///< The part of `fraction` that earlier runs did.
+  std::int64_t iteration = 0;   ///< The latest of a loop that this pass works on, from 1.
+  std::int64_t iterations = 0;  ///< Of that loop, unless it is a `while`.
 };
 
 struct RunOptions {
@@ -158,6 +161,8 @@ class Engine {
  private:
   friend class LookaheadEvaluator;
   const std::filesystem::path& scratch() const;
+  std::shared_ptr<HeldArray> hold(DType dtype, const Shape& shape);
+  std::int64_t make_room(std::int64_t bytes);
 
   class State;
   std::unique_ptr<State> state_;
@@ -173,6 +178,8 @@ struct Lookahead {
   /// Takes masks to keep everything, without computing them. The arrays can then only be explained.
   bool estimate = false;
   Common* common = nullptr;  ///< It and the engine must outlive a Program.
+  /// A folder in which a Program's loops keep what they compute, and from which they go on.
+  std::filesystem::path journal{};
 };
 
 /// Runs one output with the default engine, which has the default options.

@@ -12,6 +12,11 @@ namespace {
 
 using parse::Value;
 
+bool is_table(const Value& value) {
+  const auto* sequence = value.as<fn::Sequence>();
+  return sequence != nullptr && !sequence->tuple && !sequence->fields.empty();
+}
+
 Array to_array(std::string_view name, const Value& value) {
   try {
     return wrap(graph::as_array(fn::to_node(value)));
@@ -32,9 +37,14 @@ bool is_uniform(const std::vector<Value>& items) {
 
 void add_result(const std::string& name, const Value& value,
                 std::vector<Program::Result>& results) {
-  if (const auto* items = value.items(); items != nullptr && !is_uniform(*items)) {
-    for (std::size_t i = 0; i < items->size(); ++i)
-      add_result(fmt::format("{}[{}]", name, i), (*items)[i], results);
+  if (const auto* items = value.items();
+      items != nullptr && (is_table(value) || !is_uniform(*items))) {
+    for (std::size_t i = 0; i < items->size(); ++i) {
+      add_result(is_table(value)
+                     ? fmt::format("{}['{}']", name, value.as<fn::Sequence>()->fields[i])
+                     : fmt::format("{}[{}]", name, i),
+                 (*items)[i], results);
+    }
   } else if (items != nullptr || value.as<graph::NodePtr>() != nullptr) {
     results.push_back({name, to_array(name, value)});
   } else if (const auto* dtype = value.as<DType>()) {
@@ -65,11 +75,24 @@ Program::Program(std::string_view text, const Bindings& bindings) {
                          printable(name), error.what());
     }
   }
-  auto evaluator = std::make_shared<LookaheadEvaluator>(bindings.lookahead);
-  parse::run_program(text, *scope, *evaluator);
-  evaluator->forget_masks();
-  evaluator_ = std::move(evaluator);
-  scope_ = std::move(scope);
+  const auto run = [&] {
+    auto own = std::make_shared<parse::Scope>(*scope);
+    auto evaluator = std::make_shared<LookaheadEvaluator>(bindings.lookahead);
+    parse::run_program(text, *own, *evaluator);
+    evaluator->finish();
+    evaluator_ = std::move(evaluator);
+    scope_ = std::move(own);
+  };
+  try {
+    run();
+  } catch (const io::Journal::Gone& error) {
+    const auto& lookahead = bindings.lookahead;
+    if (lookahead.run.on_warning)
+      lookahead.run.on_warning(fmt::format("starting the loops anew, and not from {}: {}",
+                                           printable(lookahead.journal.string()), error.what()));
+    io::Journal::remove(lookahead.journal);
+    run();
+  }
 }
 
 Array Program::operator[](std::string_view name) const {

@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view cuda_primitives = R"text(
 #define HR_INLINE __device__ inline
 #define HR_UNROLLED _Pragma("unroll")
+#define HR_VECTOR HR_UNROLLED
 #define HR_GLOBAL
 #define HR_LOCAL
 #define HR_TABLE __device__ const
@@ -22,6 +23,10 @@ HR_INLINE unsigned split_count() { return gridDim.y; }
 HR_INLINE void sync_block() { __syncthreads(); }
 HR_INLINE void sync_lanes() { __syncwarp(); }
 HR_INLINE void add_atomically(unsigned long long* to, unsigned long long x) { atomicAdd(to, x); }
+HR_INLINE unsigned read_atomically(const volatile unsigned* from) { return *from; }
+HR_INLINE unsigned count_atomically(unsigned* counter) { return atomicAdd(counter, 1U); }
+HR_INLINE unsigned lower_atomically(unsigned* to, unsigned x) { return atomicMin(to, x); }
+HR_INLINE unsigned count_bits(unsigned long long word) { return __popcll(word); }
 )text";
 
 }  // namespace

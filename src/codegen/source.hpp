@@ -4,12 +4,16 @@
 // opencl/dialect.hpp describes. Every dialect adds the scalar code, and these:
 //
 //   HR_GLOBAL, HR_LOCAL   Say that a pointer is to the device's memory, or to that of a block.
+//   HR_VECTOR             Unrolls a short loop, of which a CPU would rather make one vector.
 //   HR_TABLE              Starts the definition of a constant array.
 //   thread_index(), block_threads(), block_index(), block_count(), split_index(), split_count()
 //                         A launch has block_count() by split_count() blocks.
 //   sync_block()          Waits for the threads of the block, and for what they have written.
 //   sync_lanes()          The same, but it need only wait for those that run in step with this one.
 //   add_atomically(p, x)  For a u64, whose value is not read before the launch has ended.
+//   read_atomically(p), count_atomically(p), lower_atomically(p, x)
+//                         Read a u32, add 1 to it, or make it at most x. They give what it was.
+//   count_bits(x)         Of a u64.
 #pragma once
 
 #include <string>

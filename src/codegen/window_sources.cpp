@@ -35,6 +35,10 @@ std::string exact_text(double value) {
   return fmt::format("bits_as<f64>({:#x}ULL)", std::bit_cast<std::uint64_t>(value));
 }
 
+Source source_of(const fn::PortableKernel& kernel) {
+  return {kernel.text(), {{"run", kernel.code.entry}}, 5, kernel.word_count()};
+}
+
 Source source_of(const fn::ScanKernel& kernel) {
   using Kind = fn::Scan::Kind;
   const auto& scan = kernel.scan;

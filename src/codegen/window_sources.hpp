@@ -4,6 +4,7 @@
 
 #include "codegen/source.hpp"
 #include "functions/fft/fourier_kernel.hpp"
+#include "functions/imaging/portable.hpp"
 #include "functions/ndimage/stencil_kernel.hpp"
 #include "functions/numpy/scan_kernel.hpp"
 #include "functions/selection/sort_kernel.hpp"
@@ -25,6 +26,8 @@ struct StencilSource : Source {
   std::int64_t shared_bytes = 0;
 };
 
+/// Its entry is `run`.
+Source source_of(const fn::PortableKernel& kernel);
 /// Its entries are `probe`, `link` and `run`.
 Source source_of(const fn::ScanKernel& kernel);
 /// The entries of these two are `gather` and `scatter`, between which a back end does the work.

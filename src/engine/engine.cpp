@@ -52,6 +52,16 @@ class Engine::State {
 
   const std::filesystem::path& scratch() const { return options_.scratch; }
 
+  std::shared_ptr<HeldArray> hold(DType dtype, const Shape& shape) {
+    const std::scoped_lock lock(mutex_);
+    return communicator_ == nullptr ? devices_.hold(dtype, shape) : nullptr;
+  }
+
+  std::int64_t make_room(std::int64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    return devices_.make_room(bytes);
+  }
+
   std::string explain(const std::vector<Output>& outputs, std::stop_token stop) {
     const std::scoped_lock lock(mutex_);
     Destinations destinations(outputs, options_.overflow);
@@ -147,8 +157,9 @@ class Engine::State {
       report.bytes_written = execution.monitor().bytes_written;
     }
     report.passes = plan.passes.size();
-    report.peak_host_bytes = placement.peak_host_bytes();
-    report.peak_device_bytes = pools.held().device + plan.intermediates.device;
+    report.peak_host_bytes = placement.peak_host_bytes() + devices_.held().host;
+    report.peak_device_bytes =
+        pools.held().device + plan.intermediates.device + devices_.held().device;
     placement.prefetch.reset();
     // The rest needs only the files, so another thread's run may start while those are synced.
     if (communicator_ == nullptr) turn.unlock();
@@ -205,6 +216,12 @@ std::string Engine::explain(const std::vector<Output>& outputs, std::stop_token 
 }
 
 const std::filesystem::path& Engine::scratch() const { return state_->scratch(); }
+
+std::shared_ptr<HeldArray> Engine::hold(DType dtype, const Shape& shape) {
+  return state_->hold(dtype, shape);
+}
+
+std::int64_t Engine::make_room(std::int64_t bytes) { return state_->make_room(bytes); }
 
 Report save(const Array& array, const std::filesystem::path& file, const std::string& dataset,
             const SaveOptions& options) {

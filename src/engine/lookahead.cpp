@@ -2,6 +2,7 @@
 
 #include "engine/access.hpp"
 #include "engine/common.hpp"
+#include "engine/holdings.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
 #include "graph/identity.hpp"
@@ -24,33 +25,44 @@ bool is_worth_keeping(const graph::Node& node) {
   return from >= 1 << 20 && from / 256 >= element_count(node.shape);
 }
 
-/// Where a result goes, and then the node that reads it.
-struct Holder {
-  std::shared_ptr<Sink> sink;
-  graph::NodePtr node;
-};
+/// The node that reads what was computed of this one.
+graph::NodePtr computed_node(graph::Operation values, const graph::NodePtr& node) {
+  return graph::make({.operation = std::move(values),
+                      .dtype = node->dtype,
+                      .shape = node->shape,
+                      .origins = graph::stored_inputs({node}),
+                      .seeds = graph::drawn_seeds({node})});
+}
 
-Holder holder_for(const graph::NodePtr& node, std::filesystem::path folder) {
-  const auto bytes = byte_count(node->shape, node->dtype);
-  graph::Node held{.operation = {},
-                   .dtype = node->dtype,
-                   .shape = node->shape,
-                   .origins = graph::stored_inputs({node}),
-                   .seeds = graph::drawn_seeds({node})};
-  if (bytes <= most_held_bytes) {
-    const auto values = std::make_shared<std::vector<std::byte>>(bytes);
-    held.operation = graph::Literal{values};
-    return {std::make_shared<io::MemorySink>(values->data(), node->dtype), graph::make(held)};
-  }
+bool is_small(const graph::Node& node) {
+  return byte_count(node.shape, node.dtype) <= most_held_bytes;
+}
+
+Layout layout_ahead(DType dtype, Shape shape) {
+  return {.dtype = dtype,
+          .shape = std::move(shape),
+          .spare_bytes = 64 * KiB,
+          .label = "what was computed ahead"};
+}
+
+std::shared_ptr<io::ScratchArray> scratch_array(std::filesystem::path folder, DType dtype,
+                                                const Shape& shape) {
   if (folder.empty()) folder = io::default_scratch_folder();
-  io::require_space(folder, bytes, "scratch (see --scratch)");
-  const auto file =
-      std::make_shared<io::ScratchArray>(folder, Layout{.dtype = node->dtype,
-                                                        .shape = node->shape,
-                                                        .spare_bytes = 64 * KiB,
-                                                        .label = "what was computed ahead"});
-  held.operation = graph::Input{file};
-  return {file, graph::make(held)};
+  io::require_space(folder, byte_count(shape, dtype), "scratch (see --scratch)");
+  return std::make_shared<io::ScratchArray>(folder, layout_ahead(dtype, shape));
+}
+
+fn::Spill small_holder(const graph::NodePtr& node) {
+  const auto values =
+      std::make_shared<std::vector<std::byte>>(byte_count(node->shape, node->dtype));
+  return {std::make_shared<io::MemorySink>(values->data(), node->dtype),
+          computed_node(graph::Literal{values}, node)};
+}
+
+std::vector<graph::NodePtr> nodes_in(const std::vector<fn::Spill>& holders) {
+  std::vector<graph::NodePtr> nodes(holders.size());
+  std::ranges::transform(holders, nodes.begin(), &fn::Spill::node);
+  return nodes;
 }
 
 }  // namespace
@@ -64,7 +76,57 @@ graph::NodePtr compute_labels(const graph::NodePtr& node) {
   return graph::make({graph::Literal{values}, {}, node->dtype, node->shape});
 }
 
+std::filesystem::path LookaheadEvaluator::scratch() const {
+  return engine().scratch().empty() ? lookahead_.scratch : engine().scratch();
+}
+
+void LookaheadEvaluator::check_stop() const {
+  if (!lookahead_.run.stop.stop_requested()) return;
+  if (journal_ && *journal_) (*journal_)->tidy(true);
+  throw Cancelled();
+}
+
+void LookaheadEvaluator::finish() {
+  forget_masks();
+  if (journal_ && *journal_) (*journal_)->tidy(true);
+  journal_.reset();
+}
+
+fn::Spill LookaheadEvaluator::spill(DType dtype, std::int64_t length, const graph::NodePtr& from) {
+  const auto file = scratch_array(scratch(), dtype, {length});
+  return {file, graph::make({.operation = graph::Input{file},
+                             .dtype = dtype,
+                             .shape = {length},
+                             .origins = graph::stored_inputs({from}),
+                             .seeds = graph::drawn_seeds({from})})};
+}
+
+graph::NodePtr LookaheadEvaluator::store_in_loop(const graph::NodePtr& node) {
+  auto carried = carrier->carried();
+  const auto parts = graph::in_dependency_order({node});
+  if (std::ranges::find_first_of(parts, carried) == parts.end()) carried.clear();
+  auto graphs = carried;
+  if (std::ranges::count(carried, node) == 0) graphs.push_back(node);
+  const auto wanted = std::ranges::find(graphs, node) - graphs.begin();
+  for (auto& each : graphs) each = reusing(each);
+  // A later process would draw other seeds.
+  const bool is_journalled = !lookahead_.journal.empty() && graph::drawn_seeds(graphs).empty();
+  if (is_journalled && !journal_) journal_ = io::Journal::open(lookahead_.journal);
+  const auto stored =
+      is_journalled && *journal_ ? journalled(graphs) : compute(graphs, carried.size());
+  std::map<graph::NodePtr, graph::NodePtr> replacements;
+  for (std::size_t i = 0; i < carried.size(); ++i) {
+    graph::Node same = *stored[i];
+    same.weak = carried[i]->weak;
+    same.labels = carried[i]->labels;
+    replacements[carried[i]] = graph::make(std::move(same));
+  }
+  carrier->replace(replacements);
+  return stored[wanted];
+}
+
 graph::NodePtr LookaheadEvaluator::store(const graph::NodePtr& node) {
+  if (carrier != nullptr && !lookahead_.estimate) return store_in_loop(node);
   if (lookahead_.common != nullptr) {
     const auto alone = [this](const auto& part) { return compute({part})[0]; };
     if (auto shared = lookahead_.common->state_->store(node, alone)) return shared;
@@ -93,23 +155,69 @@ graph::NodePtr LookaheadEvaluator::reusing(const graph::NodePtr& node) const {
       root, [this](const auto& part) { return compute({part})[0]; });
 }
 
-std::vector<graph::NodePtr> LookaheadEvaluator::compute(
-    const std::vector<graph::NodePtr>& nodes) const {
-  auto& engine = lookahead_.engine != nullptr ? *lookahead_.engine : default_engine();
-  const auto& folder = engine.scratch().empty() ? lookahead_.scratch : engine.scratch();
-  std::vector<std::shared_ptr<Sink>> sinks;
-  std::vector<graph::NodePtr> stored;
-  std::vector<Output> outputs;
+std::vector<graph::NodePtr> LookaheadEvaluator::compute(const std::vector<graph::NodePtr>& nodes,
+                                                        std::size_t carried) const {
+  std::vector<fn::Spill> holders;
   for (const auto& node : nodes) {
-    auto holder = holder_for(node, folder);
-    outputs.push_back(Output(wrap(node), *sinks.emplace_back(holder.sink), folder));
-    stored.push_back(holder.node);
+    const auto add = [&](const auto& array) {
+      holders.push_back({array, computed_node(graph::Input{array}, node)});
+    };
+    if (is_small(*node)) {
+      holders.push_back(small_holder(node));
+    } else if (const auto held =
+                   holders.size() < carried ? engine().hold(node->dtype, node->shape) : nullptr) {
+      add(held);
+    } else {
+      add(scratch_array(scratch(), node->dtype, node->shape));
+    }
   }
+  run(nodes, holders);
+  return nodes_in(holders);
+}
+
+std::vector<graph::NodePtr> LookaheadEvaluator::journalled(
+    const std::vector<graph::NodePtr>& nodes) {
+  auto& journal = **journal_;
+  const auto identity = graph::fingerprint(nodes, graph::Inputs::by_state, lookahead_.run.folder);
+  const auto key_of = [&](std::size_t i) { return digest_of(identity + std::to_string(i)); };
+  std::vector<fn::Spill> holders;
+  for (const auto& node : nodes) {
+    const auto key = key_of(holders.size());
+    if (!is_small(*node)) {
+      const auto [source, sink] = journal.array(key, layout_ahead(node->dtype, node->shape));
+      holders.push_back({sink, computed_node(graph::Input{source}, node)});
+      continue;
+    }
+    holders.push_back(small_holder(node));
+    if (const auto* bytes = journal.find(key);
+        bytes != nullptr && std::ssize(*bytes) == byte_count(node->shape, node->dtype))
+      std::ranges::copy(*bytes, holders.back().sink->mutable_data());
+  }
+  if (journal.find(key_of(0)) != nullptr) return nodes_in(holders);
+  try {
+    run(nodes, holders);
+  } catch (const Cancelled&) {
+    holders.clear();
+    journal.tidy(true);
+    throw;
+  }
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto* small = holders[i].node->as<graph::Literal>();
+    journal.add(key_of(i), small != nullptr ? *small->bytes : std::span<const std::byte>());
+  }
+  journal.tidy(lookahead_.run.stop.stop_requested());
+  return nodes_in(holders);
+}
+
+void LookaheadEvaluator::run(const std::vector<graph::NodePtr>& nodes,
+                             const std::vector<fn::Spill>& holders) const {
+  std::vector<Output> outputs;
+  for (std::size_t i = 0; i < nodes.size(); ++i)
+    outputs.push_back(Output(wrap(nodes[i]), *holders[i].sink, scratch()));
   auto options = lookahead_.run;
   options.resume = false;
-  const auto report = engine.run(outputs, options);
+  const auto report = engine().run(outputs, options);
   if (lookahead_.on_report) lookahead_.on_report(report);
-  return stored;
 }
 
 }  // namespace headrace

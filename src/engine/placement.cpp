@@ -33,10 +33,11 @@ std::int64_t bounded(std::uint64_t bytes) {
 /// What settles `auto` without an estimate.
 struct Constraints {
   Constraints(const std::vector<plan::Output>& outputs, const exec::Backend& gpus) {
-    for (const auto& output : outputs) gpu_memory = gpu_memory || output.layout.gpu == 0;
+    for (const auto& output : outputs)
+      gpu_memory = gpu_memory || output.layout.gpu.value_or(1) <= 0;
     for (const auto& node : graph::in_dependency_order(roots_of(outputs))) {
       if (const auto* input = node->as<graph::Input>())
-        gpu_memory = gpu_memory || input->source->layout().gpu == 0;
+        gpu_memory = gpu_memory || input->source->layout().gpu.value_or(1) <= 0;
       if (const auto* kernel = kernel_of(*node);
           kernel != nullptr && kernel->user_code() != nullptr)
         add(*kernel->user_code(), gpus);
@@ -89,9 +90,12 @@ Devices::Devices(const EngineOptions& options, std::vector<const exec::Backend*>
 const plan::Machine& Devices::host() {
   // Asking the system what is free takes longer than a small run does.
   const auto now = std::chrono::steady_clock::now();
-  if (now < host_expiry_) return host_;
+  const auto lasting = holdings_.bytes();
+  if (now < host_expiry_ && lasting.host == held_then_.host && lasting.device == held_then_.device)
+    return host_;
+  held_then_ = lasting;
   host_expiry_ = now + std::chrono::milliseconds(100);
-  const auto held = cpu_.pools.held().host + (gpu_ ? gpu_->pools.held().host : 0);
+  const auto held = cpu_.pools.held().host + (gpu_ ? gpu_->pools.held().host : 0) + lasting.host;
   host_ = {.devices = {cpu_.model},
            .budget = {bounded(options_.host_memory_bytes), bounded(options_.device_memory_bytes)},
            .threads = options_.threads > 0 ? options_.threads : cores_,
@@ -99,7 +103,7 @@ const plan::Machine& Devices::host() {
            .tile_bytes = bounded(options_.tile_bytes)};
   if (host_.budget.host == 0)
     host_.budget.host = bounded((platform::free_host_bytes(host_of(options_)) + held) / 2);
-  host_.budget = {ceil_div(host_.budget.host, options_.engines),
+  host_.budget = {ceil_div(host_.budget.host, options_.engines) - lasting.host,
                   ceil_div(host_.budget.device, options_.engines)};
   // One thread is several times slower through a mapping, and each needs room for its pages.
   host_.maps_outputs = std::min(host_.threads, cores_) >= 8 &&
@@ -110,7 +114,7 @@ const plan::Machine& Devices::host() {
 plan::Machine Devices::with_gpu(plan::DevicePtr gpu, std::int64_t default_budget) const {
   auto machine = host_;
   if (machine.budget.device == 0) machine.budget.device = default_budget;
-  machine.budget.device = std::min(machine.budget.device, gpu->most_bytes);
+  machine.budget.device = std::min(machine.budget.device - held_then_.device, gpu->most_bytes);
   machine.devices.push_back(std::move(gpu));
   machine.trust_input = options_.trust_input;
   return machine;
@@ -122,8 +126,39 @@ plan::Machine Devices::with_likely_gpu() const {
 }
 
 plan::Machine Devices::with_open_gpu() const {
-  const auto room = gpu_->device->free_bytes() / seat_.takers + gpu_->pools.held().device;
+  const auto room =
+      gpu_->device->free_bytes() / seat_.takers + gpu_->pools.held().device + held_then_.device;
   return with_gpu(gpu_->model, room / 2 / options_.engines);
+}
+
+plan::DevicePtr Devices::model_of(const exec::Device& device) {
+  static std::atomic<int> last_ordinal = -1;
+  auto model = device.model();
+  if (model.ordinal < 0) model.ordinal = --last_ordinal;
+  return std::make_shared<plan::DeviceModel>(std::move(model));
+}
+
+std::shared_ptr<HeldArray> Devices::hold(DType dtype, const Shape& shape) {
+  const auto bytes = byte_count(shape, dtype);
+  const auto host_left = host().budget.host;
+  const auto fits = [&](std::int64_t plan::Budget::*memory, std::int64_t left) {
+    if (held_then_.*memory + bytes > (held_then_.*memory + left) / 3 * 2) return false;
+    if (cpu_.pools.held().*memory + bytes > left) cpu_.pools.release();
+    if (gpu_ && gpu_->pools.held().*memory + bytes > left) gpu_->pools.release();
+    return true;
+  };
+  if (gpu_ && fits(&plan::Budget::device, with_open_gpu().budget.device))
+    return holdings_.on(gpu_->device, gpu_->model->ordinal, dtype, shape);
+  return fits(&plan::Budget::host, host_left) ? holdings_.on_host(dtype, shape) : nullptr;
+}
+
+std::int64_t Devices::make_room(std::int64_t bytes) {
+  const auto left = host().budget.host;
+  bytes = std::min(bytes, left / 4 * 3);
+  for (auto* opened : {&cpu_, gpu_ ? &*gpu_ : nullptr}) {
+    if (opened != nullptr && opened->pools.held().host + bytes > left) opened->pools.release();
+  }
+  return bytes;
 }
 
 plan::Plan Devices::plan_on(plan::Machine& machine, const Request& request,

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <headrace/engine.hpp>
 
+#include "engine/holdings.hpp"
 #include "engine/settings.hpp"
 #include "exec/pipeline/prefetch.hpp"
 #include "plan/cost/estimate.hpp"
@@ -52,6 +53,12 @@ class Devices {
   /// given. Throws ResourceError if the options, or what is free, do not allow the plan.
   Placement place_as(const Request& request, const Shape& numbers,
                      const std::optional<plan::Choices>& choices = {});
+  /// An array for the next run to fill, in the open GPU's memory or else the host's. Null unless it
+  /// leaves runs a good part of that budget.
+  std::shared_ptr<HeldArray> hold(DType dtype, const Shape& shape);
+  plan::Budget held() const { return holdings_.bytes(); }
+  /// See `fn::Evaluator::make_room`.
+  std::int64_t make_room(std::int64_t bytes);
   /// Of both devices, for `explain`.
   std::string estimates_text(const Request& request, const plan::Plan& placed) const;
 
@@ -62,11 +69,13 @@ class Devices {
         : device(std::move(opened)),
           pools(host != nullptr ? std::vector{host, device.get()} : std::vector{device.get()}) {}
 
-    std::unique_ptr<exec::Device> device;
+    std::shared_ptr<exec::Device> device;
     exec::Pools pools;
-    plan::DevicePtr model = std::make_shared<plan::DeviceModel>(device->model());
+    plan::DevicePtr model = model_of(*device);
   };
 
+  /// Where no other device can address its memory, it gets an ordinal of its own.
+  static plan::DevicePtr model_of(const exec::Device& device);
   /// On the GPU of `seat_`, if that promises to take less time.
   std::optional<Placement> if_faster(const Request& request, double to_beat);
   /// Without effect once a GPU is open.
@@ -95,6 +104,8 @@ class Devices {
   std::optional<plan::Rates> measured_;
   Opened cpu_;
   std::optional<Opened> gpu_;
+  Holdings holdings_;
+  plan::Budget held_then_;  ///< When `host_` was made.
   plan::Machine host_;
   std::chrono::steady_clock::time_point host_expiry_;
 };

@@ -14,6 +14,17 @@ class ProgressMeter {
     for (const auto& pass : plan.passes) {
       before_.push_back(before_.back() + static_cast<double>(std::max(plan::moved_bytes(pass),
                                                                       element_count(pass.domain))));
+      auto& latest = iterations_.emplace_back(
+          iterations_.empty() ? graph::Iteration{} : graph::Iteration(iterations_.back()));
+      for (const auto* part : pass.parts()) {
+        for (const auto& operand : part->operands) {
+          const auto* node =
+              operand.stores.empty() ? nullptr : plan.stores[operand.stores[0]].origin.get();
+          if (node != nullptr && node->iteration.number > 0 &&
+              (node->iteration.count != latest.count || node->iteration.number > latest.number))
+            latest = node->iteration;
+        }
+      }
     }
   }
 
@@ -28,11 +39,14 @@ class ProgressMeter {
             seconds,
             pass + 1,
             before_.size() - 1,
-            resumed};
+            resumed,
+            iterations_[pass].number,
+            iterations_[pass].count};
   }
 
  private:
   std::vector<double> before_{0};
+  std::vector<graph::Iteration> iterations_;
 };
 
 }  // namespace headrace

@@ -11,6 +11,9 @@
 namespace headrace::fn {
 namespace {
 
+constexpr auto estimated_message =
+    "a length or a condition was estimated, so the program can only be explained";
+
 Mask counted_at_once(const NodePtr& flat) {
   const auto& kept = *flat->as<Literal>()->bytes;
   Shape counts(kept.size() / Pack::block + 2);
@@ -30,6 +33,10 @@ NodePtr Evaluator::store(const NodePtr& /*node*/) {
   fail<ProgramError>("this needs an array to be computed, which cannot be done here");
 }
 
+Spill Evaluator::spill(DType /*dtype*/, std::int64_t /*length*/, const NodePtr& /*from*/) {
+  fail<ProgramError>("this needs a scratch file, which cannot be had here");
+}
+
 template <class T>
 std::vector<T> Evaluator::values(const NodePtr& node) {
   std::vector<T> result(element_count(node->shape));
@@ -44,9 +51,7 @@ std::vector<T> Evaluator::values(const NodePtr& node) {
     for (std::size_t i = 0; i < result.size(); ++i)
       std::memcpy(&result[i], ops::encode((*known)[i], dtype_of<T>()).data(), sizeof(T));
   } else {
-    stored->template as<Input>()->source->read(
-        View(stored->shape).region(Box::whole(stored->shape)),
-        reinterpret_cast<std::byte*>(result.data()), {}, Route::cached);
+    read_flat(*stored, 0, std::as_writable_bytes(std::span(result)));
   }
   return result;
 }
@@ -58,7 +63,30 @@ std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what)
   return values<double>(node);
 }
 
+NodePtr Evaluator::fixed(const NodePtr& node) {
+  const auto repeats_exactly = [](const NodePtr& each) {
+    if (const auto* input = each->as<Input>())
+      return !input->source->layout().in_memory && !input->source->layout().gpu;
+    if (const auto* apply = each->as<Apply>())
+      return apply->function->effort == ops::Effort::plain && apply->function->user == nullptr &&
+             apply->function->compiled == nullptr;
+    return each->is_one_of<Literal, Constant, Iota, Cast, Select, Reshape, Join>() &&
+           !each->is_fresh_seed();
+  };
+  return estimates() || std::ranges::all_of(in_dependency_order({node}), repeats_exactly)
+             ? node
+             : store(node);
+}
+
 Shape Evaluator::integers(const NodePtr& node) { return values<std::int64_t>(node); }
+
+bool Evaluator::holds(const NodePtr& condition) {
+  const auto is_data = [](const NodePtr& each) { return each->is_one_of<Input, Pack, Guard>(); };
+  if (estimates() && std::ranges::any_of(in_dependency_order({condition}), is_data))
+    return ++guesses > 0;
+  if (const auto* known = condition->as<Constant>()) return ops::to_complex(known->value) != 0.0;
+  return integers(cast(condition, DType::boolean))[0] != 0;
+}
 
 NodePtr Evaluator::settled(const NodePtr& node) {
   const auto is_plain = [](const NodePtr& each) {
@@ -91,10 +119,32 @@ const Mask& Evaluator::count(const NodePtr& mask) {
                   0, {}));
   const auto total = index(counts, {-1});
   if (estimates()) {
-    const auto message = "a length was estimated, so the program can only be explained";
-    return masks_[mask] = {flat, guarded(counts, Term(total) < length, message), length};
+    return masks_[mask] = {flat, guarded(counts, Term(total) < length, estimated_message), length};
   }
   return masks_[mask] = {flat, counts, length == 0 ? 0 : integers(total)[0]};
+}
+
+void read_flat(const Node& stored, std::int64_t first, std::span<std::byte> to) {
+  const auto item = width(stored.dtype);
+  if (const auto* held = stored.as<Literal>()) {
+    std::copy_n(held->bytes->begin() + first * item, to.size(), to.begin());
+    return;
+  }
+  const auto region = View({element_count(stored.shape)})
+                          .reshape(stored.shape)
+                          .region({{first}, {std::ssize(to) / item}});
+  stored.as<Input>()->source->read(region, to.data(), {}, Route::cached);
+}
+
+NodePtr only_for_explaining(const NodePtr& x) {
+  return guarded(x, as_array(number(true)), estimated_message);
+}
+
+NodePtr failing_where(const NodePtr& x, const NodePtr& wrong, std::string message) {
+  return make({Check{std::make_shared<const std::string>(std::move(message))},
+               {x, wrong},
+               x->dtype,
+               x->shape});
 }
 
 NodePtr guarded(const NodePtr& x, const NodePtr& wrong, std::string message) {

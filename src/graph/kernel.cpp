@@ -67,9 +67,9 @@ Shape Kernel::tile_for(const Shape& extent, int workers) const {
       std::clamp<std::int64_t>(element_count(extent) / (8L * workers), 1 << 13, 1 << 18);
   auto tile = leading_box(restrict_to(extent, ~whole), wanted / each);
   for (std::size_t axis = 0; axis < tile.size(); ++axis) {
-    if (whole[axis]) tile[axis] = extent[axis];
+    tile[axis] =
+        whole[axis] ? extent[axis] : std::min(extent[axis], round_up(tile[axis], cell[axis]));
   }
-  tile.back() = std::min(extent.back(), round_up(tile.back(), run_length));
   return tile;
 }
 

@@ -44,6 +44,8 @@ struct Footprint {
   std::optional<std::size_t> summed_axis{};  ///< The one that runs along the kernel's depth.
   /// Whether it cannot share a window with the first input, even if both are one array.
   bool is_separate = false;
+  /// Whether a launch's argument goes by the input's own indices, as that of an irregular one does.
+  bool is_by_own_index = false;
 
   /// Any function will do that gives no less for a larger box. What lies outside the input is
   /// ignored.
@@ -125,19 +127,26 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   /// Null unless it is a user's compiled code, which nothing but its address identifies.
   virtual const TileKernel* user_code() const { return nullptr; }
 
-  Shape shape;                  ///< Of each output.
-  std::vector<DType> outputs;   ///< One launch writes them all.
-  AxisSet whole_axes{};         ///< Those that no launch cuts.
-  std::int64_t run_length = 1;  ///< Along the last axis, a launch has whole runs of this length.
+  Shape shape;                          ///< Of each output.
+  std::vector<DType> outputs;           ///< One launch writes them all.
+  AxisSet whole_axes{};                 ///< Those that no launch cuts.
+  Shape cell = Shape(shape.size(), 1);  ///< A launch has whole cells of a grid with this spacing.
   std::optional<Carry> carry{};
   /// If not 0, it sums over one more axis of this length. A launch has a stretch of that, and the
   /// one that starts at 0 starts afresh.
   std::int64_t depth = 0;
+  /// If its output is labels, which number things from 1 up to this without a gap, or are 0.
+  std::optional<std::int64_t> largest_label{};
   bool is_cheap_to_repeat = false;  ///< Whether computing it again may beat storing its result.
   bool is_compute_bound = false;    ///< Whether a core runs it near its peak rate of arithmetic.
   bool loads_library = false;       ///< Whether preparing it takes long.
   bool blocks_queue = false;        ///< Whether a launch holds up the thread that queues it.
 };
+
+template <class Derived>
+bool is_a(const Kernel& kernel) {
+  return dynamic_cast<const Derived*>(&kernel) != nullptr;
+}
 
 /// For `Kernel::parameters`.
 template <class T>

@@ -19,7 +19,7 @@ struct Argument {
   /// The step to the next plane of states, or element to gather or sum; or a searched length.
   std::int64_t across = 0;
 
-  Shape pitches{};  ///< Of an input's window, if its footprint is irregular.
+  Shape pitches{};  ///< Of an input's window, if its footprint goes by its own indices.
 
   /// For such an input, the address of the element at an index of that whole input.
   const std::byte* element(const Shape& index, std::int64_t item_bytes) const {

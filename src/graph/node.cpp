@@ -10,13 +10,59 @@
 namespace headrace::graph {
 namespace {
 
-void visit(const NodePtr& node, std::unordered_set<const Node*>& seen, std::vector<NodePtr>& out) {
-  if (!seen.insert(node.get()).second) return;
-  for (const auto& argument : node->arguments) visit(argument, seen, out);
-  out.push_back(node);
+thread_local Iteration current_iteration;
+
+/// Frees a long chain one node after another, since recursion would outgrow the stack.
+struct SharedNode : Node {
+  explicit SharedNode(Node node) : Node(std::move(node)) {}
+  SharedNode(const SharedNode&) = delete;
+  SharedNode& operator=(const SharedNode&) = delete;
+  ~SharedNode() {
+    thread_local std::vector<NodePtr>* waiting = nullptr;
+    if (waiting != nullptr) {
+      std::ranges::move(arguments, std::back_inserter(*waiting));
+      return;
+    }
+    for (waiting = &arguments; !arguments.empty();) {
+      const auto last = std::move(arguments.back());
+      arguments.pop_back();
+    }
+    waiting = nullptr;
+  }
+};
+
+NodePtr shared(Node node) { return std::make_shared<const SharedNode>(std::move(node)); }
+
+/// Visits each node once, after its arguments if `enters` says so.
+void walk(const std::vector<NodePtr>& roots, const std::function<bool(const NodePtr&)>& enters,
+          const std::function<void(const NodePtr&)>& visit) {
+  std::unordered_set<const Node*> seen;
+  std::vector<std::pair<const NodePtr*, std::size_t>> path;
+  const auto enter = [&](const NodePtr& node) {
+    if (seen.insert(node.get()).second && enters(node)) path.emplace_back(&node, 0);
+  };
+  for (const auto& root : roots) {
+    for (enter(root); !path.empty();) {
+      const auto& node = *path.back().first;
+      if (const auto next = path.back().second++; next < node->arguments.size()) {
+        enter(node->arguments[next]);
+      } else {
+        visit(node);
+        path.pop_back();
+      }
+    }
+  }
 }
 
 }  // namespace
+
+Iterating::Iterating(Iteration iteration) : is_outermost_(current_iteration.number == 0) {
+  if (is_outermost_) current_iteration = iteration;
+}
+
+Iterating::~Iterating() {
+  if (is_outermost_) current_iteration = {};
+}
 
 void check_shape(const Shape& shape) {
   if (is_addressable(shape)) return;
@@ -38,7 +84,8 @@ NodePtr make(Node node) {
   if (node.depth > max_depth) {
     fail<ProgramError>("a result may depend on a chain of at most {} operations", max_depth);
   }
-  return std::make_shared<const Node>(std::move(node));
+  if (node.iteration.number == 0) node.iteration = current_iteration;
+  return shared(std::move(node));
 }
 
 NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments) {
@@ -63,10 +110,19 @@ NodePtr constant(ops::Scalar value, DType dtype) {
   return make({.operation = Constant{rounded}, .dtype = dtype});
 }
 
+NodePtr kept(const NodePtr& x) {
+  return x->as<Keep>() != nullptr ? x
+                                  : make({.operation = Keep{},
+                                          .arguments = {x},
+                                          .dtype = x->dtype,
+                                          .shape = x->shape,
+                                          .iteration = x->iteration});
+}
+
 NodePtr with_hazard(const NodePtr& node, HazardPtr hazard) {
   Node marked = *node;
   marked.hazard = std::move(hazard);
-  return std::make_shared<const Node>(std::move(marked));
+  return shared(std::move(marked));
 }
 
 NodePtr number(ops::Scalar value) {
@@ -76,24 +132,29 @@ NodePtr number(ops::Scalar value) {
 std::vector<NodePtr> replaced(const std::vector<NodePtr>& roots,
                               const std::function<NodePtr(const NodePtr&)>& other) {
   std::unordered_map<const Node*, NodePtr> known;
-  const auto replace = [&](const auto& self, const NodePtr& old) -> NodePtr {
-    if (const auto found = known.find(old.get()); found != known.end()) return found->second;
+  const auto keeps = [&](const NodePtr& old) {
     const auto given = other(old);
-    auto node = std::make_shared<Node>(given ? *given : *old);
-    node->labels = old->labels;
-    for (std::size_t i = 0; !given && i < old->arguments.size(); ++i)
-      node->arguments[i] = self(self, old->arguments[i]);
-    return known[old.get()] = given || node->arguments != old->arguments ? node : old;
+    if (!given) return true;
+    Node node = *given;
+    node.labels = old->labels;
+    known[old.get()] = shared(std::move(node));
+    return false;
   };
+  walk(roots, keeps, [&](const NodePtr& old) {
+    Node node = *old;
+    for (auto& argument : node.arguments) argument = known.at(argument.get());
+    known[old.get()] = node.arguments != old->arguments ? shared(std::move(node)) : old;
+  });
   auto result = roots;
-  for (auto& root : result) root = replace(replace, root);
+  for (auto& root : result) root = known.at(root.get());
   return result;
 }
 
 std::vector<NodePtr> in_dependency_order(const std::vector<NodePtr>& roots) {
-  std::unordered_set<const Node*> seen;
   std::vector<NodePtr> order;
-  for (const auto& root : roots) visit(root, seen, order);
+  walk(
+      roots, [](const NodePtr&) { return true; },
+      [&](const NodePtr& node) { order.push_back(node); });
   return order;
 }
 

@@ -75,6 +75,24 @@ using Operation =
     std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce, Join,
                  MergeRuns, Take, Gather, Search, Pack, Keep, Guard, Check, KernelCall>;
 
+/// Of a loop, for the progress of a run.
+struct Iteration {
+  std::int64_t number = 0;  ///< From 1.
+  std::int64_t count = 0;   ///< 0 if it is not known.
+};
+
+/// While it lives, the nodes that this thread makes belong to that iteration, unless it is nested.
+class Iterating {
+ public:
+  explicit Iterating(Iteration iteration);
+  Iterating(const Iterating&) = delete;
+  Iterating& operator=(const Iterating&) = delete;
+  ~Iterating();
+
+ private:
+  bool is_outermost_;
+};
+
 struct Node {
   Operation operation;
   std::vector<NodePtr> arguments{};
@@ -84,6 +102,7 @@ struct Node {
   std::string warning{};  ///< For any run that computes this node.
   LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
+  Iteration iteration{};
   HazardPtr hazard{};
   bool is_unpacked = false;  ///< Whether it is an input with its scale and offset applied.
   // If it was computed ahead, what it came from.
@@ -108,8 +127,8 @@ struct Node {
   bool is_view() const { return as<Select>() != nullptr || as<Reshape>() != nullptr; }
 };
 
-/// Graphs are walked recursively, which this keeps within a thread's stack.
-constexpr int max_depth = 4000;
+/// A plan takes time and memory in proportion, which no budget counts.
+constexpr int max_depth = 200000;
 
 /// Throws ProgramError unless an array can have this shape.
 void check_shape(const Shape& shape);
@@ -122,6 +141,9 @@ NodePtr constant(ops::Scalar value, DType dtype);
 /// A Python number.
 NodePtr number(ops::Scalar value);
 inline NodePtr whole_number(std::int64_t value) { return number(ops::Integer{value}); }
+
+/// The same values, but stored by the run that needs them, which ends a pass.
+NodePtr kept(const NodePtr& x);
 
 NodePtr with_hazard(const NodePtr& node, HazardPtr hazard);
 

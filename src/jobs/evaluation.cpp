@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "io/commit/checkpoints.hpp"
+#include "io/commit/journal.hpp"
 #include "jobs/outputs.hpp"
 
 namespace headrace::jobs {
@@ -24,6 +26,12 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
       stored.empty() ? "" : std::filesystem::absolute(stored[0].file).parent_path(),
       request.explain || request.dry_run,
       bindings.lookahead.common};
+  if (request.resume && !bindings.lookahead.estimate) {
+    const auto name = stored.empty() ? request.folder / digest_of(text).substr(0, 16)
+                                     : std::filesystem::path(stored[0].file);
+    bindings.lookahead.journal = io::resume_folder_of(name).concat("-loops");
+    bindings.lookahead.run.folder = request.folder;
+  }
   const Program program(text, bindings);
 
   auto outputs = file_outputs(request, program, text);
@@ -58,6 +66,7 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
     add(engine.run(outputs, watch));
     for (auto& result : printed_) result.collect();
   }
+  if (!bindings.lookahead.journal.empty()) io::Journal::remove(bindings.lookahead.journal);
 }
 
 void Evaluation::add(const Report& report) {

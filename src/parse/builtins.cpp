@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "graph/build/creation.hpp"
+#include "parse/iterables.hpp"
 
 namespace headrace::parse {
 namespace {
@@ -34,7 +35,7 @@ std::optional<Value> find_builtin(std::string_view name) {
 
 std::optional<Value> find_bare(std::string_view name) {
   if (name == "np" || name == "numpy") return Value{Module{}};
-  if (name == "scipy" || name == "ndimage" || name == "signal")
+  if (name == "scipy" || name == "ndimage" || name == "signal" || name == "imaging")
     return Value{Module{fmt::format("{}.", name)}};
   if (name == "convolve" || name == "correlate") {
     fail<ProgramError>(
@@ -42,10 +43,10 @@ std::optional<Value> find_bare(std::string_view name) {
         "ndimage.{0} and ndimage.{0}1d",
         name);
   }
-  for (const auto* prefix : {"", "linalg.", "fft.", "ndimage.", "signal."}) {
+  for (const auto* prefix : {"", "linalg.", "fft.", "ndimage.", "signal.", "imaging."}) {
     if (auto builtin = find_builtin(prefix + std::string(name))) return builtin;
   }
-  return std::nullopt;
+  return find_iterable(name);
 }
 
 std::vector<std::string> names_in(const Module& module) {
@@ -71,7 +72,8 @@ std::string advice_on(std::string_view name, std::vector<std::string> names) {
                                                     : row.name.substr(row.name.find('.') + 1));
   for (const auto& constant : constants) names.emplace_back(constant.first);
   for (int i = 0; i < dtype_count; ++i) names.emplace_back(to_string(static_cast<DType>(i)));
-  names.insert(names.end(), {"newaxis", "random", "True", "False", "None"});
+  names.insert(names.end(), {"newaxis", "random", "True", "False", "None", "range", "zip",
+                             "enumerate", "reversed"});
   return did_you_mean(name, names);
 }
 

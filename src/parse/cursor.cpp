@@ -12,6 +12,12 @@ bool is_keyword(std::string_view name) {
   return std::ranges::count(keywords, name) != 0;
 }
 
+std::string_view Cursor::indentation() const {
+  const auto before = text_.substr(0, peek().text.data() - text_.data());
+  const auto line = before.substr(before.find_last_of("\r\n\f") + 1);
+  return line.substr(0, line.find_first_not_of(" \t\xc2\xa0"));
+}
+
 void Cursor::expect(std::string_view word) {
   if (!accept(word)) unexpected(fmt::format("'{}'", word));
 }
@@ -28,15 +34,12 @@ void Cursor::expect_end() {
 
 void Cursor::unexpected(std::string_view wanted) const {
   const auto& token = peek();
-  if (token.is("and") || token.is("or") || token.is("not")) {
-    fail(token, "write &, | and ~ for and, or and not, with brackets: (a > 0) & (b > 0)");
-  }
   if (token.is("if") || token.is("else"))
-    fail(token, "a program has no branches; write where(condition, a, b)");
-  if (token.is("for") || token.is("while") || token.is("def") || token.is("lambda")) {
-    fail(token, "a program has no loops and defines no functions");
-  }
-  if (token.is("@") || token.is("@=")) fail(token, "Headrace has no matrix product");
+    fail(token,
+         "an expression has no branches; write where(condition, a, b), or an `if` statement");
+  if (token.is("for") || token.is("lambda"))
+    fail(token,
+         "an expression has no loops and defines no functions; write a `for` or a `def` statement");
   if (token.kind == Token::end)
     fail(token, fmt::format("the statement ends where {} should come", wanted));
   fail(token, fmt::format("{} should come here", wanted));

@@ -26,6 +26,10 @@ class Cursor {
     return true;
   }
   bool done() const { return next_ >= tokens_.size(); }
+  std::size_t position() const { return next_; }
+  void seek(std::size_t position) { next_ = position; }
+  /// The blanks at the start of the next token's line.
+  std::string_view indentation() const;
 
   /// The text from a token up to the last that was taken.
   std::string_view since(const Token& first) const {

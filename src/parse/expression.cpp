@@ -47,8 +47,22 @@ const Operator* find_operator(std::string_view symbol) {
 
 class Reader {
  public:
-  Reader(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator)
-      : cursor_(cursor), scope_(scope), evaluator_(evaluator) {}
+  explicit Reader(const Context& context) : context_(context), cursor_(context.cursor) {}
+
+  /// `or`, or else `and`. What the outcome no longer needs is only checked.
+  Value logical(bool is_or = true) {
+    const auto operand = [&] { return is_or ? logical(false) : negated(); };
+    Value left = operand();
+    const bool only_checked = context_.only_checks;
+    while (cursor_.peek().is(is_or ? "or" : "and")) {
+      const auto& word = cursor_.take();
+      context_.only_checks = context_.only_checks || truth(word, left) == is_or;
+      auto right = operand();
+      if (!context_.only_checks) left = std::move(right);
+    }
+    context_.only_checks = only_checked;
+    return left;
+  }
 
   Value index() {
     Value items = tuple_or_one([&](std::vector<Value>& all) { all.push_back(index_item()); });
@@ -61,6 +75,25 @@ class Reader {
   }
 
  private:
+  bool truth(const Token& word, const Value& value) const {
+    return !context_.only_checks &&
+           cursor_.at(word, [&] { return truth_of(value, context_.evaluator); });
+  }
+
+  Value negated() {
+    const auto& first = cursor_.peek();
+    int negations = 0;
+    while (cursor_.accept("not")) ++negations;
+    Value value = expression();
+    if (const auto& word = cursor_.peek(); cursor_.accept("is")) {
+      const bool differs = cursor_.accept("not");
+      if (!cursor_.accept("None")) cursor_.fail(word, "`is` compares only with None; write ==");
+      value = {graph::number((value.as<None>() == nullptr) == differs)};
+    }
+    return negations == 0 ? value
+                          : Value{graph::number(truth(first, value) == (negations % 2 == 0))};
+  }
+
   bool at_close() const {
     const auto& next = cursor_.peek();
     return next.kind == Token::end || next.is(")") || next.is("]");
@@ -90,8 +123,10 @@ class Reader {
 
   void starred(std::vector<Value>& items) {
     const auto& star = cursor_.peek();
-    if (!cursor_.accept("*")) return items.push_back(expression());
-    for (auto& item : cursor_.at(star, [&] { return unpack(expression()); }))
+    if (!cursor_.accept("*")) return items.push_back(logical());
+    const Value all = expression();
+    if (context_.only_checks) return;
+    for (auto& item : cursor_.at(star, [&] { return unpack(all); }))
       items.push_back(std::move(item));
     if (items.size() > fn::max_sequence_weight) cursor_.fail(star, "this unpacks too many values");
   }
@@ -115,7 +150,7 @@ class Reader {
       // The power binds to the right, and its exponent may have a sign.
       const Value right = expression(op->precedence > prefixing ? prefixing : op->precedence + 1);
       const graph::Quotation quotation(cursor_.since(first), operand);
-      left = cursor_.at(token, [&] { return binary(op->function, left, right); });
+      left = context_.act(token, [&] { return binary(op->function, left, right); });
     }
     --depth_;
     return left;
@@ -132,7 +167,7 @@ class Reader {
     const auto& first = cursor_.peek();
     const Value operand = expression(prefixing);
     const graph::Quotation quotation(cursor_.since(token), cursor_.since(first));
-    return cursor_.at(token, [&] { return Value{graph::operate(function, {to_node(operand)})}; });
+    return context_.act(token, [&] { return Value{graph::operate(function, {to_node(operand)})}; });
   }
 
   Value with_trailers() {
@@ -143,17 +178,18 @@ class Reader {
       const auto& token = cursor_.peek();
       if (cursor_.accept(".")) {
         named = &cursor_.peek();
-        value = cursor_.at(*named, [&] { return attribute(value, cursor_.expect_name()); });
+        const auto name = cursor_.expect_name();
+        value = context_.act(*named, [&] { return attribute(value, name); });
       } else if (cursor_.accept("(")) {
         std::string_view operand;
         auto call = cursor_.at(*named, [&] { return arguments(operand); });
         const auto* method = value.as<Callable>();
         const graph::Quotation quotation(cursor_.since(first),
                                          method != nullptr && method->self ? "" : operand);
-        value = cursor_.at(*named, [&] { return invoke(value, std::move(call)); });
+        value = context_.act(*named, [&] { return invoke(value, std::move(call)); });
       } else if (cursor_.accept("[")) {
         const Value items = index();
-        value = cursor_.at(token, [&] { return subscript(value, items, evaluator_); });
+        value = context_.act(token, [&] { return subscript(value, items, context_.evaluator); });
       } else {
         return value;
       }
@@ -179,17 +215,17 @@ class Reader {
       return list_of(std::move(items));
     }
     if (token.kind != Token::name || is_keyword(token.text)) cursor_.unexpected("a value");
-    return scope_.use(cursor_.take().text);
+    return context_.scope.use(cursor_.take().text);
   }
 
   /// `operand` gets the text of the first.
   Call arguments(std::string_view& operand) {
-    Call call{{}, {}, &evaluator_};
+    Call call{{}, {}, &context_.evaluator};
     comma_separated([&] {
       if (cursor_.peek(1).is("=")) {
         auto name = cursor_.expect_name();
         cursor_.take();
-        call.keywords.emplace_back(std::move(name), expression());
+        call.keywords.emplace_back(std::move(name), logical());
       } else if (call.keywords.empty()) {
         const auto& first = cursor_.peek();
         starred(call.positional);
@@ -209,7 +245,7 @@ class Reader {
       return omitted ? Value{} : expression();
     };
     const auto bound = [&](const Value& value) -> std::optional<std::int64_t> {
-      if (value.as<None>() != nullptr) return std::nullopt;
+      if (value.as<None>() != nullptr || context_.only_checks) return std::nullopt;
       return cursor_.at(first, [&] { return to_integer(value); });
     };
     Value start = first.is(":") ? Value{} : expression();
@@ -219,21 +255,16 @@ class Reader {
     return {slice};
   }
 
+  Context context_;
   Cursor& cursor_;
-  Scope& scope_;
-  fn::Evaluator& evaluator_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Value read_expressions(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator) {
-  return Reader(cursor, scope, evaluator).expressions();
-}
-
-Value read_index(Cursor& cursor, Scope& scope, fn::Evaluator& evaluator) {
-  return Reader(cursor, scope, evaluator).index();
-}
+Value read_expressions(const Context& context) { return Reader(context).expressions(); }
+Value read_expression(const Context& context) { return Reader(context).logical(); }
+Value read_index(const Context& context) { return Reader(context).index(); }
 
 std::string_view operator_function(std::string_view symbol) {
   const auto* op = find_operator(symbol);

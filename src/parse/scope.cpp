@@ -5,15 +5,26 @@
 
 namespace headrace::parse {
 
-void Scope::bind(const std::string& name, Value value) { variables_[name] = {std::move(value)}; }
+void Scope::bind(const std::string& name, Value value) {
+  variables_[name] = {std::move(value), ++clock_};
+}
 
 void Scope::assign(const std::string& name, Value value) {
-  variables_[name] = {std::move(value), name == "_" ? 0 : ++assignments_};
+  variables_[name] = {std::move(value), ++clock_, name != "_"};
+}
+
+void Scope::for_each_array(const std::function<void(const std::string&, NodePtr&)>& change) {
+  for (auto& [name, variable] : variables_) {
+    if (auto* node = std::get_if<NodePtr>(&variable.value.held)) change(name, *node);
+  }
 }
 
 Value Scope::use(std::string_view name) {
-  if (const auto entry = variables_.find(name); entry != variables_.end()) {
-    entry->second.assignment = 0;
+  for (auto* scope = this; scope != nullptr; scope = scope->outer_) {
+    const auto entry = scope->variables_.find(name);
+    if (entry == scope->variables_.end()) continue;
+    if (!scope->on_use || scope->on_use(entry->first, entry->second.assignment))
+      entry->second.is_result = false;
     return entry->second.value;
   }
   if (auto builtin = find_bare(name)) return *builtin;
@@ -33,7 +44,7 @@ const Value& Scope::variable(std::string_view name) const {
 std::vector<std::pair<std::string, Value>> Scope::unused() const {
   std::map<std::size_t, std::string> ordered;
   for (const auto& [name, variable] : variables_) {
-    if (variable.assignment != 0) ordered[variable.assignment] = name;
+    if (variable.is_result) ordered[variable.assignment] = name;
   }
   std::vector<std::pair<std::string, Value>> result;
   result.reserve(ordered.size());
@@ -42,7 +53,7 @@ std::vector<std::pair<std::string, Value>> Scope::unused() const {
 }
 
 std::vector<std::string> Scope::names() const {
-  std::vector<std::string> result;
+  auto result = outer_ != nullptr ? outer_->names() : std::vector<std::string>();
   for (const auto& entry : variables_) result.push_back(entry.first);
   return result;
 }

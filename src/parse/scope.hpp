@@ -6,10 +6,13 @@
 
 namespace headrace::parse {
 
-/// A program's variables, which shadow the built-in names.
+/// The variables of a program or of a call, which shadow those of the program and the built-in
+/// names.
 class Scope {
  public:
-  /// A value that came from outside, and so is no result.
+  explicit Scope(Scope* outer = nullptr) : outer_(outer) {}
+
+  /// A value that is no result, as one from outside is.
   void bind(const std::string& name, Value value);
   void assign(const std::string& name, Value value);
 
@@ -21,16 +24,26 @@ class Scope {
   /// The variables that nothing used after their last assignment, in the order of those.
   std::vector<std::pair<std::string, Value>> unused() const;
 
+  /// The variables are numbered in the order of their assignments, and this is the latest number.
+  std::size_t clock() const { return clock_; }
+  /// Unless it is empty, it is told each variable that is read, and the number of its assignment.
+  /// It says whether that counts as a use.
+  std::function<bool(const std::string&, std::size_t)> on_use{};
+  /// Calls `change` with each variable that is an array.
+  void for_each_array(const std::function<void(const std::string&, NodePtr&)>& change);
+
  private:
   std::vector<std::string> names() const;
 
   struct Variable {
     Value value;
-    std::size_t assignment = 0;  ///< Its number, or 0 once it has been used.
+    std::size_t assignment = 0;
+    bool is_result = false;
   };
 
+  Scope* outer_;
   std::map<std::string, Variable, std::less<>> variables_;
-  std::size_t assignments_ = 0;
+  std::size_t clock_ = 0;
 };
 
 }  // namespace headrace::parse

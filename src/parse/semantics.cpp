@@ -161,13 +161,17 @@ Value attribute(const Value& object, std::string_view name) {
     fail<ProgramError>("give each call its seed instead, as in random.uniform(size=9, seed=1)");
   const bool in_scipy =
       module->prefix == "scipy." || module->prefix == "ndimage." || module->prefix == "signal.";
+  const auto* library = in_scipy ? "SciPy " : module->prefix == "imaging." ? "" : "NumPy ";
   fail<ProgramError>(
-      "Headrace has no {} function '{}'{}", in_scipy ? "SciPy" : "NumPy", printable(whole),
+      "Headrace has no {}function '{}'{}", library, printable(whole),
       module->prefix.empty() ? advice_on(name, {}) : "; there are " + listed(names_in(*module)));
 }
 
 Value subscript(const Value& object, const Value& index, fn::Evaluator& evaluator) {
-  if (object.items() != nullptr) return sequence_subscript(object, index);
+  if (object.items() != nullptr) {
+    const auto* field = object.as<Sequence>()->fields.empty() ? nullptr : index.as<std::string>();
+    return field != nullptr ? attribute(object, *field) : sequence_subscript(object, index);
+  }
   if (const auto* table = object.as<AttributeTable>()) return attribute_value(*table, index);
   if (const auto* name = index.as<std::string>()) return {graph::member(to_node(object), *name)};
   return {fn::subscript(to_node(object), to_subscripts(index), evaluator)};
@@ -181,6 +185,20 @@ Value assigned(const Value& object, const Value& index, const Value& value,
   return {fn::assigned(to_node(object), to_subscripts(index), to_node(value), evaluator)};
 }
 
+bool truth_of(const Value& value, fn::Evaluator& evaluator) {
+  if (const auto* items = value.items()) return !items->empty();
+  if (const auto* text = value.as<std::string>()) return !text->empty();
+  const auto* node = value.as<NodePtr>();
+  if (node == nullptr) return value.as<None>() == nullptr;
+  if (element_count((*node)->shape) != 1) {
+    fail<ProgramError>(
+        "{} is neither true nor false; for one answer write any(x) or all(x), and for each element "
+        "write &, | and ~ for and, or and not, with brackets: (a > 0) & (b > 0)",
+        kind_name(value));
+  }
+  return evaluator.holds(*node);
+}
+
 Value invoke(const Value& function, Call call) {
   if (const auto* dtype = function.as<DType>())
     return {to_node(Arguments(to_string(*dtype), "x", call)["x"], *dtype)};
@@ -189,6 +207,7 @@ Value invoke(const Value& function, Call call) {
     return fn::call_function("fft.fft", call);
   const auto* callable = function.as<Callable>();
   if (callable == nullptr) fail<ProgramError>("{} cannot be called", kind_name(function));
+  if (callable->body) return callable->body(call);
   if (callable->self) {
     // The method, unlike the function, takes a shape spread over its arguments.
     if ((callable->name == "reshape" || callable->name == "transpose") &&
@@ -203,6 +222,9 @@ Value binary(std::string_view name, const Value& a, const Value& b) {
   const auto is_array = [](const Value& value) {
     return value.as<NodePtr>() != nullptr && !(*value.as<NodePtr>())->weak;
   };
+  if (const auto* text = a.as<std::string>();
+      text != nullptr && b.as<std::string>() != nullptr && (name == "equal" || name == "not_equal"))
+    return {graph::number((*text == *b.as<std::string>()) == (name == "equal"))};
   if (a.items() != nullptr && !is_array(b)) return sequence_binary(name, a, b);
   if (b.items() != nullptr && !is_array(a)) return sequence_binary(name, b, a);
   return {fn::binary_operator(name, to_node(a), to_node(b))};

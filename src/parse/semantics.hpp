@@ -10,6 +10,8 @@ Value subscript(const Value& object, const Value& index, fn::Evaluator& evaluato
 /// What the object is after `object[index] = value`.
 Value assigned(const Value& object, const Value& index, const Value& value,
                fn::Evaluator& evaluator);
+/// As a condition. An array of one element is computed at once.
+bool truth_of(const Value& value, fn::Evaluator& evaluator);
 Value invoke(const Value& function, Call call);
 /// `name` is that of the operator's function.
 Value binary(std::string_view name, const Value& a, const Value& b);

@@ -82,8 +82,9 @@ struct Operand {
   std::optional<std::size_t>
       along{};              ///< The axis of a window that is gathered from, searched or summed.
   std::int64_t across = 0;  ///< That axis's pitch, or for a search its length.
-  /// For a window, the footprint that takes the place of `ranges`, and then the window's pitches.
+  /// For a window, the footprint that takes the place of `ranges`.
   std::shared_ptr<const graph::Footprint> irregular{};
+  bool is_by_own_index = false;  ///< See `Footprint`. The window's pitches then follow.
   Shape pitches{};
   std::optional<Decoding> decoding{};
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.

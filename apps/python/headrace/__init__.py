@@ -2,6 +2,7 @@
 
 from . import _core, _libraries
 from . import fft as fft  # type: ignore[attr-defined]
+from . import imaging as imaging  # type: ignore[attr-defined]
 from . import linalg as linalg  # type: ignore[attr-defined]
 from . import ndimage as ndimage  # type: ignore[attr-defined]
 from . import random as random  # type: ignore[attr-defined]

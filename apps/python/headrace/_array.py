@@ -56,8 +56,10 @@ def _inward(value: Any) -> Any:
 def _outward(result: Any) -> Any:
     if isinstance(result, _core.Node):
         return Array(result)
-    items, fields = result
+    items, fields, is_tuple = result
     arrays = map(_outward, items)
+    if fields and not is_tuple:
+        return dict(zip(fields, arrays, strict=True))
     return namedtuple("Result", fields)(*arrays) if fields else tuple(arrays)
 
 

@@ -74,8 +74,12 @@ class RunMover {
 
 inline std::int64_t workspace_bytes(const fn::StencilKernel& /*kernel*/) { return 0; }
 std::int64_t workspace_bytes(const fn::ScanKernel& kernel);
+inline std::int64_t workspace_bytes(const fn::PortableKernel& kernel) {
+  return kernel.most_blocks * kernel.block_bytes;
+}
 
 std::unique_ptr<Executable> prepare(const fn::StencilKernel& kernel, Compiler& compiler);
 std::unique_ptr<Executable> prepare(const fn::ScanKernel& kernel, Compiler& compiler);
+std::unique_ptr<Executable> prepare(const fn::PortableKernel& kernel, Compiler& compiler);
 
 }  // namespace headrace::gpu

@@ -15,6 +15,7 @@ constexpr std::string_view opencl_head = R"text(#pragma OPENCL FP_CONTRACT OFF
 #pragma clang diagnostic error "-Wint-conversion"
 #pragma clang diagnostic error "-Wincompatible-pointer-types"
 #define HR_UNROLLED _Pragma("unroll")
+#define HR_VECTOR HR_UNROLLED
 #define HR_GLOBAL __global
 #define HR_LOCAL __local
 #define sync_block() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)

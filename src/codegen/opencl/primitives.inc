@@ -8,6 +8,10 @@ HR_INLINE u32 block_index() { return ::get_group_id(0); }
 HR_INLINE u32 block_count() { return ::get_num_groups(0); }
 HR_INLINE u32 split_index() { return ::get_group_id(1); }
 HR_INLINE u32 split_count() { return ::get_num_groups(1); }
+HR_INLINE u32 read_atomically(HR_GLOBAL u32* from) { return ::atomic_or(from, 0U); }
+HR_INLINE u32 count_atomically(HR_GLOBAL u32* counter) { return ::atomic_inc(counter); }
+HR_INLINE u32 lower_atomically(HR_GLOBAL u32* to, u32 x) { return ::atomic_min(to, x); }
+HR_INLINE u32 count_bits(u64 word) { return u32(::popcount(word)); }
 // clang-format on
 
 /// Atomics of 64 bits are an extension, so whoever wraps the lower half carries into the upper.

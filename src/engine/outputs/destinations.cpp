@@ -110,7 +110,9 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
     graph::require_usable(*node);
     if (output.sink_ != nullptr) {
       auto layout = io::memory_layout(node->dtype, node->shape);
-      layout.in_memory = output.sink_->mutable_data() != nullptr;
+      if (const auto* held = dynamic_cast<const Source*>(output.sink_))
+        layout.gpu = held->layout().gpu;
+      layout.in_memory = output.sink_->mutable_data() != nullptr && !layout.gpu;
       memories_.push_back({node, {}, layout, {std::shared_ptr<void>(), output.sink_}});
       scratch_ = output.file_;
     } else {

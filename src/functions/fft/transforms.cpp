@@ -101,6 +101,18 @@ NodePtr transform_axes(Fourier::Kind kind, const NodePtr& x, const FftnOptions& 
   return result;
 }
 
+std::int64_t fast_length(std::int64_t least) {
+  std::int64_t best = 2 * least + 2;
+  for (std::int64_t fives = 2; fives < best; fives *= 5) {
+    for (auto threes = fives; threes < best; threes *= 3) {
+      auto length = threes;
+      while (length < least) length *= 2;
+      best = std::min(best, length);
+    }
+  }
+  return best;
+}
+
 NodePtr fftfreq(std::int64_t n, const NodePtr& spacing) {
   const Term numbers = iota(std::max<std::int64_t>(n, 0));
   return frequencies(where(numbers < ceil_div(n, 2), numbers, numbers - n), n, spacing);

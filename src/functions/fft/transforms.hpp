@@ -13,6 +13,9 @@ NodePtr transform(Fourier::Kind kind, const NodePtr& x, const FftOptions& option
 /// A transform from or to real numbers is so along the last of its axes.
 NodePtr transform_axes(Fourier::Kind kind, const NodePtr& x, const FftnOptions& options);
 
+/// The least even length from this one on that has no prime factor above 5.
+std::int64_t fast_length(std::int64_t least);
+
 NodePtr fftfreq(std::int64_t n, const NodePtr& spacing);
 NodePtr rfftfreq(std::int64_t n, const NodePtr& spacing);
 NodePtr fftshift(const NodePtr& x, const Axes& axes);

@@ -75,10 +75,6 @@ NodePtr matrix_transpose(const NodePtr& x) { return swapaxes(x, -2, -1); }
 
 NodePtr conjugated(const NodePtr& x) { return is_complex(x->dtype) ? ufunc("conj", {x}) : x; }
 
-NodePtr kept(const NodePtr& x) {
-  return x->as<Keep>() != nullptr ? x : make({Keep{}, {x}, x->dtype, x->shape});
-}
-
 NodePtr eye(std::int64_t rows, std::int64_t columns, std::int64_t offset, DType dtype) {
   return equal(diagonal_numbers(rows, columns), offset).as(dtype);
 }

@@ -14,8 +14,6 @@ NodePtr matrix_transpose(const NodePtr& x);
 /// Real numbers stay as they are.
 NodePtr conjugated(const NodePtr& x);
 inline NodePtr adjoint(const NodePtr& x) { return matrix_transpose(conjugated(x)); }
-/// The same values, stored before anything uses them.
-NodePtr kept(const NodePtr& x);
 
 // Each of these is NumPy's function of that name.
 

@@ -68,19 +68,26 @@ Value call_weigh(Args args) {
   return {Function(Way, args.node("input"), weights_of(args, "weights"), Options(args))};
 }
 
-template <Pick Which>
+template <Pick... Steps>
 Value call_morphology(Args args) {
   const auto structure =
       args.optional_node("structure") ? std::optional(weights_of(args, "structure")) : std::nullopt;
   const auto options = filter_options(args);
-  const auto result = binary_morphology(
-      Which, args.node("input"), structure, args.optional_node("mask"),
-      {options.axes, args.integer("iterations"), args.flag("border_value"), options.origin});
+  const MorphologyOptions how{options.axes, args.integer("iterations"), args.flag("border_value"),
+                              options.origin};
+  auto result = args.node("input");
+  for (const auto step : {Steps...})
+    result = binary_morphology(step, result, structure, args.optional_node("mask"), how);
   return {cast(result, options.output.value_or(DType::boolean))};
 }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function ndimage_rows[] = {
+    {"ndimage.binary_closing",
+     "input, structure=None, iterations=1, output=None, origin=0, mask=None, border_value=0, "
+     "brute_force=False, *, axes=None",
+     "A dilation and then an erosion, which close small gaps",
+     call_morphology<Pick::maximum, Pick::minimum>},
     {"ndimage.binary_dilation",
      "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, "
      "brute_force=False, *, axes=None",
@@ -89,6 +96,11 @@ constexpr Function ndimage_rows[] = {
      "input, structure=None, iterations=1, mask=None, output=None, border_value=0, origin=0, "
      "brute_force=False, *, axes=None",
      "True wherever the structure covers only true elements", call_morphology<Pick::minimum>},
+    {"ndimage.binary_opening",
+     "input, structure=None, iterations=1, output=None, origin=0, mask=None, border_value=0, "
+     "brute_force=False, *, axes=None",
+     "An erosion and then a dilation, which remove small parts",
+     call_morphology<Pick::minimum, Pick::maximum>},
     {"ndimage.convolve",
      "input, weights, output=None, mode='reflect', cval=0.0, origin=0, *, axes=None",
      "The convolution with small weights", call_weigh<Weighing::convolve, weigh, filter_options>},

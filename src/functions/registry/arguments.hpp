@@ -22,6 +22,7 @@ class Arguments {
 
   /// What the call gives, or else the default. None if the function has no such parameter.
   const Value& operator[](std::string_view name) const;
+  bool has(std::string_view name) const { return given_.contains(name); }
   NodePtr node(std::string_view name) const { return to_node((*this)[name]); }
 
   /// The converted value, unless it is None.

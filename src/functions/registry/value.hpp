@@ -8,6 +8,7 @@ namespace headrace::fn {
 
 using graph::NodePtr;
 
+struct Call;
 struct Value;
 
 struct None {};
@@ -20,11 +21,12 @@ struct Sequence {
   bool tuple = false;
   std::size_t weight = 0;  ///< How many values it holds at all depths, which is limited.
   int depth = 0;
-  std::vector<std::string> fields{};  ///< The names of a named tuple's items.
+  std::vector<std::string> fields{};  ///< The names of a named tuple's items, or a table's columns.
 };
 struct Callable {
   std::string name;
-  NodePtr self{};  ///< For a method.
+  NodePtr self{};                            ///< For a method.
+  std::function<Value(const Call&)> body{};  ///< Unless it is one of the registry.
 };
 
 /// `x.attrs`.

@@ -88,6 +88,8 @@ NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
         spread, Term(labels) >= size,
         fmt::format("a label is not below size, which is {}; a negative label skips an element",
                     size));
+  } else if (const auto known = largest_label(labels)) {
+    size = *known + 1;
   } else if (element_count(labels->shape) > 0) {
     const auto largest =
         evaluator.integers(minimum(Term(reduce("max", labels, {})).as(DType::float64), 0x1p57))[0];
@@ -111,7 +113,17 @@ NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
   return x->labels ? with_labels(result, {std::move(names)}) : result;
 }
 
+std::optional<std::int64_t> largest_label(NodePtr x) {
+  while (x->as<Reshape>() != nullptr) x = x->arguments[0];
+  return kernel_of(*x) != nullptr ? kernel_of(*x)->largest_label : std::nullopt;
+}
+
 NodePtr count_labels(const NodePtr& labels, std::int64_t size, const NodePtr& weights) {
+  // Flattening what a kernel gives would have it stored.
+  if (labels->as<Reshape>() != nullptr && largest_label(labels)) {
+    const auto& inner = labels->arguments[0];
+    return count_labels(inner, size, weights ? reshape(weights, inner->shape) : nullptr);
+  }
   return reshape(reduce_by_label("sum", weights ? weights : ones(labels->shape), labels,
                                  normal_axes({}, labels->shape.size()), size),
                  {size});
@@ -131,7 +143,9 @@ NodePtr bincount(const NodePtr& x, const NodePtr& weights, std::int64_t least_le
         "more");
   if (weights) require_aligned({x, weights});
   auto size = least_length;
-  if (x->shape[0] > 0) {
+  if (const auto known = largest_label(x)) {
+    size = std::max(size, *known + 1);
+  } else if (x->shape[0] > 0) {
     const auto ends =
         evaluator.integers(stack({reduce("min", x, {}), reduce("max", x, {})}, {2}, DType::int64));
     if (std::min(ends[0], ends[1]) < 0)

@@ -10,6 +10,9 @@ namespace headrace::fn {
 NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
               const GroupOptions& options, Evaluator& evaluator);
 
+/// If x is all the labels of a kernel that knows their number, in any shape.
+std::optional<std::int64_t> largest_label(NodePtr x);
+
 // These two skip the labels that are not below `size`, as they do negative ones.
 
 /// How often each label occurs, or the sum of its `weights` unless those are null.

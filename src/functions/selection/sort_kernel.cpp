@@ -32,8 +32,8 @@ NodePtr SortKernel::split(const NodePtr& sort, const Limits& limits) const {
 }
 
 SortKernel::SortKernel(std::int64_t run, const Node& argument)
-    : Kernel(argument.shape, {argument.dtype}), keys(argument.dtype) {
-  run_length = run;
+    : Kernel(argument.shape, {argument.dtype}), keys(argument.dtype), run_length(run) {
+  cell.back() = run;
 }
 
 NodePtr sort_runs(const NodePtr& keys, std::int64_t run) {

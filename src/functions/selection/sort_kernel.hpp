@@ -24,6 +24,7 @@ class SortKernel final : public Kernel {
   std::string describe(const std::vector<std::string>& names) const override;
 
   DType keys;
+  std::int64_t run_length;
   std::int64_t batch = 0;  ///< How many keys of short runs a device may copy aside at once.
 };
 

@@ -22,6 +22,7 @@ Pass kernel_stage(const Lowered& lowered, const Target& target) {
     auto& operand =
         add(Role::read, lowered.values[i == 0 ? target.value : target.others[i - 1]].store);
     auto footprint = kernel->footprint(i);
+    operand.is_by_own_index = footprint.is_by_own_index || !footprint.is_regular();
     if (!footprint.is_regular()) {
       operand.irregular = std::make_shared<const graph::Footprint>(std::move(footprint));
       continue;

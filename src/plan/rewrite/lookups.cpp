@@ -65,7 +65,7 @@ class Lookups {
       const bool searches = node->as<Search>() != nullptr;
       const auto found = with_arguments(
           node, {part, searches ? sought : within(sought - first, 0, part->shape[axis] - 1)});
-      if (result) result = make({Keep{}, {result}, node->dtype, node->shape});
+      if (result) result = kept(result);
       result = !result    ? Term(found)
                : searches ? Term(result) + found
                           : where(sought >= first, found, result);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/errors.hpp"
+#include "plan/rewrite/chains.hpp"
 #include "plan/rewrite/lookups.hpp"
 #include "plan/rewrite/simplify.hpp"
 
@@ -44,6 +45,8 @@ struct Rewrite {
 /// Checkpoints record these names: see choices.hpp.
 constexpr std::array rewrites{
     Rewrite{"simplify", [](const Roots& roots, const RewriteContext&) { return simplify(roots); }},
+    Rewrite{"cut chains",
+            [](const Roots& roots, const RewriteContext&) { return cut_chains(roots); }},
     Rewrite{"split kernels", split_kernels},
     Rewrite{"bound lookups",
             [](const Roots& roots, const RewriteContext& context) {

@@ -194,7 +194,10 @@ class Blocker {
       if (cell < length && std::lcm(unit, cell) < length) unit = std::lcm(unit, cell);
     };
     for (const auto& window : sweep.windows) {
-      if (window.run > 1 && axis + 1 == pass_.domain.size()) follow(window.run);
+      // The last axes are taken to match.
+      const auto behind = pass_.domain.size() - axis;
+      if (behind > 0 && behind <= window.cell.size())
+        follow(window.cell[window.cell.size() - behind]);
     }
     for (const auto& flows : flows_) {
       for (const auto& flow : flows) {

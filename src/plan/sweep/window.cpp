@@ -166,11 +166,11 @@ class WindowFitter {
            block_[range.from] % cuts.period == 0;
   }
 
-  void round_to_runs(Window& window, std::int64_t run) const {
-    window.run = run;
-    auto& bound = window.bounds.back();
-    if (run >= window.shape.back()) {
-      bound = window.ranges.back() = AxisRange::whole(window.shape.back());
+  void round_to_cells(Window& window, std::size_t axis, std::int64_t run) const {
+    window.cell[axis] = run;
+    auto& bound = window.bounds[axis];
+    if (run >= window.shape[axis]) {
+      bound = window.ranges[axis] = AxisRange::whole(window.shape[axis]);
     } else if (!bound.moves()) {
       bound.low = static_cast<double>(round_up(rounded_down(bound.low) + 1, run) - run);
       bound.high = static_cast<double>(round_up(rounded_down(bound.high) + 1, run) - 1);
@@ -199,8 +199,9 @@ class WindowFitter {
       if (whole[axis]) window.ranges[axis] = AxisRange::whole(window.shape[axis]);
     }
     window.bounds = window.ranges;
-    if (kernel != nullptr && kernel->run_length > 1) round_to_runs(window, kernel->run_length);
     for (std::size_t axis = 0; axis < window.shape.size(); ++axis) {
+      if (kernel != nullptr && kernel->cell[axis] > 1)
+        round_to_cells(window, axis, kernel->cell[axis]);
       if (follows_sweep(window.ranges[axis])) window.sliding = axis;
     }
     if (sweep_.whole_chunks && window.sliding && stage != nullptr && stage->domain == window.shape)
@@ -231,9 +232,9 @@ Box Window::need(const Box& block) const {
     auto start = box.start[axis];
     auto end = start + box.extent[axis];
     if (end > start && axis == sliding) end = ends.first_of(ends.cells(end));
-    if (end > start && axis + 1 == shape.size()) {
-      start -= start % run;
-      end = round_up(end, run);
+    if (end > start) {
+      start -= start % cell[axis];
+      end = round_up(end, cell[axis]);
     }
     box.start[axis] = start;
     box.extent[axis] = std::max<std::int64_t>(0, std::min(end, shape[axis]) - start);
@@ -325,7 +326,7 @@ void address_windows(Pass& part, const Sweep& sweep) {
     if (!operand.is_window()) continue;
     const auto steps = pitches(sweep.window(operand.stores[0]).capacity);
     if (operand.along && operand.across == 0) operand.across = steps[*operand.along];
-    if (operand.irregular) {
+    if (operand.is_by_own_index) {
       operand.linear = {0, Shape(part.domain.size())};
       operand.pitches = steps;
       continue;

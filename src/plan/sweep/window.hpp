@@ -29,8 +29,8 @@ struct Window {
   std::size_t store = 0;
   Shape shape{};
   std::int64_t item_bytes = 0;
-  std::vector<AxisRange> ranges{};  ///< From a block, as `Sweep::extended` gives it.
-  std::int64_t run = 1;             ///< What is needed along the last axis is whole runs.
+  std::vector<AxisRange> ranges{};      ///< From a block, as `Sweep::extended` gives it.
+  Shape cell = Shape(shape.size(), 1);  ///< What is needed is whole cells of its kernel.
   /// The axis along which it keeps what the next block needs too. There, what is needed ends with
   /// a cell of `ends`, so that no chunk is decoded for two blocks.
   std::optional<std::size_t> sliding{};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <typeinfo>
 
 #include "backends/cuda/kernels/algebra.hpp"
 #include "backends/cuda/kernels/windowed.hpp"
@@ -12,7 +11,7 @@ namespace headrace::cuda {
 namespace {
 
 struct Implementation {
-  const std::type_info* type;
+  bool (*is_for)(const graph::Kernel&);
   std::int64_t (*workspace)(const graph::Kernel&, const Modules*);
   std::unique_ptr<Executable> (*executable)(const graph::Kernel&, Modules&);
 };
@@ -20,7 +19,7 @@ struct Implementation {
 /// From the overloads of `workspace_bytes` and `prepare` for its type.
 template <class Kernel>
 constexpr Implementation implementation{
-    &typeid(Kernel),
+    graph::is_a<Kernel>,
     [](const graph::Kernel& any, [[maybe_unused]] const Modules* modules) {
       const auto& kernel = static_cast<const Kernel&>(any);
       if constexpr (requires { workspace_bytes(kernel, modules->vendor()); }) {
@@ -33,15 +32,16 @@ constexpr Implementation implementation{
     }};
 
 constexpr std::array implementations{
-    implementation<fn::CustomKernel>,  implementation<fn::FactorKernel>,
-    implementation<fn::FourierKernel>, implementation<fn::ProductKernel>,
-    implementation<fn::ScanKernel>,    implementation<fn::SortKernel>,
-    implementation<fn::StencilKernel>, implementation<fn::TriangularKernel>,
+    implementation<fn::CustomKernel>,   implementation<fn::FactorKernel>,
+    implementation<fn::FourierKernel>,  implementation<fn::ProductKernel>,
+    implementation<fn::ScanKernel>,     implementation<fn::SortKernel>,
+    implementation<fn::StencilKernel>,  implementation<fn::TriangularKernel>,
+    implementation<fn::PortableKernel>,
 };
 
 const Implementation* implementation_of(const graph::Kernel& kernel) {
   return std::ranges::find_if(implementations,
-                              [&](const auto& each) { return *each.type == typeid(kernel); });
+                              [&](const auto& each) { return each.is_for(kernel); });
 }
 
 }  // namespace

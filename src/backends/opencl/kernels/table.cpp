@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <typeinfo>
 
 #include "backends/gpu/fused.hpp"
 #include "backends/opencl/kernels/libraries.hpp"
@@ -31,6 +30,9 @@ bool suits(const Properties& device, const fn::StencilKernel& kernel) {
           (device.has_doubles && computes_in(device, kernel.input))) &&
          16 * (std::ssize(stencil.taps) + stencil.up) <= device.constant_bytes;
 }
+bool suits(const Properties& device, const fn::PortableKernel& /*kernel*/) {
+  return device.has_doubles;
+}
 bool suits(const Properties& device, const fn::ScanKernel& kernel) {
   return computes_in(device, kernel.dtype);
 }
@@ -44,7 +46,7 @@ bool suits(const Properties& device, const fn::FourierKernel& kernel) {
 }
 
 struct Implementation {
-  const std::type_info* type;
+  bool (*is_for)(const graph::Kernel&);
   bool (*suits)(const Properties&, const graph::Kernel&);
   std::int64_t (*workspace)(const graph::Kernel&);
   std::unique_ptr<gpu::Executable> (*executable)(const graph::Kernel&, Programs&);
@@ -52,7 +54,7 @@ struct Implementation {
 
 /// From the overloads of `suits`, `workspace_bytes` and `prepare` for its type.
 template <class Kernel>
-constexpr Implementation implementation{&typeid(Kernel),
+constexpr Implementation implementation{graph::is_a<Kernel>,
                                         [](const Properties& device, const graph::Kernel& any) {
                                           return suits(device, static_cast<const Kernel&>(any));
                                         },
@@ -64,14 +66,14 @@ constexpr Implementation implementation{&typeid(Kernel),
                                           return prepare(static_cast<const Kernel&>(any), programs);
                                         }};
 
-constexpr std::array implementations{implementation<fn::FourierKernel>,
-                                     implementation<fn::ProductKernel>,
-                                     implementation<fn::ScanKernel>, implementation<fn::SortKernel>,
-                                     implementation<fn::StencilKernel>};
+constexpr std::array implementations{
+    implementation<fn::FourierKernel>, implementation<fn::ProductKernel>,
+    implementation<fn::ScanKernel>,    implementation<fn::SortKernel>,
+    implementation<fn::StencilKernel>, implementation<fn::PortableKernel>};
 
 const Implementation* implementation_of(const graph::Kernel& kernel) {
   return std::ranges::find_if(implementations,
-                              [&](const auto& each) { return *each.type == typeid(kernel); });
+                              [&](const auto& each) { return each.is_for(kernel); });
 }
 
 /// Whether `attempt` returns. The planner asks of the same source many times.

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "functions/evaluator.hpp"
+
+namespace headrace::fn {
+
+/// An array that was computed ahead or spilled, for work on the host. It holds pages of it, within
+/// so many bytes.
+template <class T>
+class Paged {
+ public:
+  Paged(Spill array, std::int64_t room_bytes)
+      : array_(std::move(array)),
+        length_(element_count(array_.node->shape)),
+        pages_(std::clamp<std::int64_t>(room_bytes / page_bytes, 2,
+                                        ceil_div(length_, page_items) + 2)) {}
+
+  T get(std::int64_t index) { return page_of(index).items[index % page_items]; }
+  void set(std::int64_t index, T value) {
+    auto& page = page_of(index);
+    page.items[index % page_items] = value;
+    page.is_changed = true;
+  }
+
+  /// The array with all that has been set.
+  NodePtr finish() {
+    for (auto& page : pages_) write_back(page);
+    pages_ = {};
+    return array_.node;
+  }
+
+ private:
+  static constexpr std::int64_t page_bytes = 16 * KiB;
+  static constexpr std::int64_t page_items = page_bytes / sizeof(T);
+
+  struct Page {
+    std::int64_t number = -1;
+    bool is_changed = false;
+    std::vector<T> items{};
+  };
+
+  Box box_of(const Page& page) const {
+    return {{page.number * page_items}, {std::ssize(page.items)}};
+  }
+
+  void write_back(Page& page) {
+    if (std::exchange(page.is_changed, false))
+      array_.sink->write({length_}, box_of(page), reinterpret_cast<std::byte*>(page.items.data()),
+                         {});
+  }
+
+  Page& page_of(std::int64_t index) {
+    const auto number = index / page_items;
+    if (latest_ != nullptr && latest_->number == number) return *latest_;
+    auto& page = *(latest_ = &pages_[number % pages_.size()]);
+    if (page.number == number) return page;
+    write_back(page);
+    page.number = number;
+    page.items.resize(std::min(page_items, length_ - number * page_items));
+    read_flat(*array_.node, number * page_items, std::as_writable_bytes(std::span(page.items)));
+    return page;
+  }
+
+  Spill array_;
+  std::int64_t length_;
+  std::vector<Page> pages_;
+  Page* latest_ = nullptr;
+};
+
+}  // namespace headrace::fn
