@@ -31,6 +31,7 @@ dependencies:
   - pillow
   - pkg-config
   - pytest
+  - scikit-image
   - scipy
   - sleef
   - tbb-devel

@@ -11,9 +11,11 @@ Loop::Loop(Scope& scope, fn::Evaluator& evaluator, std::int64_t count)
       outer_use_(scope.on_use),
       iteration_{0, count} {
   scope.on_use = [this](const std::string& name, std::size_t assignment) {
+    if (assignment <= iteration_began_) inherited_.insert(name);
     if (iteration_.number > 1 && assignment <= iteration_began_)
       (assignment > began_ ? carried_ : constants_).insert(name);
-    return (!outer_use_ || outer_use_(name, assignment)) && !(is_testing && assignment > began_);
+    const bool stays_a_result = is_testing && assignment > began_ && inherited_.contains(name);
+    return (!outer_use_ || outer_use_(name, assignment)) && !stays_a_result;
   };
 }
 

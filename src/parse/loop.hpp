@@ -21,7 +21,7 @@ class Loop final : public fn::Carrier {
   ~Loop() override;
 
   void begin_iteration();
-  /// While it is set, reading a variable that the loop has assigned leaves that a result.
+  /// While it is set, reading a variable that the loop updates leaves that a result.
   bool is_testing = false;
 
   std::vector<NodePtr> carried() override;
@@ -36,6 +36,7 @@ class Loop final : public fn::Carrier {
   std::optional<graph::Iterating> iterating_;
   std::size_t began_ = scope_.clock();
   std::size_t iteration_began_ = began_;
+  std::set<std::string> inherited_;  ///< Those that an iteration has read before assigning them.
   std::set<std::string> carried_;
   std::set<std::string> constants_;  ///< Those from before the loop that it reads again and again.
 };

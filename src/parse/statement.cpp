@@ -79,7 +79,9 @@ class Nester {
         break;
       }
       if (cursor_.peek().kind != Token::end) all.push_back({cursor_.position()});
-      while (cursor_.peek().kind != Token::end) cursor_.take();
+      for (; cursor_.peek().kind != Token::end; cursor_.take()) {
+        if (cursor_.peek().is("for") || cursor_.peek().is("lambda")) cursor_.unexpected("a value");
+      }
       if (cursor_.peek().text == ";") cursor_.take();
     }
     return all;

@@ -16,9 +16,10 @@ def test_a_rotation_beyond_the_budget_takes_one_pass_and_no_scratch(hr):
 
 def test_what_a_warp_lacks_is_refused(hr):
     for arguments, words in [
-        ("eye(2)", "order=1"),
-        ("eye(4), order=1", "(4, 4)"),
-        ("eye(2) * nan, order=1", "finite"),
-        ("eye(2), order=1, mode='wrap'", "'nearest'"),
+        ("eye(2), order=2", "0, 1 or 3"),
+        ("eye(4)", "(4, 4)"),
+        ("eye(2) * nan", "finite"),
+        ("eye(2), mode='edge'", "'nearest'"),
+        ("ones((2, 1, 2))", "2 matrices"),
     ]:
         assert words in hr.refuses(2, "eval", f"affine_transform(ones((3, 3)), {arguments})")

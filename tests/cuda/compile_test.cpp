@@ -27,6 +27,8 @@ codegen::Source generated_for(const plan::Pass& part) {
     return codegen::StencilSource(*stencil, variant);
   if (const auto* scan = dynamic_cast<const fn::ScanKernel*>(kernel))
     return codegen::source_of(*scan);
+  if (const auto* portable = dynamic_cast<const fn::PortableKernel*>(kernel))
+    return codegen::source_of(*portable);
   if (const auto* sort = dynamic_cast<const fn::SortKernel*>(kernel))
     return codegen::source_of(*sort);
   return codegen::source_of(dynamic_cast<const fn::FourierKernel&>(*kernel), false);
@@ -85,6 +87,26 @@ TEST_CASE("work that crosses tiles compiles for the GPU") {
       CHECK(cuda::compile(source_of(*part), architecture, {}).starts_with("\177ELF"));
     }
   }
+}
+
+TEST_CASE("the portable kernels compile for the GPU" * doctest::test_suite("nvrtc")) {
+  SimulatedDevice device(0);
+  const Bindings bindings{.inputs = {{"x", Fake({40, 50, 50}, {1, 50, 50}).array}},
+                          .lookahead = {.estimate = true}};
+  std::set<std::string> entries;
+  for (const auto* text :
+       {"rotate(x, 9)", "label(x)[0]", "distance_transform_edt(x)", "fftconvolve(x, x)",
+        "project(fbp(x, arange(40)) + fbp(x, arange(40), method='fourier'), [1])",
+        "align(x, x[0], order=1)"}) {
+    for (const auto& pass : plan_for({Program(text, bindings)["result"]}, device, {}).passes) {
+      for (const auto& stage : pass.stages) {
+        const auto* portable = dynamic_cast<const fn::PortableKernel*>(stage.kernel());
+        if (portable != nullptr && entries.insert(portable->code.entry).second)
+          CHECK(cuda::compile(source_of(stage), architecture, {}).starts_with("\177ELF"));
+      }
+    }
+  }
+  CHECK(entries.size() == 12);
 }
 
 TEST_CASE("a user's function compiles for the GPU, or shows the user's line") {

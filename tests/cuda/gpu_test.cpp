@@ -36,6 +36,10 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     for (const auto& test_case : load_cases("algebra")) check_refusals(test_case, *device);
   }
 
+  TEST_CASE("imaging agrees with SciPy and scikit-image on the GPU") {
+    check_cases(gpu, {"imaging"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
+  }
+
   TEST_CASE("a float32 product keeps all its bits on the GPU") { check_product_bits(gpu); }
 
   TEST_CASE("the GPU mirrors the bands of a symmetric product") { check_mirroring(gpu); }

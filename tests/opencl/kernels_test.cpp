@@ -33,6 +33,10 @@ TEST_CASE("each skeleton agrees with the CPU" * doctest::test_suite("opencl-kern
              "sort(v)",
              "argsort(float64(v))",
              "rint(irfft(rfft(x[0, :3, :16]))) + 0.0",
+             "rotate(x[0], 30, order=1, mode='mirror')",
+             "label(x > 500)[0]",
+             "distance_transform_edt(x[0] > 50)",
+             "project(x[:1, :9, :9], [0, 1])",
          }) {
       INFO(program);
       const std::vector result{Program(inputs + program)["result"]};

@@ -38,8 +38,8 @@ TEST_CASE("each registered function has a case" *
           doctest::skip(std::getenv("HEADRACE_SHARD") != nullptr)) {
   std::set<std::string> called;
   const std::regex call(R"((\w+)\()");
-  for (const auto* suite :
-       {"functions", "reductions", "programs", "random", "crossing", "algebra", "storage"}) {
+  for (const auto* suite : {"functions", "reductions", "programs", "random", "crossing", "algebra",
+                            "imaging", "storage"}) {
     for (const auto& test_case : load_cases(suite)) {
       for (const auto& result : test_case.results) {
         const auto& text = result.program;
@@ -55,8 +55,17 @@ TEST_CASE("each registered function has a case" *
     if (file.path().extension() == ".py") command_tests << std::ifstream(file.path()).rdbuf();
   }
   const auto sources = command_tests.str();
-  const std::set<std::string> own{"day", "dayofyear",     "decode_cf", "month",
-                                  "raw", "truncated_svd", "year"};
+  const std::set<std::string> own{"day",
+                                  "dayofyear",
+                                  "decode_cf",
+                                  "month",
+                                  "raw",
+                                  "truncated_svd",
+                                  "year",
+                                  "imaging.align",
+                                  "imaging.estimate_alignment",
+                                  "imaging.find_center",
+                                  "imaging.sift"};
   for (const auto& function : dynamic::functions()) {
     const auto& name = function.name;
     const bool is_own = name.starts_with("random.") || own.contains(name);
@@ -68,7 +77,7 @@ TEST_CASE("each registered function has a case" *
 TEST_CASE("what NumPy refuses is refused") {
   const auto device = cpu::make_device();
   for (const auto* suite :
-       {"functions", "promotion", "reductions", "programs", "crossing", "algebra"}) {
+       {"functions", "promotion", "reductions", "programs", "crossing", "algebra", "imaging"}) {
     for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
   }
 }
@@ -128,6 +137,18 @@ TEST_CASE("linear algebra and transforms agree with NumPy however they are cut u
     check_results(test_case, *cpu, {.budget = {1536 * KiB}, .threads = 1});
     SimulatedDevice device(++seed);
     check_results(test_case, device, {.tile_bytes = 200});
+    CHECK(device.violations() == 0);
+  }
+}
+
+TEST_CASE("imaging agrees with SciPy and scikit-image however it is cut up") {
+  const auto cpu = cpu::make_device();
+  std::uint64_t seed = 0;
+  for (const auto& test_case : load_cases("imaging")) {
+    check_results(test_case, *cpu, {});
+    check_results(test_case, *cpu, {.threads = 2, .tile_bytes = 200, .outputs_in_place = false});
+    SimulatedDevice device(++seed);
+    check_results(test_case, device, {.tile_bytes = 1500});
     CHECK(device.violations() == 0);
   }
 }

@@ -8,18 +8,7 @@ from program_cases import random_view
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
 SOS = "butter(3, [0.1, 0.3], 'bandpass', output='sos')"
 
-TURN = "[[0.91, 0.23, 0], [-0.23, 0.91, 0.13], [0, 0.02, 1.13]]"
 STENCILS = [
-    *(f"affine_transform({x}, {TURN}, (3.3, 1.7, -9.1), order=1, cval=3)" for x in "adiu"),
-    f"affine_transform(a + 1, {TURN}, -2.01, (30, 4, 9), order=1, mode='nearest') - 1",
-    *(
-        f"affine_transform(n[3], eye(2), {at}, order=1, mode='{mode}')"
-        for at in (-2, 3)
-        for mode in ("nearest", "constant")
-    ),
-    "affine_transform(v, [0.37], 5.2, output=float32, order=1)",
-    "affine_transform(d[0], [[0, -1, 18], [1, 0, 0], [0, 0, 1]], order=1)",
-    "affine_transform(d[0], [[cos(pi), sin(pi), 18], [-sin(pi), cos(pi), 22]], order=1)",
     *(f"gaussian_filter(a * 2, (1, 0, 2), mode='{mode}', cval=3) - a" for mode in MODES),
     *(f"gaussian_filter(v[:7], 6, mode='{mode}')" for mode in MODES),
     *(f"median_filter(u, (3, 2, 3), mode='{mode}', cval=7, origin=(1, 0, -1))" for mode in MODES),

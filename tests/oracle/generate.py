@@ -17,6 +17,7 @@ import numpy as np
 from algebra_cases import algebra_cases, random_algebra_cases
 from crossing_cases import crossing_cases, random_crossing_cases
 from function_cases import function_cases, promotion_cases, reduction_cases
+from imaging_cases import imaging_cases
 from names import NAMES
 from program_cases import program_cases, random_cases
 from storage_cases import storage_cases
@@ -77,6 +78,7 @@ def main():
         "crossing": crossing_cases(),
         "chains": random_crossing_cases(chains),
         "algebra": [*algebra_cases(), *random_algebra_cases(chains // 2)],
+        "imaging": imaging_cases(),
         "storage": storage_cases(folder),
     }
     with (

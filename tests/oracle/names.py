@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy
+from imaging_names import IMAGING
 from scipy import ndimage, signal
 
 
@@ -32,5 +33,6 @@ MODULES = (signal, ndimage, np.fft, np.linalg, np)
 NAMES = (
     {name: getattr(module, name) for module in MODULES for name in module.__all__}
     | {f"group_{name}": grouped(name) for name in ("sum", "mean", "min", "max", "std", "count")}
+    | IMAGING
     | {"np": np, "scipy": scipy, "ndimage": ndimage, "signal": signal, "fft": np.fft.fft}
 )

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "support/common.hpp"
 
 namespace headrace::test {
@@ -39,7 +41,26 @@ TEST_CASE("mistakes name their cause") {
            {"y = a > 0 and a < 1", "write &"},
            {"y = 0 < a < 1", "cannot be chained"},
            {"y = a if a else a", "where(condition"},
-           {"for i in a: pass", "no loops"},
+           {"y = [i for i in a]", "write a `for`"},
+           {"for i in a:\ny = i", "indented block must follow"},
+           {"for i in a:\n    y = i\n  z = y", "matches no block"},
+           {"for i in a:\n\ty = i\n    z = y", "tabs and spaces"},
+           {"for i in a\n  y = i", "':' should come"},
+           {"for i in 3: y = i", "cannot be unpacked"},
+           {"for i in a: sum(i)", "this value is lost"},
+           {"for i in range(10**9): y = i", "at most 100000"},
+           {"for i in range(0): y = sqirt(i)", "did you mean 'sqrt'"},
+           {"for i in zip([1], [1, 2], strict=True): y = i", "and then 2"},
+           {"while True: y = 1", "does this end"},
+           {"if a > 0: y = 1", "any(x) or all(x)"},
+           {"if 1: y = 1\ny = 2\nelse: y = 3", "follows no `if`"},
+           {"if 0: y = a +", "ends where a value"},
+           {"break", "not inside a loop"},
+           {"return a", "not inside a function"},
+           {"def f(x): return g(x)\ndef g(x): return f(x)\ny = f(1)", "f calls itself"},
+           {"def f(x): return x\ny = f(z=1)", "no parameter 'z'"},
+           {"def f(x=1, y): return x", "defaults last"},
+           {"def f():\n  def g(): pass", "inside another"},
            {"y = a.meen()", "did you mean 'mean'"},
            {"y = np.sqr(a)", "did you mean 'sqrt'"},
            {"y = sum(a, axes=0)", "did you mean 'axis'"},
@@ -71,10 +92,33 @@ TEST_CASE("mistakes name their cause") {
 }
 
 TEST_CASE("a chain of operations works up to the limit, and is refused beyond it") {
-  std::string text = "x = arange(3)";
-  for (int i = 0; i < 3900; ++i) text += "\nx = x + 1";
-  CHECK(Program(text)["x"].to_vector<int>() == std::vector{3900, 3901, 3902});
-  CHECK(mistake(text + text.substr(13)).find("at most 4000 operations") != std::string::npos);
+  const auto chain = [](int length) {
+    return fmt::format("x = arange(3)\nfor i in range({}): x = -(-x) + 1", length);
+  };
+  CHECK(Program(chain(20000))["x"].to_vector<int>() == std::vector{20000, 20001, 20002});
+  CHECK(mistake(chain(70000)).find("at most 200000 operations") != std::string::npos);
+}
+
+TEST_CASE("blocks mean what they do in Python") {
+  for (const auto& [text, value] : std::vector<std::pair<std::string, int>>{
+           {"s = 0\nfor i in range(9, 0, -2): s += i", 25},
+           {"s = 0; for i, (p, q) in enumerate(zip([1, 2], (3, 4, 5)), 1): s += i * p * q", 19},
+           {"s = 0\r\nfor i in reversed([1, 2, 3]):\r\n\t# one\r\n\r\n\ts = 10 * s + i\r\n", 321},
+           {"s = 0\n    for row in ones((4, 2)):\n      s = s + sum(row)\n    s = s + 1", 9},
+           {"s = 0\nfor i in range(9):\n  if i == 1: continue\n  elif i > 4:\n    break\n  else:\n"
+            "    for j in range(9):\n      if j == i: break\n      s += 1\n  pass",
+            9},
+           {"x = arange(5.0); s = 0\nwhile max(x) > 0.3 and not s == 9:\n  x = x / 2; s += 1", 4},
+           {"s = 1\nif s or 1 // 0: s = 2\nif None or [] or '': s = 3", 2},
+           {"k = 3\ndef f(x, by=k, how=None):\n  k = 0\n  if how is not None and how == 'up':\n"
+            "    return x + by, k\n  while True:\n    return x - by, k\nk = 5\n"
+            "s = f(10)[0] * f(1, how='up')[0] + k",
+            33},
+       }) {
+    CHECK_MESSAGE(Program(text)["s"].item<int>() == value, text);
+  }
+  CHECK(result_names("def f(x): return x\nlimit = 9; y = 1\nwhile y < limit:\n  for i in [1]: t = "
+                     "f(y); y = 2 * t") == std::vector<std::string>{"y"});
 }
 
 TEST_CASE("programs work as editors save them") {
