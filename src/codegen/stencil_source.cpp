@@ -22,6 +22,10 @@ constexpr std::string_view stencil_text =
 /// Up to this many taps are written out one by one. It is about what a thread's registers hold.
 constexpr std::size_t most_unrolled_taps = 128;
 
+/// A thread that computes several results along a line loads each element only a few times.
+constexpr std::int64_t most_taps_in_registers = 41;
+constexpr std::int64_t results_in_registers = 8;
+
 template <class Range, class Text>
 std::string table_of(std::string_view declaration, const Range& items, Text text) {
   auto source = fmt::format("HR_TABLE {}[] = {{", declaration);
@@ -142,18 +146,27 @@ StencilSource::StencilSource(const fn::StencilKernel& kernel, const Variant& var
                       : "counting selection";
   // Several blocks share a multiprocessor if each takes no more than this.
   const auto room = variant.shared_bytes * 2 / 3 / width(work);
-  if (2 * element_count(stencil.size) <= room) {
+  const auto along = std::ranges::max_element(stencil.size) - stencil.size.begin();
+  const bool in_registers = separable && stencil.size[along] <= most_taps_in_registers;
+  if (in_registers) {
+    patch.assign(stencil.size.size(), 1);
+    patch[along] = results_in_registers;
+  } else if (2 * element_count(stencil.size) <= room) {
     patch = fn::patch_for(kernel, std::min<std::int64_t>(room, 8192), 16);
     shared_bytes = element_count(fn::with_halo(stencil, patch)) * width(work);
   }
-  method += patch.empty() ? ", from global memory"
-                          : fmt::format(", from shared memory in patches of {}", to_string(patch));
-  entries = {{"run", patch.empty() ? "from_input" : "from_patches"}};
+  method += patch.empty()  ? ", from global memory"
+            : in_registers ? ", from registers"
+                           : fmt::format(", from shared memory in patches of {}", to_string(patch));
+  entries = {{"run", patch.empty()  ? "from_input"
+                     : in_registers ? "from_registers"
+                                    : "from_patches"}};
   const auto computed = patch.empty() ? Shape(stencil.size.size(), 1) : patch;
   const auto loaded = fn::with_halo(stencil, computed);
   text += by_axis("SIZE", stencil.size) + by_axis("BEFORE", stencil.before) +
           by_axis("PATCH", computed) + by_axis("PADDED", loaded);
-  text += fmt::format("constexpr u32 LOADED = {}, COMPUTED = {};\n{}", element_count(loaded),
+  text += fmt::format("constexpr int ALONG = {};\n", along);
+  text += fmt::format("constexpr int LOADED = {}, COMPUTED = {};\n{}", element_count(loaded),
                       element_count(computed), stencil_text);
 }
 

@@ -59,7 +59,7 @@ Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> output
   }
 }
 
-Stores::Entry Stores::open(std::size_t number) {
+Stores::Entry Stores::open(std::size_t number, Buffer memory) {
   const auto& store = plan_.stores[number];
   const auto& layout = store.layout;
   Entry entry;
@@ -92,7 +92,7 @@ Stores::Entry Stores::open(std::size_t number) {
       }
       return entry;
     case Place::device:
-      entry.memory = device_.allocate(store.bytes());
+      entry.memory = memory ? std::move(memory) : device_.allocate(store.bytes());
       if (store.origin->as<graph::Reduce>() != nullptr)
         entry.own_sink = uploading_sink(device_, entry.memory.get(), layout.dtype);
       break;
@@ -108,7 +108,7 @@ Stores::Entry Stores::open(std::size_t number) {
         entry.own_sink = part;
         break;
       }
-      entry.memory = allocate_pages(store.bytes());
+      entry.memory = memory ? std::move(memory) : allocate_pages(store.bytes());
       entry.source = std::make_shared<io::MemorySource>(
           std::span(entry.memory.get(), store.bytes()), layout.dtype, layout.shape);
       entry.own_sink = std::make_shared<io::MemorySink>(entry.memory.get(), layout.dtype);
@@ -163,14 +163,21 @@ void Stores::transfer_memory(std::size_t number, io::Record::Way way) {
 }
 
 void Stores::open_for(std::size_t pass) {
+  std::map<std::size_t, Buffer> opening;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const auto& store = plan_.stores[i];
     const bool is_open = entries_[i].sink != nullptr || entries_[i].address != nullptr;
     if (!store.is_intermediate() || is_open || pass < store.first_pass || pass > store.last_pass)
       continue;
-    entries_[i] = open(i);
+    auto reused =
+        store.within ? decltype(freed_)::node_type() : freed_.extract({store.place, store.bytes()});
+    opening[i] = reused ? std::move(reused.mapped()) : Buffer();
+  }
+  freed_.clear();
+  for (auto& [i, memory] : opening) {
+    entries_[i] = open(i, std::move(memory));
     prepare_memory(i);
-    entries_[i].saved = store.first_pass < pass;
+    entries_[i].saved = plan_.stores[i].first_pass < pass;
   }
 }
 
@@ -197,6 +204,8 @@ void Stores::close_after(std::size_t pass) {
         (store.first_pass == pass || std::ranges::any_of(plan_.stores, lodges_in_it)))
       communicator_->unite({written_memory(i), static_cast<std::size_t>(store.bytes())});
     if (!store.is_intermediate() || store.last_pass != pass) continue;
+    if (entries_[i].memory)
+      freed_.emplace(std::pair(store.place, store.bytes()), std::move(entries_[i].memory));
     entries_[i] = {};
     if (checkpoints_ != nullptr) checkpoints_->retire(key_of(i));
   }

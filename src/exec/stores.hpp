@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <filesystem>
 
 #include "exec/device.hpp"
@@ -54,7 +56,7 @@ class Stores {
     bool saved = false;  ///< Whole, so that it need not be again.
   };
 
-  Entry open(std::size_t number);
+  Entry open(std::size_t number, Buffer memory = {});
   /// Null unless the store is written, has memory of its own, and is no copy.
   std::byte* written_memory(std::size_t number) const;
   /// Gives that what it starts with: what a checkpoint holds, or zeros for ranks to unite.
@@ -70,6 +72,9 @@ class Stores {
   Communicator* communicator_;
   io::Checkpoints* checkpoints_;
   std::vector<Entry> entries_;
+  /// What the last pass has freed, by place and size. A loop's next store is the same, and fresh
+  /// memory is slow.
+  std::multimap<std::pair<plan::Place, std::int64_t>, Buffer> freed_;
 };
 
 }  // namespace headrace::exec

@@ -18,7 +18,7 @@ class StencilRunner final : public Executable {
       return run_.start(stream, launch, {{lead_}}, element_count(launch.extent));
     const auto patches = Grid::regular(launch.extent, source_.patch).count();
     run_.start(stream, launch, {{patches}, {}, source_.shared_bytes},
-               patches * run_.block_threads());
+               patches * (source_.shared_bytes > 0 ? run_.block_threads() : 1));
   }
 
  private:

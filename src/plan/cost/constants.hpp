@@ -132,5 +132,8 @@ constexpr int most_chained_kernels = 96;
 /// In y = y + laplace(y), each step computes y again from the results of all the earlier kernels.
 constexpr int most_kernels_read_again = 24;
 constexpr int most_kernels_revised_singly = 32;
+/// With fewer, a program is not taken for a loop. More in one pass would have too wide a halo.
+constexpr int least_rounds = 4;
+constexpr int most_rounds_in_pass = 16;
 
 }  // namespace headrace::plan

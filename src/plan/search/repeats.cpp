@@ -53,6 +53,8 @@ void cut_long_chains(const std::vector<Output>& outputs, StorageChoices& choices
     Chain own;
     for (const auto& argument : node->arguments) {
       auto& chain = chains[argument.get()];
+      if (choices.kept.contains(argument.get())) chain = {};
+      if (choices.shared.contains(argument.get())) chain.earliest = most_chained_kernels;
       if (is_kernel && (chain.length >= most_chained_kernels ||
                         chain.length - chain.earliest >= most_kernels_read_again)) {
         choices.kept.try_emplace(argument.get());
@@ -80,8 +82,8 @@ std::string PassCache::key_of(const Pass& pass, const std::vector<Store>& stores
       add_operand(digest, operand);
       for (const auto number : operand.stores) {
         const auto& store = stores[number];
-        if ((!store.is_intermediate() && store.place != Place::window) || !store.bases.empty())
-          return {};
+        if (store.place == Place::output || !store.bases.empty()) return {};
+        digest.add(Shape{std::bit_cast<std::int64_t>(store.source())});
         digest.add(Shape{numbers.try_emplace(number, std::ssize(numbers)).first->second,
                          word_of(store.place), word_of(store.layout.dtype),
                          store.layout.spare_bytes});

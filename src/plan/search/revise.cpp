@@ -36,8 +36,8 @@ std::vector<std::size_t> shared_stages(const Lowered& lowered, const std::vector
 }  // namespace
 
 bool keep(const graph::Node* node, StorageChoices& choices, Shape chunks) {
-  choices.shared.erase(node);
-  return choices.kept.emplace(node, std::move(chunks)).second;
+  const bool was_shared = choices.shared.erase(node) > 0;
+  return choices.kept.emplace(node, std::move(chunks)).second || was_shared;
 }
 
 const graph::Node* computed_in(const Store& store, const StorageChoices& choices) {

@@ -7,6 +7,7 @@
 #include "plan/lower/fuse.hpp"
 #include "plan/lower/placing.hpp"
 #include "plan/rewrite/rewrites.hpp"
+#include "plan/search/loops.hpp"
 #include "plan/search/traffic.hpp"
 #include "plan/search/variations.hpp"
 #include "plan/sweep/blocking.hpp"
@@ -127,20 +128,15 @@ class Attempt {
   std::string cause_;
 };
 
-/// The approach's plan, or a better one of its variations.
-Plan improved(Plan plan, const std::vector<Output>& outputs, const Machine& machine,
-              Approach approach) {
-  for (const auto& vary : variations_of(plan, machine)) {
-    auto varied = approach;
-    vary(varied);
-    auto attempt = Attempt::settled(outputs, machine, varied);
-    if (attempt.shortfall()) continue;
-    if (auto other = attempt.take(); is_better(other, plan, machine)) {
-      plan = std::move(other);
-      approach = std::move(varied);
-    }
-  }
-  return plan;
+/// Takes the approach's plan instead, if that is better.
+bool improve(Plan& plan, const std::vector<Output>& outputs, const Machine& machine,
+             const Approach& approach) {
+  auto attempt = Attempt::settled(outputs, machine, approach);
+  if (attempt.shortfall()) return false;
+  auto other = attempt.take();
+  if (!is_better(other, plan, machine)) return false;
+  plan = std::move(other);
+  return true;
 }
 
 [[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
@@ -170,6 +166,8 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
   for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
     if (skipped.contains("traffic")) approach.improves_traffic = false;
     approach.cache = std::make_shared<PassCache>();
+    const auto uncut = approach;
+    const bool is_loop = approach.improves_traffic && cut_rounds(outputs, 1, approach.choices);
     cut_long_chains(outputs, approach.choices);
     auto attempt = Attempt::settled(outputs, machine, approach);
     if (attempt.shortfall()) {
@@ -178,8 +176,20 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       continue;
     }
     auto plan = attempt.take();
-    if (!skipped.contains("variations"))
-      plan = improved(std::move(plan), outputs, machine, approach);
+    for (int rounds = 2;
+         is_loop && rounds <= most_rounds_in_pass && !skipped.contains("variations"); rounds *= 2) {
+      auto longer = uncut;
+      if (!cut_rounds(outputs, rounds, longer.choices)) break;
+      cut_long_chains(outputs, longer.choices);
+      if (!improve(plan, outputs, machine, longer)) break;
+      approach = std::move(longer);
+    }
+    for (const auto& vary :
+         skipped.contains("variations") ? std::vector<Variation>() : variations_of(plan, machine)) {
+      auto varied = approach;
+      vary(varied);
+      if (improve(plan, outputs, machine, varied)) approach = std::move(varied);
+    }
     plan.choices.rewrites = std::move(choices.rewrites);
     plan.choices.limits = std::move(choices.limits);
     choices = std::move(plan.choices);
