@@ -12,9 +12,10 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from prepare import NAMES, prepare
+from prepare import prepare
 from recipes import Array
 
+NAMES = ["climate", "detector", "signals", "stem", "tomography"]  # The recipes that have peers.
 MODULES = {"numpy": "loops", "cupy": "loops", "dask": "with_dask"}
 COORDINATES = {"angle", "row", "column", "month", "time", "latitude", "longitude", "frequency"}
 STOPPED = 124  # What timeout ends with.

@@ -5,6 +5,7 @@
 #include "engine/holdings.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
+#include "graph/checks/reach.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "graph/labels.hpp"
@@ -88,6 +89,7 @@ void LookaheadEvaluator::check_stop() const {
 
 void LookaheadEvaluator::finish() {
   forget_masks();
+  named = {};
   if (journal_ && *journal_) (*journal_)->tidy(true);
   journal_.reset();
 }
@@ -132,12 +134,19 @@ graph::NodePtr LookaheadEvaluator::store(const graph::NodePtr& node) {
     if (auto shared = lookahead_.common->state_->store(node, alone)) return shared;
   }
   const auto provisional = graph::provisional_nodes(node);
+  const auto parts = graph::in_dependency_order({node});
+  const auto variables = named ? named() : std::set<graph::NodePtr>();
+  const auto used = graph::wholly_used({node}, parts);
   std::vector<graph::NodePtr> kept;
-  std::ranges::copy_if(graph::in_dependency_order({node}), std::back_inserter(kept),
-                       [&](const auto& part) {
-                         return part != node && is_worth_keeping(*part) && !known_.contains(part) &&
-                                !provisional.contains(part.get());
-                       });
+  const auto is_stored = [&](const graph::NodePtr& part) {
+    return known_.contains(part) || std::ranges::count(kept, part) > 0;
+  };
+  for (const auto& part : parts) {
+    if (part != node && !known_.contains(part) && !provisional.contains(part.get()) &&
+        (is_worth_keeping(*part) ||
+         (variables.contains(part) && used.contains(part.get()) && fn::is_costly(part, is_stored))))
+      kept.push_back(part);
+  }
   kept.push_back(node);
   std::vector<graph::NodePtr> graphs(kept.size());
   std::ranges::transform(kept, graphs.begin(), [this](const auto& each) { return reusing(each); });

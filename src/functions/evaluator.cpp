@@ -124,6 +124,23 @@ const Mask& Evaluator::count(const NodePtr& mask) {
   return masks_[mask] = {flat, counts, length == 0 ? 0 : integers(total)[0]};
 }
 
+bool is_costly(const NodePtr& node, const std::function<bool(const NodePtr&)>& is_stored) {
+  // Several times what a trip through scratch takes, shared between the cores.
+  constexpr double least_ns_per_byte = 25;
+  double left = least_ns_per_byte * static_cast<double>(byte_count(node->shape, node->dtype));
+  if (node->is_view() || left < 1e6) return false;
+  std::set<NodePtr> seen;
+  for (std::vector waiting{node}; !waiting.empty() && left > 0;) {
+    const auto next = std::move(waiting.back());
+    waiting.pop_back();
+    if (!seen.insert(next).second || (is_stored && is_stored(next))) continue;
+    if (const auto* kernel = kernel_of(*next))
+      left -= kernel->cpu_ns_per_element() * static_cast<double>(element_count(next->shape));
+    waiting.insert(waiting.end(), next->arguments.begin(), next->arguments.end());
+  }
+  return left <= 0;
+}
+
 void read_flat(const Node& stored, std::int64_t first, std::span<std::byte> to) {
   const auto item = width(stored.dtype);
   if (const auto* held = stored.as<Literal>()) {

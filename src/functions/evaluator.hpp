@@ -3,6 +3,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+
 #include "functions/builders.hpp"
 
 namespace headrace::fn {
@@ -61,6 +63,8 @@ class Evaluator {
   /// Frees those that no array needs.
   void forget_masks() { masks_.clear(); }
 
+  /// The arrays that a program has named, and so may well use again.
+  std::function<std::set<NodePtr>()> named{};
   Carrier* carrier = nullptr;  ///< The innermost loop that is running.
   std::int64_t guesses = 0;    ///< How many conditions have been taken to hold.
 
@@ -70,6 +74,10 @@ class Evaluator {
 
   std::map<NodePtr, Mask> masks_;
 };
+
+/// Whether its kernels take so long that storing it beats computing it again. Those that
+/// `is_stored` hides do not count.
+bool is_costly(const NodePtr& node, const std::function<bool(const NodePtr&)>& is_stored = {});
 
 /// Fills `to` with the elements from this one on, of what `store` or `spill` gave.
 void read_flat(const Node& stored, std::int64_t first, std::span<std::byte> to);

@@ -43,6 +43,12 @@ class Interpreter {
       Frame checking{names, true};
       run_block(statements_, checking);
     }
+    evaluator_.named = [&scope = program_] {
+      std::set<NodePtr> nodes;
+      scope.for_each_array(
+          [&](const std::string& /*name*/, const NodePtr& node) { nodes.insert(node); });
+      return nodes;
+    };
     Frame frame{program_};
     run_block(statements_, frame);
     if (evaluator_.guesses == 0) return;

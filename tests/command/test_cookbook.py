@@ -41,6 +41,32 @@ def test_tomography(hr, cook):
     assert_allclose(found.angle, np.linspace(0, 180, len(raw), endpoint=False))
 
 
+def test_slices(hr, cook):
+    cook("slices")
+    volume = hr.get("slices.h5", "volume")
+    size = volume.shape[2]
+    assert hr.get("slices.h5", "center") == pytest.approx((size - 1) / 2 * 1.05, abs=0.3)
+    # The first row has the cylinder alone, which absorbs 0.4 across the detector's width.
+    radius = np.hypot(*(np.indices((size, size)) - size // 2)) / (size / 2)
+    assert_allclose(np.median(volume[0][radius < 0.8]) * (size - 1), 0.4, rtol=0.03)
+
+
+def test_drift(hr, cook):
+    cook("drift")
+    true = hr.get("film.h5", "true_matrices")
+    assert_allclose(hr.get("summary.h5", "drift"), true[:, :2, 2], atol=0.15)
+    assert hr.get("summary.h5", "sharp").std() > 1.5 * hr.get("summary.h5", "blurred").std()
+
+
+def test_cells(hr, cook):
+    cook("cells", mib=1)
+    labels = hr.get("cells.h5", "labels")
+    assert labels.max() == hr.get("stack.h5", "true_count")
+    assert_array_equal(hr.get("table.h5", "volumes"), np.bincount(labels.ravel())[1:])
+    numbers = np.arange(labels.max()) + 1
+    assert_allclose(hr.get("table.h5", "centres"), ndimage.center_of_mass(labels, labels, numbers))
+
+
 def test_climate(cook):
     cook("climate")
     t = xr.concat([xr.load_dataset(f).t2m for f in sorted(Path().glob("t2m_*.nc"))], "time")

@@ -10,7 +10,7 @@ from . import Array, in_turn
 PROJECTION, FLAT, DARK = 0, 1, 2
 
 
-def generate(folder: Path, size: int) -> None:
+def generate(folder: Path, size: int, axis: float = 0) -> None:
     columns = max(32, int((size / 2) ** (1 / 3)) // 32 * 32)
     rows = columns * 3 // 4
     count = max(16, size // (2 * rows * columns) - 30)
@@ -20,7 +20,7 @@ def generate(folder: Path, size: int) -> None:
 
     fixed = np.random.default_rng(0)
     z = np.linspace(-0.75, 0.75, rows, dtype="f4")[:, None]
-    s = np.linspace(-1, 1, columns, dtype="f4")
+    s = np.linspace(-1, 1, columns, dtype="f4") - axis
     dark = fixed.normal(100, 3, (rows, columns))
     beam = 20000 * np.exp(-(z**2) - s**2 / 4) * fixed.normal(1, 0.02, dark.shape)
     drift = np.where(fixed.random(dark.shape) < 0.02, fixed.normal(1, 0.05, dark.shape), 1)

@@ -25,6 +25,16 @@ struct Pair {
 };
 
 template <class R>
+HR_INLINE void add_products(HR_GLOBAL Pair<R>* __restrict sums,
+                            HR_GLOBAL const Pair<R>* __restrict row,
+                            HR_GLOBAL const Pair<R>* __restrict weights, i64 count) {
+  for (i64 x = 0; x < count; ++x) {
+    sums[x].re += row[x].re * weights[x].re - row[x].im * weights[x].im;
+    sums[x].im += row[x].re * weights[x].im + row[x].im * weights[x].re;
+  }
+}
+
+template <class R>
 HR_INLINE void convolve_columns(const Arguments& args, HR_LOCAL u64*) {
   using Number = Pair<R>;
   const Number zero = {0, 0};
@@ -49,6 +59,22 @@ HR_INLINE void convolve_columns(const Arguments& args, HR_LOCAL u64*) {
       }
     }
     const u64 end = u64(lesser(args.given.length, first + count));
+    if (block_threads() == 1 && (args.given.varying >> LAST & 1) != 0) {
+      // A core does better with the same sums a row at a time, as vectors.
+      const i64 x = at.index[LAST];
+      for (i64 i = 0; i < lesser(count, i64(TOGETHER)); ++i) {
+        HR_GLOBAL Number* sums = element_at<Number>(
+            args.addresses[OUTPUT], row_offset(args.tile, OUTPUT, at) + x + i * steps[2]);
+        for (i64 j = 0; j < at.end - x; ++j) sums[j] = zero;
+        for (i64 tap = 0; tap < args.given.taps; ++tap) {
+          if (u64(first + i - tap) >= end) continue;
+          add_products<R>(
+              sums, element_at<Number>(args.addresses[0], lines + x + (first + i - tap) * steps[0]),
+              element_at<Number>(args.addresses[1], weights + x + tap * steps[1]), at.end - x);
+        }
+      }
+      continue;
+    }
     for (i64 x = at.index[LAST]; x < at.end; x += team_lanes(args.tile)) {
       const i64 line = lines + x;
       const i64 own = weights + (args.given.varying >> LAST & 1) * x;

@@ -108,10 +108,11 @@ Value call_distance(Args args) {
 constexpr double most_otsu_bins = 1 << 20;
 
 Value call_otsu(Args args) {
-  const auto x = without_labels(as_array(args.node("image")));
+  auto x = without_labels(as_array(args.node("image")));
   if (is_complex(x->dtype) || element_count(x->shape) == 0)
     fail<ProgramError>("a threshold needs real numbers, and at least one");
   auto& evaluator = args.evaluator();
+  if (is_costly(x) && !evaluator.named && !evaluator.estimates()) x = evaluator.store(x);
   const auto ends = evaluator.store(stack({reduce("min", x, {}), reduce("max", x, {})}, {2}, {}));
   const auto range = evaluator.reals(ends, "a range");
   if (!std::isfinite(range[1] - range[0]))
