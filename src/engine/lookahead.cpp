@@ -5,7 +5,6 @@
 #include "engine/holdings.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
-#include "graph/checks/reach.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "graph/labels.hpp"
@@ -24,6 +23,21 @@ bool is_worth_keeping(const graph::Node& node) {
   if (node.as<graph::Reduce>() == nullptr) return false;
   const auto from = element_count(node.arguments[0]->shape);
   return from >= 1 << 20 && from / 256 >= element_count(node.shape);
+}
+
+/// Of the nodes that lead up to the last, those of which that needs more than a small part.
+std::set<const graph::Node*> mostly_needed(const std::vector<graph::NodePtr>& nodes) {
+  std::set<const graph::Node*> needed{nodes.back().get()};
+  for (auto each = nodes.rbegin(); each != nodes.rend(); ++each) {
+    const auto& node = **each;
+    const bool picks = node.is_one_of<graph::Select, graph::Take, graph::Gather>();
+    for (const auto& argument : node.arguments) {
+      if (needed.contains(&node) &&
+          (!picks || 2 * element_count(node.shape) >= element_count(argument->shape)))
+        needed.insert(argument.get());
+    }
+  }
+  return needed;
 }
 
 /// The node that reads what was computed of this one.
@@ -136,7 +150,7 @@ graph::NodePtr LookaheadEvaluator::store(const graph::NodePtr& node) {
   const auto provisional = graph::provisional_nodes(node);
   const auto parts = graph::in_dependency_order({node});
   const auto variables = named ? named() : std::set<graph::NodePtr>();
-  const auto used = graph::wholly_used({node}, parts);
+  const auto used = mostly_needed(parts);
   std::vector<graph::NodePtr> kept;
   const auto is_stored = [&](const graph::NodePtr& part) {
     return known_.contains(part) || std::ranges::count(kept, part) > 0;

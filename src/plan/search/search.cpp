@@ -139,6 +139,18 @@ bool improve(Plan& plan, const std::vector<Output>& outputs, const Machine& mach
   return true;
 }
 
+/// Whether its large intermediates do, so that fewer passes would spare nothing.
+bool stays_on_device(const Plan& plan) {
+  const auto large = [&](auto is_there) {
+    return std::ranges::any_of(plan.stores, [&](const Store& store) {
+      return store.is_intermediate() && store.bytes() >= least_varied_bytes &&
+             is_there(store.place);
+    });
+  };
+  return large([](Place place) { return place == Place::device; }) &&
+         !large([](Place place) { return place != Place::device; });
+}
+
 [[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
@@ -176,8 +188,9 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       continue;
     }
     auto plan = attempt.take();
-    for (int rounds = 2;
-         is_loop && rounds <= most_rounds_in_pass && !skipped.contains("variations"); rounds *= 2) {
+    for (int rounds = 2; is_loop && rounds <= most_rounds_in_pass &&
+                         !skipped.contains("variations") && !stays_on_device(plan);
+         rounds *= 2) {
       auto longer = uncut;
       if (!cut_rounds(outputs, rounds, longer.choices)) break;
       cut_long_chains(outputs, longer.choices);
