@@ -42,11 +42,7 @@ std::set<const graph::Node*> mostly_needed(const std::vector<graph::NodePtr>& no
 
 /// The node that reads what was computed of this one.
 graph::NodePtr computed_node(graph::Operation values, const graph::NodePtr& node) {
-  return graph::make({.operation = std::move(values),
-                      .dtype = node->dtype,
-                      .shape = node->shape,
-                      .origins = graph::stored_inputs({node}),
-                      .seeds = graph::drawn_seeds({node})});
+  return fn::with_origins_of(graph::make({std::move(values), {}, node->dtype, node->shape}), node);
 }
 
 bool is_small(const graph::Node& node) {
@@ -110,11 +106,7 @@ void LookaheadEvaluator::finish() {
 
 fn::Spill LookaheadEvaluator::spill(DType dtype, std::int64_t length, const graph::NodePtr& from) {
   const auto file = scratch_array(scratch(), dtype, {length});
-  return {file, graph::make({.operation = graph::Input{file},
-                             .dtype = dtype,
-                             .shape = {length},
-                             .origins = graph::stored_inputs({from}),
-                             .seeds = graph::drawn_seeds({from})})};
+  return {file, fn::with_origins_of(graph::input(file), from)};
 }
 
 graph::NodePtr LookaheadEvaluator::store_in_loop(const graph::NodePtr& node) {

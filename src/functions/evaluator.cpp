@@ -7,6 +7,8 @@
 #include "core/errors.hpp"
 #include "functions/numpy/layout.hpp"
 #include "functions/numpy/scan.hpp"
+#include "graph/identity.hpp"
+#include "graph/inputs.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -139,6 +141,13 @@ bool is_costly(const NodePtr& node, const std::function<bool(const NodePtr&)>& i
     waiting.insert(waiting.end(), next->arguments.begin(), next->arguments.end());
   }
   return left <= 0;
+}
+
+NodePtr with_origins_of(const NodePtr& values, const NodePtr& from) {
+  Node node = *values;
+  node.origins = stored_inputs({from});
+  node.seeds = drawn_seeds({from});
+  return make(std::move(node));
 }
 
 void read_flat(const Node& stored, std::int64_t first, std::span<std::byte> to) {

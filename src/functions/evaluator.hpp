@@ -79,6 +79,9 @@ class Evaluator {
 /// `is_stored` hides do not count.
 bool is_costly(const NodePtr& node, const std::function<bool(const NodePtr&)>& is_stored = {});
 
+/// Values that were found from an array, which remember its inputs and its seeds.
+NodePtr with_origins_of(const NodePtr& values, const NodePtr& from);
+
 /// Fills `to` with the elements from this one on, of what `store` or `spill` gave.
 void read_flat(const Node& stored, std::int64_t first, std::span<std::byte> to);
 

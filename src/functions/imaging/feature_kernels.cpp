@@ -40,20 +40,6 @@ double finest_spacing(const Shape& frames, bool for_alignment) {
   return spacing;
 }
 
-/// Scaled by each frame's range, unless a few pixels stand so far out that they would hide the
-/// rest.
-NodePtr with_unit_contrast(const NodePtr& frames) {
-  const Term given = frames->dtype == DType::boolean ? cast(frames, DType::uint8) : frames;
-  const auto x = is_inexact(given->dtype) ? where(ufunc("isfinite", {given}), given, NAN) : given;
-  const auto over_frame = [&](std::string_view name) {
-    return Term(reduce(name, x, {Shape{1, 2}, true})).as(DType::float64);
-  };
-  const auto low = over_frame("nanmin");
-  const auto scale = minimum(over_frame("nanmax") - low, 8 * over_frame("nanstd"));
-  const auto work = converts_exactly(x->dtype, DType::float32) ? DType::float32 : DType::float64;
-  return cast((x.as(work) - over_frame("nanmean").as(work)) * (1 / scale).as(work), DType::float32);
-}
-
 /// `slots_for` is told a cell's pixels, and how many cells there are.
 template <class Slots>
 NodePtr octave_records(const NodePtr& x, double spacing, double blur, Slots slots_for) {
@@ -148,6 +134,18 @@ NodePtr nearest_node(const NodePtr& queries, const NodePtr& references) {
 
 }  // namespace
 
+NodePtr with_unit_contrast(const NodePtr& frames) {
+  const Term given = frames->dtype == DType::boolean ? cast(frames, DType::uint8) : frames;
+  const auto x = is_inexact(given->dtype) ? where(ufunc("isfinite", {given}), given, NAN) : given;
+  const auto over_frame = [&](std::string_view name) {
+    return Term(reduce(name, x, {Shape{1, 2}, true})).as(DType::float64);
+  };
+  const auto low = over_frame("nanmin");
+  const auto scale = minimum(over_frame("nanmax") - low, 8 * over_frame("nanstd"));
+  const auto work = converts_exactly(x->dtype, DType::float32) ? DType::float32 : DType::float64;
+  return cast((x.as(work) - over_frame("nanmean").as(work)) * (1 / scale).as(work), DType::float32);
+}
+
 NodePtr feature_records(const NodePtr& frames, bool for_alignment) {
   const auto finest = finest_spacing(frames->shape, for_alignment);
   auto wanted = std::clamp<std::int64_t>(frames->shape[1] * frames->shape[2] / 256, 768, 2048);
@@ -201,14 +199,15 @@ NodePtr fitted_motions(const NodePtr& frames, const NodePtr& reference, MotionMo
       slots,          0,
       word_of(model), std::int64_t{32} << 2 * word_of(model),
       word_of(seed),  2 * std::max(1.0, finest_spacing(frames->shape, true))};
-  auto kernel = std::make_shared<PortableKernel>("fit_motion", HR_PORTABLE(matching, fit_motion),
-                                                 given, Shape{own->shape[0], 8}, DType::float64);
+  auto kernel = std::make_shared<PortableKernel>(
+      "fit_motion", HR_PORTABLE(matching, fit_motion), given,
+      Shape{own->shape[0], matching::UNCERTAINTY + 1}, DType::float64);
   const std::vector inputs{slice_axis(own, 2, {0, keypoint_bytes}),
                            slice_axis(other, 1, {0, keypoint_bytes}), found};
   kernel->needs = {leading_footprint(1, inputs[0]->shape), whole_footprint(inputs[1]->shape),
                    leading_footprint(1, found->shape)};
   kernel->whole_axes.set(1);
-  kernel->block_extent = {1, 8};
+  kernel->block_extent = {1, kernel->shape[1]};
   kernel->block_bytes = slots * word_of(sizeof(matching::Match));
   kernel->shared_bytes = 8 * PortableKernel::most_block_threads;
   kernel->element_ns = static_cast<double>(slots * given.trials) / 8;

@@ -11,6 +11,7 @@ constexpr int AFFINE = 3;
 /// `fit_motion` gives the two rows of a matrix, and then these.
 constexpr int AGREEING = 6;
 constexpr int MATCHED = 7;
+constexpr int UNCERTAINTY = 8;
 
 struct Settings {
   i64 count;   ///< Of the references, or of a frame's slots.
@@ -254,7 +255,14 @@ HR_INLINE void fit_motion(const Arguments& args, HR_LOCAL u64* memory) {
           element_at<f64>(args.addresses[OUTPUT], row_offset(args.tile, OUTPUT, place));
       HR_UNROLLED
       for (int i = 0; i < 6; ++i) result[i] = motion.rows[i / 3][i % 3];
-      result[AGREEING] = agreeing(args, motion, matches, listed.total);
+      const f64 count = agreeing(args, motion, matches, listed.total);
+      f64 misses = 0;
+      for (u32 i = 0; i < listed.total; ++i) {
+        const f64 miss = squared_miss(motion, matches[i]);
+        if (miss < args.given.tolerance * args.given.tolerance) misses += sqrt(miss);
+      }
+      result[UNCERTAINTY] = misses / count * sqrt(f64(args.given.model) / count);
+      result[AGREEING] = count;
       result[MATCHED] = listed.total;
     }
   }

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "functions/fft/transforms.hpp"
-#include "functions/imaging/features.hpp"
+#include "functions/imaging/refinement.hpp"
 #include "functions/imaging/warp.hpp"
 #include "functions/linalg/products.hpp"
 #include "functions/numpy/composite.hpp"
@@ -79,38 +79,49 @@ Value call_match_descriptors(Args args) {
   return {compress(stack_along({own, partners}, 1), counts, evaluator)};
 }
 
+/// Throws unless each frame has one.
+std::vector<Estimate> estimates_in(const NodePtr& stored, std::string_view model) {
+  std::vector<Estimate> estimates;
+  std::string failure;
+  for (std::int64_t frame = 0; frame < stored->shape[0]; ++frame) {
+    struct {
+      MotionRows motion;
+      double agreeing, matched, uncertainty;
+    } row{};
+    read_flat(*stored, frame * stored->shape[1], std::as_writable_bytes(std::span(&row, 1)));
+    if (row.agreeing >= std::max<double>(least_agreeing, least_agreeing_share * row.matched)) {
+      estimates.push_back({row.motion, row.uncertainty});
+    } else if (failure.empty()) {
+      failure = fmt::format(
+          "frame {} cannot be aligned: {} of its {} matches with the reference agree on one {} "
+          "motion",
+          frame, row.agreeing, row.matched, model);
+    }
+  }
+  if (failure.empty()) return estimates;
+  const auto others = stored->shape[0] - std::ssize(estimates) - 1;
+  fail<InputError>("{}, and it takes at least {} and a quarter of them{}", failure, least_agreeing,
+                   others > 0 ? fmt::format("; {} more frames fail too", others) : "");
+}
+
 /// With the shape (frame, 3, 3).
 NodePtr alignment_of(Args args) {
   using enum MotionModel;
   const auto frames = pictures(args, "frames", 3);
   const auto model = to_choice<MotionModel>(
       args["model"], {{"translation", translation}, {"rigid", rigid}, {"affine", affine}});
-  auto motions =
-      fitted_motions(frames, pictures(args, "reference", 2), model, to_seed(args["seed"]));
+  const auto reference = pictures(args, "reference", 2);
+  const auto motions = fitted_motions(frames, reference, model, to_seed(args["seed"]));
   const auto count = frames->shape[0];
-  if (auto& evaluator = args.evaluator(); !evaluator.estimates()) {
-    motions = evaluator.store(motions);
-    std::array<double, 8> row{};
-    std::int64_t failures = 0;
-    std::string first;
-    for (std::int64_t frame = 0; frame < count; ++frame) {
-      read_flat(*motions, 8 * frame, std::as_writable_bytes(std::span(row)));
-      if (row[6] >= std::max<double>(least_agreeing, least_agreeing_share * row[7]) ||
-          failures++ > 0)
-        continue;
-      first = fmt::format(
-          "frame {} cannot be aligned: {} of its {} matches with the reference agree on one {} "
-          "motion",
-          frame, row[6], row[7], *args["model"].as<std::string>());
-    }
-    if (failures > 0)
-      fail<InputError>("{}, and it takes at least {} and a quarter of them{}", first,
-                       least_agreeing,
-                       failures > 1 ? fmt::format("; {} more frames fail too", failures - 1) : "");
-  }
-  return concatenate({reshape(slice_axis(motions, 1, {0, 6}), {count, 2, 3}),
-                      broadcast(literal<double>({0, 0, 1}, {3}), {count, 1, 3})},
-                     1);
+  const auto with_last_row = [&](const NodePtr& rows) {
+    return concatenate({rows, broadcast(literal<double>({0, 0, 1}, {3}), {count, 1, 3})}, 1);
+  };
+  auto& evaluator = args.evaluator();
+  if (evaluator.estimates())
+    return with_last_row(reshape(slice_axis(motions, 1, {0, 6}), {count, 2, 3}));
+  auto estimates = estimates_in(evaluator.store(motions), *args["model"].as<std::string>());
+  refine_motions(frames, reference, model, estimates, evaluator);
+  return with_last_row(with_origins_of(motions_node(estimates), motions));
 }
 
 /// Without the axis of frames, if the frames were given without.
