@@ -3,6 +3,7 @@
 #include "engine/access.hpp"
 #include "engine/common.hpp"
 #include "engine/holdings.hpp"
+#include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
 #include "graph/identity.hpp"
@@ -17,6 +18,9 @@ namespace {
 
 /// No budget counts these, so only little stays in memory.
 constexpr std::int64_t most_held_bytes = 64 * KiB;
+
+constexpr int most_waiting_files = 8;
+constexpr auto label_ahead = "what was computed ahead";
 
 /// A reduction that takes a pass over much data, and little room.
 bool is_worth_keeping(const graph::Node& node) {
@@ -50,10 +54,7 @@ bool is_small(const graph::Node& node) {
 }
 
 Layout layout_ahead(DType dtype, Shape shape) {
-  return {.dtype = dtype,
-          .shape = std::move(shape),
-          .spare_bytes = 64 * KiB,
-          .label = "what was computed ahead"};
+  return {.dtype = dtype, .shape = std::move(shape), .spare_bytes = 64 * KiB, .label = label_ahead};
 }
 
 std::shared_ptr<io::ScratchArray> scratch_array(std::filesystem::path folder, DType dtype,
@@ -112,7 +113,14 @@ fn::Spill LookaheadEvaluator::spill(DType dtype, std::int64_t length, const grap
 graph::NodePtr LookaheadEvaluator::store_in_loop(const graph::NodePtr& node) {
   auto carried = carrier->carried();
   const auto parts = graph::in_dependency_order({node});
-  if (std::ranges::find_first_of(parts, carried) == parts.end()) carried.clear();
+  // A total that waits to be added up would keep each iteration's scratch files.
+  const auto is_ahead = [](const graph::NodePtr& part) {
+    return part->as<graph::Input>() != nullptr &&
+           part->as<graph::Input>()->source->layout().label == label_ahead;
+  };
+  if (std::ranges::find_first_of(parts, carried) == parts.end() &&
+      std::ranges::count_if(graph::in_dependency_order(carried), is_ahead) < most_waiting_files)
+    carried.clear();
   auto graphs = carried;
   if (std::ranges::count(carried, node) == 0) graphs.push_back(node);
   const auto wanted = std::ranges::find(graphs, node) - graphs.begin();
@@ -193,7 +201,19 @@ std::vector<graph::NodePtr> LookaheadEvaluator::compute(const std::vector<graph:
 std::vector<graph::NodePtr> LookaheadEvaluator::journalled(
     const std::vector<graph::NodePtr>& nodes) {
   auto& journal = **journal_;
-  const auto identity = graph::fingerprint(nodes, graph::Inputs::by_state, lookahead_.run.folder);
+  const auto fingerprint = [&](const std::vector<graph::NodePtr>& roots) {
+    return graph::fingerprint(roots, graph::Inputs::by_state, lookahead_.run.folder);
+  };
+  // An input that is no file goes by its values, which are then read only once.
+  std::erase_if(identities_, [](const auto& entry) { return entry.first.expired(); });
+  const auto identity =
+      fingerprint(graph::replaced(nodes, [&](const graph::NodePtr& part) -> graph::NodePtr {
+        if (part->as<graph::Input>() == nullptr) return nullptr;
+        auto& known = identities_[part->as<graph::Input>()->source];
+        if (known.empty()) known = fingerprint({part});
+        return graph::literal(std::vector<std::uint8_t>(known.begin(), known.end()),
+                              {std::ssize(known)});
+      }));
   const auto key_of = [&](std::size_t i) { return digest_of(identity + std::to_string(i)); };
   std::vector<fn::Spill> holders;
   for (const auto& node : nodes) {

@@ -46,6 +46,7 @@ class LookaheadEvaluator final : public fn::Evaluator {
 
   Lookahead lookahead_;
   std::map<graph::NodePtr, graph::NodePtr> known_;
+  std::map<std::weak_ptr<const Source>, std::string, std::owner_less<>> identities_;
   std::optional<std::unique_ptr<io::Journal>> journal_;  ///< Once it has been asked for.
 };
 

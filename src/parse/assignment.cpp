@@ -46,6 +46,9 @@ void read_update(const Context& context, const Token& sign) {
     cursor.unexpected(fmt::format("'{}'", sign.text));
   cursor.take();
   const Value whole = cursor.at(*changed.token, [&] { return context.scope.use(changed.name); });
+  if (!context.only_checks && context.scope.is_outer(changed.name))
+    cursor.fail(*changed.token,
+                "a function cannot update a variable of the program; pass it in, and return it");
   const Value change = read_expressions(context);
   const graph::Quotation quotation(cursor.since(*changed.token), {});
   assign(context, changed, context.act(sign, [&] {
@@ -73,6 +76,9 @@ void assign(const Context& context, const Pattern& pattern, const Value& value, 
   auto& scope = context.scope;
   if (pattern.index) {
     return scope.assign(pattern.name, context.act(*pattern.token, [&] {
+      if (scope.is_outer(pattern.name))
+        fail<ProgramError>(
+            "a function cannot change an array of the program; pass it in, and return it");
       return assigned(scope.use(pattern.name), *pattern.index, value, context.evaluator);
     }));
   }

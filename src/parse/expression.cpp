@@ -90,6 +90,13 @@ class Reader {
       if (!cursor_.accept("None")) cursor_.fail(word, "`is` compares only with None; write ==");
       value = {graph::number((value.as<None>() == nullptr) == differs)};
     }
+    if (const auto& word = cursor_.peek(); cursor_.peek(word.is("not") ? 1 : 0).is("in")) {
+      const bool lacks = cursor_.accept("not");
+      cursor_.take();
+      const Value items = expression();
+      value =
+          context_.act(word, [&] { return Value{graph::number(is_among(value, items) != lacks)}; });
+    }
     return negations == 0 ? value
                           : Value{graph::number(truth(first, value) == (negations % 2 == 0))};
   }
@@ -179,13 +186,15 @@ class Reader {
       if (cursor_.accept(".")) {
         named = &cursor_.peek();
         const auto name = cursor_.expect_name();
-        value = context_.act(*named, [&] { return attribute(value, name); });
+        const auto get = [&] { return attribute(value, name); };
+        value = value.as<Module>() != nullptr ? cursor_.at(*named, get) : context_.act(*named, get);
       } else if (cursor_.accept("(")) {
         std::string_view operand;
         auto call = cursor_.at(*named, [&] { return arguments(operand); });
         const auto* method = value.as<Callable>();
         const graph::Quotation quotation(cursor_.since(first),
                                          method != nullptr && method->self ? "" : operand);
+        if (context_.only_checks) cursor_.at(*named, [&] { check_keywords(value, call); });
         value = context_.act(*named, [&] { return invoke(value, std::move(call)); });
       } else if (cursor_.accept("[")) {
         const Value items = index();

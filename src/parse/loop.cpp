@@ -25,6 +25,8 @@ Loop::~Loop() {
 }
 
 void Loop::begin_iteration() {
+  apply_replacements();
+  stored_.clear();
   // After `y = new`, the next `new` is what will be carried.
   std::set<NodePtr> nodes;
   scope_.for_each_array([&](const std::string& name, const NodePtr& node) {
@@ -46,9 +48,7 @@ std::vector<NodePtr> Loop::carried() {
     return node->is_one_of<graph::Reduce, graph::KernelCall>();
   };
   scope_.for_each_array([&](const std::string& name, const NodePtr& node) {
-    if (node->arguments.empty() || element_count(node->shape) == 0 ||
-        std::ranges::count(all, node) > 0)
-      return;
+    if (element_count(node->shape) == 0 || std::ranges::count(all, node) > 0) return;
     if (carried_.contains(name)
             ? !graph::under_views(node).first->arguments.empty()
             : constants_.contains(name) &&
@@ -60,9 +60,20 @@ std::vector<NodePtr> Loop::carried() {
 
 void Loop::replace(const std::map<NodePtr, NodePtr>& stored) {
   if (outer_ != nullptr) outer_->replace(stored);
-  scope_.for_each_array([&](const std::string& /*name*/, NodePtr& node) {
-    if (const auto found = stored.find(node); found != stored.end()) node = found->second;
+  stored_.insert(stored.begin(), stored.end());
+  apply_replacements();
+}
+
+void Loop::apply_replacements() {
+  if (stored_.empty()) return;
+  std::vector<NodePtr> all;
+  scope_.for_each_array(
+      [&](const std::string& /*name*/, const NodePtr& node) { all.push_back(node); });
+  all = graph::replaced(all, [&](const NodePtr& node) {
+    return stored_.contains(node) ? stored_.at(node) : nullptr;
   });
+  auto next = all.begin();
+  scope_.for_each_array([&](const std::string& /*name*/, NodePtr& node) { node = *next++; });
 }
 
 }  // namespace headrace::parse

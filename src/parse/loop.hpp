@@ -28,6 +28,8 @@ class Loop final : public fn::Carrier {
   void replace(const std::map<NodePtr, NodePtr>& stored) override;
 
  private:
+  void apply_replacements();
+
   Scope& scope_;
   fn::Evaluator& evaluator_;
   Carrier* outer_;
@@ -38,6 +40,9 @@ class Loop final : public fn::Carrier {
   std::size_t iteration_began_ = began_;
   std::set<std::string> inherited_;  ///< Those that an iteration has read before assigning them.
   std::set<std::string> carried_;
+  /// Until the iteration ends, since a call or an expression that is under way may still hand on
+  /// the old.
+  std::map<NodePtr, NodePtr> stored_;
   std::set<std::string> constants_;  ///< Those from before the loop that it reads again and again.
 };
 

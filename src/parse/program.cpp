@@ -50,11 +50,17 @@ class Interpreter {
       return nodes;
     };
     Frame frame{program_};
-    run_block(statements_, frame);
+    try {
+      run_block(statements_, frame);
+    } catch (const LocatedError& error) {
+      if (evaluator_.guesses == 0) throw;
+      fail<LocatedError>(
+          "{}\nA plan alone guesses conditions and counts of objects, so a run may not meet this.",
+          error.what());
+    }
     if (evaluator_.guesses == 0) return;
-    program_.for_each_array([](const std::string& /*name*/, NodePtr& node) {
-      if (!node->arguments.empty()) node = fn::only_for_explaining(node);
-    });
+    program_.for_each_array(
+        [](const std::string& /*name*/, NodePtr& node) { node = fn::only_for_explaining(node); });
   }
 
  private:
@@ -141,9 +147,15 @@ class Interpreter {
       define(statement, word, frame);
       return Flow::onward;
     }
-    const bool holds = read_condition(frame);
-    if (frame.only_checks) run_block(statement.body, frame);
-    return run_block(holds && !frame.only_checks ? statement.body : statement.otherwise, frame);
+    const auto guesses = evaluator_.guesses;
+    if (read_condition(frame)) {
+      const bool is_guess = evaluator_.guesses > guesses;
+      const auto flow = run_block(statement.body, frame);
+      // A guess does not skip the rest of a loop's body.
+      if (!frame.only_checks && (!is_guess || flow == Flow::onward || flow == Flow::out_of_call))
+        return flow;
+    }
+    return run_block(statement.otherwise, frame);
   }
 
   bool read_condition(Frame& frame) {
@@ -197,6 +209,14 @@ class Interpreter {
     return Flow::onward;
   }
 
+  void skip_annotation(int depth) {
+    const auto ends = [&](const Token& token) {
+      return token.depth < depth ||
+             (token.depth == depth && (token.is(",") || token.is("=") || token.is(":")));
+    };
+    while (cursor_.peek().kind != Token::end && !ends(cursor_.peek())) cursor_.take();
+  }
+
   void define(const Statement& statement, const Token& word, Frame& frame) {
     if (frame.is_call) cursor_.fail(word, "a function cannot be defined inside another");
     Definition definition{&statement, cursor_.expect_name()};
@@ -204,6 +224,7 @@ class Interpreter {
     for (bool more = true; more && !cursor_.peek().is(")"); more = cursor_.accept(",")) {
       const auto& token = cursor_.peek();
       auto name = cursor_.expect_name();
+      if (cursor_.accept(":")) skip_annotation(token.depth);
       const auto value =
           cursor_.accept("=") ? std::optional(read_expression(context_of(frame))) : std::nullopt;
       if (std::ranges::any_of(definition.parameters, [&](const auto& other) {
@@ -215,6 +236,7 @@ class Interpreter {
       definition.parameters.emplace_back(std::move(name), value);
     }
     cursor_.expect(")");
+    if (cursor_.accept("-")) skip_annotation(0);
     cursor_.expect(":");
     if (frame.only_checks) {
       Scope own(&frame.scope);

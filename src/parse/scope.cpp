@@ -5,6 +5,24 @@
 
 namespace headrace::parse {
 
+namespace {
+
+void change_arrays(const std::string& name, Value& value,
+                   const std::function<void(const std::string&, NodePtr&)>& change) {
+  if (auto* node = std::get_if<NodePtr>(&value.held);
+      node != nullptr && !(*node)->arguments.empty())
+    change(name, *node);
+  auto* sequence = std::get_if<Sequence>(&value.held);
+  if (sequence == nullptr || !sequence->has_work) return;
+  auto items = *sequence->items;
+  for (auto& item : items) change_arrays(name, item, change);
+  auto changed = std::get<Sequence>(list_of(std::move(items)).held);
+  sequence->items = std::move(changed.items);
+  sequence->has_work = changed.has_work;
+}
+
+}  // namespace
+
 void Scope::bind(const std::string& name, Value value) {
   variables_[name] = {std::move(value), ++clock_};
 }
@@ -14,9 +32,7 @@ void Scope::assign(const std::string& name, Value value) {
 }
 
 void Scope::for_each_array(const std::function<void(const std::string&, NodePtr&)>& change) {
-  for (auto& [name, variable] : variables_) {
-    if (auto* node = std::get_if<NodePtr>(&variable.value.held)) change(name, *node);
-  }
+  for (auto& [name, variable] : variables_) change_arrays(name, variable.value, change);
 }
 
 Value Scope::use(std::string_view name) {

@@ -18,6 +18,10 @@ class Scope {
 
   /// Marks it as used. Throws ProgramError, with the nearest name, if there is none.
   Value use(std::string_view name);
+  /// Whether it is the program's, and this is a call's scope.
+  bool is_outer(std::string_view name) const {
+    return outer_ != nullptr && !variables_.contains(name) && outer_->variables_.contains(name);
+  }
   /// Only variables. Throws likewise.
   const Value& variable(std::string_view name) const;
 
@@ -29,7 +33,7 @@ class Scope {
   /// Unless it is empty, it is told each variable that is read, and the number of its assignment.
   /// It says whether that counts as a use.
   std::function<bool(const std::string&, std::size_t)> on_use{};
-  /// Calls `change` with each variable that is an array.
+  /// Calls `change` with each array that is still to be computed, in the variables and their lists.
   void for_each_array(const std::function<void(const std::string&, NodePtr&)>& change);
 
  private:

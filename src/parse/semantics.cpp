@@ -121,6 +121,18 @@ Value sequence_subscript(const Value& sequence, const Value& index) {
   return items[at < 0 ? at + length : at];
 }
 
+bool are_equal(const Value& a, const Value& b) {
+  if (a.as<DType>() != nullptr || b.as<DType>() != nullptr)
+    return fn::to_dtype(a) == fn::to_dtype(b);
+  if (a.held.index() != b.held.index()) return false;
+  if (const auto* text = a.as<std::string>()) return *text == *b.as<std::string>();
+  if (a.items() != nullptr)
+    return a.as<Sequence>()->tuple == b.as<Sequence>()->tuple &&
+           std::ranges::equal(*a.items(), *b.items(), are_equal);
+  return a.as<None>() != nullptr ||
+         fn::to_bool({graph::operate("equal", {to_node(a), to_node(b)})});
+}
+
 /// Python's own operators on sequences, which apply unless the other operand is an array.
 Value sequence_binary(std::string_view name, const Value& sequence, const Value& other) {
   auto items = *sequence.items();
@@ -199,6 +211,20 @@ bool truth_of(const Value& value, fn::Evaluator& evaluator) {
   return evaluator.holds(*node);
 }
 
+bool is_among(const Value& value, const Value& items) {
+  if (items.items() == nullptr)
+    fail<ProgramError>("`in` takes a list or a tuple; for an array, write isin(x, members)");
+  return std::ranges::any_of(*items.items(),
+                             [&](const Value& item) { return are_equal(value, item); });
+}
+
+void check_keywords(const Value& function, const Call& call) {
+  const auto* callable = function.as<Callable>();
+  if (callable == nullptr || callable->body) return;
+  const auto row = std::ranges::find(fn::descriptions(), callable->name, &fn::Description::name);
+  if (row != fn::descriptions().end()) Arguments::check_keywords(row->name, row->signature, call);
+}
+
 Value invoke(const Value& function, Call call) {
   if (const auto* dtype = function.as<DType>())
     return {to_node(Arguments(to_string(*dtype), "x", call)["x"], *dtype)};
@@ -222,9 +248,9 @@ Value binary(std::string_view name, const Value& a, const Value& b) {
   const auto is_array = [](const Value& value) {
     return value.as<NodePtr>() != nullptr && !(*value.as<NodePtr>())->weak;
   };
-  if (const auto* text = a.as<std::string>();
-      text != nullptr && b.as<std::string>() != nullptr && (name == "equal" || name == "not_equal"))
-    return {graph::number((*text == *b.as<std::string>()) == (name == "equal"))};
+  if ((name == "equal" || name == "not_equal") && a.as<NodePtr>() == nullptr &&
+      b.as<NodePtr>() == nullptr)
+    return {graph::number(are_equal(a, b) == (name == "equal"))};
   if (a.items() != nullptr && !is_array(b)) return sequence_binary(name, a, b);
   if (b.items() != nullptr && !is_array(a)) return sequence_binary(name, b, a);
   return {fn::binary_operator(name, to_node(a), to_node(b))};

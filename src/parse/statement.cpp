@@ -81,6 +81,10 @@ class Nester {
       if (cursor_.peek().kind != Token::end) all.push_back({cursor_.position()});
       for (; cursor_.peek().kind != Token::end; cursor_.take()) {
         if (cursor_.peek().is("for") || cursor_.peek().is("lambda")) cursor_.unexpected("a value");
+        if (cursor_.peek().is(".") && cursor_.peek(1).is("append") && cursor_.peek(2).is("("))
+          cursor_.fail(
+              cursor_.peek(1),
+              "lists do not change in place; write items += [value], and in the end stack(items)");
       }
       if (cursor_.peek().text == ";") cursor_.take();
     }

@@ -64,6 +64,15 @@ def test_labels_whose_table_exceeds_the_budget(hr, rng, level, connectivity):
     assert np.array_equal(hr.get("y.h5", "y"), want)
 
 
+def test_crowded_corners_cost_only_their_own_scratch(hr):
+    x = np.zeros((128, 256, 512), bool)
+    x[:32, :32, :256] = x[-32:, -32:, -256:] = np.indices((32, 32, 256)).sum(0) % 2
+    hr.put("x.h5", "x", x)
+    done = hr.json("k, n = label(x); s = sum(k)", "-i", "x=x.h5", *BUDGET)
+    assert done["results"] == {"n": x.sum(), "s": ndimage.label(x)[0].sum()}
+    assert done["report"]["bytes_written"] < 80 * x.sum()
+
+
 def test_measurements_and_distances(hr, rng):
     x = ndimage.uniform_filter(volume(rng), 4)
     properties = ["area", "bbox", "centroid", "intensity_max"]
@@ -141,6 +150,13 @@ def test_alignment(hr, rng, model, degrees, scale):
     assert np.abs((got - matrices) @ points).max() < 0.1
     aligned = hr.value(f"align(f, r, '{model}')", f="f.h5", r="r.h5")
     np.testing.assert_allclose(aligned[1], ndimage.affine_transform(frames[1], got[1]), atol=1e-9)
+
+
+def test_hot_pixels_hide_no_features(hr):
+    x = data.camera().astype("u2")
+    x[50::120, 70::150] = 65535
+    hr.put("x.h5", "x", x)
+    assert hr.value("len(sift(x)[0])", x="x.h5") > 700
 
 
 def test_features_of_an_image_beyond_the_budget(hr, rng):

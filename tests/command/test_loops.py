@@ -52,6 +52,26 @@ def test_a_while_computes_each_iteration_once(hr, x, budget):
         assert report["bytes_written"] < 1.1 * x.nbytes
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = y / 2 + step(y) / 2",
+        "pair = (pair[1], (pair[0] + pair[1]) / 2); y = step(pair[0])",
+        "total = total + max(label(gaussian_filter(x, 1) > 0.4 + i / 300)[0])",
+    ],
+)
+def test_a_loop_reads_in_proportion_to_its_length(hr, x, body, few_descriptors):
+    def bytes_read(count):
+        program = (
+            "def step(y):\n  y = laplace(y) / 9 + y\n  if max(y) > 0:\n    return y\n"
+            f"x = x[:6]; y = x; pair = (x, x); total = 0\nfor i in range({count}): {body}\n"
+            "pair = sum(y) + total"
+        )
+        return hr.json(program, "-i", "x=x.h5", "--host-memory=1MiB", **few_descriptors)["report"]["bytes_read"]
+
+    assert bytes_read(300) < 13 * bytes_read(30)
+
+
 def test_a_thousand_steps_share_their_passes(hr, x):
     program = "y = x[:2]\nfor i in range(1000):\n    y = y + 0.1 * laplace(y)"
     assert hr.json(program, *INPUTS)["report"]["passes"] < 300
@@ -62,7 +82,8 @@ def test_a_thousand_steps_share_their_passes(hr, x):
 
 
 def test_a_plan_alone_computes_no_condition(hr, x):
-    assert "pass 1" in hr("eval", f"limit = 0\n{RELAXING}", *INPUTS, "--explain").stdout
+    program = f"limit = 0\n{RELAXING}    last = label(y > 0)[0]\nsecond = bincount(ravel(last))[2]"
+    assert "pass 1" in hr("eval", program, *INPUTS, "--explain").stdout
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])

@@ -55,6 +55,10 @@ TEST_CASE("mistakes name their cause") {
            {"if a > 0: y = 1", "any(x) or all(x)"},
            {"if 1: y = 1\ny = 2\nelse: y = 3", "follows no `if`"},
            {"if 0: y = a +", "ends where a value"},
+           {"if 0: y = ndimage.gausian_filter(a, 1)", "no SciPy function"},
+           {"if 0: y = gaussian_filter(a, sigm=1)", "did you mean 'sigma'"},
+           {"y = []\ny.append(a)", "items += [value]"},
+           {"def f(): a += 1\ny = f()", "pass it in"},
            {"break", "not inside a loop"},
            {"return a", "not inside a function"},
            {"def f(x): return g(x)\ndef g(x): return f(x)\ny = f(1)", "f calls itself"},
@@ -109,6 +113,13 @@ TEST_CASE("blocks mean what they do in Python") {
             "    for j in range(9):\n      if j == i: break\n      s += 1\n  pass",
             9},
            {"x = arange(5.0); s = 0\nwhile max(x) > 0.3 and not s == 9:\n  x = x / 2; s += 1", 4},
+           {"def f(x: list[int, 2], y: int = 1) -> int: return y\nx = ones((2, 3))\n"
+            "s = f(x) + (x.shape == (2, 3)) + (x.dtype != float32) + (3 in x.shape) + (2 not in "
+            "[2])",
+            4},
+           {"y = zeros((40, 2))\nfor i in [*range(3, 40), 9, 0]: y[i] = i\ny[10:30] = 1\n"
+            "s = sum(y * arange(40)[:, None])",
+            2 * (280 + 390 + 11985)},
            {"s = 1\nif s or 1 // 0: s = 2\nif None or [] or '': s = 3", 2},
            {"k = 3\ndef f(x, by=k, how=None):\n  k = 0\n  if how is not None and how == 'up':\n"
             "    return x + by, k\n  while True:\n    return x - by, k\nk = 5\n"

@@ -20,18 +20,22 @@ class Components {
   NodePtr labels(DType dtype) const;
 
  private:
+  struct Records;
+
   NodePtr summaries(std::int64_t capacity) const;
-  void unite(const NodePtr& records, std::int64_t most_components, Evaluator& evaluator);
+  Records recorded(Evaluator& evaluator) const;
+  void unite(const Records& records, Evaluator& evaluator);
   template <class Settings>
   Settings settings(std::int64_t capacity) const;
 
   NodePtr mask_;
   Shape cell_;
   Shape cells_;
-  std::vector<std::int32_t> links_;
+  std::array<std::uint64_t, 2> links_{};
   bool joins_rows_ = false;
   std::int64_t count_ = 0;
   NodePtr numbers_;  ///< For each cell, 0 and then the label of each of its components.
+  Shape starts_;     ///< Of each cell's numbers, and then their end.
 };
 
 /// The neighbours that differ along at most `connectivity` axes.

@@ -137,13 +137,14 @@ NodePtr nearest_node(const NodePtr& queries, const NodePtr& references) {
 NodePtr with_unit_contrast(const NodePtr& frames) {
   const Term given = frames->dtype == DType::boolean ? cast(frames, DType::uint8) : frames;
   const auto x = is_inexact(given->dtype) ? where(ufunc("isfinite", {given}), given, NAN) : given;
-  const auto over_frame = [&](std::string_view name) {
-    return Term(reduce(name, x, {Shape{1, 2}, true})).as(DType::float64);
+  const auto over_frame = [&](std::string_view name, const NodePtr& values) {
+    return Term(reduce(name, values, {Shape{1, 2}, true})).as(DType::float64);
   };
-  const auto low = over_frame("nanmin");
-  const auto scale = minimum(over_frame("nanmax") - low, 8 * over_frame("nanstd"));
   const auto work = converts_exactly(x->dtype, DType::float32) ? DType::float32 : DType::float64;
-  return cast((x.as(work) - over_frame("nanmean").as(work)) * (1 / scale).as(work), DType::float32);
+  const auto centred = x.as(work) - over_frame("nanmean", x).as(work);
+  const auto scale = minimum(over_frame("nanmax", x) - over_frame("nanmin", x),
+                             10 * over_frame("nanmean", ufunc("abs", {centred})));
+  return cast(centred * (1 / scale).as(work), DType::float32);
 }
 
 NodePtr feature_records(const NodePtr& frames, bool for_alignment) {

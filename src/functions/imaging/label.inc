@@ -4,7 +4,7 @@
 // Rows are packed into words of bits. Their runs are numbered in C order and united, so the first
 // run of a component is its root, and components are numbered as they first appear.
 //
-// The inputs are the mask, the offsets of a row's earlier neighbours, and for `relabel` a table.
+// The inputs are the mask, and for `relabel` a table and where each cell's part of that starts.
 
 constexpr int MASK_AXES = 5;
 constexpr int ROW_AXIS = 4;
@@ -20,11 +20,11 @@ constexpr int HEADER_WORDS = 12;
 struct Settings {
   i64 length[MASK_AXES];
   i64 cell[MASK_AXES];
-  i64 links;
+  u64 links[2];    ///< A bit for each neighbour in an earlier row, by its place in the structure.
   i64 joins_rows;  ///< Whether neighbours within a row are connected.
   i64 most_words;
   i64 most_runs;
-  i64 capacity;  ///< Of a record, or of a cell's row of the table.
+  i64 capacity;  ///< Of a record.
 };
 
 struct Arguments {
@@ -129,8 +129,17 @@ HR_INLINE void unite_runs(HR_GLOBAL u32* parent, u32 a, u32 b) {
 
 HR_INLINE void link_row(const Arguments& args, const Cell& cell, i32 number) {
   const Row row = row_in(cell, number);
-  for (i64 link = 0; link < args.given.links; ++link) {
-    HR_GLOBAL const i32* step = element_at<i32>(args.addresses[1], link * MASK_AXES);
+  u64 links[2] = {args.given.links[0], args.given.links[1]};
+  while ((links[0] | links[1]) != 0) {
+    const int half_taken = links[0] != 0 ? 0 : 1;
+    i32 place = 64 * half_taken + lowest_bit(links[half_taken]);
+    links[half_taken] &= links[half_taken] - 1;
+    i32 step[MASK_AXES];
+    HR_UNROLLED
+    for (int axis = ROW_AXIS; axis >= 0; --axis) {
+      step[axis] = place % 3 - 1;
+      place /= 3;
+    }
     i32 other = 0;
     bool exists = true;
     HR_UNROLLED
@@ -268,8 +277,8 @@ HR_INLINE void summarise(const Arguments& args, HR_LOCAL u64* memory) {
   }
 }
 
-/// The table has a row for each cell, with what each of its components becomes, after the value for
-/// the background.
+/// For each cell in turn, the table has the value for the background, and then what each of its
+/// components becomes.
 template <class T>
 HR_INLINE void relabel(const Arguments& args, HR_LOCAL u64* memory) {
   for (i64 job = block_index(); job < args.tile.jobs; job += block_count()) {
@@ -279,10 +288,11 @@ HR_INLINE void relabel(const Arguments& args, HR_LOCAL u64* memory) {
     HR_UNROLLED
     for (int axis = 0; axis < MASK_AXES; ++axis) {
       cell.position[axis] = place.index[axis + 1] / args.given.cell[axis];
-      offset += cell.position[axis] * args.tile.strides[2][axis];
+      offset += cell.position[axis] * args.tile.strides[2][axis + 1];
     }
     find_components(args, cell, memory);
-    HR_GLOBAL const T* table = element_at<T>(args.addresses[2], offset);
+    HR_GLOBAL const T* table =
+        element_at<T>(args.addresses[1], *element_at<i64>(args.addresses[2], offset));
     const T background = table[0];
     const i32 width = lesser(cell.size[ROW_AXIS], i32(args.given.cell[ROW_AXIS]));
     for (i32 number = i32(thread_index()); number < cell.rows; number += i32(block_threads())) {
@@ -300,7 +310,7 @@ HR_INLINE void relabel(const Arguments& args, HR_LOCAL u64* memory) {
           const i32 first = lowest_bit(bits);
           const i32 end = 64 * word + first + (cell.joins_rows ? lowest_bit(~(bits >> first)) : 1);
           const u32 component = cell.component[run_at(cell, number, 64 * word + first)];
-          const T value = table[lesser(component, u32(args.given.capacity - 1))];
+          const T value = table[component];
           for (i32 x = 64 * word + first; x < lesser(end, width); ++x) to[x] = value;
           bits &= cell.joins_rows ? bits + (1ULL << first) : bits - 1;
         }

@@ -1,3 +1,6 @@
+#include <mutex>
+#include <numeric>
+
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
 #include "functions/imaging/components.hpp"
@@ -21,8 +24,10 @@ namespace labelling = ops::portable::labelling;
 
 /// A cell's labels then stay in a core's cache.
 constexpr std::int64_t most_cell_elements = 1 << 18;
-/// Enough for a cell of smooth objects. If one needs more, the first pass is made again.
+/// Enough for a cell of smooth objects. Where some need more, the first pass is made again.
 constexpr std::int64_t usual_record_words = 2048;
+/// What a plan alone takes the count to be, if the mask could hold that many.
+constexpr std::int64_t guessed_components = 1 << 16;
 
 Shape cell_for(const Shape& shape) {
   Shape cell(shape.size(), 1);
@@ -100,12 +105,41 @@ std::shared_ptr<PortableKernel> cell_kernel(std::string name, PortableCode code,
   return kernel;
 }
 
-NodePtr links_node(std::vector<std::int32_t> links) {
-  links.resize(links.size() + labelling::MASK_AXES);  // No argument may be empty.
-  return literal(links, {std::ssize(links)});
+/// The stretch of a table that a box needs, if the parts of its cells begin at `starts`.
+Footprint table_footprint(const Shape& starts, const Shape& cell, const Shape& cells) {
+  const auto shared = std::make_shared<const Shape>(starts);
+  const auto number_at = [cell, cells](const Shape& start, const Shape& extent) {
+    std::int64_t number = 0;
+    for (std::size_t axis = 0; axis < cell.size(); ++axis)
+      number = number * cells[axis] +
+               std::min(cells[axis] - 1, (start[axis] + extent[axis] - 1) / cell[axis]);
+    return number;
+  };
+  const auto widest =
+      std::make_shared<std::pair<std::mutex, std::map<std::int64_t, std::int64_t>>>();
+  return {.box =
+              [=](const Box& box) {
+                const auto first = (*shared)[number_at(box.start, Shape(cell.size(), 1))];
+                return Box{{first}, {(*shared)[number_at(box.start, box.extent) + 1] - first}};
+              },
+          .largest =
+              [=](const Shape& extent) {
+                const auto count = number_at(Shape(cell.size()), extent) + 1;
+                const std::scoped_lock lock(widest->first);
+                const auto [known, is_new] = widest->second.try_emplace(count);
+                for (auto end = count; is_new && end < std::ssize(*shared); ++end)
+                  known->second = std::max(known->second, (*shared)[end] - (*shared)[end - count]);
+                return Shape{known->second};
+              }};
 }
 
 }  // namespace
+
+/// Those of all the cells, without the room that they did not need.
+struct Components::Records {
+  Spill words;
+  Shape starts;
+};
 
 Weights binary_structure(std::int64_t rank, std::int64_t connectivity) {
   if (rank < 0 || rank > 12) fail<ProgramError>("a structure has from 0 to 12 axes, not {}", rank);
@@ -133,32 +167,84 @@ Components::Components(const NodePtr& mask, const Weights& structure, Evaluator&
   joins_rows_ = flags[before_in_row] != 0;
   for (std::int64_t flat = 0; flat < before_in_row; ++flat) {
     if (flags[flat] == 0) continue;
-    links_.resize(links_.size() + labelling::MASK_AXES - rank);
-    for (const auto index : unravel(flat, structure.shape))
-      links_.push_back(static_cast<std::int32_t>(index - 1));
+    // The axes that the mask lacks have their middle index.
+    const auto place =
+        flat + (element_count(Shape(labelling::MASK_AXES, 3)) - std::ssize(flags)) / 2;
+    links_.at(place / 64) |= std::uint64_t{1} << place % 64;
   }
   cell_ = cell_for(mask->shape);
   cells_ = Grid::regular(mask->shape, cell_).cells();
   if (evaluator.estimates()) {
-    count_ = element_count(cells_);
-    numbers_ = only_for_explaining(slice_axis(summaries(usual_record_words), rank, {0, 2}));
+    ++evaluator.guesses;
+    count_ = std::min(guessed_components, element_count(mask->shape));
+    starts_.resize(element_count(cells_) + 1);
+    std::iota(starts_.begin(), starts_.end(), 0);
+    numbers_ = only_for_explaining(
+        full({starts_.back()},
+             Term(reduce("max", summaries(usual_record_words), {})).as(DType::int64), {}));
     return;
   }
   mask_ = evaluator.fixed(mask_);
+  unite(recorded(evaluator), evaluator);
+}
+
+Components::Records Components::recorded(Evaluator& evaluator) const {
+  const auto cell_count = element_count(cells_);
   // A record has a word for each component, and for each element of the faces, at the very most.
-  auto capacity = std::min(labelling::HEADER_WORDS + 4 * element_count(cell_),
-                           std::max(usual_record_words, MiB / element_count(cells_)));
-  for (;;) {
-    const auto records = evaluator.store(summaries(capacity));
-    const auto most =
-        evaluator.integers(reduce("max", reshape(slice_axis(records, rank, {0, 2}), {-1, 2}), {0}));
-    if (most[labelling::NEEDED_WORDS] > capacity) {
-      capacity = most[labelling::NEEDED_WORDS];
-      continue;
-    }
-    unite(records, most[labelling::COMPONENTS], evaluator);
-    return;
+  const auto usual = std::min(labelling::HEADER_WORDS + 4 * element_count(cell_),
+                              std::max(usual_record_words, MiB / cell_count));
+  const auto first_try = evaluator.store(summaries(usual));
+  Shape starts{0};
+  for (std::int64_t cell = 0; cell < cell_count; ++cell) {
+    std::uint32_t needed = 0;
+    read_flat(*first_try, cell * usual + labelling::NEEDED_WORDS,
+              std::as_writable_bytes(std::span(&needed, 1)));
+    starts.push_back(starts.back() + needed);
   }
+  Records records{evaluator.spill(DType::uint32, starts.back(), first_try), std::move(starts)};
+  const auto needed_by = [&](std::int64_t cell) {
+    return records.starts[cell + 1] - records.starts[cell];
+  };
+  std::vector<std::byte> bytes;
+  const auto copy = [&](const NodePtr& from, std::int64_t number, std::int64_t cell) {
+    evaluator.check_stop();
+    bytes.resize(needed_by(cell) * sizeof(std::uint32_t));
+    read_flat(*from, number * from->shape.back(), bytes);
+    records.words.sink->write({records.starts.back()}, {{records.starts[cell]}, {needed_by(cell)}},
+                              bytes.data(), {});
+  };
+  // The crowded cells come in boxes, each of which is recorded again with the room that it needs.
+  const std::function<void(const Shape&)> record_again = [&](const Shape& crowded) {
+    Shape low = unravel(crowded[0], cells_);
+    Shape high = low;
+    std::int64_t most = 0;
+    std::int64_t total = 0;
+    for (const auto cell : crowded) {
+      const auto position = unravel(cell, cells_);
+      std::ranges::transform(low, position, low.begin(), std::ranges::min);
+      std::ranges::transform(high, position, high.begin(), std::ranges::max);
+      most = std::max(most, needed_by(cell));
+      total += needed_by(cell);
+    }
+    std::vector<Index> box;
+    for (std::size_t axis = 0; axis < low.size(); ++axis)
+      box.emplace_back(Slice{low[axis], high[axis] + 1});
+    const auto again = index(summaries(most), box);
+    if (element_count(again->shape) > 4 * total + 4 * MiB) {
+      const auto middle = crowded.begin() + std::ssize(crowded) / 2;
+      record_again({crowded.begin(), middle});
+      return record_again({middle, crowded.end()});
+    }
+    const auto stored = evaluator.store(again);
+    const auto steps = pitches({again->shape.begin(), again->shape.end() - 1});
+    for (const auto cell : crowded)
+      copy(stored, dot(unravel(cell, cells_), steps) - dot(low, steps), cell);
+  };
+  Shape crowded;
+  for (std::int64_t cell = 0; cell < cell_count; ++cell)
+    needed_by(cell) > usual ? crowded.push_back(cell) : copy(first_try, cell, cell);
+  if (!crowded.empty()) record_again(crowded);
+  return records;
 }
 
 template <class Settings>
@@ -170,7 +256,7 @@ Settings Components::settings(std::int64_t capacity) const {
   std::ranges::copy_backward(cell_, std::end(given.cell));
   const auto extent = overlapping_extent(Shape(cell_.size()), cell_, mask_->shape);
   const auto rows = element_count(extent) / extent.back();
-  given.links = std::ssize(links_) / labelling::MASK_AXES;
+  std::ranges::copy(links_, given.links);
   given.joins_rows = joins_rows_ ? 1 : 0;
   given.most_words = rows * ceil_div(extent.back(), 64);
   given.most_runs = rows * ceil_div(extent.back(), joins_rows_ ? 2 : 1);
@@ -188,30 +274,34 @@ NodePtr Components::summaries(std::int64_t capacity) const {
     const auto length = static_cast<double>(cell_[axis]);
     cells.ranges.push_back({axis, length, 0, length});
   }
-  const auto links = links_node(links_);
-  kernel->needs = {cells, whole_footprint(links->shape)};
+  kernel->needs = {cells};
   kernel->whole_axes.set(cell_.size());
   kernel->block_extent = restrict_to(domain, kernel->whole_axes);
   kernel->element_ns =
       0.6 * static_cast<double>(element_count(cell_)) / static_cast<double>(capacity);
-  return PortableKernel::call(kernel, {mask_, links});
+  return PortableKernel::call(kernel, {mask_});
 }
 
-void Components::unite(const NodePtr& records, std::int64_t most_components, Evaluator& evaluator) {
+void Components::unite(const Records& records, Evaluator& evaluator) {
   const auto rank = cell_.size();
-  const auto capacity = records->shape.back();
-  const auto row = most_components + 1;
   const auto cell_count = element_count(cells_);
-  const auto room = evaluator.make_room(
-      std::min<std::int64_t>(byte_count(records->shape, records->dtype), 16 * MiB) +
-      16 * cell_count * row);
-  const auto records_room = std::min(room / 2, 16 * MiB);
-  Paged<std::uint32_t> words({nullptr, records}, records_room);
-  ComponentSets sets(evaluator.spill(DType::int64, cell_count * row, records), room - records_room);
+  const auto& source = records.words.node;
+  const auto record_bytes = std::min(byte_count(source->shape, source->dtype), 16 * MiB);
+  const auto room =
+      evaluator.make_room(record_bytes + 2 * byte_count(source->shape, source->dtype));
+  const auto records_room = std::min(room / 2, record_bytes);
+  Paged<std::uint32_t> words(records.words, records_room);
+  const auto components_of = [&](std::int64_t cell) {
+    return starts_[cell + 1] - starts_[cell] - 1;
+  };
+  starts_ = {0};
+  for (std::int64_t cell = 0; cell < cell_count; ++cell)
+    starts_.push_back(starts_.back() + 1 + words.get(records.starts[cell] + labelling::COMPONENTS));
+  ComponentSets sets(evaluator.spill(DType::int64, starts_.back(), source), room - records_room);
   // Where the list of a face starts among the words. The first face is the lower one of axis 0.
   const auto list_of = [&](std::int64_t cell, std::size_t face) {
-    const auto record = cell * capacity;
-    auto at = record + labelling::HEADER_WORDS + words.get(record + labelling::COMPONENTS);
+    const auto record = records.starts[cell];
+    auto at = record + labelling::HEADER_WORDS + components_of(cell);
     const auto lengths =
         record + labelling::FACE_LENGTHS + 2 * word_of(labelling::MASK_AXES - rank);
     for (std::size_t before = 0; before < face; ++before)
@@ -225,13 +315,12 @@ void Components::unite(const NodePtr& records, std::int64_t most_components, Eva
     evaluator.check_stop();
     const auto position = unravel(cell, cells_);
     const auto extent = overlapping_extent(position, cell_, mask_->shape);
-    for (std::int64_t i = 0, count = words.get(cell * capacity + labelling::COMPONENTS); i < count;
-         ++i) {
-      std::int64_t rest = words.get(cell * capacity + labelling::HEADER_WORDS + i);
+    for (std::int64_t i = 0; i < components_of(cell); ++i) {
+      std::int64_t rest = words.get(records.starts[cell] + labelling::HEADER_WORDS + i);
       std::int64_t place = 0;
       for (auto axis = rank; axis-- > 0; rest /= extent[axis])
         place += (position[axis] * cell_[axis] + rest % extent[axis]) * steps[axis];
-      sets.add(cell * row + i + 1, place);
+      sets.add(starts_[cell] + i + 1, place);
     }
     for (std::size_t axis = 0; axis < rank; ++axis) {
       if (position[axis] == 0) continue;
@@ -241,31 +330,26 @@ void Components::unite(const NodePtr& records, std::int64_t most_components, Eva
       for (std::uint32_t i = 0; i < length; ++i) own.push_back(words.get(first + i));
       const auto opposite = list_of(other, 2 * axis + 1).first;
       for (std::uint32_t i = 0; i < length; ++i)
-        sets.unite(cell * row + own[i], other * row + words.get(opposite + i));
-    }
-  }
-  Paged<std::int64_t> roots(evaluator.spill(DType::int64, cell_count * row, records), 0);
-  for (auto cell = cell_count; cell-- > 0;) {
-    evaluator.check_stop();
-    for (auto i = words.get(cell * capacity + labelling::COMPONENTS); i > 0; --i) {
-      if (const auto entry = sets.settle(cell * row + i)) roots.set(count_++, entry);
+        sets.unite(starts_[cell] + own[i], starts_[other] + words.get(opposite + i));
     }
   }
   words.finish();
-  auto shape = cells_;
-  shape.push_back(row);
+  Paged<std::int64_t> roots(evaluator.spill(DType::int64, starts_.back(), source), 0);
+  for (auto number = starts_.back(); number-- > 0;) {
+    if (number % MiB == 0) evaluator.check_stop();
+    if (const auto entry = sets.settle(number)) roots.set(count_++, entry);
+  }
   const auto sorted = sort(slice_axis(roots.finish(), 0, {0, count_}), 0);
-  numbers_ = evaluator.store(searchsorted(sorted, reshape(sets.finish(), shape), Side::right));
+  numbers_ = evaluator.store(searchsorted(sorted, sets.finish(), Side::right));
 }
 
 NodePtr Components::labels(DType dtype) const {
   if (count_ == 0) return full(mask_->shape, whole_number(0), dtype);
   using ops::portable::i32, ops::portable::i64;
-  auto kernel =
-      cell_kernel("label",
-                  dtype == DType::int32 ? HR_PORTABLE(labelling, relabel<i32>)
-                                        : HR_PORTABLE(labelling, relabel<i64>),
-                  settings<labelling::Settings>(numbers_->shape.back()), mask_->shape, dtype);
+  auto kernel = cell_kernel("label",
+                            dtype == DType::int32 ? HR_PORTABLE(labelling, relabel<i32>)
+                                                  : HR_PORTABLE(labelling, relabel<i64>),
+                            settings<labelling::Settings>(0), mask_->shape, dtype);
   Footprint overlapping{identity_ranges(cell_.size())};
   Footprint table;
   for (std::size_t axis = 0; axis < cell_.size(); ++axis) {
@@ -273,14 +357,13 @@ NodePtr Components::labels(DType dtype) const {
     // Only a cell that is the whole axis has a length that is no power of two.
     table.ranges.push_back({axis, cells_[axis] == 1 ? 0 : 1 / static_cast<double>(cell_[axis])});
   }
-  table.ranges.push_back(AxisRange::whole(numbers_->shape.back()));
-  const auto links = links_node(links_);
-  kernel->needs = {overlapping, whole_footprint(links->shape), table};
+  kernel->needs = {overlapping, table_footprint(starts_, cell_, cells_), table};
   kernel->cell = kernel->block_extent = cell_;
   kernel->element_ns = 1;
   kernel->is_cheap_to_repeat = true;
   kernel->largest_label = count_;
-  return PortableKernel::call(kernel, {mask_, links, cast(numbers_, dtype)});
+  return PortableKernel::call(kernel, {mask_, cast(numbers_, dtype),
+                                       literal(Shape(starts_.begin(), starts_.end() - 1), cells_)});
 }
 
 }  // namespace headrace::fn

@@ -94,10 +94,8 @@ std::pair<NodePtr, Geometry> scan_of(Args args) {
 /// Angles in degrees would give a picture that looks nearly right.
 NodePtr doubting_degrees(const NodePtr& result, const Geometry& geometry) {
   const auto [least, most] = std::ranges::minmax(geometry.angles);
-  const auto is_near = [&](double span) {
-    return most - least > 0.9 * span && most - least <= span;
-  };
-  if (!is_near(180) && !is_near(360)) return result;
+  // Over three turns, but no more than one in degrees.
+  if (most - least < 20 || most - least > 360) return result;
   Node warned = *result;
   warned.warning = fmt::format(
       "the angles span {:.4g}, and are taken as radians; for degrees write radians(angles)",

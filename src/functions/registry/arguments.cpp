@@ -65,17 +65,28 @@ Arguments::Arguments(std::string_view function, std::string_view signature, cons
                        function, most, most == 1 ? "" : "s", fmt::join(names, ", "));
   }
   for (std::size_t i = 0; i < call.positional.size(); ++i) given_[names[i]] = call.positional[i];
+  check_keywords(function, signature, call);
   for (const auto& [name, value] : call.keywords) {
-    if (std::ranges::find(names, name) == names.end()) {
-      const auto hint = did_you_mean(name, names);
-      fail<ProgramError>("{} has no parameter '{}'{}", function, printable(name),
-                         hint.empty() ? fmt::format("; it has {}", fmt::join(names, ", ")) : hint);
-    }
     if (!given_.emplace(name, value).second)
       fail<ProgramError>("{} is given '{}' twice", function, name);
   }
   for (const auto& name : required) {
     if (!given_.contains(name)) fail<ProgramError>("{} needs its argument '{}'", function, name);
+  }
+}
+
+void Arguments::check_keywords(std::string_view function, std::string_view signature,
+                               const Call& call) {
+  if (call.keywords.empty()) return;
+  std::vector<std::string> names;
+  for (const auto word : comma_separated(signature.substr(0, signature.find(" -> ")))) {
+    if (word != "*" && word != "/") names.emplace_back(word.substr(0, word.find('=')));
+  }
+  for (const auto& [name, value] : call.keywords) {
+    if (std::ranges::find(names, name) != names.end()) continue;
+    const auto hint = did_you_mean(name, names);
+    fail<ProgramError>("{} has no parameter '{}'{}", function, printable(name),
+                       hint.empty() ? fmt::format("; it has {}", fmt::join(names, ", ")) : hint);
   }
 }
 

@@ -20,6 +20,10 @@ class Arguments {
   /// `signature` is as `Function` has it. Throws ProgramError if the call does not match.
   Arguments(std::string_view function, std::string_view signature, const Call& call);
 
+  /// Throws only if the call names a parameter that the function lacks.
+  static void check_keywords(std::string_view function, std::string_view signature,
+                             const Call& call);
+
   /// What the call gives, or else the default. None if the function has no such parameter.
   const Value& operator[](std::string_view name) const;
   bool has(std::string_view name) const { return given_.contains(name); }

@@ -15,6 +15,9 @@ namespace {
 Value make_sequence(std::vector<Value> items, Sequence sequence) {
   for (const auto& item : items) {
     const auto* inner = item.as<Sequence>();
+    const auto* node = item.as<NodePtr>();
+    sequence.has_work |=
+        inner != nullptr ? inner->has_work : node != nullptr && !(*node)->arguments.empty();
     sequence.weight += 1 + (inner != nullptr ? inner->weight : 0);
     sequence.depth = std::max(sequence.depth, inner != nullptr ? inner->depth + 1 : 0);
   }

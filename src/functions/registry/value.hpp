@@ -21,6 +21,7 @@ struct Sequence {
   bool tuple = false;
   std::size_t weight = 0;  ///< How many values it holds at all depths, which is limited.
   int depth = 0;
+  bool has_work = false;  ///< Whether any of those is an array that is computed from others.
   std::vector<std::string> fields{};  ///< The names of a named tuple's items, or a table's columns.
 };
 struct Callable {

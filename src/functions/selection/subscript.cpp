@@ -143,19 +143,52 @@ class Assignment {
                                                                  : NewAxis{});
     }
     value_ = index(value_, restored);
-    std::size_t axis = 0;
+    std::vector<Progression> picked;
     for (const auto& item : parsed_.slices) {
       if (const auto* slice = std::get_if<Slice>(&item))
-        spread_over(axis, resolve(*slice, x_->shape[axis]));
+        picked.push_back(resolve(*slice, x_->shape[picked.size()]));
       if (const auto* at = std::get_if<std::int64_t>(&item))
-        spread_over(axis, {*at < 0 ? *at + x_->shape[axis] : *at, 1, 1});
-      if (!std::holds_alternative<NewAxis>(item)) ++axis;
+        picked.push_back({*at < 0 ? *at + x_->shape[picked.size()] : *at, 1, 1});
     }
+    if (const auto joined = spliced(picked)) return with_axes_of(joined, *x_);
+    for (std::size_t axis = 0; axis < picked.size(); ++axis) spread_over(axis, picked[axis]);
     const NodePtr result = where(changes_, value_, x_);
     return with_axes_of(result, *x_);
   }
 
  private:
+  /// A choice for each element would make filling an array slab by slab take quadratic time. So
+  /// after the first few, a slab joins the parts around it. Null if it is no such case.
+  NodePtr spliced(const std::vector<Progression>& picked) const {
+    constexpr int most_choosing_depth = 24;
+    std::vector<std::size_t> cut;
+    for (std::size_t axis = 0; axis < picked.size(); ++axis) {
+      if (picked[axis].count != x_->shape[axis] || picked[axis].step != 1) cut.push_back(axis);
+    }
+    if (x_->depth < most_choosing_depth || !parsed_.arrays.empty() || cut.size() != 1 ||
+        picked[cut[0]].step != 1)
+      return nullptr;
+    const auto axis = cut[0];
+    const auto [first, end] =
+        std::pair(picked[axis].start, picked[axis].start + picked[axis].count);
+    const bool is_joined =
+        x_->as<Join>() != nullptr && x_->arguments[0]->shape[axis] < x_->shape[axis];
+    auto shape = x_->shape;
+    shape[axis] = end - first;
+    std::vector<NodePtr> parts;
+    std::int64_t at = 0;
+    for (const auto& each : is_joined ? x_->arguments : std::vector{x_}) {
+      const auto part = without_labels(each);
+      const auto length = part->shape[axis];
+      if (at < first)
+        parts.push_back(at + length <= first ? part : slice_axis(part, axis, {0, first - at}));
+      if (at <= first && first < at + length) parts.push_back(broadcast(value_, shape));
+      if (at + length > end) parts.push_back(at >= end ? part : slice_axis(part, axis, {end - at}));
+      at += length;
+    }
+    return concatenate(parts, axis);
+  }
+
   /// Gives the value this many axes, as broadcasting would.
   void fit_value(std::size_t rank) {
     auto shape = value_->shape;

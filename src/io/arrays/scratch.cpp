@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
+
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
 #include "io/chunked/flat.hpp"
@@ -14,6 +17,16 @@ namespace headrace::io {
 
 File nameless_file(const std::filesystem::path& folder) {
   int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (rlimit files{};
+      descriptor < 0 && errno == EMFILE && ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    if (std::exchange(files.rlim_cur, files.rlim_max) < files.rlim_max &&
+        ::setrlimit(RLIMIT_NOFILE, &files) == 0)
+      return nameless_file(folder);
+    fail<ResourceError>(
+        "each array in scratch is an open file, and the system allows {} of those; keep fewer at "
+        "once, or raise `ulimit -Hn`",
+        files.rlim_max);
+  }
   if (descriptor < 0) {
     // Some file systems, such as NFS, make no file without a name. A kill here leaves an empty one.
     auto path = (folder / ".headrace-scratch-XXXXXX").string();
