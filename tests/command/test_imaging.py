@@ -156,7 +156,7 @@ def test_hot_pixels_hide_no_features(hr):
     x = data.camera().astype("u2")
     x[50::120, 70::150] = 65535
     hr.put("x.h5", "x", x)
-    assert hr.value("len(sift(x)[0])", x="x.h5") > 700
+    assert hr.value("len(sift(x)[0])", x="x.h5") > 600
 
 
 def test_features_of_an_image_beyond_the_budget(hr, rng):

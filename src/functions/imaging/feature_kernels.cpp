@@ -143,7 +143,7 @@ NodePtr with_unit_contrast(const NodePtr& frames) {
   const auto work = converts_exactly(x->dtype, DType::float32) ? DType::float32 : DType::float64;
   const auto centred = x.as(work) - over_frame("nanmean", x).as(work);
   const auto scale = minimum(over_frame("nanmax", x) - over_frame("nanmin", x),
-                             10 * over_frame("nanmean", ufunc("abs", {centred})));
+                             5 * over_frame("nanmean", ufunc("abs", {centred})));
   return cast(centred * (1 / scale).as(work), DType::float32);
 }
 
