@@ -168,8 +168,8 @@ class Interpreter {
   }
 
   void take_step(const Token& token) {
-    evaluator_.check_stop();
-    if (++steps_ > most_steps)
+    if (++steps_ % 64 == 0) evaluator_.check_stop();
+    if (steps_ > most_steps)
       cursor_.fail(
           token,
           fmt::format("a program may take at most {} iterations and calls in all; does this end?",

@@ -65,6 +65,15 @@ TEST_CASE("each C++ function that crosses tiles gives what the language gives") 
   }
 }
 
+TEST_CASE("imaging is in C++") {
+  const auto x = reshape(arange(12) % 5 > 1, {3, 4});
+  const auto found = ndimage::label(x);
+  CHECK(found[1].item<int>() == 2);
+  CHECK(imaging::regionprops_table(found[0], {}, {"label", "area"})[1].to_vector<int>() ==
+        std::vector{3, 3});
+  CHECK(ndimage::shift(arange(4.0), 1, {}, 1).to_vector<int>() == std::vector{0, 0, 1, 2});
+}
+
 TEST_CASE("a length is found by the engine that is named, and an estimated one cannot be run") {
   Engine engine({.device = "cpu"});
   int runs = 0;

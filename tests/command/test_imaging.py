@@ -98,6 +98,15 @@ def test_deconvolution(hr, rng):
     np.testing.assert_allclose(got, restoration.richardson_lucy(x[:40], psf, 3, False), 1e-4)
 
 
+def test_a_deconvolution_that_is_labelled_is_computed_once(hr, rng):
+    hr.put("x.h5", "x", rng.random((20, 60, 60), "f4"))
+    sharpen = "y = richardson_lucy(x, ones((7, 7, 7)) / 343, 12)"
+    flags = ("-i", "x=x.h5", "-o", "y=y.h5", "--overwrite")
+    alone = hr.json(sharpen, *flags)["report"]["bytes_read"]
+    both = hr.json(f"{sharpen}; _, n = label(y > threshold_otsu(y))", *flags)["report"]
+    assert both["bytes_read"] < alone + 7 * 20 * 60 * 60 * 4
+
+
 def test_reconstruction_and_the_center(hr, rng):
     phantom = data.shepp_logan_phantom()
     degrees = np.arange(500) * 0.36

@@ -67,7 +67,9 @@ def test_a_loop_reads_in_proportion_to_its_length(hr, x, body, few_descriptors):
             f"x = x[:11]; y = x; pair = (x, x); total = 0\nfor i in range({count}): {body}\n"
             "pair = sum(y) + total"
         )
-        return hr.json(program, "-i", "x=x.h5", "--host-memory=4MiB", **few_descriptors)["report"]["bytes_read"]
+        return hr.json(program, "-i", "x=x.h5", "--host-memory=4MiB", **few_descriptors)["report"][
+            "bytes_read"
+        ]
 
     assert bytes_read(280) < 13 * bytes_read(28)
 
@@ -110,7 +112,8 @@ def test_a_while_goes_on_from_its_journal(hr, x, how):
 
 
 @pytest.mark.parametrize(
-    ("header", "words"), [("for i in range(3000):", b" of 3000"), ("while max(y) < 9:", b"iteration ")]
+    ("header", "words"),
+    [("for i in range(3000):", b" of 3000"), ("while max(y) < 9:", b"iteration ")],
 )
 def test_the_bar_shows_iterations(hr, x, header, words):
     reader, terminal = pty.openpty()

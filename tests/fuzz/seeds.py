@@ -41,6 +41,9 @@ def chunks(filters):
 def programs():
     for code in re.findall(r"`([^`\n]+)`", (DOCS / "language.md").read_text()):
         yield code.encode()
+    for block in re.findall(r"```python\n(.*?)```", (DOCS / "language.md").read_text(), re.S):
+        yield b"x = a\n" + block.encode()
+    yield b"for i, r in enumerate(a):\n\tif i in (0, 2): continue\n\telif not i: break\n\tb[i] = i"
     for name in ["uniform", "normal", "lognormal", "integers", "poisson"]:
         yield f"y = random.{name}(3, size=(2, 4), seed=1) * b".encode()
     for name in re.findall(r"`(\w+)", (DOCS / "functions.md").read_text()):

@@ -126,7 +126,8 @@ TEST_CASE("blocks mean what they do in Python") {
             "s = f(10)[0] * f(1, how='up')[0] + k",
             33},
        }) {
-    CHECK_MESSAGE(Program(text)["s"].item<int>() == value, text);
+    const auto& shown = text;
+    CHECK_MESSAGE(Program(text)["s"].item<int>() == value, shown);
   }
   CHECK(result_names("def f(x): return x\nlimit = 9; y = 1\nwhile y < limit:\n  for i in [1]: t = "
                      "f(y); y = 2 * t") == std::vector<std::string>{"y"});

@@ -176,3 +176,18 @@ def test_pinv_is_in_python_too():
     a = np.random.default_rng(0).normal(size=(5, 3))
     assert np.allclose(np.asarray(hr.linalg.pinv(a)), np.linalg.pinv(a))
     assert isinstance(np.linalg.pinv(hr.asarray(a)), hr.Array)
+
+
+def test_a_table_of_regions_is_a_dict():
+    labels, count = hr.ndimage.label(np.array([[1, 0, 1], [1, 0, 0]]))
+    table = hr.imaging.regionprops_table(labels, properties=["area", "centroid"])
+    assert int(count) == 2
+    columns = {name: column.tolist() for name, column in table.items()}
+    assert columns == {"area": [2, 1], "centroid-0": [0.5, 0], "centroid-1": [0, 2]}
+
+
+def test_a_loop_of_thousands_of_steps():
+    y, want = hr.arange(5.0), np.arange(5.0)
+    for _ in range(3000):
+        y, want = y * 0.5 + y.mean() + 1 - y.max(), want * 0.5 + want.mean() + 1 - want.max()
+    np.testing.assert_allclose(y, want)

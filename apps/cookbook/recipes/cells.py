@@ -26,7 +26,9 @@ def generate(folder: Path, size: int) -> None:
         for row, column in np.argwhere(present[number]) * PITCH:
             top, down, right = rng.integers(5, 13), *rng.uniform(-1.5, 1.5, 2)
             ball = z**2 + (y - down) ** 2 + (x - right) ** 2 < rng.uniform(4, 5.5) ** 2
-            truth[top : top + 15, row : row + 15, column : column + 15] = ball * rng.uniform(300, 400)
+            truth[top : top + 15, row : row + 15, column : column + 15] = ball * rng.uniform(
+                300, 400
+            )
         counts: Array = rng.poisson(20 + abs(signal.fftconvolve(truth, psf, "same")))
         return counts.astype("u2")
 

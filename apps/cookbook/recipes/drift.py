@@ -26,7 +26,9 @@ def generate(folder: Path, size: int) -> None:
 
     def frame(number: int) -> Array:
         back = np.linalg.inv(matrices[number])
-        seen = ndimage.affine_transform(scene, back[:2, :2], back[:2, 2] + MARGIN, (side, side), order=1)
+        seen = ndimage.affine_transform(
+            scene, back[:2, :2], back[:2, 2] + MARGIN, (side, side), order=1
+        )
         counts: Array = np.random.default_rng([1, number]).poisson(seen)
         return counts.astype("u2")
 

@@ -241,10 +241,10 @@ Value call_find_center(Args args) {
   // How much of the variation within their overlap the two share.
   std::vector<double> scores(places);
   const auto margin = std::max<std::int64_t>(1, size / 4);
+  const auto rows = x->shape[1] * std::ssize(pairs);
   const auto spread_at = [&](std::int64_t s, std::int64_t row, std::int64_t other,
                              std::int64_t product) {
-    const auto count =
-        static_cast<double>(std::min(s + 1, places - s) * x->shape[1] * std::ssize(pairs));
+    const auto count = static_cast<double>(std::min(s + 1, places - s) * rows);
     return sums[product * places + s] - sums[row * places + s] * sums[other * places + s] / count;
   };
   const auto variation = [&](std::int64_t s) {
