@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -109,6 +110,17 @@ def test_a_while_goes_on_from_its_journal(hr, x, how):
     assert rest["report"]["passes"] < whole["report"]["passes"]
     assert np.array_equal(hr.get("y.h5", "y"), want)
     assert sorted(os.listdir()) == ["x.h5", "y.h5"]
+
+
+def test_a_journal_of_format_1_is_resumed(hr):
+    """Never make that folder anew. A change that cannot read it needs a migration."""
+    shutil.copytree(Path(__file__).parent / "formats/journal-1", "y.h5.headrace-resume-loops")
+    program = "y = arange(8200) % 7\nwhile max(y) < 16:\n    y = maximum_filter(y, 3) + 1"
+    rest = hr.json(program, "-o", "y=y.h5", "--resume")
+    whole = hr.json(program, "-o", "y=whole.h5", "--resume")
+    assert rest["warnings"] == []
+    assert rest["report"]["passes"] < whole["report"]["passes"]
+    assert np.array_equal(hr.get("y.h5", "y"), np.full(8200, 16))
 
 
 @pytest.mark.parametrize(
