@@ -149,29 +149,35 @@ graph::NodePtr LookaheadEvaluator::store(const graph::NodePtr& node) {
   }
   const auto provisional = graph::provisional_nodes(node);
   const auto parts = graph::in_dependency_order({node});
-  const auto variables = named ? named() : std::set<graph::NodePtr>();
+  std::set<std::uint64_t> variables;
+  for (const auto& each : named ? named() : std::set<graph::NodePtr>())
+    variables.insert(each->serial);
   const auto used = mostly_needed(parts);
   std::vector<graph::NodePtr> kept;
+  std::set<std::uint64_t> chosen;
   const auto is_stored = [&](const graph::NodePtr& part) {
-    return known_.contains(part) || std::ranges::count(kept, part) > 0;
+    return known_.contains(part->serial) || chosen.contains(part->serial);
   };
   for (const auto& part : parts) {
-    if (part != node && !known_.contains(part) && !provisional.contains(part.get()) &&
+    if (part != node && !is_stored(part) && !provisional.contains(part.get()) &&
         (is_worth_keeping(*part) ||
-         (variables.contains(part) && used.contains(part.get()) && fn::is_costly(part, is_stored))))
+         (variables.contains(part->serial) && used.contains(part.get()) &&
+          fn::is_costly(part, is_stored)))) {
       kept.push_back(part);
+      chosen.insert(part->serial);
+    }
   }
   kept.push_back(node);
   std::vector<graph::NodePtr> graphs(kept.size());
   std::ranges::transform(kept, graphs.begin(), [this](const auto& each) { return reusing(each); });
   const auto stored = compute(graphs);
-  for (std::size_t i = 0; i + 1 < kept.size(); ++i) known_[kept[i]] = stored[i];
+  for (std::size_t i = 0; i + 1 < kept.size(); ++i) known_[kept[i]->serial] = stored[i];
   return stored.back();
 }
 
 graph::NodePtr LookaheadEvaluator::reusing(const graph::NodePtr& node) const {
   auto root = known_.empty() ? node : graph::replaced({node}, [this](const graph::NodePtr& part) {
-    return known_.contains(part) ? known_.at(part) : nullptr;
+    return known_.contains(part->serial) ? known_.at(part->serial) : nullptr;
   })[0];
   if (lookahead_.common == nullptr || lookahead_.estimate) return root;
   return lookahead_.common->state_->reusing(

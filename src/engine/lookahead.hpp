@@ -45,7 +45,7 @@ class LookaheadEvaluator final : public fn::Evaluator {
   void run(const std::vector<graph::NodePtr>& nodes, const std::vector<fn::Spill>& holders) const;
 
   Lookahead lookahead_;
-  std::map<graph::NodePtr, graph::NodePtr> known_;
+  std::map<std::uint64_t, graph::NodePtr> known_;  ///< By the serial of what was computed.
   std::map<std::weak_ptr<const Source>, std::string, std::owner_less<>> identities_;
   std::optional<std::unique_ptr<io::Journal>> journal_;  ///< Once it has been asked for.
 };

@@ -60,9 +60,7 @@ LabelsPtr merged_labels(const std::vector<NodePtr>& arguments) {
 }
 
 NodePtr with_labels(const NodePtr& node, Labels labels) {
-  Node labelled = *node;
-  labelled.labels = std::make_shared<const Labels>(std::move(labels));
-  return std::make_shared<const Node>(std::move(labelled));
+  return relabelled(*node, std::make_shared<const Labels>(std::move(labels)));
 }
 
 NodePtr with_axes_of(const NodePtr& node, const Node& x) {
@@ -71,10 +69,7 @@ NodePtr with_axes_of(const NodePtr& node, const Node& x) {
 
 NodePtr without_labels(const NodePtr& x) {
   require_usable(*x);
-  if (!x->labels) return x;
-  Node node = *x;
-  node.labels = nullptr;
-  return std::make_shared<const Node>(std::move(node));
+  return x->labels ? relabelled(*x, nullptr) : x;
 }
 
 void require_usable(const Node& node) {

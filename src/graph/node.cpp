@@ -1,6 +1,7 @@
 #include "graph/node.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -31,7 +32,11 @@ struct SharedNode : Node {
   }
 };
 
-NodePtr shared(Node node) { return std::make_shared<const SharedNode>(std::move(node)); }
+NodePtr shared(Node node) {
+  static std::atomic<std::uint64_t> count = 0;
+  node.serial = ++count;
+  return std::make_shared<const SharedNode>(std::move(node));
+}
 
 /// Visits each node once, after its arguments if `enters` says so.
 void walk(const std::vector<NodePtr>& roots, const std::function<bool(const NodePtr&)>& enters,
@@ -86,6 +91,12 @@ NodePtr make(Node node) {
   }
   if (node.iteration.number == 0) node.iteration = current_iteration;
   return shared(std::move(node));
+}
+
+NodePtr relabelled(const Node& node, LabelsPtr labels) {
+  Node same = node;
+  same.labels = std::move(labels);
+  return std::make_shared<const SharedNode>(std::move(same));
 }
 
 NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments) {

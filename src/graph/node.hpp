@@ -102,6 +102,7 @@ struct Node {
   std::string warning{};  ///< For any run that computes this node.
   LabelsPtr labels{};     ///< Null if there are none.
   int depth = 0;
+  std::uint64_t serial = 0;  ///< Nodes share one only if they differ in their labels alone.
   Iteration iteration{};
   HazardPtr hazard{};
   bool is_unpacked = false;  ///< Whether it is an input with its scale and offset applied.
@@ -147,6 +148,8 @@ NodePtr kept(const NodePtr& x);
 
 NodePtr with_hazard(const NodePtr& node, HazardPtr hazard);
 
+/// The same values, with other labels or none.
+NodePtr relabelled(const Node& node, LabelsPtr labels);
 /// The same operation on other arguments.
 NodePtr with_arguments(const NodePtr& node, std::vector<NodePtr> arguments);
 

@@ -98,12 +98,13 @@ def test_deconvolution(hr, rng):
     np.testing.assert_allclose(got, restoration.richardson_lucy(x[:40], psf, 3, False), 1e-4)
 
 
-def test_a_deconvolution_that_is_labelled_is_computed_once(hr, rng):
+@pytest.mark.parametrize("mask", ["y > threshold_otsu(y)", "y.values > 0.5"])
+def test_a_deconvolution_that_is_labelled_is_computed_once(hr, rng, mask):
     hr.put("x.h5", "x", rng.random((20, 60, 60), "f4"))
     sharpen = "y = richardson_lucy(x, ones((7, 7, 7)) / 343, 12)"
     flags = ("-i", "x=x.h5", "-o", "y=y.h5", "--overwrite")
     alone = hr.json(sharpen, *flags)["report"]["bytes_read"]
-    both = hr.json(f"{sharpen}; _, n = label(y > threshold_otsu(y))", *flags)["report"]
+    both = hr.json(f"{sharpen}; _, n = label({mask})", *flags)["report"]
     assert both["bytes_read"] < alone + 7 * 20 * 60 * 60 * 4
 
 
