@@ -144,6 +144,22 @@ TEST_SUITE("opencl") {
     }
   }
 
+  TEST_CASE("OpenCL copies rows up to the last byte of a buffer") {
+    const auto device = opencl_with(as_it_is)(0);
+    const auto stream = device->make_stream(exec::Urgency::normal);
+    constexpr std::int64_t size = 4096;
+    const auto [memory, host] = std::pair(device->allocate(size), device->allocate_host(size));
+    for (int i = 0; i < 21; ++i) host.get()[i] = static_cast<std::byte>(i + 1);
+    const Bytes wanted(host.get(), host.get() + 21);
+    auto* const rows = memory.get() + size - 47;
+    stream->upload_rows(rows, host.get(), 7, 3, 20);
+    stream->copy(rows - 9, rows, 7, 3, 20);
+    for (std::int64_t i = 0; i < 3; ++i)
+      stream->download(host.get() + 32 + 7 * i, rows - 9 + 20 * i, 7);
+    stream->drain();
+    CHECK(std::equal(wanted.begin(), wanted.end(), host.get() + 32));
+  }
+
   TEST_CASE("without doubles, only what needs them is left to the CPU") {
     const auto device = opencl_with(as_small_card_without_doubles)(0);
     const auto x = (arange(5000) % 97).astype(DType::float32);

@@ -10,6 +10,8 @@ namespace {
 
 using Triple = std::array<std::size_t, 3>;
 
+// A driver may want a whole pitch of the buffer for each row of a rectangle, so the last row of one
+// always goes by itself.
 Triple in_rows(std::int64_t columns, std::int64_t rows, std::size_t slices) {
   return {static_cast<std::size_t>(columns), static_cast<std::size_t>(rows), slices};
 }
@@ -65,8 +67,9 @@ void Stream::upload_rows(std::byte* device, const std::byte* host, std::int64_t 
   }
   const auto to = memory_.locate(device);
   enqueue("upload", api().clEnqueueWriteBufferRect, to.buffer, CL_FALSE,
-          origin_of(to, pitch).data(), Triple{}.data(), in_rows(bytes, rows, 1).data(), pitch, 0,
-          bytes, 0, host);
+          origin_of(to, pitch).data(), Triple{}.data(), in_rows(bytes, rows - 1, 1).data(), pitch,
+          0, bytes, 0, host);
+  upload(device + (rows - 1) * pitch, host + (rows - 1) * bytes, bytes);
 }
 
 void Stream::download(std::byte* host, const std::byte* device, std::int64_t bytes) {
@@ -102,11 +105,11 @@ void Stream::visit(std::byte* device, std::int64_t bytes, exec::Visit purpose,
 void Stream::copy(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t rows,
                   std::int64_t pitch) {
   const auto [source, target] = std::pair(memory_.locate(from), memory_.locate(to));
-  if (rows == 1) {
-    enqueue("copy", api().clEnqueueCopyBuffer, source.buffer, target.buffer, source.offset,
-            target.offset, bytes);
-    return;
-  }
+  if (bytes == 0 || rows == 0) return;
+  const auto last = (rows - 1) * pitch;
+  enqueue("copy", api().clEnqueueCopyBuffer, source.buffer, target.buffer, source.offset + last,
+          target.offset + last, bytes);
+  if (rows == 1) return;
   // A driver may take rectangles to overlap if one of them goes past the end of a row.
   for (std::int64_t done = 0; done < bytes;) {
     const auto first = origin_of({source.buffer, source.offset + done}, pitch);
@@ -114,7 +117,7 @@ void Stream::copy(std::byte* to, const std::byte* from, std::int64_t bytes, std:
     const auto columns =
         std::min(bytes - done, pitch - static_cast<std::int64_t>(std::max(first[0], second[0])));
     enqueue("copy", api().clEnqueueCopyBufferRect, source.buffer, target.buffer, first.data(),
-            second.data(), in_rows(columns, rows, 1).data(), pitch, 0, pitch, 0);
+            second.data(), in_rows(columns, rows - 1, 1).data(), pitch, 0, pitch, 0);
     done += columns;
   }
 }
