@@ -44,7 +44,7 @@ NodePtr decoded(const NodePtr& raw) {
     Node node = *with_labels(values, {axes_of(*raw), description});
     node.is_unpacked =
         given.attributes.contains("scale_factor") || given.attributes.contains("add_offset");
-    return std::make_shared<const Node>(std::move(node));
+    return relabelled(node, node.labels);
   } catch (const InputError& error) {
     return with_labels(raw, {axes_of(*raw), description, error.what()});
   }

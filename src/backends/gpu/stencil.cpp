@@ -8,7 +8,7 @@ class StencilRunner final : public Executable {
   StencilRunner(const fn::StencilKernel& kernel, Compiler& compiler)
       : source_(kernel, compiler.variant()),
         run_(compiler, source_, "run",
-             {{width(kernel.input), width(kernel.result)}, kernel.input_shape}),
+             {{width(kernel.input), width(kernel.result)}, kernel.input_shape, wanted_threads()}),
         lead_(kernel.stencil.before.back()) {}
 
   std::string describe(const Shape& /*tile*/) const override { return source_.method; }
@@ -22,6 +22,11 @@ class StencilRunner final : public Executable {
   }
 
  private:
+  /// Threads that hold a patch take many registers, which small blocks leave fewer unused.
+  int wanted_threads() const {
+    return !source_.patch.empty() && source_.shared_bytes == 0 ? 128 : 256;
+  }
+
   codegen::StencilSource source_;
   WindowEntry run_;
   std::int64_t lead_;
