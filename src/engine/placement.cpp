@@ -62,6 +62,13 @@ std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machi
   return machine.budget.host - plan.peak().host;
 }
 
+plan::Plan draft_on(plan::Machine machine, const Devices::Request& request) {
+  const exec::Span span(request.trace, "plan");
+  machine.ranks = request.ranks;
+  machine.stop = request.stop;
+  return plan::make_draft(request.outputs, machine);
+}
+
 void compile(const plan::Plan& plan, exec::Pools& pools, const std::stop_token& stop) {
   exec::prepare(plan, pools, [&] {
     if (stop.stop_requested()) throw Cancelled();
@@ -216,29 +223,42 @@ Placement Devices::place(const Request& request) {
                                               : "whose memory it uses";
     return placement;
   }
-  auto placement = on_cpu(request);
-  const double to_beat = gpu_margin * seconds_of(placement.plan);
-  placement.reason = options_.device == "cpu" ? "as asked"
-                     : !is_free               ? "which your code is for"
-                                              : "which is done before a GPU would have started";
-  if (is_free && to_beat > plan::gpu_overhead_seconds(rates())) {
-    std::vector<std::string> obstacles;
-    for (const auto* backend : gpu_ ? std::vector{seat_.backend} : backends_) {
-      try {
-        backend->require_gpu();
-        take_seat(*backend);
-        if (auto faster = if_faster(request, to_beat)) return std::move(*faster);
-        obstacles = {"a GPU would gain little or nothing"};
-        break;
-      } catch (const ResourceError& error) {
-        obstacles.emplace_back(error.what());
-        if (gpu_) break;
-      }
-    }
-    placement.reason = fmt::format("since {}", fmt::join(obstacles, ", and "));
+  std::string reason = options_.device == "cpu" ? "as asked" : "which your code is for";
+  // A loop takes long to plan, which is time lost if no plan for the cores could win.
+  if (is_free && plan::has_loop(request.outputs)) {
+    const auto draft = draft_on(host_, request);
+    if (auto faster = on_faster_gpu(request, plan::least_seconds(draft, rates(), cores_), reason))
+      return std::move(*faster);
   }
+  auto placement = on_cpu(request);
+  if (auto faster =
+          is_free ? on_faster_gpu(request, seconds_of(placement.plan), reason) : std::nullopt)
+    return std::move(*faster);
+  placement.reason = reason;
   reserve(placement, request);
   return placement;
+}
+
+std::optional<Placement> Devices::on_faster_gpu(const Request& request, double seconds,
+                                                std::string& reason) {
+  const double to_beat = gpu_margin * seconds;
+  reason = "which is done before a GPU would have started";
+  if (to_beat <= plan::gpu_overhead_seconds(rates())) return std::nullopt;
+  std::vector<std::string> obstacles;
+  for (const auto* backend : gpu_ ? std::vector{seat_.backend} : backends_) {
+    try {
+      backend->require_gpu();
+      take_seat(*backend);
+      if (auto faster = if_faster(request, to_beat)) return faster;
+      obstacles = {"a GPU would gain little or nothing"};
+      break;
+    } catch (const ResourceError& error) {
+      obstacles.emplace_back(error.what());
+      if (gpu_) break;
+    }
+  }
+  reason = fmt::format("since {}", fmt::join(obstacles, ", and "));
+  return std::nullopt;
 }
 
 void Devices::take_seat(const exec::Backend& backend) {
@@ -274,8 +294,7 @@ Placement Devices::on_cpu(const Request& request) {
 
 std::optional<plan::Plan> Devices::sketch_for(const Request& request) const {
   try {
-    auto machine = with_likely_gpu();
-    return plan_on(machine, request);
+    return draft_on(with_likely_gpu(), request);
   } catch (const ResourceError&) {
     return std::nullopt;
   }

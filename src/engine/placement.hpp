@@ -76,7 +76,11 @@ class Devices {
 
   /// Where no other device can address its memory, it gets an ordinal of its own.
   static plan::DevicePtr model_of(const exec::Device& device);
-  /// On the GPU of `seat_`, if that promises to take less time.
+  /// On the first GPU that can be used, if that promises to take clearly less time. If not, it sets
+  /// the reason.
+  std::optional<Placement> on_faster_gpu(const Request& request, double seconds,
+                                         std::string& reason);
+  /// The same for the GPU of `seat_`.
   std::optional<Placement> if_faster(const Request& request, double to_beat);
   /// Without effect once a GPU is open.
   void take_seat(const exec::Backend& backend);
@@ -84,7 +88,7 @@ class Devices {
   plan::Rates rates() const;
   Placement on_cpu(const Request& request);
   Placement on_gpu(const Request& request, const std::optional<plan::Plan>& sketch);
-  /// A plan for the GPU, made without it. Nothing if the budgets are too small.
+  /// A draft for the GPU, made without it. Nothing if the budgets are too small.
   std::optional<plan::Plan> sketch_for(const Request& request) const;
   std::unique_ptr<exec::Prefetch> open_gpu(const Request& request,
                                            const std::optional<plan::Plan>& sketch);

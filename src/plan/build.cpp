@@ -60,11 +60,11 @@ void cut_as_chosen(Pass& pass, const PassChoices& chosen, const std::vector<Stor
 PassChoices choices_of(const Pass& pass, const std::vector<std::size_t>& targets,
                        const Machine& machine) {
   const auto& sweep = pass.sweep;
-  PassChoices chosen{
-      targets,
-      static_cast<std::size_t>(std::ranges::find(machine.devices, pass.device) -
-                               machine.devices.begin()),
-      {sweep.blocks.cuts, sweep.order, sweep.backwards, sweep.whole_chunks, sweep.overlaps}};
+  PassChoices chosen{targets,
+                     static_cast<std::size_t>(std::ranges::find(machine.devices, pass.device) -
+                                              machine.devices.begin()),
+                     {sweep.blocks.cuts, sweep.order, sweep.backwards, sweep.whole_chunks,
+                      sweep.overlaps, sweep.folds}};
   for (const auto* part : pass.parts()) chosen.parts.push_back(tile_choices_of(*part));
   return chosen;
 }

@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TileChoices, pieces, tiles, task
                                                 front_tasks, workers, slots, partials, inside_out,
                                                 decoded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SweepChoices, blocks, order, backwards,
-                                                whole_chunks, overlaps)
+                                                whole_chunks, overlaps, folds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PassChoices, targets, device, sweep, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Choices, rewrites, limits, resident_bytes, stored,
                                                 shared, places, passes)

@@ -49,6 +49,7 @@ struct SweepChoices {
   bool backwards = false;
   bool whole_chunks = true;
   bool overlaps = false;
+  bool folds = false;
 };
 
 struct PassChoices {

@@ -4,6 +4,7 @@
 
 #include "plan/build.hpp"
 #include "plan/rewrite/rewrites.hpp"
+#include "plan/search/loops.hpp"
 #include "plan/search/search.hpp"
 
 namespace headrace::plan {
@@ -46,6 +47,15 @@ Plan make_plan(const std::vector<Output>& outputs, const Machine& machine,
   const auto fitting = rewritten_outputs(outputs, machine, choices);
   search(fitting, machine, skipped, choices);
   return with_warnings(build_plan(fitting, machine, std::move(choices)), outputs);
+}
+
+Plan make_draft(const std::vector<Output>& outputs, const Machine& machine) {
+  return make_plan(outputs, machine, {"rounds"});
+}
+
+bool has_loop(const std::vector<Output>& outputs) {
+  StorageChoices unused;
+  return cut_rounds(outputs, 1, unused);
 }
 
 Plan make_plan_again(const std::vector<Output>& outputs, const Machine& machine, Choices choices) {

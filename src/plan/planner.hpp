@@ -11,6 +11,11 @@ namespace headrace::plan {
 Plan make_plan(const std::vector<Output>& outputs, const Machine& machine,
                const std::set<std::string>& skipped = {});
 
+/// The same, but it takes a pass for each round of a loop, which spares most of such a search.
+Plan make_draft(const std::vector<Output>& outputs, const Machine& machine);
+/// If not, a draft is no different from a plan.
+bool has_loop(const std::vector<Output>& outputs);
+
 /// The plan of an earlier run, whatever the search would choose now.
 Plan make_plan_again(const std::vector<Output>& outputs, const Machine& machine, Choices choices);
 

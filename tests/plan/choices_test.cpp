@@ -59,7 +59,7 @@ TEST_CASE("no step of the planner changes a value") {
   const auto cpu = cpu::make_device();
   const Fake x({12, 14, 30}, {5, 3, 30});
   auto steps = plan::rewrite_names();
-  steps.insert(steps.end(), {"traffic", "variations"});
+  steps.insert(steps.end(), {"traffic", "rounds", "variations"});
   for (const auto& program : varied_programs(x.array)) {
     const auto wanted = compute({program}, *cpu, {});
     for (const auto& step : steps) {

@@ -24,10 +24,11 @@ Sweeper::Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trac
 }
 
 std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
-  if (first < last) next_ = block_at(first, 0);
+  if (first < last) next_ = block_at(first, first_turn(first));
   load_next();
   for (auto number = first; number < last; ++number) {
     if (pause && pause()) last = number + 1;
+    lead_in(number);
     run_block(number, number + 1 < last);
   }
   if (timed_) timed_->flush();
@@ -36,7 +37,7 @@ std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pa
 
 std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
   const Span span(trace_, "slide");
-  windows_.move_to(block, ahead, pass_.workers);
+  windows_.move_to(block, runners_.back().share(), ahead, pass_.workers);
   std::vector<Box> boxes;
   boxes.reserve(pass_.stages.size());
   for (const auto& stage : pass_.stages) {
@@ -44,6 +45,15 @@ std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
                                                            : Box::whole({0}));
   }
   return boxes;
+}
+
+void Sweeper::lead_in(std::int64_t number) {
+  for (auto turn = first_turn(number); turn < 0; ++turn) {
+    const auto missing = move_to(block_at(number, turn), false);
+    next_ = block_at(number, turn + 1);
+    for (std::size_t i = 0; i < missing.size(); ++i) run_part(i, missing[i]);
+    wait();
+  }
 }
 
 void Sweeper::run_block(std::int64_t number, bool more) {
@@ -64,7 +74,8 @@ void Sweeper::run_block(std::int64_t number, bool more) {
     }
     const auto now = turn == 0 ? missing : move_to(block, false);
     if (turn + 1 < turns || more)
-      next_ = turn + 1 < turns ? block_at(number, turn + 1) : block_at(number + 1, 0);
+      next_ = turn + 1 < turns ? block_at(number, turn + 1)
+                               : block_at(number + 1, first_turn(number + 1));
     for (std::size_t i = 0; i < summing; ++i) run_part(i, now[i]);
     if (summing < count)
       run_part(summing, missing[summing], {block.start.back(), block.extent.back()});

@@ -31,6 +31,10 @@ class Sweeper {
   Box block_at(std::int64_t number, std::int64_t turn) const {
     return pass_.sweep.block(number, turn, runners_.back().share());
   }
+  std::int64_t first_turn(std::int64_t number) const {
+    return pass_.sweep.first_turn(number, runners_.back().share());
+  }
+  void lead_in(std::int64_t number);
   void run_block(std::int64_t number, bool more);
   void run_part(std::size_t part, const Box& box, Depth depth = {});
   void load_next();

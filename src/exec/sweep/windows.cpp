@@ -1,6 +1,7 @@
 #include "exec/sweep/windows.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "exec/checkpoint/transfer.hpp"
 
@@ -8,18 +9,32 @@ namespace headrace::exec {
 
 Windows::Windows(const plan::Pass& pass, Stores& stores, Pools& pools, Arena& memory)
     : stores_(stores), pass_(pass), pools_(pools), slid_(queues_.device.make_event(Timing::off)) {
+  std::vector<std::byte*> rooms;
+  rooms.reserve(pass.sweep.rooms.size());
+  for (const auto bytes : pass.sweep.rooms) rooms.push_back(memory.take(bytes));
   for (const auto& window : pass.sweep.windows) {
-    auto& state = states_.emplace_back(State{&window, {memory.take(window.bytes())}});
+    auto& state = states_.emplace_back(
+        State{&window, {window.room ? rooms[*window.room] : memory.take(window.bytes())}});
     state.spare = window.ahead ? memory.take(window.bytes()) : state.held.data;
   }
 }
 
-void Windows::move_to(const Box& block, bool ahead, int workers) {
+void Windows::move_to(const Box& block, const Box& share, bool ahead, int workers) {
   const auto extended = pass_.sweep.extended(block);
+  const auto& order = pass_.sweep.order;
+  const bool leads_in =
+      pass_.sweep.lead_in > 0 && block.start[order.back()] < share.start[order.back()];
   for (auto& state : states_) {
-    if (state.window->ahead == ahead) move(state, extended, workers);
-    show(*state.window, state.held);
+    const auto& window = *state.window;
+    if (window.ahead == ahead)
+      move(state,
+           leads_in ? window.need(extended, share.start[order.back()]) : window.need(extended),
+           workers);
+    show(window, state.held);
   }
+  if (!std::exchange(is_sliding_, false)) return;
+  queues_.streams[0]->record(*slid_);
+  slid_->wait();
 }
 
 void Windows::look_back() {
@@ -33,17 +48,18 @@ void Windows::show(const plan::Window& window, const Contents& contents) {
   stores_.show(window.store, contents.data, dot(contents.box.start, pitches(window.capacity)));
 }
 
-void Windows::move(State& state, const Box& block, int workers) {
+void Windows::move(State& state, const Box& need, int workers) {
   const auto& window = *state.window;
   state.before = state.held;
-  const Box need = state.missing = window.need(block);
+  state.missing = need;
   if (element_count(need.extent) == 0) return;
   if (intersection(need, {need.start, window.capacity}) != need)
     throw Error("internal error: a block needs more of a window than was planned");
   const auto axis = window.sliding.value_or(0);
   const auto others = ~AxisSet().set(axis);
   const auto& held = state.held.box;
-  if (!held.start.empty() && restrict_to(need, others) == restrict_to(held, others)) {
+  if (!window.room && !held.start.empty() &&
+      restrict_to(need, others) == restrict_to(held, others)) {
     const auto shift = need.start[axis] - held.start[axis];
     const auto kept = held.extent[axis] - shift;
     if (shift >= 0 && kept > 0) {
@@ -77,12 +93,12 @@ void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, st
                   even_start(bytes, shares, share + 1) - first, rows, pitch);
     });
   }
-  stream.record(*slid_);
-  slid_->wait();
+  is_sliding_ = true;
 }
 
 void Windows::transfer(io::Record& record) {
   for (auto& state : states_) {
+    if (state.window->room) continue;
     record.list(state.held.box.start);
     record.list(state.held.box.extent);
     save_or_load(queues_.device, record, state.held.data, state.window->bytes());

@@ -11,8 +11,9 @@ class Windows {
   Windows(const plan::Pass& pass, Stores& stores, Pools& pools, Arena& memory);
 
   /// Moves those that are filled ahead, or the others, to what the block needs, with what they
-  /// already have of that. Kernels then see all of them where they were last moved.
-  void move_to(const Box& block, bool ahead, int workers);
+  /// already have of that. Kernels then see all of them where they were last moved. A block that
+  /// lies before the pass's `share` only leads in to that.
+  void move_to(const Box& block, const Box& share, bool ahead, int workers);
   /// Lets kernels see those that are filled ahead as they were before their last move.
   void look_back();
   /// The box of its domain that a stage must then compute.
@@ -33,7 +34,7 @@ class Windows {
     Box missing{};
   };
 
-  void move(State& state, const Box& block, int workers);
+  void move(State& state, const Box& need, int workers);
   void slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
              int workers);
   void show(const plan::Window& window, const Contents& contents);
@@ -43,6 +44,7 @@ class Windows {
   Pools& pools_;
   Queues& queues_ = pools_.of(pass_);
   std::unique_ptr<Event> slid_;
+  bool is_sliding_ = false;
   std::vector<State> states_;
 };
 

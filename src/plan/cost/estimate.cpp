@@ -95,10 +95,22 @@ double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
                   : part->needs_workers()                       ? seconds
                                                                 : queued;
       sum += pass_seconds(plan, *part, rates, cores);
+      if (pass.copies() && !pass.stages.empty())
+        sum += part->rounds *
+               (part->needs_workers() ? pass.device->pace.drain_ns : pass.device->pace.launch_ns) /
+               1e9;
     }
     seconds += std::max(ahead, queued);
   }
   return seconds;
+}
+
+double least_seconds(const Plan& plan, const Rates& rates, int cores) {
+  double seconds = 0;
+  for (const auto& pass : plan.passes) {
+    for (const auto* part : pass.parts()) seconds += arithmetic_seconds(*part);
+  }
+  return seconds * rates.arithmetic / cores;
 }
 
 }  // namespace headrace::plan

@@ -35,4 +35,7 @@ double gpu_overhead_seconds(const Rates& rates);
 /// From start to finish, with at most `cores` workers running at once.
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores);
 
+/// Of the arithmetic alone, on so many cores. No other plan for the same work takes much less.
+double least_seconds(const Plan& plan, const Rates& rates, int cores);
+
 }  // namespace headrace::plan

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "plan/build.hpp"
+#include "plan/cost/estimate.hpp"
 #include "plan/lower/fuse.hpp"
 #include "plan/lower/placing.hpp"
 #include "plan/rewrite/rewrites.hpp"
@@ -151,6 +152,10 @@ bool stays_on_device(const Plan& plan) {
          !large([](Place place) { return place != Place::device; });
 }
 
+bool has_scratch(const Plan& plan) {
+  return std::ranges::count(plan.stores, Place::scratch, &Store::place) > 0;
+}
+
 [[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
@@ -188,14 +193,19 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       continue;
     }
     auto plan = attempt.take();
-    for (int rounds = 2; is_loop && rounds <= most_rounds_in_pass &&
-                         !skipped.contains("variations") && !stays_on_device(plan);
+    for (int rounds = 2; is_loop && rounds <= most_rounds_in_pass && !skipped.contains("rounds") &&
+                         !stays_on_device(plan);
          rounds *= 2) {
       auto longer = uncut;
       if (!cut_rounds(outputs, rounds, longer.choices)) break;
       cut_long_chains(outputs, longer.choices);
+      const double before = estimated_seconds(plan, {}, machine.threads);
       if (!improve(plan, outputs, machine, longer)) break;
       approach = std::move(longer);
+      // Each doubling saves at most half as much traffic as the last.
+      if (estimated_seconds(plan, {}, machine.threads) > (2 * variation_margin - 1) * before &&
+          !has_scratch(plan))
+        break;
     }
     for (const auto& vary :
          skipped.contains("variations") ? std::vector<Variation>() : variations_of(plan, machine)) {

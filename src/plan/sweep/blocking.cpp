@@ -15,6 +15,9 @@
 namespace headrace::plan {
 namespace {
 
+/// Of a budget, that windows are tried in.
+constexpr double least_share = 0.04;
+
 /// The domain, and after that a kernel's depth.
 Shape space_of(const Pass& pass) {
   auto space = pass.domain;
@@ -71,7 +74,7 @@ class Blocker {
 
   std::optional<Budget> choose(const Budget& budget) {
     candidates_.clear();
-    list_candidates();
+    list_candidates(budget);
     std::ranges::stable_sort(candidates_, {}, &Candidate::time);
     // The rest is for pieces, which are what lets all workers read. A product's traffic falls with
     // every byte that it gets, and a GPU needs little else unless it may have chunks to decode.
@@ -79,13 +82,10 @@ class Blocker {
     const double most_device = is_deep() || !decodes() ? 0.8 : 0.6;
     // The steps are short, since a window that cannot be cut may leave the others almost nothing of
     // the next share.
-    for (const double share : {0.8, 0.6, 0.5, 0.4, 0.3, 0.15, 0.08, 0.04}) {
+    for (const double share : {0.8, 0.6, 0.5, 0.4, 0.3, 0.15, 0.08, least_share}) {
       if (share > (pass_.copies() ? most_device : most_host)) continue;
       const auto fits = [&](const Candidate& each) {
-        return static_cast<double>(each.memory.host) <=
-                   std::min(share, most_host) * static_cast<double>(budget.host) &&
-               static_cast<double>(each.memory.device) <=
-                   share * static_cast<double>(budget.device);
+        return each.fits(budget, std::min(share, most_host), share);
       };
       const auto best = std::ranges::find_if(candidates_, fits);
       if (best == candidates_.end()) continue;
@@ -102,16 +102,21 @@ class Blocker {
     double time = 0;
 
     std::int64_t bytes() const { return memory.host + memory.device; }
+    bool fits(const Budget& budget, double host_share, double device_share) const {
+      return static_cast<double>(memory.host) <= host_share * static_cast<double>(budget.host) &&
+             static_cast<double>(memory.device) <=
+                 device_share * static_cast<double>(budget.device);
+    }
   };
 
-  void list_candidates() {
+  void list_candidates(const Budget& budget) {
     const auto rank = space_.size();
     candidates_.push_back(candidate(space_, rank - 1, false));
     if (candidates_[0].bytes() <= trivial_window_bytes && machine_.tile_bytes == 0) return;
     for (std::size_t axis = is_deep() ? rank - 1 : 0; axis < rank; ++axis) {
       if (space_[axis] == 1) continue;
-      descend(axis, false);
-      if (carries_ && !is_deep()) descend(axis, true);
+      descend(axis, false, budget);
+      if (carries_ && !is_deep()) descend(axis, true, budget);
     }
     // The size that the user set holds for the windows too, as far as it can.
     const auto too_large = [&](const Candidate& each) {
@@ -129,9 +134,10 @@ class Blocker {
   }
 
   /// Halves the blocks again and again, along whichever axis saves memory at the least cost.
-  void descend(std::size_t sweep_axis, bool backwards) {
+  void descend(std::size_t sweep_axis, bool backwards, const Budget& budget) {
     Candidate current = candidate(space_, sweep_axis, backwards);
     const auto least_bytes = least_window_bytes();
+    double least_time = INFINITY;
     while (current.bytes() > least_bytes) {
       std::optional<Candidate> best;
       double least_loss = INFINITY;
@@ -154,6 +160,10 @@ class Blocker {
       }
       if (!best) return;
       candidates_.push_back(current = std::move(*best));
+      // Smaller blocks would only be slower still.
+      if (!current.fits(budget, least_share, least_share) || machine_.tile_bytes > 0) continue;
+      least_time = std::min(least_time, current.time);
+      if (current.time > 1.3 * least_time) return;
     }
   }
 
@@ -306,7 +316,8 @@ void sweep_as_chosen(Pass& pass, const SweepChoices& chosen, const std::vector<S
               chosen.order,
               chosen.backwards,
               chosen.whole_chunks,
-              chosen.overlaps};
+              chosen.overlaps,
+              chosen.folds};
   fit_windows(sweep, pass, stores);
   set_sweep(pass, std::move(sweep), stores, machine);
 }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <span>
 
 #include "plan/cost/pieces.hpp"
+#include "plan/sweep/folding.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::plan {
@@ -29,6 +31,12 @@ AxisRange compose(const AxisRange& inner, const std::vector<AxisRange>& outer) {
           std::max(low, high) + inner.high};
 }
 
+std::int64_t capacity_for(const AxisRange& bound, std::int64_t block, std::int64_t length) {
+  const auto span =
+      rounded_down(std::abs(bound.pace) * static_cast<double>(block - 1) + bound.spread());
+  return std::clamp<std::int64_t>(span + (is_exact(bound) ? 1 : 3), 1, length);
+}
+
 class WindowFitter {
  public:
   WindowFitter(Sweep& sweep, const std::vector<Store>& stores)
@@ -37,8 +45,11 @@ class WindowFitter {
   /// From the last reader backwards, so that a window is settled before those that feed it.
   void fit(const Pass& pass) {
     sweep_.windows.clear();
+    sweep_.windows.reserve(pass.stages.size());
     sweep_.positions.clear();
     sweep_.irregulars.clear();
+    sweep_.rooms.clear();
+    sweep_.lead_in = 0;
     block_ = sweep_.blocks.largest_cell();
     const auto own = own_ranges(sweep_);
     add_needs(pass, own);
@@ -75,7 +86,11 @@ class WindowFitter {
   Window& window_of(std::size_t store) {
     const auto [entry, added] = sweep_.positions.try_emplace(store, sweep_.windows.size());
     const auto& layout = stores_[store].layout;
-    if (added) sweep_.windows.push_back({store, layout.shape, width(layout.dtype)});
+    if (added) {
+      auto& window = sweep_.windows.emplace_back(Window{store, layout.shape, width(layout.dtype)});
+      window.ranges.reserve(layout.shape.size());
+      window.capacity.reserve(layout.shape.size());
+    }
     return sweep_.windows[entry->second];
   }
 
@@ -212,10 +227,8 @@ class WindowFitter {
         bound.low = std::max(0.0, std::floor(bound.low));
         bound.high = std::min(std::floor(bound.high), static_cast<double>(window.shape[axis] - 1));
       }
-      const auto steps = static_cast<double>(bound.moves() ? block_[bound.from] - 1 : 0);
-      const auto span = rounded_down(std::abs(bound.pace) * steps + bound.spread());
       window.capacity.push_back(
-          std::clamp<std::int64_t>(span + (is_exact(bound) ? 1 : 3), 1, window.shape[axis]));
+          capacity_for(bound, bound.moves() ? block_[bound.from] : 1, window.shape[axis]));
     }
   }
 
@@ -242,6 +255,26 @@ Box Window::need(const Box& block) const {
   return box;
 }
 
+Box Window::need(const Box& block, std::int64_t first) const {
+  Box box = need(block);
+  if (!sliding) return box;
+  const auto axis = *sliding;
+  const auto low = std::max<std::int64_t>(0, first + rounded_down(ranges[axis].low) - dropped);
+  const auto early =
+      std::clamp<std::int64_t>(low - low % cell[axis] - box.start[axis], 0, box.extent[axis]);
+  box.start[axis] += early;
+  box.extent[axis] -= early;
+  return box;
+}
+
+void Window::drop(double length, std::int64_t block) {
+  const auto axis = *sliding;
+  dropped = std::max<std::int64_t>(0, rounded_down(length));
+  ranges[axis].low += static_cast<double>(dropped);
+  bounds[axis].low += static_cast<double>(dropped);
+  capacity[axis] = capacity_for(bounds[axis], block, shape[axis]);
+}
+
 std::int64_t Window::bytes() const {
   const auto count = std::min(element_count(capacity), std::int64_t{1} << 43);
   return round_up(count * item_bytes, buffer_alignment);
@@ -255,6 +288,12 @@ Grid Sweep::own_blocks() const {
 }
 
 Box Sweep::block(std::int64_t number, std::int64_t turn, Box within) const {
+  if (turn < 0) {
+    auto early = block(number, 0, within);
+    early.extent[order.back()] = largest_block[order.back()];
+    early.start[order.back()] += turn * early.extent[order.back()];
+    return early;
+  }
   number = number * turns() + turn;
   if (deep) {
     within.start.push_back(0);
@@ -267,6 +306,11 @@ Box Sweep::block(std::int64_t number, std::int64_t turn, Box within) const {
     number /= cells[*axis];
   }
   return blocks.cell(position);
+}
+
+std::int64_t Sweep::first_turn(std::int64_t number, const Box& within) const {
+  return lead_in > 0 && number % blocks.positions_in(within).extent[order.back()] == 0 ? -lead_in
+                                                                                       : 0;
 }
 
 const Window& Sweep::window(std::size_t store) const { return windows[positions.at(store)]; }
@@ -286,8 +330,9 @@ Box Sweep::extended(Box block) const {
 bool Sweep::runs_ahead(const Pass& stage) const { return window(stage.filling().stores[0]).ahead; }
 
 std::int64_t Sweep::bytes() const {
-  std::int64_t total = 0;
-  for (const auto& window : windows) total += window.bytes() * (window.ahead ? 2 : 1);
+  auto total = std::reduce(rooms.begin(), rooms.end());
+  for (const auto& window : windows)
+    total += window.room ? 0 : window.bytes() * (window.ahead ? 2 : 1);
   return total;
 }
 
@@ -315,6 +360,7 @@ std::vector<AxisRange> stage_ranges(const Pass& stage, const Window& filled) {
 
 void fit_windows(Sweep& sweep, const Pass& pass, const std::vector<Store>& stores) {
   WindowFitter(sweep, stores).fit(pass);
+  if (sweep.folds) fold_windows(sweep, pass);
 }
 
 const Window& Sweep::filled_by(const Pass& stage) const {

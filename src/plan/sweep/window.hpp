@@ -4,7 +4,7 @@
 // For gaussian_filter(2 * x, (2, 2, 0)) over (1000, 512, 512), a block may be 64 frames. One stage
 // reads frames and doubles them, into a window of 80. Two more filter along an axis each, and the
 // pass itself writes the result. For the next block that first window slides: it keeps 16 frames,
-// and its stage reads only the 64 that are new.
+// and its stage reads only the 64 that are new. Windows are then made smaller: see folding.hpp.
 //
 // Only fused kernels read and write stores. The others see nothing but windows.
 //
@@ -40,9 +40,16 @@ struct Window {
   /// Whether it holds all of some axis only because its readers do not move along it together.
   bool tangled = false;
   bool ahead = false;  ///< Whether it is filled a block early, in the other of two buffers.
+  /// How much a block needs before the range along which it slides, which is by then spent.
+  std::int64_t dropped = 0;
+  std::optional<std::size_t> room{};  ///< The sweep's, if it has no memory of its own.
 
   /// Empty if the block needs none of it.
   Box need(const Box& block) const;
+  /// The same for a block that leads in to the one which starts at `first` along the sweep.
+  Box need(const Box& block, std::int64_t first) const;
+  /// Takes so much off the start of the range along which it slides, for blocks of this length.
+  void drop(double length, std::int64_t block);
   /// Of one buffer.
   std::int64_t bytes() const;
 };
@@ -57,6 +64,9 @@ struct Sweep {
   bool backwards = false;            ///< Along that one.
   bool whole_chunks = true;          ///< Whether windows have room to end with a chunk.
   bool overlaps = false;             ///< Whether windows may be filled ahead.
+  bool folds = true;                 ///< Whether they are folded.
+  std::int64_t lead_in = 0;          ///< For how many blocks before each line the stages alone run.
+  Shape rooms{};                     ///< The bytes of each buffer that windows share.
   std::vector<Window> windows{};
   std::map<std::size_t, std::size_t> positions{};  ///< Of each store among those.
 
@@ -76,8 +86,10 @@ struct Sweep {
   std::int64_t turns() const { return deep ? blocks.cells().back() : 1; }
   /// Without the depth.
   Grid own_blocks() const;
-  /// Of those that lie in a box of the domain.
+  /// Of those that lie in a box of the domain. A negative turn is so many blocks before it.
   Box block(std::int64_t number, std::int64_t turn, Box within) const;
+  /// It is negative where the block starts a line that has a lead-in.
+  std::int64_t first_turn(std::int64_t number, const Box& within) const;
   const Window& window(std::size_t store) const;
   const Window& filled_by(const Pass& stage) const;
   bool runs_ahead(const Pass& stage) const;
