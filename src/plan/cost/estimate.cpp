@@ -38,6 +38,11 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
   load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
   const bool reads = operand.role == Role::read;
   load.workers += stored / (reads || layout.in_memory ? rates.thread_read : rates.thread_write);
+  // Each short row is a call of its own, unless gathering a few times its bytes is faster.
+  if (!flow.decodes() && !layout.in_memory) {
+    load.workers += std::min(stretches(flow, pass.pieces) * pass.rounds * read_call_ns / 1e9,
+                             3 * moved / rates.thread_read);
+  }
   load.bus += moved / (reads ? rates.upload : rates.download);
   if (reads || layout.in_memory) return;
   load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
