@@ -81,7 +81,7 @@ void Execution::start(std::size_t number) {
         pools_, host, device);
   }
   if (pass.stages.empty()) return current_->runners.back().start(host, device);
-  current_->sweeper.emplace(current_->runners, stores_, pools_, monitor_.trace(), host, device);
+  current_->sweeper.emplace(current_->runners, pools_, monitor_.trace(), host, device);
 }
 
 std::int64_t Execution::run_steps(std::int64_t first, std::int64_t last, const Pause& pause) {

@@ -8,6 +8,8 @@
 
 #include <future>
 
+#include "plan/tile/memory.hpp"
+
 namespace headrace::exec {
 
 struct Pools::Threads {
@@ -49,10 +51,9 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
   resize(on_device_, &plan::Budget::device, &Device::allocate);
   for (const auto& pass : plan.passes) {
     auto& [device, name, streams, background] = of(pass);
-    for (const auto* part : pass.parts()) {
-      while (std::ssize(streams) < part->slots)
-        streams.push_back(device.make_stream(Urgency::normal));
-    }
+    int wanted = 0;
+    for (const auto& channel : plan::channels_of(pass)) wanted += channel.streams;
+    while (std::ssize(streams) < wanted) streams.push_back(device.make_stream(Urgency::normal));
     if (!pass.stages.empty() && !background) background = device.make_stream(Urgency::background);
   }
 }

@@ -37,14 +37,6 @@ class Stores {
   /// For a store that kernels address in place.
   std::byte* address(std::size_t store) const { return entries_[store].address; }
 
-  /// Puts a window in place. Its first element has the number `origin` in the whole array, were
-  /// that laid out with the window's pitches.
-  void show(std::size_t window, std::byte* address, std::int64_t origin) {
-    entries_[window].address = address;
-    entries_[window].origin = origin;
-  }
-  std::int64_t origin(std::size_t window) const { return entries_[window].origin; }
-
  private:
   struct Entry {
     Buffer memory;
@@ -52,7 +44,6 @@ class Stores {
     std::shared_ptr<Sink> own_sink;
     Sink* sink = nullptr;
     std::byte* address = nullptr;
-    std::int64_t origin = 0;
     bool saved = false;  ///< Whole, so that it need not be again.
   };
 

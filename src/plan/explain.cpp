@@ -71,10 +71,15 @@ std::string described(const Plan& plan, const Sweep& sweep) {
         fmt::format(", {}along axis {}", sweep.backwards ? "backwards " : "", sweep.order.back());
   }
   for (const auto& window : sweep.windows) {
-    text +=
-        fmt::format("\n  holds   window{}: {} {} of {}{}", window.store,
-                    to_string(plan.stores[window.store].layout.dtype), to_string(window.capacity),
-                    to_string(window.shape), window.ahead ? ", twice, to load a block ahead" : "");
+    text += fmt::format(
+        "\n  holds   window{}: {} {} of {}{}", window.store,
+        to_string(plan.stores[window.store].layout.dtype), to_string(window.capacity),
+        to_string(window.shape),
+        window.ahead && window.behind ? ", three times, to load ahead and write behind"
+        : window.ahead                ? ", twice, to load a block ahead"
+        : window.behind               ? ", twice, to write a block behind"
+        : window.room ? fmt::format(", in turn with others in room {}", *window.room + 1)
+                      : "");
   }
   return text + '\n';
 }

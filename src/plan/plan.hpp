@@ -109,6 +109,10 @@ struct Division {
   int ranks() const { return starts.empty() ? 1 : static_cast<int>(starts.size()) - 1; }
 };
 
+/// One for the stages that run in their turn, two for those that load ahead, and one for the pass
+/// if it lags.
+constexpr std::size_t channel_count = 4;
+
 struct Pass {
   Shape domain;
   Shape extent;  ///< The most of it that runs at once, and the space of the grids.
@@ -138,6 +142,9 @@ struct Pass {
   Shape origin;           ///< Where a stage's domain lies in its window.
   double rounds = 1;      ///< How many times its extent it computes in all.
   double redecoding = 1;  ///< How often the blocks make it decode a chunk.
+  /// The parts of a sweep that have the same one take turns with its buffers and streams. Those of
+  /// different ones may run at once.
+  std::size_t channel = 0;
 
   Division division;
 

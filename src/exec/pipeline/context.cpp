@@ -119,7 +119,9 @@ Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part
                     0,
                     operand.across,
                     operand.pitches};
-        if (operand.is_window()) argument.first -= stores.origin(operand.stores[0]);
+        if (!operand.is_window()) break;
+        argument.data = windows[i].data;
+        argument.first -= windows[i].origin;
         break;
     }
   }

@@ -16,6 +16,13 @@ struct Worker {
 /// A buffer for each operand of a pass, or null.
 using Buffers = std::vector<std::byte*>;
 
+/// Where a window lies. Its first element has the number `origin` in the whole array, were that
+/// laid out with the window's pitches.
+struct WindowPlace {
+  std::byte* data = nullptr;
+  std::int64_t origin = 0;
+};
+
 struct PassContext {
   const plan::Pass& pass;
   const Prepared& prepared;
@@ -27,6 +34,7 @@ struct PassContext {
   Box share = Box::whole(pass.domain);  ///< This rank's.
   Buffers resident{};                   ///< In the device's memory.
   Depth depth{};
+  std::vector<WindowPlace> windows{};  ///< For each operand, as the box that it runs needs them.
   Grid pieces = pass.spread(pass.pieces);
   Grid tiles = pass.spread(pass.tiles);
   Grid tasks = pass.spread(pass.tasks);

@@ -24,6 +24,7 @@ struct PipelineResources {
   Arena& host;
   Arena& device;
   std::span<const std::unique_ptr<Stream>> streams;
+  int first_stream = 0;  ///< Its number among the device's.
 };
 
 /// For a device that works in host memory: one worker takes each tile from read to result, while

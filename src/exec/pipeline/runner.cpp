@@ -9,15 +9,20 @@ Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
   if (context_.pass.copies()) context_.carve(device, plan::Residence::pass, context_.resident);
 }
 
-void Runner::start(Arena host, Arena device) {
+void Runner::start(Arena host, Arena device, int first_stream) {
   const auto& pass = context_.pass;
   for (int i = 0; i < pass.workers; ++i) {
     workers_.push_back({{Lane::worker, i},
                         {host.take(pass.spare_bytes), static_cast<std::size_t>(pass.spare_bytes)}});
   }
   if (context_.pass.copies()) workspace_ = Arena(device).take(pass.workspace_bytes);
-  const PipelineResources resources{context_, merger_, host, device,
-                                    std::span(pools_.of(pass).streams).first(pass.slots)};
+  const PipelineResources resources{
+      context_,
+      merger_,
+      host,
+      device,
+      std::span(pools_.of(pass).streams).subspan(first_stream, pass.slots),
+      first_stream};
   pipeline_ = context_.pass.copies() ? staged_pipeline(resources) : direct_pipeline(resources);
   for (std::size_t i = 0; i < on_host_.size(); ++i) {
     if (on_host_[i] != nullptr) load_resident(i, on_host_[i], context_.resident[i]);
@@ -56,14 +61,14 @@ void Runner::load_resident(std::size_t operand, std::byte* host, std::byte* devi
   arrived->wait();
 }
 
-void Runner::run(const Box& box, Depth depth) {
+void Runner::select(const Box& box, std::vector<WindowPlace> windows, Depth depth) {
   context_.depth = depth;
-  run(box, 0, element_count(context_.tasks.positions_in(box).extent));
+  context_.windows = std::move(windows);
+  selected_ = element_count(context_.tasks.positions_in(box).extent);
+  merger_.select(box, 0, selected_);
 }
 
-void Runner::queue(Stream& stream, const Box& box, Depth depth) {
-  context_.depth = depth;
-  merger_.select(box, 0, element_count(context_.tasks.positions_in(box).extent));
+void Runner::queue(Stream& stream) {
   while (const auto active = merger_.try_begin()) {
     for (const auto& tile : context_.tiles.cells_in(active->task.box)) {
       context_.monitor.check_stop();
@@ -77,18 +82,29 @@ void Runner::queue(Stream& stream, const Box& box, Depth depth) {
 std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
                          const Pause& pause) {
   merger_.select(box, first, last, pause);
-  const auto most = context_.pass.copies() ? context_.pass.workers : last - first;
-  pools_.in_parallel(static_cast<int>(std::clamp<std::int64_t>(most, 1, context_.pass.workers)),
-                     [&](int number) {
-                       try {
-                         pipeline_->work(workers_[number]);
-                       } catch (...) {
-                         merger_.abort();
-                         throw;
-                       }
-                     });
-  pipeline_->settle();
+  selected_ = last - first;
+  run_together(std::array{this});
   return merger_.reached();
+}
+
+void Runner::run_together(std::span<Runner* const> runners) {
+  std::int64_t workers = 1;
+  for (const auto* runner : runners) {
+    const std::int64_t most = runner->pass().workers;
+    workers = std::max(workers, runner->pass().copies() ? most : std::min(most, runner->selected_));
+  }
+  runners[0]->pools_.in_parallel(static_cast<int>(workers), [&](std::size_t number) {
+    try {
+      for (std::size_t turn = 0; turn < runners.size(); ++turn) {
+        auto& runner = *runners[(number + turn) % runners.size()];
+        if (number < runner.workers_.size()) runner.pipeline_->work(runner.workers_[number]);
+      }
+    } catch (...) {
+      for (auto* runner : runners) runner->merger_.abort();
+      throw;
+    }
+  });
+  for (auto* runner : runners) runner->pipeline_->settle();
 }
 
 }  // namespace headrace::exec

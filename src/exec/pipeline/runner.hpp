@@ -11,17 +11,20 @@ class Runner {
   /// Takes the memory that lasts from one block to the next.
   Runner(PassContext context, Pools& pools, Arena& host, Arena& device);
   /// Takes the rest, which the other stages may use between its runs.
-  void start(Arena host, Arena device);
+  void start(Arena host, Arena device, int first_stream = 0);
 
   const plan::Pass& pass() const { return context_.pass; }
   const Box& share() const { return context_.share; }
   void transfer(io::Record& record) { merger_.transfer(record); }
-  /// All the tasks in a box, or a range of them. When it returns, they are wholly done.
-  void run(const Box& box, Depth depth = {});
-  /// Returns where it ended.
+  /// Runs a range of the tasks in a box, and returns where it ended. Those before are wholly done.
   std::int64_t run(const Box& box, std::int64_t first, std::int64_t last, const Pause& pause = {});
-  /// The same for a pass that needs no workers, without waiting for it.
-  void queue(Stream& stream, const Box& box, Depth depth);
+
+  /// Chooses all the tasks in a box, for one of the two calls below.
+  void select(const Box& box, std::vector<WindowPlace> windows, Depth depth = {});
+  /// Runs those of several at once. The workers spread over them, and then help with what is left.
+  static void run_together(std::span<Runner* const> runners);
+  /// Launches them without waiting, if the pass needs no workers.
+  void queue(Stream& stream);
 
  private:
   void load_resident(std::size_t operand, std::byte* host, std::byte* device);
@@ -31,6 +34,7 @@ class Runner {
   Merger merger_;
   Buffers on_host_;
   std::vector<Worker> workers_;
+  std::int64_t selected_ = 0;  ///< How many tasks.
   std::unique_ptr<Pipeline> pipeline_;
   std::byte* workspace_ = nullptr;  ///< The first slot's.
 };

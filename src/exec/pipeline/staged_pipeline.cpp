@@ -73,7 +73,8 @@ class StagedPipeline final : public Pipeline {
       slot.stream = stream.get();
       if (auto* trace = context_.monitor.trace(); trace != nullptr && trace->is_kept()) {
         slot.stream =
-            &timed_.emplace_back(*stream, context_.device, *trace, static_cast<int>(timed_.size()));
+            &timed_.emplace_back(*stream, context_.device, *trace,
+                                 resources.first_stream + static_cast<int>(timed_.size()));
       }
       slot.workspace = resources.device.take(context_.pass.workspace_bytes);
       context_.carve(resources.device, Residence::tile, slot.buffers);

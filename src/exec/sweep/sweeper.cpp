@@ -6,38 +6,44 @@
 
 namespace headrace::exec {
 
-Sweeper::Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trace* trace,
-                 Arena host, Arena device)
+Sweeper::Sweeper(std::deque<Runner>& runners, Pools& pools, Trace* trace, Arena host, Arena device)
     : runners_(runners),
       pass_(runners.back().pass()),
       queues_(pools.of(pass_)),
       trace_(trace),
-      windows_(pass_, stores, pools, pass_.copies() ? device : host),
+      windows_(pass_, pools, pass_.copies() ? device : host),
       done_(queues_.device.make_event(Timing::off)) {
-  const auto bytes = plan::ahead_bytes(pass_);
-  const Arena ahead(device.take(bytes), bytes);
-  for (std::size_t i = 0; i < pass_.stages.size(); ++i)
-    runners[i].start(host, pass_.sweep.runs_ahead(pass_.stages[i]) ? ahead : device);
-  runners.back().start(host, device);
+  const auto channels = plan::channels_of(pass_);
+  int first_stream = 0;
+  for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+    const auto& [bytes, streams] = channels.at(channel);
+    const Arena on_host(host.take(bytes.host), bytes.host);
+    const Arena on_device(device.take(bytes.device), bytes.device);
+    for (auto& runner : runners) {
+      if (runner.pass().channel == channel) runner.start(on_host, on_device, first_stream);
+    }
+    first_stream += streams;
+  }
   if (pass_.copies() && trace != nullptr && trace->is_kept())
     timed_.emplace(*queues_.background, queues_.device, *trace, std::ssize(queues_.streams));
 }
 
 std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
   if (first < last) next_ = block_at(first, first_turn(first));
-  load_next();
+  load_and_write();
   for (auto number = first; number < last; ++number) {
     if (pause && pause()) last = number + 1;
     lead_in(number);
     run_block(number, number + 1 < last);
   }
+  load_and_write();
   if (timed_) timed_->flush();
   return last;
 }
 
 std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
   const Span span(trace_, "slide");
-  windows_.move_to(block, runners_.back().share(), ahead, pass_.workers);
+  windows_.move_to(block, runners_.back().share(), ahead);
   std::vector<Box> boxes;
   boxes.reserve(pass_.stages.size());
   for (const auto& stage : pass_.stages) {
@@ -83,33 +89,47 @@ void Sweeper::run_block(std::int64_t number, bool more) {
   for (auto i = summing + 1; i < count; ++i) run_part(i, missing[i]);
   block.start.resize(pass_.domain.size());
   block.extent.resize(pass_.domain.size());
-  run_part(count, block);
+  if (!sweep.lags) run_part(count, block);
   wait();
+  if (sweep.lags) runners_.back().select(block, windows_.places(pass_, false));
+  lagging_ = sweep.lags;
 }
 
 void Sweeper::run_part(std::size_t part, const Box& box, Depth depth) {
   if (element_count(box.extent) == 0) return;
   auto& runner = runners_[part];
+  runner.select(box, windows_.places(runner.pass(), false), depth);
   if (pass_.copies() && !runner.pass().needs_workers()) {
     queued_ = true;
-    return runner.queue(timed_ ? *timed_ : *queues_.background, box, depth);
+    return runner.queue(timed_ ? *timed_ : *queues_.background);
   }
   if (queued_) wait();
-  runner.run(box, depth);
+  Runner::run_together(std::array{&runner});
 }
 
-void Sweeper::load_next() {
-  const auto block = std::exchange(next_, {});
-  if (!block || !pass_.sweep.overlaps) return;
-  const auto missing = move_to(*block, true);
-  for (std::size_t i = 0; i < missing.size(); ++i) {
-    if (element_count(missing[i].extent) > 0) runners_[i].run(missing[i]);
+void Sweeper::load_and_write() {
+  std::array<std::vector<Runner*>, plan::channel_count> waiting;
+  if (std::exchange(lagging_, false)) waiting.at(pass_.channel).push_back(&runners_.back());
+  if (const auto block = std::exchange(next_, {}); block && pass_.sweep.overlaps) {
+    const auto missing = move_to(*block, true);
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+      if (element_count(missing[i].extent) == 0) continue;
+      runners_[i].select(missing[i], windows_.places(pass_.stages[i], true));
+      waiting.at(pass_.stages[i].channel).push_back(&runners_[i]);
+    }
   }
-  windows_.look_back();
+  for (std::size_t turn = 0;; ++turn) {
+    std::vector<Runner*> together;
+    for (const auto& channel : waiting) {
+      if (turn < channel.size()) together.push_back(channel[turn]);
+    }
+    if (together.empty()) return;
+    Runner::run_together(together);
+  }
 }
 
 void Sweeper::wait() {
-  load_next();
+  load_and_write();
   if (!std::exchange(queued_, false)) return;
   const Span span(trace_, "wait");
   queues_.background->record(*done_);

@@ -1,10 +1,11 @@
 // Runs a pass that has stages, block by block. See plan/sweep/window.hpp.
 //
 // On a device with its own memory, a stage that needs no workers is only queued, on a stream in the
-// background. Before anything waits for that stream, the workers load the next block:
+// background. Before anything waits for that stream, the workers load the next block and write the
+// last, both at once:
 //
-//   workers      load 1   load 2   write 1   load 3   write 2
-//   background            filter 1           filter 2
+//   workers      load 1   load 2     load 3, write 1   write 2    write 3
+//   background            filter 1   filter 2          filter 3
 #pragma once
 
 #include <deque>
@@ -18,8 +19,7 @@ namespace headrace::exec {
 class Sweeper {
  public:
   /// Starts the runners, which are those of the stages and then that of the pass.
-  Sweeper(std::deque<Runner>& runners, Stores& stores, Pools& pools, Trace* trace, Arena host,
-          Arena device);
+  Sweeper(std::deque<Runner>& runners, Pools& pools, Trace* trace, Arena host, Arena device);
 
   /// Returns where it ended. The blocks before that are wholly done.
   std::int64_t run(std::int64_t first, std::int64_t last, const Pause& pause);
@@ -37,7 +37,8 @@ class Sweeper {
   void lead_in(std::int64_t number);
   void run_block(std::int64_t number, bool more);
   void run_part(std::size_t part, const Box& box, Depth depth = {});
-  void load_next();
+  /// Loads the next block and writes the last, if that is still to be done.
+  void load_and_write();
   void wait();
 
   std::deque<Runner>& runners_;
@@ -48,6 +49,7 @@ class Sweeper {
   std::optional<TimedStream> timed_;
   std::unique_ptr<Event> done_;
   std::optional<Box> next_;  ///< Until it is loaded.
+  bool lagging_ = false;     ///< Whether the pass itself has a block selected, and not yet run.
   bool queued_ = false;
 };
 

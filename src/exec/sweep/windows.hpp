@@ -1,45 +1,40 @@
 #pragma once
 
+#include "exec/pipeline/context.hpp"
 #include "exec/pools.hpp"
-#include "exec/stores.hpp"
 
 namespace headrace::exec {
 
 /// The windows of a sweep, as it goes from block to block. See plan/sweep/window.hpp.
 class Windows {
  public:
-  Windows(const plan::Pass& pass, Stores& stores, Pools& pools, Arena& memory);
+  Windows(const plan::Pass& pass, Pools& pools, Arena& memory);
 
   /// Moves those that are filled ahead, or the others, to what the block needs, with what they
-  /// already have of that. Kernels then see all of them where they were last moved. A block that
-  /// lies before the pass's `share` only leads in to that.
-  void move_to(const Box& block, const Box& share, bool ahead, int workers);
-  /// Lets kernels see those that are filled ahead as they were before their last move.
-  void look_back();
+  /// already have of that. A block that lies before the pass's `share` only leads in to that.
+  void move_to(const Box& block, const Box& share, bool ahead);
   /// The box of its domain that a stage must then compute.
   Box missing(const plan::Pass& stage) const;
+  /// Of a part's operands, for the block that was last moved to in this way. Each stays as it is
+  /// for as many further moves as it has other buffers.
+  std::vector<WindowPlace> places(const plan::Pass& part, bool ahead) const;
   /// What they hold between two blocks.
   void transfer(io::Record& record);
 
  private:
-  struct Contents {
-    std::byte* data = nullptr;
-    Box box{};
-  };
   struct State {
     const plan::Window* window = nullptr;
-    Contents held;
-    Contents before{};
-    std::byte* spare = nullptr;  ///< The next buffer, which is the same unless it is filled ahead.
+    std::vector<std::byte*> buffers{};  ///< They take turns, and the first is the one in use.
+    Box held{};
     Box missing{};
+    WindowPlace current{};  ///< When those that are not filled ahead were last moved.
+
+    WindowPlace place() const;
   };
 
-  void move(State& state, const Box& need, int workers);
-  void slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept,
-             int workers);
-  void show(const plan::Window& window, const Contents& contents);
+  void move(State& state, const Box& need);
+  void slide(const State& state, std::size_t axis, std::int64_t shift, std::int64_t kept);
 
-  Stores& stores_;
   const plan::Pass& pass_;
   Pools& pools_;
   Queues& queues_ = pools_.of(pass_);

@@ -93,19 +93,17 @@ double gpu_overhead_seconds(const Rates& rates) {
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
   double seconds = plan.device->has_own_memory ? gpu_overhead_seconds(rates) : 0;
   for (const auto& pass : plan.passes) {
-    double ahead = 0;
+    double beside = 0;
     double queued = 0;
     for (const auto* part : pass.parts()) {
-      auto& sum = part != &pass && pass.sweep.runs_ahead(*part) ? ahead
-                  : part->needs_workers()                       ? seconds
-                                                                : queued;
+      auto& sum = part->channel > 0 ? beside : part->needs_workers() ? seconds : queued;
       sum += pass_seconds(plan, *part, rates, cores);
       if (pass.copies() && !pass.stages.empty())
         sum += part->rounds *
                (part->needs_workers() ? pass.device->pace.drain_ns : pass.device->pace.launch_ns) /
                1e9;
     }
-    seconds += std::max(ahead, queued);
+    seconds += std::max(beside, queued);
   }
   return seconds;
 }

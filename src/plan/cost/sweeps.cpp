@@ -100,7 +100,7 @@ double SweepCost::nanoseconds(const Sweep& sweep) const {
           : std::clamp(std::log2(static_cast<double>(sweep.bytes()) / cached_window_bytes) / 2, 0.0,
                        1.0);
   double time = 0;
-  double ahead = 0;
+  double beside = 0;
   double queued = 0;
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const auto work = workload_of(sweep, part);
@@ -115,14 +115,15 @@ double SweepCost::nanoseconds(const Sweep& sweep) const {
       each *= kernel->slowdown(tile, sweep.deep ? sweep.largest_block[pass_.domain.size()] : 0);
     each += missing * window_ns_per_byte * static_cast<double>(pass.operands.back().item_bytes);
     const bool is_queued = pass_.copies() && !pass.needs_workers();
+    const bool is_beside = &pass == &pass_ ? sweep.lags : sweep.runs_ahead(pass);
     const double end_ns = is_queued ? stage_end_ns : pass.device->pace.drain_ns;
-    auto& sum = is_queued ? queued : &pass != &pass_ && sweep.runs_ahead(pass) ? ahead : time;
+    auto& sum = is_queued ? queued : is_beside ? beside : time;
     sum += work.flow_ns + work.elements * each +
            (end_ns * machine_.threads + merging_ns(pass, work.step)) * work.elements /
                static_cast<double>(element_count(work.step));
   }
-  // The first block's loading overlaps nothing, and the others' does so imperfectly.
-  time += std::max(ahead, queued) + std::min(ahead, queued) * std::min(1.0, 0.25 + 1 / blocks);
+  // The first block's loading and the last one's writing overlap nothing, and the rest imperfectly.
+  time += std::max(beside, queued) + std::min(beside, queued) * std::min(1.0, 0.25 + 1 / blocks);
   for (const auto& window : sweep.windows) {
     if (!window.sliding) continue;
     const auto kept = window.ranges[*window.sliding].spread() /

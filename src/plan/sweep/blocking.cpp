@@ -29,6 +29,10 @@ void set_sweep(Pass& pass, Sweep sweep, const std::vector<Store>& stores, const 
   pass.sweep = std::move(sweep);
   std::vector<std::vector<Flow>> flows;
   const SweepCost cost(pass, flows, machine);
+  std::size_t loads = 0;
+  for (auto& stage : pass.stages)
+    stage.channel = pass.sweep.runs_ahead(stage) ? 1 + loads++ % 2 : 0;
+  pass.channel = pass.sweep.lags ? 3 : 0;
   for (std::size_t number = 0; number <= pass.stages.size(); ++number) {
     const bool is_stage = number < pass.stages.size();
     auto& part = is_stage ? pass.stages[number] : pass;
@@ -271,8 +275,12 @@ class Blocker {
     const bool reduces = std::ranges::count(pass_.operands, Role::state, &Operand::role) > 0;
     auto room = budget - lasting;
     if (reduces) room.host -= room.host / 4;
-    // The stages that run ahead have their buffers while the others use theirs.
-    if (std::ranges::any_of(sweep.windows, &Window::ahead)) room.device /= 2;
+    std::set<std::size_t> channels;
+    for (const auto* part : pass_.parts()) {
+      if (part->needs_workers() || part->workspace_bytes > 0) channels.insert(part->channel);
+    }
+    const auto sharers = std::max<std::int64_t>(1, std::ssize(channels));
+    room = {room.host / sharers, room.device / sharers};
     std::optional<Budget> shortfall;
     for (auto& stage : pass_.stages) {
       const auto own = own_buffers_of(stage).lasting;

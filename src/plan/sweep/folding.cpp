@@ -63,7 +63,7 @@ void drop_spent_halos(Sweep& sweep, const Pass& pass) {
 }
 
 bool keeps_nothing(const Sweep& sweep, const Window& window) {
-  if (window.ahead) return false;
+  if (window.buffers() > 1) return false;
   if (!window.sliding) return sweep.blocks.count() == 1;
   const auto& bound = window.bounds[*window.sliding];
   return bound.spread() == 0 && bound.pace == std::floor(bound.pace);

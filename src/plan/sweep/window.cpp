@@ -70,6 +70,13 @@ class WindowFitter {
       window.ahead = sweep_.overlaps && window.capacity != window.shape &&
                      streamed.contains(window.store) && !computed.contains(window.store);
     }
+    sweep_.lags =
+        sweep_.overlaps && !sweep_.deep && pass.needs_workers() && sweep_.blocks.count() > 1;
+    for (const auto& operand : pass.operands) {
+      if (!sweep_.lags || !operand.is_window()) continue;
+      auto& window = window_of(operand.stores[0]);
+      window.behind = std::ranges::any_of(window.ranges, &AxisRange::moves);
+    }
   }
 
  private:
@@ -331,8 +338,7 @@ bool Sweep::runs_ahead(const Pass& stage) const { return window(stage.filling().
 
 std::int64_t Sweep::bytes() const {
   auto total = std::reduce(rooms.begin(), rooms.end());
-  for (const auto& window : windows)
-    total += window.room ? 0 : window.bytes() * (window.ahead ? 2 : 1);
+  for (const auto& window : windows) total += window.room ? 0 : window.bytes() * window.buffers();
   return total;
 }
 

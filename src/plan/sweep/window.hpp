@@ -12,8 +12,8 @@
 // block, the stages before it take turns along that axis, and each turn adds to its window. Then
 // the stages after it run once.
 //
-// A device with its own memory can work on one block while the workers load the next. The windows
-// that they load are then held twice.
+// A device with its own memory can work on one block while the workers load the next and write the
+// last. The windows that they use are then held once more for each.
 #pragma once
 
 #include <map>
@@ -39,7 +39,8 @@ struct Window {
   Shape capacity{};                 ///< It is laid out in C order, as an array of this shape.
   /// Whether it holds all of some axis only because its readers do not move along it together.
   bool tangled = false;
-  bool ahead = false;  ///< Whether it is filled a block early, in the other of two buffers.
+  bool ahead = false;   ///< Whether it is filled a block early.
+  bool behind = false;  ///< Whether the pass itself reads it a block late.
   /// How much a block needs before the range along which it slides, which is by then spent.
   std::int64_t dropped = 0;
   std::optional<std::size_t> room{};  ///< The sweep's, if it has no memory of its own.
@@ -50,6 +51,7 @@ struct Window {
   Box need(const Box& block, std::int64_t first) const;
   /// Takes so much off the start of the range along which it slides, for blocks of this length.
   void drop(double length, std::int64_t block);
+  int buffers() const { return 1 + (ahead ? 1 : 0) + (behind ? 1 : 0); }
   /// Of one buffer.
   std::int64_t bytes() const;
 };
@@ -65,6 +67,7 @@ struct Sweep {
   bool whole_chunks = true;          ///< Whether windows have room to end with a chunk.
   bool overlaps = false;             ///< Whether windows may be filled ahead.
   bool folds = true;                 ///< Whether they are folded.
+  bool lags = false;                 ///< Whether the pass itself runs a block behind its stages.
   std::int64_t lead_in = 0;          ///< For how many blocks before each line the stages alone run.
   Shape rooms{};                     ///< The bytes of each buffer that windows share.
   std::vector<Window> windows{};

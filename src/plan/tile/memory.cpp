@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 namespace headrace::plan {
 namespace {
 
@@ -62,24 +64,28 @@ BufferSizes own_buffers_of(const Pass& pass) {
           {host + 2 * staging_bytes(pass) * pass.workers, pass.slots * (slot + states)}};
 }
 
-std::int64_t ahead_bytes(const Pass& pass) {
-  std::int64_t bytes = 0;
-  for (const auto& stage : pass.stages) {
-    if (pass.sweep.runs_ahead(stage)) bytes = std::max(bytes, own_buffers_of(stage).passing.device);
+std::array<Channel, channel_count> channels_of(const Pass& pass) {
+  std::array<Channel, channel_count> channels{};
+  for (const auto* part : pass.parts()) {
+    auto& [buffers, streams] = channels.at(part->channel);
+    buffers = larger(buffers, own_buffers_of(*part).passing);
+    streams = std::max(streams, part->slots);
   }
-  return bytes;
+  return channels;
 }
 
 Budget buffers_of(const Pass& pass) {
-  auto [lasting, passing] = own_buffers_of(pass);
-  for (const auto& stage : pass.stages) {
-    auto own = own_buffers_of(stage);
-    if (pass.sweep.runs_ahead(stage)) own.passing.device = 0;
-    lasting = lasting + own.lasting;
-    passing = larger(passing, own.passing);
-  }
-  lasting.*pass.device->memory() += pass.sweep.bytes() + ahead_bytes(pass);
-  return lasting + passing;
+  Budget all;
+  std::array<Budget, channel_count> passing{};
+  const auto add = [&](const Pass& part) {
+    const auto own = own_buffers_of(part);
+    all = all + own.lasting;
+    passing.at(part.channel) = larger(passing.at(part.channel), own.passing);
+  };
+  add(pass);
+  std::ranges::for_each(pass.stages, add);
+  all.*pass.device->memory() += pass.sweep.bytes();
+  return std::accumulate(passing.begin(), passing.end(), all);
 }
 
 }  // namespace headrace::plan

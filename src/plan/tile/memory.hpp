@@ -2,6 +2,8 @@
 // scheduler carves exactly these from memory that was allocated beforehand.
 #pragma once
 
+#include <array>
+
 #include "plan/plan.hpp"
 
 namespace headrace::plan {
@@ -23,8 +25,12 @@ struct BufferSizes {
 };
 /// Leaves out its stages and windows.
 BufferSizes own_buffers_of(const Pass& pass);
-/// The device memory that the stages which run ahead take turns with, beside the others'.
-std::int64_t ahead_bytes(const Pass& pass);
+/// What the parts of a channel take turns with.
+struct Channel {
+  Budget buffers{};
+  int streams = 0;
+};
+std::array<Channel, channel_count> channels_of(const Pass& pass);
 /// Unless its device has memory of its own, all of it is host memory.
 Budget buffers_of(const Pass& pass);
 
