@@ -27,10 +27,21 @@ void finish(std::byte* states, std::int64_t count, double reduced, double ddof) 
 template <class R, class T>
 void scatter(std::byte* states, const std::int64_t* places, const std::byte* elements,
              std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    if (places[i] >= 0)
-      R::update(reinterpret_cast<typename R::State*>(states)[places[i]],
-                reinterpret_cast<const T*>(elements)[i], 0);
+  constexpr std::int64_t run = 16;
+  auto* all = reinterpret_cast<typename R::State*>(states);
+  const auto* values = reinterpret_cast<const T*>(elements);
+  for (std::int64_t first = 0; first < count; first += run) {
+    // Labels often come in runs, whose updates would each wait for the last one's store.
+    if (first + run <= count && places[first] >= 0 &&
+        std::equal(&places[first], &places[first + run - 1], &places[first + 1])) {
+      auto state = all[places[first]];
+      for (auto i = first; i < first + run; ++i) R::update(state, values[i], 0);
+      all[places[first]] = state;
+      continue;
+    }
+    for (auto i = first; i < std::min(first + run, count); ++i) {
+      if (places[i] >= 0) R::update(all[places[i]], values[i], 0);
+    }
   }
 }
 

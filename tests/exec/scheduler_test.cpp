@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include <headrace/program.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -78,13 +81,15 @@ TEST_CASE("a pass gives the same bits when it runs as ranges of tasks") {
   }
 }
 
-TEST_CASE("loading a block ahead changes no bit, whatever the order of streams and ranges") {
+TEST_CASE("loading ahead and writing behind change no bit, whatever the order of streams") {
   const auto values = (arange(160 * 180) * 7919 % 101).to_vector<double>();
   const auto x = borrow(values.data(), {160, 180});
   const auto cpu = cpu::make_device();
   const Setup setup{.threads = 4, .tile_bytes = 4000, .outputs_in_place = false};
-  for (const auto& output : {ndimage::uniform_filter(x, {3}) - x, cumsum(x, 0),
-                             matmul(x % 16, transpose(x)) + x(Slice{}, Slice{0, 160})}) {
+  for (const auto& output :
+       {ndimage::uniform_filter(x, {3}) - x,
+        ndimage::uniform_filter(x * ndimage::uniform_filter(x, {5}), {3}) - x, cumsum(x, 0),
+        matmul(x % 16, transpose(x)) + x(Slice{}, Slice{0, 160})}) {
     const auto wanted = compute({output}, *cpu, {});
     for (std::uint64_t seed = 0; seed < 6; ++seed) {
       SimulatedDevice device(seed);
@@ -96,6 +101,51 @@ TEST_CASE("loading a block ahead changes no bit, whatever the order of streams a
       check_clean(device);
     }
   }
+}
+
+/// Filters of all sizes, origins and modes, whose results are cut, padded and used again later.
+Array random_chain(const Array& x, Dice& dice) {
+  constexpr std::array modes{"reflect", "constant", "nearest", "mirror"};
+  std::string program = "v0 = x\n";
+  const auto steps = dice.between(2, 6);
+  for (std::int64_t i = 1; i <= steps; ++i) {
+    const auto size = dice.between(1, 9);
+    program += fmt::format("v{} = {}_filter1d(v{}, {}, axis={}, mode='{}', origin={})", i,
+                           i % 2 == 0 ? "maximum" : "uniform", i - 1, size, dice.between(0, 3) / 3,
+                           modes.at(dice.between(0, 3)), dice.between(-(size / 2), (size - 1) / 2));
+    const auto earlier = dice.between(0, i - 1);
+    const auto lag = dice.between(1, 11);
+    program += std::array{std::string(), fmt::format(" - v{}", earlier),
+                          fmt::format(" + pad(v{}[{}:], ((0, {}), (0, 0)))", earlier, lag, lag)}
+                   .at(dice.between(0, 2)) +
+               '\n';
+  }
+  program += fmt::format("y = v{}[{}:]", steps, dice.between(0, 1) * dice.between(0, 40));
+  return Program(program, {{{"x", x}}})["y"];
+}
+
+TEST_CASE("folded windows give the bits of whole ones") {
+  const auto cpu = cpu::make_device();
+  int led_in = 0;
+  int with_rooms = 0;
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const Fake x({dice.between(150, 260), dice.between(1, 60)}, {dice.between(1, 13), 60});
+    const std::vector outputs{random_chain(x.array * 7919 % 101, dice)};
+    const auto wanted = compute(outputs, *cpu, {});
+    const Setup setup{.tile_bytes = dice.between(100, 3000), .outputs_in_place = false};
+    SimulatedDevice staged(seed);
+    CHECK((compute(outputs, *cpu, setup) == wanted));
+    CHECK((compute(outputs, staged, setup) == wanted));
+    check_clean(staged);
+    for (const auto& pass : plan_for(outputs, *cpu, setup).passes) {
+      led_in += pass.sweep.lead_in > 0 ? 1 : 0;
+      with_rooms += pass.sweep.rooms.empty() ? 0 : 1;
+    }
+  }
+  CHECK(led_in > 60);
+  CHECK(with_rooms > 60);
 }
 
 TEST_CASE("a failure of any call of the device ends the run, and releases everything in order") {

@@ -266,6 +266,18 @@ TEST_CASE("a filter that needs whole lines does not have the input read in slive
   CHECK(plan.passes[0].stages.at(0).extent[0] % 64 == 0);
 }
 
+TEST_CASE("a chain of filters holds the halo of each only once") {
+  const auto cpu = cpu::make_device();
+  auto y = Fake({4000, 64}, {1, 64}).array.astype(DType::float64);
+  for (int i = 0; i < 12; ++i) y = ndimage::uniform_filter(y, {21, 3});
+  const auto plan = plan_for({y}, *cpu, {.tile_bytes = 64000});
+  REQUIRE(plan.passes.size() == 1);
+  const auto& sweep = plan.passes[0].sweep;
+  REQUIRE(sweep.blocks.cells()[0] > 1);
+  for (const auto& window : sweep.windows) CHECK(window.capacity[0] <= sweep.largest_block[0] + 20);
+  CHECK(sweep.rooms.size() == 1);
+}
+
 TEST_CASE("the buffers do not grow with the input") {
   const auto buffers = [](std::int64_t frames) {
     const auto x = reshape(arange(frames << 20), {frames, 1024, 1024});

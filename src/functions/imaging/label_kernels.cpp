@@ -278,7 +278,7 @@ NodePtr Components::summaries(std::int64_t capacity) const {
   kernel->whole_axes.set(cell_.size());
   kernel->block_extent = restrict_to(domain, kernel->whole_axes);
   kernel->element_ns =
-      0.6 * static_cast<double>(element_count(cell_)) / static_cast<double>(capacity);
+      3 * static_cast<double>(element_count(cell_)) / static_cast<double>(capacity);
   return PortableKernel::call(kernel, {mask_});
 }
 
@@ -359,7 +359,7 @@ NodePtr Components::labels(DType dtype) const {
   }
   kernel->needs = {overlapping, table_footprint(starts_, cell_, cells_), table};
   kernel->cell = kernel->block_extent = cell_;
-  kernel->element_ns = 1;
+  kernel->element_ns = 4;
   kernel->is_cheap_to_repeat = true;
   kernel->largest_label = count_;
   return PortableKernel::call(kernel, {mask_, cast(numbers_, dtype),

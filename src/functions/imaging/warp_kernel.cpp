@@ -141,7 +141,8 @@ class WarpKernel final : public PortableKernel {
       : PortableKernel("warp", warp_code(dtype, warp.mapping.axes.size(), warp.how.order),
                        warp.settings(), warp.mapping.output, dtype),
         warp_(warp) {
-    element_ns = 3 + 0.7 * std::pow(warp.how.order + 1, warp.mapping.axes.size());
+    const auto axes = static_cast<double>(warp.mapping.axes.size());
+    element_ns = 6 + 3 * axes + 1.2 * std::pow(warp.how.order + 1, axes);
     needs = {{.box = [warp](const Box& box) { return warp.needed(box); },
               .largest = [warp](const Shape& extent) { return warp.largest(extent); }}};
     const auto& values = warp.mapping.values;
