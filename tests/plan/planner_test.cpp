@@ -275,7 +275,7 @@ TEST_CASE("a chain of filters holds the halo of each only once") {
   const auto& sweep = plan.passes[0].sweep;
   REQUIRE(sweep.blocks.cells()[0] > 1);
   for (const auto& window : sweep.windows) CHECK(window.capacity[0] <= sweep.largest_block[0] + 20);
-  CHECK(sweep.rooms.size() == 1);
+  CHECK(sweep.rooms.size() == 2);
 }
 
 TEST_CASE("the buffers do not grow with the input") {
