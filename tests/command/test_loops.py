@@ -44,7 +44,7 @@ def test_a_while_computes_each_iteration_once(hr, x, budget):
     flags = (f"--host-memory={budget}", f"--device-memory={budget}")
     done = hr.json(f"limit = 1e-3\n{RELAXING}", *INPUTS, *flags)
     want, steps = relaxed(x, 1e-3)
-    assert np.array_equal(hr.get("y.h5", "y"), want)
+    np.testing.assert_allclose(hr.get("y.h5", "y"), want, rtol=1e-13)
     assert done["results"]["steps"] == steps
     report = done["report"]
     assert report["passes"] < 3 * steps

@@ -43,7 +43,7 @@ std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pa
 
 std::vector<Box> Sweeper::move_to(const Box& block, bool ahead) {
   const Span span(trace_, "slide");
-  windows_.move_to(block, runners_.back().share(), ahead);
+  sliding_ |= windows_.move_to(block, runners_.back().share(), ahead);
   std::vector<Box> boxes;
   boxes.reserve(pass_.stages.size());
   for (const auto& stage : pass_.stages) {
@@ -103,7 +103,7 @@ void Sweeper::run_part(std::size_t part, const Box& box, Depth depth) {
     queued_ = true;
     return runner.queue(timed_ ? *timed_ : *queues_.background);
   }
-  if (queued_) wait();
+  queued_ ? wait() : drain();
   Runner::run_together(std::array{&runner});
 }
 
@@ -130,7 +130,12 @@ void Sweeper::load_and_write() {
 
 void Sweeper::wait() {
   load_and_write();
-  if (!std::exchange(queued_, false)) return;
+  drain();
+}
+
+void Sweeper::drain() {
+  if (!queued_ && !sliding_) return;
+  queued_ = sliding_ = false;
   const Span span(trace_, "wait");
   queues_.background->record(*done_);
   done_->wait();

@@ -39,6 +39,8 @@ class Sweeper {
   void run_part(std::size_t part, const Box& box, Depth depth = {});
   /// Loads the next block and writes the last, if that is still to be done.
   void load_and_write();
+  /// For the stream in the background. `wait` first does `load_and_write`.
+  void drain();
   void wait();
 
   std::deque<Runner>& runners_;
@@ -50,7 +52,9 @@ class Sweeper {
   std::unique_ptr<Event> done_;
   std::optional<Box> next_;  ///< Until it is loaded.
   bool lagging_ = false;     ///< Whether the pass itself has a block selected, and not yet run.
+  // Whether that stream may still have kernels, or copies.
   bool queued_ = false;
+  bool sliding_ = false;
 };
 
 }  // namespace headrace::exec

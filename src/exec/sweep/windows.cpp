@@ -7,8 +7,7 @@
 
 namespace headrace::exec {
 
-Windows::Windows(const plan::Pass& pass, Pools& pools, Arena& memory)
-    : pass_(pass), pools_(pools), slid_(queues_.device.make_event(Timing::off)) {
+Windows::Windows(const plan::Pass& pass, Pools& pools, Arena& memory) : pass_(pass), pools_(pools) {
   std::vector<std::byte*> rooms;
   rooms.reserve(pass.sweep.rooms.size());
   for (const auto bytes : pass.sweep.rooms) rooms.push_back(memory.take(bytes));
@@ -23,7 +22,7 @@ WindowPlace Windows::State::place() const {
   return {buffers[0], held.start.empty() ? 0 : dot(held.start, pitches(window->capacity))};
 }
 
-void Windows::move_to(const Box& block, const Box& share, bool ahead) {
+bool Windows::move_to(const Box& block, const Box& share, bool ahead) {
   const auto extended = pass_.sweep.extended(block);
   const auto& order = pass_.sweep.order;
   const bool leads_in =
@@ -35,9 +34,7 @@ void Windows::move_to(const Box& block, const Box& share, bool ahead) {
            leads_in ? window.need(extended, share.start[order.back()]) : window.need(extended));
     if (!ahead) state.current = state.place();
   }
-  if (!std::exchange(is_sliding_, false)) return;
-  queues_.streams[0]->record(*slid_);
-  slid_->wait();
+  return std::exchange(is_sliding_, false);
 }
 
 std::vector<WindowPlace> Windows::places(const plan::Pass& part, bool ahead) const {
@@ -83,7 +80,7 @@ void Windows::slide(const State& state, std::size_t axis, std::int64_t shift, st
   const auto rows = element_count(window.capacity) * window.item_bytes / pitch;
   const auto step = window.buffers() > 1 ? kept : shift;
   auto* next = state.buffers[1 % state.buffers.size()];
-  auto& stream = *queues_.streams[0];
+  auto& stream = *queues_.background;
   for (std::int64_t done = 0; done < kept; done += step) {
     const auto bytes = std::min(step, kept - done) * plane;
     const auto shares =

@@ -12,7 +12,8 @@ class Windows {
 
   /// Moves those that are filled ahead, or the others, to what the block needs, with what they
   /// already have of that. A block that lies before the pass's `share` only leads in to that.
-  void move_to(const Box& block, const Box& share, bool ahead);
+  /// Returns whether that has added copies to the stream in the background.
+  bool move_to(const Box& block, const Box& share, bool ahead);
   /// The box of its domain that a stage must then compute.
   Box missing(const plan::Pass& stage) const;
   /// Of a part's operands, for the block that was last moved to in this way. Each stays as it is
@@ -38,7 +39,6 @@ class Windows {
   const plan::Pass& pass_;
   Pools& pools_;
   Queues& queues_ = pools_.of(pass_);
-  std::unique_ptr<Event> slid_;
   bool is_sliding_ = false;
   std::vector<State> states_;
 };

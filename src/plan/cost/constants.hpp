@@ -135,5 +135,7 @@ constexpr int most_kernels_revised_singly = 32;
 /// With fewer, a program is not taken for a loop. More in one pass would have too wide a halo.
 constexpr int least_rounds = 4;
 constexpr int most_rounds_in_pass = 16;
+/// Once halos add this much arithmetic, twice the rounds would read more than they save.
+constexpr double most_repeated_halo = 1.15;
 
 }  // namespace headrace::plan
