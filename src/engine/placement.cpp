@@ -274,7 +274,11 @@ plan::Rates Devices::rates() const {
 }
 
 std::optional<Placement> Devices::if_faster(const Request& request, double to_beat) {
-  const auto sketch = sketch_for(request);
+  auto sketch = sketch_for(request);
+  if (sketch && seconds_of(*sketch) >= to_beat && plan::has_loop(request.outputs)) {
+    auto machine = with_likely_gpu();
+    sketch = plan_on(machine, request);
+  }
   if (!sketch || seconds_of(*sketch) >= to_beat) return std::nullopt;
   const bool was_open = gpu_.has_value();
   auto faster = on_gpu(request, sketch);

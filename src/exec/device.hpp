@@ -31,6 +31,21 @@ class Decoder {
   virtual ~Decoder() = default;
 };
 
+/// The same for a `plan::Encoding`.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+};
+
+/// A tile that is to be encoded. All addresses are on the device.
+struct TileChunks {
+  const std::byte* tile = nullptr;
+  Shape extent{};
+  std::byte* stored = nullptr;  ///< Gets its chunks one after another, in C order.
+  std::byte* sizes = nullptr;   ///< Gets 32 bits for each, which are 0 if that has failed.
+  std::byte* workspace = nullptr;
+};
+
 /// The packets of one tile. All addresses are on the device.
 struct Batch {
   const std::byte* packets = nullptr;
@@ -79,6 +94,9 @@ class Stream {
   virtual void decode(const Decoder& /*decoder*/, const Batch& /*batch*/) {
     throw Error("internal error: this device has no decoder");
   }
+  virtual void encode(const Encoder& /*encoder*/, const TileChunks& /*batch*/) {
+    throw Error("internal error: this device has no encoder");
+  }
   virtual void record(Event& event) = 0;
   /// Returns when nothing on this stream can touch memory any more, even after a failure.
   virtual void drain() noexcept = 0;
@@ -102,9 +120,12 @@ class Device {
   virtual std::unique_ptr<Stream> make_stream(Urgency urgency) = 0;
   virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
-  /// Several threads may call this, and `prepare_decoder`, at once.
+  /// Several threads may call these three at once.
   virtual std::unique_ptr<Executable> prepare(const plan::Computation& computation) = 0;
   virtual std::unique_ptr<Decoder> prepare_decoder(const plan::Decoding& /*decoding*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<Encoder> prepare_encoder(const plan::Encoding& /*encoding*/) {
     return nullptr;
   }
 };

@@ -7,10 +7,13 @@ namespace headrace::exec {
 namespace {
 
 Prepared prepare_part(const plan::Pass& part, Device& device) {
-  Prepared prepared{device.prepare(part.computation), {}};
-  for (const auto& operand : part.operands)
+  Prepared prepared{device.prepare(part.computation)};
+  for (const auto& operand : part.operands) {
+    prepared.encoders.push_back(operand.encoding ? device.prepare_encoder(*operand.encoding)
+                                                 : nullptr);
     prepared.decoders.push_back(operand.decoding ? device.prepare_decoder(*operand.decoding)
                                                  : nullptr);
+  }
   return prepared;
 }
 

@@ -7,7 +7,9 @@ namespace headrace::exec {
 /// What a pass or a stage runs on its device.
 struct Prepared {
   std::unique_ptr<Executable> kernel;
-  std::vector<std::unique_ptr<Decoder>> decoders;  ///< One for each operand, or null.
+  // One for each operand, or null.
+  std::vector<std::unique_ptr<Decoder>> decoders{};
+  std::vector<std::unique_ptr<Encoder>> encoders{};
 };
 
 /// For each of the parts of each pass. A GPU takes tenths of a second to compile a kernel or to

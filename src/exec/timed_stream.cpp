@@ -55,6 +55,10 @@ void TimedStream::decode(const Decoder& decoder, const Batch& batch) {
   timed("decode", 0, [&] { stream_.decode(decoder, batch); });
 }
 
+void TimedStream::encode(const Encoder& encoder, const TileChunks& batch) {
+  timed("encode", 0, [&] { stream_.encode(encoder, batch); });
+}
+
 void TimedStream::record(Event& event) { stream_.record(event); }
 
 void TimedStream::flush() {

@@ -22,6 +22,7 @@ class TimedStream final : public Stream {
   }
   void launch(const Executable& kernel, const Launch& launch) override;
   void decode(const Decoder& decoder, const Batch& batch) override;
+  void encode(const Encoder& encoder, const TileChunks& batch) override;
   void record(Event& event) override;
   void drain() noexcept override { stream_.drain(); }
 

@@ -7,6 +7,7 @@
 #include "plan/lower/placing.hpp"
 #include "plan/sweep/blocking.hpp"
 #include "plan/tile/division.hpp"
+#include "plan/tile/encoding.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::plan {
@@ -18,6 +19,7 @@ TileChoices tile_choices_of(const Pass& part) {
   for (std::size_t i = 0; i < part.operands.size(); ++i) {
     const auto& operand = part.operands[i];
     if (!operand.inside_out.empty()) chosen.inside_out[i] = operand.inside_out;
+    if (operand.encoding) chosen.encoded.insert(i);
     if (operand.decoding)
       chosen.decoded[i] = {operand.decoding->packet_chunks, operand.decoding->packets};
   }
@@ -35,7 +37,11 @@ void tile_as_chosen(Pass& part, const TileChoices& chosen, const std::vector<Sto
   part.slots = chosen.slots;
   part.partials = chosen.partials;
   for (const auto& [number, axes] : chosen.inside_out) part.operands.at(number).inside_out = axes;
-  // Where the decoder has gone missing since, the host decodes the same pieces.
+  // Where the encoder or decoder has gone missing since, the host takes the same pieces.
+  for (const auto number : chosen.encoded) {
+    auto& operand = part.operands.at(number);
+    operand.encoding = encoding_of(stores[operand.stores[0]].layout, part);
+  }
   for (const auto& [number, counts] : chosen.decoded) {
     auto& operand = part.operands.at(number);
     const auto& coding = stores[operand.stores[0]].layout.coding;

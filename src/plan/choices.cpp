@@ -17,7 +17,7 @@ namespace headrace::plan {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TileChoices, pieces, tiles, tasks, order, fronts,
                                                 front_tasks, workers, slots, partials, inside_out,
-                                                decoded)
+                                                decoded, encoded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SweepChoices, blocks, order, backwards,
                                                 whole_chunks, overlaps, folds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PassChoices, targets, device, sweep, parts)

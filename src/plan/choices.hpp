@@ -36,10 +36,11 @@ struct TileChoices {
   int workers = 1;
   int slots = 1;
   int partials = 1;
-  // These two go by the numbers of operands.
+  // These go by the numbers of operands.
   std::map<std::size_t, std::vector<std::size_t>> inside_out{};
   /// The chunks in a packet and the packets in a tile, where the device decodes.
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> decoded{};
+  std::set<std::size_t> encoded{};  ///< By the device.
 };
 
 /// `Sweep` has the fields of these names.

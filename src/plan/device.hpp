@@ -25,6 +25,23 @@ struct Decoding {
   std::int64_t packet_bytes() const { return Packet::room_bytes(coding, packet_chunks); }
 };
 
+/// How a device encodes an output. It takes all the chunks of a tile at once.
+struct Encoding {
+  static constexpr std::size_t most_axes = 8;
+
+  Coding coding;
+  Shape chunk;
+  std::array<std::byte, 16> padding{};  ///< See `Layout`.
+  std::int64_t piece_chunks = 1;        ///< The most in each.
+  std::int64_t tile_chunks = 1;
+  std::int64_t workspace_bytes = 0;  ///< Each slot's.
+
+  std::int64_t stored_bytes(std::int64_t chunks) const {
+    return round_up(chunks * coding.most_stored_bytes(), graph::buffer_alignment);
+  }
+  std::int64_t sizes_bytes() const { return round_up(4 * tile_chunks, graph::buffer_alignment); }
+};
+
 struct Budget {
   std::int64_t host = 0;
   std::int64_t device = 0;
@@ -50,8 +67,9 @@ struct DeviceModel {
   };
   /// A kernel that it lacks runs on the host, within the same plan.
   std::function<bool(const graph::Kernel&)> implements = [](const graph::Kernel&) { return true; };
-  /// The workspace of its decoder, or nothing if it has none for this.
+  /// The workspace of its decoder or encoder, or nothing if it has none for this.
   std::function<std::optional<std::int64_t>(const Decoding&)> decoder_bytes{};
+  std::function<std::optional<std::int64_t>(const Encoding&)> encoder_bytes{};
 
   /// Unless it is empty, a pass with a fused kernel for which it is false runs on the host too.
   std::function<bool(const FusedKernel&)> implements_fused{};
@@ -75,7 +93,7 @@ struct Machine {
   int streams = 0;
   std::int64_t tile_bytes = 0;
   bool trust_input = false;    ///< Allows decoders that may not notice damage.
-  bool always_decode = false;  ///< On a device, even where the host would be faster.
+  bool always_decode = false;  ///< And encode, on a device, even where the host is faster.
   bool maps_outputs = false;   ///< Whether large files gain by a mapping.
   int ranks = 1;               ///< That run the plan between them, each with all of the above.
   std::stop_token stop{};      ///< It ends planning.

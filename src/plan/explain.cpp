@@ -105,8 +105,9 @@ std::string described(const Plan& plan, const Pass& pass) {
     } else {
       names.push_back(fmt::format("out{}", writes++));
       for (const auto store : operand.stores) {
-        line("write", fmt::format("{} = {}: {}", names.back(), store_text(plan, store),
-                                  format_bytes(plan.stores[store].bytes())));
+        line("write", fmt::format("{} = {}: {}{}", names.back(), store_text(plan, store),
+                                  format_bytes(plan.stores[store].bytes()),
+                                  operand.encoding ? ", encoded on the GPU" : ""));
       }
     }
   }

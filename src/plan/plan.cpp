@@ -91,9 +91,9 @@ Task Pass::task(std::int64_t number, const Grid& grid, const Box& within) const 
   return {number, intersection(grid.cell(position), within)};
 }
 
-bool Pass::decodes_on_device() const {
+bool Pass::codes_on_device() const {
   return std::ranges::any_of(operands,
-                             [](const Operand& each) { return each.decoding.has_value(); });
+                             [](const Operand& each) { return each.decoding || each.encoding; });
 }
 
 bool Pass::needs_workers() const {

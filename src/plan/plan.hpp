@@ -87,6 +87,7 @@ struct Operand {
   bool is_by_own_index = false;  ///< See `Footprint`. The window's pitches then follow.
   Shape pitches{};
   std::optional<Decoding> decoding{};
+  std::optional<Encoding> encoding{};
   Route route = Route::cached;  ///< Set after planning, since it depends on the moment.
 
   std::int64_t planes() const { return std::max<std::int64_t>(groups, 1); }
@@ -173,7 +174,8 @@ struct Pass {
   Task task(std::int64_t number, const Grid& grid, const Box& within) const;
   /// The stages, and then itself.
   std::vector<const Pass*> parts() const;
-  bool decodes_on_device() const;
+  /// Whether its device decodes or encodes any operand.
+  bool codes_on_device() const;
   /// Whether it moves any tiles or states. If not, it is nothing but launches.
   bool needs_workers() const;
 

@@ -1,6 +1,6 @@
 // NVRTC needs no GPU, so generated kernels are compiled wherever the toolkit is.
 
-#include "backends/cuda/kernels/decode_source.hpp"
+#include "backends/cuda/codecs/sources.hpp"
 #include "backends/cuda/runtime/compiler.hpp"
 #include "codegen/cuda_dialect.hpp"
 #include "codegen/fused_source.hpp"
@@ -127,13 +127,15 @@ TEST_CASE("a user's function compiles for the GPU, or shows the user's line") {
   CHECK(compiled("x += 1;").find("missing return") != std::string::npos);
 }
 
-TEST_CASE("decoders compile for the GPU") {
+TEST_CASE("decoders and encoders compile for the GPU") {
   using enum Coding::Shuffle;
+  using enum Coding::Compression;
   for (const Coding& coding : {Coding{.shuffle = bits, .dtype = DType::complex128, .swapped = true},
-                               {.shuffle = bytes, .dtype = DType::float32},
-                               {.shuffle = none, .dtype = DType::boolean}})
-    CHECK(cuda::compile(codegen::cuda_text(cuda::decoder_source(coding)), architecture, {})
-              .starts_with("\177ELF"));
+                               {deflate, bytes, DType::float32},
+                               {zstd, none, DType::boolean}}) {
+    for (const auto& source : {cuda::decoder_source(coding), cuda::encoder_source(coding)})
+      CHECK(cuda::compile(codegen::cuda_text(source), architecture, {}).starts_with("\177ELF"));
+  }
 }
 
 TEST_CASE("numbers and extents are not part of a kernel's source") {

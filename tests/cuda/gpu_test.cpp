@@ -1,6 +1,7 @@
 #include "support/gpu.hpp"
 
 #include "backends/cpu/device.hpp"
+#include "support/codec_checks.hpp"
 #include "support/damage.hpp"
 #include "support/defined.hpp"
 #include "support/device_checks.hpp"
@@ -13,6 +14,12 @@ std::unique_ptr<exec::Device> gpu(int block_threads = 0) {
   const char* cache = std::getenv("HEADRACE_CACHE");
   return cuda::backend().open(
       {.block_threads = block_threads, .cache = cache == nullptr ? "" : cache});
+}
+
+/// Under compute-sanitizer, HEADRACE_TRIALS asks for fewer.
+int trials_or(int usual) {
+  const char* given = std::getenv("HEADRACE_TRIALS");
+  return given != nullptr ? std::stoi(given) : usual;
 }
 
 TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
@@ -65,7 +72,17 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     }
   }
 
-  TEST_CASE("the GPU notices damaged LZ4 as the CPU does") { check_damage_is_noticed(*gpu(), 400); }
+  TEST_CASE("the GPU notices a damaged file as the CPU does") {
+    check_damage_is_noticed(*gpu(), 300);
+  }
+
+  TEST_CASE("the GPU inflates sound streams, and of damaged ones only what the CPU does") {
+    check_inflating(*gpu(), trials_or(100000));
+  }
+
+  TEST_CASE("what the GPU encodes is what the host would decode, and hardly larger") {
+    check_encoding(*gpu(), trials_or(80));
+  }
 
   TEST_CASE("reductions are exact for every shape of launch") { check_launch_shapes(gpu); }
 

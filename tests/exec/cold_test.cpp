@@ -52,6 +52,16 @@ TEST_CASE("cold inputs are read directly, unless they will be read again") {
     CHECK(suited(sum(x * wrap(graph::input(std::make_shared<OnDisk>(32 * MiB))))).first ==
           Route::cached);
   }
+  SUBCASE("by a filter") {
+    const auto loading = [&](const Array& result) {
+      const auto plan = plan_for({result}, *cpu, {.suits_cold_inputs = true});
+      CHECK(plan.buffers.host + plan.intermediates.host <= 256 * MiB);
+      return plan.passes[0].stages.at(0).operands[0].route;
+    };
+    const auto smooth = ndimage::uniform_filter(x, {5});
+    CHECK(loading(sum(smooth)) == Route::direct);
+    CHECK(loading(sum(smooth * x)) == Route::cached);
+  }
   SUBCASE("with as many workers as fit") { CHECK(suited(sum(x), 4 * MiB).second < 32); }
 }
 

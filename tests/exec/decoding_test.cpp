@@ -1,5 +1,10 @@
-// Decoding on the device. Its values are checked against NumPy's in ops/numpy_test.cpp.
+// Decoding and encoding on the device. Decoded values are also checked against NumPy's, in
+// ops/numpy_test.cpp.
+#include "io/chunked/output_array.hpp"
+#include "io/codecs/framing.hpp"
 #include "plan/planner.hpp"
+#include "support/codec_checks.hpp"
+#include "support/codec_kernels.hpp"
 #include "support/damage.hpp"
 #include "support/fake_source.hpp"
 #include "support/simulated_device.hpp"
@@ -7,7 +12,7 @@
 namespace headrace::test {
 namespace {
 
-TEST_CASE("the device decodes LZ4, the rest only if trusted, and nothing that is small") {
+TEST_CASE("the device decodes zstd only if trusted, and nothing that is small") {
   const auto on_device = [](Coding::Compression compression, std::int64_t frames, bool trusted) {
     Layout layout{DType::uint8, {frames, MiB}, {1, MiB}, 2, 2 * MiB};
     layout.coding = {.compression = compression, .chunk_bytes = MiB, .block_bytes = MiB};
@@ -20,20 +25,70 @@ TEST_CASE("the device decodes LZ4, the rest only if trusted, and nothing that is
         .trust_input = trusted};
     return plan::make_plan({{node_of(total), {total.dtype()}}}, machine)
         .passes[0]
-        .decodes_on_device();
+        .codes_on_device();
   };
   using enum Coding::Compression;
   for (const auto compression : {lz4, deflate, zstd}) {
-    CHECK(on_device(compression, 16384, false) == (compression == lz4));
+    CHECK(on_device(compression, 16384, false) == (compression != zstd));
     CHECK(on_device(compression, 16384, true));
     CHECK(!on_device(compression, 8, true));
   }
+}
+
+TEST_CASE("a tile has hundreds of chunks to decode and encode, though a frame has only four") {
+  const io::OutputArray array{"",
+                              DType::float32,
+                              {1024, 1024, 1024},
+                              {1, 256, 1024},
+                              io::FilterChain::for_output("gzip", DType::float32)};
+  auto stored = array.layout({});
+  stored.codec_ns_per_byte = 2;
+  const auto y = wrap(graph::input(std::make_shared<Described>(stored))) - 1;
+  const plan::Machine machine{
+      .devices = {std::make_shared<plan::DeviceModel>(),
+                  std::make_shared<plan::DeviceModel>(SimulatedDevice::described())},
+      .budget = {1024 * MiB, 32768 * MiB},
+      .threads = 16};
+  const auto operands =
+      plan::make_plan({{node_of(y), array.layout({})}}, machine).passes[0].operands;
+  CHECK(operands.front().decoding.value_or(plan::Decoding{}).chunks() >= 200);
+  CHECK(operands.back().encoding.value_or(plan::Encoding{}).tile_chunks >= 200);
 }
 
 TEST_CASE("a damaged chunk gives the same error wherever it is decoded") {
   SimulatedDevice device(1);
   check_damage_is_noticed(device, 40);
   CHECK(device.packets_decoded() > 0);
+  CHECK(device.violations() == 0);
+}
+
+TEST_CASE("the GPU's inflate takes sound streams, and of damaged ones only what the CPU does") {
+  SimulatedDevice device(1);
+  check_inflating(device, 4000);
+}
+
+TEST_CASE("the GPU's check of LZ4 passes all that liblz4 makes, and nothing that it refuses") {
+  Dice dice(2);
+  int passed = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    Bytes plain(dice.between(1, 700));
+    const auto levels = dice.between(0, 9);
+    for (auto& byte : plain) byte = static_cast<std::byte>(dice.between(0, levels) / 2);
+    Bytes stored(800);
+    stored.resize(io::encode_lz4_block(plain, stored));
+    REQUIRE(is_sound_lz4(stored, plain.size()));
+    stored[dice.between(0, std::ssize(stored) - 1)] ^= static_cast<std::byte>(dice.between(1, 255));
+    if (trial % 7 == 0) stored.pop_back();
+    if (!is_sound_lz4(stored, plain.size())) continue;
+    CHECK_NOTHROW(io::decode_lz4_block(stored, plain));
+    ++passed;
+  }
+  CHECK(passed > 1000);
+}
+
+TEST_CASE("what a device encodes is what the host would decode, and hardly larger") {
+  SimulatedDevice device(1);
+  check_encoding(device, 40);
   CHECK(device.violations() == 0);
 }
 

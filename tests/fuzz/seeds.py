@@ -5,6 +5,7 @@ import io
 import re
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 import h5py
@@ -72,8 +73,16 @@ def functions():
     yield b"struct A : Sum<T> { using B = c64; B b; };\n---\nreturn A::B{1, 2}.re - A::init();"
 
 
+def codec_streams():
+    yield struct.pack("<H", 40) + b"\x3fabc\x03\x00\x0d\x50vwxyz"
+    for data in [(DOCS / "view.md").read_bytes(), bytes(9000), b"abc" * 20]:
+        for level, strategy in [(0, 0), (1, zlib.Z_FIXED), (6, 0), (6, zlib.Z_HUFFMAN_ONLY)]:
+            encoder = zlib.compressobj(level, wbits=-15, memLevel=4, strategy=strategy)
+            yield encoder.compress(data) + encoder.flush()
+
+
 seeds = {"program": programs(), "time-units": time_units(), "npy-header": npy_headers()}
-seeds["dialect"] = functions()
+seeds |= {"dialect": functions(), "codec-kernels": codec_streams()}
 seeds |= {name: chunks(filters) for name, filters in FILTERS.items()}
 for fuzzer, inputs in seeds.items():
     folder = Path(sys.argv[1], fuzzer)

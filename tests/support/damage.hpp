@@ -8,14 +8,14 @@
 
 namespace headrace::test {
 
-/// Changes one byte of an LZ4 file after another. A device that decodes it must give the values or
-/// the error that the CPU gives.
+/// Changes one byte of a compressed file after another. A device that decodes it must give the
+/// values or the error that the CPU gives.
 inline void check_damage_is_noticed(exec::Device& device, int trials) {
   const TemporaryFolder folder;
   const auto cpu = cpu::make_device();
   const auto values = random::poisson(0.3, {.size = Shape{6, 9001}, .seed = 1});
   Dice dice(3);
-  for (const std::string codec : {"lz4", "bitshuffle-lz4"}) {
+  for (const std::string codec : {"lz4", "bitshuffle-lz4", "gzip"}) {
     const auto path = folder / codec;
     const auto stored = static_cast<std::int64_t>(
         save(values.astype(DType::uint16), path, "x", {codec, {1, -1}}).bytes_written);

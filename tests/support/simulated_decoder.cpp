@@ -1,10 +1,13 @@
 #include "support/simulated_decoder.hpp"
 
+#include <lz4.h>
+
 #include <cstring>
 
 #include "core/types/dtype.hpp"
 #include "io/codecs/framing.hpp"
 #include "io/codecs/transpose.hpp"
+#include "support/codec_kernels.hpp"
 
 namespace headrace::test {
 namespace {
@@ -15,12 +18,18 @@ std::span<const Entry> entries(const std::byte* packet, PacketHead::Table table)
 }
 
 void decompress(const Coding& coding, io::Bytes stored, std::span<std::byte> to) {
-  if (coding.compression == Coding::Compression::lz4) return io::decode_lz4_block(stored, to);
-  // The zlib stream's header and checksum lie around the block.
-  const auto made = coding.compression == Coding::Compression::zstd
-                        ? io::zstd_codec.decode({}, stored, to)
-                        : io::deflate_codec.decode({}, {stored.data() - 2, stored.size() + 6}, to);
-  if (made.size() != to.size()) throw InputError("too short");
+  if (coding.compression == Coding::Compression::lz4) {
+    if (!is_sound_lz4(stored, to.size())) throw InputError("refused");
+    // Past that check, no damage is noticed.
+    return void(LZ4_decompress_safe(reinterpret_cast<const char*>(stored.data()),
+                                    reinterpret_cast<char*>(to.data()),
+                                    static_cast<int>(stored.size()), static_cast<int>(to.size())));
+  }
+  // A zlib stream's checksum follows the block.
+  if (coding.compression == Coding::Compression::zstd
+          ? io::zstd_codec.decode({}, stored, to).size() != to.size()
+          : !inflate_as_gpu({stored.data(), stored.size() + 4}, to))
+    throw InputError("refused");
 }
 
 void restore(const Coding& coding, std::span<std::byte> chunk) {

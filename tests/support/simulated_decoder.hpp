@@ -1,4 +1,4 @@
-// Reads packets as their layout describes them, with the host's codecs.
+// Reads packets as their layout describes them, with the GPU's inflate and the host's other codecs.
 #pragma once
 
 #include "exec/device.hpp"

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/executable.hpp"
 #include "support/simulated_decoder.hpp"
+#include "support/simulated_encoder.hpp"
 
 namespace headrace::test {
 
@@ -74,6 +75,11 @@ class SimulatedDevice::Stream final : public exec::Stream {
       device.packets_ += batch.count;
       static_cast<const SimulatedDecoder&>(decoder).decode(batch);
     });
+  }
+
+  void encode(const exec::Encoder& encoder, const exec::TileChunks& batch) override {
+    const auto lock = device_.enter();
+    add([&encoder, batch] { static_cast<const SimulatedEncoder&>(encoder).encode(batch); });
   }
 
   void record(exec::Event& event) override {
@@ -178,7 +184,8 @@ plan::DeviceModel SimulatedDevice::described() {
           0,
           host->model().workspace_bytes,
           has_loops,
-          [](const plan::Decoding&) { return 0; }};
+          [](const plan::Decoding&) { return 0; },
+          [](const plan::Encoding&) { return 0; }};
 }
 
 std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Computation& computation) {
@@ -189,6 +196,11 @@ std::unique_ptr<exec::Executable> SimulatedDevice::prepare(const plan::Computati
 std::unique_ptr<exec::Decoder> SimulatedDevice::prepare_decoder(const plan::Decoding& decoding) {
   const auto lock = enter();
   return std::make_unique<SimulatedDecoder>(decoding);
+}
+
+std::unique_ptr<exec::Encoder> SimulatedDevice::prepare_encoder(const plan::Encoding& encoding) {
+  const auto lock = enter();
+  return std::make_unique<SimulatedEncoder>(encoding);
 }
 
 }  // namespace headrace::test

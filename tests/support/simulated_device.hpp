@@ -42,6 +42,7 @@ class SimulatedDevice final : public exec::Device {
   std::unique_ptr<exec::Event> make_event(exec::Timing timing) override;
   std::unique_ptr<exec::Executable> prepare(const plan::Computation& computation) override;
   std::unique_ptr<exec::Decoder> prepare_decoder(const plan::Decoding& decoding) override;
+  std::unique_ptr<exec::Encoder> prepare_encoder(const plan::Encoding& encoding) override;
 
  private:
   class Stream;

@@ -1,8 +1,8 @@
 #include "backends/cuda/backend.hpp"
 
+#include "backends/cuda/codecs/nvcomp.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/cuda/runtime/compiler.hpp"
-#include "backends/cuda/runtime/nvcomp.hpp"
 #include "backends/cuda/runtime/vendor.hpp"
 #include "core/errors.hpp"
 

@@ -1,6 +1,7 @@
 #include "backends/cuda/device.hpp"
 
-#include "backends/cuda/kernels/decode.hpp"
+#include "backends/cuda/codecs/decode.hpp"
+#include "backends/cuda/codecs/encode.hpp"
 #include "backends/cuda/kernels/table.hpp"
 #include "backends/cuda/runtime/compiler.hpp"
 #include "backends/cuda/runtime/memory.hpp"
@@ -75,6 +76,9 @@ class Stream final : public exec::Stream {
   void decode(const exec::Decoder& decoder, const exec::Batch& batch) override {
     static_cast<const Decoder&>(decoder).decode(stream_, batch);
   }
+  void encode(const exec::Encoder& encoder, const exec::TileChunks& batch) override {
+    static_cast<const Encoder&>(encoder).encode(stream_, batch);
+  }
   void record(exec::Event& event) override {
     context_.call("record an event", &Driver::cuEventRecord, static_cast<Event&>(event).handle(),
                   stream_);
@@ -85,6 +89,15 @@ class Stream final : public exec::Stream {
   const Context& context_;
   CUstream stream_ = nullptr;
 };
+
+template <class... Arguments>
+std::optional<std::int64_t> workspace_if_installed(const Arguments&... arguments) {
+  try {
+    return workspace_bytes(arguments...);
+  } catch (const ResourceError&) {
+    return std::nullopt;
+  }
+}
 
 class Device final : public exec::Device {
  public:
@@ -97,6 +110,9 @@ class Device final : public exec::Device {
     auto described = model_of(modules_.settings().ordinal);
     described.workspace_bytes = [this](const plan::Computation& computation) {
       return workspace_of(computation, &modules_);
+    };
+    described.encoder_bytes = [this](const plan::Encoding& encoding) {
+      return workspace_if_installed(encoding, &context_);
     };
     return described;
   }
@@ -138,6 +154,10 @@ class Device final : public exec::Device {
     return std::make_unique<Decoder>(decoding, modules_);
   }
 
+  std::unique_ptr<exec::Encoder> prepare_encoder(const plan::Encoding& encoding) override {
+    return std::make_unique<Encoder>(encoding, modules_);
+  }
+
  private:
   Context context_;
   Modules modules_;
@@ -154,13 +174,8 @@ plan::DeviceModel model_of(int ordinal) {
           ordinal,
           [](const plan::Computation& computation) { return workspace_of(computation, nullptr); },
           implements,
-          [](const plan::Decoding& decoding) -> std::optional<std::int64_t> {
-            try {
-              return workspace_bytes(decoding);
-            } catch (const ResourceError&) {
-              return std::nullopt;
-            }
-          }};
+          workspace_if_installed<plan::Decoding>,
+          [](const plan::Encoding& encoding) { return workspace_if_installed(encoding, nullptr); }};
 }
 
 std::unique_ptr<exec::Device> make_device(const Settings& settings) {

@@ -24,6 +24,8 @@ struct Coding {
     return chunk_bytes - (shuffle == Shuffle::bits ? chunk_bytes % (8 * width(dtype)) : 0);
   }
   std::int64_t blocks() const { return ceil_div(blocked_bytes(), block_bytes); }
+  /// What any encoder here may make of a chunk.
+  std::int64_t most_stored_bytes() const { return chunk_bytes + chunk_bytes / 8 + KiB; }
   /// How far apart decoded chunks lie.
   std::int64_t chunk_pitch() const { return round_up(chunk_bytes, 16); }
 

@@ -3,6 +3,8 @@
 #include "core/geometry/grid.hpp"
 #include "core/geometry/view.hpp"
 
+#include <headrace/error.hpp>
+
 namespace headrace {
 
 void Source::identify(Digest& digest) const {
@@ -18,6 +20,10 @@ void Source::identify(Digest& digest) const {
     read(View(shape).region(box), values.data(), spare, Route::cached);
     digest.add_bytes(std::span(values).first(element_count(box.extent) * item));
   }
+}
+
+void Sink::write_encoded(const Shape& /*origin*/, std::span<const std::byte> /*chunk*/) {
+  throw Error("internal error: this output takes no encoded chunks");
 }
 
 }  // namespace headrace

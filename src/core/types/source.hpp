@@ -1,6 +1,7 @@
 // What the graph, the planner and the scheduler know of stored arrays. `storage` implements it.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,9 +33,10 @@ struct Layout {
   std::string method{};      ///< How the bytes move, for `--explain`.
   /// How many even stretches of an output can be written without taking turns.
   std::int64_t files = 1;
-  std::optional<Coding> coding{};  ///< If a device may be able to decode its chunks.
+  std::optional<Coding> coding{};  ///< If a device may be able to decode or encode its chunks.
   double stored_share = 1;         ///< At most this share of an input's bytes is left in its files.
   Joint joint = Joint::anyhow;
+  std::array<std::byte, 16> padding{};  ///< The element that an output's chunks have past its end.
 };
 
 /// Through the system's file cache, or around it.
@@ -78,6 +80,8 @@ class Sink {
   /// that stored. A chunked array takes only its own shape, and only whole chunks.
   virtual std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                              std::span<std::byte> spare) = 0;
+  /// If its layout has a coding: the chunk that starts here, as it is stored.
+  virtual void write_encoded(const Shape& origin, std::span<const std::byte> chunk);
 };
 
 }  // namespace headrace

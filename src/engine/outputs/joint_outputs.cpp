@@ -29,6 +29,12 @@ class StretchSink final : public Sink {
     return inner_->write(inner_space, inner_box, from, spare);
   }
 
+  void write_encoded(const Shape& origin, std::span<const std::byte> chunk) override {
+    auto inner_origin = origin;
+    std::ranges::transform(origin, stretch_.start, inner_origin.begin(), std::minus<>());
+    inner_->write_encoded(inner_origin, chunk);
+  }
+
  private:
   std::unique_ptr<Sink> inner_;
   Shape shape_;

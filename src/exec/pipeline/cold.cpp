@@ -60,9 +60,14 @@ std::string_view dataset_of(const plan::Plan& plan, const plan::Operand& operand
 }
 
 std::int64_t reads_of(const plan::Plan& plan, const plan::Pass& pass, const plan::Operand& read) {
-  return std::ranges::count_if(pass.operands, [&](const plan::Operand& each) {
-    return each.role == plan::Role::read && dataset_of(plan, each) == dataset_of(plan, read);
-  });
+  std::int64_t reads = 0;
+  for (const auto* part : pass.parts()) {
+    reads += std::ranges::count_if(part->operands, [&](const plan::Operand& each) {
+      return each.role == plan::Role::read && !each.is_window() &&
+             dataset_of(plan, each) == dataset_of(plan, read);
+    });
+  }
+  return reads;
 }
 
 bool fits_in_memory(const plan::Pass& pass, const plan::Flow& flow) {
@@ -70,17 +75,22 @@ bool fits_in_memory(const plan::Pass& pass, const plan::Flow& flow) {
          static_cast<double>(platform::free_host_bytes());
 }
 
-/// Returns whether any of the pass's inputs is cold.
-bool set_routes(const plan::Plan& plan, plan::Pass& pass, bool leave_marks) {
+plan::Pass& part_of(plan::Pass& pass, std::size_t number) {
+  return number < pass.stages.size() ? pass.stages[number] : pass;
+}
+
+/// Returns whether any of the part's inputs is cold.
+bool set_routes(const plan::Plan& plan, const plan::Pass& pass, plan::Pass& part,
+                bool leave_marks) {
   bool any = false;
-  for (const auto& flow : plan::flows_of(pass, plan.stores)) {
-    auto& operand = pass.operands[flow.operand - pass.operands.data()];
-    const auto route = cold_route(plan, pass, flow);
+  for (const auto& flow : plan::flows_of(part, plan.stores)) {
+    auto& operand = part.operands[flow.operand - part.operands.data()];
+    const auto route = cold_route(plan, pass, part, flow);
     if (!route) continue;
     any = true;
     const Probe probe(*plan.stores[operand.stores[0]].source(), operand.view.value());
     if (route == Route::direct &&
-        !(leave_marks && fits_in_memory(pass, flow) && probe.was_read_lately()))
+        !(leave_marks && fits_in_memory(part, flow) && probe.was_read_lately()))
       operand.route = Route::direct;
   }
   return any;
@@ -100,8 +110,8 @@ std::int64_t direct_read_bytes(const plan::Plan& plan, const plan::Pass& pass) {
 }
 
 /// Longer reads first, and then more of them at once.
-void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& machine,
-                    ColdOptions options) {
+void fill_the_queue(plan::Plan& plan, plan::Pass& pass, std::size_t number,
+                    const plan::Machine& machine, ColdOptions options) {
   const auto room = std::min(machine.budget.host - plan.intermediates.host,
                              plan::buffers_of(pass).host + most_added_bytes);
   const auto adopt = [&](const plan::Pass& other) {
@@ -111,8 +121,8 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
     pass = other;
     return true;
   };
-  for (auto bytes = direct_read_bytes(plan, pass); bytes > 0 && bytes < long_read_bytes;
-       bytes *= 2) {
+  for (auto bytes = pass.stages.empty() ? direct_read_bytes(plan, pass) : 0;
+       bytes > 0 && bytes < long_read_bytes; bytes *= 2) {
     auto longer = pass;
     if (machine.tile_bytes > 0 || !plan::double_reads(longer, options.join_tasks) || !adopt(longer))
       break;
@@ -120,13 +130,15 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
   if (!options.add_workers) return;
   // Each may hold a file of its own open, in several ways.
   const auto most = static_cast<int>(std::min(cold_workers, platform::descriptor_limit() / 8));
-  const auto units = pass.copies() ? pass.pieces.count() : pass.tasks.count();
-  for (auto workers = static_cast<int>(std::min<std::int64_t>(most, units)); workers > pass.workers;
-       workers = workers * 3 / 4) {
+  const auto units =
+      (pass.copies() ? part_of(pass, number).pieces : part_of(pass, number).tasks).count();
+  for (auto workers = static_cast<int>(std::min<std::int64_t>(most, units));
+       workers > part_of(pass, number).workers; workers = workers * 3 / 4) {
     auto wider = pass;
-    wider.workers = workers;
-    if (!pass.copies()) wider.slots = workers;
-    wider.partials = std::max(pass.partials, 2 * wider.slots);  // Reads end out of order.
+    auto& part = part_of(wider, number);
+    part.workers = workers;
+    if (!pass.copies()) part.slots = workers;
+    part.partials = std::max(part.partials, 2 * part.slots);  // Reads end out of order.
     adopt(wider);
   }
 }
@@ -135,24 +147,28 @@ void fill_the_queue(plan::Plan& plan, plan::Pass& pass, const plan::Machine& mac
 
 // The cache is worth its cost for data that will be read again while it is there.
 std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
-                                const plan::Flow& flow) {
+                                const plan::Pass& part, const plan::Flow& flow) {
   const auto& operand = *flow.operand;
   const auto* source = plan.stores[operand.stores[0]].source();
-  if (source == nullptr || plan::whole_bytes(pass, operand) < least_cold_bytes ||
+  if (source == nullptr || plan::whole_bytes(part, operand) < least_cold_bytes ||
       !Probe(*source, operand.view.value()).is_cold())
     return std::nullopt;
-  if (reads_of(plan, pass, operand) > 1 || plan::repetition(flow, pass.pieces) > 1.5)
+  if (reads_of(plan, pass, operand) > 1 ||
+      plan::repetition(flow, part.pieces) * part.redecoding > 1.5)
     return Route::cached;
   const auto passes = std::ranges::count_if(
       plan.passes, [&](const plan::Pass& each) { return reads_of(plan, each, operand) > 0; });
-  return passes > 1 && fits_in_memory(pass, flow) ? Route::cached : Route::direct;
+  return passes > 1 && fits_in_memory(part, flow) ? Route::cached : Route::direct;
 }
 
 void suit_to_cold_inputs(plan::Plan& plan, const plan::Machine& machine, ColdOptions options) {
   for (auto& pass : plan.passes) {
-    if (pass.stages.empty() && element_count(pass.domain) >= least_cold_bytes / 16 &&
-        set_routes(plan, pass, options.leave_marks))
-      fill_the_queue(plan, pass, machine, options);
+    for (std::size_t number = 0; number <= pass.stages.size(); ++number) {
+      auto& part = part_of(pass, number);
+      if (element_count(part.domain) >= least_cold_bytes / 16 &&
+          set_routes(plan, pass, part, options.leave_marks))
+        fill_the_queue(plan, pass, number, machine, options);
+    }
   }
 }
 

@@ -8,7 +8,7 @@ namespace headrace::exec {
 
 /// For a large input, most of which would now come from a disk, the route that suits this plan.
 std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
-                                const plan::Flow& flow);
+                                const plan::Pass& part, const plan::Flow& flow);
 
 struct ColdOptions {
   bool add_workers = true;

@@ -77,8 +77,20 @@ bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& bo
   return bytes.has_value();
 }
 
-void PassContext::write(const Worker& worker, std::size_t operand, const Box& box,
-                        const std::byte* from) const {
+void PassContext::write_encoded(const Worker& worker, std::size_t operand, const Box& box,
+                                std::span<const std::uint32_t> sizes, const std::byte* from) const {
+  monitor.check_stop();
+  const auto& described = pass.operands[operand];
+  const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
+  const auto cells = Grid::regular(pass.domain, described.encoding.value().chunk).cells_in(box);
+  for (std::size_t i = 0; i < cells.size(); from += sizes[i++]) {
+    stores.sink(described.stores[0]).write_encoded(cells[i].start, {from, sizes[i]});
+    monitor.bytes_written += sizes[i];
+  }
+}
+
+std::int64_t PassContext::write(const Worker& worker, std::size_t operand, const Box& box,
+                                const std::byte* from) const {
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
@@ -89,8 +101,11 @@ void PassContext::write(const Worker& worker, std::size_t operand, const Box& bo
     written.start.insert(written.start.begin(), 0);
     written.extent.insert(written.extent.begin(), described.groups);
   }
+  std::int64_t bytes = 0;
   for (const auto store : described.stores)
-    monitor.bytes_written += stores.sink(store).write(space, written, from, worker.spare);
+    bytes += stores.sink(store).write(space, written, from, worker.spare);
+  monitor.bytes_written += bytes;
+  return bytes;
 }
 
 Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,

@@ -52,9 +52,13 @@ struct PassContext {
   void read(const Worker& worker, std::size_t operand, const Box& box, std::byte* to) const;
   /// The same as they are stored. False if only `read` will do.
   bool fetch(const Worker& worker, std::size_t operand, const Box& box, Packet& packet) const;
-  /// To each of the operand's stores. For a state, `from` holds finished results.
-  void write(const Worker& worker, std::size_t operand, const Box& box,
-             const std::byte* from) const;
+  /// To each of the operand's stores. For a state, `from` holds finished results. Returns the bytes
+  /// stored.
+  std::int64_t write(const Worker& worker, std::size_t operand, const Box& box,
+                     const std::byte* from) const;
+  /// The same for the box's chunks as they are stored, which have these sizes.
+  void write_encoded(const Worker& worker, std::size_t operand, const Box& box,
+                     std::span<const std::uint32_t> sizes, const std::byte* from) const;
 
   /// `buffers` holds those of the tile and of the task. It may be for a `part` of the tile.
   Launch launch_for(const Box& task, const Box& tile, const Box& part, const Buffers& buffers,

@@ -1,7 +1,7 @@
 // Where the packets of one operand's tile gather on the device, until all are there to be decoded.
 //
-// Nobody waits to hear whether they were sound. That verdict is read before the decode_queue is
-// next emptied, or at the end, and so before any result is final.
+// A device only says whether it could decode them all. If not, the host decodes that tile, and so
+// either names the damage or gives the values, just as it would have without a device.
 #pragma once
 
 #include "exec/pipeline/context.hpp"
@@ -17,14 +17,12 @@ class DecodeQueue {
   /// Reads a piece into `pinned` as it is stored, and queues its upload. False if it is one that
   /// the host must decode. Any number of workers may call it at once.
   bool post(const Worker& worker, const Box& piece, const std::byte* place, std::byte* pinned);
-  /// Queues the decoding of all that was posted, which is of this tile.
-  void decode(const Box& tile);
-  /// Waits for that, and throws InputError if a chunk was damaged.
-  void check();
+  /// Queues the decoding of all that was posted. False if that is nothing.
+  bool decode();
+  /// Once the stream has done that.
+  bool has_failed() const { return *host_verdict_ != std::byte{0}; }
 
  private:
-  [[noreturn]] void report_damage(const Box& tile) const;
-
   const PassContext& context_;
   std::size_t operand_;
   const plan::Decoding& decoding_;
@@ -34,8 +32,6 @@ class DecodeQueue {
   std::byte* workspace_;
   std::byte* device_verdict_;
   std::byte* host_verdict_;
-  std::unique_ptr<Event> judged_;
-  std::optional<Box> unchecked_;
 
   std::mutex mutex_;
   std::int64_t posted_ = 0;

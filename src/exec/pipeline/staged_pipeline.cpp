@@ -12,12 +12,16 @@
 // event behind that buffer's last copy, and then does what the copy was for. It does so before it
 // takes a job, which would otherwise hold up its tile.
 //
-// Where the device decodes an operand, its pieces go to the slot's decode_queue, and are decoded
-// together before the kernel. Where its memory is the host's, a worker reads into the tile and
-// writes from it, with no pinned buffer and no copy.
+// Where the device decodes an operand, its pieces go to the slot's DecodeQueue, and are decoded
+// together before the kernel. Where it encodes one, that follows the kernel. What comes next then
+// depends on the outcome, so the slot is parked, until a worker with nothing to do waits for it.
+//
+// Where the device's memory is the host's, a worker reads into the tile and writes from it, with no
+// pinned buffer and no copy.
 #include <deque>
 
 #include "exec/pipeline/decode_queue.hpp"
+#include "exec/pipeline/encoded_tile.hpp"
 #include "exec/pipeline/pipeline.hpp"
 #include "exec/timed_stream.hpp"
 #include "plan/tile/memory.hpp"
@@ -32,19 +36,29 @@ struct Job {
   std::size_t operand;
   Box piece;
   std::byte* on_device;
+  EncodedPiece encoded{};  ///< It has no sizes unless the device has encoded the piece.
 };
+
+/// What a slot does next with its tile.
+enum class Step : std::uint8_t { read, decode, read_again, launch, write };
+
+/// How much larger than the host's the device's chunks may be.
+constexpr double most_growth = 1.04;
 
 struct Slot {
   Stream* stream = nullptr;
   std::byte* workspace = nullptr;
   Buffers buffers;
-  std::vector<std::unique_ptr<DecodeQueue>> decode_queue;  ///< One for each operand, or null.
+  // One for each operand, or null.
+  std::vector<std::unique_ptr<DecodeQueue>> decode_queue;
+  std::vector<std::unique_ptr<EncodedTile>> encoded;
+  std::unique_ptr<Event> parked;
 
   // These belong to the worker that advances the slot.
   ActiveTask active;
   std::vector<Box> tiles;
   std::size_t next_tile = 0;
-  bool loading = false;
+  Step next = Step::read;
 
   // These are guarded by the merger's lock.
   bool busy = false;
@@ -85,7 +99,13 @@ class StagedPipeline final : public Pipeline {
                 ? std::make_unique<DecodeQueue>(context_, i, *slot.stream, slot.buffers[i],
                                                 resources.host, resources.device)
                 : nullptr);
+        slot.encoded.push_back(context_.pass.operands[i].encoding
+                                   ? std::make_unique<EncodedTile>(context_, i, *slot.stream,
+                                                                   slot.buffers[i], resources.host,
+                                                                   resources.device)
+                                   : nullptr);
       }
+      if (context_.pass.codes_on_device()) slot.parked = context_.device.make_event(Timing::off);
     }
     for (auto& pair : pinned_) {
       for (auto& staging : pair) {
@@ -119,6 +139,12 @@ class StagedPipeline final : public Pipeline {
       } else if (pair[1].in_flight) {
         std::swap(pair[0], pair[1]);
         continue;
+      } else if (!parked_.empty()) {
+        Slot* slot = parked_.front();
+        parked_.pop_front();
+        lock.unlock();
+        wait(worker, *slot->parked);
+        advance(worker, *slot);
       } else if (merger_.exhausted() && busy_slots_ == 0) {
         return;
       } else {
@@ -135,9 +161,6 @@ class StagedPipeline final : public Pipeline {
     for (const auto& slot : slots_) {
       slot.stream->record(event);
       event.wait();
-      for (const auto& decode_queue : slot.decode_queue) {
-        if (decode_queue) decode_queue->check();
-      }
     }
     for (auto& stream : timed_) stream.flush();
   }
@@ -169,14 +192,19 @@ class StagedPipeline final : public Pipeline {
     return job;
   }
 
+  void wait(const Worker& worker, Event& event) const {
+    const Span span(context_.monitor.trace(), "wait", worker.lane);
+    event.wait();
+  }
+
   /// Waits until the buffer is free again.
   void reclaim(const Worker& worker, Staging& staging) {
-    if (std::exchange(staging.in_flight, false)) {
-      const Span span(context_.monitor.trace(), "wait", worker.lane);
-      staging.copied->wait();
-    }
-    if (const auto job = std::exchange(staging.to_write, {}))
+    if (std::exchange(staging.in_flight, false)) wait(worker, *staging.copied);
+    if (const auto job = std::exchange(staging.to_write, {}); job && job->encoded.sizes.empty()) {
       context_.write(worker, job->operand, job->piece, staging.data);
+    } else if (job) {
+      context_.write_encoded(worker, job->operand, job->piece, job->encoded.sizes, staging.data);
+    }
     if (const auto active = std::exchange(staging.to_finish, {})) merger_.finish(worker, *active);
   }
 
@@ -195,19 +223,23 @@ class StagedPipeline final : public Pipeline {
 
   void queue(const Worker& worker, const Slot& slot, const Job& job) {
     const auto bytes = context_.bytes_in(job.operand, job.piece);
+    const bool reads = context_.pass.operands[job.operand].role == Role::read;
     if (context_.pass.device->shares_host_memory) {
-      return slot.stream->visit(
-          job.on_device, bytes, slot.loading ? Visit::write : Visit::read, [&](std::byte* piece) {
-            slot.loading ? context_.read(worker, job.operand, job.piece, piece)
-                         : context_.write(worker, job.operand, job.piece, piece);
-          });
+      return slot.stream->visit(job.on_device, bytes, reads ? Visit::write : Visit::read,
+                                [&](std::byte* piece) {
+                                  if (reads)
+                                    return context_.read(worker, job.operand, job.piece, piece);
+                                  context_.write(worker, job.operand, job.piece, piece);
+                                });
     }
     auto& staging = acquire(worker);
     const auto& decode_queue = slot.decode_queue[job.operand];
-    if (!slot.loading) {
-      slot.stream->download(staging.data, job.on_device, bytes);
+    if (!reads) {
+      job.encoded.sizes.empty()
+          ? slot.stream->download(staging.data, job.on_device, bytes)
+          : slot.stream->download(staging.data, job.encoded.on_device, job.encoded.bytes);
       staging.to_write = job;
-    } else if (!decode_queue ||
+    } else if (!decode_queue || slot.next != Step::decode ||
                !decode_queue->post(worker, job.piece, job.on_device, staging.data)) {
       context_.read(worker, job.operand, job.piece, staging.data);
       slot.stream->upload(job.on_device, staging.data, bytes);
@@ -216,47 +248,86 @@ class StagedPipeline final : public Pipeline {
   }
 
   /// Pieces lie one after another in their tile.
-  std::vector<Job> jobs_for(const Slot& slot, const Box& tile, Role role) const {
+  std::vector<Job> jobs_for(const Slot& slot, const Box& tile, std::size_t operand) const {
     std::vector<Job> jobs;
-    for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
-      const auto& operand = context_.pass.operands[i];
-      if (!operand.streams(role)) continue;
-      auto* on_device = slot.buffers[i];
-      for (auto& piece : context_.pieces.cells_in(restrict_to(tile, operand.varying))) {
-        const auto bytes = context_.bytes_in(i, piece);
-        jobs.push_back({i, std::move(piece), on_device});
-        on_device += bytes;
-      }
+    auto* on_device = slot.buffers[operand];
+    const auto varying = context_.pass.operands[operand].varying;
+    for (auto& piece : context_.pieces.cells_in(restrict_to(tile, varying))) {
+      const auto bytes = context_.bytes_in(operand, piece);
+      jobs.push_back({operand, std::move(piece), on_device});
+      on_device += bytes;
     }
     return jobs;
+  }
+
+  /// The host encodes and writes one piece itself. The others take the device's chunks, unless that
+  /// shows those to be too large.
+  void take_encoded(const Worker& worker, const Slot& slot, const Box& tile,
+                    std::vector<Job>& jobs) {
+    const auto middle = std::ssize(jobs) / 2;
+    const auto& sample = jobs[middle];
+    auto pieces = slot.encoded[sample.operand]->pieces(tile);
+    if (pieces.empty()) return;
+    auto& staging = acquire(worker);
+    slot.stream->download(staging.data, sample.on_device,
+                          context_.bytes_in(sample.operand, sample.piece));
+    slot.stream->record(*staging.copied);
+    wait(worker, *staging.copied);
+    const auto by_host = context_.write(worker, sample.operand, sample.piece, staging.data);
+    if (static_cast<double>(pieces[middle].bytes) <= most_growth * static_cast<double>(by_host)) {
+      for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].encoded = std::move(pieces[i]);
+    }
+    jobs.erase(jobs.begin() + middle);
+  }
+
+  /// Adds the jobs of the slot's next step. Returns whether the step after that must wait for it.
+  bool take_step(const Worker& worker, Slot& slot, std::vector<Job>& jobs) {
+    const Box& tile = slot.tiles[slot.next_tile];
+    const auto step = slot.next;
+    slot.next = step == Step::write ? Step::read : static_cast<Step>(static_cast<int>(step) + 1);
+    if (step == Step::write) ++slot.next_tile;
+    if (step == Step::launch) {
+      context_.monitor.check_stop();
+      slot.stream->launch(
+          *context_.prepared.kernel,
+          context_.launch_for(slot.active.task.box, tile, tile, slot.buffers, slot.workspace));
+      context_.advance(tile);
+    }
+    bool parks = false;
+    for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
+      const auto& [decoding, encoded] = std::tie(slot.decode_queue[i], slot.encoded[i]);
+      const auto& operand = context_.pass.operands[i];
+      if (step == Step::decode && decoding) parks |= decoding->decode();
+      if (step == Step::launch && encoded) {
+        encoded->encode(tile);
+        parks = true;
+      }
+      if ((step == Step::read && operand.streams(Role::read)) ||
+          (step == Step::read_again && decoding && decoding->has_failed()) ||
+          (step == Step::write && operand.streams(Role::write))) {
+        auto own = jobs_for(slot, tile, i);
+        if (encoded) take_encoded(worker, slot, tile, own);
+        std::ranges::move(own, std::back_inserter(jobs));
+      }
+    }
+    return parks;
   }
 
   /// Moves a slot whose jobs are all queued on to its next ones, or to the end of its task.
   void advance(const Worker& worker, Slot& slot) {
     std::vector<Job> jobs;
-    while (jobs.empty() && (slot.loading || slot.next_tile < slot.tiles.size())) {
-      context_.monitor.check_stop();
-      const Box& tile = slot.tiles[slot.next_tile];
-      if (slot.loading) {
-        for (const auto& decode_queue : slot.decode_queue) {
-          if (decode_queue) decode_queue->decode(tile);
-        }
-        slot.stream->launch(
-            *context_.prepared.kernel,
-            context_.launch_for(slot.active.task.box, tile, tile, slot.buffers, slot.workspace));
-        context_.advance(tile);
-        ++slot.next_tile;
-      }
-      slot.loading = !slot.loading;
-      jobs = jobs_for(slot, tile, slot.loading ? Role::read : Role::write);
-    }
-    if (jobs.empty() && slot.active.states != nullptr) download_states(worker, slot);
+    bool parks = false;
+    while (jobs.empty() && !parks && slot.next_tile < slot.tiles.size())
+      parks = take_step(worker, slot, jobs);
+    if (parks) slot.stream->record(*slot.parked);
+    const bool is_done = jobs.empty() && !parks;
+    if (is_done && slot.active.states != nullptr) download_states(worker, slot);
 
     const auto lock = merger_.lock();
     slot.jobs = std::move(jobs);
     slot.taken = slot.queued = 0;
-    slot.busy = !slot.jobs.empty();
-    if (slot.busy) offering_.push_back(&slot);
+    slot.busy = !is_done;
+    if (slot.busy) (parks ? parked_ : offering_).push_back(&slot);
     if (!slot.busy) --busy_slots_;
     merger_.notify();
   }
@@ -280,7 +351,8 @@ class StagedPipeline final : public Pipeline {
   std::size_t busy_slots_ = 0;
   std::size_t open_turn_ = 0;
   std::deque<Slot*> offering_;  ///< Those with jobs that nobody has taken.
-  bool one_by_one_ = context_.pass.decodes_on_device();
+  std::deque<Slot*> parked_;
+  bool one_by_one_ = context_.pass.codes_on_device();
 };
 
 }  // namespace

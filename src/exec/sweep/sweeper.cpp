@@ -30,7 +30,7 @@ Sweeper::Sweeper(std::deque<Runner>& runners, Pools& pools, Trace* trace, Arena 
 
 std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
   if (first < last) next_ = block_at(first, first_turn(first));
-  load_and_write();
+  wait();
   for (auto number = first; number < last; ++number) {
     if (pause && pause()) last = number + 1;
     lead_in(number);

@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "io/chunked/mapping.hpp"
+#include "io/codecs/blocks.hpp"
 
 namespace headrace::io {
 
@@ -19,6 +20,8 @@ Layout OutputArray::layout(const std::filesystem::path& file) const {
     result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
     result.spare_bytes =
         2 * FilterChain::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
+    result.coding = output_coding_of(pipeline, dtype, chunk_bytes);
+    result.padding = padding;
     result.method = fmt::format("chunks {}", to_string(chunks));
     if (!names.empty())
       result.method += fmt::format(" with {}, encoded in parallel", fmt::join(names, " + "));

@@ -86,6 +86,8 @@ class ChunkSink final : public Sink {
     return stored;
   }
 
+  void write_encoded(const Shape& origin, Bytes chunk) override { store_(origin, chunk); }
+
  private:
   /// One cell of the box as a whole chunk: in place if it lies so, else copied to `room`.
   const std::byte* packed(const Box& box, const std::byte* from, const Box& cell,

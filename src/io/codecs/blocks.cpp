@@ -10,7 +10,7 @@ namespace {
 using Compression = Coding::Compression;
 using Shuffle = Coding::Shuffle;
 
-/// The most that nvCOMP takes in every format.
+/// The most that a device takes in every format.
 constexpr std::int64_t most_block_bytes = 16 * MiB;
 
 bool has_checksum(const FilterChain& pipeline) {
@@ -74,6 +74,17 @@ std::optional<Coding> coding_of(const FilterChain& pipeline, DType dtype, bool s
   const bool suits = coding.block_bytes > 0 && coding.block_bytes <= most_block_bytes &&
                      chunk_bytes <= Packet::most_decoded_bytes;
   return suits ? std::optional(coding) : std::nullopt;
+}
+
+std::optional<Coding> output_coding_of(const FilterChain& pipeline, DType dtype,
+                                       std::int64_t chunk_bytes) {
+  const auto is_for_host = [](const Filter& filter) {
+    return filter.codec == &fletcher32_codec ||
+           (filter.codec == &deflate_codec && filter.parameter(0) > 4) ||
+           (filter.codec == &zstd_codec && filter.parameter(0) > 3);
+  };
+  if (std::ranges::any_of(pipeline.filters(), is_for_host)) return std::nullopt;
+  return coding_of(pipeline, dtype, false, chunk_bytes);
 }
 
 bool list_blocks(const FilterChain& pipeline, const Coding& coding, Bytes stored, Packet& packet) {

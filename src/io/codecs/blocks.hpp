@@ -12,6 +12,10 @@ namespace headrace::io {
 std::optional<Coding> coding_of(const FilterChain& pipeline, DType dtype, bool swapped,
                                 std::int64_t chunk_bytes);
 
+/// The same for encoding. A device is no match for the higher levels.
+std::optional<Coding> output_coding_of(const FilterChain& pipeline, DType dtype,
+                                       std::int64_t chunk_bytes);
+
 /// Adds the blocks of the packet's last chunk, whose bytes are `stored`. Returns false if it is not
 /// as the coding says, and throws InputError if it is seen to be damaged.
 bool list_blocks(const FilterChain& pipeline, const Coding& coding, Bytes stored, Packet& packet);

@@ -89,7 +89,10 @@ constexpr double in_place_gain = 3;
 constexpr double compute_bound_slowdown = 3;
 constexpr double memory_bound_slowdown = 5;
 
-// Decoding on a device.
+/// Of an output that is compressed.
+constexpr double likely_stored_share = 0.5;
+
+// Decoding and encoding on a device.
 constexpr double decoder_startup_ns = 20e6;
 constexpr std::int64_t blocks_at_once = 1024;
 constexpr std::int64_t least_bytes_at_once = 64 * MiB;

@@ -1,6 +1,7 @@
 #include "plan/cost/estimate.hpp"
 
 #include "plan/tile/decoding.hpp"
+#include "plan/tile/encoding.hpp"
 
 namespace headrace::plan {
 namespace {
@@ -28,7 +29,16 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
   const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
   const double moved = transferred_bytes(flow, pass);
   const double handled = flow.decodes() ? coded_bytes(flow, pass.pieces) * pass.rounds : moved;
-  const double stored = handled * layout.stored_share;
+  const double stored =
+      handled * (operand.role == Role::write && layout.codec_ns_per_byte > 0 ? likely_stored_share
+                                                                             : layout.stored_share);
+  if (operand.encoding) {
+    load.workers += stored / rates.thread_write;
+    load.bus += stored / rates.download;
+    load.gpu += pass.rounds * device_encoding_ns(flow, pass, *operand.encoding) / 1e9;
+    load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
+    return;
+  }
   if (operand.decoding) {
     load.workers += stored / rates.thread_read;
     load.bus += stored / rates.upload;

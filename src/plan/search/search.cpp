@@ -193,6 +193,7 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       continue;
     }
     auto plan = attempt.take();
+    const double least_work = least_seconds(plan, {}, 1);
     for (int rounds = 2; is_loop && rounds <= most_rounds_in_pass && !skipped.contains("rounds") &&
                          !stays_on_device(plan);
          rounds *= 2) {
@@ -202,6 +203,7 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       const double before = estimated_seconds(plan, {}, machine.threads);
       if (!improve(plan, outputs, machine, longer)) break;
       approach = std::move(longer);
+      if (least_seconds(plan, {}, 1) > most_repeated_halo * least_work) break;
       // Each doubling saves at most half as much traffic as the last.
       if (estimated_seconds(plan, {}, machine.threads) > (2 * variation_margin - 1) * before &&
           !has_scratch(plan))

@@ -7,7 +7,7 @@
 namespace headrace::plan {
 
 /// Fills in the choices, for outputs that have been rewritten. `skipped` may name its steps
-/// "traffic" and "variations". Throws ResourceError naming a budget that would do.
+/// "traffic", "rounds" and "variations". Throws ResourceError naming a budget that would do.
 void search(const std::vector<Output>& outputs, const Machine& machine,
             const std::set<std::string>& skipped, Choices& choices);
 

@@ -7,15 +7,9 @@ namespace {
 
 using Compression = Coding::Compression;
 
-/// A GPU is slow on one block, and fast on thousands.
-struct DecoderPace {
-  double alone_ns_per_byte;
-  double together_ns_per_byte;
-};
-
-DecoderPace pace_of(const Coding& coding) {
+CodecPace pace_of(const Coding& coding) {
   switch (coding.compression) {
-    case Compression::deflate: return {53, 0.042};
+    case Compression::deflate: return {8, 0.02};
     case Compression::zstd: return {16, 0.01};
     default: return {10, 0.005};
   }
@@ -26,24 +20,31 @@ DecoderPace pace_of(const Coding& coding) {
 bool may_decode_on_device(const Flow& flow, const Pass& pass, const Machine& machine) {
   const auto& coding = flow.layout->coding;
   return pass.device->decoder_bytes && coding && flow.operand->role == Role::read &&
-         (machine.trust_input || coding->compression == Compression::lz4);
+         (machine.trust_input || coding->compression != Compression::zstd);
 }
 
-std::int64_t pieces_to_decode_at_once(const Flow& flow, const Grid& pieces) {
+std::int64_t pieces_to_code_at_once(const Flow& flow, const Grid& pieces) {
   const auto& coding = flow.layout->coding.value();
-  const auto bytes = std::max(least_bytes_at_once, blocks_at_once * coding.block_bytes);
+  // Deflate has a whole block of threads for each.
+  const auto blocks = blocks_at_once / (coding.compression == Compression::deflate ? 4 : 1);
+  const auto bytes = std::max(least_bytes_at_once, blocks * coding.block_bytes);
   return std::min(most_packets,
                   ceil_div(bytes, chunks_in_a_piece(flow, pieces) * coding.chunk_bytes));
 }
 
 double device_decoding_ns(const Flow& flow, const Pass& pass, const Decoding& decoding) {
-  const auto pace = pace_of(decoding.coding);
+  return device_coding_ns(flow, pass, pace_of(decoding.coding), decoding.chunks());
+}
+
+double device_coding_ns(const Flow& flow, const Pass& pass, CodecPace pace,
+                        std::int64_t tile_chunks) {
+  const auto& coding = flow.layout->coding.value();
   const auto chunks = chunks_handled(flow, pass.pieces);
   // Half of the slots are being filled at any time.
   const auto in_flight =
-      std::min(chunks, static_cast<double>(decoding.chunks() * ceil_div(pass.slots, 2))) *
-      static_cast<double>(decoding.coding.blocks());
-  return chunks * static_cast<double>(decoding.coding.chunk_bytes) *
+      std::min(chunks, static_cast<double>(tile_chunks * ceil_div(pass.slots, 2))) *
+      static_cast<double>(coding.blocks());
+  return chunks * static_cast<double>(coding.chunk_bytes) *
          std::max(pace.together_ns_per_byte, pace.alone_ns_per_byte / in_flight);
 }
 

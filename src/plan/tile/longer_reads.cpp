@@ -28,7 +28,7 @@ bool double_reads(Pass& pass, bool join_tasks) {
   const auto cell = grid.largest_cell();
   auto axis = cell.size();
   while (axis > 0 && grid.cells()[axis - 1] == bounds.cells()[axis - 1]) --axis;
-  if (axis-- == 0 || pass.decodes_on_device()) return false;
+  if (axis-- == 0 || pass.codes_on_device()) return false;
   auto& cuts = grid.cuts[axis];
   const bool nests = (!copies && !keeps_tasks) || bounds.cuts[axis].period % (2 * cuts.period) == 0;
   const bool stays_contiguous =

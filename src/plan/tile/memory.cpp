@@ -1,7 +1,6 @@
 #include "plan/tile/memory.hpp"
 
 #include <algorithm>
-
 #include <numeric>
 
 namespace headrace::plan {
@@ -36,6 +35,8 @@ std::int64_t staging_bytes(const Pass& pass) {
     if (operand.residence != Residence::tile) continue;
     bytes = std::max(bytes, bytes_of(pass.pieces.largest_cell(), operand));
     if (operand.decoding) bytes = std::max(bytes, operand.decoding->packet_bytes());
+    if (const auto& encoding = operand.encoding)
+      bytes = std::max(bytes, encoding->stored_bytes(encoding->piece_chunks));
   }
   return bytes;
 }
@@ -56,6 +57,11 @@ BufferSizes own_buffers_of(const Pass& pass) {
       slot +=
           decoding->packets * decoding->packet_bytes() + decoding->workspace_bytes + verdict_bytes;
       host += pass.slots * verdict_bytes;
+    }
+    if (const auto& encoding = operand.encoding) {
+      slot += encoding->stored_bytes(encoding->tile_chunks) + encoding->sizes_bytes() +
+              encoding->workspace_bytes;
+      host += pass.slots * encoding->sizes_bytes();
     }
   }
   const auto lasting = accumulators + pass.partials * states + resident;

@@ -10,6 +10,7 @@
 #include "plan/tile/cut_sizes.hpp"
 #include "plan/tile/decoding.hpp"
 #include "plan/tile/division.hpp"
+#include "plan/tile/encoding.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::plan {
@@ -180,16 +181,21 @@ class Tiler {
     return along;
   }
 
-  /// Makes tiles of up to `wanted` pieces, halving them until `accept` does.
+  /// Makes tiles of up to `wanted` pieces, halving them until `accept` does. If they `may_wrap`,
+  /// those that have all of the axis go on along the ones before it.
   template <class Accept>
-  bool batch_by(std::int64_t wanted, Accept accept) {
+  bool batch_by(std::int64_t wanted, bool may_wrap, Accept accept) {
     const auto along = batch_axis();
     const auto allowed = most_elements_ / element_count(pass_.pieces.largest_cell());
     if (machine_.tile_bytes > 0 || wanted > allowed) wanted = allowed;
-    for (auto batch = along ? std::clamp<std::int64_t>(wanted, 1, pass_.pieces.cells()[*along]) : 1;
-         batch > 0; batch /= 2) {
+    auto cells = pass_.pieces.cells();
+    cells.resize(along ? *along + 1 : 0);
+    const auto most = along && !may_wrap ? cells.back() : element_count(cells);
+    for (auto batch = std::clamp<std::int64_t>(wanted, 1, most); batch > 0; batch /= 2) {
       pass_.tiles = pass_.pieces;
-      if (along) pass_.tiles.cuts[*along].period *= batch;
+      const auto counts = leading_box(cells, batch);
+      for (std::size_t axis = 0; axis < counts.size(); ++axis)
+        pass_.tiles.cuts[axis].period *= counts[axis];
       pass_.tasks = pass_.tiles;
       // Enough tiles are open that every worker finds a piece, twice over.
       const auto busy = std::max<std::int64_t>(
@@ -202,13 +208,17 @@ class Tiler {
   }
 
   /// False, with nothing left to the device, if that would gain nothing or not fit.
-  bool leave_decoding_to_device() {
-    const auto decoding_of = [&](const Flow& flow) -> auto& {
-      return pass_.operands[flow.operand - pass_.operands.data()].decoding;
-    };
-    for (const auto& flow : flows_) decoding_of(flow) = decoding_for(flow, pass_, machine_);
-    if (pass_.decodes_on_device() && fits()) return true;
-    for (const auto& flow : flows_) decoding_of(flow).reset();
+  bool leave_coding_to_device() {
+    for (const auto& flow : flows_) {
+      auto& operand = pass_.operands[flow.operand - pass_.operands.data()];
+      operand.decoding = decoding_for(flow, pass_, machine_);
+      operand.encoding = encoding_for(flow, pass_, machine_);
+    }
+    if (pass_.codes_on_device() && fits()) return true;
+    for (auto& operand : pass_.operands) {
+      operand.decoding.reset();
+      operand.encoding.reset();
+    }
     return false;
   }
 
@@ -217,11 +227,11 @@ class Tiler {
     const auto plain = pace_.tile_bytes / widest_ / element_count(pass_.pieces.largest_cell());
     std::int64_t coded = 0;
     for (const auto& flow : flows_) {
-      if (may_decode_on_device(flow, pass_, machine_))
-        coded = std::max(coded, pieces_to_decode_at_once(flow, pass_.pieces));
+      if (may_decode_on_device(flow, pass_, machine_) || may_encode_on_device(flow, pass_))
+        coded = std::max(coded, pieces_to_code_at_once(flow, pass_.pieces));
     }
-    if (coded > 0 && batch_by(coded, [&] { return leave_decoding_to_device(); })) return;
-    if (!batch_by(plain, [&] { return fits(); })) pass_.partials = pass_.slots = fallback;
+    if (coded > 0 && batch_by(coded, true, [&] { return leave_coding_to_device(); })) return;
+    if (!batch_by(plain, false, [&] { return fits(); })) pass_.partials = pass_.slots = fallback;
   }
 
   /// The fewest tasks that share out evenly: the same number for each slot, and several if merging

@@ -1,11 +1,11 @@
-// Decodes packets: nvCOMP between the two kernels of decode_kernel.inc.
+// Decodes packets: see decode_kernel.inc.
 #pragma once
 
 #include "backends/cuda/runtime/module.hpp"
 
 namespace headrace::cuda {
 
-/// It needs no GPU. Throws ResourceError if nvCOMP is not installed.
+/// It needs no GPU. Throws ResourceError if it needs nvCOMP, and that is not installed.
 std::int64_t workspace_bytes(const plan::Decoding& decoding);
 
 class Decoder final : public exec::Decoder {
@@ -19,6 +19,7 @@ class Decoder final : public exec::Decoder {
   plan::Decoding decoding_;
   CUfunction unpack_;
   CUfunction place_;
+  CUfunction inflate_ = nullptr;
 };
 
 }  // namespace headrace::cuda

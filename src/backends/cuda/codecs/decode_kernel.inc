@@ -1,8 +1,6 @@
-// The device code around nvCOMP. `unpack` turns a tile's packets into its table of blocks, and
-// `place` takes the elements of the decompressed chunks to the tile, in their final form.
-//
-// Generated text before this defines the coding: WIDTH, SWAP (the size of a word whose bytes are
-// reversed), IS_BOOL, BYTES_SHUFFLED and BITS_SHUFFLED. A grid's z numbers the packets.
+// Decodes a tile's packets. `unpack` turns them into a table of blocks, which `inflate_blocks` or
+// nvCOMP decompresses. `place` takes the elements of the chunks to the tile, in their final form.
+// A grid's z numbers the packets.
 
 /// The host fills this word by word: see decode.cpp.
 struct Arguments {
@@ -15,16 +13,7 @@ struct Arguments {
   u64 block_elements;
   u8* tile;
   u8* verdict;
-  const u8** from;
-  u64* stored_bytes;
-  u8** to;
-  u64* bytes;
-  u64* bytes_made;
-  int* statuses;
-};
-
-struct alignas(WIDTH) Element {
-  u8 bytes[WIDTH];
+  BlockTable table;
 };
 
 /// The packet of this thread's block.
@@ -44,8 +33,8 @@ struct Opened {
   }
 };
 
-HR_INLINE u32 first_of_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
-HR_INLINE u32 all_threads() { return gridDim.x * blockDim.x; }
+/// It takes the place of a damaged block, and is then found to be too short.
+__device__ const u8 EMPTY_LZ4[16] = {};
 
 extern "C" __global__ void unpack(const Arguments args) {
   const Opened packet(args);
@@ -53,11 +42,13 @@ extern "C" __global__ void unpack(const Arguments args) {
   for (u32 i = first_of_thread(); i < packet.head.blocks.count; i += all_threads()) {
     const auto block = packet.entry<PacketBlock>(packet.head.blocks, i);
     const u32 row = packet.head.first_block + i;
-    args.from[row] = packet.start + block.from;
-    args.stored_bytes[row] = block.stored_bytes;
-    args.to[row] = packet.chunks + block.to;
-    args.bytes[row] = block.bytes;
-    args.bytes_made[row] = 0;
+    const u8* from = packet.start + block.from;
+    const bool is_taken = !IS_LZ4 || is_sound_lz4(from, block.stored_bytes, block.bytes);
+    args.table.from[row] = is_taken ? from : EMPTY_LZ4;
+    args.table.stored_bytes[row] = is_taken ? block.stored_bytes : 1;
+    args.table.to[row] = packet.chunks + block.to;
+    args.table.bytes[row] = block.bytes;
+    args.table.bytes_made[row] = 0;
   }
   for (u32 number = 0; number < packet.head.copies.count; ++number) {
     const auto copy = packet.entry<PacketBlock>(packet.head.copies, number);
@@ -65,6 +56,18 @@ extern "C" __global__ void unpack(const Arguments args) {
       packet.chunks[copy.to + i] = packet.start[copy.from + i];
   }
 }
+
+#if IS_DEFLATE
+extern "C" __global__ void __launch_bounds__(INFLATING_LANES) inflate_blocks(const Arguments args) {
+  __shared__ Inflater shared;
+  const u32 row = blockIdx.x;
+  const bool is_sound = inflate(shared, args.table.from[row], u32(args.table.stored_bytes[row]),
+                                args.table.to[row], u32(args.table.bytes[row]));
+  if (threadIdx.x != 0) return;
+  args.table.statuses[row] = is_sound ? 0 : 1;
+  args.table.bytes_made[row] = args.table.bytes[row];
+}
+#endif
 
 HR_INLINE Element finished(const Element& stored) {
   Element result;
@@ -79,41 +82,23 @@ struct alignas(WIDTH == 1 ? 8 : 16) Octet {
   Element elements[8];
 };
 
-/// Where the bits of an element are: in one byte of each of its block's rows.
-struct BitColumn {
-  const u8* first;
-  u32 row;
-
-  HR_INLINE BitColumn(const Arguments& args, const u8* chunk, u32 index) {
-    const u32 within = index % u32(args.block_elements);
-    const u32 start = index - within;
-    row = min(u32(args.block_elements), u32(args.chunk_elements) - start) / 8;
-    first = chunk + start * WIDTH + within / 8;
-  }
-
-  /// Byte `i` of each element of the octet: eight rows' bytes, transposed as a matrix of bits.
-  HR_INLINE u64 bytes(u32 i) const {
-    u64 x = 0;
-    HR_UNROLLED
-    for (u32 bit = 0; bit < 8; ++bit) x |= u64(first[(8 * i + bit) * row]) << 8 * bit;
-    const auto exchange = [&](u32 apart, u64 mask) {
-      const u64 differ = (x ^ x >> apart) & mask;
-      x ^= differ ^ differ << apart;
-    };
-    exchange(7, 0x00AA00AA00AA00AA);
-    exchange(14, 0x0000CCCC0000CCCC);
-    exchange(28, 0x00000000F0F0F0F0);
-    return x;
-  }
-};
+/// Byte `i` of each element of the octet.
+HR_INLINE u64 bytes_in(const u8* __restrict__ chunk, const BitColumn& column, u32 i) {
+  u64 x = 0;
+  HR_UNROLLED
+  for (u32 bit = 0; bit < 8; ++bit)
+    x |= u64(chunk[column.first + (8 * i + bit) * column.row]) << 8 * bit;
+  return transposed(x);
+}
 
 HR_INLINE Element element_of(const Arguments& args, const u8* __restrict__ chunk, u32 index) {
   const u32 count = u32(args.chunk_elements);
   Element stored;
   if (BITS_SHUFFLED && index < count - count % 8) {
-    const BitColumn column(args, chunk, index);
+    const BitColumn column(u32(args.chunk_elements), u32(args.block_elements), index);
     HR_UNROLLED
-    for (u32 i = 0; i < WIDTH; ++i) stored.bytes[i] = u8(column.bytes(i) >> index % 8 * 8);
+    for (u32 i = 0; i < WIDTH; ++i)
+      stored.bytes[i] = u8(bytes_in(chunk, column, i) >> index % 8 * 8);
   } else if (BYTES_SHUFFLED) {
     HR_UNROLLED
     for (u32 i = 0; i < WIDTH; ++i) stored.bytes[i] = chunk[i * count + index];
@@ -124,11 +109,11 @@ HR_INLINE Element element_of(const Arguments& args, const u8* __restrict__ chunk
 }
 
 HR_INLINE Octet octet_of(const Arguments& args, const u8* __restrict__ chunk, u32 index) {
-  const BitColumn column(args, chunk, index);
+  const BitColumn column(u32(args.chunk_elements), u32(args.block_elements), index);
   Octet octet;
   HR_UNROLLED
   for (u32 i = 0; i < WIDTH; ++i) {
-    const u64 bytes = column.bytes(i);
+    const u64 bytes = bytes_in(chunk, column, i);
     HR_UNROLLED
     for (u32 k = 0; k < 8; ++k) octet.elements[k].bytes[i] = u8(bytes >> 8 * k);
   }
@@ -153,7 +138,8 @@ extern "C" __global__ void place(const Arguments args) {
   for (u32 i = first_of_thread(); blockIdx.y == 0 && i < packet.head.blocks.count;
        i += all_threads()) {
     const u32 row = packet.head.first_block + i;
-    if (args.statuses[row] != 0 || args.bytes_made[row] != args.bytes[row]) *args.verdict = 1;
+    if (args.table.statuses[row] != 0 || args.table.bytes_made[row] != args.table.bytes[row])
+      *args.verdict = 1;
   }
   auto* piece = reinterpret_cast<Element*>(args.tile) + packet.head.to;
   for (u32 number = blockIdx.y; number < packet.head.parts.count; number += gridDim.y) {

@@ -5,7 +5,8 @@
 
 namespace headrace::cuda {
 
-/// Sizes are arguments, so one compiled decoder serves every chunking.
+// Sizes are arguments, so one compiled source serves every chunking.
 codegen::Source decoder_source(const Coding& coding);
+codegen::Source encoder_source(const Coding& coding);
 
 }  // namespace headrace::cuda
