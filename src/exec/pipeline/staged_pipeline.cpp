@@ -14,7 +14,8 @@
 //
 // Where the device decodes an operand, its pieces go to the slot's DecodeQueue, and are decoded
 // together before the kernel. Where it encodes one, that follows the kernel. What comes next then
-// depends on the outcome, so the slot is parked, until a worker with nothing to do waits for it.
+// depends on the outcome, so the slot is parked until a worker waits for it. Up to a quarter of
+// them do so even while there are jobs.
 //
 // Where the device's memory is the host's, a worker reads into the tile and writes from it, with no
 // pinned buffer and no copy.
@@ -127,6 +128,8 @@ class StagedPipeline final : public Pipeline {
         opened->tiles = context_.tiles.cells_in(opened->active.task.box);
         opened->next_tile = 0;
         advance(worker, *opened);
+      } else if (!parked_.empty() && 4 * (watchers_ + 1) <= std::ssize(pinned_)) {
+        resume_parked(worker, lock);
       } else if (!offering_.empty()) {
         Slot* slot = offering_.front();
         const Job& job = take_job();
@@ -140,11 +143,7 @@ class StagedPipeline final : public Pipeline {
         std::swap(pair[0], pair[1]);
         continue;
       } else if (!parked_.empty()) {
-        Slot* slot = parked_.front();
-        parked_.pop_front();
-        lock.unlock();
-        wait(worker, *slot->parked);
-        advance(worker, *slot);
+        resume_parked(worker, lock);
       } else if (merger_.exhausted() && busy_slots_ == 0) {
         return;
       } else {
@@ -178,6 +177,27 @@ class StagedPipeline final : public Pipeline {
     slot.active = std::move(*active);
     ++busy_slots_;
     return &slot;
+  }
+
+  /// Needs the lock, and releases it.
+  void resume_parked(const Worker& worker, std::unique_lock<std::mutex>& lock) {
+    auto& slot = *parked_.front();
+    parked_.pop_front();
+    ++watchers_;
+    lock.unlock();
+    wait(worker, *slot.parked);
+    --watchers_;
+    advance(worker, slot);
+  }
+
+  /// Needs the lock. Where the device codes, reads come before writes, so that it is kept busy.
+  void offer(Slot& slot) {
+    const auto writes = [&](const Slot* each) {
+      return context_.pass.operands[each->jobs[0].operand].role == Role::write;
+    };
+    offering_.insert(
+        one_by_one_ && !writes(&slot) ? std::ranges::find_if(offering_, writes) : offering_.end(),
+        &slot);
   }
 
   /// Needs the lock. Slots take turns, which spreads the copies over the streams. But a decoder is
@@ -327,7 +347,7 @@ class StagedPipeline final : public Pipeline {
     slot.jobs = std::move(jobs);
     slot.taken = slot.queued = 0;
     slot.busy = !is_done;
-    if (slot.busy) (parks ? parked_ : offering_).push_back(&slot);
+    if (slot.busy) parks ? parked_.push_back(&slot) : offer(slot);
     if (!slot.busy) --busy_slots_;
     merger_.notify();
   }
@@ -352,6 +372,7 @@ class StagedPipeline final : public Pipeline {
   std::size_t open_turn_ = 0;
   std::deque<Slot*> offering_;  ///< Those with jobs that nobody has taken.
   std::deque<Slot*> parked_;
+  std::atomic<int> watchers_ = 0;  ///< The workers that wait for one of those.
   bool one_by_one_ = context_.pass.codes_on_device();
 };
 

@@ -9,7 +9,7 @@ using Compression = Coding::Compression;
 
 CodecPace pace_of(const Coding& coding) {
   switch (coding.compression) {
-    case Compression::deflate: return {8, 0.02};
+    case Compression::deflate: return {14, 0.02};
     case Compression::zstd: return {16, 0.01};
     default: return {10, 0.005};
   }

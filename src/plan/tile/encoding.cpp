@@ -13,9 +13,9 @@ bool may_encode_on_device(const Flow& flow, const Pass& pass) {
 double device_encoding_ns(const Flow& flow, const Pass& pass, const Encoding& encoding) {
   using enum Coding::Compression;
   const auto compression = encoding.coding.compression;
-  const auto pace = compression == deflate ? CodecPace{20, 0.05}
-                    : compression == zstd  ? CodecPace{20, 0.07}
-                                           : CodecPace{60, 0.05};
+  const auto pace = compression == deflate ? CodecPace{40, 0.07}
+                    : compression == zstd  ? CodecPace{60, 0.1}
+                                           : CodecPace{150, 0.035};
   return device_coding_ns(flow, pass, pace, encoding.tile_chunks);
 }
 
