@@ -96,16 +96,15 @@ UserLoop load(const std::string& code) {
   return reinterpret_cast<UserLoop>(library.symbol("loop"));
 }
 
-}  // namespace
-
-UserLoop compile(const ops::UserSource& source, const Target& target, const fs::path& cache) {
+UserLoop compiled(const std::string& code, const ops::UserSource& source, std::string_view flags,
+                  const fs::path& cache) {
   const char* named = std::getenv("CXX");
   const auto command = fmt::format(
       "{} -std=c++17 -O3 -fno-exceptions -shared -fPIC -Wl,-z,defs -ffp-contract=off "
       "-fno-math-errno "
       "-fno-semantic-interposition -Werror=return-type {}",
-      named != nullptr && *named != '\0' ? named : "c++", target.flags);
-  const auto text = fmt::format("// {}\n{}", command, loop_source(source));
+      named != nullptr && *named != '\0' ? named : "c++", flags);
+  const auto text = fmt::format("// {}\n{}", command, code);
   static std::mutex mutex;
   static auto& loops = *new std::map<std::string, UserLoop>();
   const std::scoped_lock lock(mutex);
@@ -114,6 +113,24 @@ UserLoop compile(const ops::UserSource& source, const Target& target, const fs::
     loop = load(
         platform::cached(cache, text, [&] { return Workshop().build(command, text, source); }));
   return loop;
+}
+
+}  // namespace
+
+UserLoop compile(const ops::UserSource& source, const Target& target, const fs::path& cache) {
+  return compiled(loop_source(source), source, target.flags, cache);
+}
+
+UserLoop try_to_compile(const std::string& text, const Target& target, const fs::path& cache) {
+  try {
+    return compiled(
+        fmt::format("#include <math.h>\n#include <string.h>\n#define HR_INLINE inline\n#define "
+                    "HR_UNROLLED\n{}{}",
+                    codegen::scalar_source(), text),
+        {"kernel", {}, {}, {}, {}, {}}, fmt::format("-fno-trapping-math {}", target.flags), cache);
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 }  // namespace headrace::cpu

@@ -1,4 +1,4 @@
-// Compiles a user's elementwise function with the system's C++ compiler. Nothing else needs one.
+// Compiles loops with the system's C++ compiler. Only a user's elementwise function needs one.
 #pragma once
 
 #include <filesystem>
@@ -15,5 +15,10 @@ using UserLoop = void (*)(void* out, const std::byte* const* arguments, std::int
 /// ResourceError if there is none.
 UserLoop compile(const ops::UserSource& source, const Target& target,
                  const std::filesystem::path& cache);
+
+/// The same for text that defines the function `loop`, after the scalar functions. Null if that
+/// fails in any way.
+UserLoop try_to_compile(const std::string& text, const Target& target,
+                        const std::filesystem::path& cache);
 
 }  // namespace headrace::cpu

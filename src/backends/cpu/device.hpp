@@ -7,7 +7,7 @@
 
 namespace headrace::cpu {
 
-/// `cache` is for the functions that users give as source.
+/// `cache` is for the loops that it compiles.
 std::unique_ptr<exec::Device> make_device(const Target& target = *supported_targets().front(),
                                           std::filesystem::path cache = {});
 

@@ -41,6 +41,8 @@ struct Target {
   WatchedLoop (*watched)(Arithmetic arithmetic, DType integer);
   IndexLoop index;
   const WindowLoops* windows;
+  /// From so many elements times operations on, 16 cores save about what the compiler takes.
+  double least_compiled_work = 0x1p37;
 };
 
 /// Those that this processor can run, the widest first.

@@ -128,7 +128,8 @@ class StagedPipeline final : public Pipeline {
         opened->tiles = context_.tiles.cells_in(opened->active.task.box);
         opened->next_tile = 0;
         advance(worker, *opened);
-      } else if (!parked_.empty() && 4 * (watchers_ + 1) <= std::ssize(pinned_)) {
+      } else if (!parked_.empty() && (4 * (watchers_ + 1) <= std::ssize(pinned_) ||
+                                      (offering_.empty() && !pair[1].in_flight))) {
         resume_parked(worker, lock);
       } else if (!offering_.empty()) {
         Slot* slot = offering_.front();
@@ -142,8 +143,6 @@ class StagedPipeline final : public Pipeline {
       } else if (pair[1].in_flight) {
         std::swap(pair[0], pair[1]);
         continue;
-      } else if (!parked_.empty()) {
-        resume_parked(worker, lock);
       } else if (merger_.exhausted() && busy_slots_ == 0) {
         return;
       } else {

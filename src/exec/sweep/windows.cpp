@@ -68,7 +68,7 @@ void Windows::move(State& state, const Box& need) {
     }
   }
   state.held = need;
-  std::ranges::rotate(state.buffers, state.buffers.begin() + 1);
+  std::rotate(state.buffers.begin(), state.buffers.begin() + 1, state.buffers.end());
 }
 
 /// Into the next buffer. If that is the same, it takes steps of at most the shift, so that no copy

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include <cstring>
 #include "backends/cpu/compiler.hpp"
 #include "backends/cpu/kernels/deferral.hpp"
+#include "backends/cpu/kernels/stretches.hpp"
 #include "backends/cpu/loops/window_loops_table.hpp"
 #include "core/errors.hpp"
 #include "core/geometry/copy.hpp"
@@ -60,12 +62,15 @@ struct Step {
   std::int64_t home = 0;  ///< Where its register starts, in bytes for each element of a strip.
   std::vector<std::size_t> writes{};
   std::vector<Folding> folds{};
+  std::optional<std::size_t> stretch{};  ///< The one that starts here.
 };
 
 class Interpreter final : public Executable {
  public:
   Interpreter(const Deferral& deferral, const Target& target)
-      : target_(target), first_deferred_(deferral.first_deferred) {
+      : target_(target),
+        first_deferred_(deferral.first_deferred),
+        stretches_(stretches_of(deferral, target)) {
     const auto& kernel = deferral.kernel;
     for (const auto& instruction : kernel.tape) {
       Step step{instruction, width(instruction.dtype)};
@@ -94,6 +99,10 @@ class Interpreter final : public Executable {
       if (fold.label) register_bytes_ = sizeof(std::int64_t);  // The first register is for places.
       resets_.emplace_back(fold.operand, fold.reduction->reducer(element));
     }
+    for (const auto& stretch : stretches_) {
+      steps_[stretch.first].stretch = sources_.size();
+      sources_.push_back(source_of(stretch, kernel.tape));
+    }
     const auto fitting =
         static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(l1_bytes / assign_registers()));
     strip_ = std::min(std::clamp<std::int64_t>(fitting, 512, 4096),
@@ -108,12 +117,16 @@ class Interpreter final : public Executable {
           function != nullptr && function->user != nullptr)
         step.user_loop = compile(*function->user, target_, cache);
     }
+    for (const auto& source : sources_) compiled_.push_back(try_to_compile(source, target_, cache));
   }
 
   std::int64_t workspace_bytes() const override { return register_bytes_ * strip_; }
 
   std::string describe(const Shape& /*tile*/) const override {
-    return fmt::format("{} loops over strips of {} elements", target_.name, strip_);
+    const auto count = std::ssize(compiled_) - std::ranges::count(compiled_, nullptr);
+    return fmt::format(
+        "{} loops over strips of {} elements{}", target_.name, strip_,
+        count > 0 ? fmt::format(", {} of them compiled for this program", count) : "");
   }
 
   void run(const graph::Launch& launch) const override {
@@ -171,12 +184,24 @@ class Interpreter final : public Executable {
       for (const auto& each : steps_[i].folds)
         last_use[each.fold.value] = last_use[each.fold.label.value_or(i)] = i;
     }
+    // A compiled stretch loads, reads and writes all at once.
+    std::vector<std::size_t> first_use(steps_.size());
+    std::iota(first_use.begin(), first_use.end(), 0);
+    for (const auto& stretch : stretches_) {
+      for (std::size_t i = 0; i < stretch.end; ++i) {
+        const bool is_inner = std::ranges::binary_search(stretch.members, i) &&
+                              !std::ranges::binary_search(stretch.outputs, i);
+        if (is_inner || last_use[i] < stretch.first) continue;
+        first_use[i] = std::min(first_use[i], stretch.first);
+        last_use[i] = std::max(last_use[i], stretch.end - 1);
+      }
+    }
     std::vector<std::size_t> owners;
     std::int64_t in_use = 1;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       auto& step = steps_[i];
       const auto free = std::ranges::find_if(owners, [&](std::size_t owner) {
-        return last_use[owner] < i && steps_[owner].item_bytes == step.item_bytes;
+        return last_use[owner] < first_use[i] && steps_[owner].item_bytes == step.item_bytes;
       });
       if (!step.instruction.uniform && free != owners.end()) {
         step.home = steps_[std::exchange(*free, i)].home;
@@ -248,17 +273,40 @@ class Interpreter final : public Executable {
     return out;
   }
 
+  /// A result is computed straight into its output, if the elements there are adjacent.
+  std::byte* place_of(const Step& step, const Strip& strip) const {
+    if (step.writes.empty()) return home(step, strip.launch);
+    const auto walk = strip.walk(step.writes[0]);
+    return strip.is_adjacent(walk) ? strip.address(step.writes[0], walk, step.item_bytes)
+                                   : home(step, strip.launch);
+  }
+
+  /// Computes all its values that are read elsewhere, if it is compiled. Returns where those end.
+  std::size_t run_stretch(std::size_t number, const Strip& strip,
+                          std::vector<const std::byte*>& values) const {
+    const auto& stretch = stretches_[number];
+    if (compiled_[number] == nullptr) return 0;
+    for (auto i = stretch.first; i < stretch.end; ++i) {
+      if (steps_[i].instruction.arguments.empty() && !steps_[i].instruction.uniform)
+        values[i] = compute(steps_[i], strip, values, place_of(steps_[i], strip));
+    }
+    thread_local std::vector<const std::byte*> addresses;
+    addresses.clear();
+    for (const auto i : stretch.outputs)
+      addresses.push_back(values[i] = place_of(steps_[i], strip));
+    for (const auto i : stretch.inputs) addresses.push_back(values[i]);
+    compiled_[number](addresses.data(), &addresses[stretch.outputs.size()], strip.count());
+    return stretch.end;
+  }
+
   void run_strip(const Strip& strip, std::vector<const std::byte*>& values) const {
     bool has_wrapped = false;
+    std::size_t computed = 0;
     for (std::size_t i = 0; i < (has_wrapped ? steps_.size() : first_deferred_); ++i) {
       const auto& step = steps_[i];
-      if (!step.instruction.uniform) {
-        // A result is computed straight into its output, if the elements there are adjacent.
-        auto* out = home(step, strip.launch);
-        if (!step.writes.empty()) {
-          const auto walk = strip.walk(step.writes[0]);
-          if (strip.is_adjacent(walk)) out = strip.address(step.writes[0], walk, step.item_bytes);
-        }
+      if (step.stretch) computed = run_stretch(*step.stretch, strip, values);
+      if (!step.instruction.uniform && i >= computed) {
+        auto* out = place_of(step, strip);
         if (const auto& arguments = step.instruction.arguments; step.watched_loop != nullptr) {
           has_wrapped |= step.watched_loop(out, values[arguments.front()], values[arguments.back()],
                                            strip.count());
@@ -301,6 +349,10 @@ class Interpreter final : public Executable {
 
   const Target& target_;
   std::size_t first_deferred_;
+  std::vector<Stretch> stretches_;
+  // For each of those:
+  std::vector<std::string> sources_;
+  std::vector<UserLoop> compiled_;
   std::vector<Step> steps_;
   std::vector<std::pair<std::size_t, ops::Reducer>> resets_;
   std::int64_t register_bytes_ = 0;  ///< Of all registers, for one element.
