@@ -27,7 +27,7 @@ struct EngineOptions {
   std::uint64_t tile_bytes = 0;  ///< Of one tile of the widest array.
   int block_threads = 0;
 
-  /// Lets a GPU decode gzip and zstd, where damage may then go unnoticed or crash the process.
+  /// Lets a GPU decode zstd, where damage may then go unnoticed or crash the process.
   bool trust_input = false;
 
   /// How many engines divide the budgets between them, as they run at once.

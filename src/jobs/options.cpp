@@ -107,7 +107,7 @@ const std::vector<FlagRow>& flag_rows() {
       {{"scratch", "DIR", "Resources", "Where intermediates that exceed the budget go"},
        one(with_home, &J::engine, &E::scratch)},
       {{"trust-input", "", "Resources",
-        "Lets a GPU decode gzip and zstd, where it may not notice damage"},
+        "Lets a GPU decode zstd, where it may not notice damage"},
        one(to_switch, &J::engine, &E::trust_input)},
       {{"resume", "", "Batches", "Keeps checkpoints, and goes on from one if it is there"},
        one(to_switch, &J::resume)},
