@@ -92,6 +92,32 @@ TEST_CASE("what a device encodes is what the host would decode, and hardly large
   CHECK(device.violations() == 0);
 }
 
+TEST_CASE("the device has room for every packet of a tile, wherever a block with its halo starts") {
+  Layout layout{DType::float32, {128, 3072, 2048}, {1, 128, 128}, 2, MiB};
+  layout.coding = {Coding::Compression::deflate, {}, DType::float32, false, 64 * KiB, 64 * KiB};
+  const auto x = wrap(graph::input(std::make_shared<Described>(layout)));
+  SimulatedDevice device(1);
+  int wrapping = 0;
+  for (const auto budget : {192, 256, 384, 512, 768}) {
+    const auto plan = plan_for(
+        {ndimage::uniform_filter(x, {9})}, device,
+        {.budget = {256 * MiB, budget * MiB}, .outputs_in_place = false, .always_decode = true});
+    const auto& pass = plan.passes.back();
+    const auto& stage = pass.stages.at(0);
+    const auto& decoding = stage.operands.at(0).decoding;
+    const auto [tiles, pieces] = std::pair(stage.spread(stage.tiles), stage.spread(stage.pieces));
+    for (std::int64_t number = 0; decoding && number < pass.steps(); ++number) {
+      const auto block = pass.sweep.block(number, 0, Box::whole(pass.domain));
+      for (const auto& tile : tiles.cells_in(pass.sweep.filled_by(stage).need(block))) {
+        const auto cells = pieces.positions_in(tile).extent;
+        CHECK(element_count(cells) <= decoding->packets);
+        wrapping += cells[0] > 1 && cells[1] > stage.pieces.cells()[1] ? 1 : 0;
+      }
+    }
+  }
+  CHECK(wrapping > 0);
+}
+
 TEST_CASE("the files of a glob are decoded on the device, in any order, within the budget") {
   const TemporaryFolder folder;
   const auto x = reshape(arange(40 * 3000) % 7, {40, 3000});

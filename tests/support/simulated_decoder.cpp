@@ -1,5 +1,6 @@
 #include "support/simulated_decoder.hpp"
 
+#include <doctest/doctest.h>
 #include <lz4.h>
 
 #include <cstring>
@@ -55,7 +56,8 @@ void restore(const Coding& coding, std::span<std::byte> chunk) {
 void SimulatedDecoder::decode(const exec::Batch& batch) const {
   const auto& coding = decoding_.coding;
   const auto item = width(coding.dtype);
-  bool sound = batch.count <= decoding_.packets;
+  CHECK(batch.count <= decoding_.packets);
+  bool sound = true;
   std::int64_t blocks = 0;
   for (std::int64_t number = 0; number < batch.count; ++number) {
     const auto* packet = batch.packets + number * decoding_.packet_bytes();

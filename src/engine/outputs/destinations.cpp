@@ -245,7 +245,10 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
       array->mapped =
           machine.maps_outputs && gains_by_mapping(*array) && (machine.ranks == 1 || wants_shards);
       planned.push_back({node, array->layout(file.path)});
-      if (machine.ranks > 1) planned.back().layout.joint = joint_of(*array);
+      if (machine.ranks == 1) continue;
+      auto& layout = planned.back().layout;
+      layout.joint = joint_of(*array);
+      if (layout.joint == Joint::anyhow) layout.coding.reset();  // It is first written to memory.
     }
   }
   const auto checked = graph::with_checks(roots_of(planned), overflow_);

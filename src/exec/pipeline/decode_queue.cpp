@@ -21,6 +21,7 @@ bool DecodeQueue::post(const Worker& worker, const Box& piece, const std::byte* 
   Packet packet(decoding_.coding, decoding_.packet_chunks, pinned);
   if (!context_.fetch(worker, operand_, piece, packet)) return false;
   std::unique_lock lock(mutex_);
+  if (posted_ == decoding_.packets) return false;
   const auto number = posted_++;
   const auto first_block = std::exchange(blocks_, blocks_ + packet.blocks());
   lock.unlock();

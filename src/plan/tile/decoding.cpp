@@ -53,10 +53,13 @@ std::optional<Decoding> decoding_for(const Flow& flow, const Pass& pass, const M
   const auto varying = flow.operand->varying;
   Decoding decoding{flow.layout->coding.value(), chunks_in_a_piece(flow, pass.pieces)};
   for (std::size_t axis = 0; axis < pass.domain.size(); ++axis) {
-    if (varying[axis])
-      decoding.packets *= pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
+    if (!varying[axis]) continue;
+    const auto count = pass.tiles.cuts[axis].period / pass.pieces.cuts[axis].period;
+    // A tile that has all of a block starts where that does, which may be within a piece.
+    const bool is_shifted = pass.extent[axis] != pass.domain[axis] && count > 1 &&
+                            pass.tiles.cuts[axis].cells(pass.extent[axis]) == 1;
+    decoding.packets *= count + (is_shifted ? 1 : 0);
   }
-  if (pass.extent != pass.domain) ++decoding.packets;  // A block may start within a piece.
   if (decoding.packets > most_packets ||
       decoding.packet_chunks > Packet::most_decoded_bytes / decoding.coding.chunk_pitch())
     return std::nullopt;
