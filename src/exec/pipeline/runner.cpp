@@ -87,7 +87,8 @@ std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
   return merger_.reached();
 }
 
-void Runner::run_together(std::span<Runner* const> runners) {
+void Runner::run_together(std::span<Runner* const> runners,
+                          const std::function<void()>& meanwhile) {
   std::int64_t workers = 1;
   for (const auto* runner : runners) {
     const std::int64_t most = runner->pass().workers;
@@ -95,6 +96,7 @@ void Runner::run_together(std::span<Runner* const> runners) {
   }
   runners[0]->pools_.in_parallel(static_cast<int>(workers), [&](std::size_t number) {
     try {
+      if (number == 0 && meanwhile) meanwhile();
       for (std::size_t turn = 0; turn < runners.size(); ++turn) {
         auto& runner = *runners[(number + turn) % runners.size()];
         if (number < runner.workers_.size()) runner.pipeline_->work(runner.workers_[number]);

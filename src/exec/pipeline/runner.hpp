@@ -22,7 +22,9 @@ class Runner {
   /// Chooses all the tasks in a box, for one of the two calls below.
   void select(const Box& box, std::vector<WindowPlace> windows, Depth depth = {});
   /// Runs those of several at once. The workers spread over them, and then help with what is left.
-  static void run_together(std::span<Runner* const> runners);
+  /// One of them first calls `meanwhile`, unless that is empty.
+  static void run_together(std::span<Runner* const> runners,
+                           const std::function<void()>& meanwhile = {});
   /// Launches them without waiting, if the pass needs no workers.
   void queue(Stream& stream);
 

@@ -53,13 +53,15 @@ struct Slot {
   // One for each operand, or null.
   std::vector<std::unique_ptr<DecodeQueue>> decode_queue;
   std::vector<std::unique_ptr<EncodedTile>> encoded;
-  std::unique_ptr<Event> parked;
+  std::unique_ptr<Event>
+      reached;  ///< Where its stream was when it was last parked, or its task ended.
 
   // These belong to the worker that advances the slot.
   ActiveTask active;
   std::vector<Box> tiles;
   std::size_t next_tile = 0;
   Step next = Step::read;
+  bool was_used = false;  ///< Since the pipeline last settled.
 
   // These are guarded by the merger's lock.
   bool busy = false;
@@ -106,7 +108,7 @@ class StagedPipeline final : public Pipeline {
                                                                    resources.device)
                                    : nullptr);
       }
-      if (context_.pass.codes_on_device()) slot.parked = context_.device.make_event(Timing::off);
+      slot.reached = context_.device.make_event(Timing::off);
     }
     for (auto& pair : pinned_) {
       for (auto& staging : pair) {
@@ -155,10 +157,8 @@ class StagedPipeline final : public Pipeline {
 
   void settle() override {
     // A kernel that writes in place has no copy behind it to wait for.
-    auto& event = *pinned_[0][0].copied;
-    for (const auto& slot : slots_) {
-      slot.stream->record(event);
-      event.wait();
+    for (auto& slot : slots_) {
+      if (std::exchange(slot.was_used, false)) slot.reached->wait();
     }
     for (auto& stream : timed_) stream.flush();
   }
@@ -184,7 +184,7 @@ class StagedPipeline final : public Pipeline {
     parked_.pop_front();
     ++watchers_;
     lock.unlock();
-    wait(worker, *slot.parked);
+    wait(worker, *slot.reached);
     --watchers_;
     advance(worker, slot);
   }
@@ -338,7 +338,8 @@ class StagedPipeline final : public Pipeline {
     bool parks = false;
     while (jobs.empty() && !parks && slot.next_tile < slot.tiles.size())
       parks = take_step(worker, slot, jobs);
-    if (parks) slot.stream->record(*slot.parked);
+    if (jobs.empty()) slot.stream->record(*slot.reached);
+    slot.was_used = true;
     const bool is_done = jobs.empty() && !parks;
     if (is_done && slot.active.states != nullptr) download_states(worker, slot);
 

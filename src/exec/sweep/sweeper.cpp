@@ -101,10 +101,15 @@ void Sweeper::run_part(std::size_t part, const Box& box, Depth depth) {
   runner.select(box, windows_.places(runner.pass(), false), depth);
   if (pass_.copies() && !runner.pass().needs_workers()) {
     queued_ = true;
-    return runner.queue(timed_ ? *timed_ : *queues_.background);
+    return to_queue_.push_back(&runner);
   }
   queued_ ? wait() : drain();
   Runner::run_together(std::array{&runner});
+}
+
+void Sweeper::queue_stages() {
+  for (auto* runner : std::exchange(to_queue_, {}))
+    runner->queue(timed_ ? *timed_ : *queues_.background);
 }
 
 void Sweeper::load_and_write() {
@@ -123,8 +128,8 @@ void Sweeper::load_and_write() {
     for (const auto& channel : waiting) {
       if (turn < channel.size()) together.push_back(channel[turn]);
     }
-    if (together.empty()) return;
-    Runner::run_together(together);
+    if (together.empty()) return queue_stages();
+    Runner::run_together(together, [this] { queue_stages(); });
   }
 }
 

@@ -37,7 +37,9 @@ class Sweeper {
   void lead_in(std::int64_t number);
   void run_block(std::int64_t number, bool more);
   void run_part(std::size_t part, const Box& box, Depth depth = {});
-  /// Loads the next block and writes the last, if that is still to be done.
+  void queue_stages();
+  /// Loads the next block and writes the last, if that is still to be done. One worker first queues
+  /// the stages.
   void load_and_write();
   /// For the stream in the background. `wait` first does `load_and_write`.
   void drain();
@@ -52,6 +54,7 @@ class Sweeper {
   std::unique_ptr<Event> done_;
   std::optional<Box> next_;  ///< Until it is loaded.
   bool lagging_ = false;     ///< Whether the pass itself has a block selected, and not yet run.
+  std::vector<Runner*> to_queue_;  ///< Those that have a box selected, in their order.
   // Whether that stream may still have kernels, or copies.
   bool queued_ = false;
   bool sliding_ = false;

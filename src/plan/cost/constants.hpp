@@ -120,6 +120,9 @@ constexpr double crumb_bytes = 4096;
 constexpr std::int64_t least_varied_bytes = 16 * MiB;
 /// The estimates are rough, so a plan must promise to take no more than this share of the time.
 constexpr double variation_margin = 0.95;
+/// The same for twice the rounds of a loop in a GPU's pass, whose smaller blocks move more slowly
+/// than the estimates say.
+constexpr double gpu_rounds_margin = 0.85;
 /// Longer ones cross the bus no faster.
 constexpr std::int64_t longest_upload_bytes = 4 * MiB;
 /// The pinned buffers get one such part of the cache. Their sources, and other programs, use it

@@ -131,11 +131,11 @@ class Attempt {
 
 /// Takes the approach's plan instead, if that is better.
 bool improve(Plan& plan, const std::vector<Output>& outputs, const Machine& machine,
-             const Approach& approach) {
+             const Approach& approach, double margin = variation_margin) {
   auto attempt = Attempt::settled(outputs, machine, approach);
   if (attempt.shortfall()) return false;
   auto other = attempt.take();
-  if (!is_better(other, plan, machine)) return false;
+  if (!is_better(other, plan, machine, margin)) return false;
   plan = std::move(other);
   return true;
 }
@@ -193,6 +193,7 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       continue;
     }
     auto plan = attempt.take();
+    const double margin = machine.preferred().has_own_memory ? gpu_rounds_margin : variation_margin;
     const double least_work = least_seconds(plan, {}, 1);
     for (int rounds = 2; is_loop && rounds <= most_rounds_in_pass && !skipped.contains("rounds") &&
                          !stays_on_device(plan);
@@ -201,11 +202,11 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
       if (!cut_rounds(outputs, rounds, longer.choices)) break;
       cut_long_chains(outputs, longer.choices);
       const double before = estimated_seconds(plan, {}, machine.threads);
-      if (!improve(plan, outputs, machine, longer)) break;
+      if (!improve(plan, outputs, machine, longer, margin)) break;
       approach = std::move(longer);
       if (least_seconds(plan, {}, 1) > most_repeated_halo * least_work) break;
       // Each doubling saves at most half as much traffic as the last.
-      if (estimated_seconds(plan, {}, machine.threads) > (2 * variation_margin - 1) * before &&
+      if (estimated_seconds(plan, {}, machine.threads) > (2 * margin - 1) * before &&
           !has_scratch(plan))
         break;
     }

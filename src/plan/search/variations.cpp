@@ -63,14 +63,14 @@ std::vector<Variation> variations_of(const Plan& plan, const Machine& machine) {
   return variations;
 }
 
-bool is_better(const Plan& plan, const Plan& other, const Machine& machine) {
+bool is_better(const Plan& plan, const Plan& other, const Machine& machine, double margin) {
   const auto seconds = [&](const Plan& each) {
     return estimated_seconds(each, {}, machine.threads);
   };
   // They leave the disk out, so with less scratch it is enough not to be clearly slower.
   const auto spared = scratch_bytes(other) - scratch_bytes(plan);
   return spared > 0 ? variation_margin * seconds(plan) < seconds(other)
-                    : spared == 0 && seconds(plan) < variation_margin * seconds(other);
+                    : spared == 0 && seconds(plan) < margin * seconds(other);
 }
 
 }  // namespace headrace::plan

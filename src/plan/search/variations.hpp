@@ -22,6 +22,6 @@ using Variation = std::function<void(Approach&)>;
 std::vector<Variation> variations_of(const Plan& plan, const Machine& machine);
 
 /// Whether a plan is clearly faster than another, or spares scratch at little cost.
-bool is_better(const Plan& plan, const Plan& other, const Machine& machine);
+bool is_better(const Plan& plan, const Plan& other, const Machine& machine, double margin);
 
 }  // namespace headrace::plan
