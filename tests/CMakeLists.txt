@@ -12,6 +12,7 @@ endif()
 add_executable(headrace-tests ${sources})
 target_include_directories(headrace-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(headrace-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  HEADRACE_SANITIZED=$<IF:$<BOOL:${HEADRACE_SANITIZE}>,true,false>
   HEADRACE_COMMAND_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/command")
 target_compile_options(headrace-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest nlohmann_json::nlohmann_json)

@@ -64,7 +64,7 @@ TEST_CASE("a damaged chunk gives the same error wherever it is decoded") {
 
 TEST_CASE("the GPU's inflate takes sound streams, and of damaged ones only what the CPU does") {
   SimulatedDevice device(1);
-  check_inflating(device, 4000);
+  check_inflating(device, sampled(4000));
 }
 
 TEST_CASE("the GPU's check of LZ4 passes all that liblz4 makes, and nothing that it refuses") {
@@ -88,7 +88,7 @@ TEST_CASE("the GPU's check of LZ4 passes all that liblz4 makes, and nothing that
 
 TEST_CASE("what a device encodes is what the host would decode, and hardly larger") {
   SimulatedDevice device(1);
-  check_encoding(device, 40);
+  check_encoding(device, sampled(40));
   CHECK(device.violations() == 0);
 }
 

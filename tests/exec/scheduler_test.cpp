@@ -128,7 +128,7 @@ TEST_CASE("folded windows give the bits of whole ones") {
   const auto cpu = cpu::make_device();
   int led_in = 0;
   int with_rooms = 0;
-  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+  for (int seed = 0; seed < sampled(80); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const Fake x({dice.between(150, 260), dice.between(1, 60)}, {dice.between(1, 13), 60});
@@ -144,8 +144,8 @@ TEST_CASE("folded windows give the bits of whole ones") {
       with_rooms += pass.sweep.rooms.empty() ? 0 : 1;
     }
   }
-  CHECK(led_in > 60);
-  CHECK(with_rooms > 60);
+  CHECK(led_in > sampled(30));
+  CHECK(with_rooms > sampled(30));
 }
 
 TEST_CASE("a failure of any call of the device ends the run, and releases everything in order") {

@@ -18,6 +18,9 @@ struct TemporaryFolder : platform::WorkFolder {
   bool empty() const { return std::filesystem::is_empty(path()); }
 };
 
+/// How many trials of a long property test to make. Sanitizers slow each of them many times.
+constexpr int sampled(int trials) { return HEADRACE_SANITIZED ? trials / 10 : trials; }
+
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}
