@@ -17,12 +17,17 @@ dependencies:
   - h5py
   - hdf5
   - hdf5plugin
+  - imagecodecs
+  - isa-l
   - libdeflate
   - libhwy
   - liblzf
   - libopenblas
   - libpng
+  - libtiff
+  - libzip
   - lz4-c
+  - mrcfile
   - nanobind
   - netcdf4
   - ninja
@@ -30,14 +35,18 @@ dependencies:
   - numpy
   - pillow
   - pkg-config
+  - pugixml
   - pytest
   - scikit-image
   - scipy
   - sleef
   - tbb-devel
+  - tensorstore
+  - tifffile
   - tomlplusplus
   - tqdm
   - xarray
   - xxhash
+  - zarr
   - zlib
   - zstd

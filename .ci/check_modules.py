@@ -13,7 +13,10 @@ VOCABULARY = {
 LIBRARIES = {
     "fmt": r"fmt/",
     "HDF5": r"hdf5|H5",
-    "codecs": r"libdeflate|zstd|lz4|blosc|lzf",
+    "codecs": r"libdeflate|zstd|lz4|blosc|lzf|isa-l/|zfp",
+    "libzip": r"zip\.h",
+    "libtiff": r"tiff",
+    "pugixml": r"pugixml",
     "TBB": r"oneapi/|tbb/",
     "xxHash": r"xxhash",
     "MPI": r"mpi\.h",

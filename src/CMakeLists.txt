@@ -4,7 +4,7 @@ target_include_directories(headrace_settings INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(headrace_settings INTERFACE
   fmt::fmt hdf5::hdf5_hl hdf5::hdf5 TBB::tbb PkgConfig::codecs ${HEADRACE_LZF_LIBRARY} PkgConfig::simd
-  PkgConfig::xxhash nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+  PkgConfig::formats PkgConfig::xxhash nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 
 # A file that defines a codec is all that it takes to add one.
 file(GLOB codec_files CONFIGURE_DEPENDS io/codecs/*.cpp)
@@ -18,7 +18,7 @@ list(JOIN codecs ", " codec_names)
 file(CONFIGURE OUTPUT generated/codecs.inc CONTENT "extern const Codec @codec_names@;\n")
 
 # The folders of io/formats. The first is for files whose name and contents say nothing.
-set(formats hdf5 npy)
+set(formats hdf5 npy zarr tiff netcdf3 mrc csv raw)
 list(TRANSFORM formats APPEND "_format()")
 list(JOIN formats ", " format_calls)
 file(CONFIGURE OUTPUT generated/formats.inc CONTENT

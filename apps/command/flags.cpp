@@ -85,6 +85,24 @@ void define_run(CLI::App& command, RunRequest& request) {
   define_flags(command, request.flags);
 }
 
+void define_copy(CLI::App& command, CopyRequest& request) {
+  let_the_last_win(command);
+  for (const auto& [name, place, help] :
+       {std::tuple("source", &request.source, "A file or store, or FILE:/GROUP, or FILE:/DATASET"),
+        {"target", &request.target,
+         "Its suffix says the format; FILE:/PATH says where the copy goes"}})
+    command.add_option(name, *place, help)
+        ->type_name("FILE")
+        ->required()
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add_repeated(command, "--except", request.except, "PATH",
+               "Leaves out a group, a dataset or, as PATH@NAME, an attribute");
+  define_flags(command, request.flags, [](const JobFlag& flag) {
+    constexpr std::array others{"attr", "dims", "follow", "json", "overflow", "pyramid", "stack"};
+    return std::ranges::count(others, flag.name) == 0;
+  });
+}
+
 void define_view(CLI::App& command, ViewRequest& request) {
   let_the_last_win(command);
   command

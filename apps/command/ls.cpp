@@ -40,6 +40,7 @@ Json dataset_json(const DatasetInfo& dataset) {
                    {"dims", or_null(dataset.dims)},
                    {"attrs", attributes_json(dataset.attributes)}});
   }
+  if (!dataset.shards.empty()) object["shards"] = dataset.shards;
   if (!dataset.problem.empty()) object["problem"] = dataset.problem;
   return object;
 }
@@ -73,6 +74,8 @@ Row dataset_row(const DatasetInfo& dataset, bool brief) {
     if (!names->empty())
       row.below += printable(fmt::format("    {}: {}", label, fmt::join(*names, ", "))) + '\n';
   }
+  if (!dataset.shards.empty())
+    row.below += fmt::format("    shards: {}\n", to_string(dataset.shards));
   row.below += attribute_lines(dataset.attributes);
   return row;
 }

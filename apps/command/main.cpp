@@ -24,7 +24,7 @@ void print_findings() {
 }
 
 int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
-  CLI::App app("Evaluates NumPy-style programs over HDF5 datasets of any size.", "headrace");
+  CLI::App app("Evaluates NumPy-style programs over arrays of any size.", "headrace");
   app.set_version_flag("--version", "headrace " + std::string(hr::version()));
   app.require_subcommand(0, 1);
 
@@ -34,6 +34,9 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   RunRequest batch;
   auto* run_job = app.add_subcommand("run", "Runs a job file, on one input or on many");
   define_run(*run_job, batch);
+  CopyRequest copying;
+  auto* copy = app.add_subcommand("copy", "Converts or rechunks a file, with all that it holds");
+  define_copy(*copy, copying);
   ViewRequest viewing;
   auto* view = app.add_subcommand("view", "Draws a dataset or an expression of any size");
   define_view(*view, viewing);
@@ -65,6 +68,8 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
     run_eval(request, ranks);
   } else if (*run_job) {
     status = run_job_file(batch, ranks);
+  } else if (*copy) {
+    run_copy(copying, ranks);
   } else if (*view) {
     run_view(viewing);
   } else if (*completion) {

@@ -140,7 +140,10 @@ hr::SaveOptions save_options(const nb::dict& given) {
           field<bool>(given, "allow_copy"),
           field<bool>(given, "sync"),
           field<int>(given, "shards"),
-          coordinates(given)};
+          coordinates(given),
+          field<int>(given, "zarr_format"),
+          field<hr::Shape>(given, "shard_shape"),
+          field<bool>(given, "pyramid")};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The small named values that HDF5 keeps beside a dataset or a group.
+// The small named values that a file keeps beside a dataset or a group.
 #pragma once
 
 #include <headrace/types.hpp>
@@ -41,6 +41,9 @@ struct Attribute {
   Values values;
   Shape shape;
   DType dtype = DType::float64;  ///< What numbers are stored as.
+  /// Whether a Zarr store gets it exactly as JSON had it: a string as the object that it spells,
+  /// and a list of one item as a list.
+  bool is_json = false;
 };
 
 /// Its values, nested as its shape says. NaN and infinity become strings.

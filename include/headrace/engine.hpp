@@ -68,16 +68,22 @@ struct SaveOptions {
   /// dataset.
   int shards = 0;
   std::vector<Coordinate> coords{};  ///< These take the place of inherited ones, and need `dims`.
+
+  // These are for Zarr.
+  int zarr_format = 0;  ///< 2 or 3. By default that of the store, or 3 for a new one.
+  Shape shard_shape{};  ///< Groups the chunks into shards of this shape, each of which is one file.
+  bool pyramid = false;  ///< Writes an OME-Zarr image, with all its levels.
 };
 
 class HeldArray;
 class Sink;
+struct CopiedPart;
 
 /// An array and where it goes.
 class Output {
  public:
-  /// A dataset of an HDF5 file, which several outputs may share. Groups are created, and whatever
-  /// else the file holds is kept.
+  /// A dataset of a file or store, whose format goes by its suffix. Several outputs may share one.
+  /// Groups are created, and whatever else the file holds is kept.
   Output(Array array, std::filesystem::path file, std::string dataset, SaveOptions options = {});
   /// Host memory of exactly the array's size, in C order. It may not overlap an input.
   Output(Array array, std::span<std::byte> memory);
@@ -87,6 +93,7 @@ class Output {
  private:
   friend class Destinations;
   friend class LookaheadEvaluator;
+  friend class Copier;
   Output(Array array, Sink& sink, std::filesystem::path scratch);
 
   Array array_;
@@ -96,7 +103,25 @@ class Output {
   std::optional<std::span<std::byte>> memory_;
   bool on_gpu_ = false;
   Sink* sink_ = nullptr;
+  std::shared_ptr<const CopiedPart> copied_;
 };
+
+struct CopyOptions {
+  std::string from{};  ///< The group or dataset to copy; by default all.
+  std::string to{};    ///< Where that goes in the target; by default where it was.
+  /// Groups and datasets to leave out, and attributes as PATH@NAME. These are patterns, as a shell
+  /// has them.
+  std::vector<std::string> except{};
+  /// Chunks and shards apply to the arrays with as many axes. It has no `dims`, `attrs`, `coords`
+  /// or `pyramid`.
+  SaveOptions save{};
+  OpenOptions open{};
+};
+
+/// The outputs that copy a file or store, with all its arrays, text and attributes. Throws
+/// ProgramError, which names what the target cannot hold.
+std::vector<Output> copies(const std::filesystem::path& source, const std::filesystem::path& target,
+                           const CopyOptions& options = {});
 
 struct Progress {
   double fraction = 0;      ///< Of the whole run.

@@ -19,6 +19,7 @@ struct DatasetInfo {
   std::vector<std::string> members{};  ///< Of a compound type.
   std::vector<std::string> dims{};  ///< A name for each axis, which may be empty, or none at all.
   Attributes attributes{};
+  Shape shards{};  ///< Of a Zarr array that has some.
 };
 
 struct GroupInfo {

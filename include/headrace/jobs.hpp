@@ -13,6 +13,8 @@ struct JobOptions {
   /// By the flag's name, with `-` or `_`, and what the command line would give it each time. That
   /// replaces what it had. Throws ProgramError.
   void set(std::string_view name, const std::vector<std::string>& values);
+  /// `save`, with what `chunks` and `shard_shape` say.
+  SaveOptions with_shapes() const;
 
   OpenOptions open{};
   EngineOptions engine{};
@@ -21,6 +23,7 @@ struct JobOptions {
   std::vector<std::string> dims{};        ///< NAME=a,b
   std::vector<std::string> attributes{};  ///< NAME.KEY=VALUE
   std::string chunks{};
+  std::string shard_shape{};
   std::string trace{};
   bool explain = false;
   bool json = false;  ///< Whether printed results are given in full, or refused if too large.

@@ -14,7 +14,6 @@
 #include "graph/inputs.hpp"
 #include "graph/labels.hpp"
 #include "io/formats/open.hpp"
-#include "io/store/store.hpp"
 
 namespace headrace {
 namespace {
@@ -66,8 +65,7 @@ std::optional<Array> Array::coordinate(std::int64_t axis) const {
 
 Array open(const std::filesystem::path& file, std::string_view dataset,
            const OpenOptions& options) {
-  return opened(io::open_arrays(io::store_of(file).find(file, options.except), dataset, options,
-                                io::Order::by_time));
+  return opened(io::open_matching(file, dataset, options));
 }
 
 Array open_files(const std::vector<std::filesystem::path>& files, std::string_view dataset,

@@ -6,6 +6,9 @@ namespace headrace {
 
 std::string to_json(const Attribute& attribute) {
   using jobs::item_json, jobs::Json, jobs::nested;
+  if (attribute.is_json && attribute.shape.empty() && attribute.text() != nullptr &&
+      Json::accept(*attribute.text()))
+    return *attribute.text();
   const auto json = std::visit(
       [&]<class T>(const std::vector<T>& values) {
         auto next = [&, i = std::size_t{0}]() mutable -> Json {

@@ -38,6 +38,11 @@ Overflow to_overflow(const std::string& text) {
   return word == "wrap" ? Overflow::wrap : Overflow::error;
 }
 
+int to_zarr_format(const std::string& text) {
+  if (text != "2" && text != "3") fail<ProgramError>("it is 2 or 3, not '{}'", printable(text));
+  return text == "2" ? 2 : 3;
+}
+
 // These two are checked at once, so that a slip of the keys does not fail every item of a job.
 
 std::string checked_codec(const std::string& text) {
@@ -82,12 +87,19 @@ const std::vector<FlagRow>& flag_rows() {
         "Reads the fill value where a virtual dataset lacks a source"},
        one(to_switch, &J::open, &OpenOptions::allow_missing_sources)},
       {{"compress", "CODEC", "Outputs",
-        "none (the default), gzip:4, zstd:3, lz4 or bitshuffle-lz4"},
+        "none, gzip:4, zstd:3, lz4 or bitshuffle-lz4; by default zstd for Zarr, else none"},
        one(checked_codec, &J::save, &S::compress)},
       {{"chunks", "SHAPE", "Outputs", "Such as 1,256,256; -1 is a whole axis"},
        one(checked_chunks, &J::chunks)},
       {{"shards", "N", "Outputs", "Writes N files at once, behind a virtual dataset"},
        one(to_count<128>, &J::save, &S::shards)},
+      {{"zarr-format", "VERSION", "Outputs",
+        "2 or 3; by default that of the store, or 3 for a new one"},
+       one(to_zarr_format, &J::save, &S::zarr_format)},
+      {{"shard-shape", "SHAPE", "Outputs", "Groups a Zarr array's chunks into files of this shape"},
+       one(checked_chunks, &J::shard_shape)},
+      {{"pyramid", "", "Outputs", "Writes an OME-Zarr image, with all its levels"},
+       one(to_switch, &J::save, &S::pyramid)},
       {{"dims", "NAME=a,b", "Outputs", "Names the axes of an output", true}, all(&J::dims)},
       {{"attr", "NAME.KEY=VALUE", "Outputs", "Gives an output an attribute", true},
        all(&J::attributes)},
@@ -145,6 +157,13 @@ void JobOptions::set(std::string_view name, const std::vector<std::string>& valu
     }
   }
   fail<ProgramError>("'{}' is no option{}", printable(name), jobs::nearest_or_all(flag, names));
+}
+
+SaveOptions JobOptions::with_shapes() const {
+  auto options = save;
+  if (!chunks.empty()) options.chunks = jobs::parse_chunks(chunks);
+  if (!shard_shape.empty()) options.shard_shape = jobs::parse_chunks(shard_shape);
+  return options;
 }
 
 std::vector<JobFlag> job_flags() {

@@ -71,7 +71,9 @@ std::vector<OutputPlace> stored_variables(const Request& request) {
   for (const auto& output : request.outputs) {
     const auto [name, place] = split_binding(output, "-o", dataset_form);
     const auto location = locate(place, request.folder);
-    stored.push_back({name, location.file, location.dataset.empty() ? name : location.dataset});
+    // Viewers look for an image at the root of its store.
+    const auto unnamed = request.save.pyramid ? "/" : name;
+    stored.push_back({name, location.file, location.dataset.empty() ? unnamed : location.dataset});
   }
   return stored;
 }
@@ -103,15 +105,17 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
     options_of(attribute.substr(0, dot), "--attr")
         .attrs.insert_or_assign(key, parse_attribute(key, attribute.substr(sign + 1)));
   }
-  if (!request.chunks.empty()) {
+  for (const auto& [given, member] : {std::pair(request.chunks, &SaveOptions::chunks),
+                                      {request.shard_shape, &SaveOptions::shard_shape}}) {
+    if (given.empty()) continue;
     // They go to the outputs with as many axes. If there is none, the library says what is wrong.
-    const auto chunks = parse_chunks(request.chunks);
+    const auto chunks = parse_chunks(given);
     const auto suits = [&](const OutputPlace& each) {
       return program[each.name].ndim() == chunks.size();
     };
     const bool suits_none = std::ranges::none_of(stored, suits);
     for (const auto& each : stored) {
-      if (suits_none || suits(each)) options[each.name].chunks = chunks;
+      if (suits_none || suits(each)) options[each.name].*member = chunks;
     }
   }
   std::vector<Output> outputs;

@@ -1,6 +1,7 @@
 #include "jobs/specs.hpp"
 #include "core/errors.hpp"
 #include "io/formats/format.hpp"
+#include "io/store/tree.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +18,8 @@ constexpr auto npos = std::string::npos;
 std::size_t end_of_file(const std::string& text, const std::filesystem::path& folder) {
   std::error_code absent;
   for (auto end = text.size(); end != npos && end > 0; end = text.rfind(':', end - 1)) {
-    if (is_regular_file(folder / text.substr(0, end), absent)) return end;
+    const auto path = folder / text.substr(0, end);
+    if (is_regular_file(path, absent) || io::is_array_folder(path)) return end;
   }
   const auto marked = text.rfind(":/");
   const auto colon = marked != npos ? marked : text.rfind(':');
@@ -83,5 +85,6 @@ std::string nearest_or_all(std::string_view name, const std::vector<std::string>
 headrace::Location headrace::locate(std::string text, const std::filesystem::path& folder) {
   text = jobs::with_home(std::move(text));  // Not every shell expands a tilde after NAME=.
   const auto end = jobs::end_of_file(text, folder);
-  return {folder / text.substr(0, end), end == text.size() ? "" : text.substr(end + 1)};
+  return {io::without_last_slashes(folder / text.substr(0, end)),
+          end == text.size() ? "" : text.substr(end + 1)};
 }

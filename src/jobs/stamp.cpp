@@ -8,8 +8,10 @@
 
 #include "core/digest.hpp"
 #include "engine/access.hpp"
+#include "engine/lookahead.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
+#include "io/formats/open.hpp"
 #include "jobs/json.hpp"
 #include "jobs/outdated.hpp"
 #include "jobs/specs.hpp"
@@ -51,16 +53,19 @@ std::string digest_for(const Request& request, std::string program, const Bindin
     names.push_back(name);
   }
   std::erase(program, '\r');
-  const auto settings = json_line({{"program", program},
-                                   {"inputs", names},
-                                   {"parameters", bindings.parameters},
-                                   {"dims", request.dims},
-                                   {"attributes", request.attributes},
-                                   {"chunks", request.chunks},
-                                   {"compress", request.save.compress},
-                                   {"shards", request.save.shards}});
+  Json settings{{"program", program},
+                {"inputs", names},
+                {"parameters", bindings.parameters},
+                {"dims", request.dims},
+                {"attributes", request.attributes},
+                {"chunks", request.chunks},
+                {"compress", request.save.compress},
+                {"shards", request.save.shards}};
+  if (const auto& save = request.save;
+      save.zarr_format != 0 || !request.shard_shape.empty() || save.pyramid)
+    settings["zarr"] = {save.zarr_format, request.shard_shape, save.pyramid};
   return digest_of(graph::fingerprint(nodes_of(arrays), graph::Inputs::by_state, request.folder) +
-                   settings) +
+                   json_line(settings)) +
          (consumed.empty() ? "" : json_line(consumed));
 }
 
@@ -116,7 +121,8 @@ struct Found {
 std::optional<Array> stored_array(const OutputPlace& output, const OpenOptions& options) {
   if (std::error_code absent; !exists(output.file, absent)) return std::nullopt;
   try {
-    return open_files({output.file}, output.dataset, options);
+    return wrap(
+        graph::stored_input(io::open_output(output.file, output.dataset, options), compute_labels));
   } catch (const InputError&) {  // If it matters, the run says what is wrong with it.
     return std::nullopt;
   }

@@ -49,6 +49,9 @@ class Output:
     allow_copy: bool | None = None
     sync: bool | None = None
     shards: int | None = None
+    zarr_format: int | None = None
+    shard_shape: Sequence[int] | None = None
+    pyramid: bool | None = None
 
     def _planned(self) -> _core.Output:
         array = asarray(self.array)

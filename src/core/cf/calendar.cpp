@@ -58,4 +58,18 @@ std::optional<std::int64_t> day_number(Date date, std::string_view calendar) {
   return number;
 }
 
+Date date_of(std::int64_t number, std::string_view calendar) {
+  if (calendar == "standard")
+    calendar = number < count_days({1582, 10, 15}, calendar) ? "julian" : "proleptic_gregorian";
+  Date date{};
+  // No year has more days than this, so each step stops short of the right one.
+  while (const auto years = floored(number - count_days(date, calendar), 366)) date.year += years;
+  while (count_days({date.year + 1, 1, 1}, calendar) <= number) ++date.year;
+  while (date.month < 12 && count_days({date.year, date.month + 1, 1}, calendar) <= number)
+    ++date.month;
+  date.day += number - count_days(date, calendar);
+  if (calendar == "julian" && date.year < 1) --date.year;
+  return date;
+}
+
 }  // namespace headrace

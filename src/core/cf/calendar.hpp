@@ -23,5 +23,7 @@ struct Date {
 };
 /// Consecutive days have consecutive numbers. Nothing if the calendar has no such day.
 std::optional<std::int64_t> day_number(Date date, std::string_view calendar);
+/// The reverse, for a number of less than 2^40 in size.
+Date date_of(std::int64_t number, std::string_view calendar);
 
 }  // namespace headrace

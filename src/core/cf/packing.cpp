@@ -114,6 +114,21 @@ std::string_view Packing::difference(const Packing& other) const {
   return units != other.units ? "units" : "";
 }
 
+Attribute default_fill_attribute(DType dtype) {
+  if (!is_integer(dtype)) return {std::vector{netcdf_float_fill}, {}, dtype};
+  // Those of 64 bits are one nearer to zero than the pattern of the others.
+  const std::uint64_t highest = ~0ULL >> (64 - 8 * item_bytes(dtype));
+  const std::uint64_t nearer = item_bytes(dtype) == 8 ? 1 : 0;
+  if (kind_of(dtype) == Kind::unsigned_integer) return {std::vector{highest - nearer}, {}, dtype};
+  return {std::vector{-static_cast<std::int64_t>(highest / 2 - nearer)}, {}, dtype};
+}
+
+bool must_be_numbers(std::string_view name) {
+  constexpr std::array names{"_FillValue", "add_offset", "missing_value", "scale_factor",
+                             "valid_max",  "valid_min",  "valid_range"};
+  return std::ranges::count(names, name) != 0;
+}
+
 ArrayAttributes unpacked(const Attributes& attributes) {
   ArrayAttributes rest{attributes};
   const auto apply = [&](std::string_view name) {

@@ -12,8 +12,13 @@ namespace headrace {
 constexpr std::array<std::string_view, 5> packing_attributes{
     "_FillValue", "_Unsigned", "add_offset", "missing_value", "scale_factor"};
 
+/// Whether readers that follow CF compute with an attribute of this name.
+bool must_be_numbers(std::string_view name);
+
 /// What netCDF gives the floats that were never written, unless they have a `_FillValue`.
 constexpr double netcdf_float_fill = 0x1.ep122;
+/// What it gives any real dtype, as a `_FillValue`.
+Attribute default_fill_attribute(DType dtype);
 enum class Conventions : std::uint8_t { plain, netcdf };
 
 struct Packing {

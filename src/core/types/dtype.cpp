@@ -1,6 +1,7 @@
 #include "core/types/dtype.hpp"
 
 #include <array>
+#include <bit>
 
 namespace headrace {
 namespace {
@@ -67,6 +68,21 @@ std::optional<DType> find_dtype(std::string_view name) {
   const auto code = name.substr(name.find_first_of("<=|") == 0 ? 1 : 0);
   return find_row(
       [&](const Row& r) { return r.name == name || r.alias == name || r.code == code; });
+}
+
+constexpr char own_byte_order = std::endian::native == std::endian::little ? '<' : '>';
+
+std::optional<NumberType> find_number_type(std::string_view name) {
+  const bool has_order = name.find_first_of("<>") == 0;
+  const auto code = name.substr(name.find_first_of("<>=|") == 0 ? 1 : 0);
+  const auto dtype = code == "b1" ? DType::boolean : find_dtype(code);
+  if (!dtype) return std::nullopt;
+  return NumberType{*dtype, has_order && name[0] != own_byte_order && item_bytes(*dtype) > 1};
+}
+
+std::string type_code(DType dtype) {
+  return (item_bytes(dtype) == 1 ? '|' : own_byte_order) +
+         std::string(dtype == DType::boolean ? "b1" : row(dtype).code);
 }
 
 }  // namespace headrace

@@ -29,4 +29,15 @@ bool converts_exactly(DType from, DType to);
 /// From a name ("float32", "double") or a code ("f4", "<u2").
 std::optional<DType> find_dtype(std::string_view name);
 
+/// A dtype as a file has it.
+struct NumberType {
+  DType dtype = DType::float64;
+  bool is_swapped = false;  ///< Whether the bytes are in the other order than this machine's.
+};
+
+/// The same, with a byte order, as in ">u2".
+std::optional<NumberType> find_number_type(std::string_view name);
+/// NumPy's, such as "<f4", in this machine's byte order.
+std::string type_code(DType dtype);
+
 }  // namespace headrace

@@ -60,6 +60,8 @@ struct Stored {
   /// Empty unless the files differ in their packing or units.
   std::vector<Portion> portions{};
 
+  bool is_image = false;  ///< Whether it is a single picture, so that several make a stack.
+
   std::vector<std::string> members{};
   /// Takes one of `members`. If that is itself an array, its axes come last.
   std::function<StoredPtr(const std::string&)> open_member{};

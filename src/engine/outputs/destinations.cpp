@@ -8,11 +8,13 @@
 #include "core/errors.hpp"
 #include "engine/access.hpp"
 #include "engine/lookahead.hpp"
+#include "engine/outputs/copied_part.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/checks/checks.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/format.hpp"
+#include "io/store/tree.hpp"
 #include "plan/tile/division.hpp"
 
 namespace headrace {
@@ -75,6 +77,9 @@ io::StorageOptions storage_options(const SaveOptions& given) {
   io::StorageOptions options{given.compress, given.chunks,    given.dims,
                              given.attrs,    given.overwrite, given.shards};
   std::ranges::transform(given.coords, std::back_inserter(options.coords), output_coordinate);
+  options.zarr_format = given.zarr_format;
+  options.shard_shape = given.shard_shape;
+  options.pyramid = given.pyramid;
   return options;
 }
 
@@ -103,7 +108,9 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
   for (const auto& output : outputs) {
     const auto values = graph::as_array(node_of(output.array_));
     const bool to_file = output.sink_ == nullptr && !output.memory_;
-    const bool may_stay_packed = to_file && io::format_to_write(output.file_).has_attributes;
+    // Readers of images know nothing of packing.
+    const bool may_stay_packed =
+        to_file && io::format_to_write(output.file_).has_attributes && !output.options_.pyramid;
     if (may_stay_packed) require_own_packing(*values, output.options_.attrs);
     if (may_stay_packed) refuse_packing_again(values, output.options_.attrs);
     const auto& node = roots_.emplace_back(may_stay_packed ? graph::as_stored(values) : values);
@@ -141,7 +148,9 @@ void Destinations::add_memory(const graph::NodePtr& node, std::span<std::byte> b
 
 void Destinations::add_dataset(const graph::NodePtr& node, const Output& output) {
   const auto name = printable(output.file_.string());
-  const auto path = io::follow_links(output.file_);
+  const auto& format = io::format_to_write(output.file_);
+  const auto path =
+      io::follow_links(format.is_folder ? io::without_last_slashes(output.file_) : output.file_);
   if (!path.has_filename() || path.filename().native().size() > NAME_MAX)
     fail<ProgramError>("'{}' cannot be the name of a file", name);
   if (std::error_code absent;
@@ -152,11 +161,19 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
   auto file = std::ranges::find(files_, identity, &File::identity);
   if (file == files_.end()) {
     file = files_.insert(file, {path, identity});
-    file->transaction = io::format_to_write(output.file_).begin(path, compute_labels);
+    file->transaction = format.begin(path, compute_labels);
   }
   file->options.allow_copy |= output.options_.allow_copy;
   file->options.sync |= output.options_.sync;
-  file->transaction->add(node, output.dataset_, storage_options(output.options_));
+  auto options = storage_options(output.options_);
+  options.is_copy = output.copied_ != nullptr;
+  options.pyramid |= options.is_copy && output.copied_->is_level && format.is_folder;
+  switch (options.is_copy ? output.copied_->kind : CopiedPart::Kind::numbers) {
+    case CopiedPart::Kind::numbers: return file->transaction->add(node, output.dataset_, options);
+    case CopiedPart::Kind::texts:
+      return file->transaction->add_texts(output.copied_->texts, output.dataset_, options);
+    case CopiedPart::Kind::group: return file->transaction->add_group(output.dataset_, options);
+  }
 }
 
 void Destinations::check_overlaps() const {

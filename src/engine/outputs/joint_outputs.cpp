@@ -50,7 +50,7 @@ Joint joint_of(const io::OutputArray& dataset) {
 void JointOutputs::add(io::Transaction& transaction, const io::Transaction::Result& result,
                        std::vector<Box> boxes, const std::filesystem::path& file, bool sync) {
   auto& dataset = *result.array;
-  entries_.push_back({transaction, dataset, file, sync || transaction.old_file() != nullptr});
+  entries_.push_back({transaction, dataset, file, sync || transaction.replaces()});
   if (boxes.empty()) return;
   dataset.by_ranks = true;
   if (!result.wants_shards) return;
@@ -87,7 +87,13 @@ void JointOutputs::open_share(Entry& entry) {
       communicator_, communicator_.rank() == 0
                          ? entry.transaction.pending().file_lock().temporary().filename().string()
                          : "")[0];
-  entry.share = std::make_unique<io::Share>(io::folder_of(entry.file) / name, entry.dataset);
+  const auto temporary = io::folder_of(entry.file) / name;
+  entry.shard = entry.transaction.create_part(entry.dataset, temporary, communicator_.rank());
+  if (entry.shard) {
+    entry.sink = entry.shard->own_sink();
+    return;
+  }
+  entry.share = std::make_unique<io::Share>(temporary, entry.dataset);
   const auto offset =
       entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
   entry.sink = entry.share->sink(offset);

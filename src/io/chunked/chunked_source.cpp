@@ -35,24 +35,34 @@ class ChunkedSource final : public BlobSource {
     if (chunks_.is_dense)
       array_.layout.coding =
           coding_of(chunks_.filters, layout().dtype, array_.swapped, chunks_.bytes);
+    if (chunks_.identity) return;
     array_.layout.stored_share =
         std::min(1.0, static_cast<double>(array_.blob->bytes()) /
                           static_cast<double>(grid.count()) / static_cast<double>(chunks_.bytes));
   }
 
+  void identify(Digest& digest) const override {
+    BlobSource::identify(digest);
+    if (chunks_.identity) digest.add(chunks_.identity());
+  }
+
   std::optional<std::int64_t> fetch(const Region& region, Packet& packet,
                                     Route route) const override {
     try {
-      const auto chunks = located(region);
-      const auto file = array_.blob->reader();
+      auto chunks = chunks_of(region);
       const auto steps = pitches(array_.layout.chunks);
+      const auto add = [&](const Part& part) { return packet.add_part(part, steps); };
+      Reading reading{route};
       std::int64_t bytes = 0;
-      for (const auto& [chunk, stored] : chunks) {
-        if (!stored || stored->skipped_filters != 0 || is_plain(chunk.origin)) return std::nullopt;
+      for (std::size_t i = 0, located = 0; i < chunks.size(); ++i) {
+        if (i == located) located += chunks_.locate(std::span(chunks).subspan(i));
+        const auto [chunk, stored] = std::move(chunks[i]);
+        if (!stored || stored->skipped_filters != 0 || stored->cut_bytes != 0 ||
+            is_plain(chunk.origin))
+          return std::nullopt;
         const auto place = packet.add_chunk(stored->bytes);
         if (place.empty()) return std::nullopt;
-        file->read(stored->offset, place, route);
-        const auto add = [&](const Part& part) { return packet.add_part(part, steps); };
+        reading.read(blob_of(*stored), stored->offset, place);
         if (!list_blocks(chunks_.filters, array_.layout.coding.value(), place, packet) ||
             !std::ranges::all_of(chunk.parts, add))
           return std::nullopt;
@@ -65,17 +75,33 @@ class ChunkedSource final : public BlobSource {
   }
 
   bool is_cached(const Region& element) const override {
-    const auto chunks = located(element);
+    auto chunks = chunks_of(element);
+    chunks_.locate(chunks);
     const auto& [chunk, stored] = chunks.at(0);
     if (!stored) return true;
     // As far into the stored bytes as the element is into the chunk.
     const auto share = static_cast<double>(dot(chunk.parts[0].start, array_.placement.pitches)) /
                        static_cast<double>(chunks_.bytes);
-    return array_.blob->reader()->is_cached(
+    return blob_of(*stored)->reader()->is_cached(
         stored->offset + static_cast<std::int64_t>(share * static_cast<double>(stored->bytes)));
   }
 
  private:
+  /// Keeps a blob's reader for a series of reads.
+  struct Reading {
+    void read(const BlobPtr& from, std::int64_t at, std::span<std::byte> into) {
+      if (from != blob) reader = (blob = from)->reader();
+      reader->read(at, into, route);
+    }
+
+    Route route;
+    BlobPtr blob{};
+    std::shared_ptr<const ByteReader> reader{};
+  };
+
+  const BlobPtr& blob_of(const StoredChunk& stored) const {
+    return stored.blob ? stored.blob : array_.blob;
+  }
   bool filtered() const { return !chunks_.filters.filters().empty(); }
 
   /// Edge chunks that are stored unfiltered do not say so in their mask.
@@ -86,11 +112,10 @@ class ChunkedSource final : public BlobSource {
     return !filtered();
   }
 
-  std::vector<WantedChunk> located(const Region& region) const {
+  std::vector<WantedChunk> chunks_of(const Region& region) const {
     std::vector<WantedChunk> chunks;
     for_each_chunk(region, array_.layout.chunks,
                    [&](const ChunkParts& chunk) { chunks.push_back({chunk}); });
-    chunks_.locate(chunks);
     return chunks;
   }
 
@@ -106,9 +131,9 @@ class ChunkedSource final : public BlobSource {
             static_cast<std::size_t>(chunks_.bytes)};
   }
 
-  void require_whole(std::int64_t bytes) const {
-    if (bytes != chunks_.bytes)
-      fail<InputError>("it holds {} bytes instead of {}", bytes, chunks_.bytes);
+  void require_whole(const StoredChunk& stored, std::int64_t bytes) const {
+    if (bytes > chunks_.bytes || bytes < chunks_.bytes - stored.cut_bytes)
+      fail<InputError>("it holds {} bytes instead of {}", bytes, chunks_.bytes - stored.cut_bytes);
   }
 
   void decode(const WantedChunk& wanted, Bytes bytes, std::byte* to,
@@ -117,22 +142,24 @@ class ChunkedSource final : public BlobSource {
         is_plain(wanted.chunk.origin) ? std::span<std::byte>() : target_for(wanted.chunk, to);
     if (!is_plain(wanted.chunk.origin))
       bytes = chunks_.filters.decode(bytes, wanted.stored->skipped_filters, spare, target);
-    require_whole(std::ssize(bytes));
+    require_whole(*wanted.stored, std::ssize(bytes));
     if (bytes.data() != target.data())
       gather(bytes.data(), array_.placement, wanted.chunk.parts, to);
   }
 
-  std::int64_t read_one(const ReadBytes& read, const WantedChunk& wanted, std::byte* to,
+  std::int64_t read_one(Reading& reading, const WantedChunk& wanted, std::byte* to,
                         std::span<std::byte> spare) const {
     if (!wanted.stored) {
       fill(wanted.chunk.parts, to);
       return 0;
     }
     const auto& stored = *wanted.stored;
+    const ReadBytes read = [&](auto at, auto into) {
+      reading.read(blob_of(stored), stored.offset + at, into);
+    };
     if (is_plain(wanted.chunk.origin)) {
-      require_whole(stored.bytes);
-      return read_flat([&](auto at, auto into) { read(stored.offset + at, into); },
-                       array_.placement, wanted.chunk.parts, to, spare);
+      require_whole(stored, stored.bytes);
+      return read_flat(read, array_.placement, wanted.chunk.parts, to, spare);
     }
     if (stored.bytes > decoding_bytes_) {
       fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
@@ -141,7 +168,7 @@ class ChunkedSource final : public BlobSource {
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
     std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
     const auto encoded = oversize.empty() ? spare.first(stored.bytes) : std::span(oversize);
-    read(stored.offset, encoded);
+    read(0, encoded);
     decode(wanted, encoded, to, spare);
     return stored.bytes;
   }
@@ -154,7 +181,7 @@ class ChunkedSource final : public BlobSource {
       const auto& last = *batch[std::max<std::size_t>(count, 1) - 1].stored;
       const auto gap = count == 0 ? 0 : next.offset - last.offset - last.bytes;
       const auto end = next.offset + next.bytes;
-      if (gap < 0 || gap > gap_bytes || end > array_.blob->bytes() ||
+      if (next.blob != last.blob || gap < 0 || gap > gap_bytes || end > blob_of(next)->bytes() ||
           end - batch[0].stored->offset > batch_bytes_)
         break;
     }
@@ -163,24 +190,24 @@ class ChunkedSource final : public BlobSource {
 
   std::int64_t read_batch(std::span<WantedChunk> batch, std::byte* to, std::span<std::byte> spare,
                           Route route) const {
-    chunks_.locate(batch);
-    std::ranges::sort(
-        batch, {}, [](const WantedChunk& each) { return each.stored ? each.stored->offset : -1; });
-    const auto file = array_.blob->reader();
-    const ReadBytes read = [&](auto at, auto into) { file->read(at, into, route); };
+    std::ranges::sort(batch, {}, [](const WantedChunk& each) {
+      return std::pair(each.stored ? reinterpret_cast<std::uintptr_t>(each.stored->blob.get()) : 0,
+                       each.stored ? each.stored->offset : -1);
+    });
+    Reading reading{route};
     const auto decoding = spare.first(decoding_bytes_);
     std::int64_t bytes = 0;
     for (std::size_t count = 0; !batch.empty(); batch = batch.subspan(count)) {
       count = std::max<std::size_t>(1, neighbours(batch));
       const auto& origin = batch[0].chunk.origin;
       if (count == 1) {
-        bytes += at_chunk(origin, [&] { return read_one(read, batch[0], to, decoding); });
+        bytes += at_chunk(origin, [&] { return read_one(reading, batch[0], to, decoding); });
         continue;
       }
       const auto first = batch[0].stored->offset;
       const auto& last = *batch[count - 1].stored;
       const auto fetched = spare.subspan(decoding_bytes_, last.offset + last.bytes - first);
-      at_chunk(origin, [&] { read(first, fetched); });
+      at_chunk(origin, [&] { reading.read(blob_of(last), first, fetched); });
       for (const auto& each : batch.first(count)) {
         at_chunk(each.chunk.origin, [&] {
           decode(each, fetched.subspan(each.stored->offset - first, each.stored->bytes), to,
@@ -199,7 +226,12 @@ class ChunkedSource final : public BlobSource {
     std::size_t count = 0;
     std::int64_t bytes = 0;
     const auto flush = [&] {
-      bytes += read_batch(std::span(batch).first(std::exchange(count, 0)), to, spare, route);
+      for (auto rest = std::span(batch).first(std::exchange(count, 0)); !rest.empty();) {
+        const auto located = rest.first(chunks_.locate(rest));
+        bytes += read_batch(located, to, spare, route);
+        for (auto& each : located) each.stored.reset();
+        rest = rest.subspan(located.size());
+      }
     };
     for_each_chunk(region, array_.layout.chunks, [&](const ChunkParts& chunk) {
       if (count == batch.size()) batch.emplace_back();

@@ -18,9 +18,9 @@ Layout OutputArray::layout(const std::filesystem::path& file) const {
     const auto chunk_bytes = byte_count(chunks, dtype);
     const auto names = pipeline.names();
     result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
-    result.spare_bytes =
-        2 * FilterChain::room_bytes(chunk_bytes) + pipeline.encoder_bytes(chunk_bytes);
-    result.coding = output_coding_of(pipeline, dtype, chunk_bytes);
+    result.spare_bytes = 2 * FilterChain::room_bytes(chunk_bytes) +
+                         pipeline.encoder_bytes(chunk_bytes) + working_bytes;
+    if (working_bytes == 0) result.coding = output_coding_of(pipeline, dtype, chunk_bytes);
     result.padding = padding;
     result.method = fmt::format("chunks {}", to_string(chunks));
     if (!names.empty())

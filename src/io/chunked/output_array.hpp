@@ -26,6 +26,9 @@ struct OutputArray {
   std::vector<Box> shards{};  ///< If it lies in files of its own, the part in each.
   std::string shard_folder{};
   bool by_ranks = false;  ///< Whether each rank writes a part of it, or makes and writes a shard.
+  /// If not 0, its sink works on the values too, with this much more room, and so takes no encoded
+  /// chunks.
+  std::int64_t working_bytes = 0;
 
   std::int64_t bytes() const { return byte_count(shape, dtype); }
   Layout layout(const std::filesystem::path& file) const;

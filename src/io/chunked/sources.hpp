@@ -37,6 +37,9 @@ struct StoredChunk {
   std::int64_t offset = 0;
   std::int64_t bytes = 0;
   std::uint32_t skipped_filters = 0;  ///< A bit for each that was not applied.
+  BlobPtr blob{};                     ///< Null if it is the array's own.
+  std::int64_t cut_bytes =
+      0;  ///< What it may lack at its end, once decoded, for lying past the array's.
 };
 
 struct WantedChunk {
@@ -47,11 +50,15 @@ struct WantedChunk {
 struct ChunkFormat {
   FilterChain filters;
   std::int64_t bytes = 0;  ///< Of a decoded chunk.
-  /// Finds where each lies. Several threads call it at once, and it names the chunk if it throws.
-  std::function<void(std::span<WantedChunk>)> locate;
+  /// Finds where the first ones lie, and returns for how many, which is all unless that would take
+  /// many open blobs. Several threads call it at once, and it names the chunk if it throws.
+  std::function<std::size_t(std::span<WantedChunk>)> locate;
   bool are_edges_plain =
-      false;             ///< Whether the filters leave out chunks that pass the array's end.
-  bool is_dense = true;  ///< Whether a decoded chunk holds nothing but the array's elements.
+      false;  ///< Whether the filters leave out chunks that pass the array's end.
+  bool is_dense =
+      true;  ///< Whether a decoded chunk holds nothing but the array's elements, in C order.
+  /// For chunks in blobs of their own: text that changes when one of those does.
+  std::function<std::string()> identity{};
 };
 
 std::shared_ptr<const Source> chunked_source(ArrayFormat array, ChunkFormat chunks);

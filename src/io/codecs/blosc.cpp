@@ -1,5 +1,7 @@
 #include <blosc.h>
 
+#include <climits>
+
 #include "io/codecs/codec.hpp"
 
 namespace headrace::io {
@@ -22,8 +24,18 @@ Bytes decode_blosc(const Filter& /*filter*/, Bytes input, std::span<std::byte> r
   return result;
 }
 
+/// With LZ4. The parameters are the size of an element and the kind of shuffle.
+Bytes encode_blosc(const Filter& filter, Bytes input, std::span<std::byte> room) {
+  const int size = blosc_compress_ctx(
+      5, static_cast<int>(filter.parameter(1)), filter.parameter(0), input.size(), input.data(),
+      room.data(), std::min<std::size_t>(room.size(), INT_MAX), BLOSC_LZ4_COMPNAME, 0, 1);
+  if (size <= 0) throw OutOfRoom();
+  return room.first(size);
+}
+
 }  // namespace
 
 const Codec blosc_codec{"blosc", 0.5, decode_blosc};
+const Codec blosc_lz4_codec{"blosc", 0.5, decode_blosc, 1.5, encode_blosc};
 
 }  // namespace headrace::io

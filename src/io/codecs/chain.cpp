@@ -69,7 +69,8 @@ std::vector<std::string> FilterChain::names() const {
   std::vector<std::string> names;
   for (const auto& filter : filters_) {
     const auto* codec = filter.codec;
-    if ((codec == &deflate_codec || codec == &zstd_codec) && !filter.parameters.empty()) {
+    if ((codec == &deflate_codec || codec == &gzip_file_codec || codec == &zstd_codec) &&
+        !filter.parameters.empty()) {
       names.push_back(fmt::format("{}:{}", codec->name, static_cast<int>(filter.parameter(0))));
     } else if (codec == &bitshuffle_codec && filter.parameter(4) != 0) {
       names.emplace_back(filter.parameter(4) == 2 ? "bitshuffle-lz4" : "bitshuffle-zstd");

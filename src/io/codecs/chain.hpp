@@ -7,6 +7,9 @@
 
 namespace headrace::io {
 
+/// HDF5 keeps a chunk's stored size in 32 bits, and encoding may add to it.
+constexpr std::int64_t most_chunk_bytes = std::int64_t{3} << 30;
+
 /// The filters of a dataset, in the order in which writing applies them.
 ///
 /// A chunk goes back and forth between the two halves of a spare buffer.

@@ -10,14 +10,15 @@ namespace {
 template <class T>
 using DeflateOwned = std::unique_ptr<T, void (*)(T*)>;
 
+template <auto Decompress>
 Bytes decode_deflate(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
   thread_local const DeflateOwned<libdeflate_decompressor> decoder(libdeflate_alloc_decompressor(),
                                                                    libdeflate_free_decompressor);
   if (!decoder) throw std::bad_alloc();
   std::size_t used = 0;
   std::size_t made = 0;
-  switch (libdeflate_zlib_decompress_ex(decoder.get(), input.data(), input.size(), room.data(),
-                                        room.size(), &used, &made)) {
+  switch (Decompress(decoder.get(), input.data(), input.size(), room.data(), room.size(), &used,
+                     &made)) {
     case LIBDEFLATE_SUCCESS: return room.first(made);
     case LIBDEFLATE_INSUFFICIENT_SPACE: throw OutOfRoom();
     default: throw InputError("its deflate stream or checksum is wrong");
@@ -27,6 +28,7 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes input, std::span<std::byte>
 /// A file's level is one of zlib's. libdeflate's fastest comes close to the size of zlib's 4.
 int effort_for(unsigned level) { return level <= 4 ? 1 : level == 5 ? 3 : static_cast<int>(level); }
 
+template <auto Compress>
 Bytes encode_deflate(const Filter& filter, Bytes input, std::span<std::byte> room) {
   thread_local DeflateOwned<libdeflate_compressor> encoder(nullptr, libdeflate_free_compressor);
   thread_local unsigned level = 0;
@@ -35,8 +37,7 @@ Bytes encode_deflate(const Filter& filter, Bytes input, std::span<std::byte> roo
     encoder.reset(libdeflate_alloc_compressor(effort_for(level)));
     if (!encoder) throw std::bad_alloc();
   }
-  const auto made =
-      libdeflate_zlib_compress(encoder.get(), input.data(), input.size(), room.data(), room.size());
+  const auto made = Compress(encoder.get(), input.data(), input.size(), room.data(), room.size());
   if (made == 0) throw OutOfRoom();
   return room.first(made);
 }
@@ -47,6 +48,18 @@ std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_
 
 }  // namespace
 
-const Codec deflate_codec{"gzip", 2.0, decode_deflate, 12.0, encode_deflate, deflate_encoder_bytes};
+// HDF5's gzip is a zlib stream, and Zarr's is what the program gzip writes.
+const Codec deflate_codec{"gzip",
+                          2.0,
+                          decode_deflate<libdeflate_zlib_decompress_ex>,
+                          12.0,
+                          encode_deflate<libdeflate_zlib_compress>,
+                          deflate_encoder_bytes};
+const Codec gzip_file_codec{"gzip",
+                            2.0,
+                            decode_deflate<libdeflate_gzip_decompress_ex>,
+                            12.0,
+                            encode_deflate<libdeflate_gzip_compress>,
+                            deflate_encoder_bytes};
 
 }  // namespace headrace::io

@@ -8,6 +8,14 @@
 
 namespace headrace::io {
 
+/// Of up to eight bytes.
+inline std::uint64_t little_endian(Bytes bytes) {
+  std::uint64_t value = 0;
+  for (auto i = bytes.size(); i-- > 0;)
+    value = value << 8 | std::to_integer<std::uint64_t>(bytes[i]);
+  return value;
+}
+
 /// Reads a chunk from the front, and never past its end.
 class FrameReader {
  public:
@@ -61,6 +69,8 @@ class FrameWriter {
   std::span<std::byte> room_;
   std::size_t used_ = 0;
 };
+
+std::uint32_t crc32c_of(Bytes data);
 
 /// One LZ4 block, which must fill `to` exactly.
 void decode_lz4_block(Bytes block, std::span<std::byte> to);

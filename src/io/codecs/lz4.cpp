@@ -46,6 +46,13 @@ Bytes encode_lz4(const Filter& /*filter*/, Bytes input, std::span<std::byte> roo
   return frame.written();
 }
 
+/// numcodecs has only a little-endian size and one block.
+Bytes decode_sized_lz4(const Filter& /*filter*/, Bytes input, std::span<std::byte> room) {
+  const auto result = fitted(room, little_endian(FrameReader(input).take(4)));
+  decode_lz4_block(input.subspan(4), result);
+  return result;
+}
+
 }  // namespace
 
 void decode_lz4_block(Bytes block, std::span<std::byte> to) {
@@ -64,5 +71,6 @@ std::size_t encode_lz4_block(Bytes plain, std::span<std::byte> room) {
 }
 
 const Codec lz4_codec{"lz4", 0.3, decode_lz4, 1.5, encode_lz4};
+const Codec sized_lz4_codec{"lz4", 0.3, decode_sized_lz4};
 
 }  // namespace headrace::io

@@ -52,11 +52,14 @@ File create_file(const fs::path& path, const File* like, const std::string& name
       ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, like != nullptr ? 0600 : 0666);
   if (descriptor < 0) fail<ResourceError>("{}: cannot be created: {}", name, system_message(errno));
   File file(descriptor, name);
-  if (like == nullptr) return file;
-  copy_owner(*like, file, name);
-  copy_extended_attributes(like->descriptor(), descriptor);
-  set_mode(file, like->status().st_mode & 07777, name);
+  if (like != nullptr) copy_permissions(*like, file, name);
   return file;
+}
+
+void copy_permissions(const File& from, const File& to, const std::string& name) {
+  copy_owner(from, to, name);
+  copy_extended_attributes(from.descriptor(), to.descriptor());
+  set_mode(to, from.status().st_mode & 07777, name);
 }
 
 void create_folder(const fs::path& path, const File* like, const std::string& name) {

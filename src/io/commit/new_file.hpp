@@ -14,6 +14,9 @@ File create_file(const std::filesystem::path& path, const File* like, const std:
 /// decide.
 void create_folder(const std::filesystem::path& path, const File* like, const std::string& name);
 
+/// Owner, group, mode and extended attributes.
+void copy_permissions(const File& from, const File& to, const std::string& name);
+
 /// Waits until the names in a folder are on the disk.
 void sync_folder(const std::filesystem::path& path, const std::string& name);
 

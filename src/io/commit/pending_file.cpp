@@ -6,48 +6,16 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "core/errors.hpp"
 #include "core/geometry/shape.hpp"
 #include "io/commit/new_file.hpp"
-#include "io/commit/shard_folders.hpp"
+#include "io/commit/renaming.hpp"
 #include "io/store/local.hpp"
+#include "io/store/tree.hpp"
 
 namespace headrace::io {
-namespace {
 
 namespace fs = std::filesystem;
-
-int rename_file(const fs::path& from, const fs::path& to, unsigned flags) {
-  return ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags);
-}
-
-/// NFS lacks the flags of renameat2.
-bool lacks_flags(int status) {
-  return status != 0 && (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP);
-}
-
-/// Gives two files each other's names. `name` leads to one of them at every moment.
-int exchange(const fs::path& temporary, const fs::path& name) {
-  const int status = rename_file(temporary, name, RENAME_EXCHANGE);
-  if (!lacks_flags(status)) return status;
-  const auto spare = spare_name(temporary);
-  const bool linked = ::link(name.c_str(), spare.c_str()) == 0;
-  if (::rename(temporary.c_str(), name.c_str()) != 0) return -1;
-  if (linked) ::rename(spare.c_str(), temporary.c_str());
-  return 0;
-}
-
-/// Fails if the name is taken.
-int rename_to_new(const fs::path& from, const fs::path& to) {
-  const int status = rename_file(from, to, RENAME_NOREPLACE);
-  if (!lacks_flags(status)) return status;
-  if (::link(from.c_str(), to.c_str()) == 0) return 0;
-  return errno == EEXIST ? -1 : ::rename(from.c_str(), to.c_str());
-}
-
-}  // namespace
 
 PendingFile::PendingFile(const FileLock& file_lock, const File* old, bool sync)
     : file_lock_(file_lock),
@@ -124,7 +92,7 @@ fs::path follow_links(fs::path path) {
   std::error_code absent;
   for (int links = 0; fs::is_symlink(path, absent); ++links) {
     if (links == 40) fail<ProgramError>("{}: {}", printable(path.string()), system_message(ELOOP));
-    path = path.parent_path() / fs::read_symlink(path, absent);
+    path = without_last_slashes(path.parent_path() / fs::read_symlink(path, absent));
   }
   return path;
 }

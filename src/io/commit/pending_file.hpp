@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "io/commit/file_lock.hpp"
+#include "io/commit/pending.hpp"
 #include "io/commit/resumable_file.hpp"
 
 namespace headrace::io {
@@ -10,18 +10,16 @@ namespace headrace::io {
 /// Closes a file that was written. If `kept` is not null, the file is its skeleton and gives way.
 void complete(File& file, const std::filesystem::path& path, ResumableFile* kept, bool synced);
 
-/// A file that is built under a lock's temporary name, and then takes the locked one. It throws
-/// ResourceError.
-class PendingFile {
+class PendingFile final : public Pending {
  public:
   /// `old` is the file that it will replace, if there is one, and gives it its permissions. One
   /// that replaces another is always synced, or a crash could leave neither.
   PendingFile(const FileLock& file_lock, const File* old, bool sync);
 
-  const FileLock& file_lock() const { return file_lock_; }
+  const FileLock& file_lock() const override { return file_lock_; }
   const File& file() const { return file_; }
   const File* old() const { return old_; }
-  bool synced() const { return synced_; }
+  bool synced() const override { return synced_; }
 
   /// Gives it the old file's bytes by sharing its blocks. False if the file system cannot.
   bool clone();
@@ -29,12 +27,9 @@ class PendingFile {
   void copy(const std::stop_token& stop);
 
   void finish(ResumableFile* kept) { complete(file_, file_lock_.temporary(), kept, synced_); }
-  /// Throws if someone else has made or changed a file of its name meanwhile.
-  void check_unchanged() const;
-  /// Gives it its name, after that check.
-  void publish();
-  /// Takes back `publish`, unless the file system can neither exchange names nor link.
-  void withdraw() noexcept;
+  void check_unchanged() const override;
+  void publish() override;
+  void withdraw() noexcept override;
 
  private:
   const FileLock& file_lock_;

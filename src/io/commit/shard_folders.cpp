@@ -7,6 +7,7 @@
 #include <random>
 
 #include "core/errors.hpp"
+#include "io/commit/renaming.hpp"
 
 namespace headrace::io {
 namespace {
@@ -89,6 +90,7 @@ void note_folders(const fs::path& file, const fs::path& temporary, FolderRole ro
 fs::path spare_name(const fs::path& temporary) { return temporary.native() + "-old"; }
 
 void discard_temporary(const fs::path& temporary) noexcept {
+  remove_workshop(temporary);
   ::unlink(spare_name(temporary).c_str());
   settle_change(temporary);
   ::unlink(note_beside(temporary).c_str());

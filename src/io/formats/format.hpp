@@ -16,12 +16,22 @@ struct OpenRequest {
   std::vector<std::string> members{};  ///< A path through its compound type.
   Retention retention = Retention::pinned;
   bool allow_missing_sources = false;
+  bool wants_only_stamps =
+      false;  ///< Of an output, which may then be of a format that cannot be read.
+};
+
+/// Something that a format's lists leave out.
+struct Oddity {
+  std::string path;  ///< PATH@NAME for an attribute.
+  std::string what;
 };
 
 struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;  ///< In lower case, with the dot.
-  std::string_view signature;                ///< What its files start with.
+  /// Given a file's first KiB.
+  bool (*recognises)(std::string_view start) = nullptr;
+  bool is_folder = false;
   /// If not, an output cannot say how it is packed, and so gets its decoded values.
   bool has_attributes = false;
   bool has_names = false;  ///< If not, a file is one array.
@@ -30,9 +40,13 @@ struct Format {
   Stored (*open)(const std::filesystem::path& file, OpenRequest& request);
   std::vector<DatasetInfo> (*list_datasets)(const std::filesystem::path& file);
   std::vector<GroupInfo> (*list_groups)(const std::filesystem::path& file) = nullptr;
+  /// Null unless that is strings, or rows of characters, and fits in memory.
+  Texts (*open_texts)(const std::filesystem::path& file, const std::string& path) = nullptr;
+  std::vector<Oddity> (*list_oddities)(const std::filesystem::path& file) = nullptr;
 
   /// It creates nothing yet.
-  std::unique_ptr<Transaction> (*begin)(const std::filesystem::path& file, graph::Compute compute);
+  std::unique_ptr<Transaction> (*begin)(const std::filesystem::path& file,
+                                        graph::Compute compute) = nullptr;
 
   std::string (*library_version)() = nullptr;
 };
@@ -42,9 +56,12 @@ std::span<const Format> formats();
 
 /// By its extension. Null if no format has that.
 const Format* format_named_by(const std::filesystem::path& file);
-/// For a new file.
+/// For a new file. Throws ProgramError if its extension is that of a format which is not written.
 const Format& format_to_write(const std::filesystem::path& file);
-/// By its first bytes, or else as for a new file.
+/// By its first bytes, or else by its extension.
 const Format& format_to_read(const std::filesystem::path& file);
+
+/// Bytes with no header, if the name of a dataset describes them. Otherwise null.
+const Format* format_described_by(std::string_view name);
 
 }  // namespace headrace::io

@@ -5,16 +5,39 @@
 #include "io/arrays/join.hpp"
 #include "io/arrays/time_order.hpp"
 #include "io/formats/format.hpp"
+#include "io/store/tree.hpp"
 
 namespace headrace::io {
 namespace {
 
+/// Of files that are joined along their first axis. It is by time only where they have times.
+enum class Order : std::uint8_t { as_given, by_time };
+
+OpenRequest request_for(const std::vector<std::filesystem::path>& files, std::string_view name,
+                        const OpenOptions& options) {
+  return {std::string(name),
+          {},
+          files.size() == 1 ? Retention::pinned : Retention::cached,
+          options.allow_missing_sources};
+}
+
+/// A series of images is a stack, even if it has only one.
 StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequest request,
-                       bool stack, Order order) {
+                       bool stack, bool is_series, Order order) {
   std::vector<Stored> parts;
   parts.reserve(files.size());
-  for (const auto& file : files)
-    parts.emplace_back(format_to_read(file).open(file, request)).files = {absolute(file)};
+  const auto* described = format_described_by(request.name);
+  for (const auto& each : files) {
+    const auto file = without_last_slashes(each);
+    const auto& found = format_to_read(file);
+    // A dataset may have any name.
+    const bool has_header = found.has_names && format_named_by(file) == &found;
+    parts
+        .emplace_back(
+            (described != nullptr && !has_header ? *described : found).open(file, request))
+        .files = {absolute(file)};
+  }
+  stack = stack || (is_series && parts[0].is_image);
   if (files.size() > 1 && !stack && order == Order::by_time) sort_by_time(parts);
   auto stored = files.size() == 1 && !stack
                     ? std::move(parts[0])
@@ -32,7 +55,7 @@ StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequ
     auto inner = request;
     inner.members.push_back(name);
     auto& member = members->opened[name];
-    if (!member) member = open_members(files, inner, stack, Order::as_given);
+    if (!member) member = open_members(files, inner, stack, is_series, Order::as_given);
     return member;
   };
   return std::make_shared<const Stored>(std::move(stored));
@@ -41,13 +64,23 @@ StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequ
 }  // namespace
 
 StoredPtr open_arrays(const std::vector<std::filesystem::path>& files, std::string_view name,
-                      const OpenOptions& options, Order order) {
-  return open_members(files,
-                      {std::string(name),
-                       {},
-                       files.size() == 1 ? Retention::pinned : Retention::cached,
-                       options.allow_missing_sources},
-                      options.stack, order);
+                      const OpenOptions& options) {
+  return open_members(files, request_for(files, name, options), options.stack, files.size() > 1,
+                      Order::as_given);
+}
+
+StoredPtr open_matching(const std::filesystem::path& pattern, std::string_view name,
+                        const OpenOptions& options) {
+  const auto files = store_of(pattern).find(pattern, options.except);
+  return open_members(files, request_for(files, name, options), options.stack,
+                      files != std::vector{pattern}, Order::by_time);
+}
+
+StoredPtr open_output(const std::filesystem::path& file, std::string_view name,
+                      const OpenOptions& options) {
+  auto request = request_for({file}, name, options);
+  request.wants_only_stamps = true;
+  return open_members({file}, request, false, false, Order::as_given);
 }
 
 }  // namespace headrace::io

@@ -4,12 +4,15 @@
 
 namespace headrace::io {
 
-/// Of files that are joined along their first axis. It is by time only where they have times.
-enum class Order : std::uint8_t { as_given, by_time };
-
 /// One array, or that of each file, joined. With no name, the first file's only numeric one.
 /// Throws InputError.
 StoredPtr open_arrays(const std::vector<std::filesystem::path>& files, std::string_view name,
-                      const OpenOptions& options, Order order = Order::as_given);
+                      const OpenOptions& options);
+/// The same for a path or a pattern, whose files join in the order of their times.
+StoredPtr open_matching(const std::filesystem::path& pattern, std::string_view name,
+                        const OpenOptions& options);
+/// What a run has written. If its format cannot be read, it has attributes and no elements.
+StoredPtr open_output(const std::filesystem::path& file, std::string_view name,
+                      const OpenOptions& options);
 
 }  // namespace headrace::io

@@ -2,11 +2,29 @@
 
 #include "core/errors.hpp"
 #include "io/formats/format.hpp"
+#include "io/store/tree.hpp"
 
 namespace headrace::io {
 
 // Each folder here defines a function with its own name and `_format`. The build lists them.
 #include "generated/formats.inc"
+
+namespace {
+
+std::string extension_of(const std::filesystem::path& file) {
+  return lower_case(without_last_slashes(file).extension().native());
+}
+
+/// An HDF5 file under such a name would only mislead.
+bool is_foreign(std::string_view extension) {
+  constexpr std::array all{".bmp",  ".dcm",  ".feather", ".fit",     ".fits", ".fts",  ".gif",
+                           ".grb",  ".grb2", ".grib",    ".grib2",   ".gz",   ".jpeg", ".jpg",
+                           ".json", ".nii",  ".npz",     ".parquet", ".pdf",  ".png",  ".raw",
+                           ".svg",  ".tsv",  ".txt",     ".webp",    ".xls",  ".xlsx", ".zip"};
+  return std::ranges::count(all, extension) != 0;
+}
+
+}  // namespace
 
 std::span<const Format> formats() {
   static const auto all = all_formats();
@@ -14,7 +32,7 @@ std::span<const Format> formats() {
 }
 
 const Format* format_named_by(const std::filesystem::path& file) {
-  const auto extension = lower_case(file.extension().native());
+  const auto extension = extension_of(file);
   for (const auto& format : formats()) {
     if (std::ranges::count(format.extensions, extension) != 0) return &format;
   }
@@ -22,23 +40,37 @@ const Format* format_named_by(const std::filesystem::path& file) {
 }
 
 const Format& format_to_write(const std::filesystem::path& file) {
+  if (is_foreign(extension_of(file))) {
+    fail<ProgramError>(
+        "{}: {} files cannot be written; choose .h5, .nc, .zarr, .npy, .tif, .mrc or .csv{}",
+        printable(file.string()), extension_of(file),
+        extension_of(file) == ".png" ? ", or draw it with 'headrace view --png'" : "");
+  }
   const auto* named = format_named_by(file);
   return named != nullptr ? *named : formats().front();
 }
 
 const Format& format_to_read(const std::filesystem::path& file) {
-  constexpr std::int64_t longest_signature = 16;
+  if (is_array_folder(file)) return *std::ranges::find(formats(), true, &Format::is_folder);
   std::string start;
   try {
     const auto blob = store_of(file).open(file, Retention::pinned, {});
-    start.resize(std::min(blob->bytes(), longest_signature));
+    start.resize(std::min(blob->bytes(), KiB));
     blob->reader()->read(0, std::as_writable_bytes(std::span(start)), Route::cached);
   } catch (const InputError&) {
     start.clear();  // The format says what is wrong with the file.
   }
-  const auto found = std::ranges::find_if(
-      formats(), [&](const Format& format) { return start.starts_with(format.signature); });
-  return found != formats().end() ? *found : format_to_write(file);
+  for (const auto& format : formats()) {
+    if (format.recognises != nullptr && format.recognises(start)) return format;
+  }
+  const auto* named = format_named_by(file);
+  return named != nullptr ? *named : formats().front();
+}
+
+const Format* format_described_by(std::string_view name) {
+  const bool describes = name.find("dtype=") != std::string_view::npos ||
+                         name.find("shape=") != std::string_view::npos;
+  return describes ? &*std::ranges::find(formats(), "raw", &Format::name) : nullptr;
 }
 
 }  // namespace headrace::io

@@ -7,9 +7,14 @@
 namespace headrace::io {
 
 ResumableFile* CreateOptions::kept(const PendingFile& pending, std::string_view part) const {
+  return kept(pending.file_lock(), pending.old(), part);
+}
+
+ResumableFile* CreateOptions::kept(const FileLock& lock, const File* like,
+                                   std::string_view part) const {
   if (checkpoints == nullptr) return nullptr;
-  return &checkpoints->file(fmt::format("output {}{}", number, part),
-                            resume_folder_of(pending.file_lock().path()), pending.old());
+  return &checkpoints->file(fmt::format("output {}{}", number, part), resume_folder_of(lock.path()),
+                            like);
 }
 
 bool is_dimension_name(std::string_view name) {

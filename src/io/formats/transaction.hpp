@@ -34,6 +34,15 @@ struct StorageOptions {
   bool overwrite = false;
   int shards = 0;
   std::vector<OutputCoordinate> coords{};
+  int zarr_format = 0;
+  Shape shard_shape{};
+  bool pyramid = false;  ///< For a copy: whether it is one level of an image.
+  bool is_copy = false;  ///< Whether it gets exactly these attributes, as some file had them.
+};
+
+struct TextArray {
+  Shape shape;
+  Texts texts;  ///< In C order.
 };
 
 struct CreateOptions {
@@ -44,13 +53,13 @@ struct CreateOptions {
 
   /// Where a checkpoint keeps the values of the file, or of a named part. Null without checkpoints.
   ResumableFile* kept(const PendingFile& pending, std::string_view part = {}) const;
+  ResumableFile* kept(const FileLock& lock, const File* like, std::string_view part) const;
 };
 
-/// A file of its own, in which one rank writes its part of an array.
+/// Files of its own, in which one rank writes its part of an array.
 class RankShard {
  public:
   virtual ~RankShard() = default;
-  /// It takes the part as an array of its own shape.
   virtual std::unique_ptr<Sink> own_sink() const = 0;
   virtual void finish(bool synced) = 0;
 };
@@ -71,10 +80,14 @@ class Transaction {
   /// Checks what can be checked without a look at the file.
   virtual void add(const graph::NodePtr& node, std::string_view name,
                    const StorageOptions& options) = 0;
+  /// For copies. A format that `has_names` has these two.
+  virtual void add_texts(const TextArray& /*array*/, std::string_view /*name*/,
+                         const StorageOptions& /*options*/) {}
+  virtual void add_group(std::string_view /*name*/, const StorageOptions& /*options*/) {}
   /// Looks at the file, if it exists, and settles what it is to hold. Returns warnings.
   virtual std::vector<std::string> survey() = 0;
-  /// Null unless there is one to replace.
-  virtual const File* old_file() const = 0;
+  /// Whether something that is there now will go.
+  virtual bool replaces() const = 0;
   /// Those that were added, and whatever else must be computed, such as coordinates.
   virtual std::vector<Result> results() = 0;
   /// Adds how they are stored. Checkpoints record the digest, so it must not change.
@@ -83,9 +96,18 @@ class Transaction {
   virtual void record(const std::string& /*settings*/,
                       const std::vector<std::uint64_t>& /*seeds*/) {}
 
-  /// Makes one shard of a result that wants shards. Each rank does so for its own.
+  /// Makes one shard of a result that wants shards. Each rank does so for its own, and its sink
+  /// takes the part as an array of that shape.
   virtual std::unique_ptr<RankShard> create_shard(const OutputArray& /*array*/,
                                                   std::size_t /*rank*/) const {
+    return nullptr;
+  }
+
+  /// For a result that is `by_ranks` and has no shards. Null unless its chunks are files, which
+  /// need no `places`.
+  virtual std::unique_ptr<RankShard> create_part(const OutputArray& /*array*/,
+                                                 const std::filesystem::path& /*temporary*/,
+                                                 std::size_t /*rank*/) const {
     return nullptr;
   }
 
@@ -95,10 +117,10 @@ class Transaction {
                                     const std::stop_token& stop) = 0;
   /// For a result that other processes write. Given the number of the first element and the size of
   /// each of some chunks, or of all of a contiguous array, it gives the offsets of those.
-  virtual Shape places(const OutputArray& array, const Shape& wanted) = 0;
+  virtual Shape places(const OutputArray& /*array*/, const Shape& /*wanted*/) { return {}; }
   /// Completes the file. The caller then publishes it.
   virtual void finish() = 0;
-  virtual PendingFile& pending() = 0;
+  virtual Pending& pending() = 0;
 };
 
 }  // namespace headrace::io

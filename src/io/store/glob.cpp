@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "io/commit/shard_folders.hpp"
+#include "io/store/tree.hpp"
 
 namespace headrace::io {
 namespace {
@@ -74,8 +75,11 @@ std::vector<fs::path> expand_glob(const fs::path& pattern, const std::vector<fs:
   if (status == GLOB_NOSPACE) throw std::bad_alloc();
   if (status == GLOB_ABORTED) fail<InputError>("{}: a folder that it matches cannot be read", name);
   std::vector<fs::path> files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  std::erase_if(
+      files, [](const fs::path& file) { return !file.has_filename() && !is_array_folder(file); });
+  std::ranges::transform(files, files.begin(), without_last_slashes);
   std::erase_if(files, [&](const fs::path& file) {
-    return !file.has_filename() || std::ranges::any_of(except, [&](const fs::path& other) {
+    return std::ranges::any_of(except, [&](const fs::path& other) {
       const auto folder = file.parent_path();
       return fs::equivalent(file, other, absent) ||
              (is_shard_folder_of(other, folder.filename().native()) &&

@@ -35,6 +35,7 @@ class Reopenable {
   Reopenable(const Reopenable&) = delete;
   Reopenable& operator=(const Reopenable&) = delete;
   ~Reopenable() {
+    if (pinned_) return;
     const std::scoped_lock lock(handles_mutex());
     if (const auto open = cached_.lock()) remove_from_handle_cache(open.get());
   }

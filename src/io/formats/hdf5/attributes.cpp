@@ -108,7 +108,7 @@ void write_attribute(hid_t object, const std::string& name, const Attribute& att
 
 }  // namespace
 
-Attributes read_attributes(hid_t object, std::string_view label) {
+std::vector<std::string> attribute_names(hid_t object, std::string_view label) {
   std::vector<std::string> names;
   const auto note = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/,
                        void* to) -> herr_t {
@@ -117,7 +117,11 @@ Attributes read_attributes(hid_t object, std::string_view label) {
   };
   check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names),
         fmt::format("{}: its attributes", label));
-  return read_attributes(object, label, names);
+  return names;
+}
+
+Attributes read_attributes(hid_t object, std::string_view label) {
+  return read_attributes(object, label, attribute_names(object, label));
 }
 
 Attributes read_attributes(hid_t object, std::string_view label,

@@ -7,6 +7,7 @@
 
 namespace headrace::io::hdf5 {
 
+std::vector<std::string> attribute_names(hid_t object, std::string_view label);
 /// Those that hold real numbers or strings. Throws InputError if one of those cannot be read.
 Attributes read_attributes(hid_t object, std::string_view label);
 /// Only those of these names.

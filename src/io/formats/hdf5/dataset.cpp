@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <sstream>
 
 #include <sys/stat.h>
@@ -42,12 +41,6 @@ Handle dataset_access() {
   // Else a virtual dataset over numbered files ends, in silence, at the first that is missing.
   H5Pset_virtual_printf_gap(access, 100);
   return access;
-}
-
-bool is_netcdf_3(const fs::path& path) {
-  std::string start(3, '\0');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == "CDF";
 }
 
 /// Follows a path link by link, and throws the reason if one of them leads nowhere. libhdf5 gives
@@ -129,10 +122,7 @@ Handle open_file(const fs::path& path) {
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
   if (file.valid()) return file;
   const auto cause = error_cause();
-  if (cause == "file signature not found") {
-    fail<InputError>("{} is not an HDF5 file{}", label,
-                     is_netcdf_3(path) ? ", but netCDF-3, which 'nccopy -k nc4' converts" : "");
-  }
+  if (cause == "file signature not found") fail<InputError>("{} is not an HDF5 file", label);
   if (cause == system_message(EWOULDBLOCK)) throw HeldByWriter(path);
   if (cause.starts_with("file is already open for write")) {
     fail<InputError>(

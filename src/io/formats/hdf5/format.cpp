@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "graph/identity.hpp"
-#include "graph/inputs.hpp"
 #include "io/commit/shard_folders.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/labels/planned_dataset.hpp"
@@ -23,14 +21,20 @@ class FileTransaction final : public Transaction {
 
   void add(const graph::NodePtr& node, std::string_view name,
            const StorageOptions& options) override {
-    auto result = plan_result(node, name, options);
-    for (const auto& other : datasets_) {
-      const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
-      if ((b + '/').starts_with(a + '/'))
-        fail<ProgramError>("{} cannot hold both an output {} and an output {}",
-                           printable(path_.string()), printable(a), printable(b));
-    }
-    datasets_.push_back(std::move(result));
+    if (options.pyramid)
+      fail<ProgramError>("{}: --pyramid is for an output that ends in .zarr",
+                         printable(path_.string()));
+    has_zarr_options_ |= options.zarr_format != 0 || !options.shard_shape.empty();
+    admit(plan_result(node, name, options));
+  }
+
+  void add_texts(const TextArray& array, std::string_view name,
+                 const StorageOptions& options) override {
+    admit(plan_texts(array, name, options));
+  }
+
+  void add_group(std::string_view name, const StorageOptions& options) override {
+    groups_.push_back({normal_path(name), options.attrs, options.overwrite});
   }
 
   std::vector<std::string> survey() override {
@@ -42,11 +46,17 @@ class FileTransaction final : public Transaction {
         paths[dataset.path] = options.overwrite;
       }
       old_->admit(paths);
+      for (const auto& group : groups_) old_->admit(group);
     }
     const auto model = model_of(path_, old_.get());
     add_auxiliaries(datasets_, path_, old_.get(), compute_);
     auto warnings = add_scales(datasets_, path_, old_.get(), model, compute_);
     for (auto& planned : datasets_) fit_to_model(planned, model);
+    for (auto& group : groups_) fit_to_model(group, model);
+    if (has_zarr_options_)
+      warnings.push_back(
+          fmt::format("{} is no Zarr store, so --zarr-format and --shard-shape are left out",
+                      printable(path_.string())));
     const Lock lock;
     for (auto& [dataset, node, options] : datasets_) {
       if (can_have_shards(dataset))
@@ -57,7 +67,7 @@ class FileTransaction final : public Transaction {
     return warnings;
   }
 
-  const File* old_file() const override { return old_ ? &old_->file() : nullptr; }
+  bool replaces() const override { return old_ != nullptr; }
 
   std::vector<Result> results() override {
     std::vector<Result> all;
@@ -82,19 +92,15 @@ class FileTransaction final : public Transaction {
 
   void record(const std::string& settings, const std::vector<std::uint64_t>& seeds) override {
     for (auto& [dataset, node, options] : datasets_) {
-      if (!dataset.is_result()) continue;
-      dataset.attributes.emplace("headrace_settings", settings);
-      if (seeds.empty() || !node || graph::drawn_seeds({node}).empty()) continue;
-      dataset.attributes.emplace(
-          "headrace_seeds",
-          Attribute(seeds, {std::ssize(seeds)},
-                    dataset.model == Model::classic ? DType::float64 : DType::uint64));
+      if (dataset.is_result() && !options.is_copy)
+        add_run(dataset.attributes, node, settings, seeds,
+                dataset.model == Model::classic ? DType::float64 : DType::uint64);
     }
   }
 
   std::unique_ptr<RankShard> create_shard(const OutputArray& array,
                                           std::size_t rank) const override {
-    return std::make_unique<Shard>(path_, array, rank, old_file(), nullptr);
+    return std::make_unique<Shard>(path_, array, rank, old_ ? &old_->file() : nullptr, nullptr);
   }
 
   std::vector<Sink*> create(const FileLock& lock, const CreateOptions& options,
@@ -102,6 +108,7 @@ class FileTransaction final : public Transaction {
     std::vector<OutputDataset> datasets(datasets_.size());
     std::ranges::transform(datasets_, datasets.begin(), &PlannedDataset::dataset);
     file_ = std::make_unique<OutputFile>(lock, old_.get(), datasets, options, stop);
+    for (const auto& group : groups_) file_->add(group);
     std::vector<Sink*> sinks;
     for (std::size_t i = 0; i < datasets.size(); ++i) {
       if (datasets[i].is_computed()) sinks.push_back(file_->sink(i));
@@ -119,9 +126,21 @@ class FileTransaction final : public Transaction {
   PendingFile& pending() override { return file_->pending(); }
 
  private:
+  void admit(PlannedDataset result) {
+    for (const auto& other : datasets_) {
+      const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
+      if (lies_within(b, a))
+        fail<ProgramError>("{} cannot hold both an output {} and an output {}",
+                           printable(path_.string()), printable(a), printable(b));
+    }
+    datasets_.push_back(std::move(result));
+  }
+
   std::filesystem::path path_;
   graph::Compute compute_;
   std::vector<PlannedDataset> datasets_;
+  std::vector<OutputGroup> groups_;
+  bool has_zarr_options_ = false;
   std::unique_ptr<ExistingFile> old_;
   std::unique_ptr<OutputFile> file_;
 };
@@ -130,19 +149,22 @@ class FileTransaction final : public Transaction {
 }  // namespace hdf5
 
 Format hdf5_format() {
-  return {.name = "HDF5",
-          .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".nxs", ".mat", ".cxi"},
-          .signature = "\x89HDF\r\n\x1a\n",
-          .has_attributes = true,
-          .has_names = true,
-          .open = hdf5::open_variable,
-          .list_datasets = hdf5::list_datasets,
-          .list_groups = hdf5::list_groups,
-          .begin = [](const std::filesystem::path& file,
-                      graph::Compute compute) -> std::unique_ptr<Transaction> {
-            return std::make_unique<hdf5::FileTransaction>(file, compute);
-          },
-          .library_version = hdf5::library_version};
+  return {
+      .name = "HDF5",
+      .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".nxs", ".mat", ".cxi"},
+      .recognises = [](std::string_view start) { return start.starts_with("\x89HDF\r\n\x1a\n"); },
+      .has_attributes = true,
+      .has_names = true,
+      .open = hdf5::open_variable,
+      .list_datasets = hdf5::list_datasets,
+      .list_groups = hdf5::list_groups,
+      .open_texts = hdf5::open_texts,
+      .list_oddities = hdf5::list_oddities,
+      .begin = [](const std::filesystem::path& file,
+                  graph::Compute compute) -> std::unique_ptr<Transaction> {
+        return std::make_unique<hdf5::FileTransaction>(file, compute);
+      },
+      .library_version = hdf5::library_version};
 }
 
 }  // namespace headrace::io

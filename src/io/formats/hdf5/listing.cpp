@@ -6,6 +6,7 @@
 #include "io/formats/hdf5/netcdf.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
 #include "io/formats/hdf5/scales.hpp"
+#include "io/formats/results/attributes.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -79,6 +80,27 @@ std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
       group.attributes = read_attributes(object, label_of(file, path));
     } catch (const InputError& error) {
       group.problem = error.what();
+    }
+  };
+  add("/", Handle(H5Oopen(id, "/", H5P_DEFAULT)));
+  for_each_link(id, printable(file.string()), add);
+  return list;
+}
+
+std::vector<Oddity> list_oddities(const std::filesystem::path& file) {
+  const Lock lock;
+  const auto id = open_file(file);
+  std::vector<Oddity> list;
+  const auto add = [&](const std::string& path, const Handle& object) {
+    if (!object.valid() || H5Iget_type(object) == H5I_DATATYPE) return;
+    if (H5Iget_type(object) == H5I_GROUP && path != "/" && !is_hard_link(id, path))
+      return list.push_back({path, "is a link to a group"});
+    const auto label = label_of(file, path);
+    const auto read = read_attributes(object, label);
+    for (const auto& name : attribute_names(object, label)) {
+      if (!read.contains(name) && !is_structural(name))
+        list.push_back({fmt::format("{}@{}", variable_path(path), name),
+                        "is an attribute of neither real numbers nor text"});
     }
   };
   add("/", Handle(H5Oopen(id, "/", H5P_DEFAULT)));

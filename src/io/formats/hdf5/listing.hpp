@@ -3,12 +3,14 @@
 
 #include <headrace/inspect.hpp>
 
+#include "io/formats/format.hpp"
 #include "io/formats/hdf5/library.hpp"
 
 namespace headrace::io::hdf5 {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file);
+std::vector<Oddity> list_oddities(const std::filesystem::path& file);
 
 // These two need the lock.
 /// Coordinates and compound datasets count only if there is nothing else.

@@ -106,15 +106,6 @@ std::optional<FillValue> given_fill(const Attributes& attributes, DType dtype) {
       given->second.values);
 }
 
-Attribute default_fill_attribute(DType dtype) {
-  if (!is_integer(dtype)) return {std::vector{netcdf_float_fill}, {}, dtype};
-  // Those of 64 bits are one nearer to zero than the pattern of the others.
-  const std::uint64_t highest = ~0ULL >> (64 - 8 * width(dtype));
-  const std::uint64_t nearer = width(dtype) == 8 ? 1 : 0;
-  if (kind_of(dtype) == Kind::unsigned_integer) return {std::vector{highest - nearer}, {}, dtype};
-  return {std::vector{-static_cast<std::int64_t>(highest / 2 - nearer)}, {}, dtype};
-}
-
 FillValue default_fill(DType dtype) {
   if (!is_integer(dtype) && dtype != DType::float32 && dtype != DType::float64) return {};
   return given_fill({{"_FillValue", default_fill_attribute(dtype)}}, dtype).value();

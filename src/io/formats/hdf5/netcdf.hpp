@@ -44,8 +44,6 @@ class DimensionLengths {
 std::optional<FillValue> given_fill(const Attributes& attributes, DType dtype);
 /// What netCDF reads where nothing was written, if there is none.
 FillValue default_fill(DType dtype);
-/// The same as a `_FillValue`. The dtype is real.
-Attribute default_fill_attribute(DType dtype);
 /// The same for a variable in a file.
 FillValue fill_of(const Dataset& dataset, const Attributes& attributes, DType dtype);
 

@@ -1,6 +1,5 @@
 #include "io/formats/npy/header.hpp"
 
-#include <bit>
 #include <charconv>
 #include <set>
 
@@ -9,10 +8,6 @@
 
 namespace headrace::io::npy {
 namespace {
-
-constexpr char own_order = std::endian::native == std::endian::little ? '<' : '>';
-
-std::string code_of(DType dtype) { return fmt::format("{}{}", to_string(dtype)[0], width(dtype)); }
 
 /// Reads as much of Python as a header has.
 class LiteralReader {
@@ -74,18 +69,15 @@ class LiteralReader {
 void read_dtype(LiteralReader& reader, Header& header) {
   if (reader.accept("["))
     throw InputError("it holds records; save each field as an array of its own");
-  auto code = reader.text();
-  const auto given = code;
-  if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  for (int i = 0; i < dtype_count; ++i) {
-    header.dtype = static_cast<DType>(i);
-    header.is_swapped =
-        width(header.dtype) > 1 && given.find_first_of("<>") == 0 && given[0] != own_order;
-    if (code == code_of(header.dtype)) return;
+  const auto code = reader.text();
+  const auto type = find_number_type(code);
+  if (!type) {
+    fail<InputError>(
+        "it holds {}, which are not numbers of any dtype",
+        code.ends_with('O') ? "pickled objects" : fmt::format("values of '{}'", printable(code)));
   }
-  fail<InputError>(
-      "it holds {}, which are not numbers of any dtype",
-      code == "O" ? "pickled objects" : fmt::format("values of '{}'", printable(given)));
+  header.dtype = type->dtype;
+  header.is_swapped = type->is_swapped;
 }
 
 }  // namespace
@@ -133,9 +125,9 @@ Header parse_header(std::string_view start) {
 }
 
 std::string header_text(DType dtype, const Shape& shape, const Attributes& stamps) {
-  auto literal = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                             width(dtype) == 1 ? '|' : own_order, code_of(dtype),
-                             fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  auto literal =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", type_code(dtype),
+                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   for (const auto& [name, stamp] : stamps) literal += fmt::format(" # {}={}", name, *stamp.text());
   const auto length = round_up(10 + std::ssize(literal) + 1, 64) - 10;
   return fmt::format("{}\x01{}{}{}{:{}}\n", signature, '\0', static_cast<char>(length & 0xff),

@@ -18,9 +18,7 @@ PlannedDataset plan_auxiliary(const OutputCoordinate& coordinate, const PlannedD
     const auto stored = graph::as_stored(coordinate.numbers);
     return {plan_result(stored, path, {.dims = options.dims}).dataset, stored, options};
   }
-  PlannedDataset strings{{{.path = path, .shape = coordinate.shape}}, nullptr, options};
-  strings.dataset.texts = coordinate.texts;
-  return strings;
+  return plan_texts({coordinate.shape, coordinate.texts}, path, options);
 }
 
 bool holds_the_same(const PlannedDataset& a, const graph::NodePtr& node, const Texts& texts,

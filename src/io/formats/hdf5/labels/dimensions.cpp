@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "graph/build/creation.hpp"
-#include "graph/build/reduce.hpp"
-#include "graph/build/term.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/hdf5/labels/planned_dataset.hpp"
 #include "io/formats/hdf5/read/input.hpp"
@@ -16,40 +13,8 @@ namespace {
 
 using graph::Axis;
 
-/// What an axis asks of its scale.
-struct ScaleRequest {
-  Axis axis;
-  std::int64_t length = 0;
-  bool from_user = false;  ///< Whether the name is one that was given for this result.
-
-  bool is_met_by(const Axis& scale, graph::Compute compute) const {
-    if (!axis.has_values()) return !scale.has_values() || from_user;
-    if (axis.texts) return scale.texts && *scale.texts == *axis.texts;
-    return scale.coordinate && same_values(axis.coordinate, scale.coordinate, compute);
-  }
-};
-
-std::vector<ScaleRequest> requests_of(const PlannedDataset& result) {
-  std::vector<ScaleRequest> requests;
-  const auto& shape = result.dataset.shape;
-  for (auto& axis : result.node ? graph::axes_of(*result.node) : std::vector<Axis>(shape.size())) {
-    const auto i = requests.size();
-    const bool from_user = !result.options.dims.empty() && !result.options.dims[i].empty();
-    if (from_user) axis.name = result.options.dims[i];
-    for (const auto& given : result.options.coords) {
-      if (!labels_an_axis(given) || given.name != axis.name) continue;
-      axis = {axis.name, given.numbers, given.texts};
-    }
-    if (axis.coordinate) axis.coordinate = graph::as_stored(axis.coordinate);
-    // A label such as "length / mm" is still a help.
-    std::ranges::replace(axis.name, '/', '_');
-    if (!is_dimension_name(axis.name)) axis.name.clear();
-    requests.push_back({std::move(axis), shape[i], from_user});
-  }
-  if (std::ranges::all_of(requests,
-                          [](const ScaleRequest& request) { return request.axis.name.empty(); }))
-    requests.clear();
-  return requests;
+std::vector<AxisRequest> requests_of(const PlannedDataset& result) {
+  return axis_requests(result.node, result.dataset.shape, result.options);
 }
 
 class Scales {
@@ -61,7 +26,10 @@ class Scales {
   std::vector<std::string> add() {
     const auto results = datasets_.size();
     for (auto& result : datasets_) {
-      if (is_own_scale(result)) {
+      if (result.dataset.texts && result.options.dims.size() == 1 &&
+          group_of(result.dataset.path) + result.options.dims[0] == result.dataset.path) {
+        result.dataset.role = Role::texts;
+      } else if (is_own_scale(result)) {
         result.dataset.role = Role::result_and_scale;
       } else if (model_ != Model::hdf5 && has_a_dimensions_name(result)) {
         result.dataset.path = non_coordinate_path(result.dataset.path);
@@ -109,7 +77,7 @@ class Scales {
   /// Whether one of its own axes, which has no coordinate, has its name. netCDF allows that.
   static bool has_a_dimensions_name(const PlannedDataset& result) {
     const auto requests = requests_of(result);
-    return requests.size() > 1 && std::ranges::any_of(requests, [&](const ScaleRequest& request) {
+    return requests.size() > 1 && std::ranges::any_of(requests, [&](const AxisRequest& request) {
              return !request.axis.has_values() &&
                     group_of(result.dataset.path) + request.axis.name == result.dataset.path;
            });
@@ -134,7 +102,7 @@ class Scales {
 
   enum class Fit : std::uint8_t { free, same, taken };
 
-  Fit fit(const ScaleRequest& request, const std::string& path) const {
+  Fit fit(const AxisRequest& request, const std::string& path) const {
     const auto namesake = non_coordinate_path(path);
     for (const auto& [dataset, node, options] : datasets_) {
       if (request.axis.has_values() && dataset.path == namesake) return Fit::taken;
@@ -163,7 +131,7 @@ class Scales {
             .texts = dimension.texts};
   }
 
-  std::string scale_for(const ScaleRequest& request, const std::string& result,
+  std::string scale_for(const AxisRequest& request, const std::string& result,
                         const std::vector<std::string>& earlier) {
     const bool named = !request.axis.name.empty();
     const auto wanted =
@@ -172,7 +140,8 @@ class Scales {
       auto path = number == 0 ? wanted : fmt::format("{}_{}", wanted, number);
       // A dimension from above that the group's variables use must stay in their sight.
       if (old_ != nullptr && !old_->occupant(path)) path = old_->hidden_by(path).value_or(path);
-      const auto found = std::ranges::count(earlier, path) != 0 ? Fit::taken : fit(request, path);
+      const bool is_repeated = !request.from_user && std::ranges::count(earlier, path) != 0;
+      const auto found = is_repeated ? Fit::taken : fit(request, path);
       if (found == Fit::taken) continue;
       if (found == Fit::free) create(request, path);
       if (number > 0 && named) {
@@ -185,7 +154,7 @@ class Scales {
     }
   }
 
-  void create(const ScaleRequest& request, const std::string& path) {
+  void create(const AxisRequest& request, const std::string& path) {
     const auto& [coordinate, texts] = std::tie(request.axis.coordinate, request.axis.texts);
     OutputDataset scale{{path, coordinate ? coordinate->dtype : DType::float32, {request.length}}};
     scale.role = coordinate ? Role::coordinate : texts ? Role::texts : Role::bare_dimension;
@@ -203,19 +172,6 @@ class Scales {
 };
 
 }  // namespace
-
-bool same_values(const graph::NodePtr& a, const graph::NodePtr& b, graph::Compute compute) {
-  if (a == b) return true;
-  const auto [ours, theirs] = std::pair(Packing(inherited_attributes(*a), a->dtype),
-                                        Packing(inherited_attributes(*b), b->dtype));
-  if (ours.units != theirs.units || ours.calendar != theirs.calendar ||
-      ours.scale != theirs.scale || ours.offset != theirs.offset)
-    return false;
-  const graph::Term x = graph::without_labels(a);
-  const graph::Term y = graph::without_labels(b);
-  const auto same = graph::reduce("all", equal(x, y) | (is_nan(x) & is_nan(y)), {});
-  return std::get<bool>(graph::known_values(compute(same))->at(0));
-}
 
 std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
                                     const std::filesystem::path& file, const ExistingFile* old,

@@ -29,6 +29,12 @@ void fit_attribute(Attribute& attribute, Model model) {
 
 }  // namespace
 
+void fit_to_model(OutputGroup& group, Model model) {
+  group.model = model;
+  if (model == Model::hdf5) return;
+  for (auto& entry : group.attributes) fit_attribute(entry.second, model);
+}
+
 void fit_to_model(PlannedDataset& planned, Model model) {
   auto& [dataset, node, options] = planned;
   dataset.model = model;

@@ -4,7 +4,9 @@
 #include "graph/labels.hpp"
 #include "io/formats/hdf5/write/existing.hpp"
 #include "io/formats/hdf5/write/output_dataset.hpp"
-#include "io/formats/transaction.hpp"
+#include "io/formats/results/attributes.hpp"
+#include "io/formats/results/axes.hpp"
+#include "io/formats/results/checks.hpp"
 
 namespace headrace::io::hdf5 {
 
@@ -18,20 +20,16 @@ struct PlannedDataset {
 PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
                            const StorageOptions& options);
 
-/// What of an array's attributes still holds in another file.
-Attributes inherited_attributes(const graph::Node& node);
+PlannedDataset plan_texts(const TextArray& array, std::string_view path,
+                          const StorageOptions& options);
 
 /// Adds the coordinates that label no axis as results, unless the file has their like.
 void add_auxiliaries(std::vector<PlannedDataset>& datasets, const std::filesystem::path& file,
                      const ExistingFile* old, graph::Compute compute);
 
-/// Whether two stored arrays of one shape mean the same.
-bool same_values(const graph::NodePtr& a, const graph::NodePtr& b, graph::Compute compute);
-/// With its last slash.
-std::string group_of(const std::string& path);
-
 /// Gives it types that the readers of such a file can open. Throws ProgramError if there are none.
 void fit_to_model(PlannedDataset& planned, Model model);
+void fit_to_model(OutputGroup& group, Model model);
 
 /// Gives the results their scales, and adds those that the file does not have yet. `old` may be
 /// null, and has admitted the results. Returns warnings.

@@ -63,7 +63,11 @@ std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& 
   return chunked_source(array,
                         {.filters = dataset.pipeline,
                          .bytes = element_count(dataset.chunks) * field.record_bytes,
-                         .locate = [index](std::span<WantedChunk> batch) { index->locate(batch); },
+                         .locate =
+                             [index](std::span<WantedChunk> batch) {
+                               index->locate(batch);
+                               return batch.size();
+                             },
                          .are_edges_plain = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0,
                          .is_dense = request.members.empty() && field.inner.empty() &&
                                      field.record_bytes == width(array.layout.dtype)});

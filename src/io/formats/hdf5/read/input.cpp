@@ -130,7 +130,8 @@ Stored open_variable(const fs::path& file, OpenRequest& wanted) {
 
 Texts open_texts(const fs::path& file, const std::string& path) {
   const Lock lock;
-  auto texts = read_texts(Dataset(open_file(file), path));
+  const auto id = open_file(file);
+  auto texts = read_texts(Dataset(id, dataset_path(id, path)));
   return texts ? std::make_shared<const std::vector<std::string>>(std::move(*texts)) : nullptr;
 }
 

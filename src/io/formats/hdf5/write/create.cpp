@@ -79,7 +79,38 @@ void name_complex_type(hid_t file, DType dtype, std::string_view label) {
       label);
 }
 
+Handle link_creation() {
+  Handle links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_char_encoding(links, H5T_CSET_UTF8);
+  return links;
+}
+
+void create_groups_above(hid_t file, const std::string& path, std::string_view label) {
+  for (auto end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    const auto group = path.substr(0, end);
+    if (H5Lexists(file, group.c_str(), H5P_DEFAULT) > 0) continue;
+    const Handle made(check<ResourceError>(H5Gcreate2(file, group.c_str(), link_creation(),
+                                                      creation_list(H5P_GROUP_CREATE), H5P_DEFAULT),
+                                           label));
+  }
+}
+
+TextForm text_form(Model model) {
+  return model == Model::classic ? TextForm::characters : TextForm::strings;
+}
+
 }  // namespace
+
+void create_group(hid_t file, const OutputGroup& group, std::string_view label) {
+  create_groups_above(file, group.path + '/', label);
+  const Handle id(
+      check<ResourceError>(H5Gopen2(file, (group.path + '/').c_str(), H5P_DEFAULT), label));
+  for (const auto& entry : group.attributes) {
+    if (H5Aexists(id, entry.first.c_str()) > 0)
+      check<ResourceError>(H5Adelete(id, entry.first.c_str()), label);
+  }
+  write_attributes(id, group.attributes, label, text_form(group.model));
+}
 
 Handle open_for_writing(const std::filesystem::path& path, bool added, std::string_view label) {
   // An object takes a later format than 1.8 only if it needs one, as a virtual dataset does.
@@ -94,16 +125,8 @@ Handle open_for_writing(const std::filesystem::path& path, bool added, std::stri
 }
 
 Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label) {
-  const Handle links(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_char_encoding(links, H5T_CSET_UTF8);
-  for (auto end = dataset.path.find('/', 1); end != std::string::npos;
-       end = dataset.path.find('/', end + 1)) {
-    const auto group = dataset.path.substr(0, end);
-    if (H5Lexists(file, group.c_str(), H5P_DEFAULT) > 0) continue;
-    const Handle made(check<ResourceError>(
-        H5Gcreate2(file, group.c_str(), links, creation_list(H5P_GROUP_CREATE), H5P_DEFAULT),
-        label));
-  }
+  const auto links = link_creation();
+  create_groups_above(file, dataset.path, label);
   if (dataset.model != Model::hdf5 && is_complex(dataset.dtype))
     name_complex_type(file, dataset.dtype, label);
   const auto creation = creation_list(H5P_DATASET_CREATE);
@@ -117,8 +140,7 @@ Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view
   const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), most.data()));
   Handle id(check<ResourceError>(
       H5Dcreate2(file, dataset.path.c_str(), type, space, links, creation, H5P_DEFAULT), label));
-  write_attributes(id, dataset.attributes, label,
-                   dataset.model == Model::classic ? TextForm::characters : TextForm::strings);
+  write_attributes(id, dataset.attributes, label, text_form(dataset.model));
   if (dataset.texts) write_texts(id, *dataset.texts, label);
   return id;
 }

@@ -13,4 +13,7 @@ Handle open_for_writing(const std::filesystem::path& path, bool added, std::stri
 /// With its attributes, and the groups that lead to it. A sharded one is virtual.
 Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label);
 
+/// It may be there already.
+void create_group(hid_t file, const OutputGroup& group, std::string_view label);
+
 }  // namespace headrace::io::hdf5

@@ -129,6 +129,19 @@ void ExistingFile::admit(const std::map<std::string, bool>& paths) {
   take_stock();
 }
 
+void ExistingFile::admit(const OutputGroup& group) const {
+  const Lock lock;
+  const auto path = group.path.empty() ? "/" : group.path;
+  if (!id_.valid() || (!group.path.empty() && !has_link(path))) return;
+  if (!group.path.empty()) has_link(path + "/its attributes");
+  const Handle object(H5Gopen2(id_, path.c_str(), H5P_DEFAULT));
+  for (const auto& entry : group.attributes) {
+    if (!group.overwrite && H5Aexists(object, entry.first.c_str()) > 0)
+      fail<ProgramError>("{} has an attribute {}; give --overwrite to replace it",
+                         label_of(path_, path), printable(entry.first));
+  }
+}
+
 void ExistingFile::remove(const std::string& path) {
   auto& removal = removals_[path];
   if (!is_hard_link(id_, path)) return;

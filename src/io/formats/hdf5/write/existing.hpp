@@ -6,6 +6,7 @@
 
 #include "io/formats/hdf5/netcdf.hpp"
 #include "io/formats/hdf5/scales.hpp"
+#include "io/formats/hdf5/write/output_dataset.hpp"
 #include "io/store/file.hpp"
 
 namespace headrace::io::hdf5 {
@@ -26,6 +27,8 @@ class ExistingFile {
 
   /// Makes room for new datasets, each with whether it may replace one. Throws ProgramError.
   void admit(const std::map<std::string, bool>& paths);
+  /// Throws ProgramError if something else has its name, or it would replace an attribute unasked.
+  void admit(const OutputGroup& group) const;
 
   /// What will be at a path once those are gone.
   struct Occupant {

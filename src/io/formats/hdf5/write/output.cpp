@@ -58,6 +58,11 @@ OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
   for (const auto& shard : shards_) shard.place_again();
 }
 
+void OutputFile::add(const OutputGroup& group) {
+  const Lock lock;
+  create_group(file_, group, label_);
+}
+
 std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
   create_shard_folder(pending_, dataset);
   made_folders_.push_back(dataset.shard_folder);

@@ -20,6 +20,8 @@ class OutputFile {
              const std::vector<OutputDataset>& datasets, const CreateOptions& options = {},
              const std::stop_token& stop = {});
 
+  void add(const OutputGroup& group);
+
   /// Null unless the dataset is computed, and not `by_ranks`.
   Sink* sink(std::size_t dataset) { return sinks_.at(dataset).get(); }
   /// As `Transaction::places`.

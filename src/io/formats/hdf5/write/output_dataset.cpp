@@ -43,17 +43,4 @@ std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most
   return boxes;
 }
 
-std::string normal_path(std::string_view path) {
-  if (path.empty()) throw ProgramError("an output to an HDF5 file needs the name of its dataset");
-  std::string normal;
-  for (const auto& name : std::filesystem::path(path).relative_path()) {
-    if (!name.empty() && name != ".") normal += "/" + name.string();
-  }
-  if (normal.empty() || (normal + '/').find("/../") != std::string::npos ||
-      normal.find('\0') != std::string::npos) {
-    fail<ProgramError>("'{}' cannot be the name of a dataset", printable(path));
-  }
-  return normal;
-}
-
 }  // namespace headrace::io::hdf5

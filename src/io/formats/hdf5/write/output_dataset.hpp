@@ -33,14 +33,18 @@ struct OutputDataset : OutputArray {
   bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
 };
 
+struct OutputGroup {
+  std::string path;  ///< Empty for the root.
+  Attributes attributes;
+  bool overwrite = false;  ///< Whether they may replace others.
+  Model model = Model::hdf5;
+};
+
 /// The one dataset of a shard's file.
 constexpr const char* shard_dataset = "/data";
 
 /// Two to `most` boxes of whole chunks, in C order and as even as can be, or else none. Those of a
 /// dataset without chunks are contiguous in it. The last is the smallest.
 std::vector<Box> cut_into_shards(const OutputDataset& dataset, std::int64_t most);
-
-/// With one slash before each name. Throws ProgramError if it names no dataset.
-std::string normal_path(std::string_view path);
 
 }  // namespace headrace::io::hdf5

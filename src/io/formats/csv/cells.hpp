@@ -1,0 +1,28 @@
+// Numbers, dates and text as the cells of a table.
+#pragma once
+
+#include "core/cf/time_units.hpp"
+#include "core/types/stored.hpp"
+
+namespace headrace::io::csv {
+
+/// It is quoted where that is needed, and a spreadsheet will not take it for a formula.
+std::string text_cell(std::string_view text);
+
+class NumberCells {
+ public:
+  /// With attributes that make them times, they are written as dates.
+  explicit NumberCells(DType dtype, const Attributes& attributes = {});
+
+  /// The shortest text that gives the same number again.
+  void append(std::string& line, const std::byte* item) const;
+
+ private:
+  bool append_date(std::string& line, long double count) const;
+
+  DType dtype_;
+  std::optional<TimeUnits> units_;
+  std::string calendar_;
+};
+
+}  // namespace headrace::io::csv
