@@ -6,6 +6,7 @@ channels:
   - conda-forge
 dependencies:
   - blosc
+  - c-blosc2
   - cli11
   - cmake
   - cxx-compiler
@@ -48,5 +49,6 @@ dependencies:
   - xarray
   - xxhash
   - zarr
+  - zfp
   - zlib
   - zstd

@@ -13,7 +13,7 @@ VOCABULARY = {
 LIBRARIES = {
     "fmt": r"fmt/",
     "HDF5": r"hdf5|H5",
-    "codecs": r"libdeflate|zstd|lz4|blosc|lzf|isa-l/|zfp",
+    "codecs": r"libdeflate|zstd|lz4|blosc|lzf|isa-l/",
     "libzip": r"zip\.h",
     "libtiff": r"tiff",
     "pugixml": r"pugixml",

@@ -177,6 +177,13 @@ void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions
 void add_runs(nb::module_& module) {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { runs.stop_all(); }));
   module.def("with_labels", with_labels);
+  module.def("copies", [](const std::filesystem::path& source, const std::filesystem::path& target,
+                          const std::string& dataset, const std::string& to,
+                          const std::vector<std::string>& except, const nb::dict& given) {
+    const hr::CopyOptions options{dataset, to, except, save_options(given)};
+    const nb::gil_scoped_release released;
+    return hr::copies(source, target, options);
+  });
   nb::class_<hr::Output>(module, "Output")
       .def_static("to_file",
                   [](const hr::Array& array, const std::filesystem::path& file,

@@ -94,6 +94,7 @@ class Output {
   friend class Destinations;
   friend class LookaheadEvaluator;
   friend class Copier;
+  friend class FrameCache;
   Output(Array array, Sink& sink, std::filesystem::path scratch);
 
   Array array_;
@@ -184,6 +185,7 @@ class Engine {
   std::string explain(const std::vector<Output>& outputs, std::stop_token stop = {});
 
  private:
+  friend class FrameCache;
   friend class LookaheadEvaluator;
   const std::filesystem::path& scratch() const;
   std::shared_ptr<HeldArray> hold(DType dtype, const Shape& shape);

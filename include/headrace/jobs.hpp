@@ -26,7 +26,8 @@ struct JobOptions {
   std::string shard_shape{};
   std::string trace{};
   bool explain = false;
-  bool json = false;  ///< Whether printed results are given in full, or refused if too large.
+  bool json = false;    ///< Whether printed results are given in full, or refused if too large.
+  bool follow = false;  ///< Whether to keep up with inputs that are being written.
   bool resume = false;
   bool mpi = false;  ///< It needs `engine.ranks`.
 

@@ -41,6 +41,8 @@ std::vector<Finding> inspect_machine() {
     if (format.library_version != nullptr)
       findings.push_back({std::string(format.name), true, format.library_version()});
   }
+  findings.push_back(platform::finding("Blosc2", io::blosc2_codec.library));
+  findings.push_back(platform::finding("zfp", io::zfp_codec.library));
   findings.push_back({"TBB", true, exec::tbb_version()});
   std::ranges::move(backends::host_libraries(), std::back_inserter(findings));
   findings.push_back(platform::finding("MPI", mpi_library_path));

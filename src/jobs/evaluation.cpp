@@ -7,6 +7,7 @@
 
 #include "io/commit/checkpoints.hpp"
 #include "io/commit/journal.hpp"
+#include "jobs/follower.hpp"
 #include "jobs/outputs.hpp"
 
 namespace headrace::jobs {
@@ -32,13 +33,19 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
     bindings.lookahead.journal = io::resume_folder_of(name).concat("-loops");
     bindings.lookahead.run.folder = request.folder;
   }
+  std::optional<Follower> follower;
+  if (request.follow && !bindings.lookahead.estimate) follower.emplace(request, text, bindings);
+  const auto reusing = [&](const Array& array) {
+    return follower ? follower->reusing(array) : array;
+  };
   const Program program(text, bindings);
 
-  auto outputs = file_outputs(request, program, text);
+  auto outputs = file_outputs(request, program, text, reusing);
   for (auto& result : program.results()) {
     if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')),
                            &OutputPlace::name) != 0)
       continue;
+    if (auto* array = std::get_if<Array>(&result.value)) *array = reusing(*array);
     printed_.emplace_back(std::move(result), request.json && !request.explain && !request.dry_run
                                                  ? PrintedResult::Form::json
                                                  : PrintedResult::Form::text);

@@ -79,7 +79,8 @@ std::vector<OutputPlace> stored_variables(const Request& request) {
 }
 
 std::vector<Output> file_outputs(const Request& request, const Program& program,
-                                 const std::string& text) {
+                                 const std::string& text,
+                                 const std::function<Array(const Array&)>& change) {
   const auto stored = stored_variables(request);
   std::map<std::string, SaveOptions> options;
   for (const auto& each : stored) {
@@ -121,7 +122,7 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
   std::vector<Output> outputs;
   outputs.reserve(stored.size());
   for (const auto& each : stored)
-    outputs.emplace_back(program[each.name], each.file, each.dataset, options[each.name]);
+    outputs.emplace_back(change(program[each.name]), each.file, each.dataset, options[each.name]);
   return outputs;
 }
 

@@ -19,7 +19,8 @@ std::vector<OutputPlace> stored_variables(const Request& request);
 Attributes provenance(const Request& request, const std::string& text);
 
 /// `text` is the program's, which the outputs record.
-std::vector<Output> file_outputs(const Request& request, const Program& program,
-                                 const std::string& text);
+std::vector<Output> file_outputs(
+    const Request& request, const Program& program, const std::string& text,
+    const std::function<Array(const Array&)>& change = std::identity());
 
 }  // namespace headrace::jobs

@@ -34,7 +34,7 @@ def test_wrong_names_show_the_right_ones(hr):
         "a.h5:/note": ["string"],
         "absent.h5:/x": ["absent.h5: No such file"],
         "b.txt": ["not an HDF5 file"],
-        "c.nc": ["netCDF-3", "nccopy"],
+        "c.nc": ["no numeric dataset"],
     }.items():
         message = hr.refuses(3, "eval", "a", "-i", f"a={place}")
         assert all(word in message for word in words), message
@@ -135,6 +135,29 @@ def test_a_chunk_of_the_wrong_size_is_named(hr, codec, fault):
         stored = other["b"].id.read_direct_chunk((0,))[1]
         f["a"].id.write_direct_chunk((1000,), stored[:-9] if fault == "cut" else stored)
     assert "a.h5:/a: the chunk at (1000,)" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5")
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("Blosc2", hdf5plugin.Blosc2()),
+        ("Blosc2", hdf5plugin.Blosc2("zstd", filters=hdf5plugin.Blosc2.BITSHUFFLE)),
+        ("zfp", hdf5plugin.Zfp(reversible=True)),
+        ("zfp", hdf5plugin.Zfp(accuracy=0.01)),
+        ("zfp", hdf5plugin.Zfp(rate=9)),
+    ],
+)
+def test_codecs_whose_libraries_are_found_need_no_plugin(hr, name, codec):
+    if f"{name.lower()} ok" not in " ".join(hr("doctor").stdout.lower().split()):
+        pytest.skip(f"{name} is not installed")
+    nowhere = os.environ | {"HDF5_PLUGIN_PATH": "absent"}
+    for shape, chunks, dtype in [((999,), (400,), "f8"), ((9, 21, 30), (4, 8, 30), "f4")]:
+        values = np.random.default_rng(0).normal(size=shape).astype(dtype)
+        hr.put("a.h5", dtype, values, chunks=chunks, **codec)
+        assert np.array_equal(hr.value("a", a=f"a.h5:{dtype}", env=nowhere), hr.get("a.h5", dtype))
+    with h5py.File("a.h5", "a") as f:
+        f["f8"].id.write_direct_chunk((400,), f["f8"].id.read_direct_chunk((0,))[1][:-99])
+    assert "the chunk at (400,)" in hr.refuses(3, "eval", "sum(a)", "-i", "a=a.h5:f8", env=nowhere)
 
 
 def test_another_filter_needs_its_plugin(hr):

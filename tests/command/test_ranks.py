@@ -5,8 +5,11 @@ import subprocess
 from pathlib import Path
 
 import h5py
+import mrcfile
 import numpy as np
 import pytest
+import tifffile
+import zarr
 from conftest import HEADRACE
 from scipy import ndimage
 
@@ -132,3 +135,20 @@ def test_ranks_write_one_npy_file(hr, x):
     mpirun(3, "eval", "y = x * 2; s = sum(x, 0)", *INPUT, "-o", "y=y.npy", "-o", "s=s.npy")
     assert np.array_equal(np.load("y.npy"), x * 2)
     assert np.allclose(np.load("s.npy"), x.sum(0))
+
+
+@pytest.mark.parametrize("flags", [(), ("--chunks", "8,32,64", "--shard-shape", "64,64,64")])
+def test_ranks_write_zarr_and_read_it(hr, x, flags):
+    mpirun(3, "eval", "y = x * 2; s = sum(x, 0)", *INPUT, "-oy=y.zarr", "-os=y.zarr", *flags)
+    assert np.array_equal(zarr.open("y.zarr")["y"], x * 2)
+    assert np.allclose(zarr.open("y.zarr")["s"], x.sum(0))
+    mpirun(2, "copy", "y.zarr", "y.h5")
+    assert np.array_equal(hr.get("y.h5", "y"), x * 2)
+
+
+def test_ranks_write_tiff_mrc_and_csv(hr, x):
+    outputs = ("-oy=y.tif", "-oz=z.mrc", "-os=s.csv")
+    mpirun(3, "eval", "y = float32(x); z = y; s = x[:, 0]", *INPUT, *outputs)
+    assert np.array_equal(tifffile.imread("y.tif"), x.astype("f4"))
+    assert np.array_equal(mrcfile.read("z.mrc"), x.astype("f4"))
+    assert np.array_equal(np.loadtxt("s.csv", delimiter=",", skiprows=1), x[:, 0])

@@ -200,3 +200,16 @@ def test_a_checkpoint_of_format_2_is_resumed(hr):
     y = np.cumsum(ndimage.maximum_filter(np.arange(20000) ** 2 % 7 - 4, 3))
     assert found["results"] == {"s": y.sum()}
     assert np.array_equal(hr.get("y.h5", "y"), y)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "mrc", "csv"])
+def test_other_formats_resume_to_the_same_bytes(hr, stop, suffix):
+    program = "y = float32(x * 2).reshape(-1, 64)"
+    arguments = ("eval", program, "-i", "x=x.h5", "-o", f"y=y.{suffix}", "--tile", "16KiB")
+    arguments += ("--threads", "2", "--resume", "--json")
+    hr(*arguments)
+    wanted = Path(f"y.{suffix}").read_bytes()
+    os.remove(f"y.{suffix}")
+    stop(60, arguments)
+    assert json.loads(hr(*arguments).stdout)["report"]["resumed"] > 0
+    assert Path(f"y.{suffix}").read_bytes() == wanted

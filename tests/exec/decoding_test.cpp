@@ -121,9 +121,19 @@ TEST_CASE("the device has room for every packet of a tile, wherever a block with
 TEST_CASE("the files of a glob are decoded on the device, in any order, within the budget") {
   const TemporaryFolder folder;
   const auto x = reshape(arange(40 * 3000) % 7, {40, 3000});
-  for (const int i : {0, 1})
-    save(x + i, folder / ("f" + std::to_string(i) + ".h5"), "x", {"bitshuffle-lz4", {2, 1024}});
-  const auto joined = open(folder / "f*.h5");
+  std::string suffix = ".h5";
+  SaveOptions options{"bitshuffle-lz4", {2, 1024}};
+  SUBCASE("HDF5") {}
+  SUBCASE("Zarr 2") {
+    suffix = ".zarr";
+    options = {.compress = "gzip", .chunks = {2, 1024}, .zarr_format = 2};
+  }
+  SUBCASE("shards of Zarr 3") {
+    suffix = ".zarr";
+    options = {.chunks = {2, 1024}, .shard_shape = {6, 2048}};
+  }
+  for (const int i : {0, 1}) save(x + i, folder / ("f" + std::to_string(i) + suffix), "x", options);
+  const auto joined = open(folder / ("f*" + suffix));
   const std::vector outputs{joined * 2, sum(joined, {.axis = 0})};
   const auto wanted = compute(outputs, *cpu::make_device(), {});
   for (std::uint64_t seed = 0; seed < 8; ++seed) {

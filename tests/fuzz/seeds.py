@@ -5,13 +5,22 @@ import io
 import re
 import struct
 import sys
+import tempfile
+import warnings
 import zlib
 from pathlib import Path
 
 import h5py
+import hdf5plugin
+import mrcfile
+import netCDF4
+import numcodecs
 import numpy as np
+import tifffile
+import zarr
 from hdf5plugin import LZ4, Bitshuffle, Blosc, Zstd
 
+hdf5plugin.register(force=True)  # In the place of the plugins that netCDF4 brings.
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 # Those of "others" are in the order of their fuzzer's codecs.
 FILTERS = {
@@ -66,6 +75,41 @@ def npy_headers():
         yield file.getvalue().replace(b"} " + b" " * 20, b"} # headrace_job=2-abc")
 
 
+def files(folder):
+    x = (np.arange(2 * 3 * 20) // 7).reshape(2, 3, 20)
+    for dtype, options in [
+        ("u1", {"imagej": True}),
+        ("u2", {"ome": True, "compression": "lzw", "predictor": True}),
+        (">f4", {"bigtiff": True, "compression": "zlib", "predictor": True, "tile": (16, 16)}),
+        ("?", {"compression": "packbits", "rowsperstrip": 2, "metadata": None}),
+    ]:
+        tifffile.imwrite(folder / "a.tif", x.astype(dtype), **options)
+        yield (folder / "a.tif").read_bytes()
+    for dtype in ["i1", ">f4"]:
+        mrcfile.write(folder / "a.mrc", x.astype(dtype), overwrite=True, voxel_size=2)
+        yield (folder / "a.mrc").read_bytes()
+    for model in ["CLASSIC", "64BIT_OFFSET", "64BIT_DATA"]:
+        with netCDF4.Dataset(folder / "a.nc", "w", format=f"NETCDF3_{model}") as file:
+            file.createDimension("t", None)
+            file.createDimension("x", 3)
+            file.createVariable("x", "S1", "x")[:] = list("abc")
+            file.createVariable("t", "f8", "t")[:] = [1, 2]
+            v = file.createVariable("v", "i2", ("t", "x"), fill_value=3)
+            v[:], v.units, v.scale_factor = x[..., 0], "K", 0.5
+        yield (folder / "a.nc").read_bytes()
+    filters = [numcodecs.FixedScaleOffset(1, 2, "f4", "i2"), numcodecs.Delta("i2")]
+    for options in [
+        {"zarr_format": 2, "order": "F", "filters": filters, "compressors": numcodecs.LZ4()},
+        {"zarr_format": 2, "compressors": numcodecs.GZip(), "fill_value": np.nan},
+        {"filters": zarr.codecs.TransposeCodec(order=(1, 0)), "dimension_names": ["y", "x"]},
+        {"shards": (4, 20), "compressors": None, "attributes": {"a": [[1.5], [np.nan]], "b": {}}},
+    ]:
+        store = folder / "a.zarr"
+        zarr.create_array(store, data=x[0].astype("f4"), chunks=(2, 10), overwrite=True, **options)
+        names = [".zarray", "0.0"] if "zarr_format" in options else ["zarr.json", "c/0/0"]
+        yield b"\0".join((store / name).read_bytes() for name in names)
+
+
 def functions():
     yield b"auto n = x / 2; n %= -x; if constexpr (is_int<T>) return T{n}; else return {};"
     yield b"constexpr int K[] = {1}, N = 2; // a\n---\nfor (T i = 0; i < N; ++i) x >>= K[0];"
@@ -83,6 +127,9 @@ def codec_streams():
 
 seeds = {"program": programs(), "time-units": time_units(), "npy-header": npy_headers()}
 seeds |= {"dialect": functions(), "codec-kernels": codec_streams()}
+warnings.simplefilter("ignore")
+with tempfile.TemporaryDirectory() as scratch:
+    seeds["files"] = list(files(Path(scratch)))
 seeds |= {name: chunks(filters) for name, filters in FILTERS.items()}
 for fuzzer, inputs in seeds.items():
     folder = Path(sys.argv[1], fuzzer)

@@ -1,4 +1,4 @@
-"""NumPy-style programs over HDF5 datasets of any size, on a GPU or on CPU cores."""
+"""NumPy-style programs over arrays of any size, on a GPU or on CPU cores."""
 
 from . import _core, _libraries
 from . import fft as fft  # type: ignore[attr-defined]
@@ -14,6 +14,7 @@ from ._core import Error as Error
 from ._core import InputError as InputError
 from ._core import ProgramError as ProgramError
 from ._core import ResourceError as ResourceError
+from ._files import copy_file as copy_file
 from ._files import open as open
 from ._functions import *  # noqa: F403
 from ._jobs import Item as Item

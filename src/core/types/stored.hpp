@@ -60,6 +60,11 @@ struct Stored {
   /// Empty unless the files differ in their packing or units.
   std::vector<Portion> portions{};
 
+  bool is_being_written = false;  ///< Whether another program was adding to one of its files.
+  /// Then, if that adds frames to it: how many of the first are final, given a number that are
+  /// known to be.
+  std::function<std::int64_t(std::int64_t)> finished_frames{};
+
   bool is_image = false;  ///< Whether it is a single picture, so that several make a stack.
 
   std::vector<std::string> members{};

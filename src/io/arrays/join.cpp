@@ -40,6 +40,7 @@ class Chain {
     if (joining == Joining::stack) whole_.shape.insert(whole_.shape.begin(), 0);
     whole_.shape[0] = 0;
     whole_.files.clear();
+    whole_.finished_frames = nullptr;
   }
 
   void add(const Stored& part) {
@@ -49,6 +50,7 @@ class Chain {
     whole_.shape[0] += length;
     last_label_ = part.label;
     ++count_;
+    whole_.is_being_written |= part.is_being_written;
     if (whole_.unread_attributes.empty()) whole_.unread_attributes = part.unread_attributes;
     if (whole_.unread_packing.empty()) whole_.unread_packing = part.unread_packing;
     whole_.files.insert(whole_.files.end(), part.files.begin(), part.files.end());

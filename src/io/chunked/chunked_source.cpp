@@ -31,7 +31,8 @@ class ChunkedSource final : public BlobSource {
     if (chunks_.bytes <= small_chunk_bytes && grid.count() > 1)
       batch_bytes_ =
           std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunks_.bytes + 64));
-    array_.layout.spare_bytes = decoding_bytes_ + batch_bytes_;
+    array_.layout.spare_bytes =
+        decoding_bytes_ + batch_bytes_ + chunks_.filters.decoder_bytes(chunks_.bytes);
     if (chunks_.is_dense)
       array_.layout.coding =
           coding_of(chunks_.filters, layout().dtype, array_.swapped, chunks_.bytes);

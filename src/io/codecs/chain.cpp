@@ -94,6 +94,11 @@ double FilterChain::decode_ns_per_byte() const {
 double FilterChain::encode_ns_per_byte() const {
   return total(filters_, &Codec::encode_ns_per_byte);
 }
+std::int64_t FilterChain::decoder_bytes(std::int64_t chunk_bytes) const {
+  return room_bytes(chunk_bytes) * std::ranges::count_if(filters_, [](const Filter& filter) {
+           return filter.codec->library != nullptr;
+         });
+}
 std::int64_t FilterChain::encoder_bytes(std::int64_t chunk_bytes) const {
   std::size_t bytes = 0;
   for (const auto& filter : filters_) {

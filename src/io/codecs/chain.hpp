@@ -35,6 +35,7 @@ class FilterChain {
   // The rest need every filter to be known.
   double decode_ns_per_byte() const;
   double encode_ns_per_byte() const;
+  std::int64_t decoder_bytes(std::int64_t chunk_bytes) const;
   std::int64_t encoder_bytes(std::int64_t chunk_bytes) const;
 
   /// `stored` is outside `spare`, or at its start. Bit i of `skipped` says that filter i was not

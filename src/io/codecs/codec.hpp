@@ -52,6 +52,9 @@ struct Codec {
   Transform encode = nullptr;
   /// What the library allocates for each thread, if that matters.
   std::size_t (*encoder_bytes)(const Filter& filter, std::size_t chunk_bytes) = nullptr;
+  /// For a library that is loaded on first use: its path. Throws ResourceError. Such a decoder may
+  /// allocate a chunk's worth.
+  std::string (*library)() = nullptr;
 };
 
 // Declares each of them.

@@ -39,10 +39,11 @@ File open_to_read(const std::filesystem::path& path) {
 }
 
 LocalBlob::LocalBlob(const std::filesystem::path& path, File open, Retention retention,
-                     std::string label)
+                     std::string label, bool grows)
     : path_(std::filesystem::absolute(path)),
       label_(std::move(label)),
       stamp_(open.status()),
+      grows_(grows),
       file_(std::make_shared<Readable>(std::move(open)), retention, [this] {
         auto file = std::make_shared<Readable>(open_to_read(path_));
         check_is(Stamp(file->status()));
@@ -54,7 +55,10 @@ void LocalBlob::check_unchanged() const {
 }
 
 void LocalBlob::check_is(const std::optional<Stamp>& now) const {
-  if (now != stamp_) fail<InputError>("{}: the file has changed since it was opened", label_);
+  const bool has_grown =
+      grows_ && now && now->inode == stamp_.inode && now->device == stamp_.device;
+  if (now != stamp_ && !has_grown)
+    fail<InputError>("{}: the file has changed since it was opened", label_);
 }
 
 }  // namespace headrace::io

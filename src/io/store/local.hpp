@@ -11,7 +11,10 @@ File open_to_read(const std::filesystem::path& path);
 
 class LocalBlob final : public Blob {
  public:
-  LocalBlob(const std::filesystem::path& path, File open, Retention retention, std::string label);
+  /// A file that `grows` has a writer which only adds to it, and so has changed only if it is
+  /// another file.
+  LocalBlob(const std::filesystem::path& path, File open, Retention retention, std::string label,
+            bool grows = false);
 
   std::int64_t bytes() const override { return stamp_.bytes; }
   std::string identity() const override { return stamp_.identity(); }
@@ -24,6 +27,7 @@ class LocalBlob final : public Blob {
   std::filesystem::path path_;
   std::string label_;
   Stamp stamp_;
+  bool grows_;
   Reopenable<Readable> file_;
 };
 

@@ -125,14 +125,23 @@ Handle open_file(const fs::path& path) {
   if (cause == "file signature not found") fail<InputError>("{} is not an HDF5 file", label);
   if (cause == system_message(EWOULDBLOCK)) throw HeldByWriter(path);
   if (cause.starts_with("file is already open for write")) {
+    file = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access));
+    if (file.valid()) return file;
     fail<InputError>(
-        "{} is open for writing in another program, or its writer was killed; if so, 'h5clear -s' "
+        "{} is open for writing in another program, and not in SWMR mode, or its writer was "
+        "killed; if so, 'h5clear -s' "
         "mends it",
         label);
   }
   if (cause == system_message(EMFILE))
     fail<ResourceError>("{}: {}; raise 'ulimit -n'", label, cause);
   fail<InputError>("{}: cannot be opened: {}", label, cause);
+}
+
+bool is_being_written(hid_t object) {
+  unsigned intent = 0;
+  return H5Fget_intent(Handle(H5Iget_file_id(object)), &intent) >= 0 &&
+         (intent & H5F_ACC_SWMR_READ) != 0;
 }
 
 fs::path find_referred(fs::path name, const fs::path& referrer, const char* prefixes) {

@@ -22,6 +22,8 @@ class HeldByWriter : public InputError {
 };
 
 Handle open_file(const std::filesystem::path& path);
+/// Whether a program had its file open in SWMR mode, when that was opened here.
+bool is_being_written(hid_t object);
 
 /// Where libhdf5 finds a file that `referrer` names, given the environment variable that lists
 /// prefixes for that kind of reference. If it is nowhere, the first place that was tried.

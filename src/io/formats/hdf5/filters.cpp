@@ -5,6 +5,7 @@
 
 #include "io/codecs/chain.hpp"
 #include "io/formats/hdf5/library.hpp"
+#include "platform/library.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -70,6 +71,9 @@ bool register_all(std::index_sequence<Number...> /*numbers*/) {
 }  // namespace
 
 const Codec* codec_of_filter(int number) {
+  // Without their libraries, these two are left to their plugins.
+  if (const auto* codec = number == 32013 ? &zfp_codec : number == 32026 ? &blosc2_codec : nullptr)
+    return platform::finding({}, codec->library).usable ? codec : nullptr;
   const auto* found =
       std::ranges::find(filter_numbers, number, &std::pair<int, const Codec*>::first);
   return found != filter_numbers.end() ? found->second : nullptr;

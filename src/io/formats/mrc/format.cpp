@@ -4,11 +4,14 @@
 
 #include <cmath>
 
+#include "graph/build/creation.hpp"
 #include "graph/build/reduce.hpp"
 #include "graph/build/term.hpp"
+#include "graph/inputs.hpp"
 #include "io/chunked/sources.hpp"
 #include "io/formats/catalog.hpp"
 #include "io/formats/mrc/header.hpp"
+#include "io/formats/results/attributes.hpp"
 #include "io/formats/results/axes.hpp"
 #include "io/formats/results/flat_file.hpp"
 
@@ -112,10 +115,29 @@ double angstroms_in(const std::string& units) {
   return all.contains(units) ? all.at(units) : 0;
 }
 
+/// One point has no step, so an axis of length 1 has the voxel size of the input that it is from.
+std::optional<Spacing> spacing_of_point(const graph::Axis& axis, const FlatRequest& request) {
+  const auto along = axis.name.size() == 1 ? axis_names.find(axis.name) : std::string::npos;
+  if (along == std::string::npos || !axis.coordinate || axis.coordinate->shape[0] != 1 ||
+      text_of(inherited_attributes(*axis.coordinate), "units") != "angstrom")
+    return std::nullopt;
+  for (const auto& input : graph::stored_inputs({request.node})) {
+    const auto found = input->attributes.find(voxel_size_key);
+    if (found == input->attributes.end()) continue;
+    const auto* sizes = std::get_if<std::vector<double>>(&found->second.values);
+    if (sizes != nullptr && sizes->size() == 3)
+      return Spacing{ops::to_double(graph::known_values(request.compute(axis.coordinate))->at(0)),
+                     sizes->at(along), "angstrom"};
+  }
+  return std::nullopt;
+}
+
 void set_geometry(Header& header, const FlatRequest& request) {
   const auto axes = labelled_axes(request.node, header.shape.size(), request.options);
   for (std::size_t i = 0; i < std::min<std::size_t>(axes.size(), 3); ++i) {
-    const auto spacing = spacing_of(axes[axes.size() - 1 - i], request.compute);
+    const auto& axis = axes[axes.size() - 1 - i];
+    auto spacing = spacing_of(axis, request.compute);
+    if (!spacing) spacing = spacing_of_point(axis, request);
     if (!spacing) continue;
     header.voxel_size.at(i) = spacing->step * angstroms_in(spacing->units);
     header.origin.at(i) = spacing->least * angstroms_in(spacing->units);

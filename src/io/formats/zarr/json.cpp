@@ -179,7 +179,7 @@ Attributes attributes_from(const Json& object) {
   return attributes;
 }
 
-Json attributes_json(const Attributes& attributes) {
+Json attributes_json(const Attributes& attributes, int version) {
   auto object = Json::object();
   for (const auto& entry : attributes) {
     const auto& attribute = entry.second;
@@ -200,10 +200,11 @@ Json attributes_json(const Attributes& attributes) {
           // netCDF gives every number an axis, and its readers take that off again.
           object[entry.first] = nested_json(
               attribute.shape == Shape{1} && !attribute.is_json ? Shape() : attribute.shape, next);
-          bool is_usual = attribute.dtype == DType::int64 || attribute.dtype == DType::float64 ||
-                          attribute.dtype == DType::boolean;
+          bool is_usual = version == 3 || attribute.dtype == DType::int64 ||
+                          attribute.dtype == DType::float64 || attribute.dtype == DType::boolean;
           if constexpr (std::is_floating_point_v<T>)
-            is_usual &= std::ranges::all_of(values, [](T value) { return std::isfinite(value); });
+            is_usual &= (version == 3 && must_be_numbers(entry.first)) ||
+                        std::ranges::all_of(values, [](T value) { return std::isfinite(value); });
           if (std::is_arithmetic_v<T> && !is_usual)
             object[types_key]["types"][entry.first] = type_code(attribute.dtype);
         },

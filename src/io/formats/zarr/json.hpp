@@ -25,9 +25,9 @@ bool is_utf8(const std::string& text);
 
 /// What is no number, string or regular list of those is kept as its JSON.
 Attributes attributes_from(const Json& object);
-/// JSON has no types of numbers, so unusual ones are noted as netCDF's library does, where xarray
-/// hides them.
-Json attributes_json(const Attributes& attributes);
+/// JSON has no types of numbers, so unusual ones are noted as netCDF's library does. xarray hides
+/// that note only in version 2, so version 3 has it only for NaN and infinity, which are words.
+Json attributes_json(const Attributes& attributes, int version);
 
 /// xarray's `_FillValue` for floats in version 3: a little-endian float64 in base64.
 std::string base64_of(double value);

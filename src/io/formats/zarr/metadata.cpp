@@ -193,7 +193,7 @@ ArrayMetadata parse_array(int version, const Json& document, const Json& attribu
   if (!is_real) {
     array.attributes.erase(fill);
   } else if (is_inexact(array.number.dtype) == is_inexact(fill->second.dtype) &&
-             real_fill(attributes_json({*fill}).at("_FillValue"), array.number.dtype)) {
+             real_fill(attributes_json({*fill}, version).at("_FillValue"), array.number.dtype)) {
     fill->second.dtype = array.number.dtype;
   }
   return array;

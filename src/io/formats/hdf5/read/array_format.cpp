@@ -41,14 +41,15 @@ std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type) {
 
 ArrayFormat array_format(const Request& request, const Field& field) {
   const auto& dataset = *request.dataset;
-  ArrayFormat array{{.dtype = *field.dtype,
-                     .shape = request.shape(field),
-                     .chunks = dataset.chunks,
-                     .label = request.label()},
-                    std::make_shared<LocalBlob>(file_of(dataset.id), own_file(dataset),
-                                                request.retention, request.label()),
-                    placement_in(dataset.chunks.empty() ? *dataset.shape : dataset.chunks, field),
-                    field.encoding == Encoding::swapped || field.swapped_in_memory};
+  ArrayFormat array{
+      {.dtype = *field.dtype,
+       .shape = request.shape(field),
+       .chunks = dataset.chunks,
+       .label = request.label()},
+      std::make_shared<LocalBlob>(file_of(dataset.id), own_file(dataset), request.retention,
+                                  request.label(), is_being_written(dataset.id)),
+      placement_in(dataset.chunks.empty() ? *dataset.shape : dataset.chunks, field),
+      field.encoding == Encoding::swapped || field.swapped_in_memory};
   if (auto& chunks = array.layout.chunks; !chunks.empty())
     chunks.insert(chunks.end(), field.inner.begin(), field.inner.end());
   if (field.encoding != Encoding::other) array.fill = fill_value(dataset, dataset.type);

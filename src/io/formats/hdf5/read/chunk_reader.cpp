@@ -54,6 +54,29 @@ class ChunkIndex {
 
 }  // namespace
 
+std::int64_t finished_frames(const Dataset& dataset, std::int64_t known) {
+  const auto& shape = *dataset.shape;
+  if (element_count(shape) == 0) return 0;
+  const auto grid = Grid::regular(shape, dataset.chunks);
+  const auto depth = dataset.chunks[0];
+  const auto is_stored = [&](const Box& cell) {
+    const Lock lock;
+    return at_chunk(cell.start, [&] { return locate_chunk(dataset.id, cell.start); }).has_value();
+  };
+  const auto layer = [&](std::int64_t first) {
+    auto box = Box::whole(shape);
+    box.start[0] = first;
+    box.extent[0] = 1;
+    return grid.cells_in(box);
+  };
+  // A chunk may be stored before it is full, so a layer counts once the writer has gone on to the
+  // next.
+  while (known + depth < shape[0] && std::ranges::all_of(layer(known), is_stored) &&
+         std::ranges::any_of(layer(known + depth), is_stored))
+    known += depth;
+  return known;
+}
+
 std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& field) {
   const auto& dataset = *request.dataset;
   const auto array = array_format(request, field);

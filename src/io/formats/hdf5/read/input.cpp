@@ -64,7 +64,15 @@ Stored open_values(Request request, DimensionLengths& lengths) {
                 .id = id_of(dataset),
                 .members = field.members};
   stored.datasets = {stored.id};
-  request.datasets = &stored.datasets;
+  request.whole = &stored;
+  stored.is_being_written = is_being_written(dataset.id);
+  if (stored.is_being_written && !dataset.chunks.empty() &&
+      (is_unlimited(dataset, 0) ||
+       byte_count(stored.shape, field.dtype.value_or(DType::uint8)) > 64 * MiB) &&
+      request.retention == Retention::pinned)
+    stored.finished_frames = [own = request.dataset](std::int64_t known) {
+      return finished_frames(*own, known);
+    };
   if (field.dtype || field.members.empty()) stored.source = open_source(request);
   if (request.members.empty()) add_attributes(stored, dataset);  // They describe a whole record.
   if (!is_netcdf_variable(dataset)) return stored;

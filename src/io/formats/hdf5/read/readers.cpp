@@ -57,7 +57,10 @@ std::shared_ptr<const Source> open_source(const Request& request) {
     fail<InputError>("{} holds {} values, which are not numbers of any dtype", request.label(),
                      field.type_name);
   }
-  if (request.datasets != nullptr && request.depth > 0) request.datasets->insert(id_of(dataset));
+  if (request.whole != nullptr) {
+    request.whole->datasets.insert(id_of(dataset));
+    request.whole->is_being_written |= is_being_written(dataset.id);
+  }
   std::string sources;
   if (dataset.layout == H5D_VIRTUAL) {
     if (auto source = virtual_reader(request, field, sources)) return source;

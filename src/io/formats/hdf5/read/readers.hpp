@@ -1,7 +1,7 @@
 // The ways to read a dataset. The lock must be held while one is made.
 #pragma once
 
-#include "core/types/source.hpp"
+#include "core/types/stored.hpp"
 #include "io/chunked/flat.hpp"
 #include "io/chunked/sources.hpp"
 #include "io/formats/hdf5/dataset.hpp"
@@ -16,8 +16,8 @@ struct Request {
   std::vector<std::string> members{};  ///< A path through its compound type.
   Retention retention = Retention::pinned;
   bool allow_missing_sources = false;
-  int depth = 0;                            ///< How many virtual datasets led here.
-  std::set<DatasetId>* datasets = nullptr;  ///< Gets each one that is opened for it.
+  int depth = 0;            ///< How many virtual datasets led here.
+  Stored* whole = nullptr;  ///< Gets to know of each dataset that is opened for it.
 
   /// These throw InputError.
   Field field() const;
@@ -43,6 +43,9 @@ std::shared_ptr<const Source> library_reader(const Request& request, Field field
 
 /// The value of elements that were never written, as this type. Empty for zeros.
 std::vector<std::byte> fill_value(const Dataset& dataset, hid_t type);
+
+/// As `Stored::finished_frames`, for a chunked dataset with an axis. It takes the lock itself.
+std::int64_t finished_frames(const Dataset& dataset, std::int64_t known);
 
 /// How the field lies in the dataset's own file.
 ArrayFormat array_format(const Request& request, const Field& field);

@@ -125,7 +125,7 @@ class Resolver {
                           Retention::cached,
                           request_.allow_missing_sources,
                           request_.depth + 1,
-                          request_.datasets};
+                          request_.whole};
     auto source = open_source(request);
     const auto dtype = source->layout().dtype;
     if (dtype == layout_.dtype || can_widen(dtype, layout_.dtype) || !regular_) return source;

@@ -47,6 +47,12 @@ std::unique_ptr<ExistingFile> ExistingFile::open(const fs::path& path) {
   std::unique_ptr<ExistingFile> existing(new ExistingFile(path, std::move(*file)));
   try {
     if (existing->file_.status().st_size > 0) existing->id_ = open_file(path);
+    if (existing->id_.valid() && is_being_written(existing->id_)) {
+      fail<ResourceError>(
+          "{} is open for writing in another program, or its writer was killed; if so, 'h5clear "
+          "-s' mends it",
+          printable(path.string()));
+    }
   } catch (const HeldByWriter& error) {
     throw ResourceError(error.what());
   } catch (const InputError& error) {

@@ -20,6 +20,7 @@ std::int64_t Target::place(const Shape& origin, std::int64_t bytes, std::string_
 }
 
 void place_again(const std::vector<Target>& targets, std::string_view label) {
+  if (targets.empty()) return;
   if (targets[0].kept == nullptr) return;
   while (const auto* place = targets[0].kept->awaited()) {
     const auto& target = targets.at(place->dataset);

@@ -213,7 +213,7 @@ Documents array_documents(const NewArray& array, int version) {
   const auto fill = given_fill(array);
   auto kept = array.attributes;
   if (fill || !array.node) kept.erase("_FillValue");
-  auto attributes = attributes_json(kept);
+  auto attributes = attributes_json(kept, version);
   const auto dtype = array.output.dtype;
   const auto& chunking = array.chunking;
   if (version == 3) {

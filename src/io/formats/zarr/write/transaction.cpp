@@ -210,7 +210,7 @@ class StoreTransaction final : public Transaction {
                            old_->label(path), printable(entry.first));
       attributes.erase(entry.first);
     }
-    attributes.update(attributes_json(options.attrs), true);
+    attributes.update(attributes_json(options.attrs, version_), true);
     return attributes;
   }
 

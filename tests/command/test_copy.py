@@ -1,0 +1,109 @@
+import h5py
+import mrcfile
+import netCDF4
+import numpy as np
+import pytest
+import tifffile
+import xarray
+import zarr
+from arrays import assert_same
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def climate():
+    time = xarray.date_range("2001", periods=3)
+    data = xarray.Dataset(
+        {
+            "t": (("time", "site"), [[0, 1.5], [np.nan, 3], [4, 5]], {"units": "°C", "n": [1, 2]}),
+            "time_bounds": (("time", "ends"), np.stack([time, time + time.freq], 1)),
+            "between": (("site", "site"), np.eye(2, dtype="f4")),
+            "note": ("site", ["dry", "wet"]),
+            "crs": ((), 4326, {"kind": "plain"}),
+        },
+        {
+            "time": ("time", time, {"bounds": "time_bounds"}),
+            "site": ["a", "Köln"],
+            "height": ("site", [1.0, 2]),
+        },
+        {"title": "A test", "version": 2},
+    )
+    data["t"].encoding = {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -9}
+    data["time"].encoding = {"units": "days since 2000-01-01"}
+    return data
+
+
+@pytest.mark.parametrize("version", ["2", "3"])
+@pytest.mark.parametrize("model", ["NETCDF4", "NETCDF3_64BIT"])
+def test_all_survives_the_way_there_and_back(hr, version, model):
+    climate().to_netcdf("a.nc", format=model)
+    wanted = xarray.load_dataset("a.nc")
+    assert hr("copy", "a.nc", "a.zarr", "--zarr-format", version).stderr == ""
+    hr("copy", "a.zarr", "b.nc", "--chunks", "1,2")
+    xarray.testing.assert_identical(
+        xarray.open_zarr("a.zarr", chunks=None, consolidated=True), wanted
+    )
+    xarray.testing.assert_identical(found := xarray.load_dataset("b.nc"), wanted)
+    assert (found["t"].encoding["dtype"], found["t"].encoding["chunksizes"]) == ("i2", (1, 2))
+    assert "--overwrite" in hr.refuses(2, "copy", "a.nc", "a.zarr")
+    hr("copy", "b.nc", "a.zarr", "--overwrite")
+    xarray.testing.assert_identical(
+        xarray.open_zarr("a.zarr", chunks=None, consolidated=True), wanted
+    )
+
+
+def test_groups_and_their_attributes(hr):
+    group = zarr.create_group("a.zarr", attributes={"nested": {"a": [1, None]}, "one": [1]})
+    group.create_group("empty", attributes={"why": "none"})
+    x = np.arange(24).reshape(4, 6)
+    group.create_array("g/h/x", data=x, chunks=(1, 3), shards=(2, 6), attributes={"flag": True})
+    hr("copy", "a.zarr", "b.zarr")
+    copy = zarr.open_group("b.zarr")
+    for path in ["empty", "g/h/x"]:
+        assert dict(copy[path].attrs) == dict(group[path].attrs)
+    assert dict(copy.attrs) == dict(group.attrs)
+    assert (copy["g/h/x"].chunks, copy["g/h/x"].shards) == ((1, 3), (2, 6))
+    hr("copy", "a.zarr", "a.h5", "--except", "g")
+    hr("copy", "a.zarr:/g", "a.h5:/moved")
+    with h5py.File("a.h5") as file:
+        assert (set(file), file["empty"].attrs["why"]) == ({"empty", "moved"}, "none")
+        assert file.attrs["nested"] == '{"a":[1,null]}'
+        assert_same(file["moved/h/x"], x)
+        assert file["moved/h/x"].compression == "gzip"
+    assert "does not exist" in hr.refuses(3, "copy", "a.zarr:/f", "c.zarr")
+
+
+def test_what_the_target_cannot_hold_is_refused_by_name(hr):
+    with h5py.File("a.h5", "w") as file:
+        file["g/x"] = np.arange(6, dtype="u2").reshape(2, 3)
+        file["g/x"].attrs.update({"units": "m", "gain": 1j})
+        file["table"] = np.zeros(2, "i4,f4")
+        file["shortcut"] = h5py.SoftLink("/g")
+        file["broken"] = h5py.SoftLink("/nowhere")
+    message = hr.refuses(2, "copy", "a.h5", "a.zarr")
+    odd = ["/g/x@gain", "/table", "/shortcut", "/broken"]
+    assert all(name in message for name in odd)
+    hr("copy", "a.h5", "a.zarr", *(f"--except={name}" for name in odd))
+    assert dict(zarr.open("a.zarr")["g/x"].attrs) == {"units": "m"}
+    assert "/g/x@units" in hr.refuses(2, "copy", "a.zarr", "x.tif")
+    hr("copy", "a.zarr", "x.tif", "--except", "*@*")
+    assert_same(tifffile.imread("x.tif"), hr.get("a.h5", "g/x"))
+
+
+def test_a_volume_keeps_its_voxel_size(hr):
+    mrcfile.write("a.mrc", np.ones((2, 3, 4), "f4"), voxel_size=1.5)
+    hr("copy", "a.mrc", "a.zarr")
+    hr("eval", "y = x", "-i", "x=a.zarr:/data", "-o", "y=b.mrc")
+    hr("copy", "b.mrc", "c.mrc")
+    with mrcfile.open("c.mrc") as file:
+        assert file.voxel_size.item() == (1.5, 1.5, 1.5)
+
+
+def test_a_group_keeps_the_coordinates_that_it_has_from_above(hr):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        file.createDimension("x", 2)
+        file.createVariable("x", "f8", "x")[:] = [5, 6]
+        file.createGroup("g").createVariable("v", "f4", "x")[0] = 1
+    hr("copy", "a.nc:/g", "a.zarr:/")
+    wanted = xarray.DataArray([1, np.nan], {"x": [5.0, 6]})
+    xarray.testing.assert_equal(xarray.open_zarr("a.zarr")["v"], wanted)
