@@ -99,7 +99,8 @@ std::optional<Bindings> Follower::finished_inputs() {
   std::vector<std::string> names;
   for (const auto& [name, input] : bindings_.inputs) {
     const auto stored = stored_of(input);
-    if (!stored || !growing_.contains(stored->id) || stored->files.size() != 1) continue;
+    if (!stored || !stored->source || !growing_.contains(stored->id) || stored->files.size() != 1)
+      continue;
     auto& finished = finished_[names.emplace_back(name)];
     finished = stored->finished_frames ? stored->finished_frames(finished) : stored->shape[0];
     frames = std::min(frames.value_or(finished), finished);

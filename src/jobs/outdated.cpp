@@ -7,6 +7,8 @@
 #include <headrace/inspect.hpp>
 
 #include "core/errors.hpp"
+#include "io/formats/format.hpp"
+#include "io/formats/results/attributes.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {
@@ -30,15 +32,24 @@ fs::path hidden_name(const fs::path& file, std::string_view stamp) {
 
 /// One of its stamps, if it holds nothing but these outputs of a job and their dimensions.
 std::string sole_stamp(const fs::path& file, const std::set<fs::path>& datasets) {
-  const auto has_attributes = [](const GroupInfo& group) { return !group.attributes.empty(); };
-  if (std::ranges::any_of(list_groups(file), has_attributes)) return {};
+  if (!io::format_to_write(file).has_names) {
+    const auto array = stored_array({{}, file, *datasets.begin()});
+    return array ? text_attribute(array->attrs(), "headrace_job") : "";
+  }
+  std::set<fs::path> images;
+  for (const auto& group : list_groups(file)) {
+    const bool is_ours = datasets.contains(group.path) && io::describes_an_image(group.attributes);
+    if (!group.attributes.empty() && !is_ours) return {};
+    if (is_ours) images.insert(group.path);
+  }
   std::string stamp;
   std::set<std::string> dimensions;
   std::set<std::string> others;
   for (const auto& dataset : list_datasets(file)) {
     const auto own = text_attribute(dataset.attributes, "headrace_job");
-    // A file that is one array has it at its root.
-    if (own.empty() || (dataset.path != "/" && !datasets.contains(dataset.path))) {
+    const bool is_level = images.contains(fs::path(dataset.path).parent_path());
+    if (is_level && own.empty()) continue;
+    if (own.empty() || (!is_level && !datasets.contains(dataset.path))) {
       others.insert(fs::path(dataset.path).filename());
       continue;
     }
@@ -85,7 +96,7 @@ std::vector<std::string> set_aside(const Request& request, const std::vector<Sta
     std::string stamp;
     try {
       if (!staying.contains(file)) stamp = sole_stamp(file, datasets);
-    } catch (const InputError&) {
+    } catch (const Error&) {
       continue;  // It is not there, or is nothing that a job has written.
     }
     // What has replaced an input is all that is left of that.

@@ -42,6 +42,29 @@ Consumed consumed_by(const OutputPlace& output, const std::optional<Array>& old,
   return replaces ? in_its_file : Consumed();
 }
 
+/// The state of an input's file says nothing of coordinates that lie in others, as Zarr's do.
+std::string coordinates_apart(const std::vector<Array>& inputs, const std::string& folder) {
+  Digest digest(folder);
+  bool has_any = false;
+  for (const auto& stored : graph::stored_inputs(nodes_of(inputs))) {
+    for (const auto& dimension : stored->dimensions) {
+      if (dimension.id.inode == 0 || dimension.id.inode == stored->id.inode) continue;
+      has_any = true;
+      if (dimension.coordinate) dimension.coordinate->source->identify(digest);
+      for (std::size_t i = 0; dimension.texts && i < dimension.texts->size(); ++i)
+        digest.add((*dimension.texts)[i]);
+    }
+  }
+  return has_any ? digest.hex() : "";
+}
+
+bool is_growing(const Bindings& bindings) {
+  return std::ranges::any_of(bindings.inputs, [](const auto& input) {
+    return std::ranges::any_of(graph::stored_inputs({node_of(input.second)}),
+                               [](const auto& stored) { return stored->is_being_written; });
+  });
+}
+
 /// Of the program, the inputs and the layout, exactly as 0.1.0 made it.
 std::string digest_for(const Request& request, std::string program, const Bindings& bindings,
                        const Consumed& consumed) {
@@ -65,7 +88,7 @@ std::string digest_for(const Request& request, std::string program, const Bindin
       save.zarr_format != 0 || !request.shard_shape.empty() || save.pyramid)
     settings["zarr"] = {save.zarr_format, request.shard_shape, save.pyramid};
   return digest_of(graph::fingerprint(nodes_of(arrays), graph::Inputs::by_state, request.folder) +
-                   json_line(settings)) +
+                   json_line(settings) + coordinates_apart(arrays, request.folder)) +
          (consumed.empty() ? "" : json_line(consumed));
 }
 
@@ -185,8 +208,9 @@ std::vector<Stamped> stamp_outputs(Request& request, const std::string& program,
     const bool matches = borne == stamp || borne == first_stamp ||
                          (!consumed.empty() && !borne.empty() && !borne.starts_with(stamp_prefix) &&
                           was_applied(*old, output, request, program, consumed));
-    stamped.push_back(
-        {output, stamp, matches && found[i].is_whole, borne == first_stamp && consumed.empty()});
+    const bool is_current =
+        matches && found[i].is_whole && !(request.follow && is_growing(bindings));
+    stamped.push_back({output, stamp, is_current, borne == first_stamp && consumed.empty()});
     if (consumed.empty() && (matches || (stamper == Stamper::job && !borne.empty())))
       request.replaceable.insert(output.name);
     // An input that was merely touched or copied counts as changed, but is no reason to go again.

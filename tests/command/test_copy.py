@@ -1,3 +1,5 @@
+import os
+
 import h5py
 import mrcfile
 import netCDF4
@@ -107,3 +109,55 @@ def test_a_group_keeps_the_coordinates_that_it_has_from_above(hr):
     hr("copy", "a.nc:/g", "a.zarr:/")
     wanted = xarray.DataArray([1, np.nan], {"x": [5.0, 6]})
     xarray.testing.assert_equal(xarray.open_zarr("a.zarr")["v"], wanted)
+
+
+def test_an_array_is_found_below_a_folder_that_is_no_group(hr):
+    zarr.create_array("a.zarr", name="s/y", data=np.arange(3), zarr_format=2)
+    os.remove("a.zarr/s/.zgroup")
+    hr("copy", "a.zarr", "a.h5")
+    assert_same(hr.get("a.h5", "s/y"), np.arange(3))
+    assert "/s/z" in hr.refuses(2, "copy", "a.zarr", "b.h5", "--except", "/s/z")
+
+
+def test_a_target_without_attributes_gets_decoded_values(hr):
+    climate().to_netcdf("a.nc")
+    hr("copy", "a.nc:/t", "t.npy", "--except", "*@*")
+    np.testing.assert_array_equal(np.load("t.npy"), climate()["t"])
+
+
+def test_the_names_of_an_enum_are_not_dropped_unasked(hr):
+    hr.put("a.h5", "e", [0, 1], dtype=h5py.enum_dtype({"dry": 0, "wet": 1}))
+    assert "/e@enum" in hr.refuses(2, "copy", "a.h5", "b.h5")
+
+
+def test_a_map_keeps_the_order_of_its_axes(hr):
+    with mrcfile.new("a.mrc", np.ones((2, 3, 4), "f4")) as file:
+        header = file.header
+        header.mapc, header.mapr, header.maps, header.mx, header.my, header.mz = 3, 1, 2, 3, 2, 4
+        file.voxel_size = (1, 2, 3)
+        file.set_extended_header(np.zeros(8, "u1"))
+    assert "extended_header" in hr.refuses(2, "copy", "a.mrc", "b.mrc")
+    hr("copy", "a.mrc", "b.mrc", "--except", "@extended_header")
+    with mrcfile.open("b.mrc") as file:
+        assert (file.header.mapc, file.header.cella.item()) == (3, (3, 4, 12))
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_a_stack_keeps_its_axes_and_its_calibration(hr, kind):
+    metadata = {
+        "axes": "ZCYX",
+        "spacing": 2,
+        "unit": "um",
+        "PhysicalSizeZ": 2,
+        "PhysicalSizeX": 0.5,
+    }
+    x = np.ones((5, 2, 6, 7), "u2")
+    tifffile.imwrite("a.tif", x, resolution=(2, 2), metadata=metadata, **{kind: True})
+    hr("copy", "a.tif", "a.nc")
+    found = xarray.load_dataset("a.nc")["data"]
+    assert (found.dims, found["z"][1], found["x"][1]) == (tuple("zcyx"), 2, 0.5)
+    assert "@description" in hr.refuses(2, "copy", "a.tif", "b.tif")
+    hr("eval", "y = x", "-i", "x=a.tif", "-o", "y=b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.series[0].axes == "ZCYX"
+    assert "transpose" in hr.refuses(2, "eval", "y = x", "-ix=a.tif", "-oy=a.zarr", "--pyramid")

@@ -129,3 +129,31 @@ def test_mistakes_show_before_the_writer_ends(hr):
     job.terminate()
     assert job.wait() == 143
     writer.file.close()
+
+
+def test_chunks_that_are_allocated_early_are_not_taken_for_written(hr):
+    early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    with h5py.File("a.h5", "w", libver=("v110", "v110")) as file:
+        x = file.create_dataset("x", (9, 4), "f4", maxshape=(None, 4), chunks=(1, 4), dcpl=early)
+        file.swmr_mode = True
+        job = hr.start("eval", "sum(x)", "-ix=a.h5", "--follow", stdout=subprocess.PIPE)
+        await_rest(job)
+        x[...] = 1
+    assert b"36" in job.communicate(timeout=100)[0]
+
+
+def test_a_link_leads_to_a_growing_file_and_a_job_waits_for_it(hr):
+    writer = Writer()
+    writer.add(5)
+    with h5py.File("master.h5", "w", libver=("v110", "v110")) as file:
+        file["x"] = h5py.ExternalLink("a.h5", "/x")
+    Path("j.toml").write_text('program="y=x*2"\ninputs.x="master.h5:/x"\noutputs.y="y.h5"')
+    hr("run", "j.toml")
+    job = hr.start("run", "j.toml", "--follow")
+    await_rest(job)
+    writer.add(4)
+    wanted = writer.x[...] * 2
+    writer.file.close()
+    assert job.wait(100) == 0
+    np.testing.assert_array_equal(hr.get("y.h5", "y"), wanted)

@@ -254,3 +254,30 @@ def test_stops_and_kills_resume_to_the_same_values(hr, faulty, flags):
     assert_same(hr.value("y", y="a.zarr"), x * 2)
     if "--pyramid" in flags:
         check_pyramid(x * 2, [x.shape, (50, 32, 65), (50, 32, 33)])
+
+
+def test_a_pyramid_keeps_a_descending_coordinate(hr):
+    lat = xarray.DataArray(np.arange(70.0)[::-1], dims="lat", attrs={"units": "degrees"})
+    t = xarray.DataArray(np.arange(140.0).reshape(70, 2), {"lat": lat}, ("lat", "x"), "t")
+    t.to_netcdf("t.nc")
+    hr("eval", "y = t", "-i", "t=t.nc", "-o", "y=a.zarr", "--pyramid")
+    hr("eval", "t = y", "-i", "y=a.zarr", "-o", "t=back.nc")
+    assert_same(xarray.load_dataset("back.nc")["lat"], lat)
+
+
+def test_a_job_sees_a_coordinate_change_and_sets_outdated_outputs_aside(hr):
+    xarray.DataArray(np.ones((2, 2)), {"x": [1, 2]}, ("x", "y"), "t").to_zarr("a.zarr")
+    job = 'program="y=t*g; z=y"\nparams.g=1\ninputs.t="a.zarr:/t"\n'
+    Path("table.toml").write_text(job + 'outputs.y="y.csv"')
+    Path("image.toml").write_text(job + 'outputs.z="z.zarr"\noptions.pyramid=true')
+    hr("run", "table.toml")
+    hr("run", "image.toml")
+    zarr.open("a.zarr/x", mode="r+")[:] = [7, 8]
+    hr("run", "table.toml", "--overwrite")
+    assert Path("y.csv").read_text().split()[1].startswith("7,")
+    Path("a.zarr/t/c/0/0").write_bytes(b"damaged")
+    assert "outdated" in hr("run", "image.toml", "--set", "g=2", status=3).stderr
+    assert not Path("z.zarr").exists()
+    if os.listxattr("y.csv"):
+        assert "outdated" in hr("run", "table.toml", "--set", "g=2", status=3).stderr
+    assert "a.zarr:/y" in hr.refuses(2, "eval", "y = 1", "-o", "y=a.zarr/y")

@@ -26,6 +26,10 @@ class Copier {
         reader_(io::format_to_read(source_)),
         writer_(io::format_to_write(target_)) {
     const auto& save = options_.save;
+    if (io::format_described_by(options_.from) != nullptr &&
+        !std::ranges::count(reader_.extensions, source_.extension().native()))
+      throw ProgramError(
+          "raw bytes have nothing to copy but their values; for those, evaluate 'y = x'");
     if (!save.dims.empty() || !save.attrs.empty() || !save.coords.empty() || save.pyramid)
       throw ProgramError(
           "a copy keeps its names and attributes, and is no pyramid; for those, evaluate 'y = x'");
@@ -49,6 +53,11 @@ class Copier {
     for (const auto& group : groups_) {
       if (is_wanted(group.path)) add_group(group);
     }
+    for (const auto& given : options_.except) {
+      if (!matched_.contains(given) && given.find_first_of("*?[") == std::string::npos)
+        fail<ProgramError>("--except names {}, which {} does not hold", printable(given),
+                           label(from_));
+    }
     if (!refused_.empty()) {
       fail<ProgramError>(
           "{} cannot be copied whole to {}: {}{}; to go on without, give --except {}", label(from_),
@@ -71,10 +80,13 @@ class Copier {
   }
 
   bool is_left_out(const std::string& path) const {
-    return std::ranges::any_of(options_.except, [&](const std::string& given) {
-      const auto pattern = given.starts_with('/') ? given : '/' + given;
-      return pattern == path || ::fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
-    });
+    return std::ranges::count_if(options_.except, [&](const std::string& given) {
+             const auto pattern = given.starts_with('/') ? given : '/' + given;
+             const bool matches =
+                 pattern == path || ::fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
+             if (matches) matched_.insert(given);
+             return matches;
+           }) > 0;
   }
 
   bool is_wanted(const std::string& path) const {
@@ -151,6 +163,8 @@ class Copier {
     save.dims = info.dims;
     if (!save.dims.empty()) save.dims.resize(texts.shape.size());
     save.attrs.erase("_Encoding");
+    if (!text_of(save.attrs, "_FillValue").empty())
+      refuse(info.path + "@_FillValue", "marks missing text");
     save.attrs.erase("_FillValue");
     add(Array(0), target_name(info.path, false), save, {CopiedPart::Kind::texts, std::move(texts)});
   }
@@ -197,10 +211,12 @@ class Copier {
 
   void add_numbers(const DatasetInfo& info, SaveOptions save) {
     const auto stored = io::open_arrays({source_}, info.path, options_.open);
-    const auto values = graph::raw(graph::stored_input(stored, compute_labels));
+    const auto decoded = graph::stored_input(stored, compute_labels);
+    const auto values = writer_.has_attributes ? graph::raw(decoded) : decoded;
     // A variable that netCDF has not written to its end is given one.
     if (const auto fill = stored->attributes.find("_FillValue");
-        fill != stored->attributes.end() && !info.attributes.contains(fill->first))
+        writer_.has_attributes && fill != stored->attributes.end() &&
+        !info.attributes.contains(fill->first))
       save.attrs.insert(*fill);
     auto axes = graph::axes_of(*values);
     const bool is_a_level = is_level(info);
@@ -228,6 +244,7 @@ class Copier {
   std::vector<Output> outputs_;
   std::vector<std::string> refused_;
   std::vector<std::string> reasons_;
+  mutable std::set<std::string> matched_;  ///< Those of `except` that have left something out.
   bool has_used_chunks_ = false;
 };
 

@@ -157,6 +157,10 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
       !fs::is_directory(io::folder_of(path), absent) && absent != std::errc::permission_denied)
     fail<ProgramError>("{}: its folder does not exist", name);
 
+  if (!path.has_extension() && io::is_array_folder(path.parent_path()))
+    fail<ProgramError>("{} would be an HDF5 file in a Zarr store; for an array, write {}:/{}", name,
+                       printable(path.parent_path().string()), printable(path.filename().string()));
+
   const auto identity = identity_of(path);
   auto file = std::ranges::find(files_, identity, &File::identity);
   if (file == files_.end()) {

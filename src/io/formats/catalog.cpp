@@ -93,8 +93,10 @@ Stored Catalog::open(OpenRequest& request) const {
         dimension.coordinate = std::make_shared<const Stored>(std::move(coordinate));
       } else {
         dimension.texts = texts(info->path);
-        dimension.id = {stored.id.device, stored.id.inode,
-                        hash_of(std::as_bytes(std::span(info->path)), 0)};
+        const auto name = label(info->path);
+        if (!dimension.texts)
+          fail<InputError>("{} holds {} values, which are not read", name, printable(info->type));
+        dimension.id = {stored.id.device, hash_of(std::as_bytes(std::span(name)), 0)};
       }
     } catch (const InputError& error) {
       dimension.warning =

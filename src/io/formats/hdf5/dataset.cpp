@@ -138,6 +138,19 @@ Handle open_file(const fs::path& path) {
   fail<InputError>("{}: cannot be opened: {}", label, cause);
 }
 
+Handle open_as_growing(const fs::path& path) {
+  return Handle(check(H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, file_access()),
+                      printable(path.string())));
+}
+
+bool is_growing(const fs::path& path) {
+  try {
+    return is_being_written(open_file(path));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 bool is_being_written(hid_t object) {
   unsigned intent = 0;
   return H5Fget_intent(Handle(H5Iget_file_id(object)), &intent) >= 0 &&

@@ -22,6 +22,9 @@ class HeldByWriter : public InputError {
 };
 
 Handle open_file(const std::filesystem::path& path);
+/// As a reader in SWMR mode.
+Handle open_as_growing(const std::filesystem::path& path);
+bool is_growing(const std::filesystem::path& path);
 /// Whether a program had its file open in SWMR mode, when that was opened here.
 bool is_being_written(hid_t object);
 

@@ -96,6 +96,11 @@ std::vector<Oddity> list_oddities(const std::filesystem::path& file) {
     if (H5Iget_type(object) == H5I_GROUP && path != "/" && !is_hard_link(id, path))
       return list.push_back({path, "is a link to a group"});
     const auto label = label_of(file, path);
+    if (H5Iget_type(object) == H5I_DATASET) {
+      const Handle type(H5Dget_type(object));
+      if (H5Tget_class(type) == H5T_ENUM && field_of(type, {}).dtype != DType::boolean)
+        list.push_back({variable_path(path) + "@enum", "is the names of its integers"});
+    }
     const auto read = read_attributes(object, label);
     for (const auto& name : attribute_names(object, label)) {
       if (!read.contains(name) && !is_structural(name))

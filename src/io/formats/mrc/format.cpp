@@ -107,6 +107,15 @@ std::vector<DatasetInfo> list_array(const std::filesystem::path& file) {
            .attributes = attributes_of(header)}};
 }
 
+std::vector<Oddity> list_oddities(const std::filesystem::path& file) {
+  const auto header = open_header(file, Retention::pinned).second;
+  std::vector<Oddity> all;
+  if (header.data_offset > header_bytes) all.push_back({"/@extended_header", "is not read"});
+  if (header.has_a_crystal)
+    all.push_back({"/@crystal", "is a space group or cell that is not read"});
+  return all;
+}
+
 /// 0 unless they are of length.
 double angstroms_in(const std::string& units) {
   const std::map<std::string, double> all{
@@ -134,13 +143,22 @@ std::optional<Spacing> spacing_of_point(const graph::Axis& axis, const FlatReque
 
 void set_geometry(Header& header, const FlatRequest& request) {
   const auto axes = labelled_axes(request.node, header.shape.size(), request.options);
-  for (std::size_t i = 0; i < std::min<std::size_t>(axes.size(), 3); ++i) {
+  std::string names;
+  for (auto axis = axes.rbegin(); axis != axes.rend() && names.size() < 3; ++axis)
+    names += axis->name.size() == 1 ? axis->name[0] : '?';
+  if (request.options.is_copy && std::ranges::is_permutation(names, axis_names))
+    std::ranges::transform(names, header.axes.begin(), [](char name) { return name - 'x'; });
+  for (std::size_t i = 0; i < names.size(); ++i) {
     const auto& axis = axes[axes.size() - 1 - i];
     auto spacing = spacing_of(axis, request.compute);
     if (!spacing) spacing = spacing_of_point(axis, request);
     if (!spacing) continue;
-    header.voxel_size.at(i) = spacing->step * angstroms_in(spacing->units);
-    header.origin.at(i) = spacing->least * angstroms_in(spacing->units);
+    // MRC has no descending axes, so such a volume is mirrored within its box.
+    const auto span =
+        spacing->step * static_cast<double>(header.shape.end()[-1 - static_cast<int>(i)] - 1);
+    const auto unit = angstroms_in(spacing->units);
+    header.voxel_size.at(header.axes.at(i)) = std::abs(spacing->step) * unit;
+    header.origin.at(header.axes.at(i)) = (spacing->first + std::min(span, 0.0)) * unit;
   }
   auto& size = header.voxel_size;
   // An axis of pictures has no size of its own.
@@ -208,9 +226,11 @@ Format mrc_format() {
           .recognises = mrc::recognises,
           .open = mrc::open_array,
           .list_datasets = mrc::list_array,
+          .list_oddities = mrc::list_oddities,
           .begin = [](const std::filesystem::path& file, graph::Compute compute) {
             return begin_flat_file(
-                {"an MRC file", mrc::recognises, mrc::lay_out, mrc::voxel_size_key}, file, compute);
+                {"an MRC file", mrc::recognises, mrc::lay_out, true, mrc::voxel_size_key}, file,
+                compute);
           }};
 }
 

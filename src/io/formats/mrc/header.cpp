@@ -127,6 +127,9 @@ Header parse_header(std::string_view start) {
     header.shape.erase(header.shape.begin());
   }
   read_geometry(words, header);
+  header.has_a_crystal = group % (volume_stack_group - 1) > 1;
+  for (std::size_t i = 0; i < 3; ++i)
+    header.has_a_crystal |= words.real(angles + i) != 90 && words.real(angles + i) != 0;
   for (int i = 0; i < std::min(words.whole(label_count), 10); ++i) {
     auto label = start.substr(4 * labels + i * label_bytes, label_bytes);
     label = label.substr(0, label.find_first_of(std::string_view(" \0", 2)));

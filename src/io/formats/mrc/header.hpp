@@ -22,7 +22,8 @@ struct Header {
                           2};  ///< Which of x, y and z the columns, rows and sections run along.
   std::array<double, 3> voxel_size{};  ///< Along x, y and z, in angstroms. 0 if it is not known.
   std::array<double, 3> origin{};
-  Attributes stamps{};  ///< They are labels of the form NAME=TEXT.
+  Attributes stamps{};         ///< They are labels of the form NAME=TEXT.
+  bool has_a_crystal = false;  ///< Whether it names a space group, or angles that are not right.
   std::int64_t data_offset = header_bytes;
 
   std::int64_t row_bytes() const {

@@ -74,7 +74,7 @@ std::optional<Spacing> spacing_of(const graph::Axis& axis, graph::Compute comput
   const auto errors =
       graph::ufunc("absolute", {values - first - graph::Term(graph::iota(last + 1)) * step});
   if (!(number(graph::reduce("max", errors, {})) < std::abs(step) / 100)) return std::nullopt;
-  return Spacing{std::min(first, first + step * static_cast<double>(last)), std::abs(step),
+  return Spacing{first, step,
                  std::string(text_of(inherited_attributes(*axis.coordinate), "units"))};
 }
 

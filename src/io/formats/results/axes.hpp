@@ -25,8 +25,8 @@ std::vector<AxisRequest> axis_requests(const graph::NodePtr& node, const Shape& 
 bool same_values(const graph::NodePtr& a, const graph::NodePtr& b, graph::Compute compute);
 
 struct Spacing {
-  double least = 0;
-  double step = 0;  ///< Above 0.
+  double first = 0;
+  double step = 0;  ///< Below 0 if it descends.
   std::string units;
 };
 /// Nothing unless it has a coordinate of two or more numbers, which are evenly spaced.

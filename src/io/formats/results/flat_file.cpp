@@ -22,7 +22,7 @@ class FlatTransaction final : public Transaction {
     check_labels(options, *node, name.empty() ? name_ : name);
     may_replace_ = options.overwrite;
     drops_options_ = asks_for_storage(options, node->dtype, format_.attribute) ||
-                     (!options.dims.empty() && format_.attribute.empty());
+                     (!options.dims.empty() && !format_.takes_names);
     file_ = format_.lay_out({name_, node, options, stamps_among(options.attrs), compute_});
     for (const auto& values : file_.values)
       arrays_.push_back({.path = {}, .dtype = values.node->dtype, .shape = values.node->shape});

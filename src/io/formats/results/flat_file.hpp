@@ -28,6 +28,7 @@ struct FlatFormat {
   bool (*recognises)(std::string_view start);
   /// Throws ProgramError.
   FlatFile (*lay_out)(const FlatRequest& request);
+  bool takes_names = false;      ///< Whether those of the axes mean something to it.
   std::string_view attribute{};  ///< One that it has a place for.
 };
 

@@ -98,7 +98,7 @@ class Images final : public Catalog {
                                             : fmt::format("{} bits", format.bits),
                      .shape = series->shape,
                      .filters = format.filters().names(),
-                     .attributes = series->stamps};
+                     .attributes = series->attributes};
     if (!format.is_plain() && paged_shape(*series) == series->shape)
       info.chunks = chunks_of(*series, series->shape.size());
     for (const auto& page : series->pages) {
@@ -118,9 +118,19 @@ class Images final : public Catalog {
     auto stored = stored_in(
         file, format.is_plain() ? plain_source(series, array) : coded_source(series, array),
         &series - series_.data());
-    stored.attributes = series.stamps;
+    stored.attributes = series.attributes;
+    for (std::size_t i = 0; i < series.axes.size(); ++i) {
+      const auto& [name, step, unit] = series.axes[i];
+      if (name != 0) stored.dimensions.at(i).name = name;
+      if (step > 0) set_even_coordinate(stored, i, 0, step, unit);
+    }
     stored.is_image = series.shape == format.shape();
     return stored;
+  }
+
+  std::vector<Oddity> oddities() const {
+    if (!series_[0].pages[0].has_geotags) return {};
+    return {{"/@geotags", "are not read"}};
   }
 
   /// One that is alone takes any name but another's number.
@@ -150,19 +160,20 @@ class Images final : public Catalog {
 
 Format tiff_format() {
   using Path = const std::filesystem::path&;
-  return {
-      .name = "TIFF",
-      .extensions = {".tif", ".tiff", ".btf"},
-      .recognises = tiff::recognises,
-      .open =
-          [](Path file, OpenRequest& request) {
-            return tiff::Images(file, request.retention).open_named(request);
-          },
-      .list_datasets = [](Path file) { return tiff::Images(file).list(); },
-      .begin =
-          [](Path file, graph::Compute compute) {
-            return begin_flat_file({"a TIFF file", tiff::recognises, tiff::lay_out}, file, compute);
-          }};
+  return {.name = "TIFF",
+          .extensions = {".tif", ".tiff", ".btf"},
+          .recognises = tiff::recognises,
+          .open =
+              [](Path file, OpenRequest& request) {
+                return tiff::Images(file, request.retention).open_named(request);
+              },
+          .list_datasets = [](Path file) { return tiff::Images(file).list(); },
+          .list_oddities = [](Path file) { return tiff::Images(file).oddities(); },
+          .begin =
+              [](Path file, graph::Compute compute) {
+                return begin_flat_file({"a TIFF file", tiff::recognises, tiff::lay_out, true}, file,
+                                       compute);
+              }};
 }
 
 }  // namespace headrace::io

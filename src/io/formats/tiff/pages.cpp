@@ -8,6 +8,9 @@
 namespace headrace::io::tiff {
 namespace {
 
+constexpr std::uint32_t geo_keys_tag = 34735;
+constexpr std::uint32_t no_data_tag = 42113;
+
 constexpr std::array<std::pair<std::uint32_t, const char*>, 2> foreign_tags{
     {{34412, "Zeiss LSM"}, {65420, "Hamamatsu NDPI"}}};
 
@@ -40,6 +43,7 @@ class Handle {
 
   /// libtiff goes on without a tag that lies past the end, and guesses at sizes that are missing.
   void require(bool done) const {
+    if (!read_error_.empty()) throw InputError(read_error_);
     if (is_cut_off_)
       throw InputError("it is truncated: a part of its structure would lie past the end");
     if (!done)
@@ -54,6 +58,14 @@ class Handle {
     warnings_.clear();
     require(TIFFReadDirectory(get()) != 0);
     return true;
+  }
+
+  /// For a tag that libtiff has no use for itself.
+  bool sets(std::uint32_t tag) const {
+    for (int i = 0; i < TIFFGetTagListCount(get()); ++i) {
+      if (TIFFGetTagListEntry(get(), i) == tag) return true;
+    }
+    return false;
   }
 
   bool has_tag(std::uint32_t tag) const { return TIFFFindField(get(), tag, TIFF_ANY) != nullptr; }
@@ -79,7 +91,7 @@ class Handle {
       self.reader_->read(self.at_, {static_cast<std::byte*>(to), static_cast<std::size_t>(bytes)},
                          Route::cached);
     } catch (const InputError& error) {
-      self.error_ = error.what();
+      self.read_error_ = error.what();
       return -1;
     }
     self.at_ += bytes;
@@ -97,6 +109,7 @@ class Handle {
   std::int64_t bytes_;
   std::int64_t at_ = 0;
   bool is_cut_off_ = false;
+  std::string read_error_;
   std::string error_;
   std::string warnings_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
@@ -257,6 +270,9 @@ std::vector<Page> read_pages(const Blob& file) {
     try {
       auto& page =
           pages.emplace_back(Page{format_of(tiff), tiff.field(TIFFTAG_IMAGEDESCRIPTION, "")});
+      page.resolution = {tiff.field<float>(TIFFTAG_YRESOLUTION),
+                         tiff.field<float>(TIFFTAG_XRESOLUTION)};
+      page.has_geotags = tiff.sets(geo_keys_tag) || tiff.sets(no_data_tag);
       if (page.format.obstacle.empty())
         page.stretches = stretches_of(tiff, page.format, file.bytes());
     } catch (const InputError& error) {

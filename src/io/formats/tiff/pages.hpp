@@ -46,6 +46,8 @@ struct Page {
   std::string description{};
   /// One for each strip or tile, within the file. Plain strips that follow each other are one.
   std::vector<Stretch> stretches{};
+  std::array<float, 2> resolution{};  ///< Rows and columns in a unit of length, or 0.
+  bool has_geotags = false;
 };
 
 bool recognises(std::string_view start);

@@ -1,6 +1,7 @@
 #include "io/formats/tiff/series.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <pugixml.hpp>
@@ -29,6 +30,21 @@ std::int64_t pages_for(const Shape& shape, const Page& first) {
                                                                    : 0;
 }
 
+/// `all` has one for each of `leading`, and then those of rows and columns.
+std::vector<SeriesAxis> named_axes(const std::vector<SeriesAxis>& all, const Shape& leading,
+                                   const PageFormat& format) {
+  std::vector<SeriesAxis> kept;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i == leading.size() && format.samples > 1 && format.is_planar) kept.emplace_back();
+    if (i >= leading.size() || leading[i] != 1) kept.push_back(all[i]);
+  }
+  // ImageJ calls any pile of pictures slices.
+  const auto says_nothing = [](const SeriesAxis& axis) {
+    return axis.step == 0 && axis.name != 't' && axis.name != 'c';
+  };
+  return std::ranges::all_of(kept, says_nothing) ? std::vector<SeriesAxis>() : kept;
+}
+
 /// ImageJ, past 4 GB, gives a stack only its first directory.
 Series follow_first(Shape shape, Page first, std::int64_t file_bytes) {
   if (!first.format.obstacle.empty()) return {std::move(shape), {std::move(first)}};
@@ -55,18 +71,32 @@ std::vector<Series> imagej_series(Pages& pages, std::int64_t file_bytes) {
   };
   const std::map<char, const char*> keys{{'c', "channels"}, {'z', "slices"}, {'t', "frames"}};
   const auto order = lower_case(values["order"]);
+  auto unit = values["unit"];
+  if (unit == "micron" || unit == "\\u00B5m") unit = "um";
+  const auto length = [&](char name, double step) {
+    return unit.empty() || unit == "pixel" || !std::isfinite(step) ? SeriesAxis{name}
+                                                                   : SeriesAxis{name, step, unit};
+  };
+  std::vector<SeriesAxis> axes{length('y', 1.0 / pages[0].resolution[0]),
+                               length('x', 1.0 / pages[0].resolution[1])};
   Shape leading;
   for (const char axis :
        std::ranges::is_permutation(order, std::string_view("czt")) ? order : "czt") {
     const bool are_samples =
         axis == 'c' && pages[0].format.is_planar && count("channels") == pages[0].format.samples;
     leading.insert(leading.begin(), are_samples ? 1 : count(keys.at(axis)));
+    axes.insert(axes.begin(), axis == 'z'
+                                  ? length(axis, std::strtod(values["spacing"].c_str(), nullptr))
+                                  : SeriesAxis{axis});
   }
   if (!is_addressable(leading) || !is_addressable({count("images")}))
     throw InputError("its description claims an impossible number of images");
   if (const auto each = element_count(leading);
-      each > 0 && count("images") % each == 0 && !pages[0].format.is_planar)
+      each > 0 && count("images") % each == 0 && !pages[0].format.is_planar) {
     leading.insert(leading.begin(), count("images") / each);
+    axes.insert(axes.begin(), SeriesAxis{});
+  }
+  axes = named_axes(axes, leading, pages[0].format);
   auto shape = joined(leading, pages[0].format.shape());
   if (!is_addressable(shape))
     throw InputError("its description claims an impossible number of images");
@@ -77,8 +107,13 @@ std::vector<Series> imagej_series(Pages& pages, std::int64_t file_bytes) {
   std::vector<Series> series;
   series.push_back(wanted > std::ssize(pages) ? follow_first(std::move(shape), pages[0], file_bytes)
                                               : Series{std::move(shape), std::move(pages)});
+  series[0].axes = std::move(axes);
+  constexpr std::array of_shape{"ImageJ",     "images", "channels", "slices", "frames",
+                                "hyperstack", "mode",   "loop",     "order"};
   for (const auto& [key, text] : values) {
-    if (key.starts_with("headrace_")) series[0].stamps.emplace(key, text);
+    if (key.starts_with("headrace_")) series[0].attributes.emplace(key, text);
+    series[0].says_more |=
+        !text.empty() && !key.starts_with("headrace_") && std::ranges::count(of_shape, key) == 0;
   }
   return series;
 }
@@ -104,7 +139,9 @@ std::vector<Series> shaped_series(const Pages& pages, std::int64_t file_bytes) {
                                      : Series{shape, {rest.begin(), rest.begin() + wanted}});
     for (const auto& entry : json.items()) {
       if (entry.key().starts_with("headrace_") && entry.value().is_string())
-        series.stamps.emplace(entry.key(), entry.value().get<std::string>());
+        series.attributes.emplace(entry.key(), entry.value().get<std::string>());
+      series.says_more |= !entry.key().starts_with("headrace_") && entry.key() != "shape" &&
+                          entry.key() != "truncated";
     }
     rest = rest.subspan(series.pages.size());
   }
@@ -160,6 +197,14 @@ std::optional<Series> ome_image(pugi::xml_node pixels, const Pages& pages,
   std::ranges::sort(sorted);
   if (sorted[0] < 0 || std::ranges::adjacent_find(sorted) != sorted.end()) return std::nullopt;
   Series series{joined(leading, pages[numbers[0]].format.shape()), {}};
+  std::vector<SeriesAxis> all;
+  for (const char axis : axes + "YX") {
+    const auto size = std::string("PhysicalSize") + axis;
+    all.push_back({lower_case(std::string(1, axis))[0], pixels.attribute(size.c_str()).as_double(),
+                   pixels.attribute((size + "Unit").c_str()).as_string("um")});
+  }
+  series.axes = named_axes(all, leading, pages[numbers[0]].format);
+  series.says_more = true;
   for (const auto number : numbers)
     series.pages.push_back({pages[number].format, {}, pages[number].stretches});
   return are_alike(series.pages) ? std::optional(std::move(series)) : std::nullopt;
@@ -193,18 +238,22 @@ std::vector<Series> plain_series(Pages pages) {
     if (number == all.size()) all.emplace_back();
     all[number].pages.push_back(std::move(page));
   }
-  for (auto& series : all)
+  for (auto& series : all) {
     series.shape = joined({std::ssize(series.pages)}, series.pages[0].format.shape());
+    series.says_more = !series.pages[0].description.empty();
+  }
   return all;
 }
 
 }  // namespace
 
 std::vector<Series> series_of(Pages pages, std::int64_t file_bytes) {
+  const auto description = pages[0].description;
   auto all = shaped_series(pages, file_bytes);
   if (all.empty()) all = ome_series(pages);
   if (all.empty()) all = imagej_series(pages, file_bytes);
   if (all.empty()) all = plain_series(std::move(pages));
+  if (all[0].says_more) all[0].attributes.emplace("description", description);
   for (const auto& series : all) {
     if (!is_addressable(series.shape)) throw InputError("its shape is impossibly large");
   }

@@ -8,11 +8,19 @@
 
 namespace headrace::io::tiff {
 
+struct SeriesAxis {
+  char name = 0;    ///< One of "tczyx".
+  double step = 0;  ///< 0 if it is not known.
+  std::string unit{};
+};
+
 struct Series {
   Shape shape;
   std::vector<Page> pages;  ///< Of one format, and with as many elements. One that is plain may
                             ///< have the bytes of those after it too.
-  Attributes stamps{};
+  Attributes attributes{};  ///< The stamps of a job, and a description that `says_more`.
+  std::vector<SeriesAxis> axes{};  ///< Those that are described, from the first.
+  bool says_more = false;          ///< Whether its description has anything but the shape.
 };
 
 /// Throws InputError with the cause alone.

@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "graph/build/elementwise.hpp"
+#include "io/formats/results/axes.hpp"
 
 namespace headrace::io::tiff {
 namespace {
@@ -16,7 +17,8 @@ constexpr std::int64_t most_pages = 1 << 20;
 
 class Stack {
  public:
-  Stack(DType dtype, Shape shape, const Attributes& stamps) : dtype_(dtype) {
+  Stack(DType dtype, Shape shape, const std::vector<graph::Axis>& axes, const Attributes& stamps)
+      : dtype_(dtype) {
     const auto all = shape;
     const auto take_last = [&] {
       const auto length = shape.empty() ? 1 : shape.back();
@@ -30,7 +32,7 @@ class Stack {
     // ImageJ has no word for more axes, or for one of length 1.
     description_ = all.size() < 2 || shape.size() > 3 || std::ranges::count(shape, 1) > 0
                        ? shaped(all, stamps)
-                       : for_imagej(shape, stamps);
+                       : for_imagej(shape, axes, stamps);
     description_ += '\0';
     is_big_ = directory_at(pages_) > UINT32_MAX;
   }
@@ -68,11 +70,23 @@ class Stack {
     return text + '}';
   }
 
-  static std::string for_imagej(const Shape& leading, const Attributes& stamps) {
+  static std::string for_imagej(const Shape& leading, const std::vector<graph::Axis>& axes,
+                                const Attributes& stamps) {
     auto text = fmt::format("ImageJ=1.11a\nimages={}\n", element_count(leading));
-    constexpr std::array axes{"frames", "slices", "channels"};
-    for (std::size_t i = 0; i < leading.size(); ++i)
-      text += fmt::format("{}={}\n", axes.at(leading.size() == 1 ? 1 : i), leading[i]);
+    // Axes keep their meaning if they are named in ImageJ's order.
+    constexpr std::string_view order = "tzc";
+    std::vector<std::size_t> roles;
+    for (std::size_t i = 0; i < leading.size(); ++i) {
+      const auto name = axes[i].name == "time" ? "t" : axes[i].name;
+      const auto role = name.size() == 1 ? order.find(name) : std::string::npos;
+      if (role < order.size() && (roles.empty() || role > roles.back())) roles.push_back(role);
+    }
+    constexpr std::array words{"frames", "slices", "channels"};
+    for (std::size_t i = 0; i < leading.size(); ++i) {
+      const auto usual = leading.size() == 1 ? 1 : i;
+      text += fmt::format("{}={}\n", words.at(roles.size() == leading.size() ? roles[i] : usual),
+                          leading[i]);
+    }
     if (leading.size() > 1) text += "hyperstack=true\n";
     if (leading.size() > 2) text += "mode=grayscale\n";
     for (const auto& [name, stamp] : stamps) text += fmt::format("{}={}\n", name, *stamp.text());
@@ -155,7 +169,9 @@ FlatFile lay_out(const FlatRequest& request) {
   const auto values = request.node->dtype == DType::boolean
                           ? graph::cast(request.node, DType::uint8)
                           : request.node;
-  const Stack stack(values->dtype, values->shape, request.stamps);
+  const Stack stack(values->dtype, values->shape,
+                    labelled_axes(request.node, values->shape.size(), request.options),
+                    request.stamps);
   if (element_count(values->shape) == 0 || !stack.is_possible()) {
     fail<ProgramError>(
         "{} cannot hold an array of shape {}: it takes 1 to {} images, of up to 2**32 - 1 rows and "

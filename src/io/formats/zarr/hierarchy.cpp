@@ -121,8 +121,8 @@ void Hierarchy::walk(
     found = node(path);
     if (std::ranges::count(path, '/') > deepest_group)
       fail<InputError>("{} is nested impossibly deep", label(path));
-    // Some writers make no group at the root.
-    if (found ? !found->is_array : path.empty()) names = children(path);
+    // Some writers make no groups on the way to an array.
+    if (!found || !found->is_array) names = children(path);
   } catch (const InputError& error) {
     return visit(path, {.is_array = true}, error.what());
   }

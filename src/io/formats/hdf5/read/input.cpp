@@ -4,6 +4,7 @@
 #include "io/arrays/mosaic.hpp"
 #include "io/arrays/time_order.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
@@ -66,7 +67,10 @@ Stored open_values(Request request, DimensionLengths& lengths) {
   stored.datasets = {stored.id};
   request.whole = &stored;
   stored.is_being_written = is_being_written(dataset.id);
-  if (stored.is_being_written && !dataset.chunks.empty() &&
+  // Only a chunk that comes to be when it is written says how far the writer is.
+  H5D_alloc_time_t allocated = H5D_ALLOC_TIME_EARLY;
+  H5Pget_alloc_time(dataset.creation, &allocated);
+  if (stored.is_being_written && !dataset.chunks.empty() && allocated == H5D_ALLOC_TIME_INCR &&
       (is_unlimited(dataset, 0) ||
        byte_count(stored.shape, field.dtype.value_or(DType::uint8)) > 64 * MiB) &&
       request.retention == Retention::pinned)
@@ -110,11 +114,7 @@ void add_coordinate(Dimension& dimension, const Request& of, const std::string& 
   }
 }
 
-}  // namespace
-
-Stored open_variable(const fs::path& file, OpenRequest& wanted) {
-  const Lock lock;
-  const auto id = open_file(file);
+Stored open_in(const Handle& id, OpenRequest& wanted) {
   if (wanted.name.empty()) wanted.name = only_numeric_dataset(id);
   const auto path = dataset_path(id, (wanted.name.starts_with('/') ? "" : "/") + wanted.name);
   require_dataset(id, path);
@@ -134,6 +134,21 @@ Stored open_variable(const fs::path& file, OpenRequest& wanted) {
   }
   stored.dimensions.resize(stored.shape.size());
   return stored;
+}
+
+}  // namespace
+
+Stored open_variable(const fs::path& file, OpenRequest& wanted) {
+  const Lock lock;
+  const auto id = open_file(file);
+  try {
+    return open_in(id, wanted);
+  } catch (const InputError&) {
+    // libhdf5 opens a file that this one refers to in this one's mode, and that may be growing.
+    const auto other = last_opened();
+    if (other == file || !is_growing(other)) throw;
+    return open_in(open_as_growing(file), wanted);
+  }
 }
 
 Texts open_texts(const fs::path& file, const std::string& path) {

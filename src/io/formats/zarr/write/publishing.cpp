@@ -101,7 +101,8 @@ class Publisher {
     if (old_.stays(group)) {
       old_.hierarchy().walk(
           group, [&](const std::string& path, const Node& node, const std::string& problem) {
-            if (problem.empty() && node.version == version_ && old_.stays(path))
+            if (problem.empty() && node.version == version_ && old_.stays(path) &&
+                (path == group || all.contains(path.substr(0, path.rfind('/')))))
               all.emplace(path, documents_of(node));
           });
     }

@@ -21,6 +21,8 @@ std::vector<std::string> types_of(const std::vector<graph::Axis>& axes) {
   for (std::size_t i = 0; i + 2 < axes.size(); ++i) {
     const auto name = lower_case(axes[i].name);
     const bool is_time = name == "t" || name == "time";
+    if (name == "z" && i + 3 != axes.size())
+      throw ProgramError("an OME-Zarr image has its axes in the order t, c, z, y, x; transpose it");
     if (is_time || name == "c" || name == "channel" || i + 3 < axes.size())
       types[i] = i == 0 && (is_time || axes.size() == 5) ? "time" : "channel";
   }
@@ -149,7 +151,7 @@ Image plan_image(const graph::NodePtr& node, std::string_view name, StorageOptio
     const auto spacing = spacing_of(axes[i], compute);
     if (spacing && !spacing->units.empty() && spacing->units.find(' ') == std::string::npos)
       axis["unit"] = unit_name(spacing->units);
-    if (spacing) std::tie(scale[i], translation[i]) = std::pair(spacing->step, spacing->least);
+    if (spacing) std::tie(scale[i], translation[i]) = std::pair(spacing->step, spacing->first);
     image.multiscale["axes"].push_back(axis);
   }
   first.dims = names;
@@ -162,6 +164,9 @@ Image plan_image(const graph::NodePtr& node, std::string_view name, StorageOptio
                        {{"type", "translation"}, {"translation", translation}}})}});
     auto next = next_level(image.levels.back(), types, fmt::format("{}/{}", image.path, number));
     const auto& shape = image.levels.back().output.shape;
+    if (next.output.shape == shape && number == 1 && shape.back() > thumbnail_length &&
+        first.output.chunks.back() < shape.back() && first.output.chunks.back() % 2 == 1)
+      throw ProgramError("the chunks of a pyramid need even lengths, so that they can be halved");
     if (next.output.shape == shape) return image;
     for (std::size_t axis = 0; axis < rank; ++axis) {
       if (next.output.shape[axis] != shape[axis])
