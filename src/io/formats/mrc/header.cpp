@@ -98,8 +98,8 @@ bool has_mode(DType dtype) {
 
 Header parse_header(std::string_view start) {
   if (std::ssize(start) < header_bytes) throw InputError("it is truncated, or not an MRC file");
-  const auto words =
-      std::ranges::min({Words{start, false}, Words{start, true}}, {}, &Words::implausibility);
+  const Words words{start,
+                    Words{start, true}.implausibility() < Words{start, false}.implausibility()};
   if (words.known_mode() == modes.end()) {
     fail<InputError>("{}its mode {} is none of 0, 1, 2, 4, 6, 12 and 101",
                      recognises(start) ? "" : "it is not an MRC file, or ", words.whole(mode));
