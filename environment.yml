@@ -26,6 +26,9 @@ dependencies:
   - libopenblas
   - libpng
   - libtiff
+  - libcurl
+  - seaweedfs
+  - s3fs
   - libzip
   - lz4-c
   - mrcfile

@@ -15,6 +15,7 @@ LIBRARIES = {
     "HDF5": r"hdf5|H5",
     "codecs": r"libdeflate|zstd|lz4|blosc|lzf|isa-l/",
     "libzip": r"zip\.h",
+    "libcurl": r"curl/",
     "libtiff": r"tiff",
     "pugixml": r"pugixml",
     "TBB": r"oneapi/|tbb/",

@@ -22,6 +22,7 @@ endif()
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 blosc libisal)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libzip pugixml)
+find_path(HEADRACE_CURL_INCLUDE curl/curl.h REQUIRED)  # The library is loaded on first use.
 find_path(HEADRACE_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)
 find_library(HEADRACE_LZF_LIBRARY lzf REQUIRED)
 pkg_check_modules(simd REQUIRED IMPORTED_TARGET sleef libhwy-contrib libhwy)

@@ -75,7 +75,7 @@ set(objects $<TARGET_OBJECTS:headrace_front> $<TARGET_OBJECTS:headrace_objects> 
 target_compile_definitions(headrace_front PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_front PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_options(headrace_objects PRIVATE -Wno-unknown-pragmas)
-target_include_directories(headrace_objects SYSTEM PRIVATE ${HEADRACE_LZF_INCLUDE})
+target_include_directories(headrace_objects SYSTEM PRIVATE ${HEADRACE_LZF_INCLUDE} ${HEADRACE_CURL_INCLUDE})
 if(HEADRACE_SANITIZE)
   target_compile_options(headrace_objects PRIVATE -O1)
 endif()

@@ -67,7 +67,9 @@ Row dataset_row(const DatasetInfo& dataset, bool brief) {
   Row row{{printable(dataset.path), dataset.shape ? to_string(*dataset.shape) : "null",
            dataset.type, dataset.chunks.empty() ? "-" : to_string(dataset.chunks),
            dataset.filters.empty() ? "-" : fmt::format("{}", fmt::join(dataset.filters, ", ")),
-           dataset.is_virtual ? "virtual" : format_bytes(dataset.stored_bytes)}};
+           dataset.is_virtual          ? "virtual"
+           : dataset.stored_bytes == 0 ? "-"
+                                       : format_bytes(dataset.stored_bytes)}};
   if (brief) return row;
   for (const auto& [label, names] :
        {std::pair("dims", &dataset.dims), {"members", &dataset.members}}) {

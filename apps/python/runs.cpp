@@ -80,6 +80,9 @@ nb::dict run(hr::Engine& engine, const std::vector<hr::Output>& outputs, nb::han
   fields["passes"] = report.passes;
   fields["bytes_read"] = report.bytes_read;
   fields["bytes_written"] = report.bytes_written;
+  fields["requests"] = report.requests;
+  fields["bytes_received"] = report.bytes_received;
+  fields["bytes_sent"] = report.bytes_sent;
   fields["peak_host_bytes"] = report.peak_host_bytes;
   fields["peak_device_bytes"] = report.peak_device_bytes;
   fields["warnings"] = report.warnings;

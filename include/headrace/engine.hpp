@@ -166,6 +166,10 @@ struct Report {
   int ranks = 1;       ///< Bytes read and written are the sums over these, and peaks this one's.
   /// Those that were drawn for random arrays without one, in the order in which those were made.
   std::vector<std::uint64_t> seeds{};
+  // Over a network, with every attempt, and summed over the ranks.
+  std::uint64_t requests = 0;
+  std::uint64_t bytes_received = 0;
+  std::uint64_t bytes_sent = 0;
 };
 
 /// Owns a device, its buffers and its compiled kernels. Calls from several threads take turns.

@@ -9,22 +9,28 @@
 #include "exec/pools.hpp"
 #include "graph/identity.hpp"
 #include "io/formats/format.hpp"
+#include "io/remote/http.hpp"
+#include "io/remote/url.hpp"
 #include "platform/host.hpp"
 #include "platform/library.hpp"
 
 namespace headrace {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
-  return io::format_to_read(file).list_datasets(file);
+  const auto place = io::without_secrets(file);
+  const auto expected = io::store_of(place).expect(place);
+  return io::format_to_read(place).list_datasets(place);
 }
 
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
-  const auto list = io::format_to_read(file).list_groups;
-  return list != nullptr ? list(file) : std::vector<GroupInfo>();
+  const auto place = io::without_secrets(file);
+  const auto expected = io::store_of(place).expect(place);
+  const auto list = io::format_to_read(place).list_groups;
+  return list != nullptr ? list(place) : std::vector<GroupInfo>();
 }
 
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern) {
-  return io::store_of(pattern).find(pattern, {});
+  return io::store_of(pattern).find(io::without_secrets(pattern), {});
 }
 
 std::string fingerprint(const std::vector<Array>& arrays, std::string_view text) {
@@ -43,6 +49,7 @@ std::vector<Finding> inspect_machine() {
   }
   findings.push_back(platform::finding("Blosc2", io::blosc2_codec.library));
   findings.push_back(platform::finding("zfp", io::zfp_codec.library));
+  findings.push_back(platform::finding("libcurl", io::http::library_version));
   findings.push_back({"TBB", true, exec::tbb_version()});
   std::ranges::move(backends::host_libraries(), std::back_inserter(findings));
   findings.push_back(platform::finding("MPI", mpi_library_path));

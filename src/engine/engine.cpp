@@ -10,17 +10,18 @@
 #include "engine/resumption.hpp"
 #include "engine/trace_file.hpp"
 #include "exec/execution.hpp"
+#include "exec/pipeline/read_ahead.hpp"
 #include "plan/explain.hpp"
 
 namespace headrace {
 namespace {
 
 void add_up_bytes(exec::Communicator& communicator, Report& report) {
-  const Shape own{static_cast<std::int64_t>(std::exchange(report.bytes_read, 0)),
-                  static_cast<std::int64_t>(std::exchange(report.bytes_written, 0))};
-  for (const auto& bytes : gather(communicator, own)) {
-    report.bytes_read += bytes[0];
-    report.bytes_written += bytes[1];
+  for (auto* count : {&report.bytes_read, &report.bytes_written, &report.requests,
+                      &report.bytes_received, &report.bytes_sent}) {
+    for (const auto& each :
+         gather(communicator, Shape{static_cast<std::int64_t>(std::exchange(*count, 0))}))
+      *count += each[0];
   }
   report.ranks = communicator.size();
 }
@@ -64,16 +65,27 @@ class Engine::State {
 
   std::string explain(const std::vector<Output>& outputs, std::stop_token stop) {
     const std::scoped_lock lock(mutex_);
-    Destinations destinations(outputs, options_.overflow);
+    const io::Traffic::Scope scope(std::make_shared<io::Traffic>());
+    Destinations destinations(outputs, options_.overflow, options_.scratch);
     destinations.survey();
     Devices::Request request{destinations.planned_for(devices_.host()), false, nullptr,
                              std::move(stop)};
+    request.uses_network = destinations.uses_network();
     const auto placement = place(destinations, request);
     const auto& [pools, machine, plan, prefetch, reason, seeds] = placement;
     const auto estimates = devices_.estimates_text(request, plan);
     auto text = fmt::format(
         "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", plan.device->name, reason,
         estimates, memory_text(machine.budget, machine), memory_text(plan.peak(), machine));
+    if (request.uses_network) {
+      const auto room = io::Traffic::current()->room = devices_.room_for_requests(placement);
+      const auto [requests, bytes] = exec::predict_downloads(plan);
+      text += fmt::format(
+          "network   about {:.0f} requests to read up to {}, and {} to write, with {} of the "
+          "budget for those in flight\n",
+          requests, format_bytes(static_cast<std::uint64_t>(bytes)), destinations.uploads(),
+          format_bytes(room));
+    }
     for (const auto& warning : warnings_of(plan, destinations))
       text += fmt::format("warning   {}\n", warning);
     return text + plan::explain(plan, machine, [&](const plan::Pass& part) {
@@ -97,7 +109,11 @@ class Engine::State {
     const bool is_first = communicator_ == nullptr || communicator_->rank() == 0;
     exec::Trace timeline(!options.trace.empty() && is_first, profiler_);
     auto* trace = timeline.is_kept() || profiler_.begin != nullptr ? &timeline : nullptr;
-    Destinations destinations(outputs, options_.overflow);
+    const auto traffic = std::make_shared<io::Traffic>();
+    const io::Traffic::Scope scope(traffic, [&] {
+      if (options.stop.stop_requested()) throw Cancelled();
+    });
+    Destinations destinations(outputs, options_.overflow, options_.scratch);
     if (timeline.is_kept()) check_trace_path(options.trace, destinations);
     if (is_first) destinations.lock_files(options, swept_);
     if (communicator_ != nullptr) {
@@ -105,8 +121,13 @@ class Engine::State {
       meet(*communicator_);
     }
     destinations.survey();
-    const Devices::Request request{destinations.planned_for(devices_.host()), true, trace,
-                                   options.stop};
+    const Devices::Request request{destinations.planned_for(devices_.host()),
+                                   true,
+                                   trace,
+                                   options.stop,
+                                   1,
+                                   false,
+                                   destinations.uses_network()};
     std::optional<Resumption> resumption;
     if (options.resume)
       resumption.emplace(destinations, request.outputs, options_.scratch, options);
@@ -134,6 +155,9 @@ class Engine::State {
 
     const ProgressMeter meter(plan);
     exec::Control control{options.stop, {}, trace, communicator, checkpoints};
+    const auto for_requests = request.uses_network ? devices_.room_for_requests(placement) : 0;
+    traffic->room = for_requests;
+    if (request.uses_network) control.traffic = traffic;
     if (options.on_progress) {
       control.progress = [&](std::size_t pass, double share) {
         options.on_progress(
@@ -146,6 +170,7 @@ class Engine::State {
                                 scratch.empty() ? destinations.folder() : scratch, control,
                                 placement.prefetch.get());
       report.startup_seconds = timeline.now();
+      const io::Traffic::Scope patient({}, [&] { execution.monitor().check_stop(); });
       if (resumption) {
         resumption->run(execution, [&](std::size_t pass, double share) {
           report.resumed = meter.fraction(pass, share);
@@ -157,7 +182,7 @@ class Engine::State {
       report.bytes_written = execution.monitor().bytes_written;
     }
     report.passes = plan.passes.size();
-    report.peak_host_bytes = placement.peak_host_bytes() + devices_.held().host;
+    report.peak_host_bytes = placement.peak_host_bytes() + devices_.held().host + for_requests;
     report.peak_device_bytes =
         pools.held().device + plan.intermediates.device + devices_.held().device;
     placement.prefetch.reset();
@@ -171,6 +196,9 @@ class Engine::State {
     if (timeline.is_kept()) save_trace(timeline, options.trace);
     destinations.publish();
     if (resumption) checkpoints->clear();
+    report.requests = traffic->requests;
+    report.bytes_received = traffic->bytes_received;
+    report.bytes_sent = traffic->bytes_sent;
     if (communicator_ != nullptr) add_up_bytes(*communicator_, report);
     report.seconds = timeline.now();
     return report;

@@ -23,6 +23,8 @@ constexpr std::uint64_t most_bytes = std::uint64_t{1} << 42;
 /// What a sketch takes the GPU's budget to be.
 constexpr std::int64_t likely_device_bytes = 16384 * MiB;
 constexpr std::int64_t most_prefetch_bytes = 1024 * MiB;
+/// Enough to keep 25 Gbit/s busy through 50 ms of latency.
+constexpr std::int64_t most_network_bytes = 256 * MiB;
 /// The estimates are rough, so a GPU must promise to take no more than this share of the time.
 constexpr double gpu_margin = 0.95;
 
@@ -213,6 +215,28 @@ Placement Devices::place_as(const Request& request, const Shape& numbers,
 }
 
 Placement Devices::place(const Request& request) {
+  if (!request.uses_network) return choose(request);
+  const auto whole = host_.budget.host;
+  host_.budget.host -= std::min(whole / 3, most_network_bytes);
+  try {
+    auto placement = choose(request);
+    host_.budget.host = whole;
+    return placement;
+  } catch (const ResourceError&) {
+    host_.budget.host = whole;
+    return choose(request);
+  } catch (...) {
+    host_.budget.host = whole;
+    throw;
+  }
+}
+
+std::int64_t Devices::room_for_requests(const Placement& placement) const {
+  const auto taken = std::max(placement.plan.peak().host, placement.peak_host_bytes());
+  return std::clamp<std::int64_t>(host_.budget.host - taken, 0, most_network_bytes);
+}
+
+Placement Devices::choose(const Request& request) {
   take_seat(*backends_[0]);
   const Constraints constraints(request.outputs, *backends_[0]);
   const bool is_free = options_.device == "auto" && !constraints.cpu_code;

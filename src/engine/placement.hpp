@@ -45,6 +45,7 @@ class Devices {
     std::stop_token stop{};
     int ranks = 1;
     bool counts_steps = false;  ///< Whether checkpoints or other ranks go by their numbers.
+    bool uses_network = false;  ///< If so, the plan leaves some of the host's budget, if it can.
   };
 
   /// With its buffers reserved, and nothing left in those of the other device.
@@ -53,6 +54,8 @@ class Devices {
   /// given. Throws ResourceError if the options, or what is free, do not allow the plan.
   Placement place_as(const Request& request, const Shape& numbers,
                      const std::optional<plan::Choices>& choices = {});
+  /// How much of the host's budget is left for a network's requests.
+  std::int64_t room_for_requests(const Placement& placement) const;
   /// An array for the next run to fill, in the open GPU's memory or else the host's. Null unless it
   /// leaves runs a good part of that budget.
   std::shared_ptr<HeldArray> hold(DType dtype, const Shape& shape);
@@ -76,6 +79,7 @@ class Devices {
 
   /// Where no other device can address its memory, it gets an ordinal of its own.
   static plan::DevicePtr model_of(const exec::Device& device);
+  Placement choose(const Request& request);
   /// On the first GPU that can be used, if that promises to take clearly less time. If not, it sets
   /// the reason.
   std::optional<Placement> on_faster_gpu(const Request& request, double seconds,

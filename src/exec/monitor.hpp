@@ -7,6 +7,7 @@
 #include "exec/ranks/communicator.hpp"
 #include "exec/trace.hpp"
 #include "io/commit/checkpoints.hpp"
+#include "io/remote/traffic.hpp"
 
 namespace headrace::exec {
 
@@ -19,6 +20,7 @@ struct Control {
   Communicator* communicator = nullptr;  ///< If the plan is divided.
   /// With these, a stop first lets the steps under way end, for a few seconds.
   io::Checkpoints* checkpoints = nullptr;
+  std::shared_ptr<io::Traffic> traffic{};  ///< If it uses a network.
 };
 
 /// What all workers of a run report to.

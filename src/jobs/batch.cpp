@@ -6,6 +6,7 @@
 #include <headrace/batch.hpp>
 
 #include "core/errors.hpp"
+#include "io/remote/url.hpp"
 #include "jobs/evaluation.hpp"
 #include "jobs/items.hpp"
 #include "jobs/log.hpp"
@@ -158,7 +159,7 @@ class Batch {
                                  Engine& engine, bool has_half) {
     if (has_half && !is_small(bindings)) return std::nullopt;
     for (const auto& output : stored_variables(request)) {
-      if (output.file.has_parent_path() && !request.dry_run)
+      if (output.file.has_parent_path() && !io::is_url(output.file) && !request.dry_run)
         create_directories(output.file.parent_path());
     }
     auto watch = watcher_.on_start ? watcher_.on_start(item.file) : RunOptions();

@@ -7,6 +7,7 @@
 
 #include "io/commit/checkpoints.hpp"
 #include "io/commit/journal.hpp"
+#include "io/remote/stand_in.hpp"
 #include "jobs/follower.hpp"
 #include "jobs/outputs.hpp"
 
@@ -20,16 +21,15 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
     if (warn) warn(warning);
   };
   const auto stored = stored_variables(request);
-  bindings.lookahead = {
-      &engine,
-      watch,
-      [this](const Report& report) { add(report); },
-      stored.empty() ? "" : std::filesystem::absolute(stored[0].file).parent_path(),
-      request.explain || request.dry_run,
-      bindings.lookahead.common};
+  const auto first = stored.empty() ? "" : io::stand_in_for(stored[0].file, request.engine.scratch);
+  bindings.lookahead = {&engine,
+                        watch,
+                        [this](const Report& report) { add(report); },
+                        stored.empty() ? "" : absolute(first).parent_path(),
+                        request.explain || request.dry_run,
+                        bindings.lookahead.common};
   if (request.resume && !bindings.lookahead.estimate) {
-    const auto name = stored.empty() ? request.folder / digest_of(text).substr(0, 16)
-                                     : std::filesystem::path(stored[0].file);
+    const auto name = stored.empty() ? request.folder / digest_of(text).substr(0, 16) : first;
     bindings.lookahead.journal = io::resume_folder_of(name).concat("-loops");
     bindings.lookahead.run.folder = request.folder;
   }
@@ -83,6 +83,9 @@ void Evaluation::add(const Report& report) {
   total_.passes += report.passes;
   total_.bytes_read += report.bytes_read;
   total_.bytes_written += report.bytes_written;
+  total_.requests += report.requests;
+  total_.bytes_received += report.bytes_received;
+  total_.bytes_sent += report.bytes_sent;
   total_.peak_host_bytes = std::max(total_.peak_host_bytes, report.peak_host_bytes);
   total_.peak_device_bytes = std::max(total_.peak_device_bytes, report.peak_device_bytes);
   total_.resumed = report.resumed;
@@ -115,6 +118,9 @@ Json Evaluation::json() const {
             {"passes", total_.passes},
             {"bytes_read", total_.bytes_read},
             {"bytes_written", total_.bytes_written},
+            {"requests", total_.requests},
+            {"bytes_received", total_.bytes_received},
+            {"bytes_sent", total_.bytes_sent},
             {"peak_host_bytes", total_.peak_host_bytes},
             {"peak_device_bytes", total_.peak_device_bytes},
             {"resumed", total_.resumed},

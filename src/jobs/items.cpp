@@ -7,6 +7,7 @@
 #include <headrace/headrace.hpp>
 
 #include "io/formats/format.hpp"
+#include "io/remote/url.hpp"
 #include "jobs/outputs.hpp"
 #include "jobs/specs.hpp"
 
@@ -68,6 +69,7 @@ class CanonicalPaths {
  public:
   const fs::path& operator()(const fs::path& path) {
     if (const auto known = known_.find(path); known != known_.end()) return known->second;
+    if (io::is_url(path)) return known_[path] = path;
     if (!path.has_relative_path()) return known_[path] = path.empty() ? fs::current_path() : path;
     const auto& folder = (*this)(path.parent_path());
     // It is known from here on, which ends a loop of links.
@@ -94,7 +96,9 @@ std::vector<Item> items_of(const Job& job) {
   std::vector<Item> items;
   CanonicalPaths canonical;
   std::set<fs::path> written;
-  const auto folder = fs::path(job.foreach).is_relative() ? (job.folder / "").native() : "";
+  const auto folder = fs::path(job.foreach).is_relative() && !io::is_url(job.foreach)
+                          ? (job.folder / "").native()
+                          : "";
   for (const auto& file : find_files(folder + job.foreach)) {
     auto& item = items.emplace_back(item_for(job, file.native().substr(folder.size())));
     for (const auto& output : stored_variables(item.request)) {
@@ -103,8 +107,9 @@ std::vector<Item> items_of(const Job& job) {
       if (path != canonical(file)) written.insert(path);
     }
   }
-  std::erase_if(
-      items, [&](const Item& item) { return written.contains(canonical(job.folder / item.file)); });
+  std::erase_if(items, [&](const Item& item) {
+    return written.contains(canonical(io::place_in(job.folder, item.file)));
+  });
 
   std::map<std::pair<fs::path, fs::path>, const Item*> writers;
   for (const auto& item : items) {

@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "io/formats/format.hpp"
 #include "io/formats/results/attributes.hpp"
+#include "io/remote/url.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {
@@ -85,7 +86,8 @@ std::vector<std::string> set_aside(const Request& request, const std::vector<Sta
   std::set<fs::path> staying;
   const auto outputs = stored_variables(request);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const auto file = target_of(outputs[i].file).lexically_normal();
+    const auto file = io::is_url(outputs[i].file) ? outputs[i].file
+                                                  : target_of(outputs[i].file).lexically_normal();
     files[file].insert(plain_dataset(outputs[i].dataset));
     if ((!stamped.empty() && stamped[i].is_current && !stamped[i].needs_proof) ||
         is_input(outputs[i], request))
@@ -101,8 +103,8 @@ std::vector<std::string> set_aside(const Request& request, const std::vector<Sta
     }
     // What has replaced an input is all that is left of that.
     if (stamp.empty() || !program_applied_in_place(stamp).empty()) continue;
-    std::error_code error;
-    rename(file, hidden_name(file, stamp), error);
+    auto error = std::make_error_code(std::errc::operation_not_supported);
+    if (!io::is_url(file)) rename(file, hidden_name(file, stamp), error);
     notes.push_back(
         fmt::format("{} is outdated, {}", printable(file.string()),
                     error ? "and cannot be set aside: " + error.message()

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "io/remote/url.hpp"
 #include "jobs/outputs.hpp"
 #include "jobs/specs.hpp"
 
@@ -24,6 +25,18 @@ Request::Request(const Job& job)
       speaks(job.speaks()) {
   if (mpi && engine.ranks == nullptr)
     throw ProgramError("a job with mpi needs the command, or in C++ an engine's `ranks`");
+  // These are recorded in the outputs and the log.
+  for (auto* bindings : {&inputs, &outputs}) {
+    for (auto& binding : *bindings) {
+      const auto start = binding.find('=') + 1;
+      if (io::is_url(binding) || !io::is_url(binding.substr(start))) continue;
+      const auto [file, dataset] = locate(binding.substr(start));
+      binding.resize(start);
+      binding += dataset.empty() ? file.native()
+                                 : fmt::format("{}:{}{}", file.native(),
+                                               dataset.starts_with('/') ? "" : "/", dataset);
+    }
+  }
   engine.alone = !job.foreach.empty();
   if (!engine.scratch.empty()) engine.scratch = folder / engine.scratch;
 }

@@ -9,13 +9,29 @@
 #include <array>
 #include <charconv>
 #include <headrace/headrace.hpp>
+#include "io/remote/url.hpp"
 
 namespace headrace::jobs {
 namespace {
 
 constexpr auto npos = std::string::npos;
 
+/// A query may hold colons, and even other URLs.
+std::size_t end_of_url(const std::string& text) {
+  const auto path = std::min(text.find_first_of("/?", text.find("://") + 3), text.size());
+  for (auto mark = text.rfind(":/"); mark > path; mark = text.rfind(":/", mark - 1)) {
+    if (text.compare(mark, 3, "://") != 0) return mark;
+  }
+  if (text.compare(path - 1, 2, ":/") == 0) return path - 1;
+  const auto colon = text.rfind(':');
+  const bool has_query = !io::is_s3(text) && text.find('?') != npos;
+  const bool ends_a_name = io::format_named_by(text.substr(0, colon)) != nullptr ||
+                           io::format_described_by(text.substr(colon)) != nullptr;
+  return colon > path && !has_query && ends_a_name ? colon : text.size();
+}
+
 std::size_t end_of_file(const std::string& text, const std::filesystem::path& folder) {
+  if (io::is_url(text)) return end_of_url(text);
   std::error_code absent;
   for (auto end = text.size(); end != npos && end > 0; end = text.rfind(':', end - 1)) {
     const auto path = folder / text.substr(0, end);
@@ -47,6 +63,8 @@ std::vector<std::string> split_list(std::string_view text) {
 
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form) {
+  if (io::is_url(text))
+    fail<ProgramError>("{} takes {}, so put a name and '=' before the URL", flag, form);
   const auto sign = text.find('=');
   if (sign == npos || sign == 0 || sign + 1 == text.size()) {
     fail<ProgramError>("{} takes {}, not '{}'", flag, form, printable(text));
@@ -85,6 +103,6 @@ std::string nearest_or_all(std::string_view name, const std::vector<std::string>
 headrace::Location headrace::locate(std::string text, const std::filesystem::path& folder) {
   text = jobs::with_home(std::move(text));  // Not every shell expands a tilde after NAME=.
   const auto end = jobs::end_of_file(text, folder);
-  return {io::without_last_slashes(folder / text.substr(0, end)),
+  return {io::without_last_slashes(io::place_in(folder, io::without_secrets(text.substr(0, end)))),
           end == text.size() ? "" : text.substr(end + 1)};
 }

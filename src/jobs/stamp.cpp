@@ -12,6 +12,7 @@
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/open.hpp"
+#include "io/remote/url.hpp"
 #include "jobs/json.hpp"
 #include "jobs/outdated.hpp"
 #include "jobs/specs.hpp"
@@ -142,7 +143,8 @@ struct Found {
 }  // namespace
 
 std::optional<Array> stored_array(const OutputPlace& output, const OpenOptions& options) {
-  if (std::error_code absent; !exists(output.file, absent)) return std::nullopt;
+  if (std::error_code absent; !io::is_url(output.file) && !exists(output.file, absent))
+    return std::nullopt;
   try {
     return wrap(
         graph::stored_input(io::open_output(output.file, output.dataset, options), compute_labels));

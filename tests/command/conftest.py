@@ -91,6 +91,18 @@ def faulty():
 
 
 @pytest.fixture
+def offline(hr, monkeypatch):
+    """No setting of this machine's may lead anywhere else, and faults are quick."""
+    for name in list(os.environ):
+        if name.startswith("AWS_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_CONFIG_FILE", "config")
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", "credentials")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("HEADRACE_ATTEMPTS", "3")
+
+
+@pytest.fixture
 def few_descriptors():
     """Options for a command that may open 256 files."""
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))}

@@ -110,6 +110,12 @@ def files(folder):
         yield b"\0".join((store / name).read_bytes() for name in names)
 
 
+def remote_texts():
+    yield from [b"https://me:word@host:80/a b.h5?x=1#y", b"S3://bucket/*.nc", b"http://[::1]/a"]
+    yield b"bytes 5-9/10"
+    yield b'[profile "a b"]\r\n# c\nregion = x\ns3 =\n  endpoint_url: http://a\n[default]\nk=v'
+
+
 def functions():
     yield b"auto n = x / 2; n %= -x; if constexpr (is_int<T>) return T{n}; else return {};"
     yield b"constexpr int K[] = {1}, N = 2; // a\n---\nfor (T i = 0; i < N; ++i) x >>= K[0];"
@@ -126,7 +132,7 @@ def codec_streams():
 
 
 seeds = {"program": programs(), "time-units": time_units(), "npy-header": npy_headers()}
-seeds |= {"dialect": functions(), "codec-kernels": codec_streams()}
+seeds |= {"remote": remote_texts(), "dialect": functions(), "codec-kernels": codec_streams()}
 warnings.simplefilter("ignore")
 with tempfile.TemporaryDirectory() as scratch:
     seeds["files"] = list(files(Path(scratch)))

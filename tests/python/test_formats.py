@@ -34,3 +34,11 @@ def test_copy_file(a, data):
     assert "units" not in zarr.open("b.zarr")["a"].attrs
     with pytest.raises(TypeError, match="chunk"):
         hr.copy_file("a.h5", "c.zarr", chunk=3)
+
+
+def test_a_url_is_no_missing_file_and_keeps_its_secret(monkeypatch):
+    monkeypatch.setenv("HEADRACE_ATTEMPTS", "1")
+    monkeypatch.setenv("no_proxy", "*")
+    with pytest.raises(hr.InputError, match="http://query@127.0.0.1:1/a.h5: ") as caught:
+        hr.open("http://127.0.0.1:1/a.h5?sig=opensesame")
+    assert "opensesame" not in str(caught.value)

@@ -31,6 +31,9 @@ std::pair<Array, std::string> subject_of(Job source, const Lookahead& lookahead)
   constexpr std::size_t longest_title = 100;
   auto title = source.program;
   if (names_a_dataset(source)) {
+    const auto [file, dataset] = locate(source.program);
+    if (file.native().find("://") != std::string::npos)
+      title = file.native() + (dataset.empty() ? "" : ":") + dataset;
     source.inputs = {"x=" + source.program};
     source.program = "x";
   }

@@ -46,7 +46,7 @@ def open(
     except _core.InputError:
         for each in [file] if isinstance(file, (str, os.PathLike)) else file:
             path = os.fspath(each)
-            if not os.path.exists(path) and not glob.glob(path):
+            if "://" not in path and not os.path.exists(path) and not glob.glob(path):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
         raise
 

@@ -27,6 +27,9 @@ class Report:
     warnings: list[str]
     seeds: list[int]
     resumed: float
+    requests: int
+    bytes_received: int
+    bytes_sent: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,9 @@
 #include "core/types/packet.hpp"
 
 namespace headrace {
+namespace io {
+struct Needs;
+}
 
 /// How the ranks of a job can write an output between them.
 enum class Joint : std::uint8_t {
@@ -37,6 +40,7 @@ struct Layout {
   double stored_share = 1;         ///< At most this share of an input's bytes is left in its files.
   Joint joint = Joint::anyhow;
   std::array<std::byte, 16> padding{};  ///< The element that an output's chunks have past its end.
+  bool is_remote = false;               ///< Whether any of an input comes over a network.
 };
 
 /// Through the system's file cache, or around it.
@@ -62,6 +66,8 @@ class Source {
   }
   /// False if the region's one element would have to come from a disk. Asking may change that.
   virtual bool is_cached(const Region& /*element*/) const { return true; }
+  /// Adds what reading the region will take from a network. Throws InputError.
+  virtual void foresee(const Region& /*region*/, io::Needs& /*needs*/) const {}
   /// Throws if what was opened is no longer what is stored.
   virtual void check_unchanged() const {}
   /// Adds what differs if the values do, and is the same in another process: the state of its

@@ -13,6 +13,7 @@
 #include "io/formats/open.hpp"
 #include "io/formats/results/attributes.hpp"
 #include "io/formats/results/checks.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace {
 
@@ -250,7 +251,7 @@ class Copier {
 
 std::vector<Output> copies(const std::filesystem::path& source, const std::filesystem::path& target,
                            const CopyOptions& options) {
-  return Copier(source, target, options).outputs();
+  return Copier(io::without_secrets(source), io::without_secrets(target), options).outputs();
 }
 
 }  // namespace headrace

@@ -14,6 +14,8 @@
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/format.hpp"
+#include "io/remote/stand_in.hpp"
+#include "io/remote/traffic.hpp"
 #include "io/store/tree.hpp"
 #include "plan/tile/division.hpp"
 
@@ -73,6 +75,20 @@ bool gains_by_mapping(const io::OutputArray& array) {
          byte_count(least, array.dtype) >= io::large_array_bytes;
 }
 
+std::function<void()> waiting_for(const fs::path& name, const RunOptions& options) {
+  return [&, waited = false]() mutable {
+    if (options.stop.stop_requested()) throw Cancelled();
+    if (!std::exchange(waited, true) && options.on_wait) options.on_wait(name);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  };
+}
+
+std::string renamed(std::string text, const fs::path& path, const fs::path& name) {
+  const auto old = printable(path.native());
+  const auto at = text.find(old);
+  return at == std::string::npos ? text : text.replace(at, old.size(), printable(name.native()));
+}
+
 io::StorageOptions storage_options(const SaveOptions& given) {
   io::StorageOptions options{given.compress, given.chunks,    given.dims,
                              given.attrs,    given.overwrite, given.shards};
@@ -95,22 +111,18 @@ io::OutputCoordinate output_coordinate(const Coordinate& given) {
 }
 
 std::unique_ptr<io::FileLock> lock_file(const fs::path& file, const RunOptions& options) {
-  bool waited = false;
-  return std::make_unique<io::FileLock>(file, [&] {
-    if (options.stop.stop_requested()) throw Cancelled();
-    if (!std::exchange(waited, true) && options.on_wait) options.on_wait(file);
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  });
+  return std::make_unique<io::FileLock>(file, waiting_for(file, options));
 }
 
-Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow)
-    : overflow_(overflow) {
+Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow, fs::path scratch)
+    : overflow_(overflow), stand_ins_(std::move(scratch)) {
   for (const auto& output : outputs) {
     const auto values = graph::as_array(node_of(output.array_));
     const bool to_file = output.sink_ == nullptr && !output.memory_;
     // Readers of images know nothing of packing.
     const bool may_stay_packed =
-        to_file && io::format_to_write(output.file_).has_attributes && !output.options_.pyramid;
+        to_file && io::format_to_write(io::without_secrets(output.file_)).has_attributes &&
+        !output.options_.pyramid;
     if (may_stay_packed) require_own_packing(*values, output.options_.attrs);
     if (may_stay_packed) refuse_packing_again(values, output.options_.attrs);
     const auto& node = roots_.emplace_back(may_stay_packed ? graph::as_stored(values) : values);
@@ -147,10 +159,15 @@ void Destinations::add_memory(const graph::NodePtr& node, std::span<std::byte> b
 }
 
 void Destinations::add_dataset(const graph::NodePtr& node, const Output& output) {
-  const auto name = printable(output.file_.string());
-  const auto& format = io::format_to_write(output.file_);
-  const auto path =
-      io::follow_links(format.is_folder ? io::without_last_slashes(output.file_) : output.file_);
+  const auto given = io::without_secrets(output.file_);
+  const auto name = printable(given.string());
+  const auto& format = io::format_to_write(given);
+  const auto place = format.is_folder ? io::without_last_slashes(given) : given;
+  const bool is_remote = io::is_url(place);
+  const auto path = io::follow_links(io::stand_in_for(place, stand_ins_));
+  if (is_remote && !format.is_folder && output.options_.shards > 1)
+    fail<ProgramError>("{}: a file in a bucket can have no --shards; for many objects, write Zarr",
+                       name);
   if (!path.has_filename() || path.filename().native().size() > NAME_MAX)
     fail<ProgramError>("'{}' cannot be the name of a file", name);
   if (std::error_code absent;
@@ -164,20 +181,55 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
   const auto identity = identity_of(path);
   auto file = std::ranges::find(files_, identity, &File::identity);
   if (file == files_.end()) {
-    file = files_.insert(file, {path, identity});
-    file->transaction = format.begin(path, compute_labels);
+    file = files_.insert(file, {path, identity, is_remote ? place : path});
+    if (is_remote && !format.is_folder)
+      file->remote = std::make_unique<io::RemoteFile>(place, path);
+    file->options.is_uploaded = is_remote;
+    file->transaction = format.begin(file->remote ? path : file->name, compute_labels);
   }
   file->options.allow_copy |= output.options_.allow_copy;
   file->options.sync |= output.options_.sync;
   auto options = storage_options(output.options_);
   options.is_copy = output.copied_ != nullptr;
   options.pyramid |= options.is_copy && output.copied_->is_level && format.is_folder;
-  switch (options.is_copy ? output.copied_->kind : CopiedPart::Kind::numbers) {
-    case CopiedPart::Kind::numbers: return file->transaction->add(node, output.dataset_, options);
-    case CopiedPart::Kind::texts:
-      return file->transaction->add_texts(output.copied_->texts, output.dataset_, options);
-    case CopiedPart::Kind::group: return file->transaction->add_group(output.dataset_, options);
+  under_its_name(*file, [&] {
+    switch (options.is_copy ? output.copied_->kind : CopiedPart::Kind::numbers) {
+      case CopiedPart::Kind::numbers: return file->transaction->add(node, output.dataset_, options);
+      case CopiedPart::Kind::texts:
+        return file->transaction->add_texts(output.copied_->texts, output.dataset_, options);
+      case CopiedPart::Kind::group: return file->transaction->add_group(output.dataset_, options);
+    }
+  });
+}
+
+void Destinations::under_its_name(const File& file, const std::function<void()>& action) {
+  if (!file.remote) return action();
+  try {
+    action();
+  } catch (const ProgramError& error) {
+    throw ProgramError(renamed(error.what(), file.path, file.name));
+  } catch (const ResourceError& error) {
+    throw ResourceError(renamed(error.what(), file.path, file.name));
   }
+}
+
+bool Destinations::uses_network() const {
+  return std::ranges::any_of(files_, [](const File& file) { return file.options.is_uploaded; }) ||
+         std::ranges::any_of(graph::in_dependency_order(roots_), [](const graph::NodePtr& node) {
+           const auto* input = node->as<graph::Input>();
+           return input != nullptr && input->source && input->source->layout().is_remote;
+         });
+}
+
+std::int64_t Destinations::uploads() const {
+  std::int64_t count = 0;
+  for (const auto& file : files_) {
+    if (!file.options.is_uploaded) continue;
+    std::int64_t bytes = 0;
+    for (const auto& result : file.transaction->results()) bytes += result.array->bytes();
+    count += file.remote ? io::FileUpload::requests_for(bytes) : file.transaction->files();
+  }
+  return count;
 }
 
 void Destinations::check_overlaps() const {
@@ -222,12 +274,16 @@ void Destinations::lock_files(const RunOptions& options, std::set<fs::path>& swe
   }
   // All runs lock in one order, so no two can wait for each other.
   std::map<fs::path, File*> in_order;
-  for (auto& file : files_) in_order[file.identity] = &file;
+  for (auto& file : files_) in_order[file.options.is_uploaded ? file.name : file.identity] = &file;
   for (const auto& entry : in_order) {
     auto& file = *entry.second;
     if (swept.insert(file.identity.parent_path()).second)
       io::remove_leftovers(io::folder_of(file.path));
-    file.file_lock = lock_file(file.path, options);
+    const auto wait = waiting_for(file.name, options);
+    file.file_lock = std::make_unique<io::FileLock>(file.path, wait);
+    file.transaction->claim_store(*file.file_lock, wait);
+    if (file.remote)
+      file.remote->fetch_old(io::format_to_write(file.name).has_names, file.options.allow_copy);
   }
   check_inputs_among_files();
 }
@@ -247,8 +303,12 @@ void Destinations::check_inputs_among_files() const {
 }
 
 void Destinations::survey() {
-  for (auto& file : files_)
-    std::ranges::move(file.transaction->survey(), std::back_inserter(warnings_));
+  for (auto& file : files_) {
+    under_its_name(file, [&] {
+      for (const auto& warning : file.transaction->survey())
+        warnings_.push_back(renamed(warning, file.path, file.name));
+    });
+  }
 }
 
 void Destinations::record(const std::string& settings, const std::vector<std::uint64_t>& seeds) {
@@ -265,7 +325,7 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
       // Hosts that map one file write back each other's parts of its pages.
       array->mapped =
           machine.maps_outputs && gains_by_mapping(*array) && (machine.ranks == 1 || wants_shards);
-      planned.push_back({node, array->layout(file.path)});
+      planned.push_back({node, array->layout(file.name)});
       if (machine.ranks == 1) continue;
       auto& layout = planned.back().layout;
       layout.joint = joint_of(*array);
@@ -321,16 +381,28 @@ void Destinations::finish() {
   if (synced != files_.end() && synced->options.checkpoints != nullptr)
     synced->options.checkpoints->sync_files();
   for (auto& file : files_) file.transaction->finish();
+  for (auto& file : files_) {
+    if (file.remote) file.remote->send(file.file_lock->temporary());
+  }
 }
 
 void Destinations::publish() {
   if (!holds_files()) return;
   for (auto& file : files_) file.transaction->pending().check_unchanged();
-  for (std::size_t done = 0; done < files_.size(); ++done) {
+  // An object that has been replaced cannot be brought back, so those come last.
+  std::vector<File*> in_order(files_.size());
+  std::ranges::transform(files_, in_order.begin(), [](File& file) { return &file; });
+  std::ranges::stable_sort(in_order, {}, [](const File* file) { return file->remote != nullptr; });
+  const io::Traffic::Scope unstoppable;
+  for (std::size_t done = 0; done < in_order.size(); ++done) {
     try {
-      files_[done].transaction->pending().publish();
+      const auto& file = *in_order[done];
+      file.remote ? file.remote->publish() : file.transaction->pending().publish();
     } catch (const Error&) {
-      while (done-- > 0) files_[done].transaction->pending().withdraw();
+      while (done-- > 0) {
+        const auto& file = *in_order[done];
+        file.remote ? file.remote->withdraw() : file.transaction->pending().withdraw();
+      }
       throw;
     }
   }

@@ -4,6 +4,7 @@
 #include <set>
 #include "engine/outputs/joint_outputs.hpp"
 #include "io/arrays/memory.hpp"
+#include "io/remote/remote_file.hpp"
 #include "plan/lower/lower.hpp"
 
 namespace headrace {
@@ -19,7 +20,9 @@ std::unique_ptr<io::FileLock> lock_file(const std::filesystem::path& file,
 class Destinations {
  public:
   /// Checks the outputs, and creates nothing.
-  Destinations(const std::vector<Output>& outputs, Overflow overflow);
+  /// Remote outputs have their stand-ins in `scratch`.
+  Destinations(const std::vector<Output>& outputs, Overflow overflow,
+               std::filesystem::path scratch);
 
   /// The folder of the first file, or nothing.
   std::filesystem::path folder() const;
@@ -27,6 +30,10 @@ class Destinations {
   bool includes(const std::filesystem::path& file) const;
   /// Whether all that is not for a file is in the host's memory.
   bool is_on_host() const;
+  /// Whether they, or their inputs, are remote.
+  bool uses_network() const;
+  /// About how many requests it takes to write them.
+  std::int64_t uploads() const;
 
   /// Waits until no other run is writing these files. Only a plan can do without.
   /// It first removes what dead runs left in their folders, except in those that have been `swept`.
@@ -59,13 +66,17 @@ class Destinations {
   };
 
   struct File {
-    std::filesystem::path path;
+    std::filesystem::path path;  ///< For a remote one, of its stand-in.
     std::filesystem::path identity;
+    std::filesystem::path name;  ///< The same, or its URL.
     io::CreateOptions options{};
     std::unique_ptr<io::FileLock> file_lock{};
+    std::unique_ptr<io::RemoteFile> remote{};  ///< Null for a store, which uploads itself.
     std::unique_ptr<io::Transaction> transaction{};
   };
 
+  /// Messages that name its stand-in get its URL instead.
+  static void under_its_name(const File& file, const std::function<void()>& action);
   void add_memory(const graph::NodePtr& node, std::span<std::byte> bytes, bool on_gpu);
   void add_dataset(const graph::NodePtr& node, const Output& output);
   bool holds_files() const { return files_.empty() || files_[0].file_lock; }
@@ -73,6 +84,7 @@ class Destinations {
   void check_inputs_among_files() const;
 
   Overflow overflow_;
+  std::filesystem::path stand_ins_;
   std::vector<graph::NodePtr> roots_;
   std::vector<Memory> memories_;
   std::vector<File> files_;

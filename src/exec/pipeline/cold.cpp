@@ -150,7 +150,8 @@ std::optional<Route> cold_route(const plan::Plan& plan, const plan::Pass& pass,
                                 const plan::Pass& part, const plan::Flow& flow) {
   const auto& operand = *flow.operand;
   const auto* source = plan.stores[operand.stores[0]].source();
-  if (source == nullptr || plan::whole_bytes(part, operand) < least_cold_bytes ||
+  if (source == nullptr || source->layout().is_remote ||
+      plan::whole_bytes(part, operand) < least_cold_bytes ||
       !Probe(*source, operand.view.value()).is_cold())
     return std::nullopt;
   if (reads_of(plan, pass, operand) > 1 ||

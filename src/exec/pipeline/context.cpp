@@ -1,5 +1,6 @@
 #include "exec/pipeline/context.hpp"
 
+#include "exec/pipeline/read_ahead.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::exec {
@@ -39,6 +40,18 @@ Argument packed(std::byte* data, const Box& held, const Box& tile, const plan::O
 
 const char* span_name(Route route) { return route == Route::direct ? "direct read" : "read"; }
 
+/// Makes this thread's requests the run's, if that has any.
+class OnNetwork {
+ public:
+  explicit OnNetwork(const Monitor& monitor) {
+    if (monitor.control().traffic)
+      scope_.emplace(monitor.control().traffic, [&] { monitor.check_stop(); });
+  }
+
+ private:
+  std::optional<io::Traffic::Scope> scope_;
+};
+
 }  // namespace
 
 void PassContext::carve(Arena& arena, Residence residence, Buffers& buffers) const {
@@ -60,6 +73,8 @@ void PassContext::read(const Worker& worker, std::size_t operand, const Box& box
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
+  const OnNetwork scope(monitor);
+  const auto ordered = ahead != nullptr ? ahead->take(operand, box) : nullptr;
   const auto& source = stores.source(described.stores[0]);
   const auto region = region_of(described, box);
   const auto early = prefetch != nullptr ? prefetch->copy(source, region, to) : std::nullopt;
@@ -71,6 +86,8 @@ bool PassContext::fetch(const Worker& worker, std::size_t operand, const Box& bo
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), span_name(described.route), worker.lane, bytes_in(operand, box));
+  const OnNetwork scope(monitor);
+  const auto ordered = ahead != nullptr ? ahead->take(operand, box) : nullptr;
   const auto bytes = stores.source(described.stores[0])
                          .fetch(described.view->region(box), packet, described.route);
   monitor.bytes_read += bytes.value_or(0);
@@ -82,6 +99,7 @@ void PassContext::write_encoded(const Worker& worker, std::size_t operand, const
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
+  const OnNetwork scope(monitor);
   const auto cells = Grid::regular(pass.domain, described.encoding.value().chunk).cells_in(box);
   for (std::size_t i = 0; i < cells.size(); from += sizes[i++]) {
     stores.sink(described.stores[0]).write_encoded(cells[i].start, {from, sizes[i]});
@@ -94,6 +112,7 @@ std::int64_t PassContext::write(const Worker& worker, std::size_t operand, const
   monitor.check_stop();
   const auto& described = pass.operands[operand];
   const Span span(monitor.trace(), "write", worker.lane, bytes_in(operand, box));
+  const OnNetwork scope(monitor);
   auto space = restrict_to(pass.domain, described.varying);
   auto written = restrict_to(box, described.varying);
   if (described.groups > 0) {

@@ -8,6 +8,8 @@
 
 namespace headrace::exec {
 
+class ReadAhead;
+
 struct Worker {
   Lane lane;
   std::span<std::byte> spare;
@@ -33,6 +35,7 @@ struct PassContext {
   bool is_stage = false;
   Box share = Box::whole(pass.domain);  ///< This rank's.
   Buffers resident{};                   ///< In the device's memory.
+  ReadAhead* ahead = nullptr;
   Depth depth{};
   std::vector<WindowPlace> windows{};  ///< For each operand, as the box that it runs needs them.
   Grid pieces = pass.spread(pass.pieces);

@@ -21,7 +21,7 @@ std::vector<SlowRead> slow_reads(const plan::Plan& plan, const plan::Pass& pass)
   std::vector<SlowRead> reads;
   for (const auto& flow : plan::flows_of(pass, plan.stores)) {
     const auto* source = plan.stores[flow.operand->stores[0]].source();
-    if (source == nullptr || flow.operand->decoding) continue;
+    if (source == nullptr || source->layout().is_remote || flow.operand->decoding) continue;
     const auto cold = cold_route(plan, pass, pass, flow);
     if (cold || flow.decodes())
       reads.push_back({flow.operand, source, cold.value_or(Route::cached)});

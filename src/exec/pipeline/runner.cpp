@@ -4,6 +4,7 @@ namespace headrace::exec {
 
 Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
     : context_(std::move(context)), pools_(pools), merger_(context_, host) {
+  context_.ahead = ahead_.get();
   context_.carve(host, plan::Residence::pass, on_host_);
   context_.resident = on_host_;
   if (context_.pass.copies()) context_.carve(device, plan::Residence::pass, context_.resident);
@@ -66,6 +67,7 @@ void Runner::select(const Box& box, std::vector<WindowPlace> windows, Depth dept
   context_.windows = std::move(windows);
   selected_ = element_count(context_.tasks.positions_in(box).extent);
   merger_.select(box, 0, selected_);
+  if (ahead_) ahead_->select(box, 0, selected_);
 }
 
 void Runner::queue(Stream& stream) {
@@ -82,6 +84,7 @@ void Runner::queue(Stream& stream) {
 std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
                          const Pause& pause) {
   merger_.select(box, first, last, pause);
+  if (ahead_) ahead_->select(box, first, last);
   selected_ = last - first;
   run_together(std::array{this});
   return merger_.reached();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/pipeline/pipeline.hpp"
+#include "exec/pipeline/read_ahead.hpp"
 #include "exec/pools.hpp"
 
 namespace headrace::exec {
@@ -38,6 +39,7 @@ class Runner {
   std::vector<Worker> workers_;
   std::int64_t selected_ = 0;  ///< How many tasks.
   std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<ReadAhead> ahead_ = ReadAhead::of(context_);
   std::byte* workspace_ = nullptr;  ///< The first slot's.
 };
 

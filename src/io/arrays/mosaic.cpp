@@ -72,6 +72,7 @@ class Mosaic final : public Source {
     for (const auto& patch : patches_) {
       const auto& inner = patch.source->layout();
       layout_.spare_bytes = std::max(layout_.spare_bytes, inner.spare_bytes);
+      layout_.is_remote |= inner.is_remote;
       layout_.codec_ns_per_byte = std::max(layout_.codec_ns_per_byte, inner.codec_ns_per_byte);
     }
     if (patches_.empty()) return;
@@ -115,6 +116,12 @@ class Mosaic final : public Source {
   bool is_cached(const Region& element) const override {
     const auto shares = shares_of(element);
     return shares.empty() || shares.back().source->is_cached(shares.back().region);
+  }
+
+  void foresee(const Region& region, Needs& needs) const override {
+    for (const auto& [source, share] : shares_of(region)) {
+      if (source->layout().is_remote) source->foresee(share, needs);
+    }
   }
 
   void check_unchanged() const override {

@@ -50,6 +50,7 @@ class ChunkedSource final : public BlobSource {
   std::optional<std::int64_t> fetch(const Region& region, Packet& packet,
                                     Route route) const override {
     try {
+      const auto ordered = order_all(region);
       auto chunks = chunks_of(region);
       const auto steps = pitches(array_.layout.chunks);
       const auto add = [&](const Part& part) { return packet.add_part(part, steps); };
@@ -85,6 +86,26 @@ class ChunkedSource final : public BlobSource {
                        static_cast<double>(chunks_.bytes);
     return blob_of(*stored)->reader()->is_cached(
         stored->offset + static_cast<std::int64_t>(share * static_cast<double>(stored->bytes)));
+  }
+
+  void foresee(const Region& region, Needs& needs) const override {
+    auto chunks = chunks_of(region);
+    std::erase_if(chunks, [&](const WantedChunk& each) {
+      return chunks_.foresee && !chunks_.foresee(each.chunk.origin, needs);
+    });
+    for (std::size_t i = 0, located = 0; i < chunks.size(); ++i) {
+      if (i == located) located += chunks_.locate(std::span(chunks).subspan(i));
+      const auto wanted = std::move(chunks[i]);
+      if (!wanted.stored) continue;
+      const auto add = [&](std::int64_t at, std::int64_t bytes) {
+        blob_of(*wanted.stored)->foresee(wanted.stored->offset + at, bytes, needs);
+      };
+      if (is_plain(wanted.chunk.origin) && batch_bytes_ == 0) {
+        for_each_stretch(array_.placement, wanted.chunk.parts, add);
+      } else {
+        add(0, std::min(wanted.stored->bytes, decoding_bytes_));
+      }
+    }
   }
 
  private:

@@ -37,6 +37,18 @@ class ContiguousSource final : public BlobSource {
     return extents_[i].blob->reader()->is_cached(offset_in(i, at));
   }
 
+  void foresee(const Region& region, Needs& needs) const override {
+    if (extents_.empty()) return;
+    for_each_stretch(array_.placement, region.parts, [&](std::int64_t at, std::int64_t bytes) {
+      for (auto i = extent_at(at); bytes > 0; ++i) {
+        const auto here = std::min(bytes, ends_[i] - at);
+        extents_[i].blob->foresee(offset_in(i, at), here, needs);
+        at += here;
+        bytes -= here;
+      }
+    });
+  }
+
  private:
   std::size_t extent_at(std::int64_t at) const {
     return std::ranges::upper_bound(ends_, at) - ends_.begin();

@@ -59,6 +59,13 @@ struct FlatReader {
   }
 };
 
+void visit_stretches(std::int64_t at, std::span<const Stride> loops, std::int64_t item,
+                     const std::function<void(std::int64_t, std::int64_t)>& visit) {
+  if (has_only_short_gaps(loops, item)) return visit(at, span_of(loops, item));
+  for (std::int64_t i = 0; i < loops[0].count; ++i)
+    visit_stretches(at + i * loops[0].from, loops.subspan(1), item, visit);
+}
+
 struct FlatWriter {
   const WriteBytes& write;
   std::int64_t item;
@@ -89,6 +96,14 @@ std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
                                to + part.offset * placement.item_bytes);
   }
   return bytes;
+}
+
+void for_each_stretch(const Placement& placement, std::span<const Part> parts,
+                      const std::function<void(std::int64_t, std::int64_t)>& visit) {
+  for (const auto& part : parts) {
+    visit_stretches(placement.offset + dot(part.start, placement.pitches),
+                    loops_of(part, placement.pitches), placement.item_bytes, visit);
+  }
 }
 
 std::int64_t write_flat(const WriteBytes& write, const Placement& dense, const Box& box,

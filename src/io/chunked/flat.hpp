@@ -31,6 +31,10 @@ using ReadBytes = std::function<void(std::int64_t, std::span<std::byte>)>;
 std::int64_t read_flat(const ReadBytes& read, const Placement& placement,
                        std::span<const Part> parts, std::byte* to, std::span<std::byte> spare);
 
+/// Visits the offset and the size of stretches that hold all that `read_flat` would read.
+void for_each_stretch(const Placement& placement, std::span<const Part> parts,
+                      const std::function<void(std::int64_t, std::int64_t)>& visit);
+
 using WriteBytes = std::function<void(std::int64_t, std::span<const std::byte>)>;
 
 std::int64_t write_flat(const WriteBytes& write, const Placement& dense, const Box& box,

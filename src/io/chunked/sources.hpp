@@ -59,6 +59,9 @@ struct ChunkFormat {
       true;  ///< Whether a decoded chunk holds nothing but the array's elements, in C order.
   /// For chunks in blobs of their own: text that changes when one of those does.
   std::function<std::string()> identity{};
+  /// For those too: adds what finding the chunk at this origin needs from a network. True if it can
+  /// be found at once, and its bytes are not among those needs.
+  std::function<bool(const Shape&, Needs&)> foresee{};
 };
 
 std::shared_ptr<const Source> chunked_source(ArrayFormat array, ChunkFormat chunks);
@@ -90,6 +93,8 @@ class BlobSource : public Source {
   /// Leaves the elements as they are stored. Throws InputError without the array's name.
   virtual std::int64_t read_stored(const Region& region, std::byte* to, std::span<std::byte> spare,
                                    Route route) const = 0;
+  /// Orders what is remote of the region and not yet on its way, all at once. Null if it is local.
+  std::shared_ptr<const Needs> order_all(const Region& region) const;
   /// Sets the parts to the value of elements that were never written.
   void fill(std::span<const Part> parts, std::byte* to) const;
 

@@ -40,7 +40,9 @@ File& ResumableFile::unite(File& skeleton, const std::filesystem::path& name) {
     from = place.offset + place.bytes;
   }
   // After a rename over another file, ext4 would first write this one out.
-  check(::unlink(name.c_str()) == 0 && ::rename(path.c_str(), name.c_str()) == 0);
+  check(::unlink(name.c_str()) == 0);
+  check((keeps_its_name && ::link(path.c_str(), name.c_str()) == 0) ||
+        ::rename(path.c_str(), name.c_str()) == 0);
   return *file;
 }
 

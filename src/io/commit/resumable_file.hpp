@@ -52,6 +52,7 @@ struct ResumableFile {
   bool has_moved = false;                   ///< Whether any of those differs.
   std::int64_t end = 0;                     ///< Of those places, here.
   std::shared_ptr<Checksums> checksums = std::make_shared<Checksums>();  ///< Of its values.
+  bool keeps_its_name = false;  ///< Whether `unite` only gives it a second one.
 };
 
 }  // namespace headrace::io

@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "io/arrays/memory.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io {
 namespace {
@@ -71,7 +72,7 @@ Stored Catalog::open(OpenRequest& request) const {
   auto path = ("/" / std::filesystem::path(request.name)).lexically_normal().string();
   if (path.size() > 1 && path.ends_with('/')) path.pop_back();
   if (!describe(path)) {
-    const auto all = paths();
+    const auto all = about(label(path) + " is no array", [&] { return paths(); });
     const auto hint = did_you_mean(path, all);
     const bool is_group = std::ranges::any_of(
         all, [&](const std::string& each) { return path == "/" || each.starts_with(path + '/'); });
@@ -106,10 +107,17 @@ Stored Catalog::open(OpenRequest& request) const {
   return stored;
 }
 
+DatasetId id_of_place(const std::filesystem::path& place, std::uint64_t address) {
+  if (is_url(place))
+    return {~std::uint64_t{0}, hash_of(std::as_bytes(std::span(place.native())), 0), address};
+  const auto stamp = Stamp::of(place);
+  return stamp ? DatasetId{stamp->device, stamp->inode, address} : DatasetId();
+}
+
 Stored stored_in(const std::filesystem::path& file, std::shared_ptr<const Source> source,
                  std::uint64_t number) {
   Stored stored{source->layout().label, source->layout().shape, std::move(source)};
-  if (const auto stamp = Stamp::of(file)) stored.id = {stamp->device, stamp->inode, number};
+  stored.id = id_of_place(file, number);
   stored.datasets = {stored.id};
   stored.dimensions.resize(stored.shape.size());
   return stored;

@@ -35,6 +35,9 @@ class Catalog {
                                             std::int64_t length) const;
 };
 
+/// Of something at an address in a file, a folder or a remote object.
+DatasetId id_of_place(const std::filesystem::path& place, std::uint64_t address = 0);
+
 /// An array that is all of a file, or the one with this number in it.
 Stored stored_in(const std::filesystem::path& file, std::shared_ptr<const Source> source,
                  std::uint64_t number = 0);

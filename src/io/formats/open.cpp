@@ -2,13 +2,18 @@
 
 #include <mutex>
 
+#include <deque>
 #include "io/arrays/join.hpp"
 #include "io/arrays/time_order.hpp"
 #include "io/formats/format.hpp"
+#include "io/remote/url.hpp"
 #include "io/store/tree.hpp"
 
 namespace headrace::io {
 namespace {
+
+/// Remote files that are being opened at once.
+constexpr std::size_t most_expected = 32;
 
 /// Of files that are joined along their first axis. It is by time only where they have times.
 enum class Order : std::uint8_t { as_given, by_time };
@@ -27,7 +32,15 @@ StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequ
   std::vector<Stored> parts;
   parts.reserve(files.size());
   const auto* described = format_described_by(request.name);
+  std::deque<std::shared_ptr<const void>> expected;
   for (const auto& each : files) {
+    if (!parts.empty()) expected.pop_front();
+    while (expected.size() < most_expected && parts.size() + expected.size() < files.size()) {
+      const auto next = without_last_slashes(files[parts.size() + expected.size()]);
+      const auto* named = format_named_by(next);
+      expected.push_back(named != nullptr && named->is_folder ? nullptr
+                                                              : store_of(next).expect(next));
+    }
     const auto file = without_last_slashes(each);
     const auto& found = format_to_read(file);
     // A dataset may have any name.
@@ -35,7 +48,7 @@ StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequ
     parts
         .emplace_back(
             (described != nullptr && !has_header ? *described : found).open(file, request))
-        .files = {absolute(file)};
+        .files = {absolute_place(file)};
   }
   stack = stack || (is_series && parts[0].is_image);
   if (files.size() > 1 && !stack && order == Order::by_time) sort_by_time(parts);
@@ -65,15 +78,18 @@ StoredPtr open_members(const std::vector<std::filesystem::path>& files, OpenRequ
 
 StoredPtr open_arrays(const std::vector<std::filesystem::path>& files, std::string_view name,
                       const OpenOptions& options) {
-  return open_members(files, request_for(files, name, options), options.stack, files.size() > 1,
+  auto places = files;
+  std::ranges::transform(files, places.begin(), without_secrets);
+  return open_members(places, request_for(files, name, options), options.stack, files.size() > 1,
                       Order::as_given);
 }
 
 StoredPtr open_matching(const std::filesystem::path& pattern, std::string_view name,
                         const OpenOptions& options) {
-  const auto files = store_of(pattern).find(pattern, options.except);
+  const auto place = without_secrets(pattern);
+  const auto files = store_of(place).find(place, options.except);
   return open_members(files, request_for(files, name, options), options.stack,
-                      files != std::vector{pattern}, Order::by_time);
+                      files != std::vector{place}, Order::by_time);
 }
 
 StoredPtr open_output(const std::filesystem::path& file, std::string_view name,

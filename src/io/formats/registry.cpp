@@ -8,6 +8,7 @@ namespace headrace::io {
 
 // Each folder here defines a function with its own name and `_format`. The build lists them.
 #include "generated/formats.inc"
+#include "io/remote/url.hpp"
 
 namespace {
 
@@ -51,19 +52,25 @@ const Format& format_to_write(const std::filesystem::path& file) {
 }
 
 const Format& format_to_read(const std::filesystem::path& file) {
-  if (is_array_folder(file)) return *std::ranges::find(formats(), true, &Format::is_folder);
+  const auto* named = format_named_by(file);
+  const auto& of_folders = *std::ranges::find(formats(), true, &Format::is_folder);
+  // Each question to a server takes long, so there a name comes first.
+  if (is_url(file) ? named == &of_folders : is_array_folder(file)) return of_folders;
   std::string start;
   try {
     const auto blob = store_of(file).open(file, Retention::pinned, {});
     start.resize(std::min(blob->bytes(), KiB));
     blob->reader()->read(0, std::as_writable_bytes(std::span(start)), Route::cached);
   } catch (const InputError&) {
+    if (is_url(file) && (named != nullptr || !is_array_folder(file))) throw;
+    if (is_url(file)) return of_folders;
     start.clear();  // The format says what is wrong with the file.
   }
   for (const auto& format : formats()) {
     if (format.recognises != nullptr && format.recognises(start)) return format;
   }
-  const auto* named = format_named_by(file);
+  // A server may answer for a folder with a page that lists it.
+  if (is_url(file) && start.starts_with('<') && is_array_folder(file)) return of_folders;
   return named != nullptr ? *named : formats().front();
 }
 

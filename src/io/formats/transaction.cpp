@@ -13,8 +13,10 @@ ResumableFile* CreateOptions::kept(const PendingFile& pending, std::string_view 
 ResumableFile* CreateOptions::kept(const FileLock& lock, const File* like,
                                    std::string_view part) const {
   if (checkpoints == nullptr) return nullptr;
-  return &checkpoints->file(fmt::format("output {}{}", number, part), resume_folder_of(lock.path()),
-                            like);
+  auto& file = checkpoints->file(fmt::format("output {}{}", number, part),
+                                 resume_folder_of(lock.path()), like);
+  file.keeps_its_name = is_uploaded;
+  return &file;
 }
 
 bool is_dimension_name(std::string_view name) {

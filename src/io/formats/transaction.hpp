@@ -50,6 +50,7 @@ struct CreateOptions {
   bool sync = false;
   Checkpoints* checkpoints = nullptr;  ///< If its values are to be kept for a later run.
   std::size_t number = 0;              ///< Among the run's files.
+  bool is_uploaded = false;            ///< If so, the checkpoints must outlast its completion.
 
   /// Where a checkpoint keeps the values of the file, or of a named part. Null without checkpoints.
   ResumableFile* kept(const PendingFile& pending, std::string_view part = {}) const;
@@ -84,12 +85,17 @@ class Transaction {
   virtual void add_texts(const TextArray& /*array*/, std::string_view /*name*/,
                          const StorageOptions& /*options*/) {}
   virtual void add_group(std::string_view /*name*/, const StorageOptions& /*options*/) {}
+  /// Only the first rank of a run takes this step. A store that other hosts write to without
+  /// sharing that lock takes one of its own, and calls `wait` as a `FileLock` does.
+  virtual void claim_store(const FileLock& /*lock*/, const std::function<void()>& /*wait*/) {}
   /// Looks at the file, if it exists, and settles what it is to hold. Returns warnings.
   virtual std::vector<std::string> survey() = 0;
   /// Whether something that is there now will go.
   virtual bool replaces() const = 0;
   /// Those that were added, and whatever else must be computed, such as coordinates.
   virtual std::vector<Result> results() = 0;
+  /// How many files those make, in a format of folders.
+  virtual std::int64_t files() { return 1; }
   /// Adds how they are stored. Checkpoints record the digest, so it must not change.
   virtual void identify(Digest& digest) const = 0;
   /// Gives the results a note of the run's settings, and those that are random its seeds.

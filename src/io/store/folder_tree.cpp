@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "core/errors.hpp"
+#include "io/remote/url.hpp"
 #include "io/store/local.hpp"
 #include "io/store/tree.hpp"
 
@@ -24,7 +25,7 @@ class FolderTree final : public Tree {
  public:
   explicit FolderTree(const fs::path& folder) : root_(fs::absolute(folder) / "") {}
 
-  BlobPtr find(const std::string& key) const override {
+  BlobPtr find(const std::string& key, Likely /*likely*/) const override {
     auto file = open_key(key);
     require_old(file ? file->status() : nearest_to(key));
     return file ? std::make_shared<LocalBlob>(root_ + key, std::move(*file), Retention::pinned, key)
@@ -39,7 +40,7 @@ class FolderTree final : public Tree {
                 : nullptr;
   }
 
-  std::vector<std::string> branches(const std::string& prefix) const override {
+  std::optional<std::vector<std::string>> branches(const std::string& prefix) const override {
     std::vector<std::string> names;
     std::error_code error;
     for (fs::directory_iterator entry(root_ + prefix, error), end; entry != end;
@@ -52,7 +53,18 @@ class FolderTree final : public Tree {
     return names;
   }
 
-  Summary summary(const std::string& prefix) const override {
+  std::uint64_t state(const std::string& prefix, const Keys& /*keys*/) const override {
+    return summary(prefix).state;
+  }
+  std::uint64_t bytes(const std::string& prefix) const override { return summary(prefix).bytes; }
+
+ private:
+  struct Summary {
+    std::uint64_t bytes = 0;
+    std::uint64_t state = 0;
+  };
+
+  Summary summary(const std::string& prefix) const {
     Summary all;
     std::error_code error;
     for (fs::recursive_directory_iterator
@@ -70,7 +82,6 @@ class FolderTree final : public Tree {
     return all;
   }
 
- private:
   /// Whether it is a link to one of the folders on the way to it.
   static bool leads_back(const fs::directory_entry& entry) {
     std::error_code absent;
@@ -121,6 +132,7 @@ TreePtr folder_tree(const fs::path& folder) { return std::make_shared<FolderTree
 bool is_array_folder(const fs::path& path) {
   return std::ranges::any_of(std::array{"zarr.json", ".zarray", ".zgroup"}, [&](const char* name) {
     std::error_code absent;
+    if (is_url(path)) return has_key(path / name);
     return !path.empty() && fs::exists(path / name, absent);
   });
 }

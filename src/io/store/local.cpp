@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "core/errors.hpp"
+#include "io/remote/remote_store.hpp"
+#include "io/remote/url.hpp"
 #include "io/store/glob.hpp"
 
 namespace headrace::io {
@@ -24,9 +26,17 @@ class LocalStore final : public Store {
 
 }  // namespace
 
-const Store& store_of(const std::filesystem::path& /*key*/) {
+const Store& store_of(const std::filesystem::path& key) {
   static const LocalStore files;
-  return files;
+  return is_url(key) ? remote_store() : files;
+}
+
+bool has_key(const std::filesystem::path& key) {
+  try {
+    return store_of(key).open(key, Retention::cached, {}) != nullptr;
+  } catch (const NoSuchKey&) {
+    return false;
+  }
 }
 
 File open_to_read(const std::filesystem::path& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <headrace/error.hpp>
 #include <memory>
 #include <span>
 #include <vector>
@@ -9,6 +10,12 @@
 #include "core/types/source.hpp"
 
 namespace headrace::io {
+
+/// A remote store has nothing under that key.
+class NoSuchKey : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// Any number of threads may use it at once.
 class ByteReader {
@@ -32,6 +39,12 @@ class Blob {
   /// Getting one may take a lock, so a caller keeps it for a series of reads.
   virtual std::shared_ptr<const ByteReader> reader() const = 0;
   virtual void check_unchanged() const = 0;
+
+  virtual bool is_remote() const { return false; }
+  /// As `Source::foresee`.
+  virtual void foresee(std::int64_t /*offset*/, std::int64_t /*bytes*/, Needs& /*needs*/) const {}
+  /// Begins to fetch a little of a file's structure, which will probably be read soon.
+  virtual void expect(std::int64_t /*offset*/, std::int64_t /*bytes*/) const {}
 };
 using BlobPtr = std::shared_ptr<const Blob>;
 
@@ -46,6 +59,10 @@ class Store {
   /// `label` is for messages.
   virtual BlobPtr open(const std::filesystem::path& key, Retention retention,
                        std::string label) const = 0;
+  /// Begins to open it. While the result is held, this thread's calls of `open` go on from there.
+  virtual std::shared_ptr<const void> expect(const std::filesystem::path& /*key*/) const {
+    return nullptr;
+  }
   /// The keys that match a shell's pattern, less those in `except`, in natural order.
   virtual std::vector<std::filesystem::path> find(
       const std::filesystem::path& pattern,
@@ -54,5 +71,7 @@ class Store {
 
 /// The one that holds this key.
 const Store& store_of(const std::filesystem::path& key);
+/// For a remote store.
+bool has_key(const std::filesystem::path& key);
 
 }  // namespace headrace::io

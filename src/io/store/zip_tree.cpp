@@ -22,7 +22,13 @@ class Archive {
     zip_source_free(source);
     const std::string cause = zip_error_strerror(&error);
     zip_error_fini(&error);
+    explain_failure();
     fail<InputError>("it is truncated, or no sound zip file: {}", cause);
+  }
+
+  /// Throws what has kept the blob from being read, if anything has.
+  void explain_failure() {
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
   BlobPtr blob;
@@ -60,6 +66,7 @@ class Archive {
       at_ += std::ssize(to);
       return std::ssize(to);
     } catch (const std::exception&) {
+      failure_ = std::current_exception();
       zip_error_set(&error_, ZIP_ER_READ, EIO);
       return -1;
     }
@@ -67,6 +74,7 @@ class Archive {
 
   std::int64_t at_ = 0;
   zip_error_t error_{};
+  std::exception_ptr failure_;
 
  public:
   std::unique_ptr<zip_t, void (*)(zip_t*)> zip{nullptr, zip_discard};
@@ -94,6 +102,7 @@ class ZipEntry final : public Blob,
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         zip_fopen_index(archive_->zip.get(), status_.index, 0), zip_fclose);
     const auto check = [&](bool done) {
+      archive_->explain_failure();
       if (!done)
         fail<InputError>("the zip file is damaged: {}",
                          file ? zip_file_strerror(file.get()) : zip_strerror(archive_->zip.get()));
@@ -135,16 +144,16 @@ class ZipTree final : public Tree {
     if (entries_.rbegin()->first.starts_with(folder)) root_ = folder;
   }
 
-  BlobPtr find(const std::string& key) const override {
+  BlobPtr find(const std::string& key, Likely /*likely*/) const override {
     const auto found = entries_.find(root_ + key);
     return found == entries_.end() ? nullptr : std::make_shared<ZipEntry>(archive_, found->second);
   }
 
   BlobPtr find_metadata(const std::string& key, std::string /*label*/) const override {
-    return find(key);
+    return find(key, {});
   }
 
-  std::vector<std::string> branches(const std::string& prefix) const override {
+  std::optional<std::vector<std::string>> branches(const std::string& prefix) const override {
     std::vector<std::string> names;
     for (const auto& entry : under(prefix)) {
       const auto rest = entry.first.substr(root_.size() + prefix.size());
@@ -154,10 +163,14 @@ class ZipTree final : public Tree {
     return names;
   }
 
-  /// The state is that of the file.
-  Summary summary(const std::string& prefix) const override {
-    Summary all;
-    for (const auto& entry : under(prefix)) all.bytes += ZipEntry(archive_, entry.second).bytes();
+  /// That of the file is enough.
+  std::uint64_t state(const std::string& /*prefix*/, const Keys& /*keys*/) const override {
+    return 0;
+  }
+
+  std::uint64_t bytes(const std::string& prefix) const override {
+    std::uint64_t all = 0;
+    for (const auto& entry : under(prefix)) all += ZipEntry(archive_, entry.second).bytes();
     return all;
   }
 

@@ -5,8 +5,11 @@
 #include <sstream>
 
 #include <sys/stat.h>
+#include "io/formats/catalog.hpp"
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -94,11 +97,22 @@ Handle space_of(hid_t dataset, std::string_view label) {
   if (space.valid()) return space;
   auto cause = error_cause();
   try {
-    open_file(last_opened());
+    if (!is_url(file_of(dataset))) open_file(last_opened());
   } catch (const InputError& error) {
     cause = error.what();
   }
   fail<InputError>("{}: {}", label, cause);
+}
+
+Handle open_remote_file(const fs::path& url) {
+  const auto label = printable(url.string());
+  const auto expected = store_of(url).expect(url);
+  Handle file(H5Fopen(name_for_driver(url).c_str(), H5F_ACC_RDONLY, file_access(remote_driver())));
+  if (file.valid()) return file;
+  const auto cause = error_cause();
+  if (!has_key(url)) fail<Absent>("{}: there is no such object", label);
+  if (cause == "file signature not found") fail<InputError>("{} is not an HDF5 file", label);
+  fail<InputError>("{}: cannot be opened: {}", label, cause);
 }
 
 }  // namespace
@@ -112,6 +126,7 @@ std::string label_of(const fs::path& file, std::string_view path) {
 }
 
 Handle open_file(const fs::path& path) {
+  if (is_url(path)) return open_remote_file(path);
   const auto label = printable(path.string());
   std::error_code error;
   const auto status = fs::status(path, error);
@@ -158,12 +173,19 @@ bool is_being_written(hid_t object) {
 }
 
 fs::path find_referred(fs::path name, const fs::path& referrer, const char* prefixes) {
+  if (is_url(referrer)) {
+    const auto beside = fs::path(name_for_driver(referrer)).parent_path();
+    if (auto url = url_named(beside / (name.is_absolute() ? name.filename() : name))) return *url;
+    fail<InputError>("{} lies outside its host or bucket", printable(name.string()));
+  }
+  name = as_local(name);
   std::vector<fs::path> places;
   if (name.is_absolute()) places.push_back(std::exchange(name, name.filename()));
   const char* variable = std::getenv(prefixes);
   std::string whole = variable == nullptr ? "" : variable;
   std::istringstream list(whole);
-  for (std::string prefix; std::getline(list, prefix, ':');) places.push_back(prefix / name);
+  for (std::string prefix; std::getline(list, prefix, ':');)
+    places.push_back(as_local(prefix / name));
   // libhdf5 knows this word only at the start, and then takes all the rest for one folder.
   if (whole.starts_with("${ORIGIN}"))
     places.push_back(whole.replace(0, 9, fs::absolute(referrer).parent_path()) / name);
@@ -187,7 +209,7 @@ std::string source_name(std::string_view name, std::int64_t block) {
 }
 
 Dataset::Dataset(hid_t in, std::string path_)
-    : file(fs::absolute(file_of(in))),
+    : file(absolute_place(file_of(in))),
       path(std::move(path_)),
       label(label_of(file_of(in), path)),
       id(open_id(in, path, label)),
@@ -206,6 +228,7 @@ Dataset::Dataset(hid_t in, std::string path_)
 }
 
 DatasetId id_of(const Dataset& dataset) {
+  if (is_url(dataset.file)) return id_of_place(file_of(dataset.id), reference_to(dataset.id));
   struct stat status {};
   if (::fstat(descriptor_of(dataset.id), &status) != 0)
     fail<InputError>("{}: {}", dataset.label, system_message(errno));

@@ -1,14 +1,12 @@
 #include "io/formats/hdf5/driver.hpp"
 
-#if __has_include(<H5FDdevelop.h>)
-#include <H5FDdevelop.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
 #include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
+#include "io/remote/url.hpp"
 #include "io/store/file.hpp"
 
 namespace headrace::io::hdf5 {
@@ -41,10 +39,9 @@ H5FD_t* noting_open(const char* name, unsigned flags, hid_t access, haddr_t most
 
 herr_t noting_read(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t address, std::size_t size,
                    void* to) {
-  auto& state = driver();
-  if (to != &state.noted) return state.plain_read(file, type, transfer, address, size, to);
-  state.noted = {static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
-  return 0;
+  return only_notes(address, size, to)
+             ? 0
+             : driver().plain_read(file, type, transfer, address, size, to);
 }
 
 herr_t noting_write(H5FD_t* file, H5FD_mem_t type, hid_t transfer, haddr_t address,
@@ -65,19 +62,11 @@ herr_t lock_if_possible(H5FD_t* file, hbool_t for_writing) {
 }
 
 hid_t register_driver() {
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  H5Pset_fapl_sec2(access);
-  H5FD_t* sample = H5FDopen("/dev/null", H5F_ACC_RDONLY, access, HADDR_UNDEF);
-  if (sample == nullptr) fail<ResourceError>("libhdf5's file driver: {}", error_cause());
-  H5FD_class_t copy = *sample->cls;
-  H5FDclose(sample);
+  auto copy = plain_driver();
   driver().plain_open = std::exchange(copy.open, noting_open);
   driver().plain_read = std::exchange(copy.read, noting_read);
   driver().plain_write = std::exchange(copy.write, noting_write);
   driver().plain_lock = std::exchange(copy.lock, lock_if_possible);
-  copy.terminate = nullptr;
-  // If libhdf5 can tell that a file is already open, it reuses what it read then, however stale.
-  copy.cmp = nullptr;
   return check<ResourceError>(H5FDregister(&copy), "libhdf5's file driver");
 }
 
@@ -90,11 +79,32 @@ bool failed_as_unwritten() {
 
 }  // namespace
 
-Handle file_access() {
+H5FD_class_t plain_driver() {
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_fapl_sec2(access);
+  H5FD_t* sample = H5FDopen("/dev/null", H5F_ACC_RDONLY, access, HADDR_UNDEF);
+  if (sample == nullptr) fail<ResourceError>("libhdf5's file driver: {}", error_cause());
+  H5FD_class_t copy = *sample->cls;
+  H5FDclose(sample);
+  copy.terminate = nullptr;
+  // If libhdf5 can tell that a file is already open, it reuses what it read then, however stale.
+  copy.cmp = nullptr;
+  return copy;
+}
+
+bool only_notes(haddr_t address, std::size_t size, const void* to) {
+  if (to != &driver().noted) return false;
+  driver().noted = {static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
+  return true;
+}
+
+Handle file_access(hid_t other_driver) {
   register_filters();
   if (driver().id < 0) driver().id = register_driver();
   Handle access(check(H5Pcreate(H5P_FILE_ACCESS), "libhdf5"));
-  check<ResourceError>(H5Pset_driver(access, driver().id, nullptr), "libhdf5's file driver");
+  check<ResourceError>(
+      H5Pset_driver(access, other_driver >= 0 ? other_driver : driver().id, nullptr),
+      "libhdf5's file driver");
   H5AC_cache_config_t cache{};
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
   H5Pget_mdc_config(access, &cache);
@@ -104,14 +114,16 @@ Handle file_access() {
   return access;
 }
 
-std::filesystem::path last_opened() { return driver().last_opened; }
+std::filesystem::path last_opened() { return as_local(driver().last_opened); }
 
-int descriptor_of(hid_t object) {
+void* driver_handle_of(hid_t object) {
   const Handle file(check(H5Iget_file_id(object), "libhdf5"));
-  void* descriptor = nullptr;
-  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), "libhdf5");
-  return *static_cast<int*>(descriptor);
+  void* handle = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &handle), "libhdf5");
+  return handle;
 }
+
+int descriptor_of(hid_t object) { return *static_cast<int*>(driver_handle_of(object)); }
 
 std::optional<StoredChunk> locate_chunk(hid_t dataset, const Shape& origin) {
   std::array<hsize_t, max_rank> offset{};

@@ -12,12 +12,23 @@
 #include "io/chunked/sources.hpp"
 #include "io/formats/hdf5/library.hpp"
 
+#if __has_include(<H5FDdevelop.h>)
+#include <H5FDdevelop.h>
+#endif
+
 namespace headrace::io::hdf5 {
 
 // The lock must be held for these.
 
-/// For that driver, with a metadata cache that stays small however many chunks there are.
-Handle file_access();
+/// For that driver or another, with a metadata cache that stays small however many chunks there
+/// are.
+Handle file_access(hid_t other_driver = -1);
+
+/// For other drivers to start from.
+H5FD_class_t plain_driver();
+/// For their reads: whether this is one that is only to be noted, as it then has been.
+bool only_notes(haddr_t address, std::size_t size, const void* to);
+void* driver_handle_of(hid_t object);
 
 /// The file that libhdf5 last tried to open, which may be one that another refers to.
 std::filesystem::path last_opened();

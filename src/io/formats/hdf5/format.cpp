@@ -8,6 +8,7 @@
 #include "io/formats/hdf5/labels/planned_dataset.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/read/input.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
 #include "io/formats/hdf5/write/output.hpp"
 
 namespace headrace::io {
@@ -145,6 +146,11 @@ class FileTransaction final : public Transaction {
   std::unique_ptr<OutputFile> file_;
 };
 
+template <auto Function, class... Arguments>
+auto reading(const std::filesystem::path& file, Arguments... arguments) {
+  return with_remote_failures([&] { return Function(file, arguments...); });
+}
+
 }  // namespace
 }  // namespace hdf5
 
@@ -155,11 +161,11 @@ Format hdf5_format() {
       .recognises = [](std::string_view start) { return start.starts_with("\x89HDF\r\n\x1a\n"); },
       .has_attributes = true,
       .has_names = true,
-      .open = hdf5::open_variable,
-      .list_datasets = hdf5::list_datasets,
-      .list_groups = hdf5::list_groups,
-      .open_texts = hdf5::open_texts,
-      .list_oddities = hdf5::list_oddities,
+      .open = hdf5::reading<hdf5::open_variable, OpenRequest&>,
+      .list_datasets = hdf5::reading<hdf5::list_datasets>,
+      .list_groups = hdf5::reading<hdf5::list_groups>,
+      .open_texts = hdf5::reading<hdf5::open_texts, const std::string&>,
+      .list_oddities = hdf5::reading<hdf5::list_oddities>,
       .begin = [](const std::filesystem::path& file,
                   graph::Compute compute) -> std::unique_ptr<Transaction> {
         return std::make_unique<hdf5::FileTransaction>(file, compute);

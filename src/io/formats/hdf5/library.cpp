@@ -2,6 +2,8 @@
 #include "io/store/reopenable.hpp"
 
 #include <array>
+#include "io/formats/hdf5/remote_driver.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -84,8 +86,9 @@ Handle space_for(const Shape& shape) {
 }
 
 std::filesystem::path file_of(hid_t object) {
-  return fetch_name([&](char* to, std::size_t size) { return H5Fget_name(object, to, size); },
-                    "libhdf5");
+  const auto name = fetch_name(
+      [&](char* to, std::size_t size) { return H5Fget_name(object, to, size); }, "libhdf5");
+  return url_named(name).value_or(as_local(name));
 }
 
 std::string path_of(hid_t object) {

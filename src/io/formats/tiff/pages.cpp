@@ -90,7 +90,7 @@ class Handle {
       if (self.is_cut_off_) return -1;
       self.reader_->read(self.at_, {static_cast<std::byte*>(to), static_cast<std::size_t>(bytes)},
                          Route::cached);
-    } catch (const InputError& error) {
+    } catch (const Error& error) {
       self.read_error_ = error.what();
       return -1;
     }

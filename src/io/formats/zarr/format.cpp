@@ -5,6 +5,7 @@
 #include "io/formats/results/checks.hpp"
 #include "io/formats/zarr/hierarchy.hpp"
 #include "io/formats/zarr/write/transaction.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io {
 namespace zarr {
@@ -22,7 +23,7 @@ Stored open_array(const fs::path& file, OpenRequest& request) {
   }
   // An array that is named by its folder has its coordinates beside that.
   if (const auto root = store.node({});
-      path.empty() && root && root->is_array && format_named_by(file) == nullptr) {
+      path.empty() && root && root->is_array && !is_url(file) && format_named_by(file) == nullptr) {
     auto outer = fs::absolute(file).lexically_normal();
     for (own.name.clear(); is_array_folder(outer.parent_path()) && outer.has_relative_path();
          outer = outer.parent_path())

@@ -3,6 +3,8 @@
 #include "core/errors.hpp"
 #include "io/formats/results/checks.hpp"
 #include "io/formats/zarr/codecs.hpp"
+#include "io/remote/remote_store.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::zarr {
 namespace {
@@ -18,9 +20,12 @@ std::string prefix_of(const std::string& path) {
 
 TreePtr open_tree(const fs::path& store) {
   if (std::error_code absent; fs::is_directory(store, absent)) return folder_tree(store);
+  const auto suffix = lower_case(store.extension().native());
+  if (is_url(store) && (suffix == ".zarr" || (suffix != ".zip" && is_array_folder(store))))
+    return remote_tree(store);
   const auto label = printable(store.string());
   auto file = store_of(store).open(store, Retention::cached, label);
-  if (lower_case(store.extension().native()) == ".zarr") {
+  if (suffix == ".zarr") {
     std::string start(std::min<std::int64_t>(file->bytes(), 2), '\0');
     file->reader()->read(0, std::as_writable_bytes(std::span(start)), Route::cached);
     if (start != "PK")
@@ -103,9 +108,36 @@ std::optional<Node> Hierarchy::node(const std::string& path) const {
   return std::nullopt;
 }
 
+std::vector<std::string> Hierarchy::consolidated_children(const std::string& path) const {
+  const auto root = node({});
+  if (!root) return {};
+  BlobPtr unused;
+  const auto summary = root->version == 3 ? member(root->document, "consolidated_metadata")
+                                          : read_document({}, ".zmetadata", unused);
+  if (!member(summary, "metadata").is_object())
+    fail<InputError>(
+        "{} cannot be listed, since HTTP has no listings and it has no consolidated metadata; name "
+        "an array that it holds",
+        label("/"));
+  std::set<std::string> names;
+  const auto prefix = prefix_of(path);
+  for (const auto& entry : member(summary, "metadata").items()) {
+    const auto key = root->version == 3 ? entry.key() + '/' : entry.key();
+    const auto end = key.find('/', prefix.size());
+    if (key.starts_with(prefix) && end != std::string::npos)
+      names.insert(key.substr(prefix.size(), end - prefix.size()));
+  }
+  return {names.begin(), names.end()};
+}
+
+BlobPtr Hierarchy::document(const std::string& key) const {
+  return tree_->find_metadata(key, label("/"));
+}
+
 std::vector<std::string> Hierarchy::children(const std::string& path) const {
-  auto names =
+  const auto listed =
       about(label(path.empty() ? "/" : path), [&] { return tree_->branches(prefix_of(path)); });
+  auto names = listed ? *listed : consolidated_children(path);
   std::erase_if(names, [](const std::string& name) {
     return name.find_first_not_of('.') == std::string::npos;
   });
@@ -193,8 +225,10 @@ Stored Hierarchy::values(const std::string& path) const {
     fail<InputError>("{} holds string values, which are not numbers of any dtype", place.label);
   auto stored =
       stored_in(file, array_source(place, metadata), hash_of(std::as_bytes(std::span(path)), 0));
-  if (const auto folder = Stamp::of(file / place.prefix))
-    stored.datasets = {stored.id = {folder->device, folder->inode}};
+  // Each array is a place of its own, unless they share a zip file.
+  if (const auto folder = without_last_slashes(file / place.prefix);
+      place.document->is_remote() || Stamp::of(folder))
+    stored.datasets = {stored.id = id_of_place(folder)};
   stored.attributes = metadata.attributes;
   for (std::size_t axis = 0; axis < metadata.dims.size(); ++axis)
     stored.dimensions[axis].name = metadata.dims[axis];
@@ -218,7 +252,7 @@ Texts Hierarchy::texts(const std::string& path) const {
 }
 
 std::uint64_t Hierarchy::stored_bytes(const std::string& path) const {
-  return about(label(path), [&] { return tree_->summary(prefix_of(path)).bytes; });
+  return about(label(path), [&] { return tree_->bytes(prefix_of(path)); });
 }
 
 std::optional<std::string> Hierarchy::image_array(const std::string& path) const {

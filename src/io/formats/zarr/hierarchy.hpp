@@ -1,5 +1,5 @@
-// The groups and arrays of a store. It reads each one's own metadata, and never the consolidated
-// copy, which may be stale.
+// The groups and arrays of a store. It reads each one's own metadata, since the consolidated copy
+// may be stale. That gives only their names, where the store cannot be listed.
 #pragma once
 
 #include "io/formats/catalog.hpp"
@@ -27,6 +27,8 @@ class Hierarchy final : public Catalog {
   std::optional<Node> node(const std::string& path) const;
   /// The names in a group that may be those of nodes.
   std::vector<std::string> children(const std::string& path) const;
+  /// Null if there is none. A remote store gives the one that it first found.
+  BlobPtr document(const std::string& key) const;
   /// Visits a node and all below it, the outer ones first. One that cannot be read comes with the
   /// reason.
   void walk(
@@ -50,6 +52,7 @@ class Hierarchy final : public Catalog {
     Json transformations{};
   };
 
+  std::vector<std::string> consolidated_children(const std::string& path) const;
   std::optional<Array> array(const std::string& path) const;
   /// Null if there is none.
   Json read_document(const std::string& path, const char* name, BlobPtr& blob) const;

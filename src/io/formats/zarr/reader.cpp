@@ -7,6 +7,7 @@
 #include "io/chunked/sources.hpp"
 #include "io/codecs/framing.hpp"
 #include "io/formats/catalog.hpp"
+#include "io/remote/download.hpp"
 #include "io/store/reopenable.hpp"
 
 namespace headrace::io::zarr {
@@ -15,6 +16,33 @@ namespace {
 /// For each worker.
 constexpr int most_open_files = 4;
 constexpr std::int64_t most_text_bytes = 64 * MiB;
+
+/// A remote chunk of up to this size is fetched with one request, before its size is known.
+constexpr std::int64_t most_blind_bytes = 4 * MiB;
+
+std::int64_t index_bytes(const ArrayMetadata& array) {
+  return 16 * array.chunks_in_a_shard() + (array.index_has_checksum ? 4 : 0);
+}
+
+Tree::Likely likely_of(const ArrayMetadata& array) {
+  if (!array.shards.empty()) return {index_bytes(array), !array.index_leads, true};
+  const auto bytes = element_count(array.chunks) * array.item_bytes;
+  return bytes > most_blind_bytes ? Tree::Likely{KiB, false, true}
+                                  : Tree::Likely{bytes + bytes / 64 + KiB};
+}
+
+/// Of all the files that the array may have.
+Tree::Keys keys_of(const std::string& prefix, const Chunking& array) {
+  auto counts = array.shape;
+  std::ranges::transform(counts, array.cells(), counts.begin(),
+                         [](auto length, auto cell) { return ceil_div(length, cell); });
+  return [=, next = std::int64_t{0}]() mutable -> std::optional<std::string> {
+    if (next == element_count(counts)) return std::nullopt;
+    auto element = unravel(next++, counts);
+    std::ranges::transform(element, array.cells(), element.begin(), std::multiplies());
+    return prefix + array.key(element);
+  };
+}
 
 class ChunkFinder {
  public:
@@ -42,6 +70,15 @@ class ChunkFinder {
     return batch.size();
   }
 
+  bool foresee(const Shape& origin, Needs& needs) const {
+    const auto key = array_.key(origin);
+    auto shard = known(key);
+    if (!shard && !place_.tree->foresee(place_.prefix + key, likely_, needs)) return false;
+    if (!shard) shard = at_chunk(origin, [&] { return open(key); });
+    if (needs.held.empty() || needs.held.back() != shard) needs.held.push_back(shard);
+    return true;
+  }
+
  private:
   /// A file that is one chunk has no index.
   struct Shard {
@@ -56,13 +93,16 @@ class ChunkFinder {
     std::vector<std::uint64_t> index{};
   };
 
+  std::shared_ptr<const Shard> known(const std::string& key) const {
+    if (array_.shards.empty()) return nullptr;
+    const std::scoped_lock lock(handles_mutex());
+    const auto found = shards_.find(key);
+    return found != shards_.end() ? found->second.lock() : nullptr;
+  }
+
   std::shared_ptr<const Shard> open(const std::string& key) const {
-    if (!array_.shards.empty()) {
-      const std::scoped_lock lock(handles_mutex());
-      const auto known = shards_.find(key);
-      if (auto shard = known != shards_.end() ? known->second.lock() : nullptr) return shard;
-    }
-    auto shard = std::make_shared<Shard>(Shard{place_.tree->find(place_.prefix + key)});
+    if (auto shard = known(key)) return shard;
+    auto shard = std::make_shared<Shard>(Shard{place_.tree->find(place_.prefix + key, likely_)});
     if (shard->blob && shard->blob->bytes() == 0) fail<InputError>("its file {} is empty", key);
     if (array_.shards.empty() || !shard->blob) return shard;
     shard->index = about("its shard " + key, [&] { return read_index(*shard->blob, array_); });
@@ -74,6 +114,7 @@ class ChunkFinder {
 
   ArrayPlace place_;
   ArrayMetadata array_;
+  Tree::Likely likely_ = likely_of(array_);
   mutable std::map<std::string, std::weak_ptr<const Shard>> shards_;
 };
 
@@ -128,7 +169,7 @@ std::vector<std::string> texts_in(const StoredChunk& stored, const ArrayMetadata
 
 std::vector<std::uint64_t> read_index(const Blob& shard, const ArrayMetadata& array) {
   std::vector<std::uint64_t> index(2 * array.chunks_in_a_shard());
-  std::vector<std::byte> stored(8 * index.size() + (array.index_has_checksum ? 4 : 0));
+  std::vector<std::byte> stored(index_bytes(array));
   if (shard.bytes() < std::ssize(stored)) throw InputError("it is too short to hold its index");
   shard.reader()->read(array.index_leads ? 0 : shard.bytes() - std::ssize(stored), stored,
                        Route::cached);
@@ -167,10 +208,12 @@ std::shared_ptr<const Source> array_source(const ArrayPlace& place, const ArrayM
        .locate = [finder](std::span<WantedChunk> batch) { return finder->locate(batch); },
        .is_dense = is_dense,
        .identity =
-           [place] {
-             return std::to_string(
-                 about(place.label, [&] { return place.tree->summary(place.prefix); }).state);
-           }});
+           [place, chunking = Chunking(array)] {
+             return std::to_string(about(place.label, [&] {
+               return place.tree->state(place.prefix, keys_of(place.prefix, chunking));
+             }));
+           },
+       .foresee = std::bind_front(&ChunkFinder::foresee, finder)});
 }
 
 Texts read_texts(const ArrayPlace& place, const ArrayMetadata& array) {

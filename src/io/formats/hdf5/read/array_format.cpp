@@ -3,6 +3,8 @@
 #include "io/chunked/convert.hpp"
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -46,8 +48,10 @@ ArrayFormat array_format(const Request& request, const Field& field) {
        .shape = request.shape(field),
        .chunks = dataset.chunks,
        .label = request.label()},
-      std::make_shared<LocalBlob>(file_of(dataset.id), own_file(dataset), request.retention,
-                                  request.label(), is_being_written(dataset.id)),
+      is_url(dataset.file)
+          ? blob_of(dataset.id)
+          : std::make_shared<LocalBlob>(file_of(dataset.id), own_file(dataset), request.retention,
+                                        request.label(), is_being_written(dataset.id)),
       placement_in(dataset.chunks.empty() ? *dataset.shape : dataset.chunks, field),
       field.encoding == Encoding::swapped || field.swapped_in_memory};
   if (auto& chunks = array.layout.chunks; !chunks.empty())
@@ -60,11 +64,14 @@ ArrayFormat array_format(const Request& request, const Field& field) {
 
 Reopenable<Dataset> reopenable(const Request& request, const ArrayFormat& array) {
   return {request.dataset, request.retention,
-          [blob = std::static_pointer_cast<const LocalBlob>(array.blob),
-           file = request.dataset->file, path = request.dataset->path] {
+          [blob = array.blob, file = request.dataset->file, path = request.dataset->path] {
             const Lock lock;
             auto dataset = std::make_shared<const Dataset>(open_file(file), path);
-            blob->check_is(Stamp(own_file(*dataset).status()));
+            if (!blob->is_remote()) {
+              static_cast<const LocalBlob&>(*blob).check_is(Stamp(own_file(*dataset).status()));
+            } else if (blob_of(dataset->id)->identity() != blob->identity()) {
+              fail<InputError>("{} has changed since it was opened", printable(file.string()));
+            }
             return dataset;
           }};
 }

@@ -1,6 +1,7 @@
 #include "core/geometry/grid.hpp"
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -88,8 +89,10 @@ std::shared_ptr<const Source> chunk_reader(const Request& request, const Field& 
                          .bytes = element_count(dataset.chunks) * field.record_bytes,
                          .locate =
                              [index](std::span<WantedChunk> batch) {
-                               index->locate(batch);
-                               return batch.size();
+                               return with_remote_failures([&] {
+                                 index->locate(batch);
+                                 return batch.size();
+                               });
                              },
                          .are_edges_plain = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0,
                          .is_dense = request.members.empty() && field.inner.empty() &&

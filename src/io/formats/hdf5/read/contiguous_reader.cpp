@@ -1,4 +1,5 @@
 #include "io/formats/hdf5/read/readers.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -23,7 +24,8 @@ std::vector<Extent> external_files(const Dataset& dataset, std::int64_t bytes,
     if (size == 0) continue;
     const auto path = find_referred(name.c_str(), file_of(dataset.id), "HDF5_EXTFILE_PREFIX");
     const auto file = fmt::format("its external file {}", printable(path.string()));
-    if (!Stamp::of(path)) fail<InputError>("{}: {} is missing", label, file);
+    if (is_url(path) ? !has_key(path) : !Stamp::of(path))
+      fail<InputError>("{}: {} is missing", label, file);
     extents.push_back(
         checked({store_of(path).open(path, Retention::cached, printable(path.string())), offset,
                  static_cast<std::int64_t>(std::min<hsize_t>(size, bytes))},

@@ -9,6 +9,7 @@
 #include "io/formats/hdf5/netcdf.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
 #include "io/formats/hdf5/scales.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -146,7 +147,7 @@ Stored open_variable(const fs::path& file, OpenRequest& wanted) {
   } catch (const InputError&) {
     // libhdf5 opens a file that this one refers to in this one's mode, and that may be growing.
     const auto other = last_opened();
-    if (other == file || !is_growing(other)) throw;
+    if (is_url(file) || other == file || !is_growing(other)) throw;
     return open_in(open_as_growing(file), wanted);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "core/geometry/grid.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
+#include "io/formats/hdf5/remote_driver.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -16,6 +17,10 @@ class LibraryReader final : public BlobSource {
         rank_(request.dataset->shape->size()),
         dataset_(reopenable(request, array_)),
         sources_(std::move(sources)) {
+    // libhdf5 would look for those on this machine.
+    if (layout().is_remote && H5Pget_external_count(request.dataset->creation) > 0)
+      fail<InputError>("{} has external files, which cannot be read over a network because of {}",
+                       request.label(), reason);
     // Stamps and checkpoints of 0.1.0, which misread these, must not match.
     if (field.swapped_in_memory) sources_ += "swapped";
     const auto record_bytes = std::max<std::int64_t>(field.record_bytes, H5Tget_size(in_memory_));
@@ -71,7 +76,9 @@ class LibraryReader final : public BlobSource {
     std::int64_t bytes = 0;
     for_each_chunk(region, array_.layout.chunks, [&](const ChunkParts& block) {
       bytes += at_chunk(
-          block.origin, [&] { return read_block(block, to, spare.data()); }, kind_);
+          block.origin,
+          [&] { return with_remote_failures([&] { return read_block(block, to, spare.data()); }); },
+          kind_);
     });
     return bytes;
   }

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 
+#include <unistd.h>
 #include "core/errors.hpp"
 #include "io/codecs/framing.hpp"
 #include "io/formats/zarr/reader.hpp"
+#include "io/store/local.hpp"
 
 namespace headrace::io::zarr {
 namespace {
@@ -33,8 +35,12 @@ class ValueSink final : public Sink {
 }  // namespace
 
 ChunkFiles::ChunkFiles(const fs::path& folder, Chunking chunking, std::string label,
-                       std::optional<std::size_t> rank)
-    : folder_(folder / ""), chunking_(std::move(chunking)), label_(std::move(label)), rank_(rank) {}
+                       std::optional<ChunkUploads> bucket, std::optional<std::size_t> rank)
+    : folder_(folder / ""),
+      chunking_(std::move(chunking)),
+      label_(std::move(label)),
+      bucket_(std::move(bucket)),
+      rank_(rank) {}
 
 void ChunkFiles::write(const std::string& key, std::int64_t offset, Bytes bytes) const {
   const auto path = folder_ + key;
@@ -72,6 +78,9 @@ std::string ChunkFiles::working_key(const Shape& origin) const {
 
 void ChunkFiles::store(const Shape& origin, Bytes chunk) {
   const auto& shards = chunking_.shards;
+  if (bucket_ && bucket_->lease != nullptr) bucket_->lease->require();
+  if (shards.empty() && bucket_)
+    return bucket_->uploads.put(bucket_->prefix + chunking_.key(origin), chunk);
   if (shards.empty()) return write(chunking_.key(origin), 0, chunk);
   Shape first = origin;
   std::int64_t chunks = 1;
@@ -95,6 +104,11 @@ void ChunkFiles::store(const Shape& origin, Bytes chunk) {
   const auto whole = open_.extract(first);
   lock.unlock();
   write_index(key, whole.mapped());
+  if (bucket_) {
+    const auto file = std::make_shared<const File>(open_to_read(folder_ + key));
+    ::unlink((folder_ + key).c_str());
+    return bucket_->uploads.put(bucket_->prefix + chunking_.key(first), file);
+  }
   if (!rank_) return;
   write(chunking_.key(first), 0, {});  // Which makes its folders.
   if (::rename((folder_ + key).c_str(), (folder_ + chunking_.key(first)).c_str()) != 0)

@@ -4,6 +4,7 @@
 
 #include "io/chunked/sinks.hpp"
 #include "io/formats/zarr/metadata.hpp"
+#include "io/formats/zarr/write/bucket.hpp"
 
 namespace headrace::io::zarr {
 
@@ -11,9 +12,10 @@ namespace headrace::io::zarr {
 /// no file open, and throws ResourceError.
 class ChunkFiles {
  public:
-  /// Where ranks share the array, a shard that is not all one rank's is left in parts.
+  /// Where ranks share the array, a shard that is not all one rank's is left in parts. With a
+  /// `bucket`, files go there, and the folder has only shards that are not yet whole.
   ChunkFiles(const std::filesystem::path& folder, Chunking chunking, std::string label,
-             std::optional<std::size_t> rank = {});
+             std::optional<ChunkUploads> bucket, std::optional<std::size_t> rank = {});
 
   void store(const Shape& origin, Bytes chunk);
   /// A rank's last step.
@@ -37,6 +39,7 @@ class ChunkFiles {
   std::string folder_;
   Chunking chunking_;
   std::string label_;
+  std::optional<ChunkUploads> bucket_;
   std::optional<std::size_t> rank_;
   std::mutex mutex_;
   std::map<Shape, OpenShard> open_;

@@ -220,15 +220,17 @@ Documents array_documents(const NewArray& array, int version) {
     if (fill)
       attributes["_FillValue"] =
           is_inexact(dtype) ? Json(base64_of(ops::to_double(*fill))) : scalar_json(*fill);
-    Json document{{"zarr_format", 3},
-                  {"node_type", "array"},
-                  {"shape", chunking.shape},
-                  {"data_type", array.texts ? "string" : to_string(dtype)},
-                  {"chunk_grid", extension("regular", {{"chunk_shape", chunking.cells()}})},
-                  {"chunk_key_encoding", extension("default", {{"separator", "/"}})},
-                  {"fill_value", fill ? scalar_json(*fill) : usual_fill(array)},
-                  {"codecs", codecs_3(array)},
-                  {"attributes", attributes}};
+    Json document{
+        {"zarr_format", 3},
+        {"node_type", "array"},
+        {"shape", chunking.shape},
+        {"data_type", array.texts ? "string" : to_string(dtype)},
+        {"chunk_grid", extension("regular", {{"chunk_shape", chunking.cells()}})},
+        {"chunk_key_encoding", extension(chunking.has_prefix ? "default" : "v2",
+                                         {{"separator", std::string{chunking.separator}}})},
+        {"fill_value", fill ? scalar_json(*fill) : usual_fill(array)},
+        {"codecs", codecs_3(array)},
+        {"attributes", attributes}};
     if (array.dims) document["dimension_names"] = *array.dims;
     return {{"zarr.json", document}};
   }

@@ -21,9 +21,10 @@ Documents documents_of(const Node& node) {
   return {{"zarr.json", document}};
 }
 
+template <class Changes>
 class Publisher {
  public:
-  Publisher(PendingFolder& pending, const ExistingStore& old, const NewNodes& nodes, int version)
+  Publisher(Changes& pending, const ExistingStore& old, const NewNodes& nodes, int version)
       : pending_(pending), old_(old), nodes_(nodes.begin(), nodes.end()), version_(version) {
     for (const auto& entry : nodes) {
       for (auto group = entry.first; !group.empty();) {
@@ -51,24 +52,46 @@ class Publisher {
                 ? std::nullopt
                 : std::optional(json_text(documents_of(*old_.group(group)).at("zarr.json"))));
     }
-    for (auto [path, documents] : nodes_) {
-      if (!old_.stays(path) && std::ranges::count(consolidated, path) != 0)
-        documents[summary_name()] = summary(path);
-      for (const auto& [name, document] : documents) write(path, name, json_text(document));
-    }
-    std::set<std::string> moved;
-    for (const auto& entry : in_order) {
-      const auto unit = old_.first_new(entry.first);
-      if (!old_.stays(entry.first) && moved.insert(unit).second) pending_.put(relative_path(unit));
-    }
+    put_nodes(pending_, in_order, consolidated);
     for (const auto& group : consolidated) {
-      if (old_.stays(group))
+      if (old_.stays(group) || std::is_same_v<Changes, PendingBucket>)
         pending_.put_text(relative_path(group) / summary_name(), json_text(summary(group)));
     }
   }
 
  private:
   const char* summary_name() const { return version_ == 2 ? ".zmetadata" : "zarr.json"; }
+
+  void put_nodes(PendingFolder& pending, const NewNodes& in_order,
+                 const std::vector<std::string>& consolidated) {
+    for (auto [path, documents] : nodes_) {
+      if (!old_.stays(path) && std::ranges::count(consolidated, path) != 0)
+        documents[summary_name()] = summary(path);
+      for (const auto& [name, document] : documents)
+        write(pending, path, name, json_text(document));
+    }
+    std::set<std::string> moved;
+    for (const auto& entry : in_order) {
+      const auto unit = old_.first_new(entry.first);
+      if (!old_.stays(entry.first) && moved.insert(unit).second) pending.put(relative_path(unit));
+    }
+  }
+
+  /// Groups come first, so that no array is ever outside one, but without their attributes, which
+  /// may describe the arrays.
+  void put_nodes(PendingBucket& pending, const NewNodes& in_order,
+                 const std::vector<std::string>& /*consolidated*/) {
+    const auto put = [&](const std::string& path, const Documents& documents) {
+      for (const auto* name : {".zattrs", ".zarray", ".zgroup", "zarr.json"}) {
+        if (documents.contains(name))
+          pending.put_text(relative_path(path) / name, json_text(documents.at(name)));
+      }
+    };
+    for (const auto& group : above_) {
+      if (!old_.stays(group)) put(group, group_documents(Json::object(), version_));
+    }
+    for (const auto& [path, documents] : in_order) put(path, documents);
+  }
 
   void add_group(const std::string& path) {
     const auto kept = old_.group(path);
@@ -78,17 +101,17 @@ class Publisher {
   bool is_consolidated(const std::string& group) const {
     const auto node = old_.group(group);
     if (!node) return group.empty();
-    std::error_code absent;
     return version_ == 3
                ? !member(node->document, consolidated_key).is_null()
-               : fs::exists(old_.hierarchy().file / relative_path(group) / ".zmetadata", absent);
+               : old_.hierarchy().document(relative_path(group) / ".zmetadata") != nullptr;
   }
 
-  void write(const std::string& path, const std::string& name, const std::string& text) {
-    if (old_.stays(path)) return pending_.put_text(relative_path(path) / name, text);
-    pending_.make_folder(relative_path(path));
+  void write(PendingFolder& pending, const std::string& path, const std::string& name,
+             const std::string& text) {
+    if (old_.stays(path)) return pending.put_text(relative_path(path) / name, text);
+    pending.make_folder(relative_path(path));
     auto file =
-        create_file(pending_.draft() / relative_path(path) / name, nullptr, old_.label(path));
+        create_file(pending.draft() / relative_path(path) / name, nullptr, old_.label(path));
     file.write(0, std::as_bytes(std::span(text)));
     file.close();
   }
@@ -122,7 +145,7 @@ class Publisher {
     return document;
   }
 
-  PendingFolder& pending_;
+  Changes& pending_;
   const ExistingStore& old_;
   std::map<std::string, Documents> nodes_;  ///< With the groups that lead to them.
   std::set<std::string> above_;             ///< The groups in which anything changes.
@@ -134,6 +157,11 @@ class Publisher {
 void prepare_publishing(PendingFolder& pending, const ExistingStore& old, const NewNodes& nodes,
                         int version) {
   Publisher(pending, old, nodes, version).prepare(nodes);
+}
+
+void prepare_publishing(PendingBucket& pending, const ExistingStore& old, const NewNodes& nodes,
+                        int version) {
+  about_bucket([&] { Publisher(pending, old, nodes, version).prepare(nodes); });
 }
 
 }  // namespace headrace::io::zarr

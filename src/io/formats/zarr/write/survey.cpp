@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "io/formats/results/checks.hpp"
 #include "io/formats/zarr/write/new_array.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace::io::zarr {
 namespace {
@@ -25,7 +26,12 @@ auto as_output(Action action) {
 
 }  // namespace
 
-ExistingStore::ExistingStore(const fs::path& store) : store_(store) {
+ExistingStore::ExistingStore(const fs::path& store) : store_(store), is_remote_(is_url(store)) {
+  if (is_remote_) {
+    hierarchy_.emplace(store);
+    version_ = remote_node({}).value_or(Node{0}).version;
+    return;
+  }
   std::error_code absent;
   if (!fs::exists(store, absent)) return;
   if (fs::is_directory(store, absent) && fs::is_empty(store, absent)) {
@@ -39,6 +45,10 @@ ExistingStore::ExistingStore(const fs::path& store) : store_(store) {
   version_ = as_output([&] { return hierarchy_.emplace(store).node({}).value().version; });
 }
 
+std::optional<Node> ExistingStore::remote_node(const std::string& path) const {
+  return about_bucket([&] { return hierarchy_->node(path); });
+}
+
 fs::path ExistingStore::folder(const std::string& path) const { return store_.native() + path; }
 
 std::string ExistingStore::label(const std::string& path) const {
@@ -46,6 +56,7 @@ std::string ExistingStore::label(const std::string& path) const {
 }
 
 void ExistingStore::require_writable(const std::string& path) const {
+  if (is_remote_) return;
   const auto stamp = fs::status(folder(path)).permissions();
   if ((stamp & (fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write)) ==
           fs::perms::none ||
@@ -58,12 +69,13 @@ void ExistingStore::admit_group(const std::string& path) const {
   if (!path.empty()) admit_group(parent_of(path));
   std::error_code absent;
   const auto status = fs::symlink_status(folder(path), absent);
-  if (!fs::exists(status)) return;
+  if (!is_remote_ && !fs::exists(status)) return;
   // Writing there would change another store.
   if (fs::is_symlink(status))
     fail<ProgramError>("{} is a link; name where it leads as the output", label(path));
-  const auto node = fs::is_directory(status) ? as_output([&] { return hierarchy_->node(path); })
-                                             : Node{.is_array = true};
+  const auto node = is_remote_                 ? remote_node(path)
+                    : fs::is_directory(status) ? as_output([&] { return hierarchy_->node(path); })
+                                               : Node{.is_array = true};
   if (node && node->is_array) {
     fail<ProgramError>(
         "{} is not a group, so it can hold no arrays{}", label(path),
@@ -88,13 +100,21 @@ void ExistingStore::admit(const std::string& path, bool overwrite, bool is_image
   if (!path.empty()) require_writable(parent_of(first_new(path)));
   std::error_code absent;
   const auto status = fs::symlink_status(folder(path), absent);
-  if (!fs::exists(status)) return;
-  const auto node =
-      fs::is_directory(status) ? as_output([&] { return hierarchy_->node(path); }) : std::nullopt;
+  if (is_remote_ ? !remote_node(path) : !fs::exists(status)) return;
+  if (is_remote_ && overwrite && (is_image || remote_node(path)->version == 2)) {
+    fail<ProgramError>(
+        "{} cannot be replaced in one step, as only a single array of version 3 can be in a "
+        "bucket; remove it first",
+        label(path));
+  }
+  const auto node = is_remote_                 ? remote_node(path)
+                    : fs::is_directory(status) ? as_output([&] { return hierarchy_->node(path); })
+                                               : std::nullopt;
   std::set<std::string> levels;
   const auto image = node ? node->image() : Json();
   for (const auto& level : member(image, "datasets")) levels.insert(text_in(member(level, "path")));
-  if (!node || (!node->is_array && !(is_image && !levels.empty() && holds_only(path, levels)))) {
+  if (!node || (!node->is_array &&
+                !(is_image && !levels.empty() && (is_remote_ || holds_only(path, levels))))) {
     fail<ProgramError>(
         "{} exists and is {}, so it is never replaced", label(path),
         is_image ? "neither an array nor an image with only its levels" : "not an array");
@@ -105,6 +125,7 @@ void ExistingStore::admit(const std::string& path, bool overwrite, bool is_image
 }
 
 void ExistingStore::drop_emptied_groups() {
+  if (is_remote_) return;
   std::map<std::string, std::set<std::string>> leaving;
   for (const auto& path : going_) {
     if (path.empty()) return;
@@ -138,7 +159,8 @@ bool ExistingStore::stays(const std::string& path) const {
   for (auto above = path;; above = parent_of(above)) {
     if (going_.contains(above)) return false;
     if (std::error_code absent; above.empty())
-      return fs::exists(fs::symlink_status(folder(path), absent));
+      return is_remote_ ? remote_node(path).has_value()
+                        : fs::exists(fs::symlink_status(folder(path), absent));
   }
 }
 

@@ -5,6 +5,16 @@
 
 namespace headrace::io::zarr {
 
+/// What keeps a bucket from being read is an output's failure here.
+template <class Action>
+auto about_bucket(Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw ResourceError(error.what());
+  }
+}
+
 class ExistingStore {
  public:
   /// There may be none.
@@ -23,7 +33,7 @@ class ExistingStore {
   /// whole, so that results and coordinates change at once.
   void drop_emptied_groups();
 
-  bool replaces() const { return !going_.empty(); }
+  bool goes(const std::string& path) const { return going_.contains(path); }
   /// Whether a folder is there, and stays.
   bool stays(const std::string& path) const;
   /// The outermost folder on the way to a path that does not stay.
@@ -34,11 +44,14 @@ class ExistingStore {
   const std::map<std::string, DatasetInfo>& arrays_in(const std::string& group) const;
 
  private:
+  /// In a bucket, only what has metadata is there.
+  std::optional<Node> remote_node(const std::string& path) const;
   std::filesystem::path folder(const std::string& path) const;
   bool holds_only(const std::string& group, const std::set<std::string>& names) const;
   void require_writable(const std::string& path) const;
 
   std::filesystem::path store_;
+  bool is_remote_;
   std::optional<Hierarchy> hierarchy_;
   int version_ = 0;
   std::set<std::string> going_;

@@ -1,6 +1,7 @@
 #include "io/formats/zarr/write/transaction.hpp"
 
 #include "core/errors.hpp"
+#include "core/geometry/grid.hpp"
 #include "io/formats/results/attributes.hpp"
 #include "io/formats/results/checks.hpp"
 #include "io/formats/zarr/write/chunk_files.hpp"
@@ -15,12 +16,18 @@ namespace fs = std::filesystem;
 
 class RankPart final : public RankShard {
  public:
-  RankPart(const fs::path& draft, const NewArray& array, std::string label, std::size_t rank)
+  RankPart(const fs::path& store, const fs::path& draft, const NewArray& array, std::string label,
+           std::size_t rank)
       : output_(array.output),
         draft_(draft),
         label_(std::move(label)),
-        files_(std::make_unique<ChunkFiles>(draft.native() + output_.path, array.chunking, label_,
-                                            rank)) {}
+        uploads_(is_url(store) ? std::make_unique<Uploads>(std::make_shared<const Service>(store))
+                               : nullptr),
+        files_(std::make_unique<ChunkFiles>(
+            draft.native() + output_.path, array.chunking, label_,
+            uploads_ ? std::optional(ChunkUploads{*uploads_, Url(store).path + output_.path + '/'})
+                     : std::nullopt,
+            rank)) {}
 
   std::unique_ptr<Sink> own_sink() const override {
     return array_sink(output_, std::bind_front(&ChunkFiles::store, files_.get()));
@@ -28,13 +35,15 @@ class RankPart final : public RankShard {
 
   void finish(bool synced) override {
     files_->leave_parts();
-    if (synced) sync_file_system(draft_, label_);
+    if (uploads_) uploads_->drain();
+    if (synced && !uploads_) sync_file_system(draft_, label_);
   }
 
  private:
   OutputArray output_;
   fs::path draft_;
   std::string label_;
+  std::unique_ptr<Uploads> uploads_;
   std::unique_ptr<ChunkFiles> files_;
 };
 
@@ -65,6 +74,10 @@ class StoreTransaction final : public Transaction {
     groups_[node_path(name)] = options;
   }
 
+  void claim_store(const FileLock& lock, const std::function<void()>& wait) override {
+    if (is_url(path_)) bucket_.emplace(path_, lock, wait);
+  }
+
   std::vector<std::string> survey() override {
     auto& old = old_.emplace(path_);
     if (old.version() != 0 && version_ != 0 && version_ != old.version())
@@ -78,7 +91,10 @@ class StoreTransaction final : public Transaction {
     old.drop_emptied_groups();
     for (const auto& [path, options] : groups_) group_attributes(path, options);
     auto warnings = add_labels(arrays_, old, compute_);
-    for (auto* array : all()) fit_to_version(*array, version_);
+    for (auto* array : all()) {
+      fit_to_version(*array, version_);
+      if (is_url(path_) && old.goes(array->output.path)) take_other_keys(*array);
+    }
     if (wants_shards_)
       warnings.push_back(fmt::format(
           "{} is many files already, so --shards is left out; --shard-shape groups its chunks",
@@ -122,7 +138,7 @@ class StoreTransaction final : public Transaction {
                                          std::size_t rank) const override {
     const auto found =
         std::ranges::find(arrays_, &array, [](const NewArray& each) { return &each.output; });
-    return std::make_unique<RankPart>(PendingFolder::draft_in(temporary), *found,
+    return std::make_unique<RankPart>(path_, PendingFolder::draft_in(temporary), *found,
                                       old_->label(array.path), rank);
   }
 
@@ -133,7 +149,15 @@ class StoreTransaction final : public Transaction {
       if (array->node && array->output.pipeline.filters().empty())
         least_bytes = std::min(least_bytes + array->output.bytes(), std::int64_t{1} << 62);
     }
-    require_space(folder_of(path_), least_bytes, old_->label({}));
+    if (bucket_) {
+      std::vector<std::string> paths;
+      for (const auto* array : all()) paths.push_back(array->output.path);
+      bucket_->begin(*old_, paths, std::ranges::any_of(all(), [](const NewArray* each) {
+        return each->output.by_ranks;
+      }));
+    } else {
+      require_space(folder_of(path_), least_bytes, old_->label({}));
+    }
     pending_.emplace(lock, options.sync || replaces());
     if (auto* kept = options.kept(lock, nullptr, {})) log_.emplace(*kept);
     std::vector<Sink*> sinks;
@@ -164,13 +188,36 @@ class StoreTransaction final : public Transaction {
       nodes.emplace_back(image.path, group_documents(image.attributes(version_), version_));
     for (const auto& [path, options] : groups_)
       nodes.emplace_back(path, group_documents(group_attributes(path, options), version_));
-    prepare_publishing(*pending_, *old_, nodes, version_);
-    pending_->finish();
+    const auto complete = [&](auto& changes) {
+      prepare_publishing(changes, *old_, nodes, version_);
+      changes.finish();
+    };
+    bucket_ ? complete(*bucket_) : complete(*pending_);
   }
 
-  Pending& pending() override { return *pending_; }
+  Pending& pending() override { return bucket_ ? static_cast<Pending&>(*bucket_) : *pending_; }
+
+  std::int64_t files() override {
+    std::int64_t count = 0;
+    for (const auto* array : all()) {
+      if (element_count(array->output.shape) > 0)
+        count += Grid::regular(array->output.shape, array->chunking.cells()).count();
+    }
+    return count;
+  }
 
  private:
+  /// See bucket.hpp.
+  void take_other_keys(NewArray& array) const {
+    const auto old = old_->hierarchy().node(array.output.path).value();
+    if (!about_bucket([&] {
+           return parse_array(old.version, old.document, old.attributes);
+         }).has_prefix)
+      return;
+    array.chunking.has_prefix = false;
+    array.chunking.separator = '.';
+  }
+
   void choose_version(int version) {
     if (version != 0 && version != 2 && version != 3)
       fail<ProgramError>("Zarr has the versions 2 and 3, not {}", version);
@@ -219,7 +266,8 @@ class StoreTransaction final : public Transaction {
     pending_->make_folder(fs::path(path).relative_path());
     return std::bind_front(
         &ChunkFiles::store,
-        &files_.emplace_back(pending_->draft().native() + path, array.chunking, old_->label(path)));
+        &files_.emplace_back(pending_->draft().native() + path, array.chunking, old_->label(path),
+                             bucket_ ? std::optional(bucket_->uploads_for(path)) : std::nullopt));
   }
 
   std::unique_ptr<Sink> open(const Image& image, std::int64_t number, const std::stop_token& stop) {
@@ -261,6 +309,7 @@ class StoreTransaction final : public Transaction {
   std::map<std::string, StorageOptions> groups_;
   std::optional<ExistingStore> old_;
   std::optional<PendingFolder> pending_;
+  std::optional<PendingBucket> bucket_;  ///< If it is in one, the folder is only for work.
   std::optional<ChunkLog> log_;
   std::deque<ChunkFiles> files_;
   std::vector<std::unique_ptr<Sink>> sinks_;
