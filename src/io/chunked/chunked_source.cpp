@@ -187,6 +187,10 @@ class ChunkedSource final : public BlobSource {
       fail<InputError>("its stored size, {} bytes, is far more than its {} bytes of data",
                        stored.bytes, chunks_.bytes);
     }
+    if (const auto held = blob_of(stored)->borrow(stored.offset, stored.bytes)) {
+      decode(wanted, Bytes(held.get(), stored.bytes), to, spare);
+      return stored.bytes;
+    }
     // Only blocks of a few bytes make a chunk outgrow its room, so the budget does not plan for it.
     std::vector<std::byte> oversize(stored.bytes > decoding_bytes_ / 2 ? stored.bytes : 0);
     const auto encoded = oversize.empty() ? spare.first(stored.bytes) : std::span(oversize);

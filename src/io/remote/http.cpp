@@ -133,7 +133,7 @@ class Loop {
   const Curl& curl_ = Curl::get();
   CURLM* multi_ = curl_.curl_multi_init();
   std::size_t most_;
-  std::size_t allowed_ = 4;  ///< It grows, since a server may drop a burst of new connections.
+  std::size_t allowed_ = 8;  ///< It grows, since a server may drop a burst of new connections.
   std::map<CURL*, std::unique_ptr<Attempt>> active_;
   std::multimap<Clock::time_point, std::shared_ptr<Exchange>> resting_;
   Clock::time_point next_look_;

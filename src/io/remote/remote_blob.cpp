@@ -100,6 +100,14 @@ void RemoteBlob::foresee(std::int64_t offset, std::int64_t bytes, Needs& needs) 
     needs.ranges.push_back({object_, {offset, bytes}});
 }
 
+std::shared_ptr<const std::byte> RemoteBlob::borrow(std::int64_t offset, std::int64_t bytes) const {
+  const auto download = has_first(offset) ? first_ : ordered(*object_, offset);
+  if (!download) return nullptr;
+  const auto [start, size] = download == first_ ? first_range_ : download->range();
+  if (bytes > start + size - offset) return nullptr;
+  return {download, reinterpret_cast<const std::byte*>(&download->answer()->body[offset - start])};
+}
+
 void RemoteBlob::expect(std::int64_t offset, std::int64_t bytes) const {
   if (offset < 0 || offset >= this->bytes()) return;
   block(offset, true);

@@ -32,6 +32,7 @@ class RemoteBlob final : public Blob,
   void check_unchanged() const override;
   bool is_remote() const override { return true; }
   void foresee(std::int64_t offset, std::int64_t bytes, Needs& needs) const override;
+  std::shared_ptr<const std::byte> borrow(std::int64_t offset, std::int64_t bytes) const override;
   void expect(std::int64_t offset, std::int64_t bytes) const override;
 
   void read(std::int64_t offset, std::span<std::byte> to, Route route) const override;

@@ -43,6 +43,11 @@ class Blob {
   virtual bool is_remote() const { return false; }
   /// As `Source::foresee`.
   virtual void foresee(std::int64_t /*offset*/, std::int64_t /*bytes*/, Needs& /*needs*/) const {}
+  /// Those bytes, if they are in memory or on their way there in one piece. Otherwise null.
+  virtual std::shared_ptr<const std::byte> borrow(std::int64_t /*offset*/,
+                                                  std::int64_t /*bytes*/) const {
+    return nullptr;
+  }
   /// Begins to fetch a little of a file's structure, which will probably be read soon.
   virtual void expect(std::int64_t /*offset*/, std::int64_t /*bytes*/) const {}
 };
