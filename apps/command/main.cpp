@@ -23,6 +23,13 @@ void print_findings() {
   print_table(rows);
 }
 
+/// An argument that is out of place may be a URL, and so hold secrets.
+std::string without_urls(std::string message) {
+  for (auto at = message.find("://"); at != std::string::npos; at = message.find("://", at + 1))
+    message.replace(at + 3, message.find(' ', at) - at - 3, "...");
+  return message;
+}
+
 int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   CLI::App app("Evaluates NumPy-style programs over arrays of any size.", "headrace");
   app.set_version_flag("--version", "headrace " + std::string(hr::version()));
@@ -61,7 +68,7 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    throw hr::ProgramError(hr::printable(error.what()) + "; see --help");
+    throw hr::ProgramError(without_urls(hr::printable(error.what())) + "; see --help");
   }
   int status = 0;
   if (*eval) {

@@ -5,10 +5,12 @@
 #include <fstream>
 
 #include "core/errors.hpp"
+#include "io/remote/url.hpp"
 
 namespace headrace {
 
 void check_trace_path(const std::filesystem::path& path, const Destinations& destinations) {
+  if (io::is_url(path)) throw ProgramError("a trace must be a local file, not a URL");
   const auto name = printable(path.string());
   if (destinations.includes(path))
     fail<ProgramError>("{} cannot be both an output and the trace", name);

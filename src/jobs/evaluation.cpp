@@ -8,6 +8,7 @@
 #include "io/commit/checkpoints.hpp"
 #include "io/commit/journal.hpp"
 #include "io/remote/stand_in.hpp"
+#include "io/remote/url.hpp"
 #include "jobs/follower.hpp"
 #include "jobs/outputs.hpp"
 
@@ -55,7 +56,7 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
         "there is nothing to compute; give a program such as 'y = a + b', or -f FILE");
   for (auto& result : printed_) result.request(outputs);
 
-  if (!request.trace.empty()) watch.trace = request.folder / request.trace;
+  if (!request.trace.empty()) watch.trace = io::place_in(request.folder, request.trace);
   watch.resume = request.resume;
   watch.folder = request.folder;
   if (request.explain && !request.dry_run) {

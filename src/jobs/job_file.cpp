@@ -9,6 +9,7 @@
 #include <headrace/headrace.hpp>
 #include <sstream>
 
+#include "io/remote/url.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {
@@ -124,6 +125,7 @@ std::vector<std::string> bindings_in(const toml::node& table, std::string_view t
 
 /// Of at most a few MiB. Throws InputError.
 std::string read_text(const fs::path& file) {
+  if (io::is_url(file)) throw ProgramError("a job or a program must be a local file, not a URL");
   // More than any program may be, so that a huge file is refused without being read.
   std::string text(5 << 20, '\0');
   std::ifstream stream(file, std::ios::binary);

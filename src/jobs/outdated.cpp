@@ -65,12 +65,12 @@ bool is_input(const OutputPlace& output, const Request& request) {
   const auto old = stored_array(output, {.allow_missing_sources = true});
   return std::ranges::any_of(request.inputs, [&](const std::string& input) {
     const auto location = locate(split_binding(input, "-i", dataset_form).second, request.folder);
-    if (std::error_code absent; equivalent(location.file, output.file, absent)) return true;
+    if (io::is_same_place(location.file, output.file)) return true;
     try {
       return old && std::ranges::any_of(find_files(location.file), [&](const fs::path& file) {
                const auto array =
                    stored_array({{}, file, location.dataset}, {.allow_missing_sources = true});
-               return array && !equivalent(file, output.file) &&
+               return array && !io::is_same_place(file, output.file) &&
                       reliance_on(*array, *old) != Reliance::none;
              });
     } catch (const InputError&) {
@@ -89,9 +89,13 @@ std::vector<std::string> set_aside(const Request& request, const std::vector<Sta
     const auto file = io::is_url(outputs[i].file) ? outputs[i].file
                                                   : target_of(outputs[i].file).lexically_normal();
     files[file].insert(plain_dataset(outputs[i].dataset));
-    if ((!stamped.empty() && stamped[i].is_current && !stamped[i].needs_proof) ||
-        is_input(outputs[i], request))
-      staying.insert(file);
+    try {
+      if ((!stamped.empty() && stamped[i].is_current && !stamped[i].needs_proof) ||
+          is_input(outputs[i], request))
+        staying.insert(file);
+    } catch (const Error&) {
+      staying.insert(file);  // It may be one.
+    }
   }
   std::vector<std::string> notes;
   for (const auto& [file, datasets] : files) {

@@ -20,7 +20,11 @@ constexpr auto npos = std::string::npos;
 std::size_t end_of_url(const std::string& text) {
   const auto path = std::min(text.find_first_of("/?", text.find("://") + 3), text.size());
   for (auto mark = text.rfind(":/"); mark > path; mark = text.rfind(":/", mark - 1)) {
-    if (text.compare(mark, 3, "://") != 0) return mark;
+    if (text.compare(mark, 3, "://") == 0) continue;
+    if (!io::is_s3(text) && text.find('?', mark) != npos)
+      throw ProgramError(
+          "a dataset comes after its URL's query, as in https://host/run.h5?key=value:/frames");
+    return mark;
   }
   if (text.compare(path - 1, 2, ":/") == 0) return path - 1;
   const auto colon = text.rfind(':');
@@ -37,6 +41,9 @@ std::size_t end_of_file(const std::string& text, const std::filesystem::path& fo
     const auto path = folder / text.substr(0, end);
     if (is_regular_file(path, absent) || io::is_array_folder(path)) return end;
   }
+  if (const auto mark = text.find("://"); mark != npos && text.find_first_of("/.") == mark + 1)
+    fail<ProgramError>("{}:// is not known; a URL starts with s3://, https:// or http://",
+                       printable(text.substr(0, mark)));
   const auto marked = text.rfind(":/");
   const auto colon = marked != npos ? marked : text.rfind(':');
   const bool in_a_path = colon != npos && io::format_named_by(text) != nullptr &&

@@ -12,6 +12,7 @@
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/open.hpp"
+#include "io/remote/traffic.hpp"
 #include "io/remote/url.hpp"
 #include "jobs/json.hpp"
 #include "jobs/outdated.hpp"
@@ -36,8 +37,7 @@ Consumed consumed_by(const OutputPlace& output, const std::optional<Array>& old,
     const auto location = locate(place, request.folder);
     const auto reliance = reliance_on(bindings.inputs.at(name), *old);
     replaces |= reliance == Reliance::dataset;
-    if (std::error_code absent;
-        reliance != Reliance::none || equivalent(location.file, output.file, absent))
+    if (reliance != Reliance::none || io::is_same_place(location.file, output.file))
       in_its_file[name] = location.dataset;
   }
   return replaces ? in_its_file : Consumed();
@@ -145,11 +145,14 @@ struct Found {
 std::optional<Array> stored_array(const OutputPlace& output, const OpenOptions& options) {
   if (std::error_code absent; !io::is_url(output.file) && !exists(output.file, absent))
     return std::nullopt;
+  const io::Traffic::Scope own(std::make_shared<io::Traffic>());
   try {
     return wrap(
         graph::stored_input(io::open_output(output.file, output.dataset, options), compute_labels));
-  } catch (const InputError&) {  // If it matters, the run says what is wrong with it.
-    return std::nullopt;
+  } catch (const InputError& error) {
+    // It may well be there, and be all that is left of an input.
+    if (io::Traffic::current()->has_failed) throw ResourceError(error.what());
+    return std::nullopt;  // If it matters, the run says what is wrong with it.
   }
 }
 

@@ -195,6 +195,18 @@ def test_an_object_that_changes_is_an_error(hr, web, name, part):
     assert "changed" in hr.refuses(3, "eval", "sum(x)", "-i", f"x={url}", *flags)
 
 
+def test_an_array_that_is_made_anew_with_the_same_metadata_has_changed(hr, web):
+    url = put(hr, web, "a.zarr")
+    text, dates = Path("a.zarr/zarr.json").read_bytes(), iter(range(10, 60))
+
+    def anew(method, path):
+        headers = {"ETag": '"same"', "Last-Modified": f"Thu, 01 Jan 2026 00:00:{next(dates)} GMT"}
+        return 200, headers, text
+
+    web.fault = lambda method, path: anew(method, path) if path.endswith("zarr.json") else 404
+    assert "changed" in hr.refuses(3, "eval", "sum(x)", "-i", f"x={url}")
+
+
 def test_a_job_knows_whether_its_remote_input_has_changed(hr, web):
     url = put(hr, web, "a.zarr")
     Path("j.toml").write_text(f'program="y=x*2"\ninputs.x="{url}?sig=opensesame"\noutputs.y="y.h5"')
@@ -220,6 +232,10 @@ def test_secrets_are_sent_and_never_shown(hr, web, faulty):
         hr("eval", "x", "-i", url, status=2),
         hr("eval", "y = 1", "-o", f"y={url}", status=2),
         hr("copy", url, "copy.zarr"),
+        hr("ls", url, url, status=2),
+        hr("run", url, status=2),
+        hr("eval", "1", "--trace", url, status=2),
+        hr("eval", "x", "-i", f"x={web.url}/gzip.h5:/x?sig=opensesame", status=2),
     ]
     assert all(
         path.endswith("&sig=opensesame") and "Authorization" in sent for _, path, sent in web.log

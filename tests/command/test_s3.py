@@ -338,3 +338,52 @@ def test_credentials_come_as_the_aws_tools_take_them(hr, s3, monkeypatch):
     s3.front.fault = lambda *_: next(moved, None)
     hr("ls", s3 / "x.npy")
     assert "/ap-south-1/s3/" in s3.front.log[-1][2]["Authorization"]
+
+
+def test_a_job_is_not_applied_twice_for_want_of_an_answer(hr, s3, monkeypatch):
+    hr(*write("y = x", s3 / "a.zarr"))
+    place = s3 / "a.zarr:/y"
+    Path("j.toml").write_text(f'program="y=x*2"\ninputs.x="{place}"\noutputs.y="{place}"')
+    assert "--overwrite" in hr("run", "j.toml", status=2).stderr
+    hr("run", "j.toml", "--overwrite")
+    monkeypatch.setenv("HEADRACE_ATTEMPTS", "1")
+    for failing in range(12):
+        turns = itertools.count()
+        s3.front.fault = lambda *_, n=failing, turns=turns: 503 if next(turns) == n else None
+        assert hr("run", "j.toml", "--overwrite", status=None).returncode in (0, 3, 4)
+    s3.front.fault = lambda *_: None
+    assert_same(hr.value("y", y=place), X * 2)
+
+
+@pytest.mark.parametrize(
+    ("flags", "last"), [(("--pyramid",), "a.zarr/0/zarr.json"), ((), "a.zarr/y/zarr.json")]
+)
+def test_the_next_run_mends_what_a_kill_has_half_published(hr, s3, flags, last):
+    def kill(method, path):
+        if method == "PUT" and path.endswith(last):
+            job.kill()
+            return 500
+
+    s3.front.fault = kill
+    job = hr.start(*write("y = x", s3 / "a.zarr", *flags))
+    assert job.wait() == -9
+    s3.front.settle()
+    s3.front.fault = lambda *_: None
+    hr(*write("y = x", s3 / "a.zarr", *flags))
+    assert_same(zarr.open_consolidated(s3.zarr("a.zarr"), mode="r")["0" if flags else "y"][...], X)
+    assert all(key.startswith("a.zarr/") for key in s3.objects())
+
+
+def test_a_swap_that_may_yet_happen_keeps_both_sets_of_chunks(hr, s3):
+    command = write("y = x", s3 / "a.zarr", "--overwrite", "--chunks", "24,64,128")
+    hr(*command)
+    s3.front.fault = lambda method, path: 500 if method == "PUT" and "y/zarr" in path else None
+    hr(*command, status=4)
+    assert {"a.zarr/y/c/0/0/0", "a.zarr/y/0.0.0"} <= s3.objects()
+
+
+def test_a_name_that_exists_is_no_glob(hr, s3):
+    hr(*write("y = x", s3 / "a[1].zarr"))
+    hr(*write("y = -x", s3 / "a1.zarr"))
+    assert_same(hr.value("y", y=s3 / "a[1].zarr"), X)
+    assert "a1.zarr:/z" in hr.refuses(2, *write("y = x", s3 / "a1.zarr/z"))

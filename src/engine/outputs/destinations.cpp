@@ -174,9 +174,11 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
       !fs::is_directory(io::folder_of(path), absent) && absent != std::errc::permission_denied)
     fail<ProgramError>("{}: its folder does not exist", name);
 
-  if (!path.has_extension() && io::is_array_folder(path.parent_path()))
+  if (!place.has_extension() && (is_remote ? place.parent_path().extension() == ".zarr"
+                                           : io::is_array_folder(path.parent_path())))
     fail<ProgramError>("{} would be an HDF5 file in a Zarr store; for an array, write {}:/{}", name,
-                       printable(path.parent_path().string()), printable(path.filename().string()));
+                       printable(place.parent_path().string()),
+                       printable(place.filename().string()));
 
   const auto identity = identity_of(path);
   auto file = std::ranges::find(files_, identity, &File::identity);
@@ -393,7 +395,7 @@ void Destinations::publish() {
   std::vector<File*> in_order(files_.size());
   std::ranges::transform(files_, in_order.begin(), [](File& file) { return &file; });
   std::ranges::stable_sort(in_order, {}, [](const File* file) { return file->remote != nullptr; });
-  const io::Traffic::Scope unstoppable;
+  const io::Traffic::Scope patient({}, io::Traffic::patience());
   for (std::size_t done = 0; done < in_order.size(); ++done) {
     try {
       const auto& file = *in_order[done];

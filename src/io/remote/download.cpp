@@ -144,6 +144,7 @@ Download::~Download() {
 const http::Response* Download::answer() const {
   const auto& response = transfer_.wait();
   const auto refuse = [&](std::string_view cause) {
+    Traffic::current()->has_failed = true;
     fail<InputError>("{}: {}", printable(service_->place_of(key_)), cause);
   };
   constexpr auto changed = "it has changed since it was opened";

@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include <unistd.h>
 #include "core/errors.hpp"
 #include "io/remote/attempt.hpp"
 #include "platform/host.hpp"
@@ -44,12 +45,12 @@ class Loop {
     ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
     while (true) {
       while (auto exchange = next()) start(std::move(exchange));
+      watch();  // First, since the process may have been suspended.
       int count = 0;
       curl_.curl_multi_perform(multi_, &count);
       const auto before = active_.size();
       while (const auto* message = curl_.curl_multi_info_read(multi_, &count))
         end(message->easy_handle, message->data.result);
-      watch();
       const bool is_idle = active_.empty() && resting_.empty();
       if (active_.size() == before)
         curl_.curl_multi_poll(multi_, nullptr, 0, is_idle ? 60000 : static_cast<int>(tick.count()),
@@ -83,12 +84,16 @@ class Loop {
   }
 
   void watch() {
-    if (Clock::now() < next_look_) return;
-    next_look_ = Clock::now() + tick;
-    if (active_.size() >= allowed_) ++allowed_;
+    if (Clock::now() >= next_growth_ && active_.size() >= allowed_) {
+      next_growth_ = Clock::now() + tick;
+      ++allowed_;
+    }
     std::vector<CURL*> over;
     for (const auto& [handle, attempt] : active_) {
-      if (attempt->exchange->is_abandoned || attempt->has_stalled()) over.push_back(handle);
+      const auto& is_allowed = attempt->exchange->request.is_allowed;
+      if (attempt->exchange->is_abandoned || attempt->has_stalled() ||
+          (is_allowed && !is_allowed()))
+        over.push_back(handle);
     }
     for (auto* handle : over) end(handle, CURLE_OPERATION_TIMEDOUT);
   }
@@ -136,7 +141,7 @@ class Loop {
   std::size_t allowed_ = 8;  ///< It grows, since a server may drop a burst of new connections.
   std::map<CURL*, std::unique_ptr<Attempt>> active_;
   std::multimap<Clock::time_point, std::shared_ptr<Exchange>> resting_;
-  Clock::time_point next_look_;
+  Clock::time_point next_growth_;
   std::minstd_rand dice_{std::random_device()()};
 
   std::mutex mutex_;  ///< For the queues.
@@ -147,15 +152,21 @@ class Loop {
 /// Encryption keeps a core busy at about 1 GB/s. They are never destroyed, as their threads never
 /// end.
 Loop& some_loop() {
-  static auto& loops = []() -> std::deque<Loop>& {
-    auto& all = *new std::deque<Loop>();
+  static auto& mutex = *new std::mutex();
+  static std::deque<Loop>* loops = nullptr;
+  static pid_t owner = 0;
+  static std::size_t turn = 0;
+  const std::scoped_lock lock(mutex);
+  // A forked child has none of its parent's threads.
+  if (owner != ::getpid()) {
+    loops = new std::deque<Loop>();
     const auto count = std::clamp(std::thread::hardware_concurrency() / 4, 1U, 4U);
     const auto connections = std::min(most_connections, platform::descriptor_limit() / 4);
-    while (all.size() < count) all.emplace_back(std::max<std::size_t>(connections / count, 4));
-    return all;
-  }();
-  static std::atomic<std::size_t> turn = 0;
-  return loops[turn++ % loops.size()];
+    while (loops->size() < count)
+      loops->emplace_back(std::max<std::size_t>(connections / count, 4));
+    owner = ::getpid();
+  }
+  return (*loops)[turn++ % loops->size()];
 }
 
 int count_from(const char* variable, int usual) {

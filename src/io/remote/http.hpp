@@ -46,6 +46,8 @@ struct Request {
   std::int64_t most_bytes = 16 << 20;  ///< Of the answer.
   std::span<std::byte> into{};         ///< If not empty, a successful answer goes there.
   bool is_ahead = false;               ///< Whether nobody waits for it yet.
+  /// While this says no, nothing of the request is sent.
+  std::function<bool()> is_allowed{};
   /// Given a refusal, it may change the request. True if that is to be sent.
   std::function<bool(Request&, const Response&)> redirect{};
 };

@@ -11,9 +11,31 @@ namespace headrace::io {
 namespace {
 
 constexpr std::chrono::seconds renewal{15};
-/// After this, its holder changes nothing until it has renewed it.
-constexpr std::chrono::seconds trusted{45};
 constexpr std::chrono::seconds lapse{120};
+
+/// A lease as it is now. Its holder is empty if it is free.
+struct LeaseState {
+  LeaseState(const Service& bucket, const std::string& key) {
+    const auto found = http::perform(bucket.request("GET", key));
+    if (bucket.is_absent(found)) return;
+    if (!found.is_success()) throw ResourceError(bucket.complaint(key, found));
+    tag = found.header("etag");
+    age = std::chrono::seconds(http::time_in(found.header("date")) -
+                               http::time_in(found.header("last-modified")));
+    try {
+      const auto json = nlohmann::json::parse(found.body);
+      holder = json.value("holder", "");
+      unfinished = json.value("unfinished", unfinished);
+    } catch (const nlohmann::json::exception&) {
+      fail<ResourceError>("{} is damaged; remove it", printable(bucket.place_of(key)));
+    }
+  }
+
+  std::string holder;
+  std::string tag;
+  std::vector<std::string> unfinished;
+  std::chrono::seconds age{};
+};
 
 }  // namespace
 
@@ -28,13 +50,17 @@ Lease::Lease(ServicePtr bucket, std::string key, std::filesystem::path name_file
       wait();
   }
   renewing_ = std::jthread([this](const std::stop_token& stop) {
+    const Traffic::Scope briefly({}, [&, since = std::optional<Clock::time_point>()]() mutable {
+      if (stop.stop_requested() && !since) since = Clock::now();
+      if (since && Clock::now() - *since > std::chrono::seconds(2)) throw Cancelled();
+    });
     std::unique_lock lock(mutex_);
     std::condition_variable_any timer;
     while (!timer.wait_for(lock, stop, renewal, [&] { return stop.stop_requested(); })) {
       try {
         write();
       } catch (const Conflict&) {
-        renewed_ = std::chrono::system_clock::time_point();
+        *renewed_ = Clock::time_point();
       } catch (const std::exception&) {
         continue;  // `require` reports it, if it lasts.
       }
@@ -43,22 +69,14 @@ Lease::Lease(ServicePtr bucket, std::string key, std::filesystem::path name_file
 }
 
 bool Lease::try_to_take() {
-  const auto found = http::perform(bucket_->request("GET", key_));
-  if (!found.is_success() && !bucket_->is_absent(found))
-    throw ResourceError(bucket_->complaint(key_, found));
-  const auto json = nlohmann::json::parse(found.is_success() ? found.body : "{}", nullptr, false);
+  const LeaseState found(*bucket_, key_);
+  if (!found.holder.empty() && found.holder != holder_ && found.age < lapse) return false;
+  unfinished_ = found.unfinished;
+  tag_ = found.tag;
   try {
-    const auto holder = json.value("holder", "");
-    const auto age =
-        http::time_in(found.header("date")) - http::time_in(found.header("last-modified"));
-    if (!holder.empty() && holder != holder_ && age < lapse.count()) return false;
-    unfinished_ = json.value("unfinished", std::vector<std::string>());
-    tag_ = found.is_success() ? found.header("etag") : "";
-    const Traffic::Scope unstoppable;
+    const Traffic::Scope patient({}, Traffic::patience());
     write();
     return true;
-  } catch (const nlohmann::json::exception&) {
-    fail<ResourceError>("{} is damaged; remove it", printable(bucket_->place_of(key_)));
   } catch (const Conflict&) {
     return false;
   }
@@ -72,15 +90,15 @@ std::string Lease::text() {
 }
 
 void Lease::write() {
-  const auto began = std::chrono::system_clock::now();
+  const auto began = Clock::now();
   tag_ = put_if(*bucket_, key_, tag_, text());
-  renewed_ = began;
+  *renewed_ = began;
 }
 
 Lease::~Lease() {
   renewing_ = {};
   try {
-    const Traffic::Scope unstoppable;
+    const Traffic::Scope patient({}, Traffic::patience());
     require();
     holder_.clear();
     unfinished_.empty() ? remove_object(*bucket_, key_) : write();
@@ -97,13 +115,12 @@ std::vector<std::string> Lease::unfinished() const {
 
 void Lease::set_unfinished(std::vector<std::string> list) {
   const std::scoped_lock lock(mutex_);
-  const Traffic::Scope unstoppable;
+  const Traffic::Scope patient({}, Traffic::patience());
   unfinished_ = std::move(list);
   if (!unfinished_.empty()) write();
 }
 
-void Lease::require() {
-  if (std::chrono::system_clock::now() - renewed_.load() < trusted) return;
+void Lease::renew() {
   const std::scoped_lock lock(mutex_);
   write();
 }
@@ -116,6 +133,21 @@ bool Lease::is_enforced() {
   } catch (const Conflict&) {
     return true;
   }
+}
+
+void SharedLease::renew() {
+  const std::scoped_lock lock(mutex_);
+  // Its holder may have been suspended too, and then renews it in a moment.
+  for (int look = 0; look < 30; ++look, std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    const auto began = Clock::now();
+    const LeaseState found(*bucket_, key_);
+    if (holder_.empty()) holder_ = found.holder;
+    if (found.holder.empty() || found.holder != holder_) break;
+    if (found.age + trusted + renewal > lapse) continue;
+    *renewed_ = began;
+    return;
+  }
+  fail<ResourceError>("{} is no longer held by this run", printable(bucket_->place_of(key_)));
 }
 
 }  // namespace headrace::io

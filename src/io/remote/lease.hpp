@@ -13,7 +13,7 @@
 namespace headrace::io {
 
 /// It throws ResourceError.
-class Lease {
+class Lease final : public Permit {
  public:
   /// `name_file` keeps the holder's name, by which the next run with that file knows a lease of a
   /// killed one at once. The caller has a lock on it. While another has the lease, this calls
@@ -23,16 +23,15 @@ class Lease {
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   /// Gives it up. If anything is unfinished, the list stays for the next holder.
-  ~Lease();
+  ~Lease() override;
 
   std::vector<std::string> unfinished() const;
   void set_unfinished(std::vector<std::string> list);
-  /// To be called before each change. Throws if it has been lost. Any thread may call it.
-  void require();
   /// Whether the server refuses a write whose condition is not met.
   bool is_enforced();
 
  private:
+  void renew() override;
   bool try_to_take();
   /// Needs the mutex.
   void write();
@@ -45,8 +44,24 @@ class Lease {
   std::string holder_;
   std::string tag_;
   std::vector<std::string> unfinished_;
-  std::atomic<std::chrono::system_clock::time_point> renewed_;  ///< This clock counts a suspension.
   std::jthread renewing_;
+};
+
+/// For the other ranks of its holder, which only look at it.
+class SharedLease final : public Permit {
+ public:
+  SharedLease(ServicePtr bucket, std::string key)
+      : bucket_(std::move(bucket)), key_(std::move(key)) {
+    renew();
+  }
+
+ private:
+  void renew() override;
+
+  ServicePtr bucket_;
+  std::string key_;
+  std::mutex mutex_;
+  std::string holder_;
 };
 
 }  // namespace headrace::io

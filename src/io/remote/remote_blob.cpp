@@ -85,7 +85,9 @@ RemoteBlob::RemoteBlob(ObjectPtr object, const DownloadPtr& first, Use use)
 void RemoteBlob::check_unchanged() const {
   if (use_ != Use::metadata) return;
   const Download now(object_->service, object_->key, {0, 1}, false);
-  if (now.answer() == nullptr || Version(*now.answer()) != version())
+  // An array that is made anew may have the same text as before.
+  if (now.answer() == nullptr || Version(*now.answer()) != version() ||
+      (now.answer()->status != 416 && now.answer()->header("last-modified") != changed_))
     fail<InputError>("{} has changed since it was opened",
                      printable(object_->service->place_of(object_->key)));
 }

@@ -21,9 +21,10 @@ class RemoteStore final : public Store {
     const auto among =
         held ? held->among : std::make_shared<Openings>(std::make_shared<const Service>(key));
     const auto path = Url(key).path;
-    auto blob = path.empty() ? nullptr
-                             : RemoteBlob::open(*among, path, RemoteBlob::first_block,
-                                                RemoteBlob::Use::file);
+    auto blob =
+        path.empty() || path.ends_with('/')
+            ? nullptr
+            : RemoteBlob::open(*among, path, RemoteBlob::first_block, RemoteBlob::Use::file);
     if (!blob) fail<NoSuchKey>("{}: there is no such object", printable(key.native()));
     return blob;
   }
@@ -45,7 +46,8 @@ class RemoteStore final : public Store {
     if (!is_s3(pattern) && path.find('*') != std::string::npos)
       fail<ProgramError>(
           "{}: HTTP cannot list, so it has no globs; for a star in a name, write %2A", name);
-    if (!is_s3(pattern) || path.find_first_of("*?[") == std::string::npos || has_key(pattern))
+    if (!is_s3(pattern) || path.find_first_of("*?[") == std::string::npos || has_key(pattern) ||
+        (path.find_first_of("*?") == std::string::npos && is_array_folder(pattern)))
       return {pattern};
     if (path.find("**") != std::string::npos)
       fail<ProgramError>("{}: '**' is not supported; write '*/' for each level of folders", name);

@@ -6,6 +6,7 @@
 #include <pugixml.hpp>
 
 #include "core/errors.hpp"
+#include "io/remote/traffic.hpp"
 
 namespace headrace::io {
 namespace {
@@ -109,6 +110,7 @@ bool Service::is_absent(const http::Response& response) const {
 }
 
 std::string Service::complaint(const std::string& key, const http::Response& response) const {
+  Traffic::current()->has_failed = true;
   auto cause = response.failure;
   if (cause.empty()) {
     // The rest of a refusal may repeat the request, with its secrets.

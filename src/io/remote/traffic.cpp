@@ -1,5 +1,8 @@
 #include "io/remote/traffic.hpp"
 
+#include <chrono>
+#include <headrace/error.hpp>
+#include <optional>
 #include <utility>
 
 namespace headrace::io {
@@ -20,6 +23,20 @@ std::shared_ptr<Traffic> Traffic::current() {
 void Traffic::check_stop() {
   if (const auto* scope = innermost_scope(); scope != nullptr && scope->check_stop_)
     scope->check_stop_();
+}
+
+std::function<void()> Traffic::patience() {
+  using Clock = std::chrono::steady_clock;
+  const auto* scope = innermost_scope();
+  if (scope == nullptr || !scope->check_stop_) return {};
+  return [check = scope->check_stop_, end = std::optional<Clock::time_point>()]() mutable {
+    try {
+      check();
+    } catch (const Cancelled&) {
+      if (!end) end = Clock::now() + std::chrono::seconds(10);
+      if (Clock::now() > *end) throw;
+    }
+  };
 }
 
 Traffic::Scope::Scope(std::shared_ptr<Traffic> traffic, std::function<void()> check_stop)

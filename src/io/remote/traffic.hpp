@@ -16,6 +16,9 @@ struct Traffic {
   /// Calls what that scope was given.
   static void check_stop();
 
+  /// For a scope that completes or undoes something: the present check, but ten seconds late.
+  static std::function<void()> patience();
+
   class Scope {
    public:
     /// Without any traffic, it changes only `check_stop`, which throws if waiting should end.
@@ -42,6 +45,7 @@ struct Traffic {
   std::atomic<std::int64_t> requests = 0;     ///< Each attempt counts.
   std::atomic<std::int64_t> bytes_received = 0;
   std::atomic<std::int64_t> bytes_sent = 0;
+  std::atomic<bool> has_failed = false;  ///< Whether a server has left open what an object holds.
 };
 
 }  // namespace headrace::io

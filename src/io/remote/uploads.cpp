@@ -47,6 +47,8 @@ std::string commit(const Service& bucket, const std::string& key, http::Request 
   if (tag && (response.status == 412 || bucket.is_absent(response)))
     fail<Conflict>("{} was written by another program meanwhile, and is left as that left it",
                    printable(bucket.place_of(key)));
+  if (response.attempts > 1 || response.status / 100 != 4)
+    throw Unanswered(bucket.complaint(key, response));
   throw ResourceError(bucket.complaint(key, response));
 }
 
@@ -63,7 +65,7 @@ std::string put_object(const Service& bucket, const std::string& key,
 
 bool has_aborted(const Service& bucket, const std::string& key, const std::string& id) noexcept {
   try {
-    const Traffic::Scope unstoppable;
+    const Traffic::Scope patient({}, Traffic::patience());
     const auto response = http::perform(bucket.request("DELETE", key, {{"uploadId", id}}));
     return response.is_success() || response.status == 404;
   } catch (const std::exception&) {
@@ -102,6 +104,7 @@ Uploads::~Uploads() {
 }
 
 std::unique_lock<std::mutex> Uploads::make_room(std::size_t most, std::int64_t most_bytes) {
+  permit_.require();
   std::unique_lock lock(mutex_);
   while (true) {
     for (auto each = flying_.begin(); each != flying_.end();) {
@@ -110,6 +113,9 @@ std::unique_lock<std::mutex> Uploads::make_room(std::size_t most, std::int64_t m
         ++each;
         continue;
       }
+      if (bytes < 0 && transfer.wait().status == 403)
+        fail<ResourceError>("{}, when it was to be removed",
+                            bucket_->complaint(key, transfer.wait()));
       if (!bucket_->is_absent(transfer.wait()) || bytes >= 0)
         required(*bucket_, key, transfer.wait());
       held_bytes_ -= std::max<std::int64_t>(bytes, 0);
@@ -118,13 +124,20 @@ std::unique_lock<std::mutex> Uploads::make_room(std::size_t most, std::int64_t m
     if (flying_.empty() || (flying_.size() < most && held_bytes_ <= most_bytes)) return lock;
     const auto oldest = flying_.front();
     lock.unlock();
+    permit_.require();
     oldest->transfer.wait();
     lock.lock();
   }
 }
 
+http::Request Uploads::request_for(const char* method, const std::string& key) const {
+  auto request = bucket_->request(method, key);
+  request.is_allowed = permit_.is_valid();
+  return request;
+}
+
 void Uploads::put(const std::string& key, std::span<const std::byte> bytes) {
-  auto request = bucket_->request("PUT", key);
+  auto request = request_for("PUT", key);
   const auto lock = make_room(most_flying, Traffic::current()->for_uploads() - std::ssize(bytes));
   request.body.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   flying_.push_back(std::make_shared<const Flying>(key, std::ssize(bytes), std::move(request)));
@@ -132,15 +145,19 @@ void Uploads::put(const std::string& key, std::span<const std::byte> bytes) {
 }
 
 void Uploads::put(const std::string& key, const std::shared_ptr<const File>& file) {
-  if (file->status().st_size > most_part_bytes) return FileUpload(bucket_, key, file).complete({});
-  auto request = bucket_->request("PUT", key);
+  if (file->status().st_size > most_part_bytes) {
+    FileUpload upload(bucket_, key, file);
+    permit_.require();
+    return upload.complete({});
+  }
+  auto request = request_for("PUT", key);
   request.file = {file, 0, file->status().st_size};
   const auto lock = make_room(most_flying_files, INT64_MAX);
   flying_.push_back(std::make_shared<const Flying>(key, 0, std::move(request)));
 }
 
 void Uploads::remove(const std::string& key) {
-  auto request = bucket_->request("DELETE", key);
+  auto request = request_for("DELETE", key);
   const auto lock = make_room(most_flying, INT64_MAX);
   flying_.push_back(std::make_shared<const Flying>(key, -1, std::move(request)));
 }

@@ -5,6 +5,7 @@
 #include <headrace/error.hpp>
 #include <mutex>
 
+#include <chrono>
 #include "io/remote/service.hpp"
 
 namespace headrace::io {
@@ -13,6 +14,36 @@ namespace headrace::io {
 class Conflict : public ResourceError {
  public:
   using ResourceError::ResourceError;
+};
+
+/// The write may or may not have happened, or may yet.
+class Unanswered : public ResourceError {
+ public:
+  using ResourceError::ResourceError;
+};
+
+/// A right to write that lapses unless it is renewed, as it does while its process is suspended.
+class Permit {
+ public:
+  virtual ~Permit() = default;
+
+  /// Renews it if it is getting old, and throws if it has been lost. Any thread may call it.
+  void require() {
+    if (!is_valid()()) renew();
+  }
+  /// It outlasts this.
+  std::function<bool()> is_valid() const {
+    return [renewed = renewed_] { return Clock::now() - renewed->load() < trusted; };
+  }
+
+ protected:
+  using Clock = std::chrono::system_clock;  ///< Which goes on while a machine sleeps.
+  static constexpr std::chrono::seconds trusted{45};
+
+  virtual void renew() = 0;
+
+  std::shared_ptr<std::atomic<Clock::time_point>> renewed_ =
+      std::make_shared<std::atomic<Clock::time_point>>();
 };
 
 /// Writes an object if it has this ETag, or with an empty one if there is none. Returns its new
@@ -25,7 +56,7 @@ void remove_object(const Service& bucket, const std::string& key);
 /// add some, and a failure is thrown by a later call.
 class Uploads {
  public:
-  explicit Uploads(ServicePtr bucket) : bucket_(std::move(bucket)) {}
+  Uploads(ServicePtr bucket, Permit& permit) : bucket_(std::move(bucket)), permit_(permit) {}
   Uploads(const Uploads&) = delete;
   Uploads& operator=(const Uploads&) = delete;
   /// Lets those that are under way end, so that none arrives after a clearing up.
@@ -49,7 +80,10 @@ class Uploads {
 
   std::unique_lock<std::mutex> make_room(std::size_t most, std::int64_t most_bytes);
 
+  http::Request request_for(const char* method, const std::string& key) const;
+
   ServicePtr bucket_;
+  Permit& permit_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Flying>> flying_;
   std::int64_t held_bytes_ = 0;

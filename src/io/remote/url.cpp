@@ -98,6 +98,11 @@ std::filesystem::path as_local(const std::filesystem::path& name) {
   return is_url(name) ? "." / name : name;
 }
 
+bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code absent;
+  return is_url(a) ? a == b : equivalent(a, b, absent);
+}
+
 std::filesystem::path absolute_place(const std::filesystem::path& place) {
   return is_url(place) ? place : absolute(place);
 }

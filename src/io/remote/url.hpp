@@ -29,6 +29,7 @@ struct Url {
 
 /// A name that a local file gives for another stays that of a file, whatever it looks like.
 std::filesystem::path as_local(const std::filesystem::path& name);
+bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b);
 /// A URL counts as absolute.
 std::filesystem::path absolute_place(const std::filesystem::path& place);
 std::filesystem::path place_in(const std::filesystem::path& folder,

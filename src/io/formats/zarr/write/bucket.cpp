@@ -1,11 +1,18 @@
 #include "io/formats/zarr/write/bucket.hpp"
 
 #include "core/errors.hpp"
+#include "io/formats/results/checks.hpp"
 #include "io/remote/listing.hpp"
 #include "io/remote/remote_blob.hpp"
 
 namespace headrace::io::zarr {
 namespace {
+
+// The lease has a note for each array's path, and these before the paths of groups.
+constexpr std::string_view image_note = "image ";
+constexpr std::string_view summary_note = "summary ";
+
+bool is_array_note(std::string_view note) { return note.empty() || note.starts_with('/'); }
 
 bool is_chunk_key(std::string_view key, bool has_prefix) {
   return !key.empty() && (key[0] == 'c') == has_prefix && key[0] != '.' &&
@@ -14,55 +21,93 @@ bool is_chunk_key(std::string_view key, bool has_prefix) {
 
 }  // namespace
 
+std::string lease_key(const std::filesystem::path& store) {
+  return Url(store).path + ".headrace-lock";
+}
+
 PendingBucket::PendingBucket(std::filesystem::path store, const FileLock& file_lock,
                              const std::function<void()>& wait)
     : store_(std::move(store)),
       file_lock_(file_lock),
       bucket_(std::make_shared<const Service>(store_)),
-      lease_(bucket_, Url(store_).path + ".headrace-lock", file_lock.path().native() + ".holder",
-             wait),
-      uploads_(bucket_) {
-  about_bucket([&] { remove_unnamed_chunks(lease_.unfinished()); });
-  lease_.set_unfinished({});
+      lease_(bucket_, lease_key(store_), file_lock.path().native() + ".holder", wait),
+      uploads_(std::in_place, bucket_, lease_) {
+  about_bucket([&] { clear_up(lease_.unfinished()); });
+  std::ranges::copy_if(lease_.unfinished(), std::back_inserter(debts_),
+                       [](const std::string& note) { return note.starts_with(summary_note); });
+  lease_.set_unfinished(debts_);
 }
 
 PendingBucket::~PendingBucket() {
   try {
-    const Traffic::Scope unstoppable;
+    const Traffic::Scope patient({}, Traffic::patience());
     const bool is_done = taken_ > 0 && taken_ == steps_.size();
     uploads_.reset();
-    remove_unnamed_chunks(is_done ? replaced_ : lease_.unfinished());
+    if (is_unsure_) return;
+    clear_up(is_done ? replaced_ : lease_.unfinished());
+    if (is_done)
+      std::erase_if(debts_, [&](const std::string& note) { return paid_.contains(note); });
     // Other ranks may still be writing.
-    if (is_done || !has_ranks_) lease_.set_unfinished({});
+    if (is_done || (taken_ == 0 && !has_ranks_)) lease_.set_unfinished(debts_);
   } catch (const std::exception&) {
     return;  // The next holder of the lease removes them.
   }
 }
 
-void PendingBucket::remove_unnamed_chunks(const std::vector<std::string>& paths) {
-  Uploads removals(bucket_);
-  for (const auto& path : paths) {
-    const auto node = Hierarchy(store_).node(path);
-    if (node && !node->is_array) continue;
-    const auto named =
-        node
-            ? std::optional(parse_array(node->version, node->document, node->attributes).has_prefix)
-            : std::nullopt;
-    const auto prefix = prefix_of(path);
-    list_keys(*bucket_, prefix, Reach::all_levels, [&](const Listed& each) {
-      const auto key = each.key.substr(prefix.size());
-      lease_.require();
-      if ((named != true && is_chunk_key(key, true)) ||
-          (named != false && is_chunk_key(key, false)) || (!node && key == ".zattrs"))
-        removals.remove(each.key);
-      return true;
-    });
+void PendingBucket::clear_up(const std::vector<std::string>& notes) {
+  for (const auto& note : notes) {
+    if (note.starts_with(image_note)) remove_half_image(note.substr(image_note.size()), notes);
+  }
+  Uploads removals(bucket_, lease_);
+  for (const auto& note : notes) {
+    if (is_array_note(note)) remove_unnamed_chunks(note, removals);
   }
   removals.drain();
 }
 
+void PendingBucket::remove_half_image(const std::string& path,
+                                      const std::vector<std::string>& notes) {
+  const auto group = Hierarchy(store_).node(path);
+  if (!group || group->is_array || !group->image().is_null()) return;
+  Uploads removals(bucket_, lease_);
+  for (const auto& level : notes) {
+    if (is_array_note(level) && lies_within(level, path))
+      removals.remove(prefix_of(level) + (group->version == 2 ? ".zarray" : "zarr.json"));
+  }
+  removals.drain();
+  for (const auto* name : {".zattrs", ".zgroup", "zarr.json"})
+    removals.remove(prefix_of(path) + name);
+  removals.drain();
+}
+
+void PendingBucket::remove_unnamed_chunks(const std::string& path, Uploads& removals) {
+  const auto node = Hierarchy(store_).node(path);
+  if (node && !node->is_array) return;
+  const auto named =
+      node ? std::optional(parse_array(node->version, node->document, node->attributes).has_prefix)
+           : std::nullopt;
+  const auto prefix = prefix_of(path);
+  list_keys(*bucket_, prefix, Reach::all_levels, [&](const Listed& each) {
+    const auto key = each.key.substr(prefix.size());
+    if ((named != true && is_chunk_key(key, true)) ||
+        (named != false && is_chunk_key(key, false)) || (!node && key == ".zattrs"))
+      removals.remove(each.key);
+    return true;
+  });
+}
+
+bool PendingBucket::owes_summary(const std::string& group) const {
+  return std::ranges::count(debts_, std::string(summary_note) + group) != 0;
+}
+
+void PendingBucket::owe_summary(const std::string& group) {
+  auto notes = lease_.unfinished();
+  paid_.insert(notes.emplace_back(std::string(summary_note) + group));
+  if (!owes_summary(group)) lease_.set_unfinished(notes);
+}
+
 void PendingBucket::begin(const ExistingStore& old, const std::vector<std::string>& arrays,
-                          bool has_ranks) {
+                          const std::vector<std::string>& images, bool has_ranks) {
   old_ = &old;
   for (const auto& path : arrays) {
     if (old.goes(path)) {
@@ -83,7 +128,10 @@ void PendingBucket::begin(const ExistingStore& old, const std::vector<std::strin
         "it first",
         old.label(replaced_[0]));
   has_ranks_ = has_ranks;
-  lease_.set_unfinished(arrays);
+  auto notes = debts_;
+  notes.insert(notes.end(), arrays.begin(), arrays.end());
+  for (const auto& path : images) notes.push_back(std::string(image_note) + path);
+  lease_.set_unfinished(notes);
 }
 
 void PendingBucket::put_text(const std::filesystem::path& path,
@@ -102,13 +150,18 @@ void PendingBucket::put_text(const std::filesystem::path& path,
 void PendingBucket::take(Step& step) {
   auto& document = documents_.at(step.key);
   lease_.require();
-  if (!step.text) remove_object(*bucket_, step.key);
-  document.tag = step.text ? put_if(*bucket_, step.key, document.tag, *step.text) : "";
+  try {
+    if (!step.text) remove_object(*bucket_, step.key);
+    document.tag = step.text ? put_if(*bucket_, step.key, document.tag, *step.text) : "";
+  } catch (const Error& error) {
+    is_unsure_ = dynamic_cast<const Unanswered*>(&error) != nullptr ||
+                 dynamic_cast<const Cancelled*>(&error) != nullptr;
+    throw;
+  }
   std::swap(document.text, step.text);
 }
 
 void PendingBucket::publish() {
-  const Traffic::Scope unstoppable;
   try {
     for (; taken_ < steps_.size(); ++taken_) take(steps_[taken_]);
   } catch (const Error&) {
@@ -119,8 +172,7 @@ void PendingBucket::publish() {
 
 void PendingBucket::withdraw() noexcept {
   try {
-    const Traffic::Scope unstoppable;
-    while (taken_ > 0) take(steps_[--taken_]);
+    while (taken_ > 0 && !is_unsure_) take(steps_[--taken_]);
   } catch (const std::exception&) {
     return;  // Each array is still the old one or the new one.
   }

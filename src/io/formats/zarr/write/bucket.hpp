@@ -15,8 +15,9 @@ namespace headrace::io::zarr {
 struct ChunkUploads {
   Uploads& uploads;
   std::string prefix;
-  Lease* lease = nullptr;  ///< Only the first rank has it.
 };
+
+std::string lease_key(const std::filesystem::path& store);
 
 /// It throws ResourceError.
 class PendingBucket final : public Pending {
@@ -29,10 +30,13 @@ class PendingBucket final : public Pending {
   ~PendingBucket() override;
 
   /// Before any chunk of the arrays with these paths is written.
-  void begin(const ExistingStore& old, const std::vector<std::string>& arrays, bool has_ranks);
-  ChunkUploads uploads_for(const std::string& path) {
-    return {*uploads_, prefix_of(path), &lease_};
-  }
+  void begin(const ExistingStore& old, const std::vector<std::string>& arrays,
+             const std::vector<std::string>& images, bool has_ranks);
+  /// Whether a run that did not end has left this group without its consolidated metadata.
+  bool owes_summary(const std::string& group) const;
+  /// Before that is taken away, or a group is made that will get some.
+  void owe_summary(const std::string& group);
+  ChunkUploads uploads_for(const std::string& path) { return {*uploads_, prefix_of(path)}; }
   /// Adds a step, as `PendingFolder::put_text` does.
   void put_text(const std::filesystem::path& path, const std::optional<std::string>& text);
   /// When all is written.
@@ -57,7 +61,10 @@ class PendingBucket final : public Pending {
 
   std::string prefix_of(const std::string& path) const { return Url(store_).path + path + '/'; }
   void take(Step& step);
-  void remove_unnamed_chunks(const std::vector<std::string>& paths);
+  /// Given the notes of a lease.
+  void clear_up(const std::vector<std::string>& notes);
+  void remove_unnamed_chunks(const std::string& path, Uploads& removals);
+  void remove_half_image(const std::string& path, const std::vector<std::string>& notes);
 
   std::filesystem::path store_;
   const FileLock& file_lock_;
@@ -66,7 +73,10 @@ class PendingBucket final : public Pending {
   std::optional<Uploads> uploads_;
   const ExistingStore* old_ = nullptr;
   std::vector<std::string> replaced_;
+  std::vector<std::string> debts_;  ///< The notes of summaries that earlier runs owe.
+  std::set<std::string> paid_;      ///< Those that this one will write.
   bool has_ranks_ = false;
+  bool is_unsure_ = false;  ///< Whether a step may yet take effect, so that nothing may be undone.
   std::map<std::string, Document> documents_;  ///< As they are now.
   std::vector<Step> steps_;
   std::size_t taken_ = 0;

@@ -78,7 +78,6 @@ std::string ChunkFiles::working_key(const Shape& origin) const {
 
 void ChunkFiles::store(const Shape& origin, Bytes chunk) {
   const auto& shards = chunking_.shards;
-  if (bucket_ && bucket_->lease != nullptr) bucket_->lease->require();
   if (shards.empty() && bucket_)
     return bucket_->uploads.put(bucket_->prefix + chunking_.key(origin), chunk);
   if (shards.empty()) return write(chunking_.key(origin), 0, chunk);

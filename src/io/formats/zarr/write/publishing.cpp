@@ -80,7 +80,8 @@ class Publisher {
   /// Groups come first, so that no array is ever outside one, but without their attributes, which
   /// may describe the arrays.
   void put_nodes(PendingBucket& pending, const NewNodes& in_order,
-                 const std::vector<std::string>& /*consolidated*/) {
+                 const std::vector<std::string>& consolidated) {
+    for (const auto& group : consolidated) pending.owe_summary(group);
     const auto put = [&](const std::string& path, const Documents& documents) {
       for (const auto* name : {".zattrs", ".zarray", ".zgroup", "zarr.json"}) {
         if (documents.contains(name))
@@ -101,6 +102,9 @@ class Publisher {
   bool is_consolidated(const std::string& group) const {
     const auto node = old_.group(group);
     if (!node) return group.empty();
+    if constexpr (std::is_same_v<Changes, PendingBucket>) {
+      if (pending_.owes_summary(group)) return true;
+    }
     return version_ == 3
                ? !member(node->document, consolidated_key).is_null()
                : old_.hierarchy().document(relative_path(group) / ".zmetadata") != nullptr;

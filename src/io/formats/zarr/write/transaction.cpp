@@ -21,8 +21,9 @@ class RankPart final : public RankShard {
       : output_(array.output),
         draft_(draft),
         label_(std::move(label)),
-        uploads_(is_url(store) ? std::make_unique<Uploads>(std::make_shared<const Service>(store))
-                               : nullptr),
+        bucket_(is_url(store) ? std::make_shared<const Service>(store) : nullptr),
+        lease_(bucket_ ? std::make_unique<SharedLease>(bucket_, lease_key(store)) : nullptr),
+        uploads_(bucket_ ? std::make_unique<Uploads>(bucket_, *lease_) : nullptr),
         files_(std::make_unique<ChunkFiles>(
             draft.native() + output_.path, array.chunking, label_,
             uploads_ ? std::optional(ChunkUploads{*uploads_, Url(store).path + output_.path + '/'})
@@ -43,6 +44,8 @@ class RankPart final : public RankShard {
   OutputArray output_;
   fs::path draft_;
   std::string label_;
+  ServicePtr bucket_;
+  std::unique_ptr<SharedLease> lease_;
   std::unique_ptr<Uploads> uploads_;
   std::unique_ptr<ChunkFiles> files_;
 };
@@ -152,7 +155,9 @@ class StoreTransaction final : public Transaction {
     if (bucket_) {
       std::vector<std::string> paths;
       for (const auto* array : all()) paths.push_back(array->output.path);
-      bucket_->begin(*old_, paths, std::ranges::any_of(all(), [](const NewArray* each) {
+      std::vector<std::string> images;
+      for (const auto& image : images_) images.push_back(image.path);
+      bucket_->begin(*old_, paths, images, std::ranges::any_of(all(), [](const NewArray* each) {
         return each->output.by_ranks;
       }));
     } else {
