@@ -1,5 +1,6 @@
 """Buckets: reading, globs, credentials, and writing all or nothing."""
 
+import collections
 import itertools
 import json
 import os
@@ -155,7 +156,7 @@ def test_a_failure_of_any_write_leaves_the_bucket_as_it_was(hr, s3, replacing):
 
 
 def test_kills_leave_the_old_array_or_the_new(hr, s3, pytestconfig):
-    dice, state, seen = random.Random(0), None, set()
+    dice, state, seen = random.Random(0), None, collections.Counter()
     for turn in range(pytestconfig.getoption("kills")):
         place = f"{turn // 3}.zarr"
         state = state if turn % 3 else None
@@ -187,7 +188,7 @@ def test_kills_leave_the_old_array_or_the_new(hr, s3, pytestconfig):
             state = turn if is_new else state
         else:
             assert state is None
-        seen.add((status, state == turn))
+        seen[status, state == turn] += 1
         s3.front.fault = lambda *_: None
         if turn % 3 == 2:
             hr(*write("y = x", s3 / place, "--overwrite", "--chunks", "24,64,128"))

@@ -160,7 +160,7 @@ Loop& some_loop() {
   // A forked child has none of its parent's threads.
   if (owner != ::getpid()) {
     loops = new std::deque<Loop>();
-    const auto count = std::clamp(std::thread::hardware_concurrency() / 4, 1U, 4U);
+    const auto count = std::clamp(std::thread::hardware_concurrency() / 4, 2U, 4U);
     const auto connections = std::min(most_connections, platform::descriptor_limit() / 4);
     while (loops->size() < count)
       loops->emplace_back(std::max<std::size_t>(connections / count, 4));

@@ -113,6 +113,7 @@ std::unique_lock<std::mutex> Uploads::make_room(std::size_t most, std::int64_t m
         ++each;
         continue;
       }
+      if (!transfer.wait().is_success()) permit_.require();  // That would be the cause.
       if (bytes < 0 && transfer.wait().status == 403)
         fail<ResourceError>("{}, when it was to be removed",
                             bucket_->complaint(key, transfer.wait()));
