@@ -11,8 +11,12 @@ if(NOT headrace_has_opencl)
 endif()
 add_executable(headrace-tests ${sources})
 target_include_directories(headrace-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set(sanitized false)
+if(HEADRACE_SANITIZE)
+  set(sanitized true)
+endif()
 target_compile_definitions(headrace-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-  HEADRACE_SANITIZED=$<IF:$<BOOL:${HEADRACE_SANITIZE}>,true,false>
+  HEADRACE_SANITIZED=${sanitized}
   HEADRACE_COMMAND_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/command")
 target_compile_options(headrace-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(headrace-tests PRIVATE headrace_internals doctest::doctest nlohmann_json::nlohmann_json)
