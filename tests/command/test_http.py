@@ -151,7 +151,8 @@ def test_a_failure_is_never_the_fill_value(hr, web, fault, words):
     assert "c/9/0/0" in message and url in message and words in message
 
 
-def test_no_failure_drops_a_files_packing_or_coordinates(hr, web):
+def test_no_failure_drops_a_files_packing_or_coordinates(hr, web, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # libhdf5 1.10 leaks after a failed read.
     with h5py.File("a.h5", "w") as file:
         x = file.create_dataset("x", data=np.arange(9, dtype="i2"))
         file["gap"] = np.zeros(2**15)
