@@ -2,13 +2,13 @@
 
 #include "core/errors.hpp"
 #include "io/formats/format.hpp"
+#include "io/remote/url.hpp"
 #include "io/store/tree.hpp"
 
 namespace headrace::io {
 
 // Each folder here defines a function with its own name and `_format`. The build lists them.
 #include "generated/formats.inc"
-#include "io/remote/url.hpp"
 
 namespace {
 

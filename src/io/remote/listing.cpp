@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <pugixml.hpp>
+#include <utility>
 
 #include "core/errors.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <map>
 
 namespace headrace::io::tiff {
 namespace {
