@@ -1,3 +1,4 @@
+#include <array>
 #include <headrace/engine.hpp>
 #include <mutex>
 
@@ -17,11 +18,12 @@ namespace headrace {
 namespace {
 
 void add_up_bytes(exec::Communicator& communicator, Report& report) {
-  for (auto* count : {&report.bytes_read, &report.bytes_written, &report.requests,
-                      &report.bytes_received, &report.bytes_sent}) {
-    for (const auto& each :
-         gather(communicator, Shape{static_cast<std::int64_t>(std::exchange(*count, 0))}))
-      *count += each[0];
+  const std::array counts{&report.bytes_read, &report.bytes_written, &report.requests,
+                          &report.bytes_received, &report.bytes_sent};
+  Shape own;
+  for (auto* count : counts) own.push_back(static_cast<std::int64_t>(std::exchange(*count, 0)));
+  for (const auto& theirs : gather(communicator, own)) {
+    for (std::size_t i = 0; i < counts.size(); ++i) *counts.at(i) += theirs[i];
   }
   report.ranks = communicator.size();
 }

@@ -2,10 +2,10 @@
 
 #include <cstring>
 #include <map>
-#include <random>
 
 #include "io/codecs/framing.hpp"
 #include "io/formats/hdf5/driver.hpp"
+#include "io/remote/uploads.hpp"
 #include "io/remote/url.hpp"
 
 namespace headrace::io::hdf5 {
@@ -138,8 +138,7 @@ hid_t remote_driver() {
 std::string name_for_driver(const std::filesystem::path& url) {
   const Url parts(url);
   auto& word = words_by_origin()[parts.origin];
-  if (std::random_device dice; word.empty())
-    word = fmt::format("/{:08x}{:08x}{:08x}/", dice(), dice(), dice());
+  if (word.empty()) word = fmt::format("/{}/", random_word());
   return word + parts.path;
 }
 
