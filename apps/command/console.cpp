@@ -45,7 +45,7 @@ void Console::say(const std::string& message) {
 RunOptions Console::watching(std::stop_token stop, const std::string& prefix) {
   RunOptions options{.stop = std::move(stop)};
   options.on_progress = [this, prefix, told = false](const Progress& progress) mutable {
-    if (progress.resumed > 0 && !std::exchange(told, true))
+    if (progress.resumed > 0 && !quiet_ && !std::exchange(told, true))
       say(fmt::format("{}going on from a checkpoint at {:.0f}%", prefix,
                       std::floor(100 * progress.resumed)));
     show(progress, prefix);

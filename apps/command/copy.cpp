@@ -17,7 +17,9 @@ void run_copy(const CopyRequest& request, std::optional<Ranks>& ranks) {
                                job.options.with_shapes(), job.options.open});
   const Interrupt interrupt;
   Console console(!job.speaks());
-  Engine engine(job.options.engine);
+  auto engine_options = job.options.engine;
+  engine_options.runs_once = true;
+  Engine engine(engine_options);
   auto options = console.watching(interrupt.token());
   options.trace = job.options.trace;
   options.resume = job.options.resume;

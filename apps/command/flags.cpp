@@ -150,7 +150,9 @@ void define_bench(CLI::App& command, BenchRequest& request) {
           "--size", [&](const std::string& text) { request.options.bytes = parse_bytes(text); },
           "Of the test data; 2GiB by default")
       ->type_name("SIZE");
-  command.add_option("--device", engine.device, "auto (the default), cpu, cuda[:N] or opencl[:N]")
+  command
+      .add_option("--device", engine.device,
+                  "auto (the default), cpu, cuda[:N], opencl[:N], or a list such as cuda:0,cuda:1")
       ->type_name("DEVICE");
   command.add_option("--threads", engine.threads, "Workers")
       ->type_name("N")

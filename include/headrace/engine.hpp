@@ -15,9 +15,11 @@ class Ranks;
 /// Whatever is left empty or zero comes from the environment variable beside it, if that is set,
 /// and is otherwise chosen by the engine.
 struct EngineOptions {
-  std::string device{};  ///< "auto", "cpu", "cuda[:N]", "opencl[:N]". HEADRACE_DEVICE
+  /// "auto", "cpu", "cuda[:N]" or "opencl[:N]". A list such as "cuda:0,cuda:1" or "cuda,cpu" shares
+  /// the work. HEADRACE_DEVICE
+  std::string device{};
   std::uint64_t host_memory_bytes = 0;    ///< A hard budget for all buffers. HEADRACE_HOST_MEMORY
-  std::uint64_t device_memory_bytes = 0;  ///< Likewise, on a GPU.
+  std::uint64_t device_memory_bytes = 0;  ///< Likewise, on each GPU.
   std::filesystem::path scratch{};        ///< For intermediates that do not fit. HEADRACE_SCRATCH
   std::filesystem::path cache{};          ///< For kernels and rates. HEADRACE_CACHE
   bool strict = false;                    ///< Makes a warning a ProgramError.
@@ -38,6 +40,8 @@ struct EngineOptions {
   bool alone = false;  ///< Whether it runs plans of its own all the same.
 
   Overflow overflow = Overflow::error;
+  /// Whether it is made for one run. If so, "auto" lets the cores take a part while a GPU starts.
+  bool runs_once = false;
 };
 
 /// Labels for an output. One with the name of its only axis is that axis's coordinate, and any

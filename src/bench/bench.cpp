@@ -86,7 +86,7 @@ class Bench {
  private:
   std::unique_ptr<exec::Device> open_device() const {
     return seat_.backend->open(
-        {seat_.ordinal, options_.engine.block_threads, options_.engine.cache});
+        {seat_.ordinals[0], options_.engine.block_threads, options_.engine.cache});
   }
 
   void open_gpu() {
@@ -106,7 +106,7 @@ class Bench {
     }
     gpu_.emplace(measure::Metered{engine_on(result_.gpu, options_.engine), cpu_.meters});
     try {
-      gpu_->meters.push_back(seat_.backend->energy_meter(seat_.ordinal));
+      gpu_->meters.push_back(seat_.backend->energy_meter(seat_.ordinals[0]));
       result_.meters.emplace_back("NVML");
     } catch (const ResourceError& error) {
       result_.warnings.push_back(fmt::format("the GPU's energy is left out: {}", error.what()));
@@ -115,7 +115,7 @@ class Bench {
 
   /// Whether the GPU that is measured is the one that "auto" takes.
   bool uses_auto_gpu() const {
-    return gpu_ && seat_.ordinal == 0 && seat_.backend == &first_usable(backends_for({}));
+    return gpu_ && seat_.ordinals[0] == 0 && seat_.backend == &first_usable(backends_for({}));
   }
 
   void keep(plan::Rates rates) {

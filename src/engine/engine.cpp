@@ -5,6 +5,7 @@
 #include "backends/registry.hpp"
 #include "core/errors.hpp"
 #include "engine/agreement.hpp"
+#include "engine/head_start_run.hpp"
 #include "engine/lookahead.hpp"
 #include "engine/progress.hpp"
 #include "engine/ranks.hpp"
@@ -43,9 +44,6 @@ class Engine::State {
 
   Report run(const std::vector<Output>& outputs, const RunOptions& options) {
     std::unique_lock turn(mutex_);
-    if (communicator_ != nullptr && options.resume)
-      throw ProgramError(
-          "a run that ranks share cannot be resumed; a job with foreach can do both");
     try {
       return attempt(outputs, options, {}, turn);
     } catch (const io::Unsuitable& error) {
@@ -74,11 +72,11 @@ class Engine::State {
                              std::move(stop)};
     request.uses_network = destinations.uses_network();
     const auto placement = place(destinations, request);
-    const auto& [pools, machine, plan, prefetch, reason, seeds] = placement;
-    const auto estimates = devices_.estimates_text(request, plan);
+    const auto& [machine, plan] = std::tie(placement.machine, placement.plan);
     auto text = fmt::format(
-        "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", plan.device->name, reason,
-        estimates, memory_text(machine.budget, machine), memory_text(plan.peak(), machine));
+        "device    {}, {}\nestimate  {}\nbudget    {}\npeak      {}\n", placement.device(),
+        placement.reason, devices_.estimates_text(request, placement),
+        memory_text(placement.budget(), machine), memory_text(placement.peak(), machine));
     if (request.uses_network) {
       const auto room = io::Traffic::current()->room = devices_.room_for_requests(placement);
       const auto [requests, bytes] = exec::predict_downloads(plan);
@@ -92,7 +90,8 @@ class Engine::State {
       text += fmt::format("warning   {}\n", warning);
     return text + plan::explain(plan, machine, [&](const plan::Pass& part) {
              placement.machine.check_stop();
-             return placement.pools->of(part)
+             return placement.pools[0]
+                 ->of(part)
                  .device.prepare(part.computation)
                  ->describe(part.tiles.largest_cell());
            });
@@ -129,19 +128,22 @@ class Engine::State {
                                    options.stop,
                                    1,
                                    false,
-                                   destinations.uses_network()};
+                                   destinations.uses_network(),
+                                   destinations.are_held()};
     std::optional<Resumption> resumption;
     if (options.resume)
-      resumption.emplace(destinations, request.outputs, options_.scratch, options);
+      resumption.emplace(destinations, request.outputs, options_.scratch, options, communicator_);
     auto* checkpoints = resumption ? &resumption->checkpoints() : nullptr;
-    if (!unsuitable.empty()) checkpoints->clear();
+    if (!unsuitable.empty()) {
+      checkpoints->clear();
+      if (communicator_ != nullptr) meet(*communicator_);
+    }
 
     auto placement = resumption ? resumption->place(devices_, destinations, request)
                                 : place(destinations, request);
     const auto& plan = placement.plan;
-    auto& pools = *placement.pools;
     Report report;
-    report.device = plan.device->name;
+    report.device = placement.device();
     report.warnings = warnings_of(plan, destinations);
     if (!unsuitable.empty()) {
       report.warnings.push_back(fmt::format("starting anew, and not from the checkpoint in {}: {}",
@@ -152,14 +154,22 @@ class Engine::State {
     }
     report.seeds = placement.seeds;
     destinations.record(settings_json(options_, report.device, placement.machine), report.seeds);
-    auto* communicator = placement.machine.ranks > 1 ? communicator_ : nullptr;
+    auto* communicator = placement.machine.ranks > placement.machine.gpus ? communicator_ : nullptr;
     if (communicator != nullptr) destinations.share_with(*communicator, plan);
 
-    const ProgressMeter meter(plan);
     exec::Control control{options.stop, {}, trace, communicator, checkpoints};
     const auto for_requests = request.uses_network ? devices_.room_for_requests(placement) : 0;
     traffic->room = for_requests;
     if (request.uses_network) control.traffic = traffic;
+    const auto sinks = destinations.open(options.stop, checkpoints);
+    std::optional<HeadStartRun> cores;
+    if (placement.head_start) {
+      cores.emplace(*placement.head_start, devices_.cores(), sinks, control);
+      devices_.join(placement, request);
+      report.device = placement.device();
+      if (!plan.device->has_own_memory) cores->wait();
+    }
+    const ProgressMeter meter(plan);
     if (options.on_progress) {
       control.progress = [&](std::size_t pass, double share) {
         options.on_progress(
@@ -167,8 +177,8 @@ class Engine::State {
       };
     }
     const auto& scratch = resumption ? resumption->scratch() : options_.scratch;
-    {
-      exec::Execution execution(plan, pools, destinations.open(options.stop, checkpoints),
+    try {
+      exec::Execution execution(plan, placement.pools, sinks,
                                 scratch.empty() ? destinations.folder() : scratch, control,
                                 placement.prefetch.get());
       report.startup_seconds = timeline.now();
@@ -180,13 +190,17 @@ class Engine::State {
       } else {
         execution.run_all();
       }
-      report.bytes_read = execution.monitor().bytes_read;
-      report.bytes_written = execution.monitor().bytes_written;
+      const auto moved = cores ? cores->wait() : HeadStartRun::Moved{};
+      report.bytes_read = execution.monitor().bytes_read + moved.bytes_read;
+      report.bytes_written = execution.monitor().bytes_written + moved.bytes_written;
+    } catch (const Cancelled&) {
+      if (cores) cores->wait();  // Their failure may be the cause.
+      throw;
     }
     report.passes = plan.passes.size();
-    report.peak_host_bytes = placement.peak_host_bytes() + devices_.held().host + for_requests;
-    report.peak_device_bytes =
-        pools.held().device + plan.intermediates.device + devices_.held().device;
+    const auto held = placement.held() + devices_.held();
+    report.peak_host_bytes = held.host + for_requests;
+    report.peak_device_bytes = held.device;
     placement.prefetch.reset();
     // The rest needs only the files, so another thread's run may start while those are synced.
     if (communicator_ == nullptr) turn.unlock();
@@ -197,11 +211,13 @@ class Engine::State {
     if (!resumption && options.stop.stop_requested()) throw Cancelled();
     if (timeline.is_kept()) save_trace(timeline, options.trace);
     destinations.publish();
-    if (resumption) checkpoints->clear();
+    if (resumption && is_first) checkpoints->clear();
     report.requests = traffic->requests;
     report.bytes_received = traffic->bytes_received;
     report.bytes_sent = traffic->bytes_sent;
     if (communicator_ != nullptr) add_up_bytes(*communicator_, report);
+    // The others now know that the outputs are there. Their folders may be on their own hosts.
+    if (resumption && !is_first) checkpoints->clear();
     report.seconds = timeline.now();
     return report;
   }

@@ -8,11 +8,13 @@ namespace headrace {
 
 /// A run that keeps checkpoints. They record the planner's choices and the machine that those were
 /// for, so that a later run builds the same plan, and gives the same bits, wherever it lands.
+/// Ranks that share the run each have one, and take its steps together.
 class Resumption {
  public:
-  /// The destinations are locked and surveyed. `scratch` may be empty.
+  /// The destinations are locked and surveyed. `scratch` may be empty, and `ranks` null.
   Resumption(const Destinations& destinations, const std::vector<plan::Output>& outputs,
-             const std::filesystem::path& scratch, const RunOptions& options);
+             const std::filesystem::path& scratch, const RunOptions& options,
+             exec::Communicator* ranks);
 
   /// As the latest checkpoint was, if there is one. Throws io::Unsuitable, as do the
   /// destinations when they are opened.
@@ -27,7 +29,13 @@ class Resumption {
 
  private:
   void transfer_preface(io::Record& record);
+  /// Finds the latest checkpoint that all ranks have, and reads its preface.
+  void load(const std::stop_token& stop);
+  /// Throws io::Unsuitable on every rank, if any has a reason.
+  void require_suitable(const std::string& reason) const;
+  [[noreturn]] void refuse(std::string_view reason) const;
 
+  exec::Communicator* ranks_;
   std::filesystem::path folder_;
   std::filesystem::path scratch_;
   std::unique_ptr<io::FileLock> file_lock_;  ///< If no file's covers the folder.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "backends/registry.hpp"
 #include "core/errors.hpp"
@@ -14,6 +15,7 @@ namespace headrace {
 namespace {
 
 constexpr int most_threads = 1024;
+constexpr std::size_t most_gpus = 64;
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -55,6 +57,27 @@ void read_environment(EngineOptions& options) {
   }
 }
 
+void check_device(const EngineOptions& options) {
+  if (options.device == "auto" || options.device == "cpu") return;
+  const auto seat = named_gpu(options.device);
+  const auto name = printable(options.device);
+  if (!seat) {
+    std::string others;
+    for (const auto* backend : backends::gpus()) others += fmt::format(", {}[:N]", backend->name());
+    fail<ProgramError>("'{}' is no device; choose one of auto, cpu{}{}", name, others,
+                       name.find(',') == std::string::npos
+                           ? ""
+                           : ", or a list of GPUs of one kind, or of one GPU and cpu");
+  }
+  if (seat->ordinals.size() == 1) return;
+  if (seat->ordinals.size() > most_gpus)
+    fail<ProgramError>("a run can have {} GPUs, not {}", most_gpus, seat->ordinals.size());
+  if (seat->has_cores)
+    fail<ProgramError>("'{}': the cores feed several GPUs, and take a part only beside one", name);
+  if (options.ranks != nullptr && !options.alone && options.ranks->size() > 1)
+    fail<ProgramError>("'{}': ranks that share a run take one GPU each", name);
+}
+
 }  // namespace
 
 platform::Host host_of(const EngineOptions& options) {
@@ -79,14 +102,17 @@ std::vector<const exec::Backend*> backends_for(const EngineOptions& options) {
 }
 
 GpuSeat seat_of(const EngineOptions& options, const exec::Backend& backend) {
-  GpuSeat gpu{&backend, named_gpu(options.device).value_or(GpuSeat{}).ordinal};
+  auto gpu = named_gpu(options.device).value_or(GpuSeat{});
+  gpu.backend = &backend;
   if (options.ranks == nullptr || options.device == "cpu") return gpu;
   const auto& local_rank = RanksAccess::local_rank(*options.ranks);
   gpu.takers = local_rank.neighbours;
   if (options.device.find(':') != std::string::npos || local_rank.neighbours == 1) return gpu;
   // A rank that sees one GPU may have it to itself, but cannot tell.
   const auto count = std::max(1, gpu.backend->device_count());
-  return {gpu.backend, local_rank.number % count,
+  return {gpu.backend,
+          {local_rank.number % count},
+          gpu.has_cores,
           static_cast<int>(ceil_div(local_rank.neighbours, count))};
 }
 
@@ -100,7 +126,13 @@ Shape numbers_of(const plan::Machine& machine) {
           machine.streams,
           machine.tile_bytes,
           machine.trust_input ? 1 : 0,
-          machine.maps_outputs ? 1 : 0};
+          machine.maps_outputs ? 1 : 0,
+          machine.gpus,
+          machine.ranks / machine.gpus};
+}
+
+int processes_in(const Shape& numbers) {
+  return numbers.size() > 9 ? static_cast<int>(numbers[9]) : 1;
 }
 
 std::string backend_in(const Shape& numbers) {
@@ -116,27 +148,33 @@ void adopt_numbers(plan::Machine& machine, const Shape& numbers) {
   machine.tile_bytes = numbers.at(5);
   machine.trust_input = numbers.at(6) != 0;
   machine.maps_outputs = numbers.at(7) != 0;
+  machine.gpus = numbers.size() > 8 ? static_cast<int>(numbers[8]) : 1;
 }
 
 std::optional<GpuSeat> named_gpu(std::string_view device) {
-  const auto colon = device.find(':');
-  const auto ordinal = colon == std::string_view::npos ? 0 : whole_number(device.substr(colon + 1));
-  for (const auto* backend : backends::gpus()) {
-    if (ordinal && backend->name() == device.substr(0, colon)) return GpuSeat{backend, *ordinal};
+  GpuSeat seat{.ordinals = {}};
+  for (std::size_t first = 0, last = 0; first <= device.size(); first = last + 1) {
+    last = std::min(device.find(',', first), device.size());
+    const auto item = device.substr(first, last - first);
+    if (item == "cpu" && !std::exchange(seat.has_cores, true)) continue;
+    const auto colon = item.find(':');
+    const auto ordinal = colon == std::string_view::npos ? 0 : whole_number(item.substr(colon + 1));
+    const auto all = backends::gpus();
+    const auto backend = std::ranges::find(all, item.substr(0, colon), &exec::Backend::name);
+    if (!ordinal || backend == all.end() || (seat.backend != nullptr && seat.backend != *backend))
+      return std::nullopt;
+    seat.backend = *backend;
+    seat.ordinals.push_back(*ordinal);
   }
-  return std::nullopt;
+  return seat.ordinals.empty() ? std::nullopt : std::optional(seat);
 }
 
 EngineOptions completed(EngineOptions options) {
   read_environment(options);
   if (options.device.empty()) options.device = "auto";
   options.device = lower_case(options.device);
-  if (options.device != "auto" && options.device != "cpu" && !named_gpu(options.device)) {
-    std::string others;
-    for (const auto* backend : backends::gpus()) others += fmt::format(", {}[:N]", backend->name());
-    fail<ProgramError>("'{}' is no device; choose one of auto, cpu{}", printable(options.device),
-                       others);
-  }
+  std::erase(options.device, ' ');
+  check_device(options);
   for (const auto& [name, count] :
        {std::pair("threads", options.threads), {"streams", options.streams}}) {
     if (count < 0 || count > most_threads)
@@ -155,15 +193,15 @@ std::string settings_json(const EngineOptions& options, std::string_view device,
                           const plan::Machine& machine) {
   nlohmann::ordered_json settings{
       {"device", device},
-      {"threads", machine.threads},
-      {"host_memory_bytes", machine.budget.host},
+      {"threads", machine.threads * machine.gpus},
+      {"host_memory_bytes", machine.budget.host * machine.gpus},
       {"device_memory_bytes", machine.budget.device},
       {"streams", machine.streams},
       {"tile_bytes", machine.tile_bytes},
       {"block_threads", options.block_threads},
       {"trust_input",
        machine.preferred().has_own_memory ? machine.trust_input : options.trust_input}};
-  if (machine.ranks > 1) settings["ranks"] = machine.ranks;
+  if (machine.ranks > machine.gpus) settings["ranks"] = machine.ranks;
   if (options.overflow == Overflow::wrap) settings["overflow"] = "wrap";
   return settings.dump();
 }

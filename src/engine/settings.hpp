@@ -17,25 +17,28 @@ platform::Host host_of(const EngineOptions& options);
 int cores_of(const EngineOptions& options);
 int threads_of(const EngineOptions& options);
 
-/// The GPU that the engine would take, and how many ranks take that one.
+/// The GPUs that the engine would take, and how many ranks take each.
 struct GpuSeat {
   const exec::Backend* backend = nullptr;
-  int ordinal = 0;
+  std::vector<int> ordinals{0};
+  bool has_cores = false;  ///< Whether those are to take a part too.
   int takers = 1;
 };
 GpuSeat seat_of(const EngineOptions& options, const exec::Backend& backend);
 /// The one that the options name, or else all.
 std::vector<const exec::Backend*> backends_for(const EngineOptions& options);
 
-/// The one that a device such as "NAME" or "NAME:1" names, if it names a GPU.
+/// Those that a device such as "NAME", "NAME:1" or a list names, if it names any, and of one kind.
 std::optional<GpuSeat> named_gpu(std::string_view device);
 
 /// What a plan follows from, besides the graph, as numbers that checkpoints record. Less is safer
 /// for each, so ranks agree on the least.
 Shape numbers_of(const plan::Machine& machine);
-/// It leaves the devices as they are.
+/// It leaves the devices and the ranks as they are.
 void adopt_numbers(plan::Machine& machine, const Shape& numbers);
 inline bool is_for_gpu(const Shape& numbers) { return numbers.at(0) != 0; }
+/// How many processes share the run.
+int processes_in(const Shape& numbers);
 /// The name of the back end that they are for, or "cpu".
 std::string backend_in(const Shape& numbers);
 

@@ -5,6 +5,7 @@
 namespace headrace::exec {
 
 void Monitor::check_stop() const {
+  if (is_aborted_) throw Cancelled();
   if (!control_.stop.stop_requested()) return;
   const auto now = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point never;

@@ -11,6 +11,8 @@
 
 namespace headrace::exec {
 
+class JointStates;
+
 /// How a caller watches a run, and stops it.
 struct Control {
   std::stop_token stop{};
@@ -21,6 +23,9 @@ struct Control {
   /// With these, a stop first lets the steps under way end, for a few seconds.
   io::Checkpoints* checkpoints = nullptr;
   std::shared_ptr<io::Traffic> traffic{};  ///< If it uses a network.
+  // If another plan shares a pass with this one: which stretch is this one's, and the states.
+  int stretch = 0;
+  JointStates* joint_states = nullptr;
 };
 
 /// What all workers of a run report to.
@@ -32,6 +37,8 @@ class Monitor {
   const Control& control() const { return control_; }
   /// Throws Cancelled if the run should end.
   void check_stop() const;
+  /// Makes that throw at once, after a failure.
+  void abort() { is_aborted_ = true; }
 
   void begin_pass(std::size_t pass, std::int64_t elements);
   void advance(std::int64_t elements);
@@ -47,6 +54,7 @@ class Monitor {
   std::size_t pass_ = 0;
   std::int64_t elements_ = 1;
   std::atomic<std::int64_t> done_ = 0;
+  std::atomic<bool> is_aborted_ = false;
   mutable std::atomic<std::chrono::steady_clock::time_point> patience_ends_{};
   std::mutex reporting_;
   std::chrono::steady_clock::time_point next_report_;

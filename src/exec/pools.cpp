@@ -13,16 +13,9 @@
 namespace headrace::exec {
 
 struct Pools::Threads {
-  explicit Threads(int count) : asked(count), arena(allow(count)) {}
-
-  /// Unless told otherwise, TBB runs no more at once than there are cores, even if some are blocked
-  /// in a read. It obeys the least of all the limits that exist, so every engine shares one.
-  static int allow(int count) {
-    if (count <= hardware_threads()) return count;
-    const int most = std::max(256, hardware_threads());
-    static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, most);
-    return std::min(count, most);
-  }
+  explicit Threads(int count)
+      : asked(count),
+        arena(count <= hardware_threads() ? count : std::min(count, allow_more_threads())) {}
 
   int asked;
   tbb::task_arena arena;
@@ -32,9 +25,6 @@ Pools::Pools(const std::vector<Device*>& devices) {
   for (auto* device : devices) queues_.push_back({*device});
 }
 
-Queues& Pools::of(const plan::Pass& pass) {
-  return *std::ranges::find(queues_, pass.device->name, &Queues::name);
-}
 Pools::~Pools() = default;
 
 void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
@@ -50,7 +40,7 @@ void Pools::reserve(const plan::Plan& plan, const plan::Budget& budget) {
   resize(host_, &plan::Budget::host, &Device::allocate_host);
   resize(on_device_, &plan::Budget::device, &Device::allocate);
   for (const auto& pass : plan.passes) {
-    auto& [device, name, streams, background] = of(pass);
+    auto& [device, streams, background] = of(pass);
     int wanted = 0;
     for (const auto& channel : plan::channels_of(pass)) wanted += channel.streams;
     while (std::ssize(streams) < wanted) streams.push_back(device.make_stream(Urgency::normal));
@@ -89,6 +79,13 @@ void share_out(std::int64_t count, [[maybe_unused]] std::int64_t grain,
                       [&](const auto& range) { work(range.begin(), range.end() - range.begin()); });
   });
 #endif
+}
+
+int allow_more_threads() {
+  const int most = std::max(256, 2 * hardware_threads());
+  // TBB obeys the least of all the limits that exist, so every engine shares one.
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, most);
+  return most;
 }
 
 int hardware_threads() { return tbb::info::default_concurrency(); }

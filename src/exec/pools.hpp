@@ -7,7 +7,6 @@ namespace headrace::exec {
 /// A device, and the streams that have been made for it.
 struct Queues {
   Device& device;
-  std::string name = device.model().name;
   std::vector<std::unique_ptr<Stream>> streams{};
   std::unique_ptr<Stream> background{};  ///< For the stages of a sweep that need no workers.
 };
@@ -15,7 +14,7 @@ struct Queues {
 /// The memory, streams and threads that outlast a run, so that the next need not make them again.
 class Pools {
  public:
-  /// The last of the devices provides the buffers for all.
+  /// The first of the devices is the host, and the last provides the buffers for all.
   explicit Pools(const std::vector<Device*>& devices);
   Pools(const Pools&) = delete;
   Pools& operator=(const Pools&) = delete;
@@ -29,7 +28,7 @@ class Pools {
 
   Device& device() const { return queues_.back().device; }
   /// Those of the pass's device.
-  Queues& of(const plan::Pass& pass);
+  Queues& of(const plan::Pass& pass) { return pass.copies() ? queues_.back() : queues_.front(); }
   Arena host_arena() const { return {host_.get(), held_.host}; }
   Arena device_arena() const { return {on_device_.get(), held_.device}; }
   void drain() noexcept;
@@ -51,6 +50,10 @@ class Pools {
 /// `count`, in stretches of at least about `grain`.
 void share_out(std::int64_t count, std::int64_t grain,
                const std::function<void(std::int64_t first, std::int64_t count)>& work);
+
+/// Unless told so, TBB runs no more threads at once than there are cores, even if some are blocked,
+/// or belong to other pools. Returns how many it now may.
+int allow_more_threads();
 
 /// How many threads can run at once, given the affinity mask.
 int hardware_threads();

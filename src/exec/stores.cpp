@@ -115,8 +115,7 @@ Stores::Entry Stores::open(std::size_t number, Buffer memory) {
       break;
     case Place::scratch: {
       if (!has_scratch()) return entry;
-      const auto* kept =
-          checkpoints_ != nullptr ? &checkpoints_->file(key_of(number), scratch_) : nullptr;
+      const auto* kept = checkpoints_ != nullptr ? &kept_file(key_of(number)) : nullptr;
       const auto array =
           kept != nullptr ? std::make_shared<io::ScratchArray>(kept->file, layout, kept->checksums)
                           : std::make_shared<io::ScratchArray>(scratch_, layout);
@@ -155,7 +154,7 @@ void Stores::prepare_memory(std::size_t number) {
 
 void Stores::transfer_memory(std::size_t number, io::Record::Way way) {
   const auto& store = plan_.stores[number];
-  const auto& kept = checkpoints_->file(key_of(number), scratch_);
+  const auto& kept = kept_file(key_of(number));
   io::Record record(kept.file, way, kept.checksums.get());
   if (store.place == Place::device || store.layout.gpu)
     return save_or_load(device_, record, written_memory(number), store.bytes());
@@ -235,7 +234,7 @@ bool Stores::has_room_for(std::size_t pass) const {
     if (store.place == Place::scratch && store.first_pass == pass) bytes += store.bytes();
   }
   std::error_code unknown;
-  return bytes == 0 ||
+  return bytes == 0 || !has_scratch() ||
          std::cmp_less_equal(bytes, space(io::folder_of(scratch_), unknown).available);
 }
 

@@ -29,6 +29,8 @@ class Stores {
   /// How much that would write.
   std::int64_t unsaved_bytes() const;
   bool has_room_for(std::size_t pass) const;
+  /// Another file of the checkpoints, beside the intermediates.
+  io::ResumableFile& kept_file(const std::string& key) { return checkpoints_->file(key, scratch_); }
   /// Throws if an input has changed.
   void check_inputs() const;
 

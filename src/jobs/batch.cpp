@@ -72,6 +72,7 @@ class Batch {
     if (items.empty()) return;
     auto options = items[0]->request.engine;
     options.engines = lanes;
+    options.runs_once = job_.foreach.empty();
     std::deque<Engine> engines;
     while (std::ssize(engines) < lanes) engines.emplace_back(options);
     std::atomic<std::size_t> next = 0;

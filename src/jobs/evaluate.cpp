@@ -27,6 +27,7 @@ JobItem evaluate(const Job& job, Bindings bindings, const RunOptions& options) {
   const auto stamped =
       request.resume ? stamp_outputs(request, job.program, bindings, jobs::Stamper::resumed_eval)
                      : std::vector<jobs::Stamped>();
+  request.engine.runs_once = true;
   Engine engine(request.engine);
   request.is_stored =
       are_current(stamped) && !request.explain &&

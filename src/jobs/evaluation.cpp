@@ -29,7 +29,9 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
                         stored.empty() ? "" : absolute(first).parent_path(),
                         request.explain || request.dry_run,
                         bindings.lookahead.common};
-  if (request.resume && !bindings.lookahead.estimate) {
+  // Ranks would not all get as far in their journals.
+  const auto* ranks = request.engine.alone ? nullptr : request.engine.ranks;
+  if (request.resume && !bindings.lookahead.estimate && (ranks == nullptr || ranks->size() == 1)) {
     const auto name = stored.empty() ? request.folder / digest_of(text).substr(0, 16) : first;
     bindings.lookahead.journal = io::resume_folder_of(name).concat("-loops");
     bindings.lookahead.run.folder = request.folder;

@@ -99,6 +99,7 @@ Plan build_plan(const std::vector<Output>& outputs, const Machine& machine, Choi
   plan.compilers = std::min(machine.threads, plan.device->pace.compilers);
   plan.choices = std::move(choices);
   note_lifetimes(plan);
+  plan.gpus = machine.gpus;
   if (machine.ranks > 1) divide(plan, machine.ranks);
   return plan;
 }

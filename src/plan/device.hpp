@@ -84,6 +84,10 @@ struct DeviceModel {
 };
 using DevicePtr = std::shared_ptr<const DeviceModel>;
 
+/// What holds on each of several GPUs of one kind, which then run one plan. No array lies in its
+/// memory. Throws ResourceError if they differ too much.
+DevicePtr common_model(const std::vector<DevicePtr>& gpus);
+
 /// What the planner may use. Zero leaves an override to the planner.
 struct Machine {
   /// The first is the host's cores. Work goes to the last, as far as that has kernels for it.
@@ -96,7 +100,8 @@ struct Machine {
   bool always_decode = false;  ///< And encode, on a device, even where the host is faster.
   bool maps_outputs = false;   ///< Whether large files gain by a mapping.
   int ranks = 1;               ///< That run the plan between them, each with all of the above.
-  std::stop_token stop{};      ///< It ends planning.
+  int gpus = 1;            ///< If more, they are those ranks, in one process, and share its stores.
+  std::stop_token stop{};  ///< It ends planning.
 
   const DeviceModel& preferred() const { return *devices.back(); }
   /// The number of the last device that implements it.

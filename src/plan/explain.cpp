@@ -51,13 +51,17 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
   return text;
 }
 
-std::string described(const Division& division) {
+std::string described(const Division& division, const Machine& machine) {
+  const std::string_view sharers = machine.gpus > 1 ? "GPUs " : "ranks";
+  if (division.ranks() > 1 && machine.ranks == 1)
+    return fmt::format("  cores   take axis {} from {} on, and begin while the GPU starts\n",
+                       division.axis, division.starts[1]);
   if (division.ranks() > 1)
-    return fmt::format("  ranks   {}, each with a stretch of axis {}\n", division.ranks(),
+    return fmt::format("  {}   {}, each with a stretch of axis {}\n", sharers, division.ranks(),
                        division.axis);
   return division.reason.empty()
              ? ""
-             : fmt::format("  ranks   only the first, since {}\n", division.reason);
+             : fmt::format("  {}   only the first, since {}\n", sharers, division.reason);
 }
 
 std::string described(const Plan& plan, const Sweep& sweep) {
@@ -156,7 +160,7 @@ std::string explain(const Plan& plan, const Machine& machine,
     if (pass.device != plan.device)
       text += fmt::format("  device  {}, since {} lacks one of its kernels\n", pass.device->name,
                           plan.device->name);
-    text += described(pass.division);
+    text += described(pass.division, machine);
     if (!pass.stages.empty()) text += described(plan, pass.sweep);
     int stage = 0;
     for (const auto* part : pass.parts()) {

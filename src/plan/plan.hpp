@@ -198,8 +198,10 @@ struct Plan {
   std::vector<std::string> warnings{};
   Choices choices{};  ///< What it was built from.
   int compilers = 1;  ///< How many kernels may be prepared at once.
+  int gpus = 1;       ///< See `Machine`. Each has the buffers.
 
-  Budget peak() const { return buffers + intermediates; }
+  /// On the host, and on each GPU.
+  Budget peak() const { return Budget{buffers.host * gpus, buffers.device} + intermediates; }
 };
 
 }  // namespace headrace::plan

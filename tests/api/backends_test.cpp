@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "engine/head_start_run.hpp"
 #include "engine/rates_file.hpp"
 #include "engine/settings.hpp"
 #include "exec/execution.hpp"
@@ -36,7 +37,12 @@ struct Choosing final : exec::Backend {
   plan::DeviceModel model(const exec::DeviceSettings& /*settings*/) const override {
     return SimulatedDevice::described();
   }
-  std::unique_ptr<exec::Device> open(const exec::DeviceSettings& /*settings*/) const override {
+  int device_count() const override {
+    ++counted;
+    return gpus;
+  }
+  std::unique_ptr<exec::Device> open(const exec::DeviceSettings& settings) const override {
+    if (settings.ordinal == busy) throw ResourceError("it is busy");
     ++opened;
     while_opening();
     return std::make_unique<SimulatedDevice>(1);
@@ -44,14 +50,17 @@ struct Choosing final : exec::Backend {
 
   Placement place(const Array& array) {
     devices->host();
-    return devices->place({{{node_of(array), io::memory_layout(array.dtype(), array.shape())}}});
+    return devices->place(request_for(array));
+  }
+  static Devices::Request request_for(const Array& array) {
+    return {{{node_of(array), io::memory_layout(array.dtype(), array.shape())}}};
   }
 
   /// Of an int64 array.
   static std::vector<std::int64_t> values_of(const Placement& placement, std::int64_t count) {
     std::vector<std::int64_t> values(count);
     io::MemorySink sink(std::as_writable_bytes(std::span(values)).data(), DType::int64);
-    exec::Execution(placement.plan, *placement.pools, {&sink}, {}, {}, placement.prefetch.get())
+    exec::Execution(placement.plan, placement.pools, {&sink}, {}, {}, placement.prefetch.get())
         .run_all();
     return values;
   }
@@ -61,7 +70,10 @@ struct Choosing final : exec::Backend {
   std::optional<Devices> devices;
   bool has_gpu = true;
   mutable int driver_checks = 0;
-  mutable int opened = 0;
+  int gpus = 1;
+  int busy = -1;
+  mutable int counted = 0;
+  mutable std::atomic<int> opened = 0;
   std::function<void()> while_opening = [] {};
 };
 
@@ -86,28 +98,27 @@ TEST_CASE("arithmetic goes to the GPU, and what only the host's decoding limits 
 TEST_CASE("the choice does not depend on earlier runs, and both devices share one budget") {
   Choosing choosing(plan::Rates{.arithmetic = 1e4});
   const auto [small, large] = std::pair(sum(arange(100)), sum(arange(1 << 24)));
-  auto* cpu = choosing.place(small).pools;
-  auto* gpu = choosing.place(large).pools;
+  auto* cpu = choosing.place(small).pools[0];
+  auto* gpu = choosing.place(large).pools[0];
   CHECK(gpu->device().model().has_own_memory);
   CHECK(cpu->held().host == 0);
-  CHECK(choosing.place(small).pools == cpu);
+  CHECK(choosing.place(small).pools[0] == cpu);
   CHECK(gpu->held().host + gpu->held().device == 0);
-  CHECK(choosing.place(large).pools == gpu);
+  CHECK(choosing.place(large).pools[0] == gpu);
   CHECK(choosing.opened == 1);
 }
 
 TEST_CASE("auto takes the CPU where the GPU fails to start or is too small, and cuda does not") {
   const auto total = sum(arange(100000));
-  const auto busy = [] { throw ResourceError("it is busy"); };
   Choosing failing(slow_cpu);
-  failing.while_opening = busy;
+  failing.busy = 0;
   const auto placement = failing.place(total);
   CHECK(placement.reason == "since simulated cannot be used: it is busy");
   CHECK(Choosing::values_of(placement, 1)[0] == 4999950000);
   CHECK(!Choosing(slow_cpu, {.device_memory_bytes = 100}).place(total).plan.device->has_own_memory);
 
   Choosing asked({}, {.device = "cuda:1"});
-  asked.while_opening = busy;
+  asked.busy = 1;
   CHECK(message_of<ResourceError>([&] { asked.place(total); }) ==
         "cuda:1 cannot be used: it is busy");
 }
@@ -122,7 +133,7 @@ TEST_CASE("auto takes the first back end that has a GPU which starts") {
     CHECK(second.driver_checks + second.opened == 0);
   }
   SUBCASE("the first's does not start") {
-    first.while_opening = [] { throw ResourceError("it is busy"); };
+    first.busy = 0;
     CHECK(Choosing::values_of(first.place(total), 1)[0] == 4999950000);
     CHECK(second.opened == 1);
   }
@@ -131,6 +142,53 @@ TEST_CASE("auto takes the first back end that has a GPU which starts") {
     CHECK(first.place(total).reason == "since it has only a CPU, and it has only a CPU");
     CHECK(first.opened + second.opened == 0);
   }
+}
+
+TEST_CASE("auto takes as many GPUs as pay, and does without one that is busy") {
+  const auto total = sum(arange(1 << 26) % 7);
+  Choosing short_run(plan::Rates{.arithmetic = 1e4});
+  short_run.gpus = 3;
+  CHECK(short_run.place(total).pools.size() == 1);
+  CHECK(short_run.counted == 0);
+
+  Choosing long_run(plan::Rates{.arithmetic = 1e5, .gpu_arithmetic = 1e3});
+  std::size_t taken = long_run.gpus = 3;
+  SUBCASE("all start") {}
+  SUBCASE("one does not") { long_run.busy = 2, taken = 1; }
+  const auto placement = long_run.place(total);
+  CHECK(placement.pools.size() == taken);
+  CHECK(placement.held().host <= long_run.devices->host().budget.host);
+}
+
+TEST_CASE("for a single run, auto has the cores begin, and finish too if the GPU fails") {
+  const auto total = sum(arange(1 << 22));
+  const plan::Rates alike{.arithmetic = 1e4, .gpu_arithmetic = 3e3};
+  CHECK(!Choosing(alike).place(total).head_start);
+  Choosing choosing(alike, {.runs_once = true});
+  std::string device = "simulated,cpu";
+  SUBCASE("it starts") {}
+  SUBCASE("it fails") { choosing.busy = 0, device = "cpu"; }
+  auto placement = choosing.place(total);
+  CHECK(choosing.opened == 0);
+  std::int64_t value = 0;
+  io::MemorySink sink(std::as_writable_bytes(std::span(&value, 1)).data(), DType::int64);
+  exec::Control control;
+  const HeadStartRun cores(placement.head_start.value(), choosing.devices->cores(), {&sink},
+                           control);
+  cores.wait();
+  choosing.devices->join(placement, Choosing::request_for(total));
+  exec::Execution(placement.plan, placement.pools, {&sink}, {}, control).run_all();
+  CHECK(placement.device() == device);
+  CHECK(value == ((1LL << 22) - 1) << 21);
+}
+
+TEST_CASE("a list of devices has GPUs of one kind, or one GPU and the cores") {
+  CHECK(named_gpu(completed({.device = "CUDA:2, cuda"}).device).value().ordinals ==
+        std::vector{2, 0});
+  CHECK(named_gpu("cpu,opencl:1").value().has_cores);
+  for (const auto* device : {"cuda,", ",cuda", "cuda,opencl", "cpu,cpu", "cuda,cpu,cpu",
+                             "auto,cuda", "cuda:0,1", "cuda:0,cuda:1,cpu"})
+    CHECK_THROWS_AS(completed({.device = device}), ProgramError);
 }
 
 TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") {
@@ -148,7 +206,7 @@ TEST_CASE("chunks that are decoded while the GPU starts are not decoded again") 
   const auto placement = choosing.place(sum(x.array, {.axis = 1}));
   CHECK(placement.prefetch->bytes() > 0);
   CHECK(x.source->decodes.size() < 64);
-  CHECK(placement.peak_host_bytes() <= budget);
+  CHECK(placement.held().host <= budget);
   CHECK(Choosing::values_of(placement, 64) == wanted.to_vector<std::int64_t>());
   CHECK(x.source->decodes.size() == 64);
   for (const auto& [origin, times] : x.source->decodes) CHECK(times == 1);

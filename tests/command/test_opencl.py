@@ -69,3 +69,23 @@ def test_bench_measures_the_device(hr):
     rows = [row for row in result["throughputs"] if "load" in row["name"]]
     assert rows
     assert all(row["ceiling"] > 0 and row["reached"] > 0 for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("device", "used", "line"),
+    [
+        ("cpu,opencl", "opencl:0,cpu", "cores   take axis"),
+        ("opencl,opencl:0", "opencl:0,opencl:0", "GPUs    2, each"),
+    ],
+)
+def test_devices_share_a_run_within_one_budget(hr, x, device, used, line):
+    flags = ("-ix=x.h5", "--device", device, "--tile=16KiB", "--host-memory=8MiB", "--threads=2")
+    arguments = ("y = x * 3; s = sum(x, axis=0)", "-oy=y.h5", "-os=y.h5", *flags)
+    assert line in hr("eval", *arguments, "--explain").stdout
+    report = hr.json(*arguments)["report"]
+    assert report["device"] == used
+    assert report["peak_host_bytes"] <= 8 * 2**20
+    assert np.array_equal(hr.get("y.h5", "y"), x * 3)
+    assert np.array_equal(hr.get("y.h5", "s"), x.sum(0))
+    wraps = "y = uint16(x) - uint16(arange(len(x)) == 199)[:, None, None] * 2000"
+    assert "wraps" in hr.refuses(3, "eval", wraps, "-oy=z.h5", *flags)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -36,13 +37,14 @@ def x(hr):
 
 def mpirun(ranks, *arguments, status=0, environment=()):
     launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)]
+    added = [f"{name}={value}" for name, value in dict(environment).items() - os.environ.items()]
     done = subprocess.run(
-        [*launch, "env", *environment, HEADRACE, *arguments, "--mpi"],
+        [*launch, "env", *added, HEADRACE, *arguments, "--mpi"],
         capture_output=True,
         text=True,
         timeout=120,
     )
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     return done
 
 
@@ -113,13 +115,7 @@ def test_a_stopped_rank_leaves_a_checkpoint_for_its_item(hr, x, faulty):
         'program = "y = x + 1"\nforeach = "[ab].h5"\ninputs.x = "{path}"\noutputs.y = "out/{name}"'
     )
     run = ("run", "job.toml", "--resume", "--compress=lz4", "--chunks=1,16,64", "--tile=8KiB")
-    faults = faulty(kill=2000, signal=10)
-    mpirun(
-        2,
-        *run,
-        status=138,
-        environment=[f"{k}={v}" for k, v in faults.items() - os.environ.items()],
-    )
+    mpirun(2, *run, status=138, environment=faulty(kill=2000, signal=10))
     assert list(Path("out/b.h5.headrace-resume").glob("*.synced"))
     assert "going on from a checkpoint" in mpirun(2, *run).stderr
     assert np.array_equal(hr.get("out/b.h5", "y"), np.tile(x, (8, 1, 1)) + 1)
@@ -152,3 +148,58 @@ def test_ranks_write_tiff_mrc_and_csv(hr, x):
     assert np.array_equal(tifffile.imread("y.tif"), x.astype("f4"))
     assert np.array_equal(mrcfile.read("z.mrc"), x.astype("f4"))
     assert np.array_equal(np.loadtxt("s.csv", delimiter=",", skiprows=1), x[:, 0])
+
+
+RESUMED = (
+    "eval",
+    "z = x - mean(x, axis=0); y = z / std(z) + random.uniform(size=x.shape, seed=1)",
+    *INPUT,
+    "--tile=8KiB",
+    "--threads=1",
+)
+
+
+def stop_ranks(faulty, arguments, calls, number=signal.SIGUSR1):
+    faults = faulty(kill=calls, signal=int(number))
+    return mpirun(3, *arguments, "--resume", status=None, environment=faults)
+
+
+@pytest.mark.parametrize(
+    ("output", "flags"),
+    [
+        ("y.h5", ("--compress=lz4", "--chunks=1,16,64")),
+        ("y.h5", ("--shards=2",)),
+        ("y.zarr", ("--chunks=1,16,64", "--shard-shape=8,64,64")),
+    ],
+)
+def test_ranks_that_are_stopped_and_killed_give_the_same_bits(hr, faulty, output, flags):
+    mpirun(3, *RESUMED, *flags, f"-oy=whole{output}")
+    arguments = (*RESUMED, *flags, f"-oy={output}")
+    for calls, number in [(40, signal.SIGUSR1), (40, signal.SIGKILL), (60, signal.SIGUSR1)]:
+        done = stop_ranks(faulty, arguments, calls, number)
+        assert done.returncode == 128 + number, done.stderr
+        assert "anew" not in done.stderr
+    report = json.loads(mpirun(3, *arguments, "--resume", "--json").stdout)["report"]
+    assert 0 < report["resumed"] < 1
+    same = hr.json("all(a == b)", f"-ia={output}:/y", f"-ib=whole{output}:/y")["results"]
+    assert same == hr.json("all(x == x)", *INPUT)["results"]
+    assert not list(Path().glob("*resume"))
+
+
+def test_ranks_go_on_only_from_what_all_of_them_have(hr, faulty):
+    arguments = (*RESUMED, "-oy=y.h5")
+    mpirun(3, *RESUMED, "-oy=whole.h5")
+    for calls in (40, 60):
+        stop_ranks(faulty, arguments, calls)
+    refusal = mpirun(2, *arguments, "--resume", status=4).stderr
+    assert "it is planned for 3 ranks, not 2" in refusal
+    kept = shutil.copytree("y.h5.headrace-resume", "kept")
+    max(Path("y.h5.headrace-resume/rank-1").glob("*.synced")).unlink()
+    assert mpirun(3, *arguments, "--resume").stderr.count("going on from a checkpoint") == 1
+    assert hr.get("y.h5", "y").tobytes() == hr.get("whole.h5", "y").tobytes()
+
+    os.remove("y.h5")
+    shutil.rmtree(Path(kept, "rank-2"))
+    os.rename(kept, "y.h5.headrace-resume")
+    assert "not every rank has its part" in mpirun(3, *arguments, "--resume").stderr
+    assert hr.get("y.h5", "y").tobytes() == hr.get("whole.h5", "y").tobytes()

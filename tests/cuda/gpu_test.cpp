@@ -47,6 +47,12 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     check_cases(gpu, {"imaging"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
   }
 
+  TEST_CASE("the GPU shares work with the cores, and with itself as a second device") {
+    check_cases(gpu, {"reductions", "programs", "crossing", "storage"},
+                {{.tile_bytes = 4000, .always_decode = true, .head_start = true},
+                 {.tile_bytes = 4000, .always_decode = true, .gpus = 2}});
+  }
+
   TEST_CASE("a float32 product keeps all its bits on the GPU") { check_product_bits(gpu); }
 
   TEST_CASE("the GPU mirrors the bands of a symmetric product") { check_mirroring(gpu); }

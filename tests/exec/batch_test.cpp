@@ -1,4 +1,5 @@
-// Plans that are run in parts: one after another from checkpoints, or side by side by ranks.
+// Plans that are run in parts: one after another from checkpoints, or side by side by ranks
+// or devices.
 #include <future>
 
 #include "exec/checkpoint/checkpointer.hpp"
@@ -132,6 +133,79 @@ TEST_CASE("ranks decode each chunk once, and combine sums in a fixed order") {
   CHECK(a.source->decodes.size() == 48);
   for (const auto& entry : a.source->decodes) CHECK(entry.second == 1);
   for (std::uint64_t seed = 1; seed < 6; ++seed) CHECK((by_ranks(outputs, 5, seed) == first));
+}
+
+Setup shared_by(int gpus) {
+  auto setup = in_small_steps;
+  setup.gpus = gpus;
+  return setup;
+}
+
+TEST_CASE("several devices give the bits of as many ranks, however often they are killed") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  SimulatedDevice device(1);
+  for (const auto& outputs : programs_over(sin(a.array) * 1e8)) {
+    int runs = 0;
+    const auto wanted = by_ranks(outputs, 3, 0)[0];
+    CHECK((compute(outputs, device, shared_by(3)) == wanted));
+    CHECK((despite_kills(outputs, device, runs, shared_by(3)) == wanted));
+  }
+  CHECK(device.violations() == 0);
+}
+
+TEST_CASE("several devices share the passes that use scratch") {
+  const Fake a({64, 64, 64}, {1, 64, 64});
+  const std::vector outputs{sort(flip(a.array), {})};
+  SimulatedDevice device(1);
+  const auto plan = plan_for(outputs, device, shared_by(2));
+  CHECK(std::ranges::count(plan.stores, plan::Place::scratch, &plan::Store::place) > 0);
+  CHECK(plan.passes.back().division.ranks() == 2);
+  CHECK((compute(outputs, device, shared_by(2)) == compute({arange(64 * 64 * 64)}, device, {})));
+}
+
+Setup with_head_start() {
+  auto setup = in_small_steps;
+  setup.budget.host = 4 * MiB;
+  setup.tile_bytes = 32000;
+  setup.head_start = true;
+  return setup;
+}
+
+TEST_CASE("the cores and a device decode each chunk once, and give the same bits every time") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  const std::vector outputs{sum(sin(a.array) * 1e8), var(sin(a.array), {.axis = 0}), cos(a.array)};
+  SimulatedDevice device(1);
+  auto plan = plan_for(outputs, device, with_head_start());
+  CHECK(head_start_for(outputs, device, with_head_start(), plan).value().share() == 0.5);
+  const auto first = compute(outputs, device, with_head_start());
+  CHECK(a.source->decodes.size() == 48);
+  for (const auto& entry : a.source->decodes) CHECK(entry.second == 1);
+  for (std::uint64_t seed = 2; seed < 6; ++seed) {
+    SimulatedDevice other(seed);
+    CHECK((compute(outputs, other, with_head_start()) == first));
+  }
+}
+
+TEST_CASE("the cores take no part where one device's values would meet the other's") {
+  const Fake a({24, 20, 50}, {2, 5, 50});
+  SimulatedDevice device(1);
+  for (const auto& output : {sin(a.array) == max(sin(a.array)), cumsum(a.array, 0)}) {
+    auto plan = plan_for({output}, device, with_head_start());
+    CHECK(!head_start_for({output}, device, with_head_start(), plan));
+  }
+}
+
+TEST_CASE("a failure on any of the devices that share a pass ends it with that failure") {
+  for (const auto& setup : {shared_by(3), with_head_start()}) {
+    for (const int read : {1, 3, 6}) {
+      const Fake a({48, 20, 50}, {2, 5, 50});
+      a.source->reads_until_failure = read;
+      SimulatedDevice device(read);
+      CHECK(message_of<InputError>([&] { compute({sum(a.array, {.axis = 0})}, device, setup); }) ==
+            "injected failure");
+      CHECK(device.violations() + device.held().device == 0);
+    }
+  }
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ void in_ranges(exec::Execution& execution, const plan::Plan& plan) {
     REQUIRE(count > 4);
     for (std::int64_t first = 0, last = 0; first < count; first = last) {
       last = std::min(count, first + dice.between(0, 4));
-      execution.run_steps(first, last);
+      execution.run_steps({first}, {last});
     }
     execution.end_pass();
   }

@@ -153,6 +153,26 @@ TEST_CASE("imaging agrees with SciPy and scikit-image however it is cut up") {
   }
 }
 
+TEST_CASE("results agree with NumPy when several devices, or one and the cores, share the work") {
+  std::uint64_t seed = 0;
+  for (const auto* suite :
+       {"reductions", "programs", "random", "crossing", "algebra", "imaging", "storage"}) {
+    for (const auto& test_case : load_cases(suite)) {
+      SimulatedDevice device(++seed);
+      Setup setup{.threads = 2,
+                  .tile_bytes = 1500,
+                  .outputs_in_place = seed % 3 == 0,
+                  .always_decode = true};
+      setup.head_start = true;
+      check_results(test_case, device, setup);
+      setup.head_start = false;
+      setup.gpus = 2 + static_cast<int>(seed % 2);
+      check_results(test_case, device, setup);
+      CHECK(device.violations() == 0);
+    }
+  }
+}
+
 TEST_CASE("stored arrays are the same when the simulated device decodes them") {
   std::uint64_t seed = 0;
   for (const auto& test_case : load_cases("storage")) {

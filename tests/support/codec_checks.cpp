@@ -167,7 +167,7 @@ void write_to(Sink& sink, const Array& values, const Layout& layout, exec::Devic
   const auto plan = plan::make_plan({{node_of(values), layout}}, machine);
   exec::Pools pools(devices_with(device));
   pools.reserve(plan, machine.budget);
-  exec::Execution(plan, pools, {&sink}, {}, {}).run_all();
+  exec::Execution(plan, {&pools}, {&sink}, {}, {}).run_all();
 }
 
 }  // namespace

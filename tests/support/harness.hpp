@@ -4,6 +4,7 @@
 #include <headrace/array.hpp>
 
 #include "exec/execution.hpp"
+#include "plan/tile/head_start.hpp"
 
 namespace headrace::test {
 
@@ -22,6 +23,8 @@ struct Setup {
   bool suits_cold_inputs = false;
   std::int64_t cache_bytes = 0;  ///< The host's.
   int ranks = 1;
+  int gpus = 1;                            ///< The device stands for each, with the whole budget.
+  bool head_start = false;                 ///< Whether the cores take a part, where they can.
   std::set<std::string> skipped{};         ///< Steps of the planner.
   std::optional<plan::Choices> choices{};  ///< In the place of a search.
 };
@@ -31,10 +34,15 @@ std::vector<exec::Device*> devices_with(exec::Device& device);
 
 plan::Plan plan_for(const std::vector<Array>& arrays, exec::Device& device, const Setup& setup);
 
+/// The cores' part, for which the plan then leaves room.
+std::optional<plan::HeadStart> head_start_for(const std::vector<Array>& arrays,
+                                              exec::Device& device, const Setup& setup,
+                                              plan::Plan& plan);
+
 /// Each array's elements. `drive` runs the execution, by default all at once.
 std::vector<Bytes> compute(
     const std::vector<Array>& arrays, exec::Device& device, const Setup& setup,
     const std::function<void(exec::Execution&, const plan::Plan&)>& drive = {},
-    const exec::Control& control = {}, const std::filesystem::path& scratch = {});
+    exec::Control control = {}, const std::filesystem::path& scratch = {});
 
 }  // namespace headrace::test

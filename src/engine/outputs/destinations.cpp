@@ -134,6 +134,7 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
       layout.in_memory = output.sink_->mutable_data() != nullptr && !layout.gpu;
       memories_.push_back({node, {}, layout, {std::shared_ptr<void>(), output.sink_}});
       scratch_ = output.file_;
+      are_held_ = true;
     } else {
       output.memory_ ? add_memory(node, *output.memory_, output.on_gpu_)
                      : add_dataset(node, output);
@@ -363,12 +364,12 @@ std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoin
   std::vector<Sink*> sinks;
   for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
     auto& file = files_[number];
-    file.options.checkpoints = checkpoints;
+    file.options.checkpoints = joint_ ? nullptr : checkpoints;
     file.options.number = number;
     std::ranges::copy(file.transaction->create(*file.file_lock, file.options, stop),
                       std::back_inserter(sinks));
   }
-  if (joint_) sinks = joint_->open(sinks);
+  if (joint_) sinks = joint_->open(sinks, checkpoints);
   for (auto memory = memories_.rbegin(); memory != memories_.rend(); ++memory)
     sinks.insert(sinks.begin(), memory->sink.get());
   return sinks;

@@ -30,6 +30,8 @@ class Destinations {
   bool includes(const std::filesystem::path& file) const;
   /// Whether all that is not for a file is in the host's memory.
   bool is_on_host() const;
+  /// Whether they are the engine's own, for later runs to read.
+  bool are_held() const { return are_held_; }
   /// Whether they, or their inputs, are remote.
   bool uses_network() const;
   /// About how many requests it takes to write them.
@@ -89,6 +91,7 @@ class Destinations {
   std::vector<Memory> memories_;
   std::vector<File> files_;
   std::filesystem::path scratch_;
+  bool are_held_ = false;
   std::vector<std::string> warnings_;
   std::optional<JointOutputs> joint_;
 };

@@ -1,5 +1,7 @@
 #include "engine/outputs/joint_outputs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "io/arrays/memory.hpp"
@@ -58,7 +60,8 @@ void JointOutputs::add(io::Transaction& transaction, const io::Transaction::Resu
   dataset.shard_folder = gather(communicator_, dataset.shard_folder)[0];
 }
 
-std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made) {
+std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made,
+                                      io::Checkpoints* checkpoints) {
   meet(communicator_);  // The folders are there.
   const std::size_t rank = communicator_.rank();
   std::vector<Sink*> sinks;
@@ -75,7 +78,17 @@ std::vector<Sink*> JointOutputs::open(const std::vector<Sink*>& made) {
     } else if (dataset.by_ranks && dataset.shards.empty()) {
       open_share(entry);
     }
-    sinks.push_back(entry.sink ? entry.sink.get() : entry.made);
+    const bool is_large = joint_of(dataset) == Joint::in_boxes;
+    if (checkpoints != nullptr && is_large && (entry.target() != nullptr || entry.share)) {
+      entry.spool = std::make_unique<io::Spool>(
+          dataset, checkpoints->file(
+                       fmt::format("part {}", sinks.size()),
+                       io::folder_of_rank(io::resume_folder_of(entry.file), communicator_.rank())));
+    } else if (entry.shares_chunks()) {
+      entry.spool = std::make_unique<io::Spool>(dataset, io::folder_of(entry.file));
+    }
+    if (entry.spool) entry.spooling = entry.spool->sink();
+    sinks.push_back(entry.spool ? entry.spooling.get() : entry.target());
   }
   meet(
       communicator_);  // Whatever fails from here on, no file is made behind the first rank's back.
@@ -93,10 +106,16 @@ void JointOutputs::open_share(Entry& entry) {
     entry.sink = entry.shard->own_sink();
     return;
   }
-  entry.share = std::make_unique<io::Share>(temporary, entry.dataset);
-  const auto offset =
-      entry.dataset.chunks.empty() ? places(entry, {0, entry.dataset.bytes()})[0] : 0;
-  entry.sink = entry.share->sink(offset);
+  entry.share = std::make_unique<io::Share>(temporary);
+  if (!entry.shares_chunks())
+    entry.sink = entry.share->sink(entry.dataset, places(entry, {0, entry.dataset.bytes()})[0]);
+}
+
+void JointOutputs::write_chunks(const Entry& entry) {
+  Shape wanted;
+  for (const auto& place : entry.spool->log().places())
+    wanted.insert(wanted.end(), {place.first, place.bytes});
+  entry.share->write_chunks(entry.spool->log(), places(entry, wanted));
 }
 
 Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
@@ -115,10 +134,15 @@ Shape JointOutputs::places(const Entry& entry, const Shape& wanted) {
 
 void JointOutputs::finish() {
   for (auto& entry : entries_) {
+    if (entry.shares_chunks()) {
+      write_chunks(entry);
+    } else if (entry.spool) {
+      entry.spool->replay(*entry.target());
+    }
+    entry.spooling.reset();
+    entry.spool.reset();
     entry.sink.reset();
     if (entry.shard) entry.shard->finish(entry.synced);
-    if (entry.share && !entry.dataset.chunks.empty())
-      entry.share->write_chunks(places(entry, entry.share->chunks()));
     if (entry.share) entry.share->finish(entry.synced);
   }
   meet(communicator_);

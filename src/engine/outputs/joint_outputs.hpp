@@ -1,12 +1,14 @@
 // The datasets of a run that ranks share. The first rank makes the files. Where the plan divides a
 // dataset, each rank writes its share of it, or with `--shards` a shard of its own. A small one is
-// instead put together in memory.
+// instead put together in memory. With checkpoints, all that a rank writes waits in its own
+// folder of those until the run is complete, so that no format need know of it.
 #pragma once
 
 #include <deque>
 
 #include "exec/ranks/communicator.hpp"
 #include "io/chunked/share.hpp"
+#include "io/chunked/spool.hpp"
 #include "io/formats/transaction.hpp"
 
 namespace headrace {
@@ -24,7 +26,7 @@ class JointOutputs {
 
   /// Only the first rank has made the files, and gives their sinks. Returns a sink for each
   /// dataset, or null.
-  std::vector<Sink*> open(const std::vector<Sink*>& made);
+  std::vector<Sink*> open(const std::vector<Sink*>& made, io::Checkpoints* checkpoints);
   /// When it returns, every rank's part is written.
   void finish();
 
@@ -39,9 +41,16 @@ class JointOutputs {
     std::unique_ptr<io::RankShard> shard{};
     std::unique_ptr<io::Share> share{};
     std::unique_ptr<Sink> sink{};
+    std::unique_ptr<io::Spool> spool{};
+    std::unique_ptr<Sink> spooling{};
+
+    /// Where this rank's values belong. Null if it has none, or they are chunks for its share.
+    Sink* target() const { return sink ? sink.get() : made; }
+    bool shares_chunks() const { return share && !dataset.chunks.empty(); }
   };
 
   void open_share(Entry& entry);
+  void write_chunks(const Entry& entry);
   /// `Transaction::places`, for what each rank wants.
   Shape places(const Entry& entry, const Shape& wanted);
 

@@ -1,5 +1,8 @@
 #include "exec/checkpoint/checkpointer.hpp"
 
+#include <cmath>
+#include <utility>
+
 namespace headrace::exec {
 namespace {
 
@@ -14,45 +17,48 @@ Checkpointer::Checkpointer(Execution& execution, std::function<void(io::Record&)
                            Intervals intervals)
     : execution_(execution),
       checkpoints_(*execution.monitor().control().checkpoints),
+      ranks_(execution.monitor().control().communicator),
       stop_(execution.monitor().control().stop),
       preface_(std::move(preface)),
       intervals_(intervals) {}
 
 void Checkpointer::transfer(io::Record& record) {
   record.number(pass_);
-  record.number(step_);
-  if (record.loads()) execution_.copy_inputs_again(pass_, step_);
-  if (step_ == 0) return;
-  if (record.loads()) execution_.begin_pass(pass_);
+  for (auto& step : steps_) record.number(step);
+  if (record.loads()) execution_.copy_inputs_again(pass_, steps_);
+  if (steps_ == execution_.no_steps()) return;
+  if (!std::exchange(has_begun_, true)) execution_.begin_pass(pass_);
   execution_.transfer(record);
 }
 
 std::pair<std::size_t, double> Checkpointer::restore(io::Record& record) {
   transfer(record);
-  return {pass_, step_ == 0 ? 0 : execution_.monitor().done()};
+  return {pass_, has_begun_ ? execution_.monitor().done() : 0};
 }
 
 void Checkpointer::run() {
   const auto& passes = execution_.plan().passes;
   while (pass_ < passes.size()) {
-    if (step_ == 0) execution_.begin_pass(pass_);
+    if (!std::exchange(has_begun_, true)) execution_.begin_pass(pass_);
     schedule();
-    step_ = execution_.run_steps(step_, passes[pass_].steps(), [this] { return is_due(); });
-    if (step_ < passes[pass_].steps()) {
+    const auto all = execution_.steps_of(pass_);
+    steps_ = execution_.run_steps(steps_, all, [this] { return is_due(); });
+    if (on_any_rank(ranks_, steps_ != all)) {
       write();
       continue;
     }
     execution_.end_pass();
-    step_ = 0;
+    steps_ = execution_.no_steps();
+    has_begun_ = false;
     if (++pass_ == passes.size()) break;
     // Earlier checkpoints hold on to intermediates that the plan is done with.
-    if (!execution_.stores().has_room_for(pass_)) {
+    if (on_any_rank(ranks_, !execution_.stores().has_room_for(pass_))) {
       write();
       sync();
       checkpoints_.forget_earlier();
     }
     schedule();
-    if (is_due()) write();
+    if (on_any_rank(ranks_, is_due())) write();
   }
   execution_.stores().check_inputs();
 }
@@ -66,9 +72,12 @@ void Checkpointer::schedule() {
   const auto bytes =
       execution_.stores().unsaved_bytes() + execution_.plan().passes[pass_].sweep.bytes();
   const auto cost = std::max(cost_, saving_seconds_per_byte * static_cast<double>(bytes));
-  due_at_ = intervals_.seconds == 0
-                ? 0
-                : written_at_ + std::max(intervals_.seconds, work_per_cost * cost);
+  auto interval = std::max(intervals_.seconds, work_per_cost * cost);
+  if (ranks_ != nullptr) {
+    for (const auto& milliseconds : gather(*ranks_, Shape{std::llround(1000 * interval)}))
+      interval = std::max(interval, static_cast<double>(milliseconds[0]) / 1000);
+  }
+  due_at_ = intervals_.seconds == 0 ? 0 : written_at_ + interval;
 }
 
 void Checkpointer::write() {
@@ -76,7 +85,8 @@ void Checkpointer::write() {
   const auto start = clock_.now();
   // While the last tasks ended, the other workers were idle for about half the time.
   const auto& pass = execution_.plan().passes[pass_];
-  const bool drained = step_ > 0 && pass.stages.empty() && pass.workers > 1;
+  const bool drained =
+      has_begun_ && steps_ != execution_.steps_of(pass_) && pass.stages.empty() && pass.workers > 1;
   // What was read from an input that has changed must not be kept.
   execution_.stores().check_inputs();
   execution_.stores().save(pass_);
@@ -86,14 +96,16 @@ void Checkpointer::write() {
   });
   written_at_ = clock_.now();
   cost_ = written_at_ - start + (drained ? (start - paused_at_) / 2 : 0);
-  const bool stops = stop_.stop_requested();
-  if (stops || written_at_ >= sync_due_at_) sync();
+  const bool stops = on_any_rank(ranks_, stop_.stop_requested());
+  if (stops || on_any_rank(ranks_, written_at_ >= sync_due_at_)) sync();
   if (stops) throw Cancelled();
 }
 
 void Checkpointer::sync() {
   const auto start = clock_.now();
   checkpoints_.sync_latest();
+  if (ranks_ != nullptr) meet(*ranks_);
+  checkpoints_.remove_unneeded();
   written_at_ = clock_.now();
   sync_due_at_ =
       written_at_ + std::max(intervals_.synced_seconds, 2 * work_per_cost * (written_at_ - start));

@@ -1,4 +1,6 @@
 // Runs a plan with checkpoints. Each is written between two steps, when nothing is under way.
+//
+// Ranks each write their own, but decide together when, so that those of one number make a whole.
 #pragma once
 
 #include "exec/execution.hpp"
@@ -26,7 +28,7 @@ class Checkpointer {
 
  private:
   void transfer(io::Record& record);
-  /// Asked by the workers, one at a time.
+  /// Asked by the workers.
   bool is_due();
   void schedule();
   void write();
@@ -34,18 +36,20 @@ class Checkpointer {
 
   Execution& execution_;
   io::Checkpoints& checkpoints_;
+  Communicator* ranks_;  ///< Or null.
   std::stop_token stop_;
   std::function<void(io::Record&)> preface_;
   Intervals intervals_;
   Trace clock_{false};
 
   std::size_t pass_ = 0;
-  std::int64_t step_ = 0;  ///< The pass has begun unless this is 0.
+  Steps steps_ = execution_.no_steps();
+  bool has_begun_ = false;
   // Seconds, on that clock.
   double written_at_ = 0;
   double cost_ = 0;
   double due_at_ = 0;
-  double paused_at_ = 0;
+  std::atomic<double> paused_at_ = 0;
   double sync_due_at_ = intervals_.synced_seconds;
 };
 

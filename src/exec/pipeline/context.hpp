@@ -5,12 +5,14 @@
 #include "exec/pipeline/prefetch.hpp"
 #include "exec/prepared.hpp"
 #include "exec/stores.hpp"
+#include "io/commit/chunk_log.hpp"
 
 namespace headrace::exec {
 
 class ReadAhead;
 
 struct Worker {
+  int number = 0;
   Lane lane;
   std::span<std::byte> spare;
 };
@@ -25,6 +27,16 @@ struct WindowPlace {
   std::int64_t origin = 0;
 };
 
+/// Where a device stands among those that share a pass.
+struct Seat {
+  int rank = 0;
+  int first_lane = 0;      ///< Of its workers and streams, in a trace.
+  Peers* peers = nullptr;  ///< Null unless they run the same plan.
+  /// With checkpoints, the accumulators that they merge wait here until the pass ends. Nobody then
+  /// waits for a peer that has paused.
+  io::ChunkLog* withheld = nullptr;
+};
+
 struct PassContext {
   const plan::Pass& pass;
   const Prepared& prepared;
@@ -32,6 +44,7 @@ struct PassContext {
   const Stores& stores;
   Monitor& monitor;
   const Prefetch* prefetch;  ///< Or null.
+  Seat seat{};
   bool is_stage = false;
   Box share = Box::whole(pass.domain);  ///< This rank's.
   Buffers resident{};                   ///< In the device's memory.

@@ -18,7 +18,7 @@ class DirectPipeline final : public Pipeline {
   }
 
   void work(const Worker& worker) override {
-    auto& slot = slots_.at(worker.lane.number);
+    auto& slot = slots_.at(worker.number);
     while (const auto active = next()) {
       for (std::size_t i = 0; i < slot.buffers.size(); ++i) {
         if (context_.pass.operands[i].role == Role::state) slot.buffers[i] = (*active->states)[i];

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "exec/pools.hpp"
+#include "exec/ranks/joint_states.hpp"
 #include "plan/tile/memory.hpp"
 
 namespace headrace::exec {
@@ -30,9 +31,12 @@ Merger::Merger(const PassContext& context, Arena& host)
   for (std::size_t i = 0; i < pass.operands.size(); ++i) {
     const auto bytes = plan::accumulator_bytes(pass, pass.operands[i]);
     accumulators_.push_back(host.take(bytes));
-    if (pass.operands[i].role == plan::Role::state) (bytes == 0 ? alone_ : merged_).push_back(i);
+    if (pass.operands[i].role != plan::Role::state) continue;
+    states_.push_back(i);
+    (bytes == 0 ? alone_ : merged_).push_back(i);
   }
-  if (alone_.empty() && merged_.empty()) return;
+  if (states_.empty()) return;
+  if (joint_ != nullptr) joint_->prepare(context.seat.rank);
   partials_.resize(pass.partials);
   for (auto& partial : partials_) {
     context.carve(host, plan::Residence::task, partial);
@@ -142,19 +146,54 @@ std::int64_t Merger::elements_for(const plan::Operand& state, const Box& accumul
 
 void Merger::complete(const Worker& worker, std::size_t operand, const Box& accumulator) const {
   const auto& state = context_.pass.operands[operand];
-  if (context_.pass.exchanges(state)) {
+  const auto& seat = context_.seat;
+  if (seat.peers == nullptr || !context_.pass.exchanges(state))
+    return deliver(worker, operand, accumulator, accumulators_[operand]);
+  if (seat.withheld == nullptr) return exchange(worker, operand, accumulator);
+  seat.withheld->add(
+      static_cast<std::int64_t>(operand), dot(accumulator.start, pitches(context_.pass.domain)),
+      {accumulators_[operand], static_cast<std::size_t>(context_.bytes_in(operand, accumulator))});
+}
+
+void Merger::exchange(const Worker& worker, std::size_t operand, const Box& accumulator) const {
+  const auto& state = context_.pass.operands[operand];
+  {
     const Span span(context_.monitor.trace(), "exchange", worker.lane);
-    auto& communicator = *context_.monitor.control().communicator;
-    merge_across(communicator, context_.pass.division.ranks(), state.reducer,
+    merge_across(*context_.seat.peers, context_.pass.division.ranks(), state.reducer,
                  accumulators_[operand],
                  context_.bytes_in(operand, accumulator) / state.item_bytes);
-    if (communicator.rank() > 0) return;
   }
-  deliver(worker, operand, accumulator, accumulators_[operand]);
+  if (context_.seat.rank == 0) write(worker, operand, accumulator, accumulators_[operand]);
+}
+
+void Merger::conclude(const Worker& worker) {
+  const auto& pass = context_.pass;
+  if (const auto* withheld = context_.seat.withheld) {
+    for (const auto& [operand, first, offset, bytes] : withheld->places()) {
+      withheld->file().read(offset, {accumulators_.at(operand), static_cast<std::size_t>(bytes)});
+      const auto corner =
+          context_.tasks.positions_in({unravel(first, pass.domain), Shape(pass.domain.size(), 1)});
+      exchange(worker, operand,
+               pass.accumulator(pass.operands[operand], context_.tasks.cell(corner.start)));
+    }
+  }
+  if (joint_ == nullptr || context_.seat.rank > 0) return;
+  for (std::size_t i = 0; i < states_.size(); ++i) {
+    write(worker, states_[i],
+          Box::whole(restrict_to(pass.domain, pass.operands[states_[i]].varying)),
+          joint_->merged(i));
+  }
 }
 
 void Merger::deliver(const Worker& worker, std::size_t operand, const Box& box,
                      std::byte* states) const {
+  if (joint_ == nullptr) return write(worker, operand, box, states);
+  joint_->put(context_.seat.rank, std::ranges::find(states_, operand) - states_.begin(),
+              restrict_to(box, context_.pass.operands[operand].varying), states);
+}
+
+void Merger::write(const Worker& worker, std::size_t operand, const Box& box,
+                   std::byte* states) const {
   const auto& described = context_.pass.operands[operand];
   const auto reduced = element_count(restrict_to(context_.pass.domain, ~described.varying));
   described.reducer.finish(states, context_.bytes_in(operand, box) / described.item_bytes,

@@ -33,6 +33,8 @@ class Merger {
 
   /// Takes a task whose states are final.
   void finish(const Worker& worker, const ActiveTask& active);
+  /// Once all tasks are done: completes the results that had to wait for other devices.
+  void conclude(const Worker& worker);
   /// Makes every worker leave.
   void abort();
 
@@ -52,9 +54,15 @@ class Merger {
   /// How many elements this rank has for an accumulator.
   std::int64_t elements_for(const plan::Operand& state, const Box& accumulator) const;
   void complete(const Worker& worker, std::size_t operand, const Box& accumulator) const;
+  void exchange(const Worker& worker, std::size_t operand, const Box& accumulator) const;
+  /// To the joint states, if there are such, or else to `write`.
   void deliver(const Worker& worker, std::size_t operand, const Box& box, std::byte* states) const;
+  void write(const Worker& worker, std::size_t operand, const Box& box, std::byte* states) const;
 
   const PassContext& context_;
+  JointStates* joint_ = context_.pass.division.ranks() > 1 ? context_.monitor.control().joint_states
+                                                           : nullptr;
+  std::vector<std::size_t> states_;  ///< The numbers of those operands.
   std::vector<std::size_t> alone_;   ///< States that one task completes.
   std::vector<std::size_t> merged_;  ///< States that have accumulators.
   std::vector<Buffers> partials_;

@@ -13,7 +13,8 @@ Runner::Runner(PassContext context, Pools& pools, Arena& host, Arena& device)
 void Runner::start(Arena host, Arena device, int first_stream) {
   const auto& pass = context_.pass;
   for (int i = 0; i < pass.workers; ++i) {
-    workers_.push_back({{Lane::worker, i},
+    workers_.push_back({i,
+                        {Lane::worker, context_.seat.first_lane + i},
                         {host.take(pass.spare_bytes), static_cast<std::size_t>(pass.spare_bytes)}});
   }
   if (context_.pass.copies()) workspace_ = Arena(device).take(pass.workspace_bytes);

@@ -16,9 +16,12 @@ class Runner {
 
   const plan::Pass& pass() const { return context_.pass; }
   const Box& share() const { return context_.share; }
+  const Seat& seat() const { return context_.seat; }
   void transfer(io::Record& record) { merger_.transfer(record); }
   /// Runs a range of the tasks in a box, and returns where it ended. Those before are wholly done.
   std::int64_t run(const Box& box, std::int64_t first, std::int64_t last, const Pause& pause = {});
+  /// After the last task.
+  void conclude() { merger_.conclude(workers_.at(0)); }
 
   /// Chooses all the tasks in a box, for one of the two calls below.
   void select(const Box& box, std::vector<WindowPlace> windows, Depth depth = {});

@@ -89,9 +89,9 @@ class StagedPipeline final : public Pipeline {
       auto& slot = slots_.emplace_back();
       slot.stream = stream.get();
       if (auto* trace = context_.monitor.trace(); trace != nullptr && trace->is_kept()) {
-        slot.stream =
-            &timed_.emplace_back(*stream, context_.device, *trace,
-                                 resources.first_stream + static_cast<int>(timed_.size()));
+        slot.stream = &timed_.emplace_back(
+            *stream, context_.device, *trace,
+            context_.seat.first_lane + resources.first_stream + static_cast<int>(timed_.size()));
       }
       slot.workspace = resources.device.take(context_.pass.workspace_bytes);
       context_.carve(resources.device, Residence::tile, slot.buffers);
@@ -119,7 +119,7 @@ class StagedPipeline final : public Pipeline {
   }
 
   void work(const Worker& worker) override {
-    auto& pair = pinned_.at(worker.lane.number);
+    auto& pair = pinned_.at(worker.number);
     auto lock = merger_.lock();
     while (!merger_.aborted()) {
       if (pair[0].in_flight) {
@@ -229,7 +229,7 @@ class StagedPipeline final : public Pipeline {
 
   /// The worker's older buffer, which thereby becomes its newer one.
   Staging& acquire(const Worker& worker) {
-    auto& pair = pinned_[worker.lane.number];
+    auto& pair = pinned_[worker.number];
     reclaim(worker, pair[0]);
     std::swap(pair[0], pair[1]);
     return pair[1];

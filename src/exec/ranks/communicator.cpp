@@ -29,6 +29,12 @@ void meet(Communicator& communicator) {
   communicator.unite({&nothing, 1});
 }
 
+bool on_any_rank(Communicator* communicator, bool holds) {
+  auto flag = static_cast<std::byte>(holds);
+  if (communicator != nullptr) communicator->unite({&flag, 1});
+  return flag != std::byte{};
+}
+
 std::vector<std::string> gather(Communicator& communicator, std::string_view mine) {
   return gather_lists<std::string>(communicator, mine);
 }
@@ -37,19 +43,19 @@ std::vector<Shape> gather(Communicator& communicator, const Shape& mine) {
   return gather_lists<Shape>(communicator, mine);
 }
 
-void merge_across(Communicator& communicator, int ranks, const ops::Reducer& reducer,
-                  std::byte* states, std::int64_t count) {
-  const int rank = communicator.rank();
-  const auto most = Communicator::message_bytes / reducer.state_bytes;
+void merge_across(Peers& peers, int ranks, const ops::Reducer& reducer, std::byte* states,
+                  std::int64_t count) {
+  const int rank = peers.rank();
+  const auto most = Peers::message_bytes / reducer.state_bytes;
   for (std::int64_t first = 0; first < count; first += most) {
     const auto some = std::min(most, count - first);
     const std::span part(states + first * reducer.state_bytes, some * reducer.state_bytes);
     int step = 1;
     for (; step < ranks && rank % (2 * step) == 0; step *= 2) {
       if (rank + step < ranks)
-        reducer.merge(part.data(), communicator.receive(rank + step, std::ssize(part)), some);
+        reducer.merge(part.data(), peers.receive(rank + step, std::ssize(part)), some);
     }
-    if (rank > 0) communicator.send(rank - step, part);
+    if (rank > 0) peers.send(rank - step, part);
   }
 }
 

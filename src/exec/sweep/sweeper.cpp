@@ -25,7 +25,8 @@ Sweeper::Sweeper(std::deque<Runner>& runners, Pools& pools, Trace* trace, Arena 
     first_stream += streams;
   }
   if (pass_.copies() && trace != nullptr && trace->is_kept())
-    timed_.emplace(*queues_.background, queues_.device, *trace, std::ssize(queues_.streams));
+    timed_.emplace(*queues_.background, queues_.device, *trace,
+                   runners.back().seat().first_lane + std::ssize(queues_.streams));
 }
 
 std::int64_t Sweeper::run(std::int64_t first, std::int64_t last, const Pause& pause) {
@@ -89,6 +90,7 @@ void Sweeper::run_block(std::int64_t number, bool more) {
   for (auto i = summing + 1; i < count; ++i) run_part(i, missing[i]);
   block.start.resize(pass_.domain.size());
   block.extent.resize(pass_.domain.size());
+  block = intersection(block, runners_.back().share());
   if (!sweep.lags) run_part(count, block);
   wait();
   if (sweep.lags) runners_.back().select(block, windows_.places(pass_, false));

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "core/errors.hpp"
-#include "io/arrays/scratch.hpp"
 
 namespace headrace::io {
 namespace {
@@ -19,30 +18,14 @@ File open_to_write(const std::filesystem::path& path) {
 
 }  // namespace
 
-Share::Share(const std::filesystem::path& file, const OutputArray& array)
-    : array_(array), file_(open_to_write(file)) {
-  if (!array.chunks.empty()) waiting_.emplace(nameless_file(folder_of(file)));
-}
+Share::Share(const std::filesystem::path& file) : file_(open_to_write(file)) {}
 
-std::unique_ptr<Sink> Share::sink(std::int64_t offset) {
-  if (!waiting_) return contiguous_sink(file_, offset, array_);
-  return chunk_sink(array_, [this](const Shape& origin, Bytes encoded) {
-    std::unique_lock lock(mutex_);
-    chunks_.insert(chunks_.end(), {dot(origin, pitches(array_.shape)), std::ssize(encoded)});
-    const auto at = std::exchange(waiting_bytes_, waiting_bytes_ + std::ssize(encoded));
-    lock.unlock();
-    waiting_->write(at, encoded);
-  });
-}
-
-void Share::write_chunks(const Shape& offsets) const {
-  std::int64_t from = 0;
-  for (std::size_t i = 0; i < offsets.size(); from += chunks_[2 * i++ + 1])
-    copy_bytes(*waiting_, from, file_, offsets[i], chunks_[2 * i + 1]);
+void Share::write_chunks(const ChunkLog& log, const Shape& offsets) const {
+  for (std::size_t i = 0; i < offsets.size(); ++i)
+    copy_bytes(log.file(), log.places()[i].offset, file_, offsets[i], log.places()[i].bytes);
 }
 
 void Share::finish(bool synced) {
-  waiting_.reset();
   if (synced) file_.sync();
   file_.close();
 }

@@ -1,35 +1,27 @@
 #pragma once
 
-#include <mutex>
-
 #include "io/chunked/sinks.hpp"
+#include "io/commit/chunk_log.hpp"
 
 namespace headrace::io {
 
-/// What one of several processes writes of a array, in a file that only another has made.
-/// Chunks wait in a scratch file until that one has found them all a place. It throws
-/// ResourceError.
+/// What one of several processes writes of an array, in a file that only another has made. It
+/// throws ResourceError.
 class Share {
  public:
-  /// The array outlasts it.
-  Share(const std::filesystem::path& file, const OutputArray& array);
+  explicit Share(const std::filesystem::path& file);
 
-  /// `offset` is that of a contiguous array.
-  std::unique_ptr<Sink> sink(std::int64_t offset);
-
-  /// For each that the sink has taken, the number of its first element, and its size.
-  const Shape& chunks() const { return chunks_; }
-  void write_chunks(const Shape& offsets) const;
+  /// For a contiguous array, which outlasts it.
+  std::unique_ptr<Sink> sink(const OutputArray& array, std::int64_t offset) const {
+    return contiguous_sink(file_, offset, array);
+  }
+  /// Chunks wait in a log until that other process has found them all a place.
+  void write_chunks(const ChunkLog& log, const Shape& offsets) const;
 
   void finish(bool synced);
 
  private:
-  const OutputArray& array_;
   File file_;
-  std::optional<File> waiting_;
-  std::mutex mutex_;
-  Shape chunks_;
-  std::int64_t waiting_bytes_ = 0;
 };
 
 }  // namespace headrace::io

@@ -18,12 +18,17 @@ namespace fs = std::filesystem;
 constexpr std::string_view checkpoint_magic = "headrace checkpoint\n";
 constexpr std::int64_t checkpoint_version = 2;
 constexpr const char* checksums_key = "checksums";
+constexpr std::string_view rank_prefix = "rank-";
 
 /// Changes whenever the file cache is lost.
 std::string boot_id() {
   std::string id;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
   return id;
+}
+
+bool is_of_a_rank(const fs::path& folder) {
+  return folder.filename().native().starts_with(rank_prefix) && !folder.has_extension();
 }
 
 /// A link might lead anywhere.
@@ -33,7 +38,8 @@ std::vector<fs::path> resume_files_in(const fs::path& folder) {
   if (!fs::is_directory(fs::symlink_status(folder, absent))) return files;
   for (fs::directory_iterator entry(folder, absent), end; entry != end; entry.increment(absent)) {
     const auto ending = entry->path().extension();
-    if (ending == ".checkpoint" || ending == ".synced" || ending == ".kept" || ending == ".part")
+    if (ending == ".checkpoint" || ending == ".synced" || ending == ".kept" || ending == ".part" ||
+        is_of_a_rank(entry->path()))
       files.push_back(entry->path());
   }
   return files;
@@ -41,6 +47,7 @@ std::vector<fs::path> resume_files_in(const fs::path& folder) {
 
 /// Only its owner may enter, as it holds data whose own file may be closed to others.
 void make_resume_folder(const fs::path& folder) {
+  if (is_of_a_rank(folder)) make_resume_folder(folder.parent_path());
   if (::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST) return;
   fail<ResourceError>("{}: cannot be created: {}", printable(folder.string()),
                       system_message(errno));
@@ -71,8 +78,15 @@ fs::path resume_folder_of(const fs::path& file) {
   return folder_of(file) / (name + ".headrace-resume");
 }
 
+fs::path folder_of_rank(const fs::path& folder, int rank) {
+  return rank == 0 ? folder : folder / fmt::format("{}{}", rank_prefix, rank);
+}
+
 void remove_resume_folder(const fs::path& folder) noexcept {
-  for (const auto& file : resume_files_in(folder)) ::unlink(file.c_str());
+  for (const auto& file : resume_files_in(folder)) {
+    if (is_of_a_rank(file)) remove_resume_folder(file);
+    ::unlink(file.c_str());
+  }
   ::rmdir(folder.c_str());
 }
 
@@ -117,14 +131,24 @@ Record* Checkpoints::load(const std::stop_token& stop) {
       reason = error.what();
     }
   }
-  while (!written_.empty() && !are_values_sound(stop)) {
-    reason = "the values that it holds are damaged";
-    written_.pop_back();
-    if (!written_.empty()) open(written_.back());
-  }
   if (written_.empty() && !reason.empty()) throw Unsuitable(reason);
-  remove_unneeded();
-  return loaded_ ? &*loaded_ : nullptr;
+  if (written_.empty() || are_values_sound(stop)) {
+    remove_unneeded();
+    return loaded_ ? &*loaded_ : nullptr;
+  }
+  if (auto* earlier = fall_back(number() - 1, stop)) return earlier;
+  throw Unsuitable("the values that it holds are damaged");
+}
+
+Record* Checkpoints::fall_back(std::int64_t most, const std::stop_token& stop) {
+  for (; !written_.empty(); written_.pop_back()) {
+    if (number() > most) continue;
+    open(written_.back());
+    if (!are_values_sound(stop)) continue;
+    remove_unneeded();
+    return &loaded_.value();
+  }
+  return nullptr;
 }
 
 void Checkpoints::open(Written& checkpoint) {
@@ -198,7 +222,7 @@ ResumableFile& Checkpoints::file(const std::string& key, const fs::path& folder,
 }
 
 void Checkpoints::write(const std::function<void(Record&)>& contents) {
-  Written checkpoint{written_.empty() ? 1 : written_.back().number + 1};
+  Written checkpoint{number() + 1};
   save_checksums();
   const auto part = folders_[0] / "next.part";
   const auto file = create_anew(part, nullptr);
@@ -249,7 +273,6 @@ void Checkpoints::sync_latest() {
   rename_checkpoint(quick, folders_[0] / synced.name());
   sync_folder(folders_[0], printable(folders_[0].string()));
   written_.back() = synced;
-  remove_unneeded();
 }
 
 void Checkpoints::forget_earlier() {
@@ -271,7 +294,7 @@ void Checkpoints::remove_unneeded() {
   written_ = std::move(staying);
   for (const auto& folder : folders_) {
     for (const auto& file : resume_files_in(folder)) {
-      if (!needed.contains(file)) ::unlink(file.c_str());
+      if (!needed.contains(file) && !is_of_a_rank(file)) ::unlink(file.c_str());
     }
   }
 }

@@ -18,7 +18,9 @@ namespace headrace::io {
 
 /// The folder that keeps what is done of a file: FILE.headrace-resume.
 std::filesystem::path resume_folder_of(const std::filesystem::path& file);
-/// Removes it, if it is there. Whatever else someone has put in it stays.
+/// Each rank but the first has one of its own within that.
+std::filesystem::path folder_of_rank(const std::filesystem::path& folder, int rank);
+/// Removes it, if it is there, with those of the ranks. Whatever else someone has put in it stays.
 void remove_resume_folder(const std::filesystem::path& folder) noexcept;
 
 /// It throws ResourceError.
@@ -34,6 +36,10 @@ class Checkpoints {
   /// What was written to the latest that can be used, or null if there is none at all. Throws
   /// Unsuitable if there are only others.
   Record* load(const std::stop_token& stop = {});
+  /// The same for the latest that has at most this number. The later ones go.
+  Record* fall_back(std::int64_t most, const std::stop_token& stop = {});
+  /// Of the latest, or 0.
+  std::int64_t number() const { return written_.empty() ? 0 : written_.back().number; }
   /// Whether that found one.
   bool resumes() const { return loaded_.has_value(); }
 
@@ -51,6 +57,8 @@ class Checkpoints {
   void sync_files() const;
   /// Makes the one that was just written outlast a crash of the host.
   void sync_latest();
+  /// Such as the one that was synced before that.
+  void remove_unneeded();
   /// Keeps only the latest, which frees the files of the others.
   void forget_earlier();
   void clear() noexcept;
@@ -70,7 +78,6 @@ class Checkpoints {
   /// Whether the files of the one that was just opened hold what was written to them.
   bool are_values_sound(const std::stop_token& stop);
   void save_checksums();
-  void remove_unneeded();
 
   std::vector<std::filesystem::path> folders_;
   std::string identity_;

@@ -81,6 +81,8 @@ constexpr std::int64_t trivial_window_bytes = 256 * KiB;
 // Whole plans.
 /// For pinning buffers and loading kernels.
 constexpr double gpu_preparation_seconds = 0.1;
+/// Of a GPU's start and stop, what each further GPU adds. The driver does much of it in turn.
+constexpr double further_gpu_share = 0.75;
 /// How much faster a kernel reads memory in place than a worker copies it from a file.
 constexpr double in_place_gain = 3;
 /// The GPU's rate is measured on transcendental functions, where it is furthest ahead. A core is

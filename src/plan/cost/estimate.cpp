@@ -58,7 +58,8 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
   load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
 }
 
-double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
+/// If so many GPUs share it, each with workers of its own.
+double part_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores, int ways) {
   Busy load;
   for (const auto& flow : flows_of(pass, plan.stores)) add_stream(load, flow, pass, rates);
   for (const auto& operand : pass.operands) {
@@ -79,9 +80,9 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
         pass.device->pace.library_call_seconds;
   }
   if (!pass.copies())
-    return std::max((load.workers + arithmetic * rates.arithmetic) / workers, load.file);
-  return std::max({load.workers / workers, load.file, load.bus,
-                   load.gpu + arithmetic * gpu_share(pass, rates)});
+    return std::max((load.workers + arithmetic * rates.arithmetic) / workers / ways, load.file);
+  const double on_gpu = load.gpu + arithmetic * gpu_share(pass, rates);
+  return std::max(std::max({load.workers / workers, load.bus, on_gpu}) / ways, load.file);
 }
 
 }  // namespace
@@ -100,21 +101,26 @@ double gpu_overhead_seconds(const Rates& rates) {
   return rates.gpu_startup_seconds + gpu_preparation_seconds;
 }
 
+double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores) {
+  const int ways = plan.gpus > 1 ? pass.division.ranks() : 1;
+  double in_turn = 0;
+  double beside = 0;
+  double queued = 0;
+  for (const auto* part : pass.parts()) {
+    auto& sum = part->channel > 0 ? beside : part->needs_workers() ? in_turn : queued;
+    sum += part_seconds(plan, *part, rates, std::max(1, cores / ways), ways);
+    if (pass.copies() && !pass.stages.empty())
+      sum += part->rounds / ways *
+             (part->needs_workers() ? pass.device->pace.drain_ns : pass.device->pace.launch_ns) /
+             1e9;
+  }
+  return in_turn + std::max(beside, queued);
+}
+
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
   double seconds = plan.device->has_own_memory ? gpu_overhead_seconds(rates) : 0;
-  for (const auto& pass : plan.passes) {
-    double beside = 0;
-    double queued = 0;
-    for (const auto* part : pass.parts()) {
-      auto& sum = part->channel > 0 ? beside : part->needs_workers() ? seconds : queued;
-      sum += pass_seconds(plan, *part, rates, cores);
-      if (pass.copies() && !pass.stages.empty())
-        sum += part->rounds *
-               (part->needs_workers() ? pass.device->pace.drain_ns : pass.device->pace.launch_ns) /
-               1e9;
-    }
-    seconds += std::max(beside, queued);
-  }
+  seconds += (plan.gpus - 1) * further_gpu_share * rates.gpu_startup_seconds;
+  for (const auto& pass : plan.passes) seconds += pass_seconds(plan, pass, rates, cores);
   return seconds;
 }
 

@@ -32,7 +32,9 @@ double gpu_share(const Pass& pass, const Rates& rates = {});
 /// What any plan for a GPU takes before its first pass and after its last.
 double gpu_overhead_seconds(const Rates& rates);
 
-/// From start to finish, with at most `cores` workers running at once.
+/// With at most `cores` workers running at once.
+double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores);
+/// The same, from start to finish.
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores);
 
 /// Of the arithmetic alone, on so many cores. No other plan for the same work takes much less.

@@ -3,7 +3,8 @@
 // Each rank takes the tasks, or the blocks, in one stretch of one axis, so it writes one box of
 // each output. Accumulators that span the axis are merged in the order of the ranks, and the first
 // rank writes them. Intermediates in memory are united after their pass. Those in scratch are the
-// first rank's alone, and so are the passes that use them.
+// first rank's alone, and so are the passes that use them, unless the ranks are the GPUs of one
+// process.
 #pragma once
 
 #include "plan/plan.hpp"

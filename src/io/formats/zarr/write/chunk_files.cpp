@@ -153,29 +153,4 @@ std::unique_ptr<Sink> array_sink(const OutputArray& array, StoreChunk store) {
   return chunk_sink(array, std::move(store));
 }
 
-ChunkLog::ChunkLog(ResumableFile& file) : file_(file) {
-  for (const auto& place : file.places) file.end = std::max(file.end, place.offset + place.bytes);
-}
-
-void ChunkLog::replay(std::int64_t number, const Shape& shape, const StoreChunk& store,
-                      const std::stop_token& stop) const {
-  std::vector<std::byte> chunk;
-  for (const auto& place : file_.places) {
-    if (stop.stop_requested()) throw Cancelled();
-    if (place.dataset != number) continue;
-    chunk.resize(place.bytes);
-    file_.file->read(place.offset, chunk);
-    store(unravel(place.first, shape), chunk);
-  }
-}
-
-void ChunkLog::add(std::int64_t number, std::int64_t first, Bytes chunk) {
-  std::unique_lock lock(mutex_);
-  const auto offset = std::exchange(file_.end, file_.end + std::ssize(chunk));
-  file_.places.push_back({number, first, offset, std::ssize(chunk)});
-  lock.unlock();
-  file_.file->write(offset, chunk);
-  file_.checksums->add(offset, chunk);
-}
-
 }  // namespace headrace::io::zarr

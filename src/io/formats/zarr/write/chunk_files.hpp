@@ -48,20 +48,4 @@ class ChunkFiles {
 /// For any array, also a single value or none.
 std::unique_ptr<Sink> array_sink(const OutputArray& array, StoreChunk store);
 
-/// For checkpoints, which keep the chunks of a store one after another in one file. A later run
-/// stores them again from there.
-class ChunkLog {
- public:
-  explicit ChunkLog(ResumableFile& file);
-
-  void replay(std::int64_t number, const Shape& shape, const StoreChunk& store,
-              const std::stop_token& stop) const;
-  /// Any number of threads may add at once.
-  void add(std::int64_t number, std::int64_t first, Bytes chunk);
-
- private:
-  ResumableFile& file_;
-  std::mutex mutex_;
-};
-
 }  // namespace headrace::io::zarr

@@ -1,4 +1,5 @@
 #include "io/formats/zarr/write/transaction.hpp"
+#include "io/commit/chunk_log.hpp"
 
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
