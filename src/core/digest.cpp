@@ -41,6 +41,10 @@ std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
+std::uint64_t xxh64_of(std::span<const std::byte> bytes) {
+  return XXH64(bytes.data(), bytes.size(), 0);
+}
+
 std::string digest_of(std::string_view text) {
   Digest digest;
   digest.add(text);

@@ -35,5 +35,7 @@ std::string digest_of(std::string_view text);
 
 /// XXH3's 64 bits.
 std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed);
+/// The older hash, which zstd's frames have.
+std::uint64_t xxh64_of(std::span<const std::byte> bytes);
 
 }  // namespace headrace

@@ -54,6 +54,26 @@ void tile_as_chosen(Pass& part, const TileChoices& chosen, const std::vector<Sto
   }
 }
 
+bool can_keep_chunks(const Pass& pass, const std::vector<Store>& stores) {
+  const auto* fused = std::get_if<FusedKernel>(&pass.computation);
+  if (fused == nullptr || fused->tape.size() != 1 || pass.operands.size() != 2 || pass.copies() ||
+      !pass.stages.empty() || !pass.operands[0].streams(Role::read) ||
+      !pass.operands[1].streams(Role::write) || pass.operands[1].stores.size() != 1)
+    return false;
+  const auto& from = stores[pass.operands[0].stores[0]].layout;
+  const auto& to = stores[pass.operands[1].stores[0]].layout;
+  const auto* selection = pass.operands[0].view->selection();
+  if (from.chunk_form.empty() || from.chunk_form != to.chunk_form || from.chunks != to.chunks ||
+      to.shape != pass.domain || selection == nullptr)
+    return false;
+  for (std::size_t axis = 0; axis < to.shape.size(); ++axis) {
+    const auto [start, step, source] = (*selection)[axis];
+    if (start % to.chunks[axis] != 0 || (to.shape[axis] > 1 && (step != 1 || source != axis)))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void cut_as_chosen(Pass& pass, const PassChoices& chosen, const std::vector<Store>& stores,
@@ -93,6 +113,7 @@ Plan build_plan(const std::vector<Output>& outputs, const Machine& machine, Choi
     auto& pass =
         plan.passes.emplace_back(fuse(lowered, chosen.targets, device, choices.resident_bytes));
     cut_as_chosen(pass, chosen, lowered.stores, machine);
+    pass.keeps_chunks = can_keep_chunks(pass, lowered.stores);
     plan.buffers = larger(plan.buffers, buffers_of(pass));
   }
   plan.stores = std::move(lowered.stores);

@@ -111,7 +111,10 @@ std::string described(const Plan& plan, const Pass& pass) {
       for (const auto store : operand.stores) {
         line("write", fmt::format("{} = {}: {}{}", names.back(), store_text(plan, store),
                                   format_bytes(plan.stores[store].bytes()),
-                                  operand.encoding ? ", encoded on the GPU" : ""));
+                                  operand.encoding ? ", encoded on the GPU"
+                                  : pass.keeps_chunks
+                                      ? ", with whole chunks verified and copied as they are stored"
+                                      : ""));
       }
     }
   }

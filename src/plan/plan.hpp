@@ -148,6 +148,9 @@ struct Pass {
   std::size_t channel = 0;
 
   Division division;
+  /// Whether it is a copy on the host that hands on the input's whole chunks as they are stored.
+  /// Its first operand is then read, and its second written.
+  bool keeps_chunks = false;
 
   /// Of the domain, for one of the ranks that take part.
   Box share(int rank) const;

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import h5py
 import mrcfile
@@ -161,3 +162,56 @@ def test_a_stack_keeps_its_axes_and_its_calibration(hr, kind):
     with tifffile.TiffFile("b.tif") as file:
         assert file.series[0].axes == "ZCYX"
     assert "transpose" in hr.refuses(2, "eval", "y = x", "-ix=a.tif", "-oy=a.zarr", "--pyramid")
+
+
+def frames(name, data):
+    """In zstd chunks that have no checksum, of which the first was never written."""
+    packed = zarr.codecs.ZstdCodec(level=3, checksum=False)
+    array = zarr.create_array(name, data=data, chunks=(4, 64), compressors=packed, fill_value=7)
+    os.remove(f"{name}/c/0/0")
+    return array[:]
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "is_kept"),
+    [
+        (slice(None), ("--chunks=4,64", "--shard-shape=8,128"), True),
+        (slice(4, 18), ("--chunks=4,64",), True),
+        (slice(2, None), ("--chunks=4,64",), False),
+        (slice(None, None, 2), ("--chunks=4,64",), False),
+        (slice(None), ("--chunks=8,32",), False),
+        (slice(None), ("--chunks=4,64", "--compress=zstd:5"), False),
+    ],
+)
+def test_chunks_that_are_stored_alike_are_not_encoded_again(hr, rows, flags, is_kept):
+    data = np.random.default_rng(0).poisson(3, (22, 150)).astype("u2")
+    data[8:12] = np.random.default_rng(1).integers(0, 2**16, (4, 150))
+    data = frames("x.zarr", data)
+    program = f"y = x[{rows.start}:{rows.stop}:{rows.step}]"
+    arguments = ("eval", program, "-ix=x.zarr", "-oy=y.zarr:/y", *flags)
+    assert ("copied as they are stored" in hr(*arguments, "--explain").stdout) == is_kept
+    hr(*arguments)
+    assert np.array_equal(zarr.open("y.zarr")["y"], data[rows])
+
+
+def test_a_copied_chunk_is_verified_and_gets_a_checksum(hr):
+    frames("x.zarr", np.random.default_rng(0).poisson(3, (8, 64)).astype("u2"))
+    arguments = ("eval", "y = x", "-ix=x.zarr", "--chunks=4,64")
+    hr(*arguments, "-oy=y.zarr:/y")
+    given, copied = Path("x.zarr/c/1/0"), Path("y.zarr/y/c/1/0")
+    assert copied.read_bytes()[5:-4] == given.read_bytes()[5:]
+    copied.write_bytes(copied.read_bytes()[:-4] + bytes(4))
+    assert "checksum" in hr.refuses(3, "eval", "sum(y)", "-iy=y.zarr:/y")
+    given.write_bytes(given.read_bytes()[:-1])
+    assert "the chunk at (4, 0)" in hr.refuses(3, *arguments, "-oy=z.zarr:/y")
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "?"])
+def test_gzip_chunks_are_copied_only_if_they_hold_what_would_be_written(hr, dtype):
+    data = np.random.default_rng(0).poisson(1, (8, 640)).astype(dtype)
+    hr.put("x.h5", "x", data, chunks=(4, 640), shuffle=True, compression="gzip")
+    hr("eval", "y = x", "-ix=x.h5", "-oy=y.h5", "--compress=gzip", "--chunks=4,640")
+    assert np.array_equal(hr.get("y.h5", "y"), data)
+    with h5py.File("x.h5") as x, h5py.File("y.h5") as y:
+        chunks = {each.id.read_direct_chunk((4, 0)) for each in (x["x"], y["y"])}
+    assert (len(chunks) == 1) == (dtype == "<f4")

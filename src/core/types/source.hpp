@@ -41,6 +41,8 @@ struct Layout {
   Joint joint = Joint::anyhow;
   std::array<std::byte, 16> padding{};  ///< The element that an output's chunks have past its end.
   bool is_remote = false;               ///< Whether any of an input comes over a network.
+  /// Arrays that have the same one store a chunk alike. Empty unless it is worth handing that on.
+  std::string chunk_form{};
 };
 
 /// Through the system's file cache, or around it.
@@ -64,6 +66,14 @@ class Source {
                                             Route /*route*/) const {
     return std::nullopt;
   }
+  /// If its layout has a chunk form: verifies the chunk that starts here, leaves it in `room` as it
+  /// is stored, and returns that. Empty if only `read` will do, as for `fetch`.
+  virtual std::span<const std::byte> copy_chunk(const Shape& /*origin*/,
+                                                std::span<std::byte> /*room*/,
+                                                std::span<std::byte> /*spare*/,
+                                                Route /*route*/) const {
+    return {};
+  }
   /// False if the region's one element would have to come from a disk. Asking may change that.
   virtual bool is_cached(const Region& /*element*/) const { return true; }
   /// Adds what reading the region will take from a network. Throws InputError.
@@ -86,7 +96,7 @@ class Sink {
   /// that stored. A chunked array takes only its own shape, and only whole chunks.
   virtual std::int64_t write(const Shape& space, const Box& box, const std::byte* from,
                              std::span<std::byte> spare) = 0;
-  /// If its layout has a coding: the chunk that starts here, as it is stored.
+  /// If its layout has a coding or a chunk form: the chunk that starts here, as it is stored.
   virtual void write_encoded(const Shape& origin, std::span<const std::byte> chunk);
 };
 

@@ -127,6 +127,35 @@ std::int64_t PassContext::write(const Worker& worker, std::size_t operand, const
   return bytes;
 }
 
+void PassContext::copy_chunks(const Worker& worker, const Box& tile, std::byte* buffer) const {
+  const Span span(monitor.trace(), "copy", worker.lane, bytes_in(0, tile));
+  const OnNetwork scope(monitor);
+  const auto ordered = ahead != nullptr ? ahead->take(0, tile) : nullptr;
+  const auto& from = pass.operands[0];
+  const auto& source = stores.source(from.stores[0]);
+  auto& sink = stores.sink(pass.operands[1].stores[0]);
+  const auto& chunks = source.layout().chunks;
+  for (const auto& cell : Grid::regular(pass.domain, chunks).cells_in(tile)) {
+    monitor.check_stop();
+    const auto region = from.view->region(cell);
+    // What a chunk holds past the output's end must not get there.
+    const auto stored =
+        cell.extent != chunks
+            ? std::span<const std::byte>()
+            : source.copy_chunk(region.parts.at(0).start,
+                                {buffer, static_cast<std::size_t>(bytes_in(0, cell))}, worker.spare,
+                                from.route);
+    if (stored.empty()) {
+      monitor.bytes_read += source.read(region, buffer, worker.spare, from.route);
+      monitor.bytes_written += sink.write(pass.domain, cell, buffer, worker.spare);
+      continue;
+    }
+    sink.write_encoded(cell.start, stored);
+    monitor.bytes_read += std::ssize(stored);
+    monitor.bytes_written += std::ssize(stored);
+  }
+}
+
 Launch PassContext::launch_for(const Box& task, const Box& tile, const Box& part,
                                const Buffers& buffers, std::byte* workspace) const {
   Launch launch{part.extent, {}, workspace};

@@ -75,6 +75,8 @@ struct PassContext {
   /// The same for the box's chunks as they are stored, which have these sizes.
   void write_encoded(const Worker& worker, std::size_t operand, const Box& box,
                      std::span<const std::uint32_t> sizes, const std::byte* from) const;
+  /// Reads and writes a tile of a pass that `keeps_chunks`, by way of a buffer for the tile.
+  void copy_chunks(const Worker& worker, const Box& tile, std::byte* buffer) const;
 
   /// `buffers` holds those of the tile and of the task. It may be for a `part` of the tile.
   Launch launch_for(const Box& task, const Box& tile, const Box& part, const Buffers& buffers,

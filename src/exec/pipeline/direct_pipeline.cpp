@@ -48,6 +48,10 @@ class DirectPipeline final : public Pipeline {
   void run_tile(const Worker& worker, const Slot& slot, const Box& task, const Box& tile) const {
     const auto& operands = context_.pass.operands;
     context_.monitor.check_stop();
+    if (context_.pass.keeps_chunks) {
+      context_.copy_chunks(worker, tile, slot.buffers[0]);
+      return context_.advance(tile);
+    }
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].streams(Role::read)) context_.read(worker, i, tile, slot.buffers[i]);
     }

@@ -36,6 +36,8 @@ class ChunkedSource final : public BlobSource {
     if (chunks_.is_dense)
       array_.layout.coding =
           coding_of(chunks_.filters, layout().dtype, array_.swapped, chunks_.bytes);
+    if (chunks_.is_dense && !array_.swapped)
+      array_.layout.chunk_form = chunks_.filters.form(layout().dtype);
     if (chunks_.identity) return;
     array_.layout.stored_share =
         std::min(1.0, static_cast<double>(array_.blob->bytes()) /
@@ -59,9 +61,7 @@ class ChunkedSource final : public BlobSource {
       for (std::size_t i = 0, located = 0; i < chunks.size(); ++i) {
         if (i == located) located += chunks_.locate(std::span(chunks).subspan(i));
         const auto [chunk, stored] = std::move(chunks[i]);
-        if (!stored || stored->skipped_filters != 0 || stored->cut_bytes != 0 ||
-            is_plain(chunk.origin))
-          return std::nullopt;
+        if (!stored || !is_encoded_whole(chunk.origin, *stored)) return std::nullopt;
         const auto place = packet.add_chunk(stored->bytes);
         if (place.empty()) return std::nullopt;
         reading.read(blob_of(*stored), stored->offset, place);
@@ -73,6 +73,24 @@ class ChunkedSource final : public BlobSource {
       return bytes;
     } catch (const InputError&) {
       return std::nullopt;
+    }
+  }
+
+  Bytes copy_chunk(const Shape& origin, std::span<std::byte> room, std::span<std::byte> spare,
+                   Route route) const override {
+    try {
+      const Region region{{dense_part({origin, layout().chunks})}, element_count(layout().chunks)};
+      const auto ordered = order_all(region);
+      auto chunks = chunks_of(region);
+      chunks_.locate(chunks);
+      const auto& stored = chunks.at(0).stored;
+      if (!stored || !is_encoded_whole(origin, *stored) || stored->bytes > std::ssize(room))
+        return {};
+      Reading{route}.read(blob_of(*stored), stored->offset, room.first(stored->bytes));
+      return chunks_.filters.adopt(room, stored->bytes, chunks_.bytes,
+                                   spare.first(decoding_bytes_));
+    } catch (const InputError&) {
+      return {};
     }
   }
 
@@ -132,6 +150,10 @@ class ChunkedSource final : public BlobSource {
       if (origin[axis] + array_.layout.chunks[axis] > array_.layout.shape[axis]) return true;
     }
     return !filtered();
+  }
+
+  bool is_encoded_whole(const Shape& origin, const StoredChunk& stored) const {
+    return stored.skipped_filters == 0 && stored.cut_bytes == 0 && !is_plain(origin);
   }
 
   std::vector<WantedChunk> chunks_of(const Region& region) const {

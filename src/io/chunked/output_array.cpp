@@ -20,7 +20,10 @@ Layout OutputArray::layout(const std::filesystem::path& file) const {
     result.codec_ns_per_byte = pipeline.encode_ns_per_byte();
     result.spare_bytes = 2 * FilterChain::room_bytes(chunk_bytes) +
                          pipeline.encoder_bytes(chunk_bytes) + working_bytes;
-    if (working_bytes == 0) result.coding = output_coding_of(pipeline, dtype, chunk_bytes);
+    if (working_bytes == 0) {
+      result.coding = output_coding_of(pipeline, dtype, chunk_bytes);
+      result.chunk_form = pipeline.form(dtype);
+    }
     result.padding = padding;
     result.method = fmt::format("chunks {}", to_string(chunks));
     if (!names.empty())

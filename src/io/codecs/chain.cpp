@@ -1,5 +1,7 @@
 #include "io/codecs/chain.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -115,6 +117,24 @@ Bytes FilterChain::decode(Bytes stored, std::uint32_t skipped, std::span<std::by
     stored = filters_[i].codec->decode(filters_[i], stored, room);
   }
   return stored;
+}
+
+std::string FilterChain::form(DType dtype) const {
+  // Reading makes booleans 0 or 1.
+  if (filters_.empty() || filters_.back().codec->adopt == nullptr || dtype == DType::boolean)
+    return {};
+  std::string text(to_string(dtype));
+  for (const auto& filter : filters_)
+    text += fmt::format(" {}:{}", fmt::ptr(filter.codec), fmt::join(filter.parameters, ","));
+  return text;
+}
+
+Bytes FilterChain::adopt(std::span<std::byte> room, std::size_t size, std::int64_t chunk_bytes,
+                         std::span<std::byte> spare) const {
+  const auto last = std::uint32_t{1} << (filters_.size() - 1);
+  const auto inner = decode(room.first(size), ~last, spare, {});
+  const auto adopted = filters_.back().codec->adopt(room, size, inner);
+  return std::ssize(decode(inner, last, spare, {})) == chunk_bytes ? adopted : Bytes();
 }
 
 Bytes FilterChain::encode(Bytes chunk, std::span<std::byte> spare) const {

@@ -45,6 +45,12 @@ class FilterChain {
                std::span<std::byte> target) const;
   /// `chunk` is outside `spare`, or at its start.
   Bytes encode(Bytes chunk, std::span<std::byte> spare) const;
+  /// For `Layout::chunk_form`. It means nothing to another process.
+  std::string form(DType dtype) const;
+  /// For a chain that has a form. Decodes the first `size` bytes of `room`, to be sure that they
+  /// are a chunk, and returns them as `encode` might have made them. Or else nothing.
+  Bytes adopt(std::span<std::byte> room, std::size_t size, std::int64_t chunk_bytes,
+              std::span<std::byte> spare) const;
 
  private:
   std::vector<Filter> filters_;

@@ -55,6 +55,9 @@ struct Codec {
   /// For a library that is loaded on first use: its path. Throws ResourceError. Such a decoder may
   /// allocate a chunk's worth.
   std::string (*library)() = nullptr;
+  /// For one whose streams are worth keeping in a copy. It makes the first `size` bytes of `room`,
+  /// which have given `decoded`, as good as those of `encode`, and returns them. Or else nothing.
+  Bytes (*adopt)(std::span<std::byte> room, std::size_t size, Bytes decoded) = nullptr;
 };
 
 // Declares each of them.

@@ -46,6 +46,11 @@ std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_
   return 768 << 10;
 }
 
+/// Both kinds have a checksum already.
+Bytes adopt_deflated(std::span<std::byte> room, std::size_t size, Bytes /*decoded*/) {
+  return room.first(size);
+}
+
 }  // namespace
 
 // HDF5's gzip is a zlib stream, and Zarr's is what the program gzip writes.
@@ -54,12 +59,16 @@ const Codec deflate_codec{"gzip",
                           decode_deflate<libdeflate_zlib_decompress_ex>,
                           12.0,
                           encode_deflate<libdeflate_zlib_compress>,
-                          deflate_encoder_bytes};
+                          deflate_encoder_bytes,
+                          nullptr,
+                          adopt_deflated};
 const Codec gzip_file_codec{"gzip",
                             2.0,
                             decode_deflate<libdeflate_gzip_decompress_ex>,
                             12.0,
                             encode_deflate<libdeflate_gzip_compress>,
-                            deflate_encoder_bytes};
+                            deflate_encoder_bytes,
+                            nullptr,
+                            adopt_deflated};
 
 }  // namespace headrace::io

@@ -4,6 +4,7 @@
 #include <bit>
 #include <memory>
 
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "io/codecs/codec.hpp"
 
@@ -44,6 +45,21 @@ Bytes encode_zstd(const Filter& filter, Bytes input, std::span<std::byte> room) 
       room, ZSTD_compress2(encoder.get(), room.data(), room.size(), input.data(), input.size()));
 }
 
+/// A frame that lacks a checksum gets one: see RFC 8878, section 3.1.1.
+Bytes adopt_zstd(std::span<std::byte> room, std::size_t size, Bytes decoded) {
+  constexpr std::size_t descriptor = 4;
+  constexpr std::byte has_checksum{0x04};
+  if (decoded.empty() || ZSTD_findFrameCompressedSize(room.data(), size) != size ||
+      ZSTD_getFrameContentSize(room.data(), size) != decoded.size())
+    return {};
+  if ((room[descriptor] & has_checksum) != std::byte{}) return room.first(size);
+  if (room.size() < size + 4) return {};
+  room[descriptor] |= has_checksum;
+  const auto sum = xxh64_of(decoded);
+  for (std::size_t i = 0; i < 4; ++i) room[size + i] = static_cast<std::byte>(sum >> 8 * i);
+  return room.first(size + 4);
+}
+
 /// At high levels there are two tables, each with up to two 4-byte entries for a byte of window.
 std::size_t zstd_encoder_bytes(const Filter& filter, std::size_t chunk_bytes) {
   return (2 << 20) + (level_of(filter) <= 3 ? 0 : 16 * std::bit_ceil(chunk_bytes));
@@ -51,6 +67,7 @@ std::size_t zstd_encoder_bytes(const Filter& filter, std::size_t chunk_bytes) {
 
 }  // namespace
 
-const Codec zstd_codec{"zstd", 0.8, decode_zstd, 4.0, encode_zstd, zstd_encoder_bytes};
+const Codec zstd_codec{"zstd",  0.8,       decode_zstd, 4.0, encode_zstd, zstd_encoder_bytes,
+                       nullptr, adopt_zstd};
 
 }  // namespace headrace::io

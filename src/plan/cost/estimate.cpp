@@ -45,8 +45,9 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
     load.gpu += pass.rounds * device_decoding_ns(flow, pass, *operand.decoding) / 1e9;
     return;
   }
-  load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
   const bool reads = operand.role == Role::read;
+  if (reads || !pass.keeps_chunks)
+    load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
   load.workers += stored / (reads || layout.in_memory ? rates.thread_read : rates.thread_write);
   // Each short row is a call of its own, unless gathering a few times its bytes is faster.
   if (!flow.decodes() && !layout.in_memory) {
