@@ -36,7 +36,6 @@ Merger::Merger(const PassContext& context, Arena& host)
     (bytes == 0 ? alone_ : merged_).push_back(i);
   }
   if (states_.empty()) return;
-  if (joint_ != nullptr) joint_->prepare(context.seat.rank);
   partials_.resize(pass.partials);
   for (auto& partial : partials_) {
     context.carve(host, plan::Residence::task, partial);

@@ -91,6 +91,14 @@ std::int64_t Runner::run(const Box& box, std::int64_t first, std::int64_t last,
   return merger_.reached();
 }
 
+void Runner::conclude() {
+  // The other threads help to merge joint states.
+  const bool is_joint = context_.monitor.control().joint_states != nullptr;
+  pools_.in_parallel(is_joint ? context_.pass.workers : 1, [this](int number) {
+    if (number == 0) merger_.conclude(workers_.at(0));
+  });
+}
+
 void Runner::run_together(std::span<Runner* const> runners,
                           const std::function<void()>& meanwhile) {
   std::int64_t workers = 1;

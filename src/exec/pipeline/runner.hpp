@@ -21,7 +21,7 @@ class Runner {
   /// Runs a range of the tasks in a box, and returns where it ended. Those before are wholly done.
   std::int64_t run(const Box& box, std::int64_t first, std::int64_t last, const Pause& pause = {});
   /// After the last task.
-  void conclude() { merger_.conclude(workers_.at(0)); }
+  void conclude();
 
   /// Chooses all the tasks in a box, for one of the two calls below.
   void select(const Box& box, std::vector<WindowPlace> windows, Depth depth = {});

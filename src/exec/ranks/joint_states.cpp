@@ -3,6 +3,7 @@
 #include <headrace/error.hpp>
 
 #include "core/geometry/copy.hpp"
+#include "exec/pools.hpp"
 
 namespace headrace::exec {
 
@@ -13,16 +14,18 @@ JointStates::JointStates(const plan::Pass& pass) {
         states_.emplace_back(State{operand.reducer, restrict_to(pass.domain, operand.varying)});
     state.space.insert(state.space.begin(), operand.planes());
   }
-}
-
-void JointStates::prepare(int rank) {
-  for (auto& [reducer, space, of_rank] : states_) {
-    of_rank.at(rank) = allocate_pages(element_count(space) * reducer.state_bytes);
-    reducer.init(of_rank.at(rank).get(), element_count(space));
-  }
+  prepared_ = std::async(std::launch::async, [this] {
+    for (auto& [reducer, space, of_rank] : states_) {
+      for (auto& buffer : of_rank) {
+        buffer = allocate_pages(element_count(space) * reducer.state_bytes);
+        reducer.init(buffer.get(), element_count(space));
+      }
+    }
+  });
 }
 
 void JointStates::put(int rank, std::size_t state, const Box& box, const std::byte* from) {
+  prepared_.get();
   const auto& [reducer, space, of_rank] = states_.at(state);
   Box planes = box;
   planes.start.insert(planes.start.begin(), 0);
@@ -40,9 +43,13 @@ void JointStates::put(int rank, std::size_t state, const Box& box, const std::by
 
 std::byte* JointStates::merged(std::size_t state) {
   if (!is_complete_.get()) throw Cancelled();
-  const auto& [reducer, space, of_rank] = states_.at(state);
-  reducer.merge(of_rank[0].get(), of_rank[1].get(), element_count(space));
-  return of_rank[0].get();
+  const auto& both = states_.at(state);
+  const auto bytes = both.reducer.state_bytes;
+  share_out(element_count(both.space), MiB / bytes, [&](std::int64_t first, std::int64_t count) {
+    both.reducer.merge(both.of_rank[0].get() + first * bytes, both.of_rank[1].get() + first * bytes,
+                       count);
+  });
+  return both.of_rank[0].get();
 }
 
 }  // namespace headrace::exec

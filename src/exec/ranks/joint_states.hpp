@@ -14,8 +14,6 @@ class JointStates {
   /// The pass is that of either plan, and its states are numbered in the order of its operands.
   explicit JointStates(const plan::Pass& pass);
 
-  /// A device calls this before its first `put`.
-  void prepare(int rank);
   /// Takes the packed states of a box, once. Any number of threads may call it.
   void put(int rank, std::size_t state, const Box& box, const std::byte* from);
   /// The second device has ended, well or not.
@@ -31,6 +29,7 @@ class JointStates {
   };
 
   std::vector<State> states_;
+  std::shared_future<void> prepared_;  ///< In a thread of its own, as fresh memory is slow.
   std::promise<bool> closing_;
   std::shared_future<bool> is_complete_ = closing_.get_future();
 };

@@ -80,7 +80,7 @@ constexpr std::int64_t trivial_window_bytes = 256 * KiB;
 
 // Whole plans.
 /// For pinning buffers and loading kernels.
-constexpr double gpu_preparation_seconds = 0.1;
+constexpr double gpu_preparation_seconds = 0.05;
 /// Of a GPU's start and stop, what each further GPU adds. The driver does much of it in turn.
 constexpr double further_gpu_share = 0.75;
 /// How much faster a kernel reads memory in place than a worker copies it from a file.

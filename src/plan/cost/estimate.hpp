@@ -20,7 +20,7 @@ struct Rates {
   double arithmetic = 1;
   double gpu_arithmetic = 0.0005;
 
-  double gpu_startup_seconds = 0.4;  ///< To open the GPU, and to close it again.
+  double gpu_startup_seconds = 0.35;  ///< To open the GPU, and to close it again.
 };
 
 /// The planner's figure for all of a pass's arithmetic on one core, which the rates multiply.

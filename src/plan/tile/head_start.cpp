@@ -9,12 +9,12 @@ namespace headrace::plan {
 namespace {
 
 /// Of the time that a GPU takes to start and to stop, the part before its first pass.
-constexpr double starting_share = 0.625;
-/// Of the cores' time while they feed a GPU, the part that is left for work of their own.
-constexpr double spare_share = 0.5;
+constexpr double starting_share = 0.6;
+/// What a second plan, its memory and a slower start of the GPU take.
+constexpr double head_start_seconds = 0.02;
 /// The cores take one of at most so many even stretches.
 constexpr double most_stretches = 32;
-/// Each device's states are set up and merged on one thread.
+/// Each device's states take fresh memory, and the result is finished on one thread.
 constexpr std::int64_t most_state_bytes = 32 * MiB;
 
 bool has_intermediates(const Plan& plan) {
@@ -80,16 +80,14 @@ std::optional<HeadStart> head_start_for(const std::vector<Output>& outputs, Mach
   const auto& longest = *std::ranges::max_element(
       alone.passes, {}, [&](const Pass& pass) { return seconds(alone, pass); });
   const auto results = results_of(alone, longest);
-  const auto on_gpu = pass_with(sketch, results);
-  if (on_gpu == sketch.passes.size() ||
+  if (pass_with(sketch, results) == sketch.passes.size() ||
       state_bytes(longest) > std::min(most_state_bytes, cores.budget.host / 8))
     return std::nullopt;
 
-  // Both should end together.
-  const double spare = spare_share * seconds(sketch, sketch.passes[on_gpu]);
-  const double stretches =
-      (seconds(alone, longest) + spare) / (starting_share * fixed.gpu_startup_seconds + spare);
-  cores.ranks = static_cast<int>(std::lround(std::clamp(stretches, 2.0, most_stretches)));
+  // Beside the workers that feed a GPU, the cores gain nothing. So they should be done by its
+  // start.
+  const double stretches = seconds(alone, longest) / (starting_share * fixed.gpu_startup_seconds);
+  cores.ranks = static_cast<int>(std::ceil(std::clamp(stretches, 2.0, most_stretches)));
   cores.threads = std::max(1, cores.threads - 1);  // The GPU takes a core to start.
   cores.budget.host = cores.budget.host / 2 - 2 * state_bytes(longest);
   HeadStart head_start{make_plan(outputs, cores), 0, cores};
@@ -119,8 +117,8 @@ double estimated_seconds(const Plan& plan, const HeadStart& head_start, const Ra
   const double on_cores =
       head_start.share() * pass_seconds(head_start.plan, head_start.shared(), rates, cores) -
       starting_share * rates.gpu_startup_seconds;
-  return estimated_seconds(plan, rates, cores) - whole +
-         std::max((1 - head_start.share()) * whole, on_cores);
+  return estimated_seconds(plan, rates, cores) - whole + (1 - head_start.share()) * whole +
+         std::max(on_cores, 0.0) + head_start_seconds;
 }
 
 }  // namespace headrace::plan
