@@ -91,6 +91,8 @@ constexpr double in_place_gain = 3;
 constexpr double compute_bound_slowdown = 3;
 constexpr double memory_bound_slowdown = 5;
 
+/// Chunks go to a file by calls that take turns, and never through a mapping.
+constexpr double chunk_write_slowdown = 2.8;
 /// Of an output that is compressed.
 constexpr double likely_stored_share = 0.5;
 

@@ -25,6 +25,11 @@ double transferred_bytes(const Flow& flow, const Pass& pass) {
   return bytes;
 }
 
+double file_seconds(const Layout& layout, double stored, const Rates& rates) {
+  return stored * (layout.chunks.empty() ? 1 : chunk_write_slowdown) / rates.file_write /
+         static_cast<double>(layout.files);
+}
+
 void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rates) {
   const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
   const double moved = transferred_bytes(flow, pass);
@@ -36,7 +41,7 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
     load.workers += stored / rates.thread_write;
     load.bus += stored / rates.download;
     load.gpu += pass.rounds * device_encoding_ns(flow, pass, *operand.encoding) / 1e9;
-    load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
+    load.file = std::max(load.file, file_seconds(layout, stored, rates));
     return;
   }
   if (operand.decoding) {
@@ -56,7 +61,7 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
   }
   load.bus += moved / (reads ? rates.upload : rates.download);
   if (reads || layout.in_memory) return;
-  load.file = std::max(load.file, stored / rates.file_write / static_cast<double>(layout.files));
+  load.file = std::max(load.file, file_seconds(layout, stored, rates));
 }
 
 /// If so many GPUs share it, each with workers of its own.
