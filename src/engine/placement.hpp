@@ -88,6 +88,7 @@ class Devices {
     std::optional<plan::HeadStart> head_start{};
   };
 
+  // In choice.cpp.
   Placement choose(const Request& request);
   Placement as_named(const Request& request, bool cores_may_help);
   /// On the first kind of GPU that can be used, if that promises to take clearly less time. If not,
@@ -103,6 +104,9 @@ class Devices {
   std::optional<Candidate> with_head_start(const Request& request, const plan::Plan* alone,
                                            plan::Plan sketch) const;
   plan::Rates rates() const;
+  double seconds_of(const plan::Plan& plan) const;
+  double seconds_of(const plan::Plan& plan, const std::optional<plan::HeadStart>& head_start) const;
+
   Placement on_cpu(const Request& request);
   Placement on_gpu(const Request& request, const Candidate& candidate);
   /// A draft for GPUs, made without them. Nothing if the budgets are too small.
@@ -114,8 +118,12 @@ class Devices {
   plan::Machine with_open_gpus(int count = 1) const;
   void reserve(Placement& placement, const Request& request);
 
-  double seconds_of(const plan::Plan& plan) const;
-  double seconds_of(const plan::Plan& plan, const std::optional<plan::HeadStart>& head_start) const;
+  static void suit(plan::Machine& machine, const Request& request);
+  static plan::Plan draft_on(plan::Machine machine, const Request& request);
+  static plan::Plan plan_on(plan::Machine& machine, const Request& request,
+                            const std::optional<plan::Choices>& choices = {});
+  static void compile(const plan::Plan& plan, exec::Pools& pools, const std::stop_token& stop);
+  static std::int64_t spare_host_bytes(const plan::Plan& plan, const plan::Machine& machine);
 
   const EngineOptions& options_;
   std::vector<const exec::Backend*> backends_;
