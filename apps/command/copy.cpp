@@ -24,7 +24,7 @@ void run_copy(const CopyRequest& request, std::optional<Ranks>& ranks) {
   options.trace = job.options.trace;
   options.resume = job.options.resume;
   const auto plan = interrupt.during([&] {
-    if (job.options.explain) return engine.explain(outputs, options.stop);
+    if (job.options.explain) return engine.explain(outputs, options.stop, job.options.resume);
     engine.run(outputs, options);
     return std::string();
   });

@@ -108,9 +108,14 @@ int main(int argc, char** argv) {
     return run(argc, argv, ranks);
   } catch (const std::exception& error) {
     const bool has_others = ranks && ranks->size() > 1;
-    if (has_others) ranks->report(error);
-    if (dynamic_cast<const Interrupted*>(&error) == nullptr)
-      std::fprintf(stderr, "headrace: %s\n", error.what());
+    const auto* stop = dynamic_cast<const Interrupted*>(&error);
+    if (has_others && stop != nullptr && stop->signal == 0) {
+      // The rank that got the signal ends the job with its status, once the first has had time.
+      std::this_thread::sleep_for(std::chrono::seconds(20));
+    } else if (has_others) {
+      stop != nullptr ? ranks->report(hr::Cancelled()) : ranks->report(error);
+    }
+    if (stop == nullptr) std::fprintf(stderr, "headrace: %s\n", error.what());
     if (has_others) ranks->abort(status_of(error));
     return status_of(error);
   }

@@ -189,8 +189,9 @@ class Engine {
   Report run(const std::vector<Output>& outputs, const RunOptions& options = {});
 
   /// The plan in words. It writes nothing, and reads no values but coordinates. An output's
-  /// host memory may have a null address.
-  std::string explain(const std::vector<Output>& outputs, std::stop_token stop = {});
+  /// host memory may have a null address. `resume` is that of the run.
+  std::string explain(const std::vector<Output>& outputs, std::stop_token stop = {},
+                      bool resume = false);
 
  private:
   friend class FrameCache;

@@ -63,13 +63,14 @@ class Engine::State {
     return devices_.make_room(bytes);
   }
 
-  std::string explain(const std::vector<Output>& outputs, std::stop_token stop) {
+  std::string explain(const std::vector<Output>& outputs, std::stop_token stop, bool resume) {
     const std::scoped_lock lock(mutex_);
     const io::Traffic::Scope scope(std::make_shared<io::Traffic>());
     Destinations destinations(outputs, options_.overflow, options_.scratch);
     destinations.survey();
     Devices::Request request{destinations.planned_for(devices_.host()), false, nullptr,
                              std::move(stop)};
+    request.counts_steps = resume;
     request.uses_network = destinations.uses_network();
     const auto placement = place(destinations, request);
     const auto& [machine, plan] = std::tie(placement.machine, placement.plan);
@@ -202,6 +203,8 @@ class Engine::State {
     report.peak_host_bytes = held.host + for_requests;
     report.peak_device_bytes = held.device;
     placement.prefetch.reset();
+    // What ranks have spooled is copied in the room of their buffers.
+    if (resumption && communicator != nullptr) placement.pools[0]->release();
     // The rest needs only the files, so another thread's run may start while those are synced.
     if (communicator_ == nullptr) turn.unlock();
 
@@ -257,8 +260,8 @@ Report Engine::run(const std::vector<Output>& outputs, const RunOptions& options
   }
 }
 
-std::string Engine::explain(const std::vector<Output>& outputs, std::stop_token stop) {
-  return state_->explain(outputs, std::move(stop));
+std::string Engine::explain(const std::vector<Output>& outputs, std::stop_token stop, bool resume) {
+  return state_->explain(outputs, std::move(stop), resume);
 }
 
 const std::filesystem::path& Engine::scratch() const { return state_->scratch(); }

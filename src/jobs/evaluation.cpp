@@ -62,7 +62,7 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
   watch.resume = request.resume;
   watch.folder = request.folder;
   if (request.explain && !request.dry_run) {
-    plan_ = engine.explain(outputs, watch.stop);
+    plan_ = engine.explain(outputs, watch.stop, watch.resume);
   } else if (request.is_stored && printed_.empty()) {
     total_.resumed = 1;
     total_.device = "cpu";

@@ -166,7 +166,7 @@ def test_a_stack_keeps_its_axes_and_its_calibration(hr, kind):
 
 def frames(name, data):
     """In zstd chunks that have no checksum, of which the first was never written."""
-    packed = zarr.codecs.ZstdCodec(level=3, checksum=False)
+    packed = zarr.codecs.ZstdCodec(level=0, checksum=False)
     array = zarr.create_array(name, data=data, chunks=(4, 64), compressors=packed, fill_value=7)
     os.remove(f"{name}/c/0/0")
     return array[:]
@@ -215,3 +215,23 @@ def test_gzip_chunks_are_copied_only_if_they_hold_what_would_be_written(hr, dtyp
     with h5py.File("x.h5") as x, h5py.File("y.h5") as y:
         chunks = {each.id.read_direct_chunk((4, 0)) for each in (x["x"], y["y"])}
     assert (len(chunks) == 1) == (dtype == "<f4")
+
+
+def test_other_shards_keep_the_chunks_that_divide_them(hr):
+    data = frames("x.zarr", np.random.default_rng(0).poisson(3, (16, 128)).astype("u2"))
+    for shards, is_kept in [("8,128", True), ("6,128", False)]:
+        arguments = ("copy", "x.zarr", "y.zarr:/y", f"--shard-shape={shards}", "--overwrite")
+        assert ("copied as they are stored" in hr(*arguments, "--explain").stdout) == is_kept
+        hr(*arguments)
+        assert np.array_equal(zarr.open("y.zarr")["y"], data)
+
+
+@pytest.mark.parametrize("tail", [b"", b"junk"])
+def test_what_follows_a_gzip_stream_is_not_copied(hr, tail):
+    data = np.random.default_rng(0).poisson(3, (4, 64))
+    zarr.create_array("x.zarr", data=data, compressors=zarr.codecs.GzipCodec(level=4))
+    given = Path("x.zarr/c/0/0")
+    given.write_bytes(given.read_bytes() + tail)
+    hr("copy", "x.zarr", "y.zarr:/y", "--compress=gzip")
+    assert np.array_equal(zarr.open("y.zarr")["y"], data)
+    assert (Path("y.zarr/y/c/0/0").read_bytes() == given.read_bytes()) == (not tail)

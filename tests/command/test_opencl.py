@@ -89,3 +89,13 @@ def test_devices_share_a_run_within_one_budget(hr, x, device, used, line):
     assert np.array_equal(hr.get("y.h5", "s"), x.sum(0))
     wraps = "y = uint16(x) - uint16(arange(len(x)) == 199)[:, None, None] * 2000"
     assert "wraps" in hr.refuses(3, "eval", wraps, "-oy=z.h5", *flags)
+
+
+def test_the_plan_and_the_refusal_of_several_devices_are_those_of_the_run(hr):
+    arguments = ("eval", "y = x + 1", "-ix=x.h5", "-oy=y.h5", "--compress=zstd", "--chunks=8,32,32")
+    plan = hr(*arguments, "--device=opencl,cpu", "--tile=64KiB", "--resume", "--explain").stdout
+    assert plan.startswith("device    opencl:0, as asked")
+    arguments += ("--device=opencl,opencl,opencl",)
+    refusal = hr.refuses(4, *arguments, "--host-memory=3MiB")
+    assert "3 MiB of host memory" in refusal
+    hr(*arguments, *re.search(r"(--host-memory) (\w+) would do", refusal).groups())

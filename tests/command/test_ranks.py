@@ -35,11 +35,14 @@ def x(hr):
     return data
 
 
+def added_to_ours(environment):
+    return [f"{name}={value}" for name, value in dict(environment).items() - os.environ.items()]
+
+
 def mpirun(ranks, *arguments, status=0, environment=()):
     launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)]
-    added = [f"{name}={value}" for name, value in dict(environment).items() - os.environ.items()]
     done = subprocess.run(
-        [*launch, "env", *added, HEADRACE, *arguments, "--mpi"],
+        [*launch, "env", *added_to_ours(environment), HEADRACE, *arguments, "--mpi"],
         capture_output=True,
         text=True,
         timeout=120,
@@ -203,3 +206,18 @@ def test_ranks_go_on_only_from_what_all_of_them_have(hr, faulty):
     os.rename(kept, "y.h5.headrace-resume")
     assert "not every rank has its part" in mpirun(3, *arguments, "--resume").stderr
     assert hr.get("y.h5", "y").tobytes() == hr.get("whole.h5", "y").tobytes()
+
+
+def test_ranks_copy_chunks_as_they_are_stored(hr, x):
+    for name, data in [("large", x), ("small", x[:4])]:
+        hr.put("a.h5", name, data, chunks=(1, 64, 64), shuffle=True, compression="gzip")
+    mpirun(2, "copy", "a.h5", "b.h5")
+    assert np.array_equal(hr.get("b.h5", "large"), x)
+    assert np.array_equal(hr.get("b.h5", "small"), x[:4])
+
+
+def test_a_signal_to_one_rank_stops_all_with_its_status(faulty):
+    arguments = (*RESUMED, "-oy=y.h5", "--resume")
+    second = ("-n", "1", "env", *added_to_ours(faulty(kill=60, signal=10)), HEADRACE, *arguments)
+    mpirun(1, *arguments, "--mpi", ":", *second, status=138)
+    assert list(Path("y.h5.headrace-resume/rank-1").glob("*.synced"))

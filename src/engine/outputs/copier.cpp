@@ -176,10 +176,14 @@ class Copier {
     has_used_chunks_ |= save.chunks.size() == rank;
     if (save.shard_shape.size() != rank) save.shard_shape.clear();
     if (save.chunks.size() != rank) {
-      const bool keeps = writer_.has_names && reader_.has_names && save.shard_shape.empty() &&
-                         info.chunks.size() == rank;
+      const auto divides = [](auto shard, auto chunk) { return shard % chunk == 0; };
+      const bool has_shards = !save.shard_shape.empty();
+      const bool keeps =
+          writer_.has_names && reader_.has_names && info.chunks.size() == rank &&
+          (!has_shards || std::ranges::equal(save.shard_shape, info.chunks, divides));
       save.chunks = keeps ? info.chunks : Shape();
-      if (keeps && writer_.is_folder && save.zarr_format != 2) save.shard_shape = info.shards;
+      if (keeps && !has_shards && writer_.is_folder && save.zarr_format != 2)
+        save.shard_shape = info.shards;
     }
     if (save.compress.empty() && writer_.has_names && !writer_.is_folder && !info.filters.empty())
       save.compress = "gzip";

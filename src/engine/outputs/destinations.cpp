@@ -332,7 +332,10 @@ std::vector<plan::Output> Destinations::planned_for(const plan::Machine& machine
       if (machine.ranks == 1) continue;
       auto& layout = planned.back().layout;
       layout.joint = joint_of(*array);
-      if (layout.joint == Joint::anyhow) layout.coding.reset();  // It is first written to memory.
+      if (layout.joint != Joint::anyhow) continue;
+      // It is first written to memory, and so takes no encoded chunks.
+      layout.coding.reset();
+      layout.chunk_form.clear();
     }
   }
   const auto checked = graph::with_checks(roots_of(planned), overflow_);

@@ -47,6 +47,8 @@ void Checkpointer::run() {
       write();
       continue;
     }
+    // Ranks have yet to copy their outputs into place, which takes long.
+    if (ranks_ != nullptr && pass_ + 1 == passes.size()) write();
     execution_.end_pass();
     steps_ = execution_.no_steps();
     has_begun_ = false;

@@ -81,6 +81,7 @@ class World final : public exec::Communicator {
     const std::scoped_lock lock(mutex_);
     const char kind = dynamic_cast<const ProgramError*>(&error) != nullptr ? 'p'
                       : dynamic_cast<const InputError*>(&error) != nullptr ? 'i'
+                      : dynamic_cast<const Cancelled*>(&error) != nullptr  ? 'c'
                                                                            : 'r';
     failure_ = kind + ("rank " + std::to_string(rank_) + ": " + error.what());
     MPI_Request request = MPI_REQUEST_NULL;
@@ -136,8 +137,8 @@ class World final : public exec::Communicator {
     if (!interrupted_) look_for_failure();
     if (failure_.starts_with('p')) throw ProgramError(failure_.substr(1));
     if (failure_.starts_with('i')) throw InputError(failure_.substr(1));
-    if (!failure_.empty()) throw ResourceError(failure_.substr(1));
-    if (interrupted_) throw Cancelled();
+    if (failure_.starts_with('r')) throw ResourceError(failure_.substr(1));
+    if (interrupted_ || !failure_.empty()) throw Cancelled();
   }
 
   bool owns_mpi_ = false;

@@ -11,6 +11,9 @@
 namespace headrace::io {
 namespace {
 
+/// Which its level 0 stands for too.
+constexpr unsigned usual_zstd_level = 3;
+
 /// The half of `spare` that `data` is not in.
 std::span<std::byte> other_half(Bytes data, std::span<std::byte> spare) {
   const auto half = spare.size() / 2;
@@ -34,7 +37,7 @@ FilterChain FilterChain::for_output(std::string_view compress, DType dtype) {
   if (text == "lz4") return FilterChain({Filter{&lz4_codec, {0}}});
   if (text == "bitshuffle-lz4") return FilterChain({{&bitshuffle_codec, {0, 4, width, 0, 2}}});
   for (const auto& [codec, usual, highest] :
-       {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, 3U, 19U}}) {
+       {std::tuple(&deflate_codec, 4U, 9U), {&zstd_codec, usual_zstd_level, 19U}}) {
     for (unsigned level = 1; level <= highest; ++level) {
       if (text == fmt::format("{}:{}", codec->name, level) ||
           (text == codec->name && level == usual)) {
@@ -124,8 +127,11 @@ std::string FilterChain::form(DType dtype) const {
   if (filters_.empty() || filters_.back().codec->adopt == nullptr || dtype == DType::boolean)
     return {};
   std::string text(to_string(dtype));
-  for (const auto& filter : filters_)
+  for (auto filter : filters_) {
+    if (filter.codec == &zstd_codec && filter.parameter(0) == 0)
+      filter.parameters = {usual_zstd_level};
     text += fmt::format(" {}:{}", fmt::ptr(filter.codec), fmt::join(filter.parameters, ","));
+  }
   return text;
 }
 

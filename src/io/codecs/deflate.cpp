@@ -1,5 +1,6 @@
 #include <libdeflate.h>
 
+#include <cstring>
 #include <memory>
 
 #include "io/codecs/codec.hpp"
@@ -46,9 +47,15 @@ std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_
   return 768 << 10;
 }
 
-/// Both kinds have a checksum already.
-Bytes adopt_deflated(std::span<std::byte> room, std::size_t size, Bytes /*decoded*/) {
-  return room.first(size);
+/// Both kinds end with a checksum, unless other bytes follow, which not every reader ignores.
+Bytes adopt_zlib(std::span<std::byte> room, std::size_t size, Bytes decoded) {
+  const auto sum = __builtin_bswap32(libdeflate_adler32(1, decoded.data(), decoded.size()));
+  return std::memcmp(&room[size - 4], &sum, 4) == 0 ? room.first(size) : Bytes();
+}
+
+Bytes adopt_gzip(std::span<std::byte> room, std::size_t size, Bytes decoded) {
+  const auto sum = libdeflate_crc32(0, decoded.data(), decoded.size());
+  return std::memcmp(&room[size - 8], &sum, 4) == 0 ? room.first(size) : Bytes();
 }
 
 }  // namespace
@@ -61,7 +68,7 @@ const Codec deflate_codec{"gzip",
                           encode_deflate<libdeflate_zlib_compress>,
                           deflate_encoder_bytes,
                           nullptr,
-                          adopt_deflated};
+                          adopt_zlib};
 const Codec gzip_file_codec{"gzip",
                             2.0,
                             decode_deflate<libdeflate_gzip_decompress_ex>,
@@ -69,6 +76,6 @@ const Codec gzip_file_codec{"gzip",
                             encode_deflate<libdeflate_gzip_compress>,
                             deflate_encoder_bytes,
                             nullptr,
-                            adopt_deflated};
+                            adopt_gzip};
 
 }  // namespace headrace::io

@@ -156,7 +156,7 @@ bool has_scratch(const Plan& plan) {
   return std::ranges::count(plan.stores, Place::scratch, &Store::place) > 0;
 }
 
-[[noreturn]] void refuse(const Budget& budget, const Budget& need, const std::string& cause) {
+[[noreturn]] void refuse(const Machine& machine, const Budget& need, const std::string& cause) {
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
     if (needs <= has) return;
@@ -166,8 +166,8 @@ bool has_scratch(const Plan& plan) {
         fmt::format("{}{} of {} memory is too little for this program: --{}-memory {} would do",
                     message.empty() ? "" : "; ", format_bytes(has), memory, memory, enough);
   };
-  add("host", budget.host, need.host);
-  add("device", budget.device, need.device);
+  add("host", machine.budget.host * machine.gpus, need.host * machine.gpus);
+  add("device", machine.budget.device, need.device);
   throw ResourceError(message + cause);
 }
 
@@ -221,7 +221,7 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
     choices = std::move(plan.choices);
     return;
   }
-  refuse(budget, need, cause);
+  refuse(machine, need, cause);
 }
 
 }  // namespace headrace::plan
