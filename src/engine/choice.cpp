@@ -122,7 +122,7 @@ std::optional<Placement> Devices::if_faster(const Request& request, double to_be
   double seconds = seconds_of(*sketch);
   if (auto both = alone != nullptr ? with_head_start(request, alone, *sketch) : std::nullopt) {
     const double together = seconds_of(both->sketch.value(), both->head_start);
-    if (together < head_start_margin * seconds)
+    if (!both->head_start.value().is_too_long && together < head_start_margin * seconds)
       std::tie(best, seconds) = std::pair(*both, together);
   }
   const auto take = [&](const Candidate& candidate) -> std::optional<Placement> {

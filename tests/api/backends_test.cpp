@@ -160,16 +160,25 @@ TEST_CASE("auto takes as many GPUs as pay, and does without one that is busy") {
   CHECK(placement.held().host <= long_run.devices->host().budget.host);
 }
 
-TEST_CASE("for a single run, auto has the cores begin, and finish too if the GPU fails") {
+TEST_CASE("auto has the cores begin only a single run, and only with what they soon finish") {
+  const plan::Rates slow_gpu{.gpu_arithmetic = 0.1, .gpu_startup_seconds = 0.6};
+  const auto total = [](int bits) { return sum(sin(arange(1LL << bits))); };
+  CHECK(Choosing(slow_gpu, {.runs_once = true}).place(total(30)).head_start);
+  CHECK(!Choosing(slow_gpu).place(total(30)).head_start);
+  CHECK(!Choosing(slow_gpu, {.runs_once = true}).place(total(36)).head_start);
+}
+
+TEST_CASE("the cores begin before the GPU is open, and for auto finish too if that fails") {
   const auto total = sum(arange(1 << 22));
-  const plan::Rates alike{.arithmetic = 1e4, .gpu_arithmetic = 3e3};
-  CHECK(!Choosing(alike).place(total).head_start);
-  Choosing choosing(alike, {.runs_once = true});
+  Choosing asked({}, {.device = "cuda,cpu"});
+  auto placement = asked.place(total);
+  CHECK(asked.opened == 0);
+  Choosing choosing({});
+  choosing.devices->host();
+  choosing.devices->cores().reserve(placement.head_start.value().plan, {});
   std::string device = "simulated,cpu";
   SUBCASE("it starts") {}
   SUBCASE("it fails") { choosing.busy = 0, device = "cpu"; }
-  auto placement = choosing.place(total);
-  CHECK(choosing.opened == 0);
   std::int64_t value = 0;
   io::MemorySink sink(std::as_writable_bytes(std::span(&value, 1)).data(), DType::int64);
   exec::Control control;

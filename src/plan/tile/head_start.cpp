@@ -12,6 +12,8 @@ namespace {
 constexpr double starting_share = 0.6;
 /// What a second plan, its memory and a slower start of the GPU take.
 constexpr double head_start_seconds = 0.02;
+/// How many times as long as that start their part may take.
+constexpr double most_lateness = 1.03;
 /// The cores take one of at most so many even stretches.
 constexpr double most_stretches = 32;
 /// Each device's states take fresh memory, and the result is finished on one thread.
@@ -99,6 +101,7 @@ std::optional<HeadStart> head_start_for(const std::vector<Output>& outputs, Mach
   division.starts.erase(division.starts.begin() + 1, division.starts.end() - 2);
   for (auto& pass : passes) pass.division = {};
   passes[head_start.pass].division = division;
+  head_start.is_too_long = head_start.share() * stretches > most_lateness;
   return head_start;
 }
 

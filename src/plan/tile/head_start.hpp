@@ -16,6 +16,8 @@ struct HeadStart {
   Plan plan;  ///< The cores'.
   std::size_t pass = 0;
   Machine machine;
+  /// Whether the pass could not be cut so finely that they are done when the GPU starts.
+  bool is_too_long = false;
 
   const Pass& shared() const { return plan.passes[pass]; }
   /// The cores' part of that.
