@@ -1,9 +1,8 @@
 #include <libdeflate.h>
 
-#include <cstring>
 #include <memory>
 
-#include "io/codecs/codec.hpp"
+#include "io/codecs/framing.hpp"
 
 namespace headrace::io {
 namespace {
@@ -49,13 +48,15 @@ std::size_t deflate_encoder_bytes(const Filter& /*filter*/, std::size_t /*chunk_
 
 /// Both kinds end with a checksum, unless other bytes follow, which not every reader ignores.
 Bytes adopt_zlib(std::span<std::byte> room, std::size_t size, Bytes decoded) {
-  const auto sum = __builtin_bswap32(libdeflate_adler32(1, decoded.data(), decoded.size()));
-  return std::memcmp(&room[size - 4], &sum, 4) == 0 ? room.first(size) : Bytes();
+  const Bytes stream = room.first(size);
+  const auto sum = FrameReader(stream.last(4)).number(4);
+  return sum == libdeflate_adler32(1, decoded.data(), decoded.size()) ? stream : Bytes();
 }
 
 Bytes adopt_gzip(std::span<std::byte> room, std::size_t size, Bytes decoded) {
-  const auto sum = libdeflate_crc32(0, decoded.data(), decoded.size());
-  return std::memcmp(&room[size - 8], &sum, 4) == 0 ? room.first(size) : Bytes();
+  const Bytes stream = room.first(size);
+  const auto sum = little_endian(stream.last(8).first(4));
+  return sum == libdeflate_crc32(0, decoded.data(), decoded.size()) ? stream : Bytes();
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "io/formats/zarr/write/transaction.hpp"
-#include "io/commit/chunk_log.hpp"
 
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
+#include "io/commit/chunk_log.hpp"
 #include "io/formats/results/attributes.hpp"
 #include "io/formats/results/checks.hpp"
 #include "io/formats/zarr/write/chunk_files.hpp"
