@@ -59,7 +59,7 @@ def test_stops_and_kills_change_no_bit(hr, stop, program, flags):
     arguments = command(program, flags)
     for turn in range(40):
         number = [signal.SIGTERM, signal.SIGKILL, signal.SIGUSR1][turn % 3]
-        done = stop(45 + 7 * turn, arguments, number, status=None)
+        done = stop(10 + 9 * turn, arguments, number, status=None)
         if Path("y.h5").exists():
             break
         assert done.returncode in (128 + number, -signal.SIGKILL), done.stderr

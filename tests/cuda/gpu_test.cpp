@@ -87,7 +87,7 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
   }
 
   TEST_CASE("what the GPU encodes is what the host would decode, and hardly larger") {
-    check_encoding(*gpu(), trials_or(80));
+    check_encoding(*gpu(), trials_or(400));
   }
 
   TEST_CASE("reductions are exact for every shape of launch") { check_launch_shapes(gpu); }

@@ -86,6 +86,10 @@ TEST_CASE("the GPU's check of LZ4 passes all that liblz4 makes, and nothing that
   CHECK(passed > 1000);
 }
 
+TEST_CASE("the GPU's LZ4 blocks are sound, and about as small as the library's") {
+  check_lz4_encoder(sampled(300));
+}
+
 TEST_CASE("what a device encodes is what the host would decode, and hardly larger") {
   SimulatedDevice device(1);
   check_encoding(device, sampled(40));

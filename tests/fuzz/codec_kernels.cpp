@@ -1,5 +1,5 @@
 // The GPU takes nothing that libdeflate or liblz4 refuses, and stays within its buffers. What the
-// GPU's deflate makes of any bytes, both decode.
+// GPU's encoders make of any bytes, both decode.
 #include "support/codec_kernels.hpp"
 
 #include <libdeflate.h>
@@ -42,5 +42,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                  nullptr) != LIBDEFLATE_SUCCESS ||
       !is_input())
     std::abort();
+
+  const auto lz4 = test::lz4_as_gpu({bytes, size});
+  got.assign(size, {});
+  LZ4_decompress_safe(reinterpret_cast<const char*>(lz4.data()),
+                      reinterpret_cast<char*>(got.data()), static_cast<int>(lz4.size()),
+                      static_cast<int>(size));
+  if (!test::is_sound_lz4(lz4, size) || !is_input()) std::abort();
   return 0;
 }

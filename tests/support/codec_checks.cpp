@@ -9,6 +9,7 @@
 #include "engine/access.hpp"
 #include "io/chunked/sinks.hpp"
 #include "io/codecs/blocks.hpp"
+#include "io/codecs/framing.hpp"
 #include "plan/planner.hpp"
 #include "support/codec_kernels.hpp"
 #include "support/common.hpp"
@@ -206,6 +207,20 @@ void check_inflating(exec::Device& device, int trials) {
           " more only for the host");
   CHECK(accepted > trials / 20);
   CHECK(left_to_host < accepted / 4);
+}
+
+void check_lz4_encoder(int trials) {
+  for (int trial = 0; trial < trials; ++trial) {
+    Dice dice(trial);
+    const auto plain = mixed_bytes(dice, trial < 40 ? trial + 1 : dice.between(1, 200000));
+    const auto stored = lz4_as_gpu(plain);
+    REQUIRE(is_sound_lz4(stored, plain.size()));
+    Bytes decoded(plain.size());
+    io::decode_lz4_block(stored, decoded);
+    CHECK((decoded == plain));
+    Bytes room(2 * plain.size() + 100);
+    CHECK(100 * stored.size() <= 105 * io::encode_lz4_block(plain, room) + 800);
+  }
 }
 
 void check_encoding(exec::Device& device, int trials) {

@@ -157,11 +157,6 @@ struct Coded {
   u32 extra_bits;
 };
 
-HR_INLINE u32 highest_bit(u32 x) {
-  const u32 reversed = reversed_bits(x);
-  return 31 - count_bits(~reversed & (reversed - 1));
-}
-
 HR_INLINE Coded first_symbol(u32 token) {
   if (token / 65536 == 1) return {token % 65536, 0, 0};
   const u32 beyond = token / 65536 - 3;

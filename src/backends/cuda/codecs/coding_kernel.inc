@@ -5,6 +5,10 @@
 HR_INLINE void raise_atomically(u32* to, u32 x) { atomicMax(to, x); }
 HR_INLINE void set_atomically(u32* to, u32 bits) { atomicOr(to, bits); }
 HR_INLINE u32 reversed_bits(u32 x) { return __brev(x); }
+HR_INLINE u32 highest_bit(u32 x) { return 31 - __clz(x); }
+HR_INLINE u32 lanes_where(bool holds) { return __ballot_sync(~0U, holds); }
+HR_INLINE u32 lanes_with_same(u32 x) { return __match_any_sync(~0U, x); }
+HR_INLINE u32 from_lane(u32 x, u32 lane) { return __shfl_sync(~0U, x, lane); }
 
 HR_INLINE u32 first_of_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 HR_INLINE u32 all_threads() { return gridDim.x * blockDim.x; }

@@ -8,18 +8,25 @@ namespace {
 
 /// As many as deflate_kernel.inc has lanes.
 constexpr int encoder_threads = 256;
+constexpr int lz4_threads = 32;
 constexpr std::int64_t gathered_per_thread = 16;
 
 bool deflates(const Coding& coding) { return coding.compression == Coding::Compression::deflate; }
+bool needs_nvcomp(const Coding& coding) { return coding.compression == Coding::Compression::zstd; }
+
+/// The most that a block can become.
+std::int64_t block_room_of(const Coding& coding) {
+  if (needs_nvcomp(coding)) return compressed_block_bytes(coding);
+  return deflates(coding) ? coding.most_stored_bytes()
+                          : coding.block_bytes + coding.block_bytes / 255 + 16;
+}
 
 /// Where the parts of the workspace start: the shuffled chunks, their table, the compressed blocks,
 /// and the compressor's own memory.
 struct EncoderLayout {
   explicit EncoderLayout(const plan::Encoding& encoding)
       : blocks(encoding.tile_chunks * encoding.coding.blocks()),
-        block_room(round_up(deflates(encoding.coding) ? encoding.coding.most_stored_bytes()
-                                                      : compressed_block_bytes(encoding.coding),
-                            16)),
+        block_room(round_up(block_room_of(encoding.coding), 16)),
         table(round_up(encoding.tile_chunks * encoding.coding.chunk_pitch(),
                        graph::buffer_alignment)),
         compressed(table + BlockTable::bytes_for(blocks)),
@@ -43,9 +50,10 @@ std::int64_t deflating_bytes(const Coding& coding) {
 
 std::int64_t workspace_bytes(const plan::Encoding& encoding, const Context* context) {
   const EncoderLayout layout(encoding);
-  return layout.temporary + (deflates(encoding.coding)
-                                 ? layout.blocks * deflating_bytes(encoding.coding)
-                                 : compression_bytes(context, encoding.coding, layout.blocks));
+  const auto& coding = encoding.coding;
+  if (needs_nvcomp(coding))
+    return layout.temporary + compression_bytes(context, coding, layout.blocks);
+  return layout.temporary + (deflates(coding) ? layout.blocks * deflating_bytes(coding) : 0);
 }
 
 Encoder::Encoder(const plan::Encoding& encoding, Modules& modules)
@@ -54,8 +62,8 @@ Encoder::Encoder(const plan::Encoding& encoding, Modules& modules)
       gather_(modules.function(encoder_source(encoding.coding), "gather")),
       measure_(modules.function(encoder_source(encoding.coding), "measure")),
       frame_(modules.function(encoder_source(encoding.coding), "frame")) {
-  if (deflates(encoding.coding))
-    deflate_ = modules.function(encoder_source(encoding.coding), "deflate_blocks");
+  if (!needs_nvcomp(encoding.coding))
+    compress_ = modules.function(encoder_source(encoding.coding), "compress");
 }
 
 void Encoder::encode(CUstream stream, const exec::TileChunks& batch) const {
@@ -87,8 +95,9 @@ void Encoder::encode(CUstream stream, const exec::TileChunks& batch) const {
     launch(context_, stream, function, words, {across, down, 1}, encoder_threads);
   };
   start(gather_, ceil_div(elements, encoder_threads * gathered_per_thread), chunks);
-  if (deflate_ != nullptr) {
-    start(deflate_, chunks);
+  if (compress_ != nullptr) {
+    launch(context_, stream, compress_, words, {chunks * coding.blocks(), 1, 1},
+           deflates(coding) ? encoder_threads : lz4_threads);
   } else {
     compress(context_, stream, coding, table, chunks * coding.blocks(),
              {batch.workspace + layout.temporary, batch.workspace + encoding_.workspace_bytes});

@@ -21,7 +21,7 @@ class Encoder final : public exec::Encoder {
   CUfunction gather_;
   CUfunction measure_;
   CUfunction frame_;
-  CUfunction deflate_ = nullptr;
+  CUfunction compress_ = nullptr;
 };
 
 }  // namespace headrace::cuda

@@ -1,5 +1,5 @@
 // Makes a tile's chunks as they are stored. `gather` pads and shuffles them, and lists their
-// blocks. Those are compressed by `deflate_blocks` or by nvCOMP. `measure` finds each chunk's size,
+// blocks. Those are compressed by `compress`, or by nvCOMP. `measure` finds each chunk's size,
 // and `frame` puts the chunks one after another, with what their filter has around the blocks.
 
 constexpr int MOST_AXES = 8;
@@ -95,11 +95,19 @@ extern "C" __global__ void gather(const Arguments args) {
 }
 
 #if IS_DEFLATE
-extern "C" __global__ void __launch_bounds__(DEFLATING_LANES) deflate_blocks(const Arguments args) {
+extern "C" __global__ void __launch_bounds__(DEFLATING_LANES) compress(const Arguments args) {
   __shared__ Deflater shared;
   const u32 row = blockIdx.x;
   const u32 size = deflate(shared, args.table.from[row], u32(args.table.bytes[row]),
                            args.table.to[row], args.temporary + row * args.temporary_pitch);
+  if (threadIdx.x == 0) args.table.stored_bytes[row] = size;
+}
+#elif IS_LZ4
+extern "C" __global__ void compress(const Arguments args) {
+  __shared__ Lz4Table shared;
+  const u32 row = blockIdx.x;
+  const u32 size =
+      encode_lz4(shared, args.table.from[row], u32(args.table.bytes[row]), args.table.to[row]);
   if (threadIdx.x == 0) args.table.stored_bytes[row] = size;
 }
 #endif

@@ -1,4 +1,5 @@
-// nvCOMP's batches of LZ4 and zstd. The library is optional, and loaded on first use.
+// nvCOMP, which decodes LZ4 and zstd, and encodes zstd. The library is optional, and loaded on
+// first use.
 #pragma once
 
 #include <span>

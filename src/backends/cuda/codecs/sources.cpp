@@ -16,6 +16,7 @@ constexpr std::string_view decoder_text =
     ;
 constexpr std::string_view encoder_text =
 #include "generated/deflate_kernel.inc.text"
+#include "generated/lz4_kernel.inc.text"
 #include "generated/encode_kernel.inc.text"
     ;
 constexpr std::string_view shared_text =
@@ -28,7 +29,7 @@ codegen::Source source_with(const Coding& coding, std::string_view text) {
   return {fmt::format(
       "constexpr u32 WIDTH = {}, SWAP = {};\n"
       "constexpr bool IS_BOOL = {}, BYTES_SHUFFLED = {}, BITS_SHUFFLED = {};\n"
-      "#define IS_DEFLATE {:d}\nconstexpr bool IS_LZ4 = {}, IS_ZSTD = {};\n{}{}",
+      "#define IS_DEFLATE {:d}\n#define IS_LZ4 {:d}\nconstexpr bool IS_ZSTD = {};\n{}{}",
       width(coding.dtype), coding.swapped ? width(real_dtype(coding.dtype)) : 1,
       coding.dtype == DType::boolean, coding.shuffle == Coding::Shuffle::bytes,
       coding.shuffle == Coding::Shuffle::bits, coding.compression == Coding::Compression::deflate,
