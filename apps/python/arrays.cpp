@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/complex.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
@@ -29,6 +30,14 @@ Value to_value(nb::handle object) {
   if (nb::isinstance<hr::Array>(object)) return {nb::cast<hr::Array>(object)};
   if (nb::isinstance<nb::str>(object)) return {nb::cast<std::string>(object)};
   if (nb::isinstance<nb::slice>(object)) {
+    const auto is_index = [&](const char* name) {
+      return object.attr(name).is_none() || nb::isinstance<nb::int_>(object.attr(name));
+    };
+    if (!is_index("start") || !is_index("stop") || !is_index("step")) {
+      const auto end = [&](const char* name) { return to_value(object.attr(name)); };
+      return {hr::dynamic::Sequence{
+          {end("start"), end("stop"), end("step")}, true, {"start", "stop", "step"}}};
+    }
     const auto part = [&](const char* name) {
       return nb::cast<std::optional<std::int64_t>>(object.attr(name));
     };
@@ -134,6 +143,16 @@ void add_arrays(nb::module_& module) {
       .def_prop_ro("dims", &hr::Array::dims)
       .def_prop_ro("attrs", [](const hr::Array& self) { return hr::Attributes(self.attrs()); })
       .def_prop_ro("applied", [](const hr::Array& self) { return self.attrs().applied; })
+      .def_prop_ro("units", &hr::Array::units)
+      .def_prop_ro("files", &hr::Array::files)
+      .def_prop_ro("seeds", &hr::Array::seeds)
+      .def("coords",
+           [](const hr::Array& self) {
+             const nb::gil_scoped_release released;
+             std::vector<std::pair<std::string, decltype(hr::Coordinate::values)>> all;
+             for (auto& each : self.coords()) all.emplace_back(each.name, std::move(each.values));
+             return all;
+           })
       .def_prop_ro("values", &hr::Array::values);
   module.def("as_input", hr::as_input);
   module.def(

@@ -36,6 +36,7 @@ std::shared_ptr<T> shared(T object) {
 void supervise(nb::handle watcher, const std::function<void(const hr::RunOptions&)>& work);
 
 void add_arrays(nb::module_& module);
+void add_files(nb::module_& module);
 void add_jobs(nb::module_& module);
 void add_kernels(nb::module_& module);
 void add_runs(nb::module_& module);

@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
   module.def("format_bytes", hr::format_bytes);
   add_runs(module);
   add_arrays(module);
+  add_files(module);
   add_kernels(module);
   add_jobs(module);
 }

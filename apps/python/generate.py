@@ -51,6 +51,8 @@ def main(package: Path) -> None:
             modules[module or "_functions"][function] = definition(name, signature, summary)
     for module, functions in modules.items():
         text = HEADER.format(names=sorted(functions)) + "".join(functions.values())
+        if (package / f"_{module}.py").exists():  # What is written in Python.
+            text += f"\n\nfrom ._{module} import *  # noqa\n"
         (package / f"{module}.py").write_text(text)
 
 

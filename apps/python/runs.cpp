@@ -119,13 +119,16 @@ hr::EngineOptions engine_options(const nb::dict& given) {
   return options;
 }
 
+std::variant<hr::Array, hr::Attribute> numbers_or_texts(nb::handle values) {
+  if (nb::isinstance<hr::Array>(values)) return nb::cast<hr::Array>(values);
+  return nb::cast<hr::Attribute>(values);
+}
+
 std::vector<hr::Coordinate> coordinates(const nb::dict& given) {
   std::vector<hr::Coordinate> all;
   for (const auto each : field<nb::list>(given, "coords")) {
     all.push_back({nb::cast<std::string>(each[0]), nb::cast<std::vector<std::string>>(each[1]),
-                   nb::isinstance<hr::Array>(each[2])
-                       ? decltype(hr::Coordinate::values)(nb::cast<hr::Array>(each[2]))
-                       : nb::cast<hr::Attribute>(each[2])});
+                   numbers_or_texts(each[2])});
   }
   return all;
 }
@@ -146,7 +149,9 @@ hr::SaveOptions save_options(const nb::dict& given) {
           coordinates(given),
           field<int>(given, "zarr_format"),
           field<hr::Shape>(given, "shard_shape"),
-          field<bool>(given, "pyramid")};
+          field<bool>(given, "pyramid"),
+          field<hr::Attributes>(given, "file_attrs"),
+          field<bool>(given, "replace_file")};
 }
 
 }  // namespace
@@ -192,6 +197,12 @@ void add_runs(nb::module_& module) {
                   [](const hr::Array& array, const std::filesystem::path& file,
                      const std::string& dataset, const nb::dict& options) {
                     return hr::Output(array, file, dataset, save_options(options));
+                  })
+      .def_static("verbatim",
+                  [](nb::handle values, const std::filesystem::path& file,
+                     const std::string& dataset, const nb::dict& options) {
+                    return hr::Output::verbatim(numbers_or_texts(values), file, dataset,
+                                                save_options(options));
                   })
       .def_static("to_memory", [](const hr::Array& array, std::uintptr_t address, bool on_gpu) {
         auto* data = std::bit_cast<std::byte*>(address);

@@ -13,6 +13,8 @@ namespace headrace {
 namespace graph {
 struct Node;
 }
+struct Argument;
+struct Coordinate;
 
 /// A cheap, immutable handle, which threads may share.
 class Array {
@@ -44,6 +46,22 @@ class Array {
   std::vector<std::string> dims() const;
   /// The numbers that label an axis, if it has them.
   std::optional<Array> coordinate(std::int64_t axis) const;
+  /// The number of the axis of this name.
+  std::int64_t axis(std::string_view name) const;
+  /// Those of its axes, and the auxiliary and scalar ones.
+  std::vector<Coordinate> coords() const;
+  /// Empty if they are not known.
+  std::string units() const;
+  /// Those that it is computed from, in the order in which they are joined.
+  std::vector<std::filesystem::path> files() const;
+  /// Those that were drawn for its random arrays.
+  std::vector<std::uint64_t> seeds() const;
+
+  /// Selects by labels, as in `t.sel({{"time", slice("1991", "2020")}, {"level", 500}})`. The key
+  /// "method" may be "nearest".
+  Array sel(const std::map<std::string, Argument>& labels) const;
+  /// The same by positions.
+  Array isel(const std::map<std::string, Argument>& indices) const;
 
   /// The same array without labels, so that it meets others by position alone.
   Array values() const;

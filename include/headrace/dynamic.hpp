@@ -30,7 +30,8 @@ struct Signature {
 std::vector<Signature> functions();
 
 /// Python's syntax has names too: "operator.add" is `a + b`, "inplace.add" is what `a += b` leaves
-/// in a, "getitem" is `a[b]`, and "setitem" is what `a[b] = c` leaves in a.
+/// in a, "getitem" is `a[b]`, and "setitem" is what `a[b] = c` leaves in a. "sel" and "isel"
+/// are those methods, and "computed" gives an array's values, which are computed at once.
 Value call(std::string_view name, const std::vector<Value>& positional,
            const std::map<std::string, Value>& keywords = {}, const Lookahead& lookahead = {});
 
@@ -57,6 +58,9 @@ struct Argument {
 
   std::optional<dynamic::Value> value{};
 };
+
+/// For `Array::sel` and `Array::isel`.
+Argument slice(const Argument& start, const Argument& stop, const Argument& step = {});
 
 /// The one array or the several that a function gives.
 std::vector<Array> call_function(std::string_view name,

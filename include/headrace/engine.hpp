@@ -77,6 +77,10 @@ struct SaveOptions {
   int zarr_format = 0;  ///< 2 or 3. By default that of the store, or 3 for a new one.
   Shape shard_shape{};  ///< Groups the chunks into shards of this shape, each of which is one file.
   bool pyramid = false;  ///< Writes an OME-Zarr image, with all its levels.
+
+  Attributes file_attrs{};  ///< For the file or store itself.
+  /// Keeps nothing of what the file or store holds, if any of its outputs says so.
+  bool replace_file = false;
 };
 
 class HeldArray;
@@ -93,6 +97,9 @@ class Output {
   Output(Array array, std::span<std::byte> memory);
   /// The same for a device pointer. A run first waits for all that is queued on that GPU.
   static Output on_gpu(Array array, void* data, std::size_t bytes);
+  /// Numbers or strings with just the dimensions and attributes of the options, as in a copy.
+  static Output verbatim(const std::variant<Array, Attribute>& values, std::filesystem::path file,
+                         std::string dataset, SaveOptions options);
 
  private:
   friend class Destinations;

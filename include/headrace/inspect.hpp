@@ -31,6 +31,8 @@ struct GroupInfo {
 /// These are in the order of their paths.
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file);
+/// A dataset of strings, or of rows of characters. Throws InputError.
+Attribute read_texts(const std::filesystem::path& file, const DatasetInfo& dataset);
 
 /// A device or library, and either what it is or why it cannot be used.
 struct Finding {

@@ -24,6 +24,7 @@ struct JobOptions {
   std::vector<std::string> attributes{};  ///< NAME.KEY=VALUE
   std::string chunks{};
   std::string shard_shape{};
+  std::optional<DType> pack{};
   std::string trace{};
   bool explain = false;
   bool json = false;    ///< Whether printed results are given in full, or refused if too large.

@@ -80,8 +80,18 @@ struct Axes {
   Axes(std::int64_t axis) : listed(Shape{axis}) {}
   Axes(std::initializer_list<std::int64_t> axes) : listed(Shape(axes)) {}
   Axes(Shape axes) : listed(std::move(axes)) {}
+  /// Reductions, quantiles and groups also take names, as in `{.axis = Axes::named({"lat",
+  /// "lon"})}` or `{.axis = "time"}`. Anywhere else, `Array::axis` gives the number.
+  template <std::size_t N>
+  Axes(const char (&name)[N]) : names{name} {}  // NOLINT(modernize-avoid-c-arrays)
+  static Axes named(std::vector<std::string> names) {
+    Axes axes;
+    axes.names = std::move(names);
+    return axes;
+  }
 
   std::optional<Shape> listed;
+  std::vector<std::string> names{};
 };
 
 struct ReduceOptions {

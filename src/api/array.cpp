@@ -4,6 +4,7 @@
 #include "engine/access.hpp"
 #include "engine/lookahead.hpp"
 #include "engine/outputs/destinations.hpp"
+#include "functions/climate/labelled.hpp"
 #include "functions/linalg/products.hpp"
 #include "functions/numpy/composite.hpp"
 #include "graph/build/creation.hpp"
@@ -11,8 +12,9 @@
 #include "graph/build/operators.hpp"
 #include "graph/build/reduce.hpp"
 #include "graph/build/views.hpp"
+#include "graph/identity.hpp"
 #include "graph/inputs.hpp"
-#include "graph/labels.hpp"
+#include "graph/units.hpp"
 #include "io/formats/open.hpp"
 
 namespace headrace {
@@ -61,6 +63,42 @@ std::vector<std::string> Array::dims() const {
 std::optional<Array> Array::coordinate(std::int64_t axis) const {
   const auto values = graph::axes_of(*node_)[graph::normal_axis(axis, ndim())].coordinate;
   return values ? std::optional(wrap(values)) : std::nullopt;
+}
+
+std::int64_t Array::axis(std::string_view name) const {
+  return static_cast<std::int64_t>(graph::axis_named(*node_, name));
+}
+
+std::vector<Coordinate> Array::coords() const {
+  std::vector<Coordinate> all;
+  for (const auto& each : fn::coordinates_of(node_)) {
+    Shape extents;
+    std::vector<std::string> names;
+    for (const auto axis : each.axes) {
+      extents.push_back(shape()[axis]);
+      names.push_back(dims()[axis]);
+    }
+    all.push_back({each.name, names,
+                   each.values ? decltype(Coordinate::values)(wrap(each.values))
+                               : Attribute(*each.texts, extents)});
+  }
+  return all;
+}
+
+std::string Array::units() const { return graph::units_of(*node_).units; }
+
+std::vector<std::filesystem::path> Array::files() const {
+  std::vector<std::filesystem::path> all;
+  for (const auto& input : graph::stored_inputs({node_}))
+    all.insert(all.end(), input->files.begin(), input->files.end());
+  return all;
+}
+
+std::vector<std::uint64_t> Array::seeds() const {
+  std::vector<std::uint64_t> all;
+  for (const auto& seed : graph::drawn_seeds({node_}))
+    all.push_back(static_cast<std::uint64_t>(std::get<ops::Integer>(seed.value)));
+  return all;
 }
 
 Array open(const std::filesystem::path& file, std::string_view dataset,
@@ -147,7 +185,7 @@ Array elementwise(std::string_view function, const std::vector<Array>& operands)
 }
 
 Array reduction(std::string_view function, const Array& x, const ReduceOptions& options) {
-  return wrap(graph::reduce(function, node_of(x), options));
+  return wrap(graph::reduce(function, node_of(x), numbered(options, x)));
 }
 
 Array operator+(const Array& a, const Array& b) { return operate("add", {a, b}); }

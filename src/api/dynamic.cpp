@@ -6,6 +6,7 @@
 #include "engine/lookahead.hpp"
 #include "functions/linalg/products.hpp"
 #include "graph/build/operators.hpp"
+#include "graph/units.hpp"
 #include "parse/builtins.hpp"
 #include "parse/semantics.hpp"
 
@@ -18,6 +19,8 @@ parse::Value inner(const Value& value) {
                                [](const Sequence& sequence) {
                                  std::vector<parse::Value> items(sequence.items.size());
                                  std::ranges::transform(sequence.items, items.begin(), inner);
+                                 if (sequence.fields == fn::range_fields())
+                                   return fn::range_of(items);
                                  return sequence.tuple ? parse::tuple_of(std::move(items))
                                                        : parse::list_of(std::move(items));
                                },
@@ -41,6 +44,12 @@ std::optional<parse::Value> by_syntax(std::string_view name, const parse::Call& 
     return parse::subscript(values[0], values[1], *call.evaluator);
   if (name == "setitem" && values.size() == 3)
     return parse::assigned(values[0], values[1], values[2], *call.evaluator);
+  if ((name == "sel" || name == "isel") && values.size() == 1)
+    return parse::invoke(parse::attribute(values[0], name), {{}, call.keywords, call.evaluator});
+  if (name == "computed" && values.size() == 1) {
+    const auto x = graph::as_array(to_node(values[0]));
+    return parse::Value{graph::with_axes(call.evaluator->store(x), *x, axes_of(*x), units_of(*x))};
+  }
   if (name.starts_with("operator.") && values.size() == 2)
     return parse::binary(function, values[0], values[1]);
   if (name.starts_with("inplace.") && values.size() == 2)
@@ -72,16 +81,42 @@ Value call(std::string_view name, const std::vector<Value>& positional,
 
 }  // namespace headrace::dynamic
 
-std::vector<headrace::Array> headrace::call_function(
-    std::string_view name, const std::map<std::string, Argument>& arguments) {
+namespace headrace {
+namespace {
+
+std::map<std::string, dynamic::Value> given_among(
+    const std::map<std::string, Argument>& arguments) {
   std::map<std::string, dynamic::Value> given;
   for (const auto& [parameter, argument] : arguments) {
     if (argument.value) given.emplace(parameter, *argument.value);
   }
-  const auto result = dynamic::call(name, {}, given);
+  return given;
+}
+
+}  // namespace
+
+Argument slice(const Argument& start, const Argument& stop, const Argument& step) {
+  Argument range{start, stop, step};
+  std::get<dynamic::Sequence>(range.value.value().held).fields = fn::range_fields();
+  return range;
+}
+
+Array Array::sel(const std::map<std::string, Argument>& labels) const {
+  return std::get<Array>(dynamic::call("sel", {{*this}}, given_among(labels)).held);
+}
+
+Array Array::isel(const std::map<std::string, Argument>& indices) const {
+  return std::get<Array>(dynamic::call("isel", {{*this}}, given_among(indices)).held);
+}
+
+std::vector<Array> call_function(std::string_view name,
+                                 const std::map<std::string, Argument>& arguments) {
+  const auto result = dynamic::call(name, {}, given_among(arguments));
   const auto* tuple = std::get_if<dynamic::Sequence>(&result.held);
   std::vector<Array> arrays;
   for (const auto& item : tuple != nullptr ? tuple->items : std::vector{result})
     arrays.push_back(std::get<Array>(item.held));
   return arrays;
 }
+
+}  // namespace headrace

@@ -9,6 +9,7 @@
 #include "exec/pools.hpp"
 #include "graph/identity.hpp"
 #include "io/formats/format.hpp"
+#include "io/formats/open.hpp"
 #include "io/remote/http.hpp"
 #include "io/remote/url.hpp"
 #include "platform/host.hpp"
@@ -27,6 +28,15 @@ std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
   const auto expected = io::store_of(place).expect(place);
   const auto list = io::format_to_read(place).list_groups;
   return list != nullptr ? list(place) : std::vector<GroupInfo>();
+}
+
+Attribute read_texts(const std::filesystem::path& file, const DatasetInfo& dataset) {
+  const auto place = io::without_secrets(file);
+  const auto [shape, texts] = io::open_texts(place, dataset);
+  if (!texts)
+    fail<InputError>("{}:{} is no text of up to 64 MiB", printable(place.string()),
+                     printable(dataset.path));
+  return {*texts, shape};
 }
 
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& pattern) {

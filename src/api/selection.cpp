@@ -45,7 +45,7 @@ Histogram count_in_bins(const std::vector<Array>& values, const std::vector<Bins
 Array grouped(std::string_view name, const Array& x, const Array& labels,
               const GroupOptions& options, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
-  return wrap(fn::group(name, node_of(x), node_of(labels), options, evaluator));
+  return wrap(fn::group(name, node_of(x), node_of(labels), numbered(options, x), evaluator));
 }
 
 }  // namespace
@@ -60,13 +60,13 @@ Array searchsorted(const Array& sorted, const Array& values, Side side) {
   return wrap(fn::searchsorted(node_of(sorted), node_of(values), side));
 }
 Array median(const Array& x, const QuantileOptions& options) {
-  return wrap(fn::median(node_of(x), options));
+  return wrap(fn::median(node_of(x), numbered(options, x)));
 }
 Array quantile(const Array& x, const Array& q, const QuantileOptions& options) {
-  return wrap(fn::quantile(node_of(x), node_of(q), options));
+  return wrap(fn::quantile(node_of(x), node_of(q), numbered(options, x)));
 }
 Array percentile(const Array& x, const Array& q, const QuantileOptions& options) {
-  return wrap(fn::percentile(node_of(x), node_of(q), options));
+  return wrap(fn::percentile(node_of(x), node_of(q), numbered(options, x)));
 }
 Unique unique(const Array& x, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
@@ -119,10 +119,12 @@ Array bincount(const Array& x, const std::optional<Array>& weights, std::int64_t
   return wrap(fn::bincount(node_of(x), node_or_null(weights), minlength, evaluator));
 }
 Array average(const Array& x, const Array& weights, const ReduceOptions& options) {
-  return wrap(fn::average(node_of(x), node_of(weights), {options.axis, options.keepdims}).first);
+  return wrap(
+      fn::average(node_of(x), node_of(weights), {numbered(options, x).axis, options.keepdims})
+          .first);
 }
 Array ptp(const Array& x, const ReduceOptions& options) {
-  return wrap(fn::ptp(node_of(x), options));
+  return wrap(fn::ptp(node_of(x), numbered(options, x)));
 }
 
 Array group_sum(const Array& x, const Array& labels, const GroupOptions& options,

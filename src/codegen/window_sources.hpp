@@ -4,9 +4,9 @@
 
 #include "codegen/source.hpp"
 #include "functions/fft/fourier_kernel.hpp"
-#include "functions/imaging/portable.hpp"
 #include "functions/ndimage/stencil_kernel.hpp"
 #include "functions/numpy/scan_kernel.hpp"
+#include "functions/portable/portable.hpp"
 #include "functions/selection/sort_kernel.hpp"
 
 namespace headrace::codegen {

@@ -2,7 +2,7 @@
 
 #include <headrace/array.hpp>
 
-#include "graph/node.hpp"
+#include "graph/labels.hpp"
 
 namespace headrace {
 
@@ -22,6 +22,13 @@ inline std::vector<graph::NodePtr> nodes_of(const std::vector<Array>& arrays) {
   nodes.reserve(arrays.size());
   for (const auto& array : arrays) nodes.push_back(node_of(array));
   return nodes;
+}
+
+/// Options with numbers for the names of axes.
+template <class Options>
+Options numbered(Options options, const Array& x) {
+  options.axis = graph::numbered(options.axis, *node_of(x));
+  return options;
 }
 
 }  // namespace headrace

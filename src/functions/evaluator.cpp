@@ -58,8 +58,8 @@ std::vector<T> Evaluator::values(const NodePtr& node) {
   return result;
 }
 
-std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what) {
-  constexpr std::int64_t most = 1 << 20;
+std::vector<double> Evaluator::reals(const NodePtr& node, std::string_view what,
+                                     std::int64_t most) {
   if (is_complex(node->dtype) || element_count(node->shape) > most)
     fail<ProgramError>("{} must be at most {} real numbers", what, most);
   return values<double>(node);

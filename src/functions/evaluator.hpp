@@ -53,7 +53,8 @@ class Evaluator {
   /// the very same. They are stored, unless they are exact and cheap work on files.
   NodePtr fixed(const NodePtr& node);
   /// The values of a small array. `what` names it in errors.
-  std::vector<double> reals(const NodePtr& node, std::string_view what);
+  std::vector<double> reals(const NodePtr& node, std::string_view what,
+                            std::int64_t most = 1 << 20);
   Shape integers(const NodePtr& node);
   /// Of an array with one element. For a plan alone, one that depends on an input is taken to hold.
   bool holds(const NodePtr& condition);

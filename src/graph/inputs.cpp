@@ -41,7 +41,7 @@ NodePtr decoded(const NodePtr& raw) {
     if (description->attributes.applied.empty() && values->arguments == raw->arguments &&
         description->stays_packed)
       return raw;
-    Node node = *with_labels(values, {axes_of(*raw), description});
+    Node node = *with_labels(values, {axes_of(*raw), description, {}, {}, scalars_of(*raw)});
     node.is_unpacked =
         given.attributes.contains("scale_factor") || given.attributes.contains("add_offset");
     return relabelled(node, node.labels);
@@ -112,8 +112,8 @@ class Reselection {
       }
     }
     const auto labels = other_->labels ? *other_->labels : Labels();
-    node.labels =
-        std::make_shared<const Labels>(Labels{std::move(axes), labels.description, labels.refusal});
+    node.labels = std::make_shared<const Labels>(
+        Labels{std::move(axes), labels.description, labels.refusal, labels.units, scalars_of(*x)});
     return done_[x.get()] = make(std::move(node));
   }
 
@@ -151,17 +151,26 @@ NodePtr stored_input(const StoredPtr& stored, Compute compute) {
                                        .origins = {stored->id},
                                        .compute = compute};
     if (label.has_values()) label.scales = {dimension.id};
+    if (!label.name.empty() || !stored->nexus_axes.empty())
+      label.place = {stored, axis, iota(stored->shape[axis])};
   }
   raw.warning = fmt::format("{}", fmt::join(warnings, "; "));
   raw.labels = std::make_shared<const Labels>(std::move(labels));
   return decoded(make(std::move(raw)));
 }
 
-NodePtr described_input(const NodePtr& raw, const Attributes& attributes) {
+NodePtr described(const NodePtr& values, const Attributes& attributes) {
   // A selection ends at the first operation that is none, so this must be one.
-  const auto base = make({Cast{}, {raw}, raw->dtype, raw->shape});
-  return decoded(with_labels(
-      base, {axes_of(*raw), std::make_shared<const Description>(Description{{attributes}})}));
+  return with_labels(make({Cast{}, {values}, values->dtype, values->shape}),
+                     {axes_of(*values),
+                      std::make_shared<const Description>(Description{{attributes}}),
+                      {},
+                      {},
+                      scalars_of(*values)});
+}
+
+NodePtr described_input(const NodePtr& raw, const Attributes& attributes) {
+  return decoded(described(raw, attributes));
 }
 
 NodePtr same_selection_of(const NodePtr& x, const NodePtr& other) {

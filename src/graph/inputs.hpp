@@ -9,6 +9,8 @@ namespace headrace::graph {
 NodePtr stored_input(const StoredPtr& stored, Compute compute);
 /// The same for numbers and attributes that were read in another way.
 NodePtr described_input(const NodePtr& raw, const Attributes& attributes);
+/// Values with attributes, none of which is applied.
+NodePtr described(const NodePtr& values, const Attributes& attributes);
 /// The values as they are stored, without coordinates.
 NodePtr raw_input(const StoredPtr& stored);
 

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "core/errors.hpp"
-#include "graph/labels.hpp"
+#include "graph/units.hpp"
 
 namespace headrace::graph {
 namespace {
@@ -85,7 +85,7 @@ NodePtr make(Node node) {
     node.depth = std::max(node.depth, argument->depth + 1);
   }
   if (node.as<Apply>() != nullptr || node.as<Cast>() != nullptr)
-    node.labels = merged_labels(node.arguments);
+    node.labels = elementwise_labels(node);
   if (node.depth > max_depth) {
     fail<ProgramError>("a result may depend on a chain of at most {} operations", max_depth);
   }

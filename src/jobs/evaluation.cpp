@@ -43,7 +43,7 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
   };
   const Program program(text, bindings);
 
-  auto outputs = file_outputs(request, program, text, reusing);
+  auto outputs = file_outputs(request, program, text, bindings.lookahead, reusing);
   for (auto& result : program.results()) {
     if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')),
                            &OutputPlace::name) != 0)

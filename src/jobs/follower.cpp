@@ -131,8 +131,11 @@ void Follower::work_ahead(const Bindings& finished) {
   }
   const auto& lookahead = bindings_.lookahead;
   // An output that is in the way must not come to light only at the end.
-  if (!std::exchange(has_checked_outputs_, true) && !stored.empty())
-    lookahead.engine->explain(file_outputs(request_, *program, text_), lookahead.run.stop);
+  if (!std::exchange(has_checked_outputs_, true) && !stored.empty()) {
+    const Lookahead estimate{.engine = lookahead.engine, .estimate = true};
+    lookahead.engine->explain(file_outputs(request_, *program, text_, estimate),
+                              lookahead.run.stop);
+  }
   for (const auto& result : program->results()) {
     if (const auto* array = std::get_if<Array>(&result.value)) printed.push_back(node_of(*array));
   }

@@ -43,6 +43,13 @@ int to_zarr_format(const std::string& text) {
   return text == "2" ? 2 : 3;
 }
 
+DType to_packed_dtype(const std::string& text) {
+  for (const auto dtype : {DType::int8, DType::int16, DType::int32}) {
+    if (lower_case(text) == to_string(dtype)) return dtype;
+  }
+  fail<ProgramError>("it is int8, int16 or int32, not '{}'", printable(text));
+}
+
 // These two are checked at once, so that a slip of the keys does not fail every item of a job.
 
 std::string checked_codec(const std::string& text) {
@@ -101,8 +108,12 @@ const std::vector<FlagRow>& flag_rows() {
       {{"pyramid", "", "Outputs", "Writes an OME-Zarr image, with all its levels"},
        one(to_switch, &J::save, &S::pyramid)},
       {{"dims", "NAME=a,b", "Outputs", "Names the axes of an output", true}, all(&J::dims)},
-      {{"attr", "NAME.KEY=VALUE", "Outputs", "Gives an output an attribute", true},
+      {{"attr", "NAME.KEY=VALUE", "Outputs",
+        "Gives an output an attribute, or with the name / its file", true},
        all(&J::attributes)},
+      {{"pack", "DTYPE", "Outputs",
+        "Stores floats as int8, int16 or int32, with a scale and an offset"},
+       one(to_packed_dtype, &J::pack)},
       {{"overwrite", "", "Outputs", "Allows replacing a dataset that exists"},
        one(to_switch, &J::save, &S::overwrite)},
       {{"allow-copy", "", "Outputs", "Allows copying a file of over 1 GiB in order to add to it"},

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <headrace/headrace.hpp>
 
+#include "io/formats/format.hpp"
 #include "jobs/json.hpp"
 #include "jobs/specs.hpp"
 
@@ -50,6 +51,20 @@ Attribute parse_attribute(std::string_view key, const std::string& text) {
   return parse_floats(text).value_or(text);
 }
 
+/// Floats, unless they are a single number or the coordinate of an axis.
+Array packed(const Array& array, DType dtype, const OutputPlace& place, const SaveOptions& options,
+             const Lookahead& lookahead) {
+  if (const auto& format = io::format_to_write(place.file);
+      !format.has_attributes || options.pyramid)
+    fail<ProgramError>("--pack needs attributes, for which {} has no place",
+                       options.pyramid ? "a pyramid" : format.name);
+  const std::vector<std::string> own{std::filesystem::path(place.dataset).filename()};
+  if (kind_of(array.dtype()) != Kind::floating || array.ndim() == 0 ||
+      (options.dims.empty() ? array.dims() : options.dims) == own)
+    return array;
+  return std::get<Array>(dynamic::call("pack", {{array}, {dtype}}, {}, lookahead).held);
+}
+
 }  // namespace
 
 Attributes provenance(const Request& request, const std::string& text) {
@@ -79,7 +94,7 @@ std::vector<OutputPlace> stored_variables(const Request& request) {
 }
 
 std::vector<Output> file_outputs(const Request& request, const Program& program,
-                                 const std::string& text,
+                                 const std::string& text, const Lookahead& lookahead,
                                  const std::function<Array(const Array&)>& change) {
   const auto stored = stored_variables(request);
   std::map<std::string, SaveOptions> options;
@@ -103,8 +118,12 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
     if (sign == std::string::npos || dot > sign)
       fail<ProgramError>("--attr takes NAME.KEY=VALUE, not '{}'", printable(attribute));
     const auto key = attribute.substr(dot + 1, sign - dot - 1);
-    options_of(attribute.substr(0, dot), "--attr")
-        .attrs.insert_or_assign(key, parse_attribute(key, attribute.substr(sign + 1)));
+    const auto value = parse_attribute(key, attribute.substr(sign + 1));
+    if (const auto name = attribute.substr(0, dot); name != "/" || options.empty()) {
+      options_of(name, "--attr").attrs.insert_or_assign(key, value);
+    } else {
+      for (auto& own : options) own.second.file_attrs.insert_or_assign(key, value);
+    }
   }
   for (const auto& [given, member] : {std::pair(request.chunks, &SaveOptions::chunks),
                                       {request.shard_shape, &SaveOptions::shard_shape}}) {
@@ -121,8 +140,11 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
   }
   std::vector<Output> outputs;
   outputs.reserve(stored.size());
-  for (const auto& each : stored)
-    outputs.emplace_back(change(program[each.name]), each.file, each.dataset, options[each.name]);
+  for (const auto& each : stored) {
+    auto array = change(program[each.name]);
+    if (request.pack) array = packed(array, *request.pack, each, options[each.name], lookahead);
+    outputs.emplace_back(array, each.file, each.dataset, options[each.name]);
+  }
   return outputs;
 }
 

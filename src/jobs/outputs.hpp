@@ -21,6 +21,6 @@ Attributes provenance(const Request& request, const std::string& text);
 /// `text` is the program's, which the outputs record.
 std::vector<Output> file_outputs(
     const Request& request, const Program& program, const std::string& text,
-    const std::function<Array(const Array&)>& change = std::identity());
+    const Lookahead& lookahead, const std::function<Array(const Array&)>& change = std::identity());
 
 }  // namespace headrace::jobs

@@ -7,6 +7,10 @@
 #include <numeric>
 #include <utility>
 
+#include "core/cf/time_scale.hpp"
+#include "core/overloaded.hpp"
+#include "engine/access.hpp"
+#include "graph/units.hpp"
 #include "jobs/json.hpp"
 
 namespace headrace::jobs {
@@ -155,6 +159,22 @@ void PrintedResult::collect() {
   }
 }
 
+std::vector<std::string> PrintedResult::dates() const {
+  const auto [units, calendar] = graph::units_of(*node_of(array()));
+  if (!is_time_units(units)) return {};
+  std::vector<long double> times;
+  for (const auto& number : numbers_) {
+    times.push_back(std::visit(Overloaded{[](std::complex<double>) -> long double { return NAN; },
+                                          [](auto real) { return static_cast<long double>(real); }},
+                               number));
+  }
+  try {
+    return TimeScale(units, calendar).texts(times);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
 std::string PrintedResult::text() const {
   const auto label = printable(name()) + " = ";
   if (const auto* words = std::get_if<std::string>(&result_.value))
@@ -164,9 +184,9 @@ std::string PrintedResult::text() const {
                         ? ""
                         : fmt::format("  # {} {}", to_string(dtype), to_string(array().shape()));
   if (corners_.empty()) return label + "..." + note;
-  std::vector<std::string> cells;
-  for (const auto& number : numbers_)
-    cells.push_back(std::visit([&](auto value) { return number_text(value, dtype); }, number));
+  auto cells = dates();
+  for (auto i = cells.size(); i < numbers_.size(); ++i)
+    cells.push_back(std::visit([&](auto value) { return number_text(value, dtype); }, numbers_[i]));
   return label + Layout(array().shape(), visible_, std::move(cells), label.size()).text() + note;
 }
 

@@ -30,6 +30,8 @@ class PrintedResult {
   using Number = std::variant<bool, std::int64_t, std::uint64_t, double, std::complex<double>>;
 
   const Array& array() const { return std::get<Array>(result_.value); }
+  /// Empty unless its units are those of times, and can be understood.
+  std::vector<std::string> dates() const;
 
   Program::Result result_;
   Shape visible_;  ///< The shape without the elements that are left out.

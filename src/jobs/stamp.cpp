@@ -85,6 +85,7 @@ std::string digest_for(const Request& request, std::string program, const Bindin
                 {"chunks", request.chunks},
                 {"compress", request.save.compress},
                 {"shards", request.save.shards}};
+  if (request.pack) settings["pack"] = to_string(*request.pack);
   if (const auto& save = request.save;
       save.zarr_format != 0 || !request.shard_shape.empty() || save.pyramid)
     settings["zarr"] = {save.zarr_format, request.shard_shape, save.pyramid};

@@ -46,7 +46,7 @@ void scatter(std::byte* states, const std::int64_t* places, const std::byte* ele
 }
 
 constexpr bool serves_groups(std::string_view name) {
-  return name == "sum" || name == "min" || name == "max" || name == "std";
+  return name == "sum" || name == "min" || name == "max" || name == "std" || name == "var";
 }
 
 template <class R, Family F>

@@ -53,10 +53,17 @@ Value call_reversed(const Call& call) {
   return list_of(std::move(items));
 }
 
+Value call_slice(const Call& call) {
+  const Arguments args("slice", "start, stop=None, step=None", call);
+  if (!args.has("stop")) return fn::range_of({{}, args["start"], args["step"]});
+  return fn::range_of({args["start"], args["stop"], args["step"]});
+}
+
 }  // namespace
 
 std::optional<Value> find_iterable(std::string_view name) {
   const auto function = name == "range"       ? call_range
+                        : name == "slice"     ? call_slice
                         : name == "zip"       ? call_zip
                         : name == "enumerate" ? call_enumerate
                         : name == "reversed"  ? call_reversed

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "functions/climate/labelled.hpp"
 #include "functions/linalg/products.hpp"
 #include "functions/selection/subscript.hpp"
 #include "graph/build/elementwise.hpp"
@@ -41,6 +42,10 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (name == "T") return fn::call_function("transpose", {{Value{x}}, {}});
   if (name == "mT") return fn::call_function("matrix_transpose", {{Value{x}}, {}});
   if (name == "values") return {graph::without_labels(x)};
+  if (name == "coords") return fn::coordinate_table(x);
+  if (name == "sel" || name == "isel")
+    return {
+        Callable{std::string(name), {}, std::bind_front(name == "sel" ? fn::sel : fn::isel, x)}};
   if (name == "sort") fail<ProgramError>("arrays do not change in place; write x = sort(x)");
   if (name == "attrs") {
     if (const auto stored = stored_under(x); stored && !stored->unread_attributes.empty())
@@ -53,7 +58,8 @@ Value array_attribute(const NodePtr& x, std::string_view name) {
   if (name == "itemsize") return {graph::whole_number(width(x->dtype))};
   if (name == "nbytes") return {graph::whole_number(width(x->dtype) * element_count(x->shape))};
   properties.insert(properties.end(), methods.begin(), methods.end());
-  properties.insert(properties.end(), {"attrs", "dtype", "itemsize", "nbytes", "values"});
+  properties.insert(properties.end(),
+                    {"attrs", "coords", "dtype", "isel", "itemsize", "nbytes", "sel", "values"});
   fail<ProgramError>("an array has no attribute '{}'{}", printable(name),
                      did_you_mean(name, properties));
 }
@@ -85,6 +91,7 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
 
 fn::Subscript to_subscript(const Value& value) {
   if (const auto* slice = value.as<Slice>()) return *slice;
+  if (fn::is_range(value)) return fn::to_slice(value);
   if (value.as<None>() != nullptr) return NewAxis{};
   if (value.as<Ellipsis>() != nullptr) return Ellipsis{};
   const auto* node = value.as<NodePtr>();
@@ -96,7 +103,8 @@ fn::Subscript to_subscript(const Value& value) {
 }
 
 std::vector<fn::Subscript> to_subscripts(const Value& index) {
-  const bool several = index.items() != nullptr && index.as<Sequence>()->tuple;
+  const bool several =
+      index.items() != nullptr && index.as<Sequence>()->tuple && !fn::is_range(index);
   std::vector<fn::Subscript> items;
   for (const auto& item : several ? *index.items() : std::vector{index})
     items.push_back(to_subscript(item));
@@ -160,8 +168,7 @@ Value attribute(const Value& object, std::string_view name) {
   if (const auto* tuple = object.as<Sequence>(); tuple != nullptr && !tuple->fields.empty()) {
     const auto field = std::ranges::find(tuple->fields, name);
     if (field != tuple->fields.end()) return (*tuple->items)[field - tuple->fields.begin()];
-    fail<ProgramError>("this result has no attribute '{}', only {}", printable(name),
-                       listed(tuple->fields));
+    fail<ProgramError>("there is no '{}' here, only {}", printable(name), listed(tuple->fields));
   }
   const auto* module = object.as<Module>();
   if (module == nullptr)

@@ -82,6 +82,20 @@ def test_climate(cook):
     xr.testing.assert_allclose(xr.load_dataset("anomaly.nc").anomaly, anomaly, 0, 1e-4)
 
 
+def test_heatwaves(hr, cook):
+    cook("heatwaves", mib=2)
+    hr("run", "job.toml", "--set", "window=1", "--overwrite")
+    t = xr.concat([xr.load_dataset(f).t2m for f in sorted(Path().glob("t2m_*.nc"))], "time")
+    days = t.astype("f4").groupby("time.dayofyear")
+    hot = days > days.quantile(0.9).astype("f4")
+    found = xr.load_dataset("heatwaves.nc")
+    spells, _ = ndimage.label(hot, np.pad(np.ones((3, 1, 1)), [(0, 0), (1, 1), (1, 1)]))
+    lengths = hot.copy(data=np.bincount(spells.ravel())[spells] * hot.values)
+    assert found.days.sum() > 0
+    assert_array_equal(found.days, (lengths >= 3).resample(time="YS").sum())
+    assert_array_equal(found.longest, lengths.max("time"))
+
+
 def test_detector(hr, cook):
     cook("detector")
     frames = hr.get("run_master.h5", "entry/data/data")

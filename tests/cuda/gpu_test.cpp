@@ -47,6 +47,10 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     check_cases(gpu, {"imaging"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
   }
 
+  TEST_CASE("the functions for climate give NumPy's values") {
+    check_cases(gpu, {"climate"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
+  }
+
   TEST_CASE("the GPU shares work with the cores, and with itself as a second device") {
     check_cases(gpu, {"reductions", "programs", "crossing", "storage"},
                 {{.tile_bytes = 4000, .always_decode = true, .head_start = true},

@@ -39,7 +39,7 @@ TEST_CASE("each registered function has a case" *
   std::set<std::string> called;
   const std::regex call(R"((\w+)\()");
   for (const auto* suite : {"functions", "reductions", "programs", "random", "crossing", "algebra",
-                            "imaging", "storage"}) {
+                            "imaging", "climate", "storage"}) {
     for (const auto& test_case : load_cases(suite)) {
       for (const auto& result : test_case.results) {
         const auto& text = result.program;
@@ -59,7 +59,10 @@ TEST_CASE("each registered function has a case" *
                                   "dayofyear",
                                   "decode_cf",
                                   "month",
+                                  "pack",
                                   "raw",
+                                  "regrid",
+                                  "resample",
                                   "truncated_svd",
                                   "year",
                                   "imaging.align",
@@ -76,8 +79,8 @@ TEST_CASE("each registered function has a case" *
 
 TEST_CASE("what NumPy refuses is refused") {
   const auto device = cpu::make_device();
-  for (const auto* suite :
-       {"functions", "promotion", "reductions", "programs", "crossing", "algebra", "imaging"}) {
+  for (const auto* suite : {"functions", "promotion", "reductions", "programs", "crossing",
+                            "algebra", "imaging", "climate"}) {
     for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
   }
 }
@@ -141,10 +144,12 @@ TEST_CASE("linear algebra and transforms agree with NumPy however they are cut u
   }
 }
 
-TEST_CASE("imaging agrees with SciPy and scikit-image however it is cut up") {
+TEST_CASE("imaging and climate agree with their references however they are cut up") {
   const auto cpu = cpu::make_device();
   std::uint64_t seed = 0;
-  for (const auto& test_case : load_cases("imaging")) {
+  auto cases = load_cases("imaging");
+  std::ranges::copy(load_cases("climate"), std::back_inserter(cases));
+  for (const auto& test_case : cases) {
     check_results(test_case, *cpu, {});
     check_results(test_case, *cpu, {.threads = 2, .tile_bytes = 200, .outputs_in_place = false});
     SimulatedDevice device(++seed);
@@ -155,8 +160,8 @@ TEST_CASE("imaging agrees with SciPy and scikit-image however it is cut up") {
 
 TEST_CASE("results agree with NumPy when several devices, or one and the cores, share the work") {
   std::uint64_t seed = 0;
-  for (const auto* suite :
-       {"reductions", "programs", "random", "crossing", "algebra", "imaging", "storage"}) {
+  for (const auto* suite : {"reductions", "programs", "random", "crossing", "algebra", "imaging",
+                            "climate", "storage"}) {
     for (const auto& test_case : load_cases(suite)) {
       SimulatedDevice device(++seed);
       Setup setup{.threads = 2,

@@ -15,6 +15,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from algebra_cases import algebra_cases, random_algebra_cases
+from climate_cases import climate_cases
 from crossing_cases import crossing_cases, random_crossing_cases
 from function_cases import function_cases, promotion_cases, reduction_cases
 from imaging_cases import imaging_cases
@@ -79,6 +80,7 @@ def main():
         "chains": random_crossing_cases(chains),
         "algebra": [*algebra_cases(), *random_algebra_cases(chains // 2)],
         "imaging": imaging_cases(),
+        "climate": climate_cases(),
         "storage": storage_cases(folder),
     }
     with (

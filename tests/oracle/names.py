@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy
+from climate_cases import CLIMATE
 from imaging_names import IMAGING
 from scipy import ndimage, signal
 
@@ -32,7 +33,11 @@ def grouped(name):
 MODULES = (signal, ndimage, np.fft, np.linalg, np)
 NAMES = (
     {name: getattr(module, name) for module in MODULES for name in module.__all__}
-    | {f"group_{name}": grouped(name) for name in ("sum", "mean", "min", "max", "std", "count")}
+    | {
+        f"group_{name}": grouped(name)
+        for name in ("sum", "mean", "min", "max", "std", "var", "count")
+    }
+    | CLIMATE
     | IMAGING
     | {"np": np, "scipy": scipy, "ndimage": ndimage, "signal": signal, "fft": np.fft.fft}
 )

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "functions/imaging/portable.hpp"
+#include "functions/portable/portable.hpp"
 #include "io/codecs/chain.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import html
 import math
 import operator
 import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _h5py, _options, _values, _xarray
+from . import _core, _h5py, _options, _recipes, _values, _xarray
 from ._watcher import Watcher
+from ._xarray.labels import axes_of
 
 _NAMES = frozenset(name for name, _, _ in _core.functions())
-_PREFIXES = {"numpy": "", "numpy.linalg": "linalg.", "numpy.fft": "fft."}
+_PREFIXES = {
+    "numpy": "",
+    "numpy.lib.stride_tricks": "",
+    "numpy.linalg": "linalg.",
+    "numpy.fft": "fft.",
+}
+_SEEDED = frozenset(name for name, signature, _ in _core.functions() if "seed=None" in signature)
+_VIEWS = ("getitem", "isel", "raw", "reshape", "sel", "transpose")
+_MOST_ITERATED_AT_ONCE = 1 << 16
+IN_PYTHON: dict[str, Callable[..., Any]] = {}  # NumPy's functions that the library lacks.
 # These look at nothing but shapes and dtypes.
 _ON_METADATA = {
     np.can_cast,
@@ -39,6 +50,7 @@ _UFUNC_METHODS = {
     },
     "accumulate": {"add": "cumsum", "multiply": "cumprod"},
 }
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _inward(value: Any) -> Any:
@@ -46,6 +58,8 @@ def _inward(value: Any) -> Any:
         return value
     if isinstance(value, slice):
         return _values.clamped(value)
+    if isinstance(value, _values.Labels):
+        return slice(*map(_inward, value.ends))
     if isinstance(value, (list, tuple, range)):
         return (tuple if isinstance(value, tuple) else list)(map(_inward, value))
     if isinstance(value, (np.dtype, type)):
@@ -80,8 +94,7 @@ def _unlabelled(value: Any) -> Any:
     return value.values if isinstance(value, _core.Node) else value
 
 
-def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """A function of the library's table."""
+def _call(name: str, args: Any, kwargs: dict[str, Any], drops_labels: bool) -> Any:
     keywords = {
         key: _inward(value)
         for key, value in kwargs.items()
@@ -89,11 +102,40 @@ def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
         or not (type(value) is type(_IDLE_KEYWORDS[key]) and value == _IDLE_KEYWORDS[key])
     }
     positional = [_inward(arg) for arg in args]
-    if _is_called_by_xarray():
+    if drops_labels:
         positional = _unlabelled(positional)
         keywords = {key: _unlabelled(value) for key, value in keywords.items()}
     with Watcher() as watcher:
-        return _outward(_core.call(name, positional, keywords, _options.engine(), watcher))
+        result = _outward(_core.call(name, positional, keywords, _options.engine(), watcher))
+    if name in _SEEDED and kwargs.get("seed") is None:
+        drawn = (result if isinstance(result, Array) else result[0])._node.seeds
+        kwargs = kwargs | {"seed": drawn[-1]} if drawn else kwargs
+    return _recipes.record(result, _call, name, args, kwargs, drops_labels)
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """A function of the library's table."""
+    return _call(name, args, kwargs, _is_called_by_xarray())
+
+
+def in_python(prefix: str = "") -> Callable[[_Function], _Function]:
+    """Lets NumPy's function of the same name take lazy arrays."""
+
+    def register(function: _Function) -> _Function:
+        IN_PYTHON[prefix + function.__name__] = function
+        return function
+
+    return register
+
+
+def _is_computed(recipe: _recipes.Recipe) -> bool:
+    """Whether it is more than a selection from a file, or from memory."""
+    step = recipe.step
+    while step.function is _call and step.args[0] in _VIEWS and step.args[1]:
+        if not isinstance(step.args[1][0], _recipes.Recipe):
+            return False
+        step = step.args[1][0].step
+    return step.function.__name__ not in ("asarray", "_reopen", "to_gpu")
 
 
 def call_given(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -145,7 +187,7 @@ def _check_axes(operands: Any) -> None:
     """xarray, which is about to take over, would not look at the labels of an `Array`."""
     for other in filter(_is_data_array, operands):
         blank = _values.borrow(np.broadcast_to(False, other.shape))
-        labelled = Array(_core.with_labels(blank, _xarray.axes_of(other)))
+        labelled = Array(_core.with_labels(blank, axes_of(other)))
         for array in operands:
             if isinstance(array, Array):
                 call("logical_and", array, labelled)
@@ -168,7 +210,7 @@ def _operators(name: str) -> tuple[_Operator, _Operator, _Operator]:
     """For `x + y`, `y + x` and `x += y`."""
 
     def in_place(self: Array, other: Any) -> Array:
-        self._node, self._resident = call(f"inplace.{name}", self, other)._node, None
+        self._become(call(f"inplace.{name}", self, other))
         return self
 
     return _binary(name), _binary(name, reflected=True), in_place
@@ -185,8 +227,9 @@ def _method(name: str) -> Callable[..., Array]:
 class Array:
     """A shape, a dtype and a recipe. Nothing is computed until its values are asked for."""
 
-    __slots__ = ("__weakref__", "_node", "_resident")
+    __slots__ = ("__weakref__", "_node", "_recipe", "_resident")
     __array_priority__ = 20
+    _recipe: _recipes.Recipe
 
     def __init__(self, node: _core.Node, resident: Any = None) -> None:
         """Arrays come from `open`, `asarray` and the functions."""
@@ -195,6 +238,7 @@ class Array:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        _xarray.adapt()
         return tuple(self._node.shape)
 
     @property
@@ -230,7 +274,50 @@ class Array:
     @property
     def values(self) -> Array:
         """The same array without labels, so that it meets others by position alone."""
-        return Array(self._node.values)
+        result: Array = _recipes.record(Array(self._node.values), getattr, self, "values")
+        return result
+
+    @property
+    def coords(self) -> dict[str, Any]:
+        """Those of its axes, and its auxiliary and scalar ones. Numbers are lazy arrays."""
+        if _is_called_by_xarray():
+            raise AttributeError("coords")  # It would take them for its own kind.
+        found = {
+            name: Array(each) if isinstance(each, _core.Node) else _values.from_attribute(each)
+            for name, each in self._node.coords()
+        }
+        _recipes.record(found, getattr, self, "coords")
+        return found
+
+    @property
+    def chunks(self) -> tuple[tuple[int, ...], ...]:
+        """One for each axis, which tells xarray that it is lazy. A run chooses its own tiles."""
+        return tuple((length,) for length in self.shape)
+
+    @property
+    def device(self) -> str:
+        """The Array API's. A run chooses where to compute."""
+        return "auto"
+
+    def to_device(self, device: str, /, *, stream: None = None) -> Array:
+        _values.require_device(device)
+        return self
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12"):
+            raise ValueError(f"the Array API {api_version} is not supported")
+        return sys.modules[__package__]
+
+    def sel(self, labels: dict[str, Any] | None = None, /, **more: Any) -> Array:
+        """Selects by labels, as in `t.sel(time=slice("1991", "2020"), lat=50, method="nearest")`."""
+        given = {name: _values.label(each) for name, each in ((labels or {}) | more).items()}
+        result: Array = call("sel", self, **given)
+        return result
+
+    def isel(self, indices: dict[str, Any] | None = None, /, **more: Any) -> Array:
+        """Selects by position along named axes."""
+        result: Array = call("isel", self, **(indices or {}) | more)
+        return result
 
     def __repr__(self) -> str:
         axes = ", ".join(
@@ -242,13 +329,46 @@ class Array:
         except _core.Error as error:
             return f"<headrace.Array ({axes}): {error}>"
 
+    def _repr_inline_(self, width: int) -> str:
+        return f"<headrace.Array {self.dtype}>"[:width]
+
+    def _repr_html_(self) -> str:
+        """It computes nothing."""
+        try:
+            coordinates = self._node.coords()
+            files = self._node.files
+        except _core.Error:
+            coordinates, files = [], []
+        rows = [
+            (name, Array(each) if isinstance(each, _core.Node) else f"{len(each.values)} strings")
+            for name, each in coordinates
+        ]
+        rows += [("units", self._node.units)] * bool(self._node.units)
+        rows += [
+            ("from", f"{files[0]}" + f" and {len(files) - 1} more" * (len(files) > 1))
+            for _ in files[:1]
+        ]
+        cells = "".join(
+            f"<tr><th>{html.escape(name)}</th><td>{html.escape(str(value))}</td></tr>"
+            for name, value in rows
+        )
+        return f"<table><caption>{html.escape(repr(self))}</caption>{cells}</table>"
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array without axes has no length")
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Array]:
-        return (self[i] for i in range(len(self)))
+        """A small result is computed once, when its first row is asked for."""
+
+        def rows(whole: Array, count: int) -> Iterator[Array]:
+            if 0 < whole.size <= _MOST_ITERATED_AT_ONCE and _is_computed(whole._recipe):
+                whole = call("computed", whole)
+            for i in range(count):
+                yield whole[i]
+
+        return rows(self.__copy__(), len(self))
 
     def __contains__(self, value: Any) -> bool:
         return bool((self == value).any())
@@ -262,16 +382,21 @@ class Array:
 
     def __setitem__(self, index: Any, value: Any) -> None:
         """Changes this array alone: no file, no borrowed memory, and no array made from it."""
-        self._node, self._resident = call("setitem", self, index, value)._node, None
+        self._become(call("setitem", self, index, value))
+
+    def _become(self, other: Array) -> Array:
+        self._node, self._resident, self._recipe = other._node, other._resident, other._recipe
+        return self
 
     def __copy__(self) -> Array:
-        return Array(self._node, self._resident)
+        return Array(self._node)._become(self)
 
     def __deepcopy__(self, _: object) -> Array:
         return self.__copy__()
 
-    def __reduce__(self) -> str:
-        raise TypeError("a lazy array cannot be pickled; save it, or pass numpy.asarray of it")
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the recipe, with the names of files and the values of borrowed memory."""
+        return _recipes.rebuilt, _recipes.flattened(self._recipe)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -312,7 +437,8 @@ class Array:
         """Computes it into a GPU's memory, from where CuPy and PyTorch take it by DLPack."""
         memory = _core.empty_on_gpu(self._node, ordinal)
         run([output_into(self, memory)])
-        return asarray(memory)
+        result: Array = _recipes.record(asarray(memory), Array.to_gpu, self, ordinal)
+        return result
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0) if self._resident is None else tuple(self._resident.__dlpack_device__())
@@ -341,6 +467,8 @@ class Array:
             raise TypeError("a lazy result cannot go into out=; write x = x + y, or use compute")
         if name := _UFUNC_METHODS.get(method, {}).get(ufunc.__name__):
             return call(name, *args, **{"axis": 0} | kwargs)
+        if method == "__call__" and ufunc.__name__ in IN_PYTHON:
+            return IN_PYTHON[ufunc.__name__](*args, **kwargs)
         if method != "__call__" or ufunc.__name__ not in _NAMES:
             return NotImplemented
         return call(ufunc.__name__, *args, **kwargs)
@@ -349,6 +477,8 @@ class Array:
         if function in _ON_METADATA:
             return function(*map(_blank, args), **{key: _blank(a) for key, a in kwargs.items()})
         name = _PREFIXES.get(function.__module__, "?") + function.__name__
+        if name in IN_PYTHON:
+            return IN_PYTHON[name](*args, **kwargs)
         return call(name, *args, **kwargs) if name in _NAMES else NotImplemented
 
     def reshape(self, *shape: Any, **kwargs: Any) -> Array:
@@ -411,17 +541,26 @@ class Array:
     __or__, __ror__, __ior__ = _operators("bitwise_or")
 
 
-def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
+def asarray(
+    values: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = None,
+) -> Array:
     """A lazy array of a NumPy, CuPy or PyTorch array, an open h5py dataset, a list or a number.
 
     An array's memory is borrowed, not copied: what is computed is what it holds at that time.
     """
+    _values.require_device(device)
     if isinstance(values, Array):
-        array = values
+        array = values.__copy__() if copy else values
+    elif copy and isinstance(values, np.ndarray):
+        array = asarray(values.copy())
     elif "h5py" in sys.modules and isinstance(values, sys.modules["h5py"].Dataset):
         array = Array(_h5py.node_of(values))
     elif _is_data_array(values):
-        array = Array(_core.with_labels(asarray(values.data)._node, _xarray.axes_of(values)))
+        array = Array(_core.with_labels(asarray(values.data)._node, axes_of(values)))
     elif isinstance(values, (list, tuple)) and values and isinstance(values[0], Array):
         array = call("array", values)
     else:
@@ -432,9 +571,11 @@ def asarray(values: Any, dtype: DTypeLike | None = None) -> Array:
             and values.__dlpack_device__()[0] in _values.ON_GPU
         )
         array = Array(node, values if on_gpu else None)
+    if not hasattr(array, "_recipe"):
+        _recipes.record(array, asarray, values)
     return array if dtype is None else array.astype(dtype)
 
 
-def from_dlpack(values: Any, /) -> Array:
+def from_dlpack(values: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
     """The same as `asarray`, under the name that other libraries use."""
-    return asarray(values)
+    return asarray(values, device=device, copy=copy)

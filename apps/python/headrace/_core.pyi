@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, TypeAlias
 
 _Path: TypeAlias = str | PathLike[str]
@@ -24,10 +25,33 @@ class Node:
     attrs: dict[str, Attribute]
     applied: list[str]
     values: Node
+    units: str
+    files: list[Path]
+    seeds: list[int]
+    def coords(self) -> list[tuple[str, Node | Attribute]]: ...
+
+class DatasetInfo:
+    path: str
+    type: str
+    shape: list[int] | None
+    chunks: list[int]
+    filters: list[str]
+    stored_bytes: int
+    problem: str
+    dims: list[str]
+    attributes: dict[str, Attribute]
+
+class GroupInfo:
+    path: str
+    attributes: dict[str, Attribute]
 
 class Output:
     @staticmethod
     def to_file(array: Node, file: _Path, dataset: str, options: dict[str, Any], /) -> Output: ...
+    @staticmethod
+    def verbatim(
+        values: Node | Attribute, file: _Path, dataset: str, options: dict[str, Any], /
+    ) -> Output: ...
     @staticmethod
     def to_memory(array: Node, address: int, on_gpu: bool, /) -> Output: ...
 
@@ -40,6 +64,10 @@ class Engine:
 
 def as_input(stored: Node, attrs: dict[str, Attribute], /) -> Node: ...
 def with_labels(array: Node, labels: dict[str, Any], /) -> Node: ...
+def list_datasets(file: _Path, /) -> list[DatasetInfo]: ...
+def list_groups(file: _Path, /) -> list[GroupInfo]: ...
+def read_texts(file: _Path, dataset: DatasetInfo, /) -> Attribute: ...
+def find_files(pattern: _Path, /) -> list[Path]: ...
 def version() -> str: ...
 def parse_bytes(text: str, /) -> int: ...
 def format_bytes(count: int, /) -> str: ...

@@ -4,17 +4,23 @@ import errno
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from . import _core
+from . import _core, _recipes, _values
 from ._array import Array, run
 from ._runs import Output, Report
 
 Path = str | os.PathLike[str]
+
+
+def require_existing(file: Path) -> None:
+    path = os.fspath(file)
+    if "://" not in path and not os.path.exists(path) and not glob.glob(path):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
 
 
 def open(
@@ -42,13 +48,83 @@ def open(
         dataset += "" if shape is None else f",shape={'x'.join(map(str, shape))}"
         dataset += "" if offset is None else f",offset={offset}"
     try:
-        return Array(_core.open(file, dataset, stack, allow_missing_sources))
+        array = Array(_core.open(file, dataset, stack, allow_missing_sources))
     except _core.InputError:
         for each in [file] if isinstance(file, (str, os.PathLike)) else file:
-            path = os.fspath(each)
-            if "://" not in path and not os.path.exists(path) and not glob.glob(path):
-                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
+            require_existing(each)
         raise
+    # A pattern may match others later, and a URL may have a secret that the array does not show.
+    is_plain = isinstance(file, (str, os.PathLike)) and len(array._node.files) == 1
+    files = array._node.files
+    if is_plain:
+        files = file if "://" in str(file) else os.path.abspath(file)  # type: ignore[assignment,arg-type]
+    _recipes.record(array, _reopen, files, dataset, stack, allow_missing_sources, array.shape)
+    return array
+
+
+def _reopen(
+    files: Any, dataset: str, stack: bool, allow_missing: bool, shape: tuple[int, ...]
+) -> Array:
+    array = open(files, dataset, stack=stack, allow_missing_sources=allow_missing)
+    if array.shape != shape:
+        raise _core.InputError(
+            f"{array._node.files[0]} gave the shape {shape} when it was pickled, and now {array.shape}"
+        )
+    return array
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A dataset of a file. If it cannot be read, `problem` says why."""
+
+    path: str
+    dtype: str  # Or "string", "compound" and the like.
+    shape: tuple[int, ...] | None
+    dims: tuple[str, ...]
+    chunks: tuple[int, ...]
+    filters: tuple[str, ...]
+    stored_bytes: int
+    attributes: dict[str, Any]
+    problem: str
+
+    def __repr__(self) -> str:
+        names = self.dims or ("",) * len(self.shape or ())
+        axes = ", ".join(
+            f"{name}: {length}" if name else str(length)
+            for name, length in zip(names, self.shape or (), strict=False)
+        )
+        text = f"{self.path} {self.problem or f'{self.dtype} ({axes})'}"
+        return f"<{text if text.isprintable() else ascii(text)}>"
+
+
+def ls(file: Path) -> list[Entry]:
+    """The datasets of a file or store, in the order of their paths. It reads no values."""
+    require_existing(file)
+    return [
+        Entry(
+            each.path,
+            each.type,
+            None if each.shape is None else tuple(each.shape),
+            tuple(each.dims),
+            tuple(each.chunks),
+            tuple(each.filters),
+            each.stored_bytes,
+            _values.from_attributes(each.attributes),
+            each.problem,
+        )
+        for each in _core.list_datasets(file)
+    ]
+
+
+def open_dataset(file: Path | Sequence[Path], **options: Any) -> Any:
+    """An xarray `Dataset` of lazy variables, from a file, a pattern or a list of files.
+
+    Files are joined along `concat_dim`, by default that of time. `group` picks a group, and the
+    other options are those of `xarray.decode_cf`.
+    """
+    from ._xarray.reading import read
+
+    return read(file, **options)
 
 
 def copy_file(
@@ -65,7 +141,7 @@ def copy_file(
     `dataset` picks a group or a dataset, and `to` says where that goes. `exclude` leaves out
     paths, and attributes as PATH@NAME. The options are those of `Output` for storage.
     """
-    known = {field.name for field in fields(Output)[3:]}
+    known = {field.name for field in fields(Output)[3:]} - {"file_attrs", "pack"}
     if unknown := sorted(options.keys() - known):
         raise TypeError(f"copy_file() has no option {unknown[0]}")
     given = {name: value for name, value in options.items() if value is not None}

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _values
+from . import _core, _recipes, _values
 from ._array import Array, asarray
 from ._tiles import TileCode
 
@@ -43,9 +43,9 @@ class Function:
             _core.number(a, None) if type(a) in (bool, int, float, complex) else asarray(a)._node
             for a in arguments
         ]
-        return Array(
-            _core.call_source(listed, self.body, self.name, dtype, result, self.preamble, nodes)
-        )
+        node = _core.call_source(listed, self.body, self.name, dtype, result, self.preamble, nodes)
+        made: Array = _recipes.record(Array(node), self.__call__, *arguments)
+        return made
 
 
 def _integers(values: Any) -> list[int]:
@@ -75,6 +75,7 @@ def map_tiles(
     with_tile: also passes `tile=`, a `Tile`.
     temporaries: how many float64 arrays of a tile's size it makes, to leave room for them.
     """
+    options = {key: value for key, value in locals().items() if key not in ("function", "arrays")}
     if tiles not in ("numpy", "cupy", "any"):
         raise ValueError(f"tiles is 'numpy', 'cupy' or 'any', not {tiles!r}")
     if boundary not in (None, *_BOUNDARIES):
@@ -95,7 +96,7 @@ def map_tiles(
         else None
         for kind in ("numpy", "cupy")
     )
-    return Array(
+    result = Array(
         _core.map_tiles(
             [array._node for array in inputs],
             cpu,
@@ -110,3 +111,5 @@ def map_tiles(
             round(8 * temporaries) + sum(array.itemsize for array in inputs),
         )
     )
+    _recipes.record(result, map_tiles, function, *inputs, **options)
+    return result

@@ -7,11 +7,12 @@ from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _core, _options, _values
-from ._array import asarray, output_into, run
+from ._array import asarray, call, output_into, run
 from ._watcher import Watcher
-from ._xarray import labels_of
+from ._xarray.labels import labels_of
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Output:
     zarr_format: int | None = None
     shard_shape: Sequence[int] | None = None
     pyramid: bool | None = None
+    file_attrs: Mapping[str, Any] | None = None
+    pack: DTypeLike | None = None
 
     def _planned(self) -> _core.Output:
         array = asarray(self.array)
@@ -66,7 +69,10 @@ class Output:
             return output_into(array, self.to)
         if "xarray" in sys.modules and isinstance(self.array, sys.modules["xarray"].DataArray):
             given |= labels_of(self.array, self.dims, self.attrs or {})
-        given["attrs"] = _values.to_attributes(given.get("attrs", {}))
+        for name in ("attrs", "file_attrs"):
+            given[name] = _values.to_attributes(given.get(name, {}))
+        if self.pack is not None:
+            array = call("pack", array, np.dtype(self.pack))
         return _core.Output.to_file(array._node, self.to, self.dataset or "", given)
 
 

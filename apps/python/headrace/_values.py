@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,33 @@ def clamped(part: slice) -> slice:
     return slice(*(n if n is None else max(-limit, min(operator.index(n), limit)) for n in bounds))
 
 
+@dataclass(frozen=True)
+class Labels:
+    """A slice whose ends are labels."""
+
+    ends: tuple[Any, ...]
+
+
+def label(value: Any) -> Any:
+    """Dates become strings, to the second."""
+    if isinstance(value, slice):
+        return Labels(tuple(map(label, (value.start, value.stop, value.step))))
+    if isinstance(value, (list, tuple)) or (
+        isinstance(value, np.ndarray) and value.dtype.kind in "MOU" and value.ndim == 1
+    ):
+        return list(map(label, value))
+    if isinstance(value, np.datetime64) or hasattr(value, "isoformat"):
+        return str(value).partition(".")[0]
+    return value
+
+
+def require_device(device: str | None) -> None:
+    if device not in (None, "auto"):
+        raise ValueError(
+            f"a lazy array is on no device; compute it under options(device={device!r})"
+        )
+
+
 def to_attribute(value: Any) -> _core.Attribute:
     array = np.asarray(value)
     if array.dtype.kind in "SU":
@@ -87,7 +115,7 @@ class Attributes(dict[str, Any]):
     """A dataset's attributes, less those that were applied to its values."""
 
     def __init__(self, node: _core.Node) -> None:
-        super().__init__({name: from_attribute(each) for name, each in node.attrs.items()})
+        super().__init__(from_attributes(node.attrs))
         self._applied = node.applied
 
     def __missing__(self, name: str) -> Any:
@@ -104,3 +132,7 @@ def from_attribute(attribute: _core.Attribute) -> Any:
     if values and isinstance(values[0], str):
         return values if attribute.shape else values[0]
     return np.array(values, attribute.dtype).reshape(attribute.shape)[()]
+
+
+def from_attributes(attributes: Mapping[str, _core.Attribute]) -> dict[str, Any]:
+    return {name: from_attribute(each) for name, each in attributes.items()}

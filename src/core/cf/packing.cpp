@@ -51,6 +51,14 @@ bool marks_booleans(const Attributes& attributes) { return text_of(attributes, "
 
 }  // namespace
 
+bool are_equal(const Attribute& a, const Attribute& b) {
+  const auto* x = std::get_if<std::vector<double>>(&a.values);
+  const auto* y = std::get_if<std::vector<double>>(&b.values);
+  if (x == nullptr || y == nullptr) return a.values == b.values;
+  return std::ranges::equal(
+      *x, *y, [](double p, double q) { return p == q || (std::isnan(p) && std::isnan(q)); });
+}
+
 std::string_view text_of(const Attributes& attributes, std::string_view name) {
   const auto* attribute = find(attributes, name);
   return attribute != nullptr && attribute->text() != nullptr ? *attribute->text()

@@ -44,6 +44,9 @@ struct Packing {
 /// Moves the attributes that no longer hold once the values are decoded to the list of the applied.
 ArrayAttributes unpacked(const Attributes& attributes);
 
+/// Whether they have the same values, among which NaN counts.
+bool are_equal(const Attribute& a, const Attribute& b);
+
 /// The attribute's one string, or else "".
 std::string_view text_of(const Attributes& attributes, std::string_view name);
 

@@ -67,6 +67,16 @@ struct Stored {
 
   bool is_image = false;  ///< Whether it is a single picture, so that several make a stack.
 
+  /// The dataset that NeXus names for each axis, or "". Empty if it names none.
+  std::vector<std::string> nexus_axes{};
+  /// Opens what its attributes call by this name, such as its bounds. If that lies along the axis
+  /// that joins its files, it is joined too. It gives null if there is none, and may itself be
+  /// null.
+  std::function<StoredPtr(const std::string& name)> open_beside{};
+  /// Those on which its first and its last file agree. It may be null.
+  std::function<Attributes()> file_attributes{};
+  Texts texts{};  ///< Only for what was opened beside another, instead of a source.
+
   std::vector<std::string> members{};
   /// Takes one of `members`. If that is itself an array, its axes come last.
   std::function<StoredPtr(const std::string&)> open_member{};

@@ -155,12 +155,9 @@ class Copier {
     save.attrs = kept_attributes(info.attributes, info.path);
     if (find_dtype(info.type)) return add_numbers(info, std::move(save));
     if (info.type != "string") return refuse(info.path, fmt::format("holds {} values", info.type));
-    io::TextArray texts{*info.shape,
-                        writer_.has_names ? reader_.open_texts(source_, info.path) : nullptr};
+    auto texts = writer_.has_names ? io::open_texts(source_, info) : io::TextArray();
     if (!texts.texts)
       return refuse(info.path, writer_.has_names ? "holds more than 64 MiB of text" : "holds text");
-    // Rows of characters have become strings.
-    if (std::ssize(*texts.texts) != element_count(texts.shape)) texts.shape.pop_back();
     save.dims = info.dims;
     if (!save.dims.empty()) save.dims.resize(texts.shape.size());
     save.attrs.erase("_Encoding");

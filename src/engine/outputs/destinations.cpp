@@ -14,6 +14,8 @@
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/format.hpp"
+#include "io/formats/results/attributes.hpp"
+#include "io/formats/results/surroundings.hpp"
 #include "io/remote/stand_in.hpp"
 #include "io/remote/traffic.hpp"
 #include "io/store/tree.hpp"
@@ -140,6 +142,7 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
                      : add_dataset(node, output);
     }
   }
+  for (auto& file : files_) file.transaction->describe(file.whole);
   check_overlaps();
 }
 
@@ -195,6 +198,17 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
   auto options = storage_options(output.options_);
   options.is_copy = output.copied_ != nullptr;
   options.pyramid |= options.is_copy && output.copied_->is_level && format.is_folder;
+  if (!format.has_names && !output.options_.file_attrs.empty())
+    fail<ProgramError>("{} is of the format {}, in which a file has no attributes", name,
+                       format.name);
+  if (format.has_names && !options.is_copy && !options.pyramid) {
+    options.companions = io::output_companions(node, options);
+    if (file->whole.inherited.empty())
+      file->whole.inherited = io::inherited_file_attributes(
+          node, options, lower_case(place.extension().string()).starts_with(".nc"));
+  }
+  file->whole.given.merge(io::checked_file_attributes(output.options_.file_attrs));
+  file->whole.replaces_all |= output.options_.replace_file;
   under_its_name(*file, [&] {
     switch (options.is_copy ? output.copied_->kind : CopiedPart::Kind::numbers) {
       case CopiedPart::Kind::numbers: return file->transaction->add(node, output.dataset_, options);

@@ -71,6 +71,7 @@ class Destinations {
     std::filesystem::path path;  ///< For a remote one, of its stand-in.
     std::filesystem::path identity;
     std::filesystem::path name;  ///< The same, or its URL.
+    io::FileOptions whole{};
     io::CreateOptions options{};
     std::unique_ptr<io::FileLock> file_lock{};
     std::unique_ptr<io::RemoteFile> remote{};  ///< Null for a store, which uploads itself.

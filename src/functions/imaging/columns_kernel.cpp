@@ -1,5 +1,5 @@
 #include "functions/imaging/columns.hpp"
-#include "functions/imaging/portable.hpp"
+#include "functions/portable/portable.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable::columns {

@@ -2,7 +2,7 @@
 
 #include "core/errors.hpp"
 #include "functions/imaging/distance.hpp"
-#include "functions/imaging/portable.hpp"
+#include "functions/portable/portable.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable::distance {

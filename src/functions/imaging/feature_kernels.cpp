@@ -2,9 +2,9 @@
 
 #include "core/geometry/grid.hpp"
 #include "functions/imaging/features.hpp"
-#include "functions/imaging/portable.hpp"
 #include "functions/ndimage/filters.hpp"
 #include "functions/numpy/layout.hpp"
+#include "functions/portable/portable.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable::sift {

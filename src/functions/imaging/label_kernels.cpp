@@ -5,7 +5,7 @@
 #include "core/geometry/grid.hpp"
 #include "functions/imaging/components.hpp"
 #include "functions/imaging/paged.hpp"
-#include "functions/imaging/portable.hpp"
+#include "functions/portable/portable.hpp"
 #include "functions/selection/order.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "functions/fft/transforms.hpp"
-#include "functions/imaging/portable.hpp"
 #include "functions/imaging/rays.hpp"
+#include "functions/portable/portable.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable::rays {

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "core/errors.hpp"
-#include "functions/imaging/portable.hpp"
 #include "functions/imaging/warp.hpp"
+#include "functions/portable/portable.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable::warping {

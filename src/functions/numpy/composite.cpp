@@ -86,4 +86,11 @@ NodePtr isclose(const NodePtr& a, const NodePtr& b, const Tolerance& tolerance) 
                {close, ufunc("logical_and", {ufunc("isnan", {a}), ufunc("isnan", {y})})});
 }
 
+NodePtr nextafter(const NodePtr& from, const NodePtr& to) {
+  const auto dtype = ufunc("copysign", {from, to})->dtype;
+  if (dtype == DType::float16) fail<ProgramError>("nextafter takes float32 or float64");
+  const auto [a, b] = std::pair(Term(from).as(dtype), Term(to).as(dtype));
+  return where(is_nan(b) | equal(a, b), b, primitive("next_toward", {a, b}));
+}
+
 }  // namespace headrace::fn

@@ -20,5 +20,6 @@ struct Replacements {
 NodePtr nan_to_num(const NodePtr& x, const Replacements& with);
 
 NodePtr isclose(const NodePtr& a, const NodePtr& b, const Tolerance& tolerance);
+NodePtr nextafter(const NodePtr& from, const NodePtr& to);
 
 }  // namespace headrace::fn

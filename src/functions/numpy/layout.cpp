@@ -130,7 +130,7 @@ NodePtr rotated(const NodePtr& x, std::size_t axis, std::int64_t first) {
 NodePtr roll(const NodePtr& x, const Shape& shifts, const Axes& axes) {
   // The values move, and the coordinates stay.
   const auto labelled = [&](const NodePtr& result) {
-    return x->labels ? with_labels(result, {axes_of(*x), x->labels->description}) : result;
+    return x->labels ? with_labels(result, *x->labels) : result;
   };
   if (!axes.listed) return labelled(reshape(roll(reshape(as_array(x), {-1}), shifts, 0), x->shape));
   const auto& listed = *axes.listed;

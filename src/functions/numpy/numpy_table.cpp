@@ -138,6 +138,8 @@ constexpr Function numpy_rows[] = {
      }},
     {"ndim", "a", "The number of axes",
      [](Args a) { return Value{whole_number(std::ssize(a.node("a")->shape))}; }},
+    {"nextafter", "x1, x2", "The float beside x1 on the side of x2",
+     [](Args a) { return Value{nextafter(a.node("x1"), a.node("x2"))}; }},
     {"ones", "shape, dtype=None", "An array of ones",
      [](Args a) { return filled(a, number(1.0)); }},
     {"ones_like", "a, dtype=None, *, shape=None", "Ones, with the shape and dtype of a",

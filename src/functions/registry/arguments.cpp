@@ -41,6 +41,22 @@ Value default_value(std::string_view text) {
               : graph::number(number)};
 }
 
+bool has_names(const Value& axes) {
+  return axes.items() != nullptr ? std::ranges::any_of(*axes.items(), has_names)
+                                 : axes.as<std::string>() != nullptr;
+}
+
+/// For the axes of an array, or of the first in a list.
+Value with_numbers(const Value& axes, const Value& of) {
+  if (of.items() != nullptr && !of.items()->empty()) return with_numbers(axes, of.items()->front());
+  if (const auto* name = axes.as<std::string>())
+    return {graph::whole_number(static_cast<std::int64_t>(graph::axis_named(*to_node(of), *name)))};
+  if (axes.items() == nullptr) return axes;
+  auto items = *axes.items();
+  for (auto& item : items) item = with_numbers(item, of);
+  return tuple_of(std::move(items));
+}
+
 }  // namespace
 
 Arguments::Arguments(std::string_view function, std::string_view signature, const Call& call)
@@ -72,6 +88,11 @@ Arguments::Arguments(std::string_view function, std::string_view signature, cons
   }
   for (const auto& name : required) {
     if (!given_.contains(name)) fail<ProgramError>("{} needs its argument '{}'", function, name);
+  }
+  for (const auto* name : {"axis", "axes", "axis1", "axis2", "source"}) {
+    if (const auto found = given_.find(name); found != given_.end() && has_names(found->second))
+      found->second = with_numbers(found->second,
+                                   (*this)[std::ranges::count(names, "x") != 0 ? "x" : names[0]]);
   }
 }
 

@@ -63,6 +63,29 @@ Value tuple_of(const Shape& numbers) {
   return tuple_of(std::move(items));
 }
 
+const std::vector<std::string>& range_fields() {
+  static const std::vector<std::string> fields{"start", "stop", "step"};
+  return fields;
+}
+
+Value range_of(std::vector<Value> ends) {
+  auto range = tuple_of(std::move(ends));
+  std::get<Sequence>(range.held).fields = range_fields();
+  return range;
+}
+
+bool is_range(const Value& value) {
+  return value.as<Sequence>() != nullptr && value.as<Sequence>()->fields == range_fields();
+}
+
+Slice to_slice(const Value& range) {
+  const auto part = [&](std::size_t i) -> std::optional<std::int64_t> {
+    const auto& end = range.items()->at(i);
+    return end.as<None>() != nullptr ? std::nullopt : std::optional(to_integer(end));
+  };
+  return {part(0), part(1), part(2).value_or(1)};
+}
+
 std::vector<std::string> attribute_names(const AttributeTable& table) {
   std::vector<std::string> names;
   for (const auto& [name, attribute] : graph::attributes_of(*table.of)) names.push_back(name);

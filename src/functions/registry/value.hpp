@@ -57,6 +57,13 @@ Value list_of(std::vector<Value> items);
 Value tuple_of(std::vector<Value> items);
 Value tuple_of(const Shape& numbers);
 
+/// `slice(start, stop, step)`, whose ends may be labels. It is a tuple with these fields.
+const std::vector<std::string>& range_fields();
+Value range_of(std::vector<Value> ends);
+bool is_range(const Value& value);
+/// Of one whose ends are integers.
+Slice to_slice(const Value& range);
+
 std::vector<std::string> attribute_names(const AttributeTable& table);
 
 /// "a string", "an array of shape (3,)", for messages.

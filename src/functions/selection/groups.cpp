@@ -5,8 +5,10 @@
 
 #include "core/errors.hpp"
 #include "functions/numpy/layout.hpp"
+#include "functions/selection/members.hpp"
 #include "graph/alignment.hpp"
 #include "graph/inputs.hpp"
+#include "graph/units.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -72,45 +74,66 @@ NodePtr statistic(std::string_view name, const NodePtr& x, const NodePtr& labels
 
 }  // namespace
 
-NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
-              const GroupOptions& options, Evaluator& evaluator) {
-  require_integers(labels);
-  Shape listed(labels->shape.size());
+Grouping::Grouping(const NodePtr& x, const NodePtr& given, const GroupOptions& options,
+                   Evaluator& evaluator)
+    : values(as_array(x)), size(options.size.value_or(0)) {
+  require_integers(given);
+  Shape listed(given->shape.size());
   std::iota(listed.begin(), listed.end(), 0);
   listed = options.axis.listed.value_or(listed);
   if (listed.empty()) fail<ProgramError>("labels need at least one axis");
-  NodePtr spread = aligned(labels, listed, x, "labels");
-  const auto axes = normal_axes(listed, x->shape.size());
-  std::int64_t size = options.size.value_or(0);
+  labels = aligned(given, listed, x, "labels");
+  axes = normal_axes(listed, x->shape.size());
   if (size < 0) fail<ProgramError>("there cannot be {} groups", size);
   if (options.size) {
-    spread = guarded(
-        spread, Term(labels) >= size,
+    labels = guarded(
+        labels, Term(given) >= size,
         fmt::format("a label is not below size, which is {}; a negative label skips an element",
                     size));
-  } else if (const auto known = largest_label(labels)) {
+  } else if (const auto known = largest_label(given)) {
     size = *known + 1;
-  } else if (element_count(labels->shape) > 0) {
+  } else if (element_count(given->shape) > 0) {
     const auto largest =
-        evaluator.integers(minimum(Term(reduce("max", labels, {})).as(DType::float64), 0x1p57))[0];
+        evaluator.integers(minimum(Term(reduce("max", given, {})).as(DType::float64), 0x1p57))[0];
     size = std::max<std::int64_t>(0, largest + 1);
   }
-  if (options.skipna && is_inexact(x->dtype))
-    spread = where(is_nan(x), -1, cast(spread, DType::int64));
+}
 
-  auto result = statistic(name, as_array(x), spread, axes, size);
-  const auto old = axes_of(*x);
-  std::vector<Axis> names;
-  std::vector<Index> indices{Slice{}};
-  std::optional<std::int64_t> place;
-  for (std::size_t axis = 0; axis < x->shape.size(); ++axis) {
-    indices.push_back(axes[axis] ? Index(0) : Slice{});
-    if (axes[axis] && place) continue;
-    if (axes[axis]) place = axis;
-    names.push_back(!axes[axis] ? old[axis] : Axis{});
+std::size_t Grouping::first_axis() const { return std::countr_zero(axes.to_ullong()); }
+
+NodePtr Grouping::arranged(const NodePtr& result, std::size_t leading, Units units) const {
+  const auto old = axes_of(*values);
+  std::vector<Axis> names(leading);
+  for (std::size_t axis = 0; axis < old.size(); ++axis) {
+    if (!axes[axis]) names.push_back(old[axis]);
+    if (axis != first_axis()) continue;
+    auto& own = names.emplace_back();
+    if (std::ranges::all_of(old, &std::string::empty, &Axis::name)) continue;
+    own = {.name = "group",
+           .coordinate = iota(size),
+           .origins = old[axis].origins,
+           .by_position = true,
+           .compute = old[axis].compute,
+           .is_of_groups = true};
   }
-  result = moveaxis(index(result, indices), {0}, {*place});
-  return x->labels ? with_labels(result, {std::move(names)}) : result;
+  return with_axes(moveaxis(result, {word_of(leading)}, {word_of(leading + first_axis())}), *values,
+                   std::move(names), std::move(units));
+}
+
+NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
+              const GroupOptions& options, Evaluator& evaluator) {
+  const Grouping grouping(x, labels, options, evaluator);
+  auto result = statistic_of_members(name, grouping, options.skipna, evaluator);
+  if (!result) {
+    auto spread = grouping.labels;
+    if (options.skipna && is_inexact(x->dtype))
+      spread = where(is_nan(x), -1, cast(spread, DType::int64));
+    std::vector<Index> indices{Slice{}};
+    for (std::size_t axis = 0; axis < x->shape.size(); ++axis)
+      indices.push_back(grouping.axes[axis] ? Index(0) : Slice{});
+    result = index(statistic(name, grouping.values, spread, grouping.axes, grouping.size), indices);
+  }
+  return grouping.arranged(result, 0, reduced_units(name, *x));
 }
 
 std::optional<std::int64_t> largest_label(NodePtr x) {
@@ -175,7 +198,8 @@ std::pair<NodePtr, NodePtr> average(const NodePtr& x, const NodePtr& weights,
   const Term total = reduce("sum", spread, options);
   const auto result = Term(reduce("sum", Term(x).as(dtype) * spread, options)) /
                       guarded(total, equal(total, 0), "the weights of an average add up to zero");
-  return {result, broadcast(total, result->shape)};
+  return {with_axes(result, *x, axes_of(*NodePtr(result)), units_of(*x)),
+          broadcast(total, result->shape)};
 }
 
 NodePtr ptp(const NodePtr& x, const ReduceOptions& options) {

@@ -6,7 +6,23 @@
 
 namespace headrace::fn {
 
-/// `name` is sum, mean, min, max, std or count.
+/// An array and its labels, which have been checked.
+struct Grouping {
+  Grouping(const NodePtr& x, const NodePtr& given, const GroupOptions& options,
+           Evaluator& evaluator);
+
+  std::size_t first_axis() const;
+  /// Takes a result that has so many axes of its own, then one for the groups, and then those that
+  /// are kept. It puts the groups in the place of the first labelled axis, and labels them.
+  NodePtr arranged(const NodePtr& result, std::size_t leading, Units units) const;
+
+  NodePtr values;
+  NodePtr labels;  ///< They broadcast against the values.
+  AxisSet axes;    ///< Those that are labelled.
+  std::int64_t size;
+};
+
+/// `name` is sum, mean, min, max, std, var or count.
 NodePtr group(std::string_view name, const NodePtr& x, const NodePtr& labels,
               const GroupOptions& options, Evaluator& evaluator);
 

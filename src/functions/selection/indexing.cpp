@@ -18,7 +18,7 @@ NodePtr with_picked_labels(const NodePtr& result, const NodePtr& x, std::size_t 
   if (!x->labels) return result;
   auto labels = *x->labels;
   auto& along = labels.axes[axis];
-  along = along.with(along.coordinate ? pick(along.coordinate) : nullptr);
+  along = along.picked(pick);
   return with_labels(result, std::move(labels));
 }
 
@@ -57,6 +57,7 @@ NodePtr look_up(const NodePtr& table, const NodePtr& indices) {
 NodePtr by_position(const NodePtr& x, std::size_t axis) {
   if (!x->labels) return x;
   auto labels = *x->labels;
+  if (labels.axes[axis].is_of_groups) labels.axes[axis] = {};
   labels.axes[axis].by_position = true;
   return with_labels(x, std::move(labels));
 }

@@ -10,6 +10,7 @@
 #include "functions/selection/indexing.hpp"
 #include "functions/selection/keys.hpp"
 #include "functions/selection/order.hpp"
+#include "graph/units.hpp"
 #include "ops/promotion.hpp"
 
 namespace headrace::fn {
@@ -133,7 +134,7 @@ class Neighbours {
       labels.push_back(axes_[axis] ? old[axis].with({}) : old[axis]);
     }
     const auto whole = reshape(moveaxis(result, {-1}, {0}), shape);
-    return x_->labels ? with_labels(whole, {std::move(labels)}) : whole;
+    return with_axes(whole, *x_, std::move(labels), units_of(*x_));
   }
 
   NodePtr x_;
@@ -146,8 +147,25 @@ class Neighbours {
 
 NodePtr share_of(const NodePtr& x, const NodePtr& given, double whole,
                  const QuantileOptions& options) {
-  if (is_complex(given->dtype) || x->dtype == DType::boolean)
-    fail<ProgramError>("a quantile takes real numbers, and is of numbers rather than bool");
+  if (x->dtype == DType::boolean) fail<ProgramError>("a quantile is of numbers rather than bool");
+  const auto q = checked_shares(given, whole);
+  const bool mixes = options.method == Method::linear || options.method == Method::midpoint;
+  const auto dtype = !mixes                  ? x->dtype
+                     : !is_inexact(x->dtype) ? DType::float64
+                                             : common_dtype({as_array(x), given});
+  return Neighbours(x, options)
+      .at(q, dtype, [&](const Term& a, const Term& b, const Term& fraction) {
+        if (!mixes) return options.method == Method::higher ? b : a;
+        const auto t =
+            options.method == Method::midpoint ? where(fraction > 0, 0.5, 0.0) : fraction;
+        return between(a, b, t, x->dtype);
+      });
+}
+
+}  // namespace
+
+Term checked_shares(const NodePtr& given, double whole) {
+  if (is_complex(given->dtype)) fail<ProgramError>("a quantile takes real numbers");
   const auto message = fmt::format("q must be from 0 to {}", whole);
   Term q = cast(given, DType::float64);
   if (const auto known = known_values(given)) {
@@ -158,23 +176,19 @@ NodePtr share_of(const NodePtr& x, const NodePtr& given, double whole,
   } else {
     q = guarded(q, ~((q >= 0) & (q <= whole)), message);
   }
-  const bool mixes = options.method == Method::linear || options.method == Method::midpoint;
-  const auto dtype = !mixes                  ? x->dtype
-                     : !is_inexact(x->dtype) ? DType::float64
-                                             : common_dtype({as_array(x), given});
-  return Neighbours(x, options)
-      .at(q / whole, dtype, [&](const Term& a, const Term& b, const Term& fraction) {
-        if (!mixes) return options.method == Method::higher ? b : a;
-        const auto t =
-            options.method == Method::midpoint ? where(fraction > 0, 0.5, 0.0) : fraction;
-        const auto gap = is_inexact(x->dtype) ? (b.as(x->dtype) - a.as(x->dtype)).as(dtype) : b - a;
-        // An infinite element that is the answer itself must not be subtracted from itself.
-        return where(equal(a, b), a,
-                     where(t < 0.5, a + gap * t.as(dtype), b - gap * (1 - t).as(dtype)));
-      });
+  return q / whole;
 }
 
-}  // namespace
+Term between(const Term& a, const Term& b, const Term& t, DType elements) {
+  const auto dtype = a->dtype;
+  const auto gap = is_inexact(elements) ? (b.as(elements) - a.as(elements)).as(dtype) : b - a;
+  // An infinite element that is the answer itself must not be subtracted from itself.
+  return where(equal(a, b), a, where(t < 0.5, a + gap * t.as(dtype), b - gap * (1 - t).as(dtype)));
+}
+
+Term halfway(const Term& a, const Term& b) {
+  return where(equal(a, b), a, ((a.as(DType::float64) + b) / 2).as(a->dtype));
+}
 
 NodePtr quantile(const NodePtr& x, const NodePtr& q, const QuantileOptions& options) {
   return share_of(x, q, 1, options);
@@ -187,9 +201,8 @@ NodePtr percentile(const NodePtr& x, const NodePtr& q, const QuantileOptions& op
 NodePtr median(const NodePtr& x, const QuantileOptions& options) {
   const auto dtype = is_inexact(x->dtype) ? x->dtype : DType::float64;
   return Neighbours(x, {options.axis, options.keepdims, Method::linear, options.skipna})
-      .at(number(0.5), dtype, [&](const Term& a, const Term& b, const Term& /*fraction*/) {
-        return where(equal(a, b), a, ((a.as(DType::float64) + b) / 2).as(dtype));
-      });
+      .at(number(0.5), dtype,
+          [&](const Term& a, const Term& b, const Term& /*fraction*/) { return halfway(a, b); });
 }
 
 }  // namespace headrace::fn

@@ -160,6 +160,8 @@ constexpr Function selection_rows[] = {
      "The standard deviation for each label", [](Args a) { return call_group("std", a); }},
     {"group_sum", "x, labels, axis=None, size=None, skipna=False", "The sum for each label",
      [](Args a) { return call_group("sum", a); }},
+    {"group_var", "x, labels, axis=None, size=None, skipna=False", "The variance for each label",
+     [](Args a) { return call_group("var", a); }},
     {"histogram", "a, bins=10, range=None, density=None, weights=None -> tuple",
      "The count in each bin, and the edges of the bins",
      [](Args a) { return call_histogram(a, {a.node("a")}); }},

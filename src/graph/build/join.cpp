@@ -5,7 +5,7 @@
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/inputs.hpp"
-#include "graph/labels.hpp"
+#include "graph/units.hpp"
 #include "ops/promotion.hpp"
 
 namespace headrace::graph {
@@ -16,14 +16,21 @@ namespace {
 LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DType dtype) {
   const auto merged = merged_labels(parts);
   Labels labels{merged ? merged->axes : std::vector<Axis>(parts[0]->shape.size()),
-                description_of(*parts[0])};
+                description_of(*parts[0]),
+                {},
+                shared_units(parts),
+                merged ? merged->scalars : Scalars()};
+  const auto place = axes_of(*parts[0])[axis].place;
   std::vector<NodePtr> coordinates;
+  std::vector<NodePtr> indices;
   bool by_position = false;
   for (const auto& part : parts) {
     if (description_of(*part) != labels.description || part->dtype != dtype)
       labels.description = nullptr;
     const auto own = axes_of(*part)[axis];
     by_position |= own.by_position;
+    if (place.input && own.place.input == place.input && own.place.axis == place.axis)
+      indices.push_back(own.place.indices);
     if (own.coordinate &&
         (coordinates.empty() || description_of(*own.coordinate) == description_of(*coordinates[0])))
       coordinates.push_back(own.coordinate);
@@ -31,7 +38,11 @@ LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DTy
   auto& joined = labels.axes[axis];
   joined = joined.with(coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr);
   joined.by_position = by_position;
-  return merged || labels.description ? std::make_shared<const Labels>(std::move(labels)) : nullptr;
+  if (indices.size() == parts.size())
+    joined.place = {place.input, place.axis, concatenate(indices, 0)};
+  return merged || labels.description || !labels.units.units.empty()
+             ? std::make_shared<const Labels>(std::move(labels))
+             : nullptr;
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "core/errors.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/views.hpp"
-#include "graph/labels.hpp"
+#include "graph/units.hpp"
 
 namespace headrace::graph {
 namespace {
@@ -67,12 +67,12 @@ NodePtr reduce(std::string_view name, const NodePtr& x, const ReduceOptions& opt
                     ? broadcast(of_nothing(*row, reducer, options.ddof), kept)
                     : make({Reduce{row, axes, options.ddof}, {elements}, reducer.result, kept});
   result = cast(result, options.dtype.value_or(reducer.result));
-  if (x->labels && !kept.empty()) {
+  if (x->labels) {
     auto labels = axes_of(*x);
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
       if (axes[axis]) labels[axis] = labels[axis].with({});
     }
-    result = with_labels(result, {std::move(labels)});
+    result = with_axes(result, *x, std::move(labels), reduced_units(row->plain, *elements));
   }
   return options.keepdims ? result : squeeze(result, options.axis);
 }

@@ -22,12 +22,6 @@ bool same_numbers(const Numbers& a, const Numbers& b) {
       a, b, [](auto p, auto q) { return p == q || (std::isnan(p) && std::isnan(q)); });
 }
 
-bool same(const Attribute& a, const Attribute& b) {
-  const auto* x = std::get_if<std::vector<double>>(&a.values);
-  const auto* y = std::get_if<std::vector<double>>(&b.values);
-  return x == nullptr || y == nullptr ? a.values == b.values : same_numbers(*x, *y);
-}
-
 /// Where files differ in one of these, the portions say how.
 bool is_packing(std::string_view name) {
   return std::ranges::count(packing_attributes, name) != 0 || name == "calendar" || name == "units";
@@ -99,7 +93,7 @@ class Chain {
   void note_varying(const Attributes& these, const Attributes& those, const std::string& label) {
     for (const auto& [name, attribute] : these) {
       if (const auto other = those.find(name);
-          other == those.end() || !same(attribute, other->second))
+          other == those.end() || !are_equal(attribute, other->second))
         whole_.varying.try_emplace(name, label);
     }
   }
@@ -197,6 +191,7 @@ class Joiner {
     std::ranges::transform(axes_, whole.dimensions.begin(), &SharedAxis::dimension);
     if (shared_from_ == 0) {
       whole.dimensions.insert(whole.dimensions.begin(), Dimension{});
+      if (!whole.nexus_axes.empty()) whole.nexus_axes.emplace(whole.nexus_axes.begin());
       return whole;
     }
     auto& leading = whole.dimensions[0];

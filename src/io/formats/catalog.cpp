@@ -1,6 +1,7 @@
 #include "io/formats/catalog.hpp"
 
 #include "core/errors.hpp"
+#include "graph/companions.hpp"
 #include "io/arrays/memory.hpp"
 #include "io/remote/url.hpp"
 
@@ -41,11 +42,14 @@ std::vector<DatasetInfo> Catalog::list() const {
 std::string Catalog::only_numeric() const {
   std::vector<std::string> plain;
   std::vector<std::string> coordinates;
+  std::vector<std::string> companions;
   const auto all = list();
   for (const auto& info : all) {
+    std::ranges::copy(companion_paths(info), std::back_inserter(companions));
     if (info.type.empty() || find_dtype(info.type) || all.size() == 1)
       (is_coordinate(info) ? coordinates : plain).push_back(info.path);
   }
+  drop_companions(plain, companions);
   const auto& found = plain.empty() ? coordinates : plain;
   if (found.empty()) fail<InputError>("{} holds no numeric dataset", label("/"));
   if (found.size() > 1)
@@ -105,6 +109,23 @@ Stored Catalog::open(OpenRequest& request) const {
     }
   }
   return stored;
+}
+
+std::vector<std::string> companion_paths(const DatasetInfo& info) {
+  auto paths = graph::companion_names(info.attributes);
+  for (auto& path : paths)
+    path = (std::filesystem::path(info.path).parent_path() / path).lexically_normal();
+  return paths;
+}
+
+void drop_companions(std::vector<std::string>& paths, const std::vector<std::string>& companions) {
+  // A file of weights for regridding stands for their matrix.
+  const auto has = [&](const char* path) { return std::ranges::count(paths, path) != 0; };
+  if (has("/S") && has("/row") && has("/col")) paths = {"/S"};
+  if (has("/remap_matrix") && has("/src_address")) paths = {"/remap_matrix"};
+  const std::set known(companions.begin(), companions.end());
+  const auto is_companion = [&](const std::string& path) { return known.contains(path); };
+  if (!std::ranges::all_of(paths, is_companion)) std::erase_if(paths, is_companion);
 }
 
 DatasetId id_of_place(const std::filesystem::path& place, std::uint64_t address) {

@@ -35,6 +35,11 @@ class Catalog {
                                             std::int64_t length) const;
 };
 
+/// The datasets that label this one, by its attributes.
+std::vector<std::string> companion_paths(const DatasetInfo& info);
+/// Takes those from a list, unless nothing else is in it.
+void drop_companions(std::vector<std::string>& paths, const std::vector<std::string>& companions);
+
 /// Of something at an address in a file, a folder or a remote object.
 DatasetId id_of_place(const std::filesystem::path& place, std::uint64_t address = 0);
 

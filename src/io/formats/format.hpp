@@ -42,6 +42,8 @@ struct Format {
   std::vector<GroupInfo> (*list_groups)(const std::filesystem::path& file) = nullptr;
   /// Null unless that is strings, or rows of characters, and fits in memory.
   Texts (*open_texts)(const std::filesystem::path& file, const std::string& path) = nullptr;
+  /// Those of the file itself.
+  Attributes (*root_attributes)(const std::filesystem::path& file) = nullptr;
   std::vector<Oddity> (*list_oddities)(const std::filesystem::path& file) = nullptr;
 
   /// It creates nothing yet.

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/types/stored.hpp"
+#include <headrace/inspect.hpp>
+
+#include "io/formats/transaction.hpp"
 
 namespace headrace::io {
 
@@ -14,5 +16,8 @@ StoredPtr open_matching(const std::filesystem::path& pattern, std::string_view n
 /// What a run has written. If its format cannot be read, it has attributes and no elements.
 StoredPtr open_output(const std::filesystem::path& file, std::string_view name,
                       const OpenOptions& options);
+
+/// Strings, or rows of characters as strings. Its texts are null if they are too many to hold.
+TextArray open_texts(const std::filesystem::path& file, const DatasetInfo& info);
 
 }  // namespace headrace::io

@@ -2,7 +2,7 @@
 // the place of the old one or is abandoned.
 #pragma once
 
-#include "graph/labels.hpp"
+#include "graph/companions.hpp"
 #include "io/chunked/output_array.hpp"
 #include "io/commit/checkpoints.hpp"
 #include "io/commit/pending_file.hpp"
@@ -38,6 +38,15 @@ struct StorageOptions {
   Shape shard_shape{};
   bool pyramid = false;  ///< For a copy: whether it is one level of an image.
   bool is_copy = false;  ///< Whether it gets exactly these attributes, as some file had them.
+  /// The `coords` that label no axis, and what it inherits.
+  std::vector<graph::Companion> companions{};
+};
+
+/// What the outputs say of the file or store as a whole.
+struct FileOptions {
+  Attributes inherited{};  ///< Only a new one gets these attributes.
+  Attributes given{};
+  bool replaces_all = false;
 };
 
 struct TextArray {
@@ -85,6 +94,8 @@ class Transaction {
   virtual void add_texts(const TextArray& /*array*/, std::string_view /*name*/,
                          const StorageOptions& /*options*/) {}
   virtual void add_group(std::string_view /*name*/, const StorageOptions& /*options*/) {}
+  /// For a format that `has_names`, after all of those.
+  virtual void describe(const FileOptions& /*options*/) {}
   /// Only the first rank of a run takes this step. A store that other hosts write to without
   /// sharing that lock takes one of its own, and calls `wait` as a `FileLock` does.
   virtual void claim_store(const FileLock& /*lock*/, const std::function<void()>& /*wait*/) {}

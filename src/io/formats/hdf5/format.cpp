@@ -7,6 +7,7 @@
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/labels/planned_dataset.hpp"
 #include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/nexus.hpp"
 #include "io/formats/hdf5/read/input.hpp"
 #include "io/formats/hdf5/remote_driver.hpp"
 #include "io/formats/hdf5/write/output.hpp"
@@ -38,8 +39,10 @@ class FileTransaction final : public Transaction {
     groups_.push_back({normal_path(name), options.attrs, options.overwrite});
   }
 
+  void describe(const FileOptions& options) override { whole_ = options; }
+
   std::vector<std::string> survey() override {
-    old_ = ExistingFile::open(path_);
+    old_ = ExistingFile::open(path_, whole_.replaces_all);
     if (old_) {
       std::map<std::string, bool> paths;
       for (auto& [dataset, node, options] : datasets_) {
@@ -50,8 +53,8 @@ class FileTransaction final : public Transaction {
       for (const auto& group : groups_) old_->admit(group);
     }
     const auto model = model_of(path_, old_.get());
-    add_auxiliaries(datasets_, path_, old_.get(), compute_);
     auto warnings = add_scales(datasets_, path_, old_.get(), model, compute_);
+    add_own_groups();
     for (auto& planned : datasets_) fit_to_model(planned, model);
     for (auto& group : groups_) fit_to_model(group, model);
     if (has_zarr_options_)
@@ -127,6 +130,33 @@ class FileTransaction final : public Transaction {
   PendingFile& pending() override { return file_->pending(); }
 
  private:
+  /// The later attributes of a group take the place of the earlier.
+  void add_own_groups() {
+    const bool is_new = !old_ || !old_->holds_more();
+    std::vector<OutputGroup> own;
+    const auto add = [&](const std::string& path, const Attributes& attributes) {
+      if (!attributes.empty())
+        own.push_back({.path = path, .attributes = attributes, .is_own = is_new});
+    };
+    if (old_ && is_new) {
+      for (auto [path, attributes] : old_->own_groups()) {
+        // The signal and the axes that NeXus's attributes name are gone.
+        std::erase_if(attributes, [is_nexus = attributes.contains("NX_class")](const auto& entry) {
+          return is_nexus && is_of_nexus_group(entry.first);
+        });
+        add(path, attributes);
+      }
+    }
+    if (is_new) add({}, whole_.inherited);
+    for (auto planned = datasets_.rbegin(); is_new && planned != datasets_.rend(); ++planned) {
+      const auto& [path, axes] = std::tie(planned->dataset.path, planned->dataset.nexus_axes);
+      const auto slash = path.rfind('/');
+      if (!axes.empty()) add(path.substr(0, slash), nexus_group(path.substr(slash + 1), axes));
+    }
+    add({}, whole_.given);
+    groups_.insert(groups_.begin(), own.begin(), own.end());
+  }
+
   void admit(PlannedDataset result) {
     for (const auto& other : datasets_) {
       const auto& [a, b] = std::minmax(other.dataset.path, result.dataset.path);
@@ -141,6 +171,7 @@ class FileTransaction final : public Transaction {
   graph::Compute compute_;
   std::vector<PlannedDataset> datasets_;
   std::vector<OutputGroup> groups_;
+  FileOptions whole_;
   bool has_zarr_options_ = false;
   std::unique_ptr<ExistingFile> old_;
   std::unique_ptr<OutputFile> file_;
@@ -165,6 +196,7 @@ Format hdf5_format() {
       .list_datasets = hdf5::reading<hdf5::list_datasets>,
       .list_groups = hdf5::reading<hdf5::list_groups>,
       .open_texts = hdf5::reading<hdf5::open_texts, const std::string&>,
+      .root_attributes = hdf5::reading<hdf5::root_attributes>,
       .list_oddities = hdf5::reading<hdf5::list_oddities>,
       .begin = [](const std::filesystem::path& file,
                   graph::Compute compute) -> std::unique_ptr<Transaction> {

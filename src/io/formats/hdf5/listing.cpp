@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/formats/catalog.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
@@ -69,6 +70,15 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
   return list;
 }
 
+Attributes root_attributes(const std::filesystem::path& file) {
+  const Lock lock;
+  const auto id = open_file(file);
+  auto attributes = read_attributes(Handle(H5Oopen(id, "/", H5P_DEFAULT)), label_of(file, "/"));
+  // Those of NeXus describe the file's own structure.
+  return attributes.contains("NX_class") || attributes.contains("default") ? Attributes()
+                                                                           : attributes;
+}
+
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
   const Lock lock;
   const auto id = open_file(file);
@@ -117,13 +127,16 @@ std::string only_numeric_dataset(hid_t file) {
   std::vector<std::string> plain;
   std::vector<std::string> scales;
   std::vector<std::string> tables;
+  std::vector<std::string> companions;
   DimensionLengths lengths;
   for (const auto& path : dataset_paths(file)) {
     const auto info = describe(file, path, lengths);
+    std::ranges::copy(companion_paths(info), std::back_inserter(companions));
     const bool usable = info.type.empty() || find_dtype(info.type);
     if (!info.members.empty()) tables.push_back(path);
     if (usable) (is_scale(info.attributes) ? scales : plain).push_back(path);
   }
+  drop_companions(plain, companions);
   const auto& paths = !plain.empty() ? plain : !scales.empty() ? scales : tables;
   const auto name = file_of(file);
   if (paths.empty()) fail<InputError>("{} holds no numeric dataset", printable(name.string()));

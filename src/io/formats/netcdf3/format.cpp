@@ -117,7 +117,8 @@ Format netcdf3_format() {
           [](Path file) {
             return std::vector{GroupInfo{"/", Variables(file).attributes}};
           },
-      .open_texts = [](Path file, const std::string& path) { return Variables(file).texts(path); }};
+      .open_texts = [](Path file, const std::string& path) { return Variables(file).texts(path); },
+      .root_attributes = [](Path file) { return Variables(file).attributes; }};
 }
 
 }  // namespace headrace::io

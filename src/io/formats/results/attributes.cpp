@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "graph/identity.hpp"
 #include "graph/inputs.hpp"
+#include "graph/units.hpp"
 
 namespace headrace::io {
 namespace {
@@ -73,6 +74,16 @@ Attributes inherited_attributes(const graph::Node& node) {
   std::erase_if(attributes, [](const auto& entry) {
     return is_structural(entry.first) || is_local(entry.first);
   });
+  if (const auto units = graph::units_of(node); !graph::description_of(node)) {
+    if (!units.units.empty()) attributes.emplace("units", units.units);
+    if (!units.calendar.empty()) attributes.emplace("calendar", units.calendar);
+  }
+  return attributes;
+}
+
+Attributes checked_file_attributes(Attributes attributes) {
+  for (auto& [name, attribute] : attributes)
+    attribute = checked_attribute(name, attribute, DType::complex128);
   return attributes;
 }
 

@@ -22,4 +22,7 @@ void add_run(Attributes& attributes, const graph::NodePtr& node, const std::stri
 /// Whether it has the stored numbers of a variable in which netCDF's default marks what is missing.
 bool has_netcdf_fill(const graph::Node& node);
 
+/// Throws ProgramError unless a file can have them.
+Attributes checked_file_attributes(Attributes attributes);
+
 }  // namespace headrace::io

@@ -21,6 +21,7 @@ std::vector<graph::Axis> labelled_axes(const graph::NodePtr& node, std::size_t r
   auto axes = node ? graph::axes_of(*node) : std::vector<graph::Axis>(rank);
   for (std::size_t i = 0; i < options.dims.size(); ++i) {
     auto& axis = axes[i];
+    if (!options.dims[i].empty() && axis.is_of_groups) axis = {};
     if (!options.dims[i].empty()) axis.name = options.dims[i];
     for (const auto& given : options.coords) {
       if (labels_an_axis(given) && given.name == axis.name)

@@ -69,6 +69,13 @@ Format zarr_format() {
           .list_groups = zarr::list_groups,
           .open_texts = [](const std::filesystem::path& file,
                            const std::string& path) { return zarr::Hierarchy(file).texts(path); },
+          .root_attributes =
+              [](const std::filesystem::path& file) {
+                const auto root = zarr::Hierarchy(file).node({});
+                return root && !root->is_array && root->image().is_null()
+                           ? zarr::attributes_from(root->attributes)
+                           : Attributes();
+              },
           .begin = zarr::begin};
 }
 

@@ -51,6 +51,15 @@ class Scales {
       }
       datasets_[i].dataset.scales = std::move(scales);
     }
+    for (std::size_t i = 0; i < results; ++i) {
+      const auto path = datasets_[i].dataset.path;
+      if (datasets_[i].dataset.role != Role::result) continue;
+      add_companions(
+          datasets_, i, file_, old_, model_, compute_,
+          [&](const std::string& name, std::int64_t length) {
+            return scale_for({{is_dimension_name(name) ? name : "bnds"}, length}, path, {});
+          });
+    }
     for (auto& dataset : datasets_) follow_unlimited(dataset);
     return std::move(warnings_);
   }
@@ -87,7 +96,7 @@ class Scales {
   void follow_unlimited(PlannedDataset& planned) const {
     auto& dataset = planned.dataset;
     if (old_ == nullptr || !planned.node || dataset.bytes() == 0) return;
-    const auto scales = dataset.role == Role::result ? dataset.scales : std::vector{dataset.path};
+    const auto scales = dataset.is_scale() ? std::vector{dataset.path} : dataset.scales;
     for (std::size_t axis = 0; axis < scales.size(); ++axis) {
       const auto removal = old_->removals().find(scales[axis]);
       const auto occupant = old_->occupant(scales[axis]);
@@ -108,7 +117,7 @@ class Scales {
       if (request.axis.has_values() && dataset.path == namesake) return Fit::taken;
       if (!(dataset.path + '/').starts_with(path + '/')) continue;
       // A coordinate that the user stores and names takes the place of an inherited one.
-      const bool same = dataset.path == path && dataset.role != Role::result &&
+      const bool same = dataset.path == path && dataset.is_scale() &&
                         dataset.shape[0] == request.length &&
                         ((request.from_user && !options.dims.empty()) ||
                          request.is_met_by({.coordinate = node, .texts = dataset.texts}, compute_));
@@ -144,7 +153,7 @@ class Scales {
       const auto found = is_repeated ? Fit::taken : fit(request, path);
       if (found == Fit::taken) continue;
       if (found == Fit::free) create(request, path);
-      if (number > 0 && named) {
+      if (number > 0 && named && !request.axis.is_of_groups) {
         warnings_.push_back(
             fmt::format("{} is taken by something else, so that dimension of {} is named {}",
                         label_of(file_, wanted), printable(result),

@@ -23,16 +23,20 @@ PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
 PlannedDataset plan_texts(const TextArray& array, std::string_view path,
                           const StorageOptions& options);
 
-/// Adds the coordinates that label no axis as results, unless the file has their like.
-void add_auxiliaries(std::vector<PlannedDataset>& datasets, const std::filesystem::path& file,
-                     const ExistingFile* old, graph::Compute compute);
+/// The path of a dimension of this name and length, in the group of a result.
+using DimensionFor = std::function<std::string(const std::string& name, std::int64_t length)>;
+
+/// Adds the companions of a result that has its scales, unless the file has their like.
+void add_companions(std::vector<PlannedDataset>& datasets, std::size_t result,
+                    const std::filesystem::path& file, const ExistingFile* old, Model model,
+                    graph::Compute compute, const DimensionFor& dimension_for);
 
 /// Gives it types that the readers of such a file can open. Throws ProgramError if there are none.
 void fit_to_model(PlannedDataset& planned, Model model);
 void fit_to_model(OutputGroup& group, Model model);
 
-/// Gives the results their scales, and adds those that the file does not have yet. `old` may be
-/// null, and has admitted the results. Returns warnings.
+/// Gives the results their scales and companions, and adds those that the file does not have yet.
+/// `old` may be null, and has admitted the results. Returns warnings.
 std::vector<std::string> add_scales(std::vector<PlannedDataset>& datasets,
                                     const std::filesystem::path& file, const ExistingFile* old,
                                     Model model, graph::Compute compute);

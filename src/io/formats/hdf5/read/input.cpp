@@ -7,6 +7,7 @@
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
+#include "io/formats/hdf5/nexus.hpp"
 #include "io/formats/hdf5/read/readers.hpp"
 #include "io/formats/hdf5/scales.hpp"
 #include "io/remote/url.hpp"
@@ -134,6 +135,7 @@ Stored open_in(const Handle& id, OpenRequest& wanted) {
     if (!axis.scale.empty()) add_coordinate(dimension, request, axis.scale, length, lengths);
   }
   stored.dimensions.resize(stored.shape.size());
+  stored.nexus_axes = nexus_axes(id, path, stored);
   return stored;
 }
 

@@ -4,6 +4,7 @@
 
 #include "io/commit/pending_file.hpp"
 #include "io/commit/shard_folders.hpp"
+#include "io/formats/catalog.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/netcdf.hpp"
 
@@ -12,10 +13,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_own_scale(hid_t object) {
-  std::string comment(own_scale_comment.size() + 2, '\0');
+bool has_comment(hid_t object, std::string_view wanted) {
+  std::string comment(wanted.size() + 2, '\0');
   H5Oget_comment(object, comment.data(), comment.size() - 1);
-  return comment.c_str() == own_scale_comment;
+  return comment.c_str() == wanted;
+}
+
+/// Those that a dataset names as its companions.
+std::vector<std::string> companions_named_by(const std::string& path, hid_t object) {
+  try {
+    return companion_paths({.path = path,
+                            .attributes = read_attributes(
+                                object, path, {"axes", "bounds", "coordinates", "grid_mapping"})});
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 /// The folders of the other files from which the object at a link takes its values.
@@ -40,11 +52,12 @@ std::set<std::string> folders_behind(hid_t file, const std::string& path, hid_t 
 
 }  // namespace
 
-std::unique_ptr<ExistingFile> ExistingFile::open(const fs::path& path) {
+std::unique_ptr<ExistingFile> ExistingFile::open(const fs::path& path, bool goes) {
   auto file = open_to_replace(path);
   if (!file) return nullptr;
   const Lock lock;
   std::unique_ptr<ExistingFile> existing(new ExistingFile(path, std::move(*file)));
+  if (goes) return existing;
   try {
     if (existing->file_.status().st_size > 0) existing->id_ = open_file(path);
     if (existing->id_.valid() && is_being_written(existing->id_)) {
@@ -160,24 +173,67 @@ void ExistingFile::remove(const std::string& path) {
   removal.dimension_number = dimension_number(scale_attributes(dataset.id, dataset.label));
 }
 
+void ExistingFile::remove_orphaned_companions() {
+  std::set<std::string> unneeded;
+  for (const auto& entry : removals_) {
+    const Handle object(H5Oopen(id_, entry.first.c_str(), H5P_DEFAULT));
+    if (!object.valid()) continue;
+    for (auto& path : companions_named_by(entry.first, object)) {
+      if (!removals_.contains(path)) unneeded.insert(std::move(path));
+    }
+  }
+  if (unneeded.empty()) return;
+  std::set<std::string> own;
+  for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
+    if (!object.valid() || removals_.contains(path)) return;
+    for (const auto& needed : companions_named_by(path, object)) unneeded.erase(needed);
+    if (has_comment(object, own_scale_comment) && scale_attributes(object, path).empty())
+      own.insert(path);
+  });
+  for (const auto& path : unneeded) {
+    if (own.contains(path)) remove(path);
+  }
+}
+
 void ExistingFile::remove_orphans() {
   const auto goes = [&](const Attachment& other) { return removals_.contains(other.path); };
-  for (const auto& [path, removal] : std::map(removals_)) {
-    for (const auto& attached : removal.scales) {
-      const Dataset scale(id_, attached.path);
-      const auto namesake = non_coordinate_path(attached.path);
-      if (is_own_scale(scale.id) && std::ranges::all_of(users_of(scale), goes) &&
-          !has_link(namesake))
-        remove(attached.path);
+  // What goes may leave others without a user.
+  for (std::size_t count = 0; std::exchange(count, removals_.size()) < removals_.size();) {
+    remove_orphaned_companions();
+    for (const auto& [path, removal] : std::map(removals_)) {
+      for (const auto& attached : removal.scales) {
+        if (goes(attached)) continue;
+        const Dataset scale(id_, attached.path);
+        const auto bounds = companions_named_by(attached.path, scale.id);
+        const auto needs_it = [&](const Attachment& user) {
+          return !goes(user) && (std::ranges::count(bounds, user.path) == 0 ||
+                                 !has_comment(Dataset(id_, user.path).id, own_scale_comment));
+        };
+        if (has_comment(scale.id, own_scale_comment) &&
+            std::ranges::none_of(users_of(scale), needs_it) &&
+            !has_link(non_coordinate_path(attached.path)))
+          remove(attached.path);
+      }
     }
   }
   for (auto& [path, removal] : removals_) std::erase_if(removal.users, goes);
 }
 
+bool ExistingFile::needs_cloning(const std::string& group, hid_t object) {
+  const auto count = info_of(object).attributes;
+  if (count == 0 || !has_comment(object, own_group_comment)) return count > 0;
+  try {
+    const auto& kept = own_groups_[group] = read_attributes(object, group);
+    return std::cmp_not_equal(kept.size(), count) || kept.contains("_NCProperties");
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
 void ExistingFile::take_stock() {
   hsize_t user_block = 0;
   H5Pget_userblock(Handle(H5Fget_create_plist(id_)), &user_block);
-  holds_more_ = user_block > 0 || info_of(id_).attributes > 0;
+  holds_more_ = user_block > 0 || needs_cloning({}, Handle(H5Oopen(id_, "/", H5P_DEFAULT)));
   for_each_link(id_, printable(path_.string()), [&](const std::string& path, const Handle& object) {
     if (object.valid()) {
       const auto attributes = scale_attributes(object, label_of(path_, path));
@@ -189,7 +245,7 @@ void ExistingFile::take_stock() {
     const auto inside = removals_.lower_bound(path + '/');
     const bool leads_there = inside != removals_.end() && inside->first.starts_with(path + '/');
     holds_more_ =
-        holds_more_ || !leads_there || !is_hard_link(id_, path) || info_of(object).attributes > 0;
+        holds_more_ || !leads_there || !is_hard_link(id_, path) || needs_cloning(path, object);
   });
 }
 

@@ -11,15 +11,18 @@
 
 namespace headrace::io::hdf5 {
 
-/// The comment on a scale that Headrace added, which goes when its last user does. netCDF does not
-/// show comments.
+/// The comment on a scale or a companion that Headrace added, which goes when its last user does.
+/// netCDF does not show comments.
 constexpr std::string_view own_scale_comment = "A dimension of a result of Headrace's";
+/// That on a group whose attributes Headrace gave it.
+constexpr std::string_view own_group_comment = "A group of results of Headrace's";
 
 class ExistingFile {
  public:
   /// Null if there is no file. No libhdf5 can open it for writing while this lives. Throws
   /// ProgramError if it is no HDF5 file, and ResourceError if it may not be changed.
-  static std::unique_ptr<ExistingFile> open(const std::filesystem::path& path);
+  /// If it `goes`, it is taken to be empty.
+  static std::unique_ptr<ExistingFile> open(const std::filesystem::path& path, bool goes = false);
 
   Model model() const;
   /// Where a variable of this shape is stored, which is elsewhere if a dimension has its name.
@@ -54,6 +57,8 @@ class ExistingFile {
 
   /// Whether anything stays, so that the new file must start as a clone.
   bool holds_more() const { return holds_more_; }
+  /// If not: the attributes of the groups that the new file must make again.
+  const std::map<std::string, Attributes>& own_groups() const { return own_groups_; }
   /// Those that are named after this file, and that nothing which stays refers to.
   std::vector<std::string> replaced_shard_folders() const;
   /// For the i-th new scale. netCDF gives a scale without a number the one after the highest that
@@ -71,12 +76,16 @@ class ExistingFile {
   bool has_link(const std::string& path) const;
   void remove(const std::string& path);
   void remove_orphans();
+  void remove_orphaned_companions();
+  /// Whether it has attributes that only a clone would keep.
+  bool needs_cloning(const std::string& group, hid_t object);
   void take_stock();
 
   std::filesystem::path path_;
   File file_;
   Handle id_;  ///< Not valid for an empty file.
   std::map<std::string, Removal> removals_;
+  std::map<std::string, Attributes> own_groups_;
   bool holds_more_ = false;
   std::int32_t highest_number_ = -1;
   std::int32_t unnumbered_ = 0;

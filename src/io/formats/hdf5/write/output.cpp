@@ -61,6 +61,10 @@ OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
 void OutputFile::add(const OutputGroup& group) {
   const Lock lock;
   create_group(file_, group, label_);
+  if (group.is_own)
+    check<ResourceError>(H5Oset_comment_by_name(file_, (group.path + '/').c_str(),
+                                                own_group_comment.data(), H5P_DEFAULT),
+                         label_);
 }
 
 std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
@@ -92,7 +96,9 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
   };
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     const auto& scale = datasets[i];
-    if (scale.role == Role::result) continue;
+    if (!scale.is_result())
+      check<ResourceError>(H5Oset_comment(datasets_[i], own_scale_comment.data()), label_);
+    if (!scale.is_scale()) continue;
     const auto replaced = old != nullptr && old->removals().contains(scale.path)
                               ? old->removals().at(scale.path)
                               : ExistingFile::Removal();
@@ -101,8 +107,6 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
         scale.role == Role::bare_dimension ? "" : scale.path.substr(scale.path.rfind('/') + 1),
         scale.shape[0], replaced.dimension_number >= 0 ? replaced.dimension_number : next_number(),
         label_);
-    if (!scale.is_result())
-      check<ResourceError>(H5Oset_comment(datasets_[i], own_scale_comment.data()), label_);
     for (const auto& user : replaced.users) attach(file_, scale.path, user, label_);
   }
   for (const auto& dataset : datasets) {

@@ -13,6 +13,7 @@ enum class Role : std::uint8_t {
   coordinate,  ///< A scale that is only there for the sake of results, as are the next two.
   texts,
   bare_dimension,
+  companion,  ///< It is there for their sake too, but is no scale.
 };
 
 /// Its path is from `normal_path`, and its shards from `cut_into_shards`.
@@ -20,6 +21,7 @@ struct OutputDataset : OutputArray {
   Role role = Role::result;
   Attributes attributes{};
   std::vector<std::string> scales{};  ///< A path for each axis, or none.
+  std::vector<std::string> nexus_axes{};
   Texts texts{};
   AxisSet unlimited{};  ///< The axes along which others may extend it, which needs chunks.
 
@@ -30,6 +32,7 @@ struct OutputDataset : OutputArray {
   bool is_computed() const { return !texts && role != Role::bare_dimension; }
   /// What HDF5 is to give where nothing was written, if anything but zeros. It needs the lock.
   std::optional<FillValue> fill() const;
+  bool is_scale() const { return role != Role::result && role != Role::companion; }
   bool is_result() const { return role == Role::result || role == Role::result_and_scale; }
 };
 
@@ -38,6 +41,7 @@ struct OutputGroup {
   Attributes attributes;
   bool overwrite = false;  ///< Whether they may replace others.
   Model model = Model::hdf5;
+  bool is_own = false;  ///< Whether it is only there for the sake of results.
 };
 
 /// The one dataset of a shard's file.

@@ -1,12 +1,11 @@
 #include "io/formats/zarr/write/labels.hpp"
 
-#include <fmt/ranges.h>
-
 #include "core/errors.hpp"
 #include "graph/inputs.hpp"
 #include "io/formats/results/attributes.hpp"
 #include "io/formats/results/axes.hpp"
 #include "io/formats/results/checks.hpp"
+#include "io/formats/results/surroundings.hpp"
 
 namespace headrace::io::zarr {
 namespace {
@@ -29,7 +28,9 @@ class GroupLabels {
 
   void add(const std::vector<NewArray*>& results) {
     for (auto* result : results) planned_[name_of(*result)] = result;
-    const auto is_labelled = [](const NewArray* result) { return !requests_of(*result).empty(); };
+    const auto is_labelled = [](const NewArray* result) {
+      return !requests_of(*result).empty() || !result->options.companions.empty();
+    };
     // xarray opens a group only if all its arrays have names for all their axes.
     if (lengths_.empty() && std::ranges::none_of(results, is_labelled)) return;
     for (auto* result : results) {
@@ -37,8 +38,8 @@ class GroupLabels {
     }
     for (auto* result : results) {
       if (!result->dims) name_axes(*result);
-      add_auxiliaries(*result);
     }
+    for (auto* result : results) add_companions(*result);
   }
 
  private:
@@ -151,7 +152,7 @@ class GroupLabels {
                            !suits(request, name, result);
            ++number)
         name = fmt::format("{}_{}", wanted, number);
-      if (is_named && name != wanted) {
+      if (is_named && name != wanted && !request.axis.is_of_groups) {
         warnings_.push_back(fmt::format(
             "{} is taken by something else, so that dimension of {} is named {}",
             old_.label(path_of(wanted)), printable(result.output.path), printable(name)));
@@ -165,31 +166,57 @@ class GroupLabels {
     result.dims = std::move(names);
   }
 
-  /// CF's auxiliary coordinates are arrays beside a result, which names them in an attribute.
-  void add_auxiliaries(NewArray& result) {
-    std::vector<std::string> names;
-    for (const auto& given : result.options.coords) {
-      if (labels_an_axis(given)) continue;
+  std::string dimension_for_sides(const graph::Companion& bounds) {
+    const auto wanted = is_node_name(bounds.sides) ? bounds.sides : "bnds";
+    const auto length = bounds.values->shape.back();
+    auto name = wanted;
+    for (int number = 1; is_taken(name) || lengths_.emplace(name, length).first->second != length;)
+      name = fmt::format("{}_{}", wanted, number++);
+    return name;
+  }
+
+  /// They are arrays beside a result, which names them in attributes.
+  void add_companions(NewArray& result) {
+    CompanionLinks links(result.output.shape.size());
+    std::map<std::string, std::string> names;
+    for (const auto& companion : result.options.companions) {
+      if (!is_node_name(companion.name)) continue;
+      Shape shape;
       std::vector<std::string> dims;
-      for (const auto& name : given.dims)
-        dims.push_back(result.dims->at(std::ranges::find(result.options.dims, name) -
-                                       result.options.dims.begin()));
-      const AxisRequest request{
-          {given.name, given.numbers ? graph::as_stored(given.numbers) : nullptr, given.texts}};
+      for (const auto axis : companion.axes) {
+        shape.push_back(result.output.shape[axis]);
+        dims.push_back(result.dims->at(axis));
+      }
+      // Bounds go only with a coordinate that this run adds for the sake of a result.
+      NewArray* bounded = nullptr;
+      if (companion.kind == graph::Companion::Kind::bounds) {
+        const auto owner = planned_.find(companion.of.empty() ? dims[0] : names[companion.of]);
+        if (owner == planned_.end() || owner->second->is_result ||
+            owner->second->attributes.contains("bounds"))
+          continue;
+        bounded = owner->second;
+        shape = companion.values->shape;
+        dims.push_back(dimension_for_sides(companion));
+      }
+      const AxisRequest request{{companion.name,
+                                 companion.values ? graph::as_stored(companion.values) : nullptr,
+                                 companion.texts}};
       const auto is_there = [&](const std::string& name) {
         const auto there = values_of(name);
-        return dims_of(name) == dims &&
-               (!there.coordinate || there.coordinate->shape == given.shape) &&
+        return dims_of(name) == dims && (!there.coordinate || there.coordinate->shape == shape) &&
                request.is_met_by(there, compute_);
       };
-      auto& name = names.emplace_back(given.name);
+      auto& name = names[companion.name] = companion.name;
       for (int number = 1; is_taken(name) ? !is_there(name) : lengths_.contains(name); ++number)
-        name = fmt::format("{}_{}", given.name, number);
+        name = fmt::format("{}_{}", companion.name, number);
       if (!is_taken(name))
-        add_array(name, request.axis.coordinate, {given.shape, given.texts}, result).dims = dims;
+        add_array(name, request.axis.coordinate, {shape, companion.texts}, result).dims = dims;
+      if (bounded != nullptr) {
+        bounded->attributes.emplace("bounds", name);
+      } else {
+        links.add(companion, name, result.attributes);
+      }
     }
-    if (!names.empty())
-      result.attributes.insert_or_assign("coordinates", fmt::format("{}", fmt::join(names, " ")));
   }
 
   std::string group_;

@@ -26,10 +26,14 @@ auto as_output(Action action) {
 
 }  // namespace
 
-ExistingStore::ExistingStore(const fs::path& store) : store_(store), is_remote_(is_url(store)) {
+ExistingStore::ExistingStore(const fs::path& store, bool goes)
+    : store_(store), is_remote_(is_url(store)) {
   if (is_remote_) {
     hierarchy_.emplace(store);
     version_ = remote_node({}).value_or(Node{0}).version;
+    if (goes && version_ != 0)
+      fail<ProgramError>("{} is in a bucket, and cannot be replaced in one step; remove it first",
+                         label(""));
     return;
   }
   std::error_code absent;
@@ -42,6 +46,11 @@ ExistingStore::ExistingStore(const fs::path& store) : store_(store), is_remote_(
     fail<ProgramError>(
         "{} exists and is not a Zarr store in a folder; remove it or choose another name",
         label(""));
+  if (goes) {
+    require_writable({});
+    going_.insert("");
+    return;
+  }
   version_ = as_output([&] { return hierarchy_.emplace(store).node({}).value().version; });
 }
 

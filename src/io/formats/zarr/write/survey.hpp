@@ -17,8 +17,8 @@ auto about_bucket(Action action) {
 
 class ExistingStore {
  public:
-  /// There may be none.
-  explicit ExistingStore(const std::filesystem::path& store);
+  /// There may be none. If it `goes`, it is taken to be empty.
+  explicit ExistingStore(const std::filesystem::path& store, bool goes = false);
 
   /// 0 if there is none.
   int version() const { return version_; }

@@ -78,12 +78,14 @@ class StoreTransaction final : public Transaction {
     groups_[node_path(name)] = options;
   }
 
+  void describe(const FileOptions& options) override { whole_ = options; }
+
   void claim_store(const FileLock& lock, const std::function<void()>& wait) override {
     if (is_url(path_)) bucket_.emplace(path_, lock, wait);
   }
 
   std::vector<std::string> survey() override {
-    auto& old = old_.emplace(path_);
+    auto& old = old_.emplace(path_, whole_.replaces_all);
     if (old.version() != 0 && version_ != 0 && version_ != old.version())
       fail<ProgramError>("{} is a store of version {}, so it can hold no array of version {}",
                          old.label({}), old.version(), version_);
@@ -93,6 +95,7 @@ class StoreTransaction final : public Transaction {
       old.admit(image.path, image.levels[0].options.overwrite, true);
     for (const auto& entry : groups_) old.admit_group(entry.first);
     old.drop_emptied_groups();
+    add_root();
     for (const auto& [path, options] : groups_) group_attributes(path, options);
     auto warnings = add_labels(arrays_, old, compute_);
     for (auto* array : all()) {
@@ -106,7 +109,9 @@ class StoreTransaction final : public Transaction {
     return warnings;
   }
 
-  bool replaces() const override { return old_->version() != 0; }
+  bool replaces() const override {
+    return old_->version() != 0 || (whole_.replaces_all && old_->goes({}));
+  }
 
   std::vector<Result> results() override {
     std::vector<Result> computed;
@@ -213,6 +218,18 @@ class StoreTransaction final : public Transaction {
   }
 
  private:
+  void add_root() {
+    const bool is_group = std::ranges::count(claimed_, "") == 0;
+    if (!is_group && !whole_.given.empty())
+      fail<ProgramError>("{} is one array, so give the attributes to that", old_->label({}));
+    require_utf8(whole_.given, {});
+    auto attributes = whole_.given;
+    if (!old_->stays({})) attributes.insert(whole_.inherited.begin(), whole_.inherited.end());
+    if (!is_group || attributes.empty()) return;
+    groups_[""].attrs.merge(attributes);
+    groups_[""].overwrite = true;
+  }
+
   /// See bucket.hpp.
   void take_other_keys(NewArray& array) const {
     const auto old = old_->hierarchy().node(array.output.path).value();
@@ -308,6 +325,7 @@ class StoreTransaction final : public Transaction {
   fs::path path_;
   graph::Compute compute_;
   int version_ = 0;
+  FileOptions whole_;
   bool wants_shards_ = false;
   std::vector<std::string> claimed_;
   std::deque<NewArray> arrays_;

@@ -1,4 +1,4 @@
-#include "functions/imaging/portable.hpp"
+#include "functions/portable/portable.hpp"
 
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
@@ -76,11 +76,12 @@ Shape PortableKernel::tile_for(const Shape& extent, int workers) const {
   const auto most = static_cast<std::int64_t>(1e6 / element_ns) + 1;
   auto tile = Kernel::tile_for(extent, workers);
   for (std::size_t axis = 0; axis + 1 < tile.size(); ++axis) {
-    if (whole_axes[axis]) continue;
+    if (whole_axes[axis] || (carry && carry->axis == axis)) continue;
     const auto fewer = ceil_div(tile[axis], ceil_div(element_count(tile), most));
     tile[axis] = std::min(extent[axis], round_up(fewer, team_extent[axis]));
   }
-  if (!whole_axes[tile.size() - 1] && element_count(tile) > 4 * most)
+  if (!whole_axes[tile.size() - 1] && !(carry && carry->axis + 1 == tile.size()) &&
+      element_count(tile) > 4 * most)
     tile.back() =
         std::min(tile.back(), round_up(ceil_div(tile.back(), element_count(tile) / most), 64));
   return tile;
@@ -90,7 +91,9 @@ std::size_t PortableKernel::word_count() const {
   return sizeof(Tile) / sizeof(std::int64_t) + settings_.size();
 }
 
-std::string PortableKernel::text() const { return fmt::format("{}{}", portable_text, code.text); }
+std::string PortableKernel::text() const {
+  return fmt::format("constexpr int VECTOR = 1;\n{}{}", portable_text, code.text);
+}
 
 PortableKernel::Call PortableKernel::call_for(const Launch& launch,
                                               std::int64_t block_threads) const {
@@ -103,9 +106,16 @@ PortableKernel::Call PortableKernel::call_for(const Launch& launch,
     call.addresses.at(i) = {input.data, input.first * item_bytes_[i]};
     fill_from_end(tile.strides[i], input.pitches, 0);
   }
-  const auto& output = launch.arguments.back();
+  if (carry) {
+    const auto& state = launch.arguments.back();
+    call.addresses[ops::portable::STATE] = {
+        state.data, (state.first - headrace::dot(launch.start, state.strides)) * width(outputs[0])};
+    fill_from_end(tile.strides[ops::portable::STATE], state.strides, 0);
+  }
+  const auto& output = launch.arguments[item_bytes_.size()];
   call.addresses[ops::portable::OUTPUT] = {
-      output.data, (output.first - dot(launch.start, output.strides)) * width(outputs[0])};
+      output.data,
+      (output.first - headrace::dot(launch.start, output.strides)) * width(outputs[0])};
   fill_from_end(tile.strides[ops::portable::OUTPUT], output.strides, 0);
   if (block_bytes > 0) call.addresses[ops::portable::WORKSPACE] = {launch.workspace, 0};
 

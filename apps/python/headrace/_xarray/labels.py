@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _values
+from .. import _core, _values
 
 
-def _storable(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
+def storable(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     """Those that tie a dataset to the structure of its own file mean nothing in another."""
     structural = ("CLASS", "NAME", "DIMENSION_LIST", "DIMENSION_LABELS", "REFERENCE_LIST")
     return {
@@ -33,9 +33,9 @@ def _encoded(coordinate: Any) -> _core.Node | _core.Attribute:
             key: variable.encoding[key] for key in kept if key in variable.encoding
         }
         variable = encode_cf_variable(variable, name=coordinate.name)
-    lazy = getattr(variable.data, "_node", None)
+    lazy = getattr(variable._data, "_node", None)
     values = _values.borrow(variable.values) if lazy is None else lazy.values
-    return _core.as_input(values, _values.to_attributes(_storable(variable.attrs)))
+    return _core.as_input(values, _values.to_attributes(storable(variable.attrs)))
 
 
 def _is_storable(coordinate: Any) -> bool:
@@ -69,7 +69,7 @@ def labels_of(array: Any, dims: Sequence[str] | None, attrs: Mapping[str, Any]) 
     names = {old: new or str(old) for old, new in zip(array.dims, given, strict=True)}
     return {
         "dims": list(names.values()),
-        "attrs": _storable(array.attrs) | dict(attrs),
+        "attrs": storable(array.attrs) | dict(attrs),
         "coords": [
             (names.get(name, str(name)), [names[axis] for axis in each.dims], _encoded(each))
             for name, each in array.coords.items()

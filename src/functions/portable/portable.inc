@@ -5,6 +5,8 @@ constexpr int AXES = 6;
 constexpr int LAST = 5;
 /// The operands before this one are the inputs.
 constexpr int OUTPUT = 3;
+/// What a kernel carries takes the place of its third input.
+constexpr int STATE = 2;
 constexpr int WORKSPACE = 4;
 
 /// The part of the output that a launch computes.
@@ -66,6 +68,23 @@ HR_INLINE i64 row_offset(const Tile& tile, int operand, const Stretch& at) {
   i64 offset = 0;
   HR_UNROLLED
   for (int axis = 0; axis < LAST; ++axis) offset += at.index[axis] * tile.strides[operand][axis];
+  return offset;
+}
+
+/// For work on lines along an axis. `end` is how far the lines of this thread's share reach from
+/// its first, which is just one line if they run along the last axis.
+HR_INLINE Stretch line_job_at(const Tile& tile, i64 number, i64 along) {
+  Stretch at = stretch_at(tile, number);
+  at.end = along == LAST ? 1 : at.end - at.index[LAST];
+  return at;
+}
+
+/// Where a job's first line starts in an operand, at index 0 along an axis.
+HR_INLINE i64 line_offset(const Tile& tile, int operand, const Stretch& at, i64 along) {
+  i64 offset = 0;
+  HR_UNROLLED
+  for (int axis = 0; axis < AXES; ++axis)
+    offset += axis == along ? 0 : at.index[axis] * tile.strides[operand][axis];
   return offset;
 }
 

@@ -20,6 +20,9 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::portable {
 
+/// How many neighbouring lines a thread should take at once. On a GPU it is 1.
+constexpr int VECTOR = 64;
+
 inline u32 thread_index() { return 0; }
 inline u32 block_threads() { return 1; }
 inline u32 block_index() { return 0; }
@@ -32,7 +35,7 @@ inline u32 read_atomically(const u32* from) { return *from; }
 inline u32 count_atomically(u32* counter) { return (*counter)++; }
 inline u32 lower_atomically(u32* to, u32 x) { return std::exchange(*to, std::min(*to, x)); }
 
-#include "functions/imaging/portable.inc"
+#include "functions/portable/portable.inc"
 
 }  // namespace headrace::ops::portable
 // NOLINTEND(modernize-avoid-c-arrays)
@@ -80,7 +83,8 @@ class PortableKernel : public Kernel {
   std::string text() const;
 
   PortableCode code;
-  std::vector<Footprint> needs{};  ///< Of each input, of which there are at most three.
+  std::vector<Footprint>
+      needs{};  ///< Of each input, of which there are at most three, or two with a carry.
   double element_ns = 1;
   // A job is a box of one of these extents, for a block or for a thread. If both are empty, it is
   // for a team of threads: a stretch of the last axis, and this much of the others.
