@@ -96,7 +96,7 @@ struct SpectrumOptions {
 struct QuantileOptions {
   enum class Method : std::uint8_t { linear, lower, higher, nearest, midpoint };
 
-  Axes axis{};
+  AxesOrNames axis{};
   bool keepdims = false;
   Method method = Method::linear;
   bool skipna = false;  ///< As NumPy's functions whose names start with nan.
@@ -105,7 +105,7 @@ struct QuantileOptions {
 enum class Side : std::uint8_t { left, right };
 
 struct GroupOptions {
-  Axes axis{};  ///< By default the first ones, as many as the labels have.
+  AxesOrNames axis{};  ///< By default the first ones, as many as the labels have.
   std::optional<std::int64_t> size{};
   bool skipna = false;
 };

@@ -80,22 +80,28 @@ struct Axes {
   Axes(std::int64_t axis) : listed(Shape{axis}) {}
   Axes(std::initializer_list<std::int64_t> axes) : listed(Shape(axes)) {}
   Axes(Shape axes) : listed(std::move(axes)) {}
-  /// Reductions, quantiles and groups also take names, as in `{.axis = Axes::named({"lat",
-  /// "lon"})}` or `{.axis = "time"}`. Anywhere else, `Array::axis` gives the number.
+
+  std::optional<Shape> listed;
+};
+
+/// The same, or their names: `"time"`, or `AxesOrNames::named({"lat", "lon"})`.
+struct AxesOrNames : Axes {
+  using Axes::Axes;
+  AxesOrNames() = default;
+  AxesOrNames(Axes axes) : Axes(std::move(axes)) {}
   template <std::size_t N>
-  Axes(const char (&name)[N]) : names{name} {}  // NOLINT(modernize-avoid-c-arrays)
-  static Axes named(std::vector<std::string> names) {
-    Axes axes;
+  AxesOrNames(const char (&name)[N]) : names{name} {}  // NOLINT(modernize-avoid-c-arrays)
+  static AxesOrNames named(std::vector<std::string> names) {
+    AxesOrNames axes;
     axes.names = std::move(names);
     return axes;
   }
 
-  std::optional<Shape> listed;
   std::vector<std::string> names{};
 };
 
 struct ReduceOptions {
-  Axes axis{};
+  AxesOrNames axis{};
   bool keepdims = false;
   double ddof = 0;  ///< Variances divide by the count less this.
   std::optional<DType> dtype{};

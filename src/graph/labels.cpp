@@ -90,7 +90,7 @@ std::size_t axis_named(const Node& node, std::string_view name) {
                      hint.empty() ? "." : hint, listed(names));
 }
 
-Axes numbered(const Axes& axes, const Node& node) {
+Axes numbered(const AxesOrNames& axes, const Node& node) {
   if (axes.names.empty()) return axes;
   Shape numbers;
   for (const auto& name : axes.names) numbers.push_back(axis_named(node, name));

@@ -86,7 +86,7 @@ Scalars scalars_of(const Node& node);
 /// The number of the axis of this name. Throws ProgramError unless there is just one.
 std::size_t axis_named(const Node& node, std::string_view name);
 /// The same axes, by their numbers.
-Axes numbered(const Axes& axes, const Node& node);
+Axes numbered(const AxesOrNames& axes, const Node& node);
 /// Null unless it is an input, or was merely selected from one.
 DescriptionPtr description_of(const Node& node);
 /// For an elementwise result. Each axis is labelled as in the first argument that has a coordinate

@@ -142,7 +142,7 @@ def test_a_kill_leaves_no_scratch(hr):
         ("roll(t, 1, 1)", lambda t: t.roll(x=1)),
         ("tile(t, 2)", lambda t: xr.concat([t, t], "x").drop_vars("x")),
         ("cumsum(t, 0)", lambda t: t.copy(data=t.values.cumsum(0)).drop_attrs(deep=False)),
-        ("median(t, 0)", lambda t: t.median("time", keep_attrs=False)),
+        ("median(t, 0)", lambda t: t.median("time")),
     ],
 )
 def test_labels_follow_the_values(hr, program, like):

@@ -158,7 +158,7 @@ def test_errors_are_ordinary(a):
         (ValueError, lambda: a + np.ones(7)),
         (ValueError, lambda: bool(a > 0)),
         (IndexError, lambda: a[12]),
-        (TypeError, lambda: np.einsum("ijk->i", a)),
+        (TypeError, lambda: np.kron(a, a)),
         (TypeError, lambda: np.add(a, 1, out=np.empty(a.shape))),
         (TypeError, lambda: a + "text"),
     ]:

@@ -58,6 +58,8 @@ def _inward(value: Any) -> Any:
         return value
     if isinstance(value, slice):
         return _values.clamped(value)
+    if isinstance(value, _core.Node):
+        return value
     if isinstance(value, _values.Labels):
         return slice(*map(_inward, value.ends))
     if isinstance(value, (list, tuple, range)):
@@ -187,7 +189,7 @@ def _check_axes(operands: Any) -> None:
     """xarray, which is about to take over, would not look at the labels of an `Array`."""
     for other in filter(_is_data_array, operands):
         blank = _values.borrow(np.broadcast_to(False, other.shape))
-        labelled = Array(_core.with_labels(blank, axes_of(other)))
+        labelled = _core.with_labels(blank, axes_of(other))
         for array in operands:
             if isinstance(array, Array):
                 call("logical_and", array, labelled)

@@ -79,9 +79,6 @@ std::size_t normal_axis(std::int64_t axis, std::size_t rank) {
 }
 
 AxisSet normal_axes(const Axes& axes, std::size_t rank) {
-  if (!axes.names.empty())
-    fail<ProgramError>("this function takes the number of an axis; write x.axis(\"{}\")",
-                       printable(axes.names[0]));
   if (!axes.listed) return (1ULL << rank) - 1;
   AxisSet set;
   for (const auto listed : *axes.listed) {
