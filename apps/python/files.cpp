@@ -14,6 +14,7 @@ void add_files(nb::module_& module) {
       .def_ro("filters", &hr::DatasetInfo::filters)
       .def_ro("stored_bytes", &hr::DatasetInfo::stored_bytes)
       .def_ro("problem", &hr::DatasetInfo::problem)
+      .def_ro("unlimited", &hr::DatasetInfo::unlimited)
       .def_ro("dims", &hr::DatasetInfo::dims)
       .def_ro("attributes", &hr::DatasetInfo::attributes);
   nb::class_<hr::GroupInfo>(module, "GroupInfo")

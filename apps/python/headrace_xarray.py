@@ -8,6 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from xarray import DataTree
 from xarray.backends import BackendEntrypoint
 from xarray.namedarray.parallelcompat import ChunkManagerEntrypoint
 
@@ -33,6 +34,12 @@ class Backend(BackendEntrypoint):
         reading = import_module("headrace._xarray.reading")
         return reading.read(options.pop("filename_or_obj"), **options)
 
+    def open_groups_as_dict(self, filename_or_obj: Any, **options: Any) -> Any:
+        return import_module("headrace._xarray.reading").read_groups(filename_or_obj, **options)
+
+    def open_datatree(self, filename_or_obj: Any, **options: Any) -> Any:
+        return DataTree.from_dict(self.open_groups_as_dict(filename_or_obj, **options))
+
 
 def _method(name: str) -> Callable[..., Any]:
     def method(_: object, /, *args: Any, **kwargs: Any) -> Any:
@@ -50,7 +57,7 @@ class ChunkManager(ChunkManagerEntrypoint[Any]):
         return import_module("headrace._xarray.chunks").array_api
 
     @property
-    def array_cls(self) -> Any:  # type: ignore[override]
+    def array_cls(self) -> Any:
         return import_module("headrace").Array
 
     def is_chunked_array(self, data: Any) -> bool:

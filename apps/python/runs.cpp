@@ -151,7 +151,8 @@ hr::SaveOptions save_options(const nb::dict& given) {
           field<hr::Shape>(given, "shard_shape"),
           field<bool>(given, "pyramid"),
           field<hr::Attributes>(given, "file_attrs"),
-          field<bool>(given, "replace_file")};
+          field<bool>(given, "replace_file"),
+          field<std::vector<std::string>>(given, "unlimited")};
 }
 
 }  // namespace

@@ -81,6 +81,8 @@ struct SaveOptions {
   Attributes file_attrs{};  ///< For the file or store itself.
   /// Keeps nothing of what the file or store holds, if any of its outputs says so.
   bool replace_file = false;
+  /// For `Output::verbatim` to HDF5: those of `dims` along which others may append.
+  std::vector<std::string> unlimited{};
 };
 
 class HeldArray;

@@ -19,7 +19,8 @@ struct DatasetInfo {
   std::vector<std::string> members{};  ///< Of a compound type.
   std::vector<std::string> dims{};  ///< A name for each axis, which may be empty, or none at all.
   Attributes attributes{};
-  Shape shards{};  ///< Of a Zarr array that has some.
+  Shape shards{};                        ///< Of a Zarr array that has some.
+  std::vector<std::size_t> unlimited{};  ///< The axes along which it can grow.
 };
 
 struct GroupInfo {

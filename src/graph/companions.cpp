@@ -6,6 +6,7 @@
 
 #include "graph/build/creation.hpp"
 #include "graph/build/join.hpp"
+#include "graph/build/term.hpp"
 #include "graph/inputs.hpp"
 
 namespace headrace::graph {
@@ -35,6 +36,13 @@ StoredPtr beside(const Stored& stored, const std::string& name) {
   return stored.open_beside && !name.empty() ? stored.open_beside(name) : nullptr;
 }
 
+/// Without labels on its axes.
+NodePtr values_of(Stored stored) {
+  stored.dimensions.assign(stored.shape.size(), {});
+  stored.nexus_axes.clear();
+  return stored_input(std::make_shared<const Stored>(std::move(stored)), nullptr);
+}
+
 /// What an axis has kept of `values` along one of their own.
 NodePtr cut(const NodePtr& values, std::size_t own, const Place& place) {
   auto shape = values->shape;
@@ -50,8 +58,10 @@ NodePtr cut(const NodePtr& values, std::size_t own, const Place& place) {
 
 class CompanionSearch {
  public:
-  explicit CompanionSearch(const NodePtr& node) : axes_(axes_of(*node)) {
-    for (const auto& scalar : scalars_of(*node)) {
+  explicit CompanionSearch(const NodePtr& node)
+      : axes_(axes_of(*node)), scalars_(scalars_of(*node)) {
+    for (const auto& scalar : scalars_) {
+      if (!scalar.is_known) continue;
       auto texts = std::make_shared<const std::vector<std::string>>(1, scalar.text);
       found_.push_back(
           {.name = scalar.name, .values = scalar.value, .texts = scalar.value ? nullptr : texts});
@@ -75,23 +85,29 @@ class CompanionSearch {
   /// Unless an axis of it is gone. `along` has the input's axis for each of the other's first ones.
   bool add(Companion companion, const StoredPtr& other, const StoredPtr& input,
            const std::vector<std::size_t>& along) {
+    std::vector<Place> places;
+    std::vector<Index> kept;
     for (std::size_t own = 0; own < along.size(); ++own) {
       const auto axis = survivor(input, along[own]);
-      if (!axis || other->shape[own] != input->shape[along[own]]) return false;
-      companion.axes.push_back(*axis);
+      const auto fixed = std::ranges::find_if(scalars_, [&](const ScalarLabel& each) {
+        return each.place.input == input && each.place.axis == along[own];
+      });
+      if (other->shape[own] != input->shape[along[own]] || (!axis && fixed == scalars_.end()))
+        return false;
+      places.push_back(axis ? axes_[*axis].place : fixed->place);
+      kept.push_back(axis ? Index(Slice{}) : Index(0));
+      if (axis) companion.axes.push_back(*axis);
     }
     if (std::ranges::count(axes_, companion.name, &Axis::name) != 0) return false;
     if (other->texts) {
       if (along.size() > 1) return false;
-      companion.texts = along.empty() ? other->texts : cut_texts(*other, axes_[companion.axes[0]]);
+      companion.texts = along.empty() ? other->texts : cut_texts(*other, places[0]);
     } else {
-      auto bare = *other;
-      bare.dimensions.assign(bare.shape.size(), {});
-      bare.nexus_axes.clear();
-      companion.values = stored_input(std::make_shared<const Stored>(std::move(bare)), nullptr);
+      companion.values = values_of(*other);
       if (!companion.values->labels->refusal.empty()) return false;
       for (std::size_t own = 0; own < along.size(); ++own)
-        companion.values = cut(companion.values, own, axes_[companion.axes[own]].place);
+        companion.values = cut(companion.values, own, places[own]);
+      companion.values = index(companion.values, kept);
     }
     const auto known = std::ranges::find(found_, companion.name, &Companion::name);
     if (known == found_.end()) {
@@ -103,9 +119,9 @@ class CompanionSearch {
     return false;
   }
 
-  static Texts cut_texts(const Stored& other, const Axis& axis) {
+  static Texts cut_texts(const Stored& other, const Place& place) {
     std::vector<std::string> texts;
-    const auto indices = known_values(axis.compute(axis.place.indices)).value();
+    const auto indices = known_values(place.compute(place.indices)).value();
     texts.reserve(indices.size());
     for (const auto& at : indices) texts.push_back(other.texts->at(std::get<ops::Integer>(at)));
     return std::make_shared<const std::vector<std::string>>(std::move(texts));
@@ -130,12 +146,22 @@ class CompanionSearch {
         bounds, input, along);
   }
 
-  /// Only if its coordinate is still what the file has.
   void add_bounds_of_axis(std::size_t number) {
     const auto& axis = axes_[number];
-    const auto description = axis.coordinate ? description_of(*axis.coordinate) : nullptr;
-    if (description && description->stored && axis.place.input)
-      add_bounds(*description->stored, axis.place.input, {axis.place.axis}, {});
+    if (!axis.coordinate) return;
+    if (axis.bounds)
+      found_.push_back({Companion::Kind::bounds, axis.name + "_bnds", {number}, axis.bounds});
+    const auto& input = axis.place.input;
+    const auto stored = input ? input->dimensions[axis.place.axis].coordinate : nullptr;
+    const auto count = found_.size();
+    if (stored) add_bounds(*stored, input, {axis.place.axis}, {});
+    const auto description = description_of(*axis.coordinate);
+    if (found_.size() == count || (description && description->stored)) return;
+    // Longitudes have been moved by whole turns.
+    const auto moved =
+        Term(without_labels(axis.coordinate)) - cut(values_of(*stored), 0, axis.place);
+    auto& bounds = found_.back().values;
+    bounds = without_labels(Term(bounds) + expand_dims(moved, {1}));
   }
 
   void add_auxiliary(const std::string& name, const StoredPtr& input) {
@@ -168,6 +194,7 @@ class CompanionSearch {
   }
 
   std::vector<Axis> axes_;
+  Scalars scalars_;
   std::vector<Companion> found_;
   std::set<std::string> disputed_;
 };

@@ -152,7 +152,7 @@ NodePtr stored_input(const StoredPtr& stored, Compute compute) {
                                        .compute = compute};
     if (label.has_values()) label.scales = {dimension.id};
     if (!label.name.empty() || !stored->nexus_axes.empty())
-      label.place = {stored, axis, iota(stored->shape[axis])};
+      label.place = {stored, axis, iota(stored->shape[axis]), compute};
   }
   raw.warning = fmt::format("{}", fmt::join(warnings, "; "));
   raw.labels = std::make_shared<const Labels>(std::move(labels));

@@ -37,8 +37,9 @@ Axis Axis::with(NodePtr other) const {
 Axis Axis::picked(const std::function<NodePtr(const NodePtr&)>& pick) const {
   auto other = with(coordinate ? pick(coordinate) : nullptr);
   other.is_of_groups = is_of_groups;
+  other.bounds = bounds ? pick(bounds) : nullptr;
   if (auto indices = place.input ? pick(place.indices) : nullptr)
-    other.place = {place.input, place.axis, std::move(indices)};
+    other.place = {place.input, place.axis, std::move(indices), place.compute};
   return other;
 }
 

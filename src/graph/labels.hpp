@@ -15,6 +15,7 @@ struct Place {
   StoredPtr input{};  ///< Null if it is none.
   std::size_t axis = 0;
   NodePtr indices{};
+  Compute compute = nullptr;
 };
 
 struct Axis {
@@ -29,6 +30,7 @@ struct Axis {
   Compute compute = nullptr;      ///< For its coordinate.
 
   Place place{};
+  NodePtr bounds{};  ///< Two for each index, if its coordinate was computed.
   /// Whether its coordinate only numbers groups. A name that an output gives it drops that, and so
   /// does indexing with integers.
   bool is_of_groups = false;
@@ -62,8 +64,10 @@ struct Units {
 /// What is left of an axis of which `sel` has taken one index.
 struct ScalarLabel {
   std::string name;
-  NodePtr value{};     ///< Without axes. Null for a text.
-  std::string text{};  ///< Or the value's digits, by which it is compared.
+  NodePtr value{};       ///< Without axes. Null for a text.
+  std::string text{};    ///< Or the value's digits, by which it is compared.
+  bool is_known = true;  ///< If not, the axis had no coordinate, and the text is the index.
+  Place place{};
 };
 using Scalars = std::vector<ScalarLabel>;
 

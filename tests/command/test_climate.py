@@ -69,6 +69,8 @@ def result(hr):
             "t[..., [1, 0, 11, 10]].assign_coords(lon=[30, 0, -30, -60])",
         ),
         ("t.sel(lon=slice(330, 370))", "t[..., [11, 0]].assign_coords(lon=[330, 360])"),
+        ("t.sel(lon=slice(-180, 180))", "t.roll(lon=6).assign_coords(lon=LON - 180)"),
+        ("t.sel(lon=slice(0, 360))", "t"),
         ("t.sel(lon=slice(30, 90))", "t[..., 1:4]"),
         (
             "t.isel(time=-1, lat=[2, 0], lon=slice(None, None, 5))",
@@ -256,3 +258,8 @@ def test_a_file_of_weights_is_applied_to_its_own_grid(hr, t, result, names):
         assert message in hr.refuses(
             2, "eval", f"regrid({program}, weights=w)", "-i", "t=t.nc", "-i", "w=w.nc"
         )
+    with netCDF4.Dataset("w.nc", "a") as f:
+        f.map_method = "Largest area fraction"
+    assert "area fraction" in hr.refuses(
+        3, "eval", "regrid(t, weights=w)", "-i", "t=t.nc", "-i", "w=w.nc"
+    )

@@ -16,10 +16,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*[Cc]onsolidated metadata")
 def d(hr):
     rng = np.random.default_rng(0)
     time = xr.date_range("2000-01-01", periods=6)
+    values = 280 + rng.random((6, 4, 5), "f4")
     d = xr.Dataset(
-        {"t": (("time", "y", "x"), 280 + rng.random((6, 4, 5), "f4"), {"units": "K", "long_name": "air"})},
+        {"t": (("time", "y", "x"), values, {"units": "K", "long_name": "air"})},
         {
-            "time": time, "y": np.arange(4.0), "x": np.arange(5.0), "height": ((), 2.0, {"units": "m"}),
+            "time": time, "y": np.arange(4.0), "x": np.arange(5.0),
+            "height": ((), 2.0, {"units": "m"}),
             "lat": (("y", "x"), rng.random((4, 5))), "site": ("x", list("abcde")),
             "corners": (("y", "x", "corner"), rng.random((4, 5, 4))),
             "time_bnds": (("time", "side"), np.stack([time, time + np.timedelta64(1, "D")], 1)),
@@ -47,6 +49,7 @@ def load(name):
             "abs(t[1::2, ::-1, 1:3])",
             "d.isel(time=slice(1, None, 2), y=slice(None, None, -1), x=slice(1, 3))",
         ),
+        ("t.isel(y=1, x=3)", "d.isel(y=1, x=3).drop_vars('crs')"),
         ("t.isel(y=[3, 0])", "d.isel(y=[3, 0])"),
         ("mean(t, axis=0)", "d.drop_dims('time').assign(t=d.t.mean('time'))"),
         (
@@ -83,6 +86,25 @@ def test_replacing_a_result_replaces_its_companions(hr, d):
     assert load("u.nc").source == "test"
 
 
+@pytest.mark.parametrize("name", ["u.nc", "u.zarr"])
+def test_inherited_attributes_go_with_their_result(hr, d, name):
+    hr("eval", "u = t", "-i", "t=t.nc", "-o", f"u={name}", "--attr", "/.mine=kept")
+    d.drop_attrs(deep=False).assign_attrs(source="other").to_netcdf("other.nc")
+    hr("eval", "u = t", "-i", "t=other.nc", "-o", f"u={name}", "--overwrite")
+    assert set(load(name).attrs) == {"mine", "source", "history", "headrace_inherited"}
+
+
+@pytest.mark.parametrize("name", ["u.nc", "u.zarr"])
+def test_periods_and_turned_longitudes_have_their_bounds(hr, d, name):
+    d = d.drop_vars(["lat", "corners"]).assign_coords(
+        x=("x", np.arange(0.0, 360, 72), {"units": "degrees_east", "bounds": "xb"})
+    )
+    d.assign(xb=(("x", "side"), d.x.values[:, None] + [-36, 36])).to_netcdf("t.nc")
+    hr("eval", "u = resample(t.sel(x=slice(-80, 10)), '4D')", "-i", "t=t.nc:/t", "-o", f"u={name}")
+    assert_array_equal(load(name).xb, [[-108, -36], [-36, 36]])
+    assert_array_equal(load(name).time_bnds.dt.day, [[1, 5], [5, 9]])
+
+
 def test_a_second_result_shares_them_and_leaves_the_files_attributes(hr, d):
     hr("eval", "u = t * 2", "-i", "t=t.nc", "-o", "u=t.nc", "--strict", "--attr", "/.comment=more")
     got = load("t.nc")
@@ -102,8 +124,10 @@ def test_those_of_many_files_are_joined(hr, d):
 @pytest.mark.parametrize(
     ("program", "has_units"),
     [
-        *((each, True) for each in ["t - mean(t, axis=0)", "std(t)", "where(t > 280.5, t, nan)", "median(t, 0)", "rolling(t, 2)", "float64(t)"]),
-        *((each, False) for each in ["t - 273.15", "t * 2", "t / t", "var(t)", "t > 0", "argmax(t, 0)", "argsort(t)", "t.values + t", "sqrt(t)"]),
+        *((each, True) for each in ["t - mean(t, axis=0)", "std(t)", "where(t > 280.5, t, nan)"]),
+        *((each, True) for each in ["median(t, 0)", "rolling(t, 2)", "float64(t)"]),
+        *((each, False) for each in ["t - 273.15", "t * 2", "t / t", "var(t)", "t > 0"]),
+        *((each, False) for each in ["argmax(t, 0)", "argsort(t)", "t.values + t", "sqrt(t)"]),
     ],
 )  # fmt: skip
 def test_units_stay_only_where_they_hold(hr, d, program, has_units):

@@ -13,21 +13,25 @@ from numpy.testing import assert_array_equal
 
 EINSUMS = [
     "'ijk->', a", "'ijk->kj', a", "'ijk,k', a, b[0]", "'ijk,jk->i', a, b", "'ijk,lk', a, b",
-    "'ijk,ilk->ijl', a, a[:, :7]", "'...k,...k->...', a, b", "'ii', b[:, :20]", "'iij->ji', a[:, :12]",
-    "'i,j->ij', b[0], b[1]", "'ij,kj,kl->il', b, b, b", "'ijk,ijk->j', a, a[:1]", "'ijk,j', a > 0, b[:, 0]",
+    "'ijk,ilk->ijl', a, a[:, :7]", "'...k,...k->...', a, b", "'ii', b[:, :20]",
+    "'iij->ji', a[:, :12]",
+    "'i,j->ij', b[0], b[1]", "'ij,kj,kl->il', b, b, b", "'ijk,ijk->j', a, a[:1]",
+    "'ijk,j', a > 0, b[:, 0]",
     "'ij,ij', (b > 0).astype('i4'), (b < 1).astype('i2')",
 ]  # fmt: skip
 CALLS = [
     *(f"xp.einsum({each})" for each in EINSUMS),
     "xp.lib.stride_tricks.sliding_window_view(a, 4, axis=1)",
     "xp.lib.stride_tricks.sliding_window_view(b > 0, (3, 30))",
-    "xp.lib.stride_tricks.sliding_window_view(a[None, :3] * 1j, (1, 2, 3, 2))[..., ::7, :, :, :, :]",
+    "xp.lib.stride_tricks.sliding_window_view(a[None, :3] * 1j, (1, 2, 3, 2))"
+    "[..., ::7, :, :, :, :]",
     "xp.nancumsum(xp.where(a > 1, np.nan, a), 1)", "xp.nancumprod(xp.where(b > 0, np.nan, b)[:2])",
     "xp.cross(a[..., :3], b[:, 3:6])", "xp.cross(a[:3], a[3:6], axis=0)",
     "xp.apply_along_axis(np.median, 1, a)", "xp.apply_along_axis(np.outer, 0, a[:3], [1, 2])",
     "xp.take_along_axis(a, xp.argsort(a, 1), 1)", "xp.meshgrid(b[0], b[1, :4], b[2, :2])[1]",
     "xp.stack(xp.unravel_index(xp.argmax(b, 0), (4, 5)))", "xp.broadcast_arrays(a, b)[1]",
-    "xp.cumulative_sum(b, axis=1, include_initial=True)", "xp.cumulative_prod(b[0], include_initial=True)",
+    "xp.cumulative_sum(b, axis=1, include_initial=True)",
+    "xp.cumulative_prod(b[0], include_initial=True)",
     "xp.unstack(a, axis=1)[3]", "xp.vecdot(a, b)", "xp.std(a, axis=0, correction=1)",
     "xp.unique_counts(xp.round(a)).counts", "xp.unique_inverse(xp.round(b)).inverse_indices",
     "xp.nextafter(b, b[0]) - b", "xp.empty_like(a)[:0]",

@@ -67,7 +67,8 @@ STATISTICS = ["mean()", "sum()", "min()", "max()", "std()", "var(ddof=1)", "coun
 CODE = [
     "d",
     "d.sel(time=slice('2000-02', '2000-03'), lat=[30, -30]).isel(lon=-1)",
-    "t.sel(lat=xr.DataArray([0, 29], dims='p'), lon=xr.DataArray([61, 5], dims='p'), method='nearest')",
+    "t.sel(lat=xr.DataArray([0, 29], dims='p'), lon=xr.DataArray([61, 5], dims='p'), "
+    "method='nearest')",
     "t.isel(time=xr.DataArray([3, 9], dims='p'), lon=xr.DataArray([1, 0], dims='p'))",
     "t[5:] - t[:-9] * d.wind",
     "t.reindex(lat=[30, 10, 0])",
@@ -99,6 +100,9 @@ CODE = [
     "d[['t', 'wind']].groupby('time.month').quantile([0.5])",
     "d[['t', 'land']].rolling(time=30).mean()",
     "t.rolling(time=4, lon=2, min_periods=1).max()",
+    "t.rolling(lat=3, lon=2, center=True, min_periods=4).mean()",
+    "t.rolling(lat=3, lon=2, min_periods=2).std()",
+    "d.rain.drop_vars('zone').interp(lat=7.5, lon=[60, -1])",
     "t.rolling(time=3).construct('w').isel(time=slice(50))",
     "t.cumulative('time').max()",
     "t.coarsen(time=7, boundary='trim').mean()",
@@ -127,8 +131,11 @@ CODE = [
     "d.rain.isin([1, 3])",
     "t.sortby('lat')",
     "xr.apply_ufunc(np.hypot, t, d.wind, dask='allowed')",
-    "xr.apply_ufunc(np.sort, t, input_core_dims=[['lon']], output_core_dims=[['lon']], dask='parallelized')",
-    "sum(xr.apply_ufunc(lambda a, b: (a @ a, b.max(), b[:2]), d.rain[0].drop_vars('time'), d.wind, vectorize=True, dask='parallelized', input_core_dims=[['lon'], ['time']], output_core_dims=[[], [], ['k']], dask_gufunc_kwargs={'output_sizes': {'k': 2}}))",
+    "xr.apply_ufunc(np.sort, t, input_core_dims=[['lon']], output_core_dims=[['lon']], "
+    "dask='parallelized')",
+    "sum(xr.apply_ufunc(lambda a, b: (a @ a, b.max(), b[:2]), d.rain[0].drop_vars('time'), "
+    "d.wind, vectorize=True, dask='parallelized', input_core_dims=[['lon'], ['time']], "
+    "output_core_dims=[[], [], ['k']], dask_gufunc_kwargs={'output_sizes': {'k': 2}}))",
 ]
 
 
@@ -223,6 +230,49 @@ def test_xarray_writes_what_only_it_can(eager, lazy):
         lazy.to_zarr("grown.zarr")
     lazy[["t"]].isel(time=slice(300, None)).to_zarr("grown.zarr", append_dim="time")
     xr.testing.assert_equal(xr.load_dataset("grown.zarr"), eager[["t"]])
+
+
+@pytest.mark.parametrize("name", ["out.nc", "out.zarr"])
+def test_adding_another_length_is_refused(eager, lazy, name):
+    write = "to_zarr" if name.endswith("zarr") else "to_netcdf"
+    getattr(lazy, write)(name)
+    with pytest.raises(ValueError, match="800 along 'time'"):
+        getattr(lazy[["t"]].isel(time=slice(4)), write)(name, mode="a")
+    xr.testing.assert_equal(xr.load_dataset(name), eager)
+
+
+def test_attributes_and_layout_last_as_with_xarray():
+    attrs = {"scale_factor": np.float32(0.5), "valid_range": np.array([0, 9], "i2"), "index": 1}
+    stored = xr.Dataset(
+        {"v": (("time", "x"), np.ones((4, 6), "i2"), attrs)}, {"time": range(4)}, {"run": 3}
+    )
+    stored.to_netcdf("v.nc", unlimited_dims="time")
+    lazy = hr.open_dataset("v.nc", chunks={})
+    assert np.ndim(lazy.run) == np.ndim(lazy.v.attrs["index"]) == 0
+    lazy.to_netcdf("again.nc")
+    xr.save_mfdataset([lazy], ["many.nc"])
+    for name in ("again.nc", "many.nc"):
+        got = xr.load_dataset(name, decode_cf=False)
+        xr.testing.assert_identical(got, stored)
+        assert got.encoding["unlimited_dims"] == {"time"}
+    with netCDF4.Dataset("again.nc", "a") as f:
+        f["v"][4] = 2
+    lazy.chunk(time=-1, x=2).to_zarr("v.zarr")
+    hr.open_dataset("v.zarr").to_zarr("again.zarr")
+    assert xr.open_dataset("again.zarr").v.encoding["chunks"] == (4, 2)
+
+
+def test_the_hints_of_flox_are_ignored(eager, lazy):
+    got = lazy.t.groupby("time.month").mean(method="cohorts", engine="flox")
+    xr.testing.assert_allclose(got.compute(), eager.t.groupby("time.month").mean())
+
+
+def test_groups_open_as_a_tree(eager):
+    tree = xr.DataTree.from_dict({"/": eager[["land"]], "/a/b": eager[["t"]]})
+    tree.to_netcdf("tree.nc")
+    got = xr.open_datatree("tree.nc", engine="headrace")
+    assert isinstance(got["a/b"].t.data, hr.Array)
+    xr.testing.assert_equal(got.compute(), xr.load_datatree("tree.nc"))
 
 
 def test_other_calendars_group_and_are_stored():

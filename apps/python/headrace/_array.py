@@ -311,7 +311,7 @@ class Array:
         return sys.modules[__package__]
 
     def sel(self, labels: dict[str, Any] | None = None, /, **more: Any) -> Array:
-        """Selects by labels, as in `t.sel(time=slice("1991", "2020"), lat=50, method="nearest")`."""
+        """Selects by labels: `t.sel(time=slice("1991", "2020"), lat=50, method="nearest")`."""
         given = {name: _values.label(each) for name, each in ((labels or {}) | more).items()}
         result: Array = call("sel", self, **given)
         return result

@@ -38,6 +38,7 @@ class DatasetInfo:
     filters: list[str]
     stored_bytes: int
     problem: str
+    unlimited: list[int]
     dims: list[str]
     attributes: dict[str, Attribute]
 

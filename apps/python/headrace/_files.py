@@ -68,7 +68,8 @@ def _reopen(
     array = open(files, dataset, stack=stack, allow_missing_sources=allow_missing)
     if array.shape != shape:
         raise _core.InputError(
-            f"{array._node.files[0]} gave the shape {shape} when it was pickled, and now {array.shape}"
+            f"{array._node.files[0]} gave the shape {shape} when it was pickled, "
+            f"and now {array.shape}"
         )
     return array
 
@@ -120,11 +121,12 @@ def open_dataset(file: Path | Sequence[Path], **options: Any) -> Any:
     """An xarray `Dataset` of lazy variables, from a file, a pattern or a list of files.
 
     Files are joined along `concat_dim`, by default that of time. `group` picks a group, and the
-    other options are those of `xarray.decode_cf`.
+    other options are those of `xarray.open_dataset`.
     """
-    from ._xarray.reading import read
+    import xarray
 
-    return read(file, **options)
+    source: Any = file
+    return xarray.open_dataset(source, engine="headrace", **options)
 
 
 def copy_file(

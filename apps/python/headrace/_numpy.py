@@ -12,8 +12,8 @@ from . import _files
 from ._array import Array, asarray, call, in_python
 
 __all__ = [
-    "broadcast_arrays", "cross", "empty", "empty_like", "lib", "meshgrid", "nancumprod", "nancumsum",
-    "regrid", "unravel_index",
+    "broadcast_arrays", "cross", "empty", "empty_like", "lib", "meshgrid", "nancumprod",
+    "nancumsum", "regrid", "unravel_index",
 ]  # fmt: skip
 
 

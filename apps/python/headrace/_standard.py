@@ -39,12 +39,13 @@ from . import _values
 from ._array import Array, asarray, call, in_python
 
 __all__ = [
-    "arange", "argsort", "astype", "bool", "broadcast_shapes", "can_cast", "complex64", "complex128",
-    "cumulative_prod", "cumulative_sum", "e", "expand_dims", "eye", "finfo", "float16", "float32",
-    "float64", "full", "full_like", "iinfo", "inf", "int8", "int16", "int32", "int64", "isdtype",
-    "linspace", "nan", "newaxis", "ones", "ones_like", "pi", "reshape", "result_type", "sort", "std",
-    "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse",
-    "unique_values", "unstack", "var", "vecdot", "zeros", "zeros_like",
+    "arange", "argsort", "astype", "bool", "broadcast_shapes", "can_cast", "complex64",
+    "complex128", "cumulative_prod", "cumulative_sum", "e", "expand_dims", "eye", "finfo",
+    "float16", "float32", "float64", "full", "full_like", "iinfo", "inf", "int8", "int16", "int32",
+    "int64", "isdtype", "linspace", "nan", "newaxis", "ones", "ones_like", "pi", "reshape",
+    "result_type", "sort", "std", "uint8", "uint16", "uint32", "uint64", "unique_all",
+    "unique_counts", "unique_inverse", "unique_values", "unstack", "var", "vecdot", "zeros",
+    "zeros_like",
 ]  # fmt: skip
 __array_api_version__ = "2024.12"
 _generated = import_module("._functions", __package__)
@@ -88,7 +89,18 @@ def _with_correction(function: Callable[..., Array]) -> Callable[..., Array]:
 
 arange, astype, eye, full, full_like, linspace, ones, ones_like, zeros, zeros_like = (
     with_device(getattr(_generated, name))
-    for name in "arange astype eye full full_like linspace ones ones_like zeros zeros_like".split()
+    for name in [
+        "arange",
+        "astype",
+        "eye",
+        "full",
+        "full_like",
+        "linspace",
+        "ones",
+        "ones_like",
+        "zeros",
+        "zeros_like",
+    ]
 )
 std, var = _with_correction(_generated.std), _with_correction(_generated.var)
 

@@ -121,7 +121,7 @@ class Copier {
           name == "CLASS" || name == "NAME"
               ? is_scale
               : io::is_structural(name) || name == "_NCProperties" || name == "_nc3_strict";
-      return is_structure || name == "headrace_coordinates" ||
+      return is_structure || name == "headrace_coordinates" || name == "headrace_inherited" ||
              is_left_out(fmt::format("{}@{}", path, name));
     });
     for (const auto& entry : attributes) {

@@ -142,7 +142,10 @@ Destinations::Destinations(const std::vector<Output>& outputs, Overflow overflow
                      : add_dataset(node, output);
     }
   }
-  for (auto& file : files_) file.transaction->describe(file.whole);
+  for (auto& file : files_) {
+    io::mark_inherited(file.whole);
+    file.transaction->describe(file.whole);
+  }
   check_overlaps();
 }
 
@@ -197,6 +200,7 @@ void Destinations::add_dataset(const graph::NodePtr& node, const Output& output)
   file->options.sync |= output.options_.sync;
   auto options = storage_options(output.options_);
   options.is_copy = output.copied_ != nullptr;
+  if (options.is_copy) options.unlimited = output.options_.unlimited;
   options.pyramid |= options.is_copy && output.copied_->is_level && format.is_folder;
   if (!format.has_names && !output.options_.file_attrs.empty())
     fail<ProgramError>("{} is of the format {}, in which a file has no attributes", name,

@@ -34,12 +34,14 @@ NodePtr at_index(const NodePtr& x, std::size_t axis, std::int64_t at, Evaluator&
   indices.back() = at;
   auto result = index(x, indices);
   const auto& label = x->labels->axes[axis];
-  if (!label.has_values() || label.is_of_groups) return result;
+  if (label.is_of_groups) return result;
   auto labels = *result->labels;
-  const auto value = label.texts ? nullptr : index(label.coordinate, {at});
+  const auto value = label.coordinate ? index(label.coordinate, {at}) : nullptr;
+  const auto text = label.texts ? label.texts->at(at)
+                                : fmt::format("{}", value ? evaluator.reals(value, "a label")[0]
+                                                          : static_cast<double>(at));
   labels.scalars.push_back(
-      {label.name, value,
-       value ? fmt::format("{}", evaluator.reals(value, "a label")[0]) : label.texts->at(at)});
+      {label.name, value, text, label.has_values(), label.sliced({at, at + 1}).place});
   return with_labels(result, std::move(labels));
 }
 

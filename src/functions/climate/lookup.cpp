@@ -179,12 +179,16 @@ class NumberLookup {
   /// An end that is less than the start lies beyond the seam, so 350 to 10 is -10 to 10.
   Found eastwards(long double west, long double east) const {
     if (west > east) west -= 360 * std::ceil((west - east) / 360);
-    if (!std::isfinite(east - west) || east - west >= 360) return found_at(values_ <= HUGE_VAL);
+
     if (values_->shape[0] == 0) refuse();
     const auto ends = evaluator_.reals(
         stack({reduce("nanmin", values_, {}), reduce("nanmax", values_, {}), index(values_, {0})},
               {3}, DType::float64),
         name_);
+    if (!std::isfinite(east - west) || (ends[0] >= west && ends[1] <= east))
+      return found_at(contains({west, east}));
+    // No column comes twice.
+    east = std::min(east, west + 360 - 4 * slack(720) - 1e-9L);
     std::vector<Found> parts;
     const auto first = std::ceil((ends[0] - east) / 360 - 1e-6);
     bool has_turned = false;

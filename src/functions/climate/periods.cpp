@@ -110,12 +110,11 @@ Periods periods_of(const std::vector<std::optional<Moment>>& times, std::string_
   if (count > most_periods)
     fail<ProgramError>("the times span over {} periods of '{}'", most_periods,
                        printable(frequency));
-  for (Moment label = 0; label < count; ++label) {
-    const auto edge = origin + (label + (unit.by_end ? 1 : 0)) * step;
-    periods.times.push_back(
-        (unit.months > 0 ? scale.start_of_month(static_cast<std::int64_t>(edge)) : edge) -
-        (unit.by_end ? whole_day : 0));
-  }
+  for (auto edge = origin; edge <= origin + count * step; edge += step)
+    periods.edges.push_back(unit.months > 0 ? scale.start_of_month(static_cast<std::int64_t>(edge))
+                                            : edge);
+  for (std::size_t i = 1; i < periods.edges.size(); ++i)
+    periods.times.push_back(unit.by_end ? periods.edges[i] - whole_day : periods.edges[i - 1]);
   return periods;
 }
 

@@ -36,6 +36,20 @@ NodePtr as_floats(const NodePtr& x) {
               float_result(x) == DType::float64 ? DType::float64 : DType::float32);
 }
 
+/// As int64 if they are whole and the old ones were integers, and else as float64.
+NodePtr as_times(const std::vector<Moment>& moments, const TimeScale& scale, DType old) {
+  std::vector<double> reals;
+  Shape integers;
+  for (const auto moment : moments) {
+    const auto time = scale.time_of(moment);
+    reals.push_back(static_cast<double>(time));
+    if (is_integer(old) && time == std::floor(time) && std::abs(time) < 0x1p63L)
+      integers.push_back(static_cast<std::int64_t>(time));
+  }
+  const Shape shape{std::ssize(moments)};
+  return integers.size() == moments.size() ? literal(integers, shape) : literal(reals, shape);
+}
+
 NodePtr windows_along(const NodePtr& x, std::size_t axis, std::int64_t length) {
   if (x->dtype == DType::complex128)
     return complex_of(every_window(ufunc("real", {x}), axis, length),
@@ -92,16 +106,10 @@ NodePtr resample(std::string_view statistic, const NodePtr& x, std::size_t axis,
   const auto periods = periods_of(times, frequency, scale);
   const auto count = std::ssize(periods.times);
 
-  std::vector<double> reals;
-  Shape integers;
-  for (const auto moment : periods.times) {
-    const auto time = scale.time_of(moment);
-    reals.push_back(static_cast<double>(time));
-    if (is_integer(old->dtype) && time == std::floor(time) && std::abs(time) < 0x1p63L)
-      integers.push_back(static_cast<std::int64_t>(time));
-  }
-  axes[axis] = axes[axis].with(like_coordinate(
-      std::ssize(integers) == count ? literal(integers, {count}) : literal(reals, {count}), old));
+  std::vector<Moment> bounds;
+  for (std::int64_t i = 0; i < 2 * count; ++i) bounds.push_back(periods.edges[(i + 1) / 2]);
+  axes[axis] = axes[axis].with(like_coordinate(as_times(periods.times, scale, old->dtype), old));
+  axes[axis].bounds = reshape(as_times(bounds, scale, old->dtype), {count, 2});
   // Its times are no slice of the input's.
   axes[axis].scales.clear();
 

@@ -92,6 +92,11 @@ WeightsFile read_weights(const NodePtr& matrix, Evaluator& evaluator) {
     fail<ProgramError>(
         "weights are an input from a file of ESMF's or CDO's, as with -i w=weights.nc");
   const auto& label = description->stored->label;
+  const auto& attributes = description->stored->file_attributes;
+  if (attributes && lower_case(text_of(attributes(), "map_method")).starts_with("largest"))
+    fail<InputError>(
+        "{}: weights for the largest area fraction are no weighted sum, and are not supported",
+        label);
   const WeightsReader reader(description->stored, evaluator);
   const auto from = reader.variable("col", "src_address");
   const auto to = reader.variable("row", "dst_address");

@@ -39,7 +39,7 @@ LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DTy
   joined = joined.with(coordinates.size() == parts.size() ? concatenate(coordinates, 0) : nullptr);
   joined.by_position = by_position;
   if (indices.size() == parts.size())
-    joined.place = {place.input, place.axis, concatenate(indices, 0)};
+    joined.place = {place.input, place.axis, concatenate(indices, 0), place.compute};
   return merged || labels.description || !labels.units.units.empty()
              ? std::make_shared<const Labels>(std::move(labels))
              : nullptr;

@@ -40,6 +40,7 @@ struct StorageOptions {
   bool is_copy = false;  ///< Whether it gets exactly these attributes, as some file had them.
   /// The `coords` that label no axis, and what it inherits.
   std::vector<graph::Companion> companions{};
+  std::vector<std::string> unlimited{};  ///< For a copy.
 };
 
 /// What the outputs say of the file or store as a whole.

@@ -92,7 +92,8 @@ def _copy_in_slabs(source: Array, target: Any, region: tuple[slice, ...] | None)
         else None
     )
     ranges = ranges or [range(n) for n in source.shape]
-    slab, room = [], _SLAB_BYTES // source.itemsize
+    slab: list[int] = []
+    room = _SLAB_BYTES // source.itemsize
     for length in reversed(source.shape):
         slab.insert(0, max(1, min(length, room)))
         room //= max(1, length)

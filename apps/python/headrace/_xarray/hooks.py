@@ -5,7 +5,8 @@ given an array of Headrace's.
 """
 
 import inspect
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from functools import partial, wraps
 from typing import Any
 
@@ -13,12 +14,13 @@ import numpy as np
 import xarray as xr
 from xarray.backends import api, writers
 from xarray.computation import rolling
-from xarray.core import duck_array_ops, groupby, indexing, nputils, resample
+from xarray.core import duck_array_ops, groupby, indexing, missing, nputils, resample
 
 from .._array import Array, asarray, call
 from . import fitting, groups, reading, writing
 
 _Hook = Callable[..., Any]
+_LARGEST_CHUNK_BYTES = 1 << 27
 
 
 def _is_lazy(value: Any) -> bool:
@@ -36,7 +38,7 @@ def _is_lazy(value: Any) -> bool:
 
 
 def _wrap(owner: Any, name: str, hook: _Hook, position: int = 0) -> None:
-    """`hook` gets the original before its arguments, and may give NotImplemented to have it called."""
+    """`hook` gets the original before its arguments, and gives NotImplemented to call it."""
     original = getattr(owner, name)
 
     @wraps(original)
@@ -60,13 +62,23 @@ def _protect(original: _Hook, dataset: xr.Dataset, cache: bool) -> None:
         dataset.variables[name].data = data
 
 
+def _without_hints(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Those that tell flox how to go about it."""
+    return {
+        key: value
+        for key, value in keywords.items()
+        if key not in ("engine", "reindex")
+        and not (key == "method" and value in (None, "blockwise", "cohorts", "map-reduce"))
+    }
+
+
 def _without_flox(original: _Hook, /, *args: Any, **kwargs: Any) -> Any:
     with xr.set_options(use_flox=False):
-        return original(*args, **kwargs)
+        return original(*args, **_without_hints(kwargs))
 
 
 def _reduce_groups(name: str, original: _Hook, /, *args: Any, **kwargs: Any) -> Any:
-    options = inspect.signature(original).bind(*args, **kwargs).arguments
+    options = inspect.signature(original).bind(*args, **_without_hints(kwargs)).arguments
     options |= options.pop("kwargs", {})
     grouped, dim = options.pop("self"), options.pop("dim", None)
     plain = partial(_without_flox, original)
@@ -91,23 +103,39 @@ def _roll(name: str, _: _Hook, windows: Any, keep_attrs: Any = None, **options: 
             lambda own, **given: getattr(own, name)(**given), keep_attrs, **options
         )
     if (
-        windows.ndim > 1
-        or options.keys() - {"ddof"}
+        options.keys() - {"ddof"}
         or array.dtype.kind == "c"
-        or windows.min_periods > windows.window[0]
+        or windows.min_periods > math.prod(windows.window)
+        or (windows.ndim > 1 and name in ("median", "std", "var"))
     ):
         return NotImplemented
-    axis = array.get_axis_num(windows.dim[0])
-    data = call(
-        "rolling",
-        array.data,
-        windows.window[0],
-        name,
-        axis,
-        bool(windows.center[0]),
-        windows.min_periods,
-        **options,
-    )
+
+    def rolled(data: Any, statistic: str, least: int) -> Any:
+        for dim, length, center in zip(windows.dim, windows.window, windows.center, strict=True):
+            data = call(
+                "rolling",
+                data,
+                length,
+                statistic,
+                array.get_axis_num(dim),
+                bool(center),
+                least,
+                **options,
+            )
+        return data
+
+    if windows.ndim == 1:
+        data = rolled(array.data, name, windows.min_periods)
+    else:
+        count = rolled(array.notnull().data.astype("f4"), "sum", 1)
+        data = (
+            count.astype("f8")
+            if name == "count"
+            else rolled(array.data, name.replace("mean", "sum"), 1)
+        )
+        data = call(
+            "where", count >= windows.min_periods, data / count if name == "mean" else data, np.nan
+        )
     attrs = array.attrs if windows._get_keep_attrs(keep_attrs) else None
     return xr.DataArray(data, array.coords, array.dims, array.name, attrs)
 
@@ -125,7 +153,7 @@ def _polyfit(original: _Hook, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _index_of_extreme(original: _Hook, array: xr.DataArray, dim: Any = None, **options: Any) -> Any:
-    """Headrace has no dtype for times or text, so those are looked up once the indices are known."""
+    """Headrace has no dtype for times or text, so those are looked up once indices are known."""
     dim = array.dims[0] if dim is None and array.ndim == 1 else dim
     if dim not in array.coords or array[dim].dtype.kind in "biufc":
         return NotImplemented
@@ -150,6 +178,56 @@ def _pointwise(adapter: Any, indexer: Any) -> Any:
     return call("moveaxis", picked, range(listed[0], listed[0] + rank), range(rank))
 
 
+def _interpolate(variable: xr.Variable, coordinates: Any, *, method: str, kwargs: Any) -> Any:
+    """Along a line, with SciPy's choice of neighbours. The last axis is replaced."""
+    ((old, new), *others) = coordinates.values()
+    options = {
+        key: value for key, value in kwargs.items() if (key, value) != ("bounds_error", False)
+    }
+    if (
+        method != "linear"
+        or others
+        or options
+        or new.chunks
+        or old.size < 2
+        or new.dims not in ((), old.dims)
+    ):
+        return NotImplemented
+    (old,), (new,) = missing._floatize_x([old], [new])
+    known, wanted = old.values.astype("f8"), new.values.astype("f8")
+    above = np.searchsorted(known, wanted).clip(1, len(known) - 1)
+    share = (wanted - known[above - 1]) / (known[above] - known[above - 1])
+    share = np.where((wanted >= known[0]) & (wanted <= known[-1]), share, np.nan)
+    data = variable.data if variable.dtype.kind in "fc" else variable.data.astype("f8")
+    low, high = data.take(above - 1, -1), data.take(above, -1)
+    return xr.Variable(
+        variable.dims[:-1] + new.dims,
+        (low + (high - low) * share).astype(data.dtype),
+        variable.attrs,
+    )
+
+
+def _note_chunks(original: _Hook, dataset: xr.Dataset, /, *args: Any, **kwargs: Any) -> xr.Dataset:
+    """They are only those that `to_zarr` will store."""
+    given = inspect.signature(original).bind(dataset, *args, **kwargs).arguments
+    chunks = given.get("chunks") or given.get("chunks_kwargs", {})
+    wanted = chunks if isinstance(chunks, Mapping) else dict.fromkeys(dataset.dims, chunks)
+    dataset = dataset.copy(deep=False)
+    for variable in filter(_is_lazy, dataset.variables.values()):
+        own = dict(
+            zip(variable.dims, variable.encoding.get("chunks") or variable.shape, strict=False)
+        )
+        lengths = [wanted.get(dim, own.get(dim)) for dim in variable.dims]
+        if wanted and all(isinstance(each, int) for each in lengths):
+            shape = tuple(
+                n if each < 0 else min(each, n)
+                for each, n in zip(lengths, variable.shape, strict=True)
+            )
+            if 0 < math.prod(shape) * variable.dtype.itemsize <= _LARGEST_CHUNK_BYTES:
+                variable.encoding["chunks"] = shape
+    return dataset
+
+
 def _keep_whole(labelled: Any, *_: Any, **__: Any) -> Any:
     return labelled.copy(deep=False)
 
@@ -157,9 +235,11 @@ def _keep_whole(labelled: Any, *_: Any, **__: Any) -> Any:
 _wrap(api, "_protect_dataset_variables_inplace", _protect)
 _wrap(writers, "to_netcdf", _instead(writing.to_netcdf))
 _wrap(writers, "to_zarr", _instead(writing.to_zarr))
-for _owner, _name in ((api, "_chunk_ds"), (xr.Dataset, "chunk"), (xr.Variable, "chunk")):
+for _owner, _name in ((api, "_chunk_ds"), (xr.Variable, "chunk")):
     _wrap(_owner, _name, _instead(_keep_whole))
 _wrap(indexing.ArrayApiIndexingAdapter, "_vindex_get", _instead(_pointwise))
+_wrap(xr.Dataset, "chunk", _note_chunks)
+_wrap(missing, "interpolate_variable", _instead(_interpolate))
 _wrap(duck_array_ops, "_push", _instead(_push))
 _wrap(nputils, "least_squares", _instead(fitting.least_squares), position=1)
 _wrap(xr.Dataset, "polyfit", _polyfit)

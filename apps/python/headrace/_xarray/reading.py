@@ -1,9 +1,11 @@
-"""A `Dataset` of lazy variables. xarray decodes its times and coordinates, and Headrace its values."""
+"""A `Dataset` of lazy variables. xarray decodes times and coordinates, and Headrace values."""
 
 import os
 import posixpath
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,7 @@ class _Deferred(BackendArray):
 
 
 def deferred(array: Array, table: Any = None) -> Any:
-    """What xarray computes when it needs the values, for dtypes that Headrace lacks. With a `table`,
+    """What xarray computes when it needs values, for dtypes that Headrace lacks. With a `table`,
     the array is indices into that."""
     return indexing.LazilyIndexedArray(_Deferred(array, table))
 
@@ -58,6 +60,10 @@ def _storage_of(info: _core.DatasetInfo) -> dict[str, Any]:
 class _Reader:
     def __init__(self, source: Any, group: str, concat_dim: str | None, dropped: set[str]) -> None:
         is_single = isinstance(source, (str, os.PathLike))
+        if not is_single and not isinstance(source, (list, tuple)):
+            raise TypeError(
+                f"Headrace opens a path, a URL or a list of them, not {type(source).__name__}"
+            )
         self.files: list[Any] = [source] if is_single else list(source)
         if not self.files:
             raise ValueError("there are no files to open")
@@ -74,6 +80,7 @@ class _Reader:
         self.joined = self._joined_dimension(concat_dim) if len(self.files) > 1 else None
         if is_single and self.joined in self.infos:
             self.files = _files.open(source, self.infos[self.joined].path)._node.files
+        self.is_zarr = os.path.isdir(self.files[0]) or ".zarr" in str(self.files[0]).lower()
         self.phony: dict[tuple[int, int], str] = {}
 
     @staticmethod
@@ -91,19 +98,31 @@ class _Reader:
         if given in dims or (given is None and len(times) == 1):
             return given or times[0]
         raise ValueError(
-            f"to join the files, give one of their dimensions as concat_dim: {sorted(dims)}"
+            f"to join the files, give one of their dimensions as concat_dim: {sorted(dims)}; "
+            "for a new one, use xarray.open_mfdataset with engine='headrace'"
         )
 
     def attributes(self) -> dict[str, Any]:
         groups = {each.path: each.attributes for each in _core.list_groups(self.files[0])}
         if self.group not in groups and self.group != "/":
             raise _core.InputError(f"{self.files[0]} has no group {self.group}")
-        attributes = _values.from_attributes(groups.get(self.group, {}))
+        attributes = self._plain(_values.from_attributes(groups.get(self.group, {})))
         return {
             name: value
             for name, value in attributes.items()
             if not name.startswith(("_NCProp", "_nc3"))
         }
+
+    def _plain(self, attributes: Mapping[str, Any]) -> dict[str, Any]:
+        """netCDF stores one number as a list of one."""
+        return {
+            name: value[0] if np.shape(value) == (1,) and not self.is_zarr else value
+            for name, value in storable(attributes).items()
+        }
+
+    def unlimited(self) -> set[str]:
+        infos = (info for info in self.infos.values() if info.dims)
+        return {info.dims[axis] for info in infos for axis in info.unlimited} - {""}
 
     def _dims_of(self, info: _core.DatasetInfo, shape: tuple[int, ...]) -> list[str]:
         """Axes without a name share one with those of their length, as netCDF has it."""
@@ -123,8 +142,9 @@ class _Reader:
             for own in (_core.list_datasets(file) if len(self.files) > 1 else [info])
             if own.path == info.path and (texts := _core.read_texts(file, own))
         ]
-        values = np.concatenate(parts, info.dims.index(self.joined)) if len(parts) > 1 else parts[0]
-        attributes = storable(_values.from_attributes(info.attributes))
+        is_joined = self.joined and len(parts) > 1
+        values = np.concatenate(parts, info.dims.index(str(self.joined))) if is_joined else parts[0]
+        attributes = self._plain(_values.from_attributes(info.attributes))
         for name in ("_Encoding", "_FillValue"):
             attributes.pop(name, None)
         return xr.Variable(self._dims_of(info, values.shape), values, attributes)
@@ -135,9 +155,17 @@ class _Reader:
         # As floats with NaN, nanoseconds would be rounded.
         if not is_decoded or (_is_time(array.attributes) and axis is None):
             array, is_decoded = call("raw", array), False
-        attributes, encoding = storable(array.attributes), _storage_of(info)
+        attributes, encoding = self._plain(array.attributes), _storage_of(info)
+        if self.is_zarr and info.chunks:
+            encoding["chunks"] = tuple(info.chunks)
         if is_decoded and not axis:
-            encoding |= self._packing_of(array)
+            with suppress(_core.InputError):  # If each file has a packing of its own.
+                stored = call("raw", array)
+                encoding["dtype"] = stored.dtype
+                for name, value in self._plain(stored.attributes).items():
+                    (encoding if name in _PACKING else attributes)[name] = value
+        for name in {"units", "calendar"} - info.attributes.keys():  # Bounds were lent these.
+            attributes.pop(name, None)
         if axis:
             parts = (_files.open(file, info.path) for file in self.files)
             array = call(
@@ -147,15 +175,6 @@ class _Reader:
         return array, xr.Variable(
             self._dims_of(info, array.shape), deferred(array), attributes, encoding
         )
-
-    @staticmethod
-    def _packing_of(array: Array) -> dict[str, Any]:
-        stored = call("raw", array)
-        try:
-            packing = {name: value for name, value in stored.attributes.items() if name in _PACKING}
-            return packing | {"dtype": stored.dtype}
-        except _core.InputError:  # Each file has its own.
-            return {}
 
 
 def read(
@@ -194,4 +213,15 @@ def read(
         variable.encoding.update(variables[name].encoding)
         if name not in dataset.xindexes and variable.dtype == array.dtype:
             variable.data = array
+    dataset.encoding["unlimited_dims"] = reader.unlimited()
     return dataset
+
+
+def read_groups(source: Any, group: str | None = None, **options: Any) -> dict[str, xr.Dataset]:
+    top = PurePosixPath("/", group or "")
+    paths = (PurePosixPath(each.path) for each in _core.list_groups(source))
+    return {
+        str("/" / path.relative_to(top)): read(source, group=str(path), **options)
+        for path in paths
+        if path.is_relative_to(top)
+    }

@@ -7,7 +7,7 @@ from typing import Any
 import xarray as xr
 from xarray import conventions
 
-from .. import _core, _values
+from .. import _core, _files, _values
 from .._array import Array, asarray, run
 from .labels import storable
 
@@ -61,6 +61,13 @@ def _write(
     layout_of: Callable[[xr.Variable], dict[str, Any]],
     **options: Any,
 ) -> None:
+    path = os.path.expanduser(path)
+    for entry in _files.ls(path) if not options["replace_file"] and os.path.exists(path) else ():
+        for dim, length in zip(entry.dims, entry.shape or (), strict=False):
+            if entry.path.count("/") == 1 and dataset.sizes.get(dim, length) != length:
+                raise ValueError(
+                    f"{path} has {length} along {dim!r}, and this dataset {dataset.sizes[dim]}"
+                )
     variables, attributes = conventions.encode_dataset_coordinates(dataset)
     for name, given in encoding.items():
         variables[name].encoding = dict(given)
@@ -76,9 +83,7 @@ def _write(
         }
         layout = layout_of(variable) if variable.dtype.kind in "biufc" else {}
         outputs.append(
-            _core.Output.verbatim(
-                _values_of(variable), os.path.expanduser(path), name, options | own | layout
-            )
+            _core.Output.verbatim(_values_of(variable), path, name, options | own | layout)
         )
     run(outputs)
 
@@ -94,6 +99,7 @@ def _suits(
         isinstance(path, (str, os.PathLike))
         and os.fspath(path).rstrip("/").lower().endswith(suffixes)
         and all(isinstance(each._data, Array) for each in dataset.variables.values() if each.chunks)
+        and all(given.get("shuffle", True) for given in encoding.values())
         and all(given.keys() <= keys | _CONVENTIONS for given in encoding.values())
         and all(
             given.get("compression") in (None, "gzip", "zlib", "zstd")
@@ -104,26 +110,38 @@ def _suits(
 
 def to_netcdf(
     dataset: xr.Dataset,
-    path: Any = None,
+    path_or_file: Any = None,
     mode: str = "w",
-    *,
     format: str | None = None,
+    group: str | None = None,
     engine: str | None = None,
     encoding: Any = None,
+    unlimited_dims: Any = None,
     compute: bool = True,
+    *more: Any,
     **others: Any,
 ) -> Any:
     """NotImplemented if it is asked for what only xarray's writer has."""
+    if unlimited_dims is None:
+        unlimited_dims = set(dataset.encoding.get("unlimited_dims", ())) & set(dataset.dims)
+    unlimited = {unlimited_dims} if isinstance(unlimited_dims, str) else set(unlimited_dims)
+    texts = (each for each in dataset.variables.values() if each.dtype.kind in "SU")
     if (
-        not _suits(dataset, path, (".nc", ".nc4", ".h5", ".hdf5"), encoding or {}, _NETCDF)
+        not _suits(dataset, path_or_file, (".nc", ".nc4", ".h5", ".hdf5"), encoding or {}, _NETCDF)
         or (format or "netcdf4").lower() != "netcdf4"
         or engine not in (None, "headrace", "netcdf4", "h5netcdf")
         or mode not in ("w", "a")
+        or not unlimited <= set(dataset.xindexes).difference(*(each.dims for each in texts))
         or not compute
-        or any(others.values())
+        or any([group, *more, *others.values()])
     ):
         return NotImplemented
-    _write(dataset, path, encoding or {}, _netcdf_layout, replace_file=mode == "w", allow_copy=True)
+    options = {
+        "replace_file": mode == "w",
+        "allow_copy": True,
+        "unlimited": sorted(map(str, unlimited)),
+    }
+    _write(dataset, path_or_file, encoding or {}, _netcdf_layout, **options)
     return None
 
 

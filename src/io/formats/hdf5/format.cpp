@@ -11,6 +11,7 @@
 #include "io/formats/hdf5/read/input.hpp"
 #include "io/formats/hdf5/remote_driver.hpp"
 #include "io/formats/hdf5/write/output.hpp"
+#include "io/formats/results/surroundings.hpp"
 
 namespace headrace::io {
 namespace hdf5 {
@@ -144,7 +145,7 @@ class FileTransaction final : public Transaction {
         std::erase_if(attributes, [is_nexus = attributes.contains("NX_class")](const auto& entry) {
           return is_nexus && is_of_nexus_group(entry.first);
         });
-        add(path, attributes);
+        add(path, without_inherited(attributes));
       }
     }
     if (is_new) add({}, whole_.inherited);

@@ -48,6 +48,9 @@ DatasetInfo describe(hid_t file, const std::string& path, DimensionLengths& leng
             .stored_bytes = H5Dget_storage_size(dataset.id),
             .is_virtual = dataset.layout == H5D_VIRTUAL,
             .members = field.dtype ? std::vector<std::string>() : field.members};
+    for (std::size_t axis = 0; axis < dataset.chunks.size(); ++axis) {
+      if (is_unlimited(dataset, axis)) info.unlimited.push_back(axis);
+    }
     info.attributes = read_attributes(dataset.id, dataset.label);
     if (info.shape && is_netcdf_variable(dataset))
       std::ranges::copy(lengths.shape_of(dataset), info.shape->begin());

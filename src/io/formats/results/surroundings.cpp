@@ -11,6 +11,8 @@
 namespace headrace::io {
 namespace {
 
+constexpr const char* inherited_key = "headrace_inherited";
+
 const char* linking_attribute(graph::Companion::Kind kind) {
   return kind == graph::Companion::Kind::grid_mapping ? "grid_mapping"
          : kind == graph::Companion::Kind::nexus_axis ? "axes"
@@ -66,6 +68,23 @@ Attributes inherited_file_attributes(const graph::NodePtr& node, const StorageOp
   const auto earlier = text_of(attributes, "history");
   attributes.insert_or_assign("history", fmt::format("{}{}{}", history_line(options),
                                                      earlier.empty() ? "" : "\n", earlier));
+  return attributes;
+}
+
+void mark_inherited(FileOptions& options) {
+  std::erase_if(options.inherited,
+                [&](const auto& entry) { return options.given.contains(entry.first); });
+  if (options.inherited.empty()) return;
+  std::string names;
+  for (const auto& entry : options.inherited) names += entry.first + ';';
+  options.inherited.emplace(inherited_key, names);
+}
+
+Attributes without_inherited(Attributes attributes) {
+  const auto names = fmt::format(";{}{};", text_of(attributes, inherited_key), inherited_key);
+  std::erase_if(attributes, [&](const auto& entry) {
+    return names.find(';' + entry.first + ';') != names.npos;
+  });
   return attributes;
 }
 

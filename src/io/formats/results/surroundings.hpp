@@ -14,6 +14,11 @@ std::vector<graph::Companion> output_companions(const graph::NodePtr& node,
 Attributes inherited_file_attributes(const graph::NodePtr& node, const StorageOptions& options,
                                      bool wants_history);
 
+/// Notes among the inherited attributes which they are, so that `without_inherited` finds them.
+void mark_inherited(FileOptions& options);
+/// What is left of a file's attributes once the results that brought some are gone.
+Attributes without_inherited(Attributes attributes);
+
 /// Writes the attributes by which a result and its coordinates name their companions.
 class CompanionLinks {
  public:

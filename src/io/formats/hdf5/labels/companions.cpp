@@ -66,7 +66,7 @@ void add_companions(std::vector<PlannedDataset>& datasets, std::size_t result,
     // Bounds go only with a coordinate that this run adds for the sake of a result.
     std::string bounded;
     if (companion.kind == graph::Companion::Kind::bounds) {
-      if (wanted.dataset.scales.empty()) continue;
+      if (wanted.dataset.scales.size() != companion.axes.size()) continue;
       bounded = companion.of.empty() ? wanted.dataset.scales[0] : paths[companion.of];
       const auto owner = planned_at(bounded);
       if (owner == datasets.end() || owner->dataset.is_result() ||

@@ -100,6 +100,7 @@ class Scales {
     for (std::size_t axis = 0; axis < scales.size(); ++axis) {
       const auto removal = old_->removals().find(scales[axis]);
       const auto occupant = old_->occupant(scales[axis]);
+      if (!occupant && removal == old_->removals().end()) continue;
       dataset.unlimited[axis] = occupant ? occupant->unlimited
                                          : removal != old_->removals().end() &&
                                                removal->second.unlimited &&

@@ -1,5 +1,7 @@
 #include "io/formats/hdf5/labels/planned_dataset.hpp"
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "plan/lower/chunking.hpp"
 
@@ -38,6 +40,10 @@ PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
     dataset.chunks = chunks.empty() ? plan::natural_chunks(node) : std::move(chunks);
   }
   check_labels(options, *node, dataset.path);
+  for (std::size_t axis = 0; axis < options.dims.size() && dataset.bytes() > 0; ++axis)
+    dataset.unlimited[axis] = std::ranges::count(options.unlimited, options.dims[axis]) != 0;
+  if (dataset.unlimited.any() && dataset.chunks.empty())
+    dataset.chunks = plan::natural_chunks(node);
   if (options.shards < 0 || options.shards > most_shards)
     fail<ProgramError>("there can be 1 to {} shards, not {}", most_shards, options.shards);
 

@@ -55,7 +55,9 @@ class GroupLabels {
   /// the values of its own.
   bool is_own_coordinate(const NewArray& result) const {
     const auto name = name_of(result);
-    if (const auto used = lengths_.find(name); used != lengths_.end() && !result.options.is_copy) {
+    if (const auto used = lengths_.find(name);
+        used != lengths_.end() &&
+        (!result.options.is_copy || result.options.dims == std::vector{name})) {
       if (result.output.shape == Shape{used->second}) return true;
       fail<ProgramError>(
           "{} is a dimension of other arrays, so only an array of shape {} can have that name",

@@ -5,6 +5,7 @@
 #include "io/commit/chunk_log.hpp"
 #include "io/formats/results/attributes.hpp"
 #include "io/formats/results/checks.hpp"
+#include "io/formats/results/surroundings.hpp"
 #include "io/formats/zarr/write/chunk_files.hpp"
 #include "io/formats/zarr/write/labels.hpp"
 #include "io/formats/zarr/write/publishing.hpp"
@@ -225,7 +226,7 @@ class StoreTransaction final : public Transaction {
     require_utf8(whole_.given, {});
     auto attributes = whole_.given;
     if (!old_->stays({})) attributes.insert(whole_.inherited.begin(), whole_.inherited.end());
-    if (!is_group || attributes.empty()) return;
+    if (!is_group || (attributes.empty() && !old_->goes({}))) return;
     groups_[""].attrs.merge(attributes);
     groups_[""].overwrite = true;
   }
@@ -274,6 +275,13 @@ class StoreTransaction final : public Transaction {
   /// Those that it has, and the new ones.
   Json group_attributes(const std::string& path, const StorageOptions& options) const {
     auto attributes = old_->group(path).value_or(Node()).attributes;
+    if (old_->goes(path)) {
+      const auto all = attributes_from(attributes);
+      const auto kept = without_inherited(all);
+      for (const auto& entry : all) {
+        if (!kept.contains(entry.first)) attributes.erase(entry.first);
+      }
+    }
     for (const auto& entry : options.attrs) {
       if (!options.overwrite && attributes.contains(entry.first))
         fail<ProgramError>("{} has an attribute {}; give --overwrite to replace it",
