@@ -48,7 +48,7 @@ NodePtr at_index(const NodePtr& x, std::size_t axis, std::int64_t at, Evaluator&
 NodePtr at_indices(const NodePtr& x, std::size_t axis, const NodePtr& indices,
                    Evaluator& evaluator) {
   const auto checked = normal_indices(without_labels(indices), x->shape[axis], axis);
-  const auto result = take_unchecked(x, checked, axis);
+  auto result = take_unchecked(x, checked, axis);
   const auto& texts = x->labels->axes[axis].texts;
   if (!texts) return result;
   auto chosen = std::make_shared<std::vector<std::string>>();
