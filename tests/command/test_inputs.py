@@ -63,7 +63,8 @@ def test_what_cannot_be_opened_is_not_overlooked(hr):
     assert "/data" in listed.stdout and "gone.h5" in listed.stderr
 
 
-def test_the_newest_format_is_read_or_named(hr):
+def test_the_newest_format_is_read_or_named(hr, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # libhdf5 1.10 leaks after a failed open.
     with h5py.File("a.h5", "w", libver="latest") as f:
         f.create_dataset("a", data=np.arange(12), compression="gzip")
     if h5py.version.hdf5_version >= "2" and not hr.has_hdf5_2():
