@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/errors.hpp"
+
 namespace headrace::fn {
 namespace {
 

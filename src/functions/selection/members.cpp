@@ -1,5 +1,7 @@
 #include "functions/selection/members.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
