@@ -1,12 +1,12 @@
 """NumPy-style programs over arrays of any size, on a GPU or on CPU cores."""
 
 from . import _core, _libraries
-from . import fft as fft
-from . import imaging as imaging
-from . import linalg as linalg
-from . import ndimage as ndimage
-from . import random as random
-from . import signal as signal
+from . import fft as fft  # type: ignore[attr-defined]
+from . import imaging as imaging  # type: ignore[attr-defined]
+from . import linalg as linalg  # type: ignore[attr-defined]
+from . import ndimage as ndimage  # type: ignore[attr-defined]
+from . import random as random  # type: ignore[attr-defined]
+from . import signal as signal  # type: ignore[attr-defined]
 from ._array import Array as Array
 from ._array import asarray as asarray
 from ._array import from_dlpack as from_dlpack
