@@ -33,7 +33,7 @@ Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axi
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis = -1);
 std::vector<Array> nonzero(const Array& x, const Lookahead& lookahead = {});
 
-Array isin(const Array& x, const Array& members);
+Array isin(const Array& x, const Array& members, const Lookahead& lookahead = {});
 Array interp(const Array& x, const Array& xp, const Array& fp,
              const std::optional<Array>& left = {}, const std::optional<Array>& right = {});
 /// `closed` is the edge that a bin includes.

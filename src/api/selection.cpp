@@ -6,6 +6,7 @@
 #include "functions/selection/dates.hpp"
 #include "functions/selection/groups.hpp"
 #include "functions/selection/indexing.hpp"
+#include "functions/selection/membership.hpp"
 #include "functions/selection/order.hpp"
 #include "functions/selection/quantile.hpp"
 #include "functions/selection/subscript.hpp"
@@ -94,8 +95,9 @@ std::vector<Array> nonzero(const Array& x, const Lookahead& lookahead) {
   return arrays_of(fn::nonzero(node_of(x), evaluator));
 }
 
-Array isin(const Array& x, const Array& members) {
-  return wrap(fn::isin(node_of(x), node_of(members)));
+Array isin(const Array& x, const Array& members, const Lookahead& lookahead) {
+  LookaheadEvaluator evaluator(lookahead);
+  return wrap(fn::isin(node_of(x), node_of(members), evaluator));
 }
 Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Array>& left,
              const std::optional<Array>& right) {

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "exec/checkpoint/transfer.hpp"
+#include "io/arrays/derived_chunks.hpp"
 #include "io/arrays/indexed_rows.hpp"
 #include "io/arrays/masking.hpp"
 #include "io/arrays/memory.hpp"
@@ -86,6 +87,11 @@ Stores::Entry Stores::open(std::size_t number, Buffer memory) {
       if (const auto* take = store.origin->as<graph::Take>()) {
         entry.source =
             io::indexed_rows(layout, take->axis, base(store.bases[0]), base(store.bases[1]));
+      } else if (const auto* derive = store.origin->as<graph::Derive>()) {
+        std::vector<io::Base> arguments;
+        arguments.reserve(store.bases.size());
+        for (const auto& each : store.bases) arguments.push_back(base(each));
+        entry.source = io::derived_chunks(layout, derive->how, std::move(arguments));
       } else {
         const auto& merge = *store.origin->as<graph::MergeRuns>();
         entry.source = io::merged_runs(layout, merge.sorted, merge.fan, base(store.bases[0]));

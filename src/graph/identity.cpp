@@ -34,7 +34,7 @@ void check_compiled(Inputs inputs) {
 /// Stored checkpoints know operations by these numbers. A kernel that has none goes by its name.
 void add_kind(Digest& digest, const Node& node) {
   constexpr std::array<std::int64_t, std::variant_size_v<Operation> - 1> numbers{
-      0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 14, 15, 16, 17, 18, 19, 25};
+      0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 14, 15, 16, 17, 18, 19, 25, 26};
   static const std::map<std::string, std::int64_t> of_kernels{
       {"stencil", 10}, {"scan", 11},       {"sort", 12},    {"product", 20},
       {"factor", 21},  {"triangular", 22}, {"fourier", 23}, {"custom", 24}};
@@ -105,6 +105,12 @@ Shape details(const Node& node) {
           },
           [](const MergeRuns& op) {
             return Words{op.sorted, op.fan, op.run};
+          },
+          [](const Derive& op) {
+            auto words = op.how->parameters;
+            words.insert(words.end(), op.how->chunks.begin(), op.how->chunks.end());
+            words.insert(words.end(), op.how->name.begin(), op.how->name.end());
+            return words;
           },
           [](const Take& op) { return Words{word_of(op.axis)}; },
           [](const Gather& op) {

@@ -137,6 +137,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   std::int64_t depth = 0;
   /// If its output is labels, which number things from 1 up to this without a gap, or are 0.
   std::optional<std::int64_t> largest_label{};
+  /// How many times as long a core would take by the method of the GPUs, if its own is better.
+  double gpu_handicap = 1;
   bool is_cheap_to_repeat = false;  ///< Whether computing it again may beat storing its result.
   bool is_compute_bound = false;    ///< Whether a core runs it near its peak rate of arithmetic.
   bool loads_library = false;       ///< Whether preparing it takes long.

@@ -73,7 +73,7 @@ struct KernelCall {
 
 using Operation =
     std::variant<Input, Literal, Constant, Iota, Cast, Apply, Select, Reshape, Reduce, Join,
-                 MergeRuns, Take, Gather, Search, Pack, Keep, Guard, Check, KernelCall>;
+                 MergeRuns, Take, Gather, Search, Pack, Keep, Guard, Check, Derive, KernelCall>;
 
 /// Of a loop, for the progress of a run.
 struct Iteration {

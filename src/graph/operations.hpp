@@ -6,12 +6,15 @@
 #include <headrace/options.hpp>
 
 #include "core/geometry/view.hpp"
+#include "graph/derivation.hpp"
 
 namespace headrace::graph {
 
 /// The arguments, none of them empty, side by side.
 struct Join {
   std::vector<Shape> starts;
+  /// Whether the first is instead the whole array, and each of the others hides what it covers.
+  bool overlaps = false;
 };
 
 /// Merges, but for the last step. Along its last axis the argument is sorted in stretches of
@@ -48,6 +51,11 @@ struct Pack {
   static constexpr std::int64_t block = 4096;
 
   std::int64_t row = 1;
+};
+
+/// Only rewrites make it.
+struct Derive {
+  std::shared_ptr<const Derivation> how;
 };
 
 /// Its argument, but stored, which ends a pass.

@@ -17,8 +17,9 @@ std::string store_text(const Plan& plan, std::size_t number) {
   if (store.place == Place::alarm) return "a check";
 
   if (store.place == Place::derived) {
-    return fmt::format("{} of {}",
-                       store.origin->as<graph::Take>() != nullptr ? "indexed rows" : "a merge",
+    const auto* derive = store.origin->as<graph::Derive>();
+    const auto* other = store.origin->as<graph::Take>() != nullptr ? "indexed rows" : "a merge";
+    return fmt::format("{} of {}", derive != nullptr ? derive->how->name : other,
                        store_text(plan, store.bases[0].store));
   }
   if (!store.is_intermediate()) {

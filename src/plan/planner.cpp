@@ -1,5 +1,7 @@
 #include "plan/planner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "plan/build.hpp"
@@ -33,20 +35,65 @@ Plan with_warnings(Plan plan, const std::vector<Output>& outputs) {
   return plan;
 }
 
+struct Sought {
+  Sought(const std::vector<Output>& outputs, const Machine& machine,
+         const std::set<std::string>& skipped) {
+    std::erase_if(choices.rewrites,
+                  [&](const std::string& name) { return skipped.contains(name); });
+    for (const auto& device : machine.devices) {
+      const bool may_fall_back =
+          device->lacks_arithmetic || (device->implements_fused && has_users_function(outputs));
+      choices.limits.push_back(machine.limits_on(*device, may_fall_back));
+    }
+    fitting = rewritten_outputs(outputs, machine, choices);
+    shortfall = search(fitting, machine, skipped, choices);
+  }
+
+  Choices choices{rewrite_names()};
+  std::vector<Output> fitting;
+  std::optional<Shortfall> shortfall;
+};
+
+std::int64_t unit_for(std::int64_t bytes) { return bytes > MiB ? MiB : KiB; }
+
+/// Rewrites make their parts larger as the budget grows, so only a search shows that one will do.
+Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Budget need) {
+  for (std::optional<Shortfall> shortfall{{need}}; shortfall;) {
+    const bool names_none = machine.budget.covers(shortfall->need);
+    for (const auto memory : {&Budget::host, &Budget::device}) {
+      auto& has = machine.budget.*memory;
+      if (shortfall->need.*memory <= has && !names_none) continue;
+      const auto more = std::max(shortfall->need.*memory, has + has / 8);
+      has = round_up(more, unit_for(more));
+    }
+    if (machine.budget.host + machine.budget.device > std::int64_t{1} << 42) break;
+    shortfall = Sought(outputs, machine, {"rounds", "variations"}).shortfall;
+  }
+  return machine.budget;
+}
+
+[[noreturn]] void refuse(const Machine& machine, const Budget& enough, const std::string& cause) {
+  std::string message;
+  const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
+    if (needs <= has) return;
+    message +=
+        fmt::format("{}{} of {} memory is too little for this program: --{}-memory {}{} would do",
+                    message.empty() ? "" : "; ", format_bytes(has), memory, memory,
+                    ceil_div(needs, unit_for(needs)), needs > MiB ? "MiB" : "KiB");
+  };
+  add("host", machine.budget.host * machine.gpus, enough.host * machine.gpus);
+  add("device", machine.budget.device, enough.device);
+  throw ResourceError(message + cause);
+}
+
 }  // namespace
 
 Plan make_plan(const std::vector<Output>& outputs, const Machine& machine,
                const std::set<std::string>& skipped) {
-  Choices choices{rewrite_names()};
-  std::erase_if(choices.rewrites, [&](const std::string& name) { return skipped.contains(name); });
-  for (const auto& device : machine.devices) {
-    const bool may_fall_back =
-        device->lacks_arithmetic || (device->implements_fused && has_users_function(outputs));
-    choices.limits.push_back(machine.limits_on(*device, may_fall_back));
-  }
-  const auto fitting = rewritten_outputs(outputs, machine, choices);
-  search(fitting, machine, skipped, choices);
-  return with_warnings(build_plan(fitting, machine, std::move(choices)), outputs);
+  Sought sought(outputs, machine, skipped);
+  if (const auto& shortfall = sought.shortfall)
+    refuse(machine, sufficient_budget(outputs, machine, shortfall->need), shortfall->cause);
+  return with_warnings(build_plan(sought.fitting, machine, std::move(sought.choices)), outputs);
 }
 
 Plan make_draft(const std::vector<Output>& outputs, const Machine& machine) {

@@ -76,6 +76,18 @@ std::vector<fs::path> groups_of(const Host& host, const std::string& controller)
 
 }  // namespace
 
+std::optional<std::int64_t> free_address_bytes() {
+  std::optional<std::int64_t> room;
+  for (const auto& [resource, used] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
+    struct rlimit limit {};
+    if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur > INT64_MAX) continue;
+    const auto left = static_cast<std::int64_t>(limit.rlim_cur) -
+                      read_number("/proc/self/status", used).value_or(0) * KiB;
+    room = std::clamp<std::int64_t>(left, 0, room.value_or(INT64_MAX));
+  }
+  return room;
+}
+
 std::int64_t free_host_bytes(const Host& host) {
   const auto available = read_number(host.root / "proc/meminfo", "MemAvailable:");
   auto room = available ? *available * KiB : ::sysconf(_SC_AVPHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
@@ -90,6 +102,8 @@ std::int64_t free_host_bytes(const Host& host) {
   }
   if (const auto mib = slurm_number("SLURM_MEM_PER_NODE")) room = std::min(room, *mib * MiB);
   room = std::max<std::int64_t>(room, 0) / sharers_of(host);
+  // Libraries, stacks and heaps take many addresses that they never touch.
+  if (const auto addresses = free_address_bytes()) room = std::min(room, *addresses / 2);
   const auto mib = slurm_number("SLURM_MEM_PER_CPU");
   return mib ? std::min(room / MiB, *mib * slurm_cores(host).value_or(1)) * MiB : room;
 }

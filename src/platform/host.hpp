@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 
 namespace headrace::platform {
 
@@ -22,5 +23,8 @@ std::size_t descriptor_limit();
 
 /// At least one, and no more than `allowed`, which is its share of its affinity mask.
 int usable_cores(int allowed, const Host& host = {});
+
+/// What the process may still map, if `ulimit -v` or `ulimit -d` limits that.
+std::optional<std::int64_t> free_address_bytes();
 
 }  // namespace headrace::platform

@@ -103,7 +103,12 @@ MATRICES = [
     "diagonal(a[0])",
 ]
 
+SMALL = "m = v[:5760].reshape(-1, 4, {0}, {0}) + 4 * eye({0})[::-1]; "
 FACTORS = [
+    *(SMALL.format(order) + each for order in (1, 3, 6) for each in ("inv(m)", "det(m)")),
+    SMALL.format(2) + "solve(m, m[0, :, :, :1])",
+    SMALL.format(4) + "slogdet(m * (arange(4) != 2))[0]",
+    SMALL.format(3) + "m.transpose(0, 1, 3, 2) @ m[:, :1, :, 1:]",
     *(f"pinv({x})" for x in ("a", "b", "z", "i", "t", "float32(a)", "a[:0]", "zeros((2, 3))")),
     "pinv(concatenate([a[:, :5], a[:, :5]], 1), 1e-9)",
     "pinv(t, rtol=linspace(0.1, 0.7, 7))",

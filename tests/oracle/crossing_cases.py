@@ -54,6 +54,14 @@ STENCILS = [
         for mode in MODES
     ),
     "minimum_filter(i, (2, 169, 1))",
+    "maximum_filter(d, (65, 1, 70), mode='mirror')",
+    "uniform_filter(a, (40, 1, 33), mode='nearest')",
+    "median_filter(a, (7, 9, 1), origin=(2, -1, 0))",
+    "median_filter(int64(i), (1, 9, 11), mode='constant', cval=4)",
+    "median_filter(u[0], footprint=abs(arange(21) - 9)[:, None] + abs(arange(25) - 12) < 13)",
+    "median_filter(float32(w).reshape(400, 100)[:, :9], (90, 1))",
+    "convolve1d(v, hanning(700) / 350, mode='mirror', origin=30)",
+    "gaussian_filter1d(w.reshape(-1, 20), 45, 0, order=1)",
     "uniform_filter(u, (1, 200, 3))",
     "median_filter(z, 3)",
     "uniform_filter(a, 3, origin=2)",
@@ -150,6 +158,14 @@ SCANS = [
 ]
 
 ORDER = [
+    *(f"{name}(w.reshape(-1, {length}), 1)" for name in ("sort", "median") for length in (2, 5, 100)),
+    "argsort(n[:3], axis=0, kind='stable')",
+    "argsort(round(d[:, :7]), axis=1, kind='stable')",
+    "isin(i, [3, -7, 100, 3])",
+    "isin(round(n, 1), float32([0.5, nan, -0.0, 2.5]))",
+    "isin(int64(w * 1e3) << 40, int64(v * 1e3) << 40)",
+    "isin(int32(w * 3e4), int32(w[::2] * 2e4))",
+    "isin(round(w, 4), round(w[::2] + 1, 4))",
     *(f"sort({x}, axis={axis})" for x in "ain" for axis in (0, -1, None)),
     *(f"sort({x}, None)" for x in ("u", "int8(i)", "a > 0", "float16(n)", "int64(i) << 50")),
     *(f"argsort({x}, axis={axis}, kind='stable')" for x in "ain" for axis in (1, None)),
@@ -195,6 +211,13 @@ ORDER = [
 ]
 
 SELECTION = [
+    "y = i.copy(); y[3, 4] = 1; y[2:9, 3, 5:] = u[2:9, 0, 5:]; y[..., 7] = 2; y[3] = y[2] + 1; y",
+    "y = a * 2; y[0] = 1; y[1, 2] = 5; y[1:3] = 0; y[2, 2, 2] = y[2, 2, 1] - y[9, 0, 0]; y.ravel()",
+    "y = d * 1; y[0, 0] = 1; y[:, 3] = 2; y[5] = 3; gaussian_filter(y, 1)",
+    *(f"y = {each}.ravel() * 1; y[int64(abs(v) * 900)] = {each}.ravel()[:3001]; y" for each in "uad"),
+    "y = w > 0; y[int64(v * 900)] = v > 0.5; y",
+    "w[int64(w * 5000)]",
+    "d[[3, 5, 7]][:, [0, 1, 5]]",
     "a[a > 1]",
     "(i * 2)[u > 200]",
     "z[i[:, :, 0] > 0]",

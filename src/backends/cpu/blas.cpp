@@ -1,21 +1,50 @@
 #include "backends/cpu/blas.hpp"
 
+#include <sched.h>
+
 #include <climits>
 
 #include <mutex>
 #include <semaphore>
 #include <shared_mutex>
+#include <thread>
 
 #include "core/errors.hpp"
+#include "core/geometry/shape.hpp"
+#include "headrace/text.hpp"
+#include "platform/host.hpp"
 #include "platform/library.hpp"
 
 namespace headrace::cpu {
 namespace {
 
+/// OpenBLAS maps this much for each thread that is in it. If it cannot, it tries for ever.
+constexpr std::int64_t blas_buffer_bytes = 129 * MiB;
+
+/// Seeing one core, OpenBLAS starts no threads, each of which would map a buffer and then spin.
+platform::Library load_openblas() {
+  struct OnOneCore {
+    OnOneCore() {
+      cpu_set_t one{};
+      CPU_SET(std::max(0, ::sched_getcpu()), &one);
+      is_bound = ::sched_getaffinity(0, sizeof all, &all) == 0 &&
+                 ::sched_setaffinity(0, sizeof one, &one) == 0;
+    }
+    OnOneCore(const OnOneCore&) = delete;
+    OnOneCore& operator=(const OnOneCore&) = delete;
+    ~OnOneCore() {
+      if (is_bound) ::sched_setaffinity(0, sizeof all, &all);
+    }
+    cpu_set_t all{};
+    bool is_bound = false;
+  } const meanwhile;
+  return {{"libopenblas.so.0"},
+          "linear algebra on the CPU needs OpenBLAS: install Debian's libopenblas0-pthread or "
+          "conda-forge's libopenblas"};
+}
+
 struct OpenBlas {
-  platform::Library library{{"libopenblas.so.0"},
-                            "linear algebra on the CPU needs OpenBLAS: install Debian's "
-                            "libopenblas0-pthread or conda-forge's libopenblas"};
+  platform::Library library = load_openblas();
   int (*get_threads)() = reinterpret_cast<int (*)()>(library.symbol("openblas_get_num_threads"));
   void (*set_threads)(int) =
       reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"));
@@ -29,7 +58,28 @@ struct OpenBlas {
     return at == std::string::npos ? 1 : std::stoi(config.substr(at + key.size()));
   }
 
-  std::counting_semaphore<> places{most_callers()};
+  /// Where addresses are limited, it has all the buffers that it may use mapped now, and says how
+  /// many those are. OpenBLAS keeps them.
+  int reserve_buffers() const {
+    const auto room = platform::free_address_bytes();
+    if (!room) return 2 * most_callers();
+    if (*room < blas_buffer_bytes + 16 * MiB) {
+      fail<ResourceError>(
+          "linear algebra needs {} of address space, and `ulimit -v` or `-d` leaves {}",
+          format_bytes(blas_buffer_bytes + 16 * MiB), format_bytes(*room));
+    }
+    const auto cores = std::min<int>(most_callers(), std::thread::hardware_concurrency());
+    std::vector<void*> held(std::clamp<std::int64_t>(*room / 3 / blas_buffer_bytes, 1, 2 * cores));
+    for (auto& each : held)
+      each = reinterpret_cast<void* (*)(int)>(library.symbol("blas_memory_alloc"))(0);
+    for (auto* each : held)
+      reinterpret_cast<void (*)(void*)>(library.symbol("blas_memory_free"))(each);
+    return static_cast<int>(held.size());
+  }
+
+  /// Half are for callers, and the rest for its own threads, which never give them back.
+  int buffers = reserve_buffers();
+  std::counting_semaphore<> places{(buffers + 1) / 2};
   std::shared_mutex turn;
   std::mutex counting;
   int users = 0;
@@ -48,7 +98,7 @@ class ThreadSetting {
     const std::scoped_lock lock(blas_.counting);
     if (blas_.users++ > 0) return;
     blas_.own_threads = blas_.get_threads();
-    blas_.set_threads(threads);
+    blas_.set_threads(std::min(threads, 1 + blas_.buffers / 2));
   }
   ThreadSetting(const ThreadSetting&) = delete;
   ThreadSetting& operator=(const ThreadSetting&) = delete;

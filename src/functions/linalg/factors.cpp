@@ -8,10 +8,14 @@
 #include "functions/selection/indexing.hpp"
 #include "graph/alignment.hpp"
 
+#include "functions/linalg/kernels/small.hpp"
+
 namespace headrace::fn {
 namespace {
 
 using Routine = Factor::Kind;
+
+constexpr auto singular_message = "the matrix is singular; lstsq finds a best fit all the same";
 
 NodePtr factor_node(Routine kind, const NodePtr& x, std::int64_t rows, std::int64_t columns) {
   const auto shape = with_matrix(x, columns, rows);
@@ -25,8 +29,7 @@ NodePtr diagonal_of(const NodePtr& x) { return diagonal(x, {0, -2, -1}); }
 /// Both have the same batch axes.
 NodePtr solved(const Pivoted& lu, const NodePtr& reordered) {
   const auto pivots = diagonal_of(lu.triangles);
-  const auto checked = guarded(reordered, equal(pivots, 0),
-                               "the matrix is singular; lstsq finds a best fit all the same");
+  const auto checked = guarded(reordered, equal(pivots, 0), singular_message);
   const auto triangles =
       broadcast(lu.triangles, with_matrix(reordered, rows_of(reordered), rows_of(reordered)));
   return solve_triangle(triangles, solve_triangle(triangles, checked, {.unit_diagonal = true}),
@@ -34,11 +37,14 @@ NodePtr solved(const Pivoted& lu, const NodePtr& reordered) {
 }
 
 std::array<NodePtr, 2> slogdet_in_double(const NodePtr& a) {
+  const auto from = [](const NodePtr& pivots, const Term& sign) -> std::array<NodePtr, 2> {
+    return {Term(reduce("prod", ufunc("sign", {pivots}), {.axis = -1})) * sign + 0,
+            reduce("sum", ufunc("log", {ufunc("abs", {pivots})}), {.axis = -1})};
+  };
+  if (is_small_stack(a, a->shape)) return from(small_pivots(a), 1);
   const Pivoted lu(factored(Routine::lu, a));
-  const auto pivots = diagonal_of(lu.triangles);
   const auto odd = Term(reduce("count_nonzero", lu.exchanges, {.axis = -1})) % 2;
-  return {Term(reduce("prod", ufunc("sign", {pivots}), {.axis = -1})) * (1 - 2 * odd) + 0,
-          reduce("sum", ufunc("log", {ufunc("abs", {pivots})}), {.axis = -1})};
+  return from(diagonal_of(lu.triangles), 1 - 2 * odd);
 }
 
 }  // namespace
@@ -82,13 +88,17 @@ NodePtr cholesky(const NodePtr& a, Triangle triangle) {
 NodePtr solve(const NodePtr& a, const NodePtr& b) {
   if (b->shape.size() == 1) return squeeze(solve(a, expand_dims(b, {1})), -1);
   const Precision precision({a, b});
-  const Pivoted lu(factored(Routine::lu, precision.squares(a)));
+  const auto squares = precision.squares(a);
   const auto sides = precision.matrices(b);
   if (rows_of(b) != rows_of(a)) {
     fail<ProgramError>("a matrix of shape {} needs a right side with {} rows, not {}",
                        to_string(a->shape), rows_of(a), rows_of(b));
   }
   require_equal_coordinates({a, a->shape.size() - 2}, {b, b->shape.size() - 2});
+  if (is_small_stack(squares, squares->shape) && element_count(b->shape) > 0 &&
+      b->shape.size() <= a->shape.size())
+    return precision.rounded(small_solution(squares, sides, singular_message));
+  const Pivoted lu(factored(Routine::lu, squares));
   if (a->shape.size() == 2)
     return precision.rounded(solved(lu, take_unchecked(sides, lu.order, b->shape.size() - 2)));
   const auto order = expand_dims(lu.order, {-1});
@@ -99,7 +109,12 @@ NodePtr solve(const NodePtr& a, const NodePtr& b) {
 
 NodePtr inv(const NodePtr& a) {
   const Precision precision({a});
-  const Pivoted lu(factored(Routine::lu, precision.squares(a)));
+  const auto squares = precision.squares(a);
+  if (is_small_stack(squares, squares->shape)) {
+    const auto identity = eye(rows_of(a), rows_of(a), 0, precision.work);
+    return precision.rounded(small_solution(squares, identity, singular_message));
+  }
+  const Pivoted lu(factored(Routine::lu, squares));
   return precision.rounded(
       solved(lu, equal(expand_dims(lu.order, {-1}), iota(rows_of(a))).as(precision.work)));
 }

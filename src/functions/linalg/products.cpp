@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "functions/linalg/kernels/product.hpp"
+#include "functions/linalg/kernels/small.hpp"
 #include "functions/linalg/matrices.hpp"
 #include "functions/numpy/composite.hpp"
 #include "functions/numpy/layout.hpp"
@@ -64,16 +65,13 @@ NodePtr summed_product(const NodePtr& a, const NodePtr& b, DType dtype) {
 
 NodePtr matrix_product(const NodePtr& a, const NodePtr& b) {
   const auto dtype = common_dtype({a, b});
-  const auto batch_of = [](const NodePtr& x) {
-    return broadcast(number(0.0), with_matrix(x, 1, 1));
-  };
-  auto shape = broadcast_shapes({batch_of(a), batch_of(b)});
-  shape.end()[-2] = rows_of(a);
-  shape.back() = columns_of(b);
+  const auto shape = stack_of(a, b, rows_of(a), columns_of(b));
   if (!is_inexact(dtype) || element_count(shape) == 0 ||
       std::min({rows_of(a), columns_of(a), columns_of(b)}) <= 1)
     return summed_product(a, b, dtype);
   const auto work = dtype == DType::float16 ? DType::float32 : dtype;
+  if (is_small_stack(cast(a, work), shape) && is_small_stack(cast(b, work), shape))
+    return cast(small_product(cast(a, work), cast(b, work), shape), dtype);
   const auto [left, right] = std::pair(peeled(a), peeled(b));
   const std::vector sides{with_rank(cast(left.node, work), shape.size()),
                           with_rank(cast(right.node, work), shape.size())};

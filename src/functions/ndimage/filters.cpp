@@ -16,8 +16,6 @@ namespace headrace::fn {
 namespace {
 
 constexpr std::int64_t most_taps = 1 << 20;
-/// Beyond this, a mean or an extreme along a line is computed in two steps.
-constexpr std::int64_t most_direct_taps = 160;
 
 /// The options, with one value for each axis that is filtered.
 class Filtering {
@@ -179,44 +177,12 @@ Stencil with_all_taps(Stencil line) {
   return line;
 }
 
-/// A long window is made of boxes of about its square root, which its neighbours share. `outside`
-/// is for the constant mode, in the dtype of x.
-NodePtr over_long_line(const Stencil& line, const NodePtr& x, const NodePtr& outside) {
-  const auto axis = std::ranges::max_element(line.size) - line.size.begin();
-  const auto size = line.size[axis];
-  std::vector<Padding> widths(line.size.size());
-  widths[axis] = {line.before[axis], size - 1 - line.before[axis]};
-  const auto padded = pad(x, widths, line.mode, outside);
-  const auto spaced = [&](const NodePtr& input, std::int64_t count, std::int64_t gap) {
-    Stencil stencil{line.kind, line.size, Shape(line.size.size())};
-    stencil.size[axis] = (count - 1) * gap + 1;
-    stencil.rank = line.rank == 0 ? 0 : count - 1;
-    for (std::int64_t i = 0; i < count; ++i) stencil.taps.push_back({i * gap});
-    return apply_stencil(std::move(stencil), input, input->dtype);
-  };
-  const auto from = [&](const NodePtr& all, std::int64_t first) {
-    return slice_axis(all, axis, {first, first + x->shape[axis]});
-  };
-  const auto box = static_cast<std::int64_t>(std::sqrt(size));
-  auto result = from(spaced(spaced(padded, box, 1), size / box, box), 0);
-  if (const auto rest = size % box; rest > 0) {
-    const auto* combine = line.kind == Stencil::Kind::weigh ? "add"
-                          : line.rank == 0                  ? "minimum"
-                                                            : "maximum";
-    result = ufunc(combine, {result, from(spaced(padded, rest, 1), size - rest)});
-  }
-  return with_axes_of(result, *x);
-}
-
 NodePtr pick_among(Pick pick, Stencil stencil, const NodePtr& keys, DType dtype) {
   const auto count = std::ssize(stencil.taps);
   if (count == 0) fail<ProgramError>("the footprint holds no element");
   stencil.kind = Stencil::Kind::rank;
   stencil.rank = pick == Pick::minimum ? 0 : pick == Pick::median ? count / 2 : count - 1;
   stencil.outside_key = key_of(stencil.outside, dtype);
-  if (pick != Pick::median && count > most_direct_taps && count == std::ranges::max(stencil.size) &&
-      count == element_count(stencil.size) && element_count(keys->shape) > 0)
-    return over_long_line(stencil, keys, constant(ops::Integer{stencil.outside_key}, keys->dtype));
   return apply_stencil(std::move(stencil), keys, keys->dtype);
 }
 
@@ -271,14 +237,7 @@ NodePtr uniform_filter(const NodePtr& x, const Shape& size, const FilterOptions&
     if (sizes[i] == 0 || sizes[i] == 1) continue;
     auto stencil = with_all_taps(filtering.line(i, sizes[i]));
     stencil.divisor = static_cast<double>(sizes[i]);
-    if (sizes[i] <= most_direct_taps || is_complex(result->dtype) || element_count(x->shape) == 0) {
-      result = apply_stencil(std::move(stencil), result, filtering.output());
-    } else {
-      const auto mean =
-          Term(over_long_line(stencil, cast(result, DType::float64), number(options.cval))) /
-          stencil.divisor;
-      result = mean.as(filtering.output());
-    }
+    result = apply_stencil(std::move(stencil), result, filtering.output());
   }
   return cast(result, filtering.output());
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "functions/numpy/layout.hpp"
+
 namespace headrace::fn {
 namespace {
 
@@ -12,22 +14,78 @@ using StencilKind = Stencil::Kind;
 
 constexpr std::uint32_t most_network_wires = 1024;
 
-/// Batcher's merge exchange, which sorts any number of wires.
-std::vector<Exchange> sorting_network(std::uint32_t wires) {
-  std::vector<Exchange> network;
-  for (std::uint32_t half = 1; half < wires; half *= 2) {
-    for (auto gap = half; gap > 0; gap /= 2) {
-      for (auto first = gap % half; first + gap < wires; first += 2 * gap) {
-        for (auto low = first; low < first + gap && low + gap < wires; ++low) {
-          if (low / (2 * half) == (low + gap) / (2 * half)) network.push_back({low, low + gap});
-        }
-      }
-    }
+/// Beyond this, a GPU computes a mean or an extreme along a line in two steps.
+constexpr std::int64_t most_direct_taps = 160;
+
+/// A long window is made of boxes of about its square root, which its neighbours share. `outside`
+/// is for the constant mode, in the dtype of x.
+NodePtr over_long_line(const Stencil& line, const NodePtr& x, const NodePtr& outside) {
+  const auto axis = line.longest_axis();
+  const auto size = line.size[axis];
+  std::vector<Padding> widths(line.size.size());
+  widths[axis] = {line.before[axis], size - 1 - line.before[axis]};
+  const auto padded = pad(x, widths, line.mode, outside);
+  const auto spaced = [&](const NodePtr& input, std::int64_t count, std::int64_t gap) {
+    Stencil stencil{line.kind, line.size, Shape(line.size.size())};
+    stencil.size[axis] = (count - 1) * gap + 1;
+    stencil.rank = line.rank == 0 ? 0 : count - 1;
+    for (std::int64_t i = 0; i < count; ++i) stencil.taps.push_back({i * gap});
+    return apply_stencil(std::move(stencil), input, input->dtype);
+  };
+  const auto from = [&](const NodePtr& all, std::int64_t first) {
+    return slice_axis(all, axis, {first, first + x->shape[axis]});
+  };
+  const auto box = static_cast<std::int64_t>(std::sqrt(size));
+  auto result = from(spaced(spaced(padded, box, 1), size / box, box), 0);
+  if (const auto rest = size % box; rest > 0) {
+    const auto* combine = line.kind == Stencil::Kind::weigh ? "add"
+                          : line.rank == 0                  ? "minimum"
+                                                            : "maximum";
+    result = ufunc(combine, {result, from(spaced(padded, rest, 1), size - rest)});
   }
-  return network;
+  return result;
 }
 
 }  // namespace
+
+std::size_t Stencil::longest_axis() const {
+  return size.rend() - std::ranges::max_element(size.rbegin(), size.rend()) - 1;
+}
+
+bool Stencil::is_running() const {
+  const auto is_plain = [](const Tap& tap) { return tap.weight == 1 && tap.mirror_sign == 0; };
+  return !size.empty() && element_count(size) == size[longest_axis()] &&
+         std::ssize(taps) == element_count(size) &&
+         (kind == Kind::rank ? is_extreme()
+                             : kind == Kind::weigh && std::ranges::all_of(taps, is_plain));
+}
+
+Shape Stencil::exposed_taps(std::int64_t step) const {
+  const auto axis = longest_axis();
+  const auto pitch = pitches(size)[axis];
+  std::vector<bool> is_tap(element_count(size));
+  for (const auto& tap : taps) is_tap[tap.at] = true;
+  Shape exposed;
+  for (const auto& tap : taps) {
+    const auto next = tap.at / pitch % size[axis] + step;
+    if (next < 0 || next == size[axis] || !is_tap[tap.at + step * pitch]) exposed.push_back(tap.at);
+  }
+  return exposed;
+}
+
+NodePtr StencilKernel::split(const NodePtr& node, const Limits& limits) const {
+  if (!limits.has_own_memory || std::ssize(stencil.taps) <= most_direct_taps ||
+      !stencil.is_running())
+    return node;
+  const auto& x = node->arguments[0];
+  if (stencil.kind == StencilKind::rank)
+    return over_long_line(stencil, x, constant(ops::Integer{stencil.outside_key}, input));
+  const auto mean =
+      Term(over_long_line(stencil, cast(x, DType::float64), number(stencil.outside))) /
+      stencil.divisor;
+  // SciPy truncates, and then wraps.
+  return (is_inexact(result) || result == DType::uint64 ? mean : mean.as(DType::int64)).as(result);
+}
 
 Footprint StencilKernel::footprint(std::size_t /*number*/) const {
   auto ranges = identity_ranges(stencil.size.size());
@@ -112,6 +170,18 @@ StencilKernel::StencilKernel(Stencil taps, const Node& argument, DType dtype, Sh
       result(dtype),
       input_shape(argument.shape) {
   is_cheap_to_repeat = true;
+  if (stencil.kind == StencilKind::resample || stencil.taps.size() < 16) return;
+  const bool is_line = element_count(stencil.size) == stencil.size[stencil.longest_axis()];
+  // Truncating would turn a transform's rounding into errors of one.
+  const auto other = stencil.is_running()                ? Method::running
+                     : stencil.kind == StencilKind::rank ? Method::sliding_rank
+                     : is_line && is_inexact(result)     ? Method::transform
+                                                         : method;
+  const double gain = cost_by(method) / cost_by(other);
+  if (gain > 1 || (other == Method::sliding_rank && !stencil.is_extreme() &&
+                   stencil.taps.size() > most_network_wires))
+    method = other;
+  if (method != Method::running) gpu_handicap = std::max(1.0, gain);
 }
 
 NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType dtype, Shape shape) {
@@ -149,8 +219,11 @@ NodePtr StencilKernel::reached(std::size_t /*number*/, const NodePtr& flags) con
 
 /// Halves the axis that is longest for its halo. Rows count for less, so that they stay long.
 Shape StencilKernel::tile_for(const Shape& extent, int workers) const {
-  const auto wanted =
-      std::clamp<std::int64_t>(element_count(extent) / (8L * workers), 1 << 13, 1 << 18);
+  auto wanted = std::clamp<std::int64_t>(element_count(extent) / (8L * workers), 1 << 13, 1 << 18);
+  // These methods do as much for the halo as for the tile.
+  if (method != Method::tap_by_tap)
+    wanted = std::max(wanted, std::min(16 * element_count(stencil.size),
+                                       ceil_div(element_count(extent), workers)));
   Shape tile = extent;
   while (element_count(tile) > wanted) {
     const auto slack = [&](std::size_t axis) {
@@ -166,8 +239,13 @@ Shape StencilKernel::tile_for(const Shape& extent, int workers) const {
   return tile;
 }
 
-double StencilKernel::cpu_ns_per_element() const {
+double StencilKernel::cost_by(Method way) const {
   const auto taps = static_cast<double>(stencil.taps.size());
+  const bool is_last = stencil.size.empty() || stencil.longest_axis() + 1 == stencil.size.size();
+  if (way == Method::running) return stencil.kind == StencilKind::weigh ? 12 : is_last ? 5 : 3;
+  if (way == Method::transform) return is_last ? 50 : 70;
+  if (way == Method::sliding_rank)
+    return 50 + 3 * static_cast<double>(stencil.exposed_taps(1).size());
   if (stencil.kind == StencilKind::resample)
     return 3 + 0.1 * taps / static_cast<double>(stencil.up);
   if (stencil.kind == StencilKind::weigh) return 3 + 0.35 * taps;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "functions/builders.hpp"
+#include "functions/selection/network.hpp"
 
 namespace headrace::fn {
 
@@ -33,6 +34,11 @@ struct Stencil {
 
   /// Whether its rank is that of the least or the greatest tap.
   bool is_extreme() const { return rank == 0 || rank + 1 == std::ssize(taps); }
+  std::size_t longest_axis() const;
+  /// Whether its taps are a whole line of plain ones, to add up or to find an extreme of.
+  bool is_running() const;
+  /// The places of the taps that have no other a step along its longest axis, of 1 or -1.
+  Shape exposed_taps(std::int64_t step) const;
 };
 
 class StencilKernel final : public Kernel {
@@ -44,27 +50,29 @@ class StencilKernel final : public Kernel {
   /// The halo is as wide on both sides, so that it holds what a reflection at the edge needs.
   Footprint footprint(std::size_t number) const override;
   NodePtr reached(std::size_t number, const NodePtr& flags) const override;
-  double cpu_ns_per_element() const override;
+  /// For a GPU, a long running window is made of shorter ones.
+  NodePtr split(const NodePtr& node, const Limits& limits) const override;
+  double cpu_ns_per_element() const override { return cost_by(method); }
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;
+
+  /// How a core does it. The others' time grows little or not at all with the window.
+  enum class Method : std::uint8_t { tap_by_tap, running, sliding_rank, transform };
 
   Stencil stencil;
   DType input;
   DType result;
   Shape input_shape;
+  Method method = Method::tap_by_tap;
+
+ private:
+  double cost_by(Method way) const;
 };
 
 NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType dtype, Shape shape);
 
-/// Sorts as much of its wires as it takes to find one rank. Each step exchanges two if they are out
-/// of order, and says which of the outcomes are used later.
-struct Exchange {
-  std::uint32_t low = 0;
-  std::uint32_t high = 0;
-  bool needs_low = true;
-  bool needs_high = true;
-};
-/// The answer ends up on wire `rank`. Empty if there are too many taps for a network to pay.
+/// Sorts as much as it takes to find one rank. The answer ends up on wire `rank`. Empty if there
+/// are too many taps for a network to pay.
 std::vector<Exchange> selection_network(const Stencil& stencil);
 
 /// A box to compute at once that with its halo has at most `room` elements, or else one element.

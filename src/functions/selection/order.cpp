@@ -117,13 +117,6 @@ Distinct unique(const NodePtr& x, Evaluator& evaluator) {
   return {from_keys(found.values, x->dtype), found.counts};
 }
 
-NodePtr isin(const NodePtr& x, const NodePtr& members) {
-  const auto count = element_count(members->shape);
-  if (count == 0) return full(x->shape, number(false), {});
-  const auto table = sort(members, std::nullopt);
-  return equal(as_array(x), look_up(table, minimum(searchsorted(table, x, Side::left), count - 1)));
-}
-
 NodePtr digitize(const NodePtr& x, const NodePtr& bins, Side closed) {
   require_line(bins, "bins");
   const auto side = closed == Side::right ? Side::left : Side::right;

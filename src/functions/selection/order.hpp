@@ -20,7 +20,6 @@ struct Distinct {
 };
 Distinct unique(const NodePtr& x, Evaluator& evaluator);
 
-NodePtr isin(const NodePtr& x, const NodePtr& members);
 NodePtr digitize(const NodePtr& x, const NodePtr& bins, Side closed);
 /// `left` and `right` may be null.
 NodePtr interp(const NodePtr& x, const NodePtr& xp, const NodePtr& fp, const NodePtr& left,

@@ -3,6 +3,7 @@
 #include "functions/selection/dates.hpp"
 #include "functions/selection/groups.hpp"
 #include "functions/selection/indexing.hpp"
+#include "functions/selection/membership.hpp"
 #include "functions/selection/order.hpp"
 #include "functions/selection/quantile.hpp"
 #include "graph/build/creation.hpp"
@@ -178,7 +179,7 @@ constexpr Function selection_rows[] = {
     {"isin", "element, test_elements, assume_unique=False, invert=False",
      "Whether each element is among some others",
      [](Args a) {
-       const Term found = isin(a.node("element"), a.node("test_elements"));
+       const Term found = isin(a.node("element"), a.node("test_elements"), a.evaluator());
        return Value{NodePtr(a.flag("invert") ? ~found : found)};
      }},
     {"median", "a, axis=None, *, keepdims=False", "The median",

@@ -53,7 +53,14 @@ Shape SortKernel::tile_for(const Shape& extent, int /*workers*/) const {
   return tile;
 }
 
+bool SortKernel::suits_network() const {
+  return width(keys) <= 8 && run_length == shape.back() && run_length * width(keys) <= 1024 &&
+         element_count(shape) >= 16 * run_length;
+}
+
 double SortKernel::cpu_ns_per_element() const {
+  if (suits_network())
+    return 1.5 + 0.01 * static_cast<double>(width(keys)) * std::pow(std::log2(run_length), 2);
   return 2 + 0.14 * static_cast<double>(width(keys)) * std::log2(run_length);
 }
 

@@ -23,6 +23,9 @@ class SortKernel final : public Kernel {
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;
 
+  /// Whether it has many lines that are so short that a core sorts them fastest side by side.
+  bool suits_network() const;
+
   DType keys;
   std::int64_t run_length;
   std::int64_t batch = 0;  ///< How many keys of short runs a device may copy aside at once.

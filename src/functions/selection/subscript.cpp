@@ -150,43 +150,27 @@ class Assignment {
       if (const auto* at = std::get_if<std::int64_t>(&item))
         picked.push_back({*at < 0 ? *at + x_->shape[picked.size()] : *at, 1, 1});
     }
-    if (const auto joined = spliced(picked)) return with_axes_of(joined, *x_);
+    if (const auto joined = laid_over(picked)) return with_axes_of(joined, *x_);
     for (std::size_t axis = 0; axis < picked.size(); ++axis) spread_over(axis, picked[axis]);
     const NodePtr result = where(changes_, value_, x_);
     return with_axes_of(result, *x_);
   }
 
  private:
-  /// A choice for each element would make filling an array slab by slab take quadratic time. So
-  /// after the first few, a slab joins the parts around it. Null if it is no such case.
-  NodePtr spliced(const std::vector<Progression>& picked) const {
-    constexpr int most_choosing_depth = 24;
-    std::vector<std::size_t> cut;
-    for (std::size_t axis = 0; axis < picked.size(); ++axis) {
-      if (picked[axis].count != x_->shape[axis] || picked[axis].step != 1) cut.push_back(axis);
+  /// A choice for each element fuses with anything, but costs as much for one as for all. So from
+  /// the second assignment on, a box is laid over the array instead. Null if it is no such case.
+  NodePtr laid_over(const std::vector<Progression>& picked) const {
+    const auto* apply = x_->as<Apply>();
+    const bool follows = (x_->as<Join>() != nullptr && x_->as<Join>()->overlaps) ||
+                         (apply != nullptr && apply->function == ops::find_function("where"));
+    if (!follows || !parsed_.arrays.empty()) return nullptr;
+    Box box;
+    for (const auto& each : picked) {
+      if (each.count > 1 && each.step != 1) return nullptr;
+      box.start.push_back(each.start);
+      box.extent.push_back(each.count);
     }
-    if (x_->depth < most_choosing_depth || !parsed_.arrays.empty() || cut.size() != 1 ||
-        picked[cut[0]].step != 1)
-      return nullptr;
-    const auto axis = cut[0];
-    const auto [first, end] =
-        std::pair(picked[axis].start, picked[axis].start + picked[axis].count);
-    const bool is_joined =
-        x_->as<Join>() != nullptr && x_->arguments[0]->shape[axis] < x_->shape[axis];
-    auto shape = x_->shape;
-    shape[axis] = end - first;
-    std::vector<NodePtr> parts;
-    std::int64_t at = 0;
-    for (const auto& each : is_joined ? x_->arguments : std::vector{x_}) {
-      const auto part = without_labels(each);
-      const auto length = part->shape[axis];
-      if (at < first)
-        parts.push_back(at + length <= first ? part : slice_axis(part, axis, {0, first - at}));
-      if (at <= first && first < at + length) parts.push_back(broadcast(value_, shape));
-      if (at + length > end) parts.push_back(at >= end ? part : slice_axis(part, axis, {end - at}));
-      at += length;
-    }
-    return concatenate(parts, axis);
+    return overlaid(x_, broadcast(value_, box.extent), box.start);
   }
 
   /// Gives the value this many axes, as broadcasting would.
@@ -205,7 +189,8 @@ class Assignment {
     if (picked.count == length && picked.step == 1) return;
     const auto offset = Term(iota(length)) - picked.start;
     const auto turn = picked.step == 1 ? offset : floor_divide(offset, picked.step);
-    const auto inside = (turn >= 0) & (turn < picked.count) & equal(turn * picked.step, offset);
+    auto inside = Term(reinterpret(turn, DType::uint64)) < picked.count;
+    if (picked.step != 1) inside = inside & equal(turn * picked.step, offset);
     changes_ = changes_ & along_axis(inside, axis, x_->shape.size());
     if (value_->shape[axis] > 1)
       value_ = take_unchecked(value_, within(turn, 0, picked.count - 1), axis);
@@ -229,12 +214,16 @@ class Assignment {
     if (!masks) {
       // Of indices that repeat, the last wins.
       const auto indices = reshape(normal_indices(array, covered[0], axis), {-1});
-      const Term last =
-          group_extreme("max", Term(iota(indices->shape[0])) + 1, indices, covered[0]);
-      picked = last > 0;
-      source = maximum(last, 1) - 1;
       std::ranges::copy(array->shape, first);
       if (varies) value_ = broadcast(value_, shape);
+      if (varies && sliced.size() == 1 && indices->shape[0] > 0 && indices->shape[0] < UINT32_MAX &&
+          width(x_->dtype) <= 8 && !is_complex(x_->dtype))
+        return scatter(indices, axis);
+      const Term order =
+          varies ? Term(iota(indices->shape[0])) + 1 : Term(full(indices->shape, number(true), {}));
+      const Term last = group_extreme("max", order, indices, covered[0]);
+      picked = varies ? last > 0 : last;
+      source = maximum(last, 1) - 1;
     } else if (varies) {
       const auto& counted = evaluator_.count(array);
       if (*first != counted.total && !evaluator_.estimates())
@@ -256,6 +245,23 @@ class Assignment {
     Shape aligned(x_->shape.size(), 1);
     std::ranges::copy(covered, &aligned[axis]);
     changes_ = reshape(picked, aligned);
+  }
+
+  /// For single elements. Each half of a value's bits goes along with its place in the order, which
+  /// spares a second trip at random to fetch the one that wins.
+  void scatter(const NodePtr& indices, std::size_t axis) {
+    const auto words = make_dtype(Kind::unsigned_integer, item_bytes(x_->dtype)).value();
+    const auto values = reshape(value_, {-1});
+    const auto bits = Term(is_mask(x_) ? values : reinterpret(values, words)).as(DType::uint64);
+    const auto order = Term(reinterpret(Term(iota(indices->shape[0])) + 1, DType::uint64)) << 32;
+    const auto last = [&](const Term& half) {
+      return Term(group_extreme("max", order | half, indices, x_->shape[axis]));
+    };
+    const auto low = last(bits & UINT32_MAX);
+    auto found = low & UINT32_MAX;
+    if (width(words) == 8) found = found | (last(bits >> 32) << 32);
+    value_ = is_mask(x_) ? cast(found, x_->dtype) : reinterpret(found.as(words), x_->dtype);
+    changes_ = along_axis(low > 0, axis, x_->shape.size());
   }
 
   NodePtr x_;

@@ -45,7 +45,42 @@ LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DTy
              : nullptr;
 }
 
+bool is_overlaid(const Node& x) { return x.as<Join>() != nullptr && x.as<Join>()->overlaps; }
+
+/// Of an overlaid array: its first part, and those others whose boxes pass a test.
+template <class Test>
+Node with_parts(const Node& x, Test is_kept) {
+  const auto& starts = x.as<Join>()->starts;
+  Node node{Join{{starts[0]}, true}, {x.arguments[0]}, x.dtype, x.shape};
+  for (std::size_t i = 1; i < starts.size(); ++i) {
+    if (!is_kept(Box{starts[i], x.arguments[i]->shape})) continue;
+    std::get<Join>(node.operation).starts.push_back(starts[i]);
+    node.arguments.push_back(x.arguments[i]);
+  }
+  return node;
+}
+
 }  // namespace
+
+NodePtr overlaid(const NodePtr& x, const NodePtr& part, const Shape& start) {
+  // Each assignment copies the list of parts.
+  constexpr std::size_t most_parts = 256;
+  if (part->shape == x->shape) return without_labels(part);
+  const Box covered{start, part->shape};
+  Node node{Join{{Shape(start.size())}, true}, {without_labels(x)}, x->dtype, x->shape};
+  if (is_overlaid(*x) && x->arguments.size() < most_parts)
+    node = with_parts(*x, [&](const Box& box) { return intersection(box, covered) != box; });
+  std::get<Join>(node.operation).starts.push_back(start);
+  node.arguments.push_back(without_labels(part));
+  return make(std::move(node));
+}
+
+NodePtr uncovered(const NodePtr& x, const Box& box) {
+  if (!is_overlaid(*x)) return x;
+  auto node = with_parts(
+      *x, [&](const Box& own) { return element_count(intersection(own, box).extent) > 0; });
+  return node.arguments.size() == 1 ? uncovered(node.arguments[0], box) : x;
+}
 
 NodePtr along_axis(const NodePtr& x, std::size_t axis, std::size_t rank) {
   Shape shape(rank, 1);

@@ -7,6 +7,7 @@ namespace {
 
 /// Parts are read together, so that they share the decoding of a chunk. This bounds their memory.
 constexpr std::int64_t indices_at_once = 4096;
+constexpr std::int64_t most_parts = 8192;
 
 class Taken final : public Source {
  public:
@@ -44,8 +45,13 @@ class Taken final : public Source {
     }
     const auto* indices = reinterpret_cast<const std::int64_t*>(spare.data());
     const auto rest = spare.subspan(indices_at_once * sizeof *indices);
-    for (std::int64_t done = 0; done < line.count; done += indices_at_once) {
-      const auto count = std::min(indices_at_once, line.count - done);
+    // A row is a part in each chunk that it crosses.
+    const auto& chunks = layout_.chunks;
+    const auto crossed =
+        chunks.empty() ? 1 : ceil_div(element_count(part), element_count(chunks) / chunks[axis_]);
+    const auto at_once = std::clamp<std::int64_t>(most_parts / crossed, 1, indices_at_once);
+    for (std::int64_t done = 0; done < line.count; done += at_once) {
+      const auto count = std::min(at_once, line.count - done);
       bytes +=
           indices_.read(Part{{part.start[axis_] + done * line.step}, 0, {{count, 0, line.step, 1}}},
                         spare.data(), rest);

@@ -13,9 +13,14 @@ template <std::size_t Bytes>
 std::int64_t compact(const std::byte* from, const std::uint8_t* mask, std::int64_t count,
                      std::byte* to) {
   std::int64_t kept = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::memcpy(to + kept * Bytes, from + i * Bytes, Bytes);
-    kept += mask[i] != 0 ? 1 : 0;
+  constexpr std::array<std::uint8_t, 16> none{};
+  for (std::int64_t first = 0; first < count; first += none.size()) {
+    const auto end = std::min(count, first + std::ssize(none));
+    if (end < count && std::memcmp(mask + first, none.data(), none.size()) == 0) continue;
+    for (auto i = first; i < end; ++i) {
+      std::memcpy(to + kept * Bytes, from + i * Bytes, Bytes);
+      kept += mask[i] != 0 ? 1 : 0;
+    }
   }
   return kept;
 }

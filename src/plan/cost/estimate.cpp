@@ -99,7 +99,7 @@ double arithmetic_seconds(const Pass& pass) {
 
 double gpu_share(const Pass& pass, const Rates& rates) {
   if (pass.kernel() == nullptr) return rates.gpu_arithmetic;
-  return rates.gpu_arithmetic *
+  return rates.gpu_arithmetic * pass.kernel()->gpu_handicap *
          (pass.kernel()->is_compute_bound ? compute_bound_slowdown : memory_bound_slowdown);
 }
 

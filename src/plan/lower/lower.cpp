@@ -15,6 +15,8 @@ using Code = Instruction::Code;
 constexpr std::int64_t hoist_above_elements = 1 << 20;
 /// What the host needs, besides its bases' own, to read or write a store through them.
 constexpr std::int64_t derivation_bytes = 256 * KiB;
+/// Reading a shorter part of a chunk takes longer to arrange than to do.
+constexpr std::int64_t short_row_bytes = 1024;
 
 /// The stores that one node may have.
 enum class Form : std::uint8_t {
@@ -120,8 +122,8 @@ class Lowerer {
     const auto [node, view] = under_views(result);
     const auto* join = node->as<Join>();
     const auto& parts = node->arguments;
-    if (join == nullptr || view != View(node->shape) || !result_.stores[output].layout.in_memory ||
-        choices_.kept.contains(node.get()) ||
+    if (join == nullptr || join->overlaps || view != View(node->shape) ||
+        !result_.stores[output].layout.in_memory || choices_.kept.contains(node.get()) ||
         std::ranges::none_of(parts,
                              [](const NodePtr& part) { return part->as<Keep>() != nullptr; }) ||
         std::ranges::any_of(parts, [&](const NodePtr& part) {
@@ -172,6 +174,8 @@ class Lowerer {
       add_kernel(node, {*own});
     } else if (node->is_one_of<Take, MergeRuns>()) {
       add_derived(node, *own);
+    } else if (const auto* derive = node->as<Derive>()) {
+      add_derivation(node, *derive->how, *own);
     }
   }
 
@@ -248,11 +252,15 @@ class Lowerer {
       const auto chunks_of = [&](const Layout& source, const View& view) {
         return Grid{view.domain(), view.chunk_cuts(source.chunks)}.largest_cell();
       };
-      // Indices in no order would decode a chunk again for each of its rows.
+      // Indices in no order would decode a chunk again for each of its rows, or read it in crumbs.
       const auto rows = base(node->arguments[0], [&](const Layout& source, const View& view) {
-        const auto rows_in_chunk = source.codec_ns_per_byte > 0 ? chunks_of(source, view)[axis] : 1;
-        return rows_in_chunk > 1 && indices->as<Pack>() == nullptr &&
-               indices->shape[0] > 2 * ceil_div(view.domain()[axis], rows_in_chunk);
+        if (source.chunks.empty()) return false;
+        const auto chunk = chunks_of(source, view);
+        const bool has_crumbs = pitches(chunk)[axis] < pitches(view.domain())[axis] &&
+                                pitches(chunk)[axis] * width(source.dtype) < short_row_bytes;
+        return chunk[axis] > 1 &&
+               indices->shape[0] > 2 * ceil_div(view.domain()[axis], chunk[axis]) &&
+               (has_crumbs || (source.codec_ns_per_byte > 0 && indices->as<Pack>() == nullptr));
       });
       const auto& source = result_.stores[result_.values[rows].store].layout;
       layout.spare_bytes += source.spare_bytes;
@@ -268,6 +276,20 @@ class Lowerer {
                           }));
     }
     result_.stores[store].layout = std::move(layout);
+  }
+
+  void add_derivation(const NodePtr& node, const Derivation& how, std::size_t store) {
+    auto reading_bytes = derivation_bytes;
+    for (const auto& argument : node->arguments) {
+      const auto number = base(argument, [](const Layout& source, const View&) {
+        return source.codec_ns_per_byte > 0 || source.is_remote;
+      });
+      bases_.emplace_back(store, number);
+      reading_bytes =
+          std::max(reading_bytes, result_.stores[result_.values[number].store].layout.spare_bytes);
+    }
+    result_.stores[store].layout = {node->dtype, node->shape, how.chunks, how.ns_per_byte,
+                                    how.spare_bytes(node->dtype) + reading_bytes};
   }
 
   void add_stored(const NodePtr& node) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/errors.hpp"
+#include "graph/build/join.hpp"
 #include "plan/rewrite/chains.hpp"
 #include "plan/rewrite/lookups.hpp"
 #include "plan/rewrite/simplify.hpp"
@@ -27,6 +28,18 @@ Roots split_kernels(const Roots& roots, const RewriteContext& context) {
                 }));
 }
 
+/// So mending each of many pixels from its neighbours does not wait for the pixels before it.
+Roots read_under_parts(const Roots& roots, const RewriteContext& /*context*/) {
+  return tidied(roots, with_each_replaced(roots, [](const graph::NodePtr& node) {
+                  const auto* select = node->as<graph::Select>();
+                  if (select == nullptr || element_count(node->shape) == 0) return node;
+                  const auto& x = node->arguments[0];
+                  const auto box = box_of(graph::ranges_of(select->selection),
+                                          Box::whole(node->shape), x->shape);
+                  return with_arguments(node, {uncovered(x, box)});
+                }));
+}
+
 Roots fit_kernels(const Roots& roots, const RewriteContext& context) {
   return with_each_replaced(roots, [&](const graph::NodePtr& node) {
     const auto* called = node->as<graph::KernelCall>();
@@ -45,6 +58,7 @@ struct Rewrite {
 /// Checkpoints record these names: see choices.hpp.
 constexpr std::array rewrites{
     Rewrite{"simplify", [](const Roots& roots, const RewriteContext&) { return simplify(roots); }},
+    Rewrite{"read under parts", read_under_parts},
     Rewrite{"cut chains",
             [](const Roots& roots, const RewriteContext&) { return cut_chains(roots); }},
     Rewrite{"split kernels", split_kernels},

@@ -156,30 +156,14 @@ bool has_scratch(const Plan& plan) {
   return std::ranges::count(plan.stores, Place::scratch, &Store::place) > 0;
 }
 
-[[noreturn]] void refuse(const Machine& machine, const Budget& need, const std::string& cause) {
-  std::string message;
-  const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
-    if (needs <= has) return;
-    const auto enough = needs > MiB ? fmt::format("{}MiB", ceil_div(needs, MiB))
-                                    : fmt::format("{}KiB", ceil_div(needs, KiB));
-    message +=
-        fmt::format("{}{} of {} memory is too little for this program: --{}-memory {} would do",
-                    message.empty() ? "" : "; ", format_bytes(has), memory, memory, enough);
-  };
-  add("host", machine.budget.host * machine.gpus, need.host * machine.gpus);
-  add("device", machine.budget.device, need.device);
-  throw ResourceError(message + cause);
-}
-
 }  // namespace
 
-void search(const std::vector<Output>& outputs, const Machine& machine,
-            const std::set<std::string>& skipped, Choices& choices) {
+std::optional<Shortfall> search(const std::vector<Output>& outputs, const Machine& machine,
+                                const std::set<std::string>& skipped, Choices& choices) {
   const auto& budget = machine.budget;
   const Approach generous{{budget.host / 2, budget.device / 4},
                           std::min(budget.host, budget.*machine.preferred().memory()) / 4};
-  Budget need;
-  std::string cause;
+  Shortfall shortfall;
   for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
     if (skipped.contains("traffic")) approach.improves_traffic = false;
     approach.cache = std::make_shared<PassCache>();
@@ -188,8 +172,7 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
     cut_long_chains(outputs, approach.choices);
     auto attempt = Attempt::settled(outputs, machine, approach);
     if (attempt.shortfall()) {
-      need = *attempt.shortfall();
-      cause = attempt.cause();
+      shortfall = {*attempt.shortfall(), attempt.cause()};
       continue;
     }
     auto plan = attempt.take();
@@ -219,9 +202,9 @@ void search(const std::vector<Output>& outputs, const Machine& machine,
     plan.choices.rewrites = std::move(choices.rewrites);
     plan.choices.limits = std::move(choices.limits);
     choices = std::move(plan.choices);
-    return;
+    return std::nullopt;
   }
-  refuse(machine, need, cause);
+  return shortfall;
 }
 
 }  // namespace headrace::plan

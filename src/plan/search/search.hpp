@@ -6,9 +6,15 @@
 
 namespace headrace::plan {
 
+struct Shortfall {
+  Budget need;          ///< What the passes of this graph need at least.
+  std::string cause{};  ///< Words to end a message with, or none.
+};
+
 /// Fills in the choices, for outputs that have been rewritten. `skipped` may name its steps
-/// "traffic", "rounds" and "variations". Throws ResourceError naming a budget that would do.
-void search(const std::vector<Output>& outputs, const Machine& machine,
-            const std::set<std::string>& skipped, Choices& choices);
+/// "traffic", "rounds" and "variations".
+/// If they do not fit, it says so instead.
+std::optional<Shortfall> search(const std::vector<Output>& outputs, const Machine& machine,
+                                const std::set<std::string>& skipped, Choices& choices);
 
 }  // namespace headrace::plan

@@ -29,9 +29,13 @@ void set_sweep(Pass& pass, Sweep sweep, const std::vector<Store>& stores, const 
   pass.sweep = std::move(sweep);
   std::vector<std::vector<Flow>> flows;
   const SweepCost cost(pass, flows, machine);
-  std::size_t loads = 0;
-  for (auto& stage : pass.stages)
-    stage.channel = pass.sweep.runs_ahead(stage) ? 1 + loads++ % 2 : 0;
+  // The stages of one window share a channel, since a later one may overwrite an earlier one.
+  std::map<std::size_t, std::size_t> loads;
+  for (auto& stage : pass.stages) {
+    if (pass.sweep.runs_ahead(stage))
+      loads.try_emplace(stage.filling().stores[0], 1 + loads.size() % 2);
+    stage.channel = pass.sweep.runs_ahead(stage) ? loads[stage.filling().stores[0]] : 0;
+  }
   pass.channel = pass.sweep.lags ? 3 : 0;
   for (std::size_t number = 0; number <= pass.stages.size(); ++number) {
     const bool is_stage = number < pass.stages.size();

@@ -1,52 +1,18 @@
-// FFTW is under the GPL, so no build needs or links it: the few declarations that are used stand
-// here, and it is loaded when a program first transforms something.
 #include "backends/cpu/kernels/fourier.hpp"
 
 #include <climits>
 #include <mutex>
 
+#include "backends/cpu/fftw.hpp"
 #include "core/errors.hpp"
 #include "core/geometry/copy.hpp"
-#include "platform/library.hpp"
 
 namespace headrace::cpu {
 namespace {
 
 using Way = fn::Fourier::Kind;
 
-/// Plans that are measured would give other bits from one run to the next.
-constexpr unsigned fftw_estimate = 1U << 6U;
 constexpr std::int64_t line_alignment = 64;
-
-class Fftw {
- public:
-  static Fftw& of(bool single) {
-    if (single) {
-      static Fftw for_floats("f");
-      return for_floats;
-    }
-    static Fftw for_doubles("");
-    return for_doubles;
-  }
-
-  template <class Function>
-  Function* find(std::string_view name) const {
-    return reinterpret_cast<Function*>(
-        library_.symbol(fmt::format("fftw{}_{}", suffix_, name).c_str()));
-  }
-
-  std::mutex planning;  ///< Only executing a plan may be done on several threads.
-
- private:
-  explicit Fftw(const char* suffix)
-      : suffix_(suffix),
-        library_({fmt::format("libfftw3{}.so.3", suffix)},
-                 "transforms on the CPU need FFTW: install Debian's libfftw3-double3 and "
-                 "libfftw3-single3, or conda-forge's fftw") {}
-
-  std::string suffix_;
-  platform::Library library_;
-};
 
 const char* fftw_name(Way way) {
   return way == Way::from_real ? "dft_r2c" : way == Way::to_real ? "dft_c2r" : "dft";
@@ -57,14 +23,7 @@ class Transformer final : public Executable {
   explicit Transformer(const fn::FourierKernel& kernel)
       : kernel_(kernel),
         fftw_(Fftw::of(kernel.is_single())),
-        execute_(fftw_.find<Execute>(fmt::format("execute_{}", fftw_name(kernel.fourier.kind)))),
-        destroy_(fftw_.find<void(void*)>("destroy_plan")) {}
-  Transformer(const Transformer&) = delete;
-  Transformer& operator=(const Transformer&) = delete;
-  ~Transformer() override {
-    const std::scoped_lock lock(fftw_.planning);
-    if (plan_ != nullptr) destroy_(plan_);
-  }
+        execute_(fftw_.find<Execute>(fmt::format("execute_{}", fftw_name(kernel.fourier.kind)))) {}
 
   std::int64_t workspace_bytes() const override {
     return kernel_.batch * (input_bytes_ + result_bytes_) + kernel_.library_bytes();
@@ -99,7 +58,7 @@ class Transformer final : public Executable {
                        in_item);
         }
         for (std::int64_t i = 0; i < count; ++i)
-          execute_(plan_, in_place ? line + i * apart : inputs + i * input_bytes_,
+          execute_(plan_.get(), in_place ? line + i * apart : inputs + i * input_bytes_,
                    results + i * result_bytes_);
         copy_strided(results, to.at(index, out_item, first * to.strides[across]),
                      std::array{Stride{count, result_bytes_ / out_item, to.strides[across]},
@@ -118,10 +77,11 @@ class Transformer final : public Executable {
     const auto n = static_cast<int>(kernel_.length());
     const std::scoped_lock lock(fftw_.planning);
     if (kernel_.length() <= INT_MAX) {
-      plan_ = way >= Way::from_real
-                  ? fftw_.find<void*(int, void*, void*, unsigned)>(name)(n, from, to, fftw_estimate)
-                  : fftw_.find<void*(int, void*, void*, int, unsigned)>(name)(
-                        n, from, to, way == Way::forward ? -1 : 1, fftw_estimate);
+      plan_ = fftw_.owned(
+          way >= Way::from_real
+              ? fftw_.find<void*(int, void*, void*, unsigned)>(name)(n, from, to, fftw_estimate)
+              : fftw_.find<void*(int, void*, void*, int, unsigned)>(name)(
+                    n, from, to, way == Way::forward ? -1 : 1, fftw_estimate));
     }
     if (plan_ == nullptr) fail<ResourceError>("FFTW cannot transform {} points", kernel_.length());
   }
@@ -136,10 +96,9 @@ class Transformer final : public Executable {
   std::int64_t result_bytes_ = line_bytes(kernel_.result_length, kernel_.result);
   Fftw& fftw_;
   Execute* execute_;
-  void (*destroy_)(void*);
   /// Made by the first launch: planning a run must not take the memory that it is only counting.
   mutable std::once_flag planned_;
-  mutable void* plan_ = nullptr;
+  mutable Fftw::Plan plan_;
 };
 
 }  // namespace

@@ -3,99 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "backends/cpu/fftw.hpp"
+#include "backends/cpu/kernels/patches.hpp"
+#include "backends/cpu/kernels/wide/wide.hpp"
 #include "backends/cpu/loops/window_loops_table.hpp"
-#include "core/geometry/copy.hpp"
-#include "ops/elements.hpp"
 
 namespace headrace::cpu {
 namespace {
-
-using fn::Stencil;
-
-/// What a patch may take with its halo, so that it stays in a core's own cache.
-constexpr std::int64_t patch_bytes = 256 * KiB;
-
-std::int64_t fold_index(std::int64_t index, std::int64_t length, Boundary mode) {
-  return ops::portable::folded_index(index, length, static_cast<int>(mode));
-}
-
-/// What all kinds share: filling a patch, and storing rows of results.
-class Patches : public Executable {
- protected:
-  Patches(const fn::StencilKernel& kernel, const Target& target)
-      : kernel_(kernel),
-        stencil_(kernel_.stencil),
-        target_(target),
-        work_(stencil_.kind == Stencil::Kind::rank ? kernel.input : DType::float64),
-        item_(width(work_)),
-        load_(target.cast(kernel.input, work_)),
-        // SciPy truncates, and then wraps.
-        wraps_(work_ == DType::float64 && !is_inexact(kernel.result) &&
-               kernel.result != DType::uint64),
-        truncate_(target.cast(DType::float64, DType::int64)),
-        store_(target.cast(wraps_ ? DType::int64 : work_, kernel.result)),
-        outside_(stencil_.kind == Stencil::Kind::rank
-                     ? ops::encode(ops::Integer{stencil_.outside_key}, work_)
-                     : ops::encode(stencil_.outside, work_)) {}
-
-  /// Copies a box of the input, which may reach past its edges, to an array with these pitches.
-  void fill(const graph::Launch& launch, const Box& box, const Shape& steps, std::byte* to) const {
-    const auto& input = launch.arguments[0];
-    const auto last = box.start.size() - 1;
-    const auto length = kernel_.input_shape[last];
-    const auto begin = box.start[last];
-    const auto end = begin + box.extent[last];
-    const auto inside = std::clamp<std::int64_t>(0, begin, end);
-    const auto past = std::clamp(length, inside, end);
-    const auto in_bytes = width(kernel_.input);
-    Shape position(last + 1);
-    do {
-      auto* row = to + dot(position, steps) * item_;
-      auto first = input.first - dot(launch.start, input.strides);
-      bool exists = true;
-      for (std::size_t axis = 0; axis < last; ++axis) {
-        const auto index =
-            fold_index(box.start[axis] + position[axis], kernel_.input_shape[axis], stencil_.mode);
-        exists = exists && index >= 0;
-        first += index * input.strides[axis];
-      }
-      const auto put = [&](std::int64_t at, std::int64_t from, std::int64_t count) {
-        auto* place = row + (at - begin) * item_;
-        if (exists && from >= 0)
-          return load_(place, input.data + (first + from) * in_bytes, nullptr, nullptr, count);
-        const Stride repeat{count, 0, 1};
-        copy_strided(outside_.data(), place, {&repeat, 1}, item_);
-      };
-      for (auto at = begin; at < inside; ++at) put(at, fold_index(at, length, stencil_.mode), 1);
-      if (past > inside) put(inside, inside, past - inside);
-      for (auto at = past; at < end; ++at) put(at, fold_index(at, length, stencil_.mode), 1);
-    } while (advance(position, box.extent, last));
-  }
-
-  /// `offset` counts from the tile's first element. `spare` has room for as many 8-byte numbers.
-  void store(const graph::Launch& launch, std::int64_t offset, const void* from, std::int64_t count,
-             std::byte* spare) const {
-    if (wraps_) truncate_(spare, std::exchange(from, spare), nullptr, nullptr, count);
-    const auto& result = launch.arguments[1];
-    store_(result.data + (result.first + offset) * width(kernel_.result), from, nullptr, nullptr,
-           count);
-  }
-
-  fn::StencilKernel kernel_;
-  const Stencil& stencil_;
-  const Target& target_;
-  DType work_;
-  std::int64_t item_;
-
- private:
-  MapLoop load_;
-  bool wraps_;
-  MapLoop truncate_;
-  MapLoop store_;
-  ops::Item outside_;
-};
 
 class Filter final : public Patches {
  public:
@@ -113,9 +28,8 @@ class Filter final : public Patches {
   }
 
   std::string describe(const Shape& /*tile*/) const override {
-    const auto how = stencil_.kind == Stencil::Kind::weigh ? fmt::format("{} taps", taps_.size())
-                     : selects_alone()
-                         ? "partial sorts"
+    const auto how = stencil_.kind == Stencil::Kind::weigh
+                         ? fmt::format("{} taps", taps_.size())
                          : fmt::format("a selection network of {} exchanges", network_.size());
     return fmt::format("{} loops, {}, over patches of {}", target_.name, how, to_string(patch_));
   }
@@ -126,12 +40,7 @@ class Filter final : public Patches {
     auto* spare = results + run_bytes_;
     for (const auto& patch :
          Grid::regular(launch.extent, patch_).cells_in(Box::whole(launch.extent))) {
-      Box padded = patch;
-      for (std::size_t axis = 0; axis <= last; ++axis) {
-        padded.start[axis] += launch.start[axis] - stencil_.before[axis];
-        padded.extent[axis] += stencil_.size[axis] - 1;
-      }
-      fill(launch, padded, steps_, launch.workspace);
+      fill(launch, padded(launch, patch), steps_, launch.workspace);
       const auto& strides = launch.arguments[1].strides;
       const auto span = reach_of(patch.extent);
       Shape position(last + 1);
@@ -169,12 +78,7 @@ class Filter final : public Patches {
   }
 
   std::int64_t spare_bytes() const {
-    return std::max(8 * patch_.back(),
-                    selects_alone() ? 8 * std::ssize(taps_) : registers_ * stretch_bytes);
-  }
-
-  bool selects_alone() const {
-    return stencil_.kind == Stencil::Kind::rank && network_.empty() && taps_.size() > 1;
+    return std::max(8 * patch_.back(), registers_ * stretch_bytes);
   }
 
   /// A wire is read from the patch until it is first written, and then has a register.
@@ -199,19 +103,8 @@ class Filter final : public Patches {
                                     reinterpret_cast<const double*>(in), count, taps_.data(),
                                     std::ssize(taps_), stencil_.divisor);
     }
-    if (!selects_alone())
-      return target_.windows->rank(item_)(out, in, count * item_, network_.data(),
-                                          std::ssize(network_), result_, spare);
-    const std::span keys(reinterpret_cast<std::uint64_t*>(spare), taps_.size());
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::ranges::transform(taps_, keys.begin(), [&](const WeighedTap& tap) {
-        std::uint64_t key = 0;
-        std::memcpy(&key, in + (i + tap.at) * item_, sizeof key);
-        return key & ~std::uint64_t{0} >> (64 - 8 * item_);
-      });
-      std::ranges::nth_element(keys, keys.begin() + stencil_.rank);
-      std::memcpy(out + i * item_, &keys[stencil_.rank], item_);
-    }
+    target_.windows->rank(item_)(out, in, count * item_, network_.data(), std::ssize(network_),
+                                 result_, spare);
   }
 
   Shape patch_;
@@ -282,6 +175,11 @@ class Resampler final : public Patches {
 std::unique_ptr<Executable> prepare(const fn::StencilKernel& kernel, const Target& target) {
   if (kernel.stencil.kind == Stencil::Kind::resample)
     return std::make_unique<Resampler>(kernel, target);
+  using Method = fn::StencilKernel::Method;
+  if (kernel.method == Method::running) return running_filter(kernel, target);
+  if (kernel.method == Method::sliding_rank) return sliding_rank_filter(kernel, target);
+  if (kernel.method == Method::transform && Fftw::is_installed())
+    return transform_filter(kernel, target);
   return std::make_unique<Filter>(kernel, target);
 }
 

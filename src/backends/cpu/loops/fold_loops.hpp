@@ -115,7 +115,14 @@ void fold_loop(void* __restrict states, const void* __restrict values, std::int6
     auto* __restrict at = static_cast<State*>(states) + state.first + row * state.down;
     const T* __restrict line = static_cast<const T*>(values) + row * columns;
     const i64 first = position.first + row * position.down;
-    if (state.across == 1) {
+    if (is_bool<State> && state.across == 1) {
+      auto* __restrict bytes = reinterpret_cast<Stored<State>*>(at);
+      for (i64 i = 0; i < columns; ++i) {
+        auto held = load<State>(bytes, i);
+        R::update(held, load<T>(line, i), first);
+        bytes[i] = held;
+      }
+    } else if (state.across == 1) {
       for (i64 i = 0; i < columns; ++i) R::update(at[i], load<T>(line, i), first);
     } else if (state.across == 0 && columns >= short_row) {
       fold_row<R, T>(*at, line, columns, first, position.across, static_cast<const R*>(nullptr));

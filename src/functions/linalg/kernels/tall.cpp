@@ -21,7 +21,9 @@ NodePtr side_by_side(const NodePtr& x, const Cut& cut) {
   const auto is_as_high = [&](const NodePtr& each) {
     return with_matrix(each, rows_of(each), columns_of(x)) == x->shape;
   };
-  if (x->as<Join>() == nullptr || !std::ranges::all_of(x->arguments, is_as_high)) return cut(x);
+  if (x->as<Join>() == nullptr || x->as<Join>()->overlaps ||
+      !std::ranges::all_of(x->arguments, is_as_high))
+    return cut(x);
   auto parts = x->arguments;
   for (auto& each : parts) each = side_by_side(each, cut);
   return concatenate(parts, -1);
