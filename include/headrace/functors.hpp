@@ -65,9 +65,19 @@ TileKernel row_reducer(Result identity, Combine combine) {
     const auto result = tile.result<Result>();
     const auto length = tile.inputs[0].shape.back();
     for (std::int64_t row = 0; row < result.size; ++row) {
-      Result total = identity;
-      for (auto i = row * length; i < (row + 1) * length; ++i) total = combine(total, values[i]);
-      result[row] = total;
+      // Totals that do not wait for each other, which a compiler keeps in vectors.
+      constexpr std::int64_t lanes = 16;
+      std::array<Result, lanes> totals;
+      totals.fill(identity);
+      auto i = row * length;
+      for (; i + lanes <= (row + 1) * length; i += lanes) {
+        for (std::int64_t lane = 0; lane < lanes; ++lane)
+          totals[lane] = combine(totals[lane], values[i + lane]);
+      }
+      for (std::int64_t lane = 1; lane < lanes && length >= lanes; ++lane)
+        totals[0] = combine(totals[0], totals[lane]);
+      for (; i < (row + 1) * length; ++i) totals[0] = combine(totals[0], values[i]);
+      result[row] = totals[0];
     }
   }};
 #ifdef __CUDACC__

@@ -158,7 +158,11 @@ SCANS = [
 ]
 
 ORDER = [
-    *(f"{name}(w.reshape(-1, {length}), 1)" for name in ("sort", "median") for length in (2, 5, 100)),
+    *(
+        f"{name}(w.reshape(-1, {length}), 1)"
+        for name in ("sort", "median")
+        for length in (2, 5, 100)
+    ),
     "argsort(n[:3], axis=0, kind='stable')",
     "argsort(round(d[:, :7]), axis=1, kind='stable')",
     "isin(i, [3, -7, 100, 3])",
@@ -214,7 +218,10 @@ SELECTION = [
     "y = i.copy(); y[3, 4] = 1; y[2:9, 3, 5:] = u[2:9, 0, 5:]; y[..., 7] = 2; y[3] = y[2] + 1; y",
     "y = a * 2; y[0] = 1; y[1, 2] = 5; y[1:3] = 0; y[2, 2, 2] = y[2, 2, 1] - y[9, 0, 0]; y.ravel()",
     "y = d * 1; y[0, 0] = 1; y[:, 3] = 2; y[5] = 3; gaussian_filter(y, 1)",
-    *(f"y = {each}.ravel() * 1; y[int64(abs(v) * 900)] = {each}.ravel()[:3001]; y" for each in "uad"),
+    *(
+        f"y = {each}.ravel() * 1; y[int64(abs(v) * 900)] = {each}.ravel()[:3001]; y"
+        for each in "uad"
+    ),
     "y = w > 0; y[int64(v * 900)] = v > 0.5; y",
     "w[int64(w * 5000)]",
     "d[[3, 5, 7]][:, [0, 1, 5]]",

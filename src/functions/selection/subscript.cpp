@@ -157,19 +157,22 @@ class Assignment {
   }
 
  private:
-  /// A choice for each element fuses with anything, but costs as much for one as for all. So from
-  /// the second assignment on, a box is laid over the array instead. Null if it is no such case.
+  /// A choice for each element fuses with anything, but costs as much for one as for all. So a
+  /// small box, and any after the first, is laid over the array instead. Null if it is no such
+  /// case.
   NodePtr laid_over(const std::vector<Progression>& picked) const {
-    const auto* apply = x_->as<Apply>();
-    const bool follows = (x_->as<Join>() != nullptr && x_->as<Join>()->overlaps) ||
-                         (apply != nullptr && apply->function == ops::find_function("where"));
-    if (!follows || !parsed_.arrays.empty()) return nullptr;
     Box box;
     for (const auto& each : picked) {
       if (each.count > 1 && each.step != 1) return nullptr;
       box.start.push_back(each.start);
       box.extent.push_back(each.count);
     }
+    const auto* apply = x_->as<Apply>();
+    const bool follows = (x_->as<Join>() != nullptr && x_->as<Join>()->overlaps) ||
+                         (apply != nullptr && apply->function == ops::find_function("where"));
+    if (!parsed_.arrays.empty() ||
+        (!follows && element_count(box.extent) > element_count(x_->shape) / 8))
+      return nullptr;
     return overlaid(x_, broadcast(value_, box.extent), box.start);
   }
 

@@ -31,6 +31,8 @@ class ChunkedSource final : public BlobSource {
     if (chunks_.bytes <= small_chunk_bytes && grid.count() > 1)
       batch_bytes_ =
           std::min(gather_bytes, std::min(grid.count(), gather_bytes) * (chunks_.bytes + 64));
+    // Those of a batch are read whole, whatever is wanted of them.
+    if (batch_bytes_ > 0 && !filtered()) array_.layout.codec_ns_per_byte = 0.01;
     array_.layout.spare_bytes =
         decoding_bytes_ + batch_bytes_ + chunks_.filters.decoder_bytes(chunks_.bytes);
     if (chunks_.is_dense)

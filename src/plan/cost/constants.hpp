@@ -61,6 +61,8 @@ constexpr Pace card_pace{.launch_ns = 15000,
 constexpr double merge_ns_per_byte = 0.4;
 constexpr double copy_ns_per_byte = 0.15;
 constexpr double read_call_ns = 1500;
+/// For finding a row of small chunks in an index that no cache holds.
+constexpr double chunk_search_ns = 15000;
 /// Writes to one file take turns, so each call holds up every worker.
 constexpr double write_call_ns = 20000;
 constexpr double memory_call_ns = 10;
@@ -120,10 +122,14 @@ constexpr double most_disagreement = 1.9;
 constexpr double most_recomputing = 4;
 /// Writes that are shorter than this cost more than a copy through scratch.
 constexpr double crumb_bytes = 4096;
+/// The same for reads.
+constexpr double input_crumb_bytes = 400;
 /// A smaller store is not worth planning again for.
 constexpr std::int64_t least_varied_bytes = 16 * MiB;
 /// The estimates are rough, so a plan must promise to take no more than this share of the time.
 constexpr double variation_margin = 0.95;
+/// The same if it needs more scratch.
+constexpr double more_scratch_margin = 0.6;
 /// The same for twice the rounds of a loop in a GPU's pass, whose smaller blocks move more slowly
 /// than the estimates say.
 constexpr double gpu_rounds_margin = 0.85;

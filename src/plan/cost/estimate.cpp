@@ -54,10 +54,14 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
   if (reads || !pass.keeps_chunks)
     load.workers += handled * layout.codec_ns_per_byte * rates.codecs / 1e9;
   load.workers += stored / (reads || layout.in_memory ? rates.thread_read : rates.thread_write);
-  // Each short row is a call of its own, unless gathering a few times its bytes is faster.
+  if (flow.decodes())
+    load.workers += chunks_handled(flow, pass.pieces) * pass.rounds * read_call_ns / 1e9;
+  // Each short row is a call of its own, unless reading the gap to the next is faster.
   if (!flow.decodes() && !layout.in_memory) {
-    load.workers += std::min(stretches(flow, pass.pieces) * pass.rounds * read_call_ns / 1e9,
-                             3 * moved / rates.thread_read);
+    const auto pitch = static_cast<double>(stretch_pitch(flow, pass.pieces));
+    const double call = (reads ? read_call_ns : read_call_ns * 3) / 1e9;
+    load.workers += stretches(flow, pass.pieces) * pass.rounds *
+                    (reads ? std::min(call, pitch / rates.thread_read) : call);
   }
   load.bus += moved / (reads ? rates.upload : rates.download);
   if (reads || layout.in_memory) return;

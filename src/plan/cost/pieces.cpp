@@ -67,13 +67,32 @@ double stretches(const Flow& flow, const Grid& pieces) {
   return count;
 }
 
+std::int64_t stretch_pitch(const Flow& flow, const Grid& pieces) {
+  auto bytes = flow.operand->item_bytes;
+  for (const auto axis : flow.inside_out) {
+    if (!flow.operand->varying[axis]) continue;
+    const auto stored = flow.chunks[axis].longest(flow.domain[axis]);
+    bytes *= stored;
+    if (pieces.cuts[axis].longest(pieces.space[axis]) < stored) break;
+  }
+  return bytes;
+}
+
 double flow_ns(const Flow& flow, const Grid& pieces) {
   const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
   if (flow.decodes()) {
     // A slice pays for all of each chunk that it touches.
     const double chunk_ns =
         read_call_ns + real(flow.chunk_bytes()) * (copy_ns_per_byte + layout.codec_ns_per_byte);
-    return chunks_handled(flow, pieces) * chunk_ns;
+    // Neighbours along the last axis are found together, and often read together.
+    const auto last = flow.innermost();
+    const auto neighbours = pieces.space.empty()
+                                ? 1
+                                : ceil_div(pieces.cuts[last].longest(pieces.space[last]),
+                                           flow.chunks[last].longest(flow.domain[last]));
+    const bool has_index = operand.role == Role::read && flow.chunk_bytes() < 16 * KiB;
+    return chunks_handled(flow, pieces) *
+           (chunk_ns + (has_index ? chunk_search_ns / real(neighbours) : 0));
   }
   const double call_ns = layout.in_memory             ? memory_call_ns
                          : operand.role == Role::read ? read_call_ns

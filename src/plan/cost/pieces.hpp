@@ -33,6 +33,8 @@ double repetition(const Flow& flow, const Grid& pieces);
 
 /// How many contiguous stretches of the store the pieces are made of.
 double stretches(const Flow& flow, const Grid& pieces);
+/// How many bytes lie between the starts of neighbouring ones.
+std::int64_t stretch_pitch(const Flow& flow, const Grid& pieces);
 /// What moving and decoding all the pieces takes one core.
 double flow_ns(const Flow& flow, const Grid& pieces);
 /// How many chunks the flow decodes or encodes, counting each time.

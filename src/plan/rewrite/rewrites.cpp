@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "core/errors.hpp"
-#include "graph/build/join.hpp"
 #include "plan/rewrite/chains.hpp"
 #include "plan/rewrite/lookups.hpp"
+#include "plan/rewrite/overlays.hpp"
 #include "plan/rewrite/simplify.hpp"
 
 namespace headrace::plan {
@@ -25,18 +25,6 @@ Roots split_kernels(const Roots& roots, const RewriteContext& context) {
                   return kernel != nullptr && kernel->outputs.size() == 1
                              ? kernel->split(node, context.limits_for(*kernel))
                              : node;
-                }));
-}
-
-/// So mending each of many pixels from its neighbours does not wait for the pixels before it.
-Roots read_under_parts(const Roots& roots, const RewriteContext& /*context*/) {
-  return tidied(roots, with_each_replaced(roots, [](const graph::NodePtr& node) {
-                  const auto* select = node->as<graph::Select>();
-                  if (select == nullptr || element_count(node->shape) == 0) return node;
-                  const auto& x = node->arguments[0];
-                  const auto box = box_of(graph::ranges_of(select->selection),
-                                          Box::whole(node->shape), x->shape);
-                  return with_arguments(node, {uncovered(x, box)});
                 }));
 }
 
@@ -58,7 +46,10 @@ struct Rewrite {
 /// Checkpoints record these names: see choices.hpp.
 constexpr std::array rewrites{
     Rewrite{"simplify", [](const Roots& roots, const RewriteContext&) { return simplify(roots); }},
-    Rewrite{"read under parts", read_under_parts},
+    Rewrite{"thin overlays",
+            [](const Roots& roots, const RewriteContext&) {
+              return tidied(roots, thin_overlays(roots));
+            }},
     Rewrite{"cut chains",
             [](const Roots& roots, const RewriteContext&) { return cut_chains(roots); }},
     Rewrite{"split kernels", split_kernels},

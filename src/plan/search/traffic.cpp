@@ -55,6 +55,8 @@ class Reviser {
     const auto parts = pass_.parts();
     return std::ranges::any_of(parts, [&](const Pass* part) { return rechunk(*part); }) ||
            gather_crumbs() ||
+           std::ranges::any_of(pass_.stages,
+                               [&](const Pass& stage) { return spare_crumbs(stage); }) ||
            (pass_.sweep.deep ? keep_recomputed()
                              : recomputes() && split_sweep(pass_, stores_, choices_));
   }
@@ -174,7 +176,11 @@ class Reviser {
         return map.step == 0 ? 1 : wanted[map.from];
       });
     if (unit.empty()) unit = leading_box(store.layout.shape, 64 * KiB / operand.item_bytes);
-    return keep(store.origin.get(), choices_, meeting_chunks(store.layout, unit, read, elements));
+    const auto chunks = meeting_chunks(store.layout, unit, read, elements);
+    const auto kept = choices_.kept.find(store.origin.get());
+    if (store.place != Place::scratch || kept == choices_.kept.end())
+      return keep(store.origin.get(), choices_, chunks);
+    return kept->second.empty() && !(kept->second = chunks).empty();
   }
 
   bool rechunk(const Pass& part) {
@@ -200,6 +206,27 @@ class Reviser {
       if (times > most && send_through_scratch(part, operand, flow.layout->chunks)) return true;
     }
     return false;
+  }
+
+  /// Blocks that need a whole axis may cut across the rows of what they read. Scratch is then laid
+  /// out to suit them, which costs nothing, and an input goes through it if its crumbs are tiny.
+  bool spare_crumbs(const Pass& stage) {
+    if (pass_.sweep.deep || stage.extent == stage.domain) return false;
+    return std::ranges::any_of(flows_of(stage, stores_), [&](const Flow& flow) {
+      const auto& operand = *flow.operand;
+      const auto& store = stores_[operand.stores[0]];
+      const bool is_scratch = store.place == Place::scratch && store.layout.chunks.empty() &&
+                              !store.origin->is_one_of<graph::Reduce, graph::Pack>();
+      const auto bytes = static_cast<double>(whole_bytes(stage, operand));
+      if ((!is_scratch && store.place != Place::input) || flow.decodes() ||
+          flow.layout->in_memory || operand.view->selection() == nullptr || bytes <= 4 * MiB ||
+          2 * bytes < static_cast<double>(store.bytes()))
+        return false;
+      const double reads = stretches(flow, Grid::regular(stage.domain, stage.extent));
+      return bytes / reads < (is_scratch ? crumb_bytes : input_crumb_bytes) &&
+             reads > 4 * stretches(flow, Grid::regular(stage.domain, stage.domain)) &&
+             send_through_scratch(stage, operand, store.layout.chunks);
+    });
   }
 
   bool writes_crumbs(const Flow& flow, double least_bytes) const {

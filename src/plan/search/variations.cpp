@@ -5,6 +5,8 @@
 #include "plan/cost/estimate.hpp"
 #include "plan/cost/pieces.hpp"
 
+#include "plan/search/revise.hpp"
+
 namespace headrace::plan {
 namespace {
 
@@ -27,6 +29,24 @@ std::int64_t scratch_bytes(const Plan& plan) {
   return bytes;
 }
 
+/// For each pass, the last kernel whose results it computes several times over.
+std::vector<const graph::Node*> recomputed_nodes(const Plan& plan) {
+  std::vector<const graph::Node*> nodes;
+  for (const auto& pass : plan.passes) {
+    for (auto stage = pass.stages.rbegin(); stage != pass.stages.rend() && !pass.sweep.deep;
+         ++stage) {
+      const auto& store = plan.stores[stage->filling().stores[0]];
+      if (stage->kernel() == nullptr || !store.origin || store.bytes() < least_varied_bytes / 4 ||
+          stage->rounds * static_cast<double>(element_count(stage->extent)) <
+              2 * static_cast<double>(element_count(stage->domain)))
+        continue;
+      nodes.push_back(store.origin.get());
+      break;
+    }
+  }
+  return nodes;
+}
+
 }  // namespace
 
 std::vector<Variation> variations_of(const Plan& plan, const Machine& machine) {
@@ -46,6 +66,11 @@ std::vector<Variation> variations_of(const Plan& plan, const Machine& machine) {
                kernel_of(*store.origin)->is_cheap_to_repeat;
       }))
     variations.emplace_back([](Approach& approach) { approach.choices.recomputes = true; });
+  if (const auto nodes = recomputed_nodes(plan); !nodes.empty()) {
+    variations.emplace_back([nodes](Approach& approach) {
+      for (const auto* node : nodes) keep(node, approach.choices);
+    });
+  }
   if (room == 0) return variations;
 
   // An input that stays on the device is decoded once, and crosses the bus once.
@@ -70,7 +95,7 @@ bool is_better(const Plan& plan, const Plan& other, const Machine& machine, doub
   // They leave the disk out, so with less scratch it is enough not to be clearly slower.
   const auto spared = scratch_bytes(other) - scratch_bytes(plan);
   return spared > 0 ? variation_margin * seconds(plan) < seconds(other)
-                    : spared == 0 && seconds(plan) < margin * seconds(other);
+                    : seconds(plan) < (spared == 0 ? margin : more_scratch_margin) * seconds(other);
 }
 
 }  // namespace headrace::plan

@@ -21,6 +21,14 @@ namespace {
 using Code = plan::Instruction::Code;
 
 constexpr std::int64_t l1_bytes = 32 * KiB;
+/// Starting each step for a shorter one takes longer than gathering its elements from afar.
+constexpr std::int64_t least_strip = 64;
+
+graph::Launch with_swapped_axes(graph::Launch launch, std::size_t a, std::size_t b) {
+  std::swap(launch.extent[a], launch.extent[b]);
+  for (auto& each : launch.arguments) std::swap(each.strides[a], each.strides[b]);
+  return launch;
+}
 
 /// Rows of the last two axes of a tile, at one position of the others.
 struct Strip {
@@ -130,18 +138,22 @@ class Interpreter final : public Executable {
   }
 
   void run(const graph::Launch& launch) const override {
+    const auto rank = launch.extent.size();
+    // The strips of a stack of small matrices run along the stack.
+    const auto longest = std::ranges::max_element(launch.extent);
+    if (rank > 2 &&
+        launch.extent[rank - 2] * launch.extent[rank - 1] < std::min(*longest, least_strip))
+      return run(with_swapped_axes(launch, longest - launch.extent.begin(), rank - 1),
+                 strip_ / std::max(launch.extent[rank - 2], std::int64_t{4}));
     // An operand whose neighbours lie along another axis than the last is transposed in strips that
     // have that axis as their rows.
-    const auto rank = launch.extent.size();
     for (const auto& argument : launch.arguments) {
       const auto axis = std::ranges::find(argument.strides, 1) - argument.strides.begin();
       if (argument.data == nullptr || axis + 1 >= std::ssize(launch.extent) ||
           argument.strides.back() <= 1)
         continue;
-      auto turned = launch;
-      std::swap(turned.extent[axis], turned.extent[rank - 2]);
-      for (auto& each : turned.arguments) std::swap(each.strides[axis], each.strides[rank - 2]);
-      return run(turned, strip_ / std::min<std::int64_t>(launch.extent[axis], 32));
+      return run(with_swapped_axes(launch, axis, rank - 2),
+                 strip_ / std::min<std::int64_t>(launch.extent[axis], 32));
     }
     run(launch, strip_);
   }

@@ -131,6 +131,13 @@ Shape OutputFile::places(std::size_t dataset, const Shape& wanted) {
   return offsets;
 }
 
+void OutputFile::close() {
+  const Lock lock;
+  for (auto& dataset : std::exchange(datasets_, {}))
+    check<ResourceError>(H5Dclose(dataset.release()), label_);
+  if (file_.valid()) check<ResourceError>(H5Fclose(file_.release()), label_);
+}
+
 void OutputFile::finish() {
   sinks_.clear();
   const auto& file_lock = pending_.file_lock();
@@ -140,11 +147,7 @@ void OutputFile::finish() {
     for (const auto& each : {folder, folder_of(folder)})
       sync_folder(each, printable(folder.string()));
   }
-  {
-    const Lock lock;
-    for (auto& dataset : datasets_) check<ResourceError>(H5Dclose(dataset.release()), label_);
-    check<ResourceError>(H5Fclose(file_.release()), label_);
-  }
+  close();
   pending_.finish(options_.kept(pending_));
   // The notes know the file by its inode, which is now another.
   if (options_.checkpoints != nullptr && !made_folders_.empty())

@@ -27,6 +27,9 @@ class OutputFile {
   /// As `Transaction::places`.
   Shape places(std::size_t dataset, const Shape& wanted);
 
+  /// Frees what libhdf5 holds, half a MiB or more, once nothing needs a place in the file.
+  void close();
+
   /// Completes the file under its temporary name.
   void finish();
   PendingFile& pending() { return pending_; }
