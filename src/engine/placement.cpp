@@ -92,11 +92,12 @@ const plan::Machine& Devices::host() {
   held_then_ = lasting;
   host_expiry_ = now + std::chrono::milliseconds(100);
   const auto held = cpu_.pools.held().host + gpus_.held().host + lasting.host;
-  host_ = {.devices = {cpu_.model},
-           .budget = {bounded(options_.host_memory_bytes), bounded(options_.device_memory_bytes)},
-           .threads = options_.threads > 0 ? options_.threads : cores_,
-           .streams = options_.streams,
-           .tile_bytes = bounded(options_.tile_bytes)};
+  host_ = {
+      .devices = {cpu_.model},
+      .budget = {bounded(options_.host_memory_bytes), bounded(options_.device_memory_bytes)},
+      .threads = platform::affordable_threads(options_.threads > 0 ? options_.threads : cores_),
+      .streams = options_.streams,
+      .tile_bytes = bounded(options_.tile_bytes)};
   if (host_.budget.host == 0)
     host_.budget.host = bounded((platform::free_host_bytes(host_of(options_)) + held) / 2);
   host_.budget = {ceil_div(host_.budget.host, options_.engines) - lasting.host,

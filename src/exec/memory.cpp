@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/geometry/shape.hpp"
+#include "platform/host.hpp"
 
 namespace headrace::exec {
 
@@ -14,6 +15,11 @@ Buffer allocate_pages(std::int64_t bytes) {
   constexpr auto huge_page = 2 * MiB;
   const bool large = bytes >= huge_page;
   const auto alignment = large ? huge_page : 4 * KiB;
+  // Threads that are yet to start need addresses too.
+  if (const auto room = large ? platform::free_address_bytes() : std::nullopt;
+      room && bytes + 16 * MiB > *room / 8 * 7)
+    fail<ResourceError>("{} of host memory are more than `ulimit -v` or `-d` leaves room for",
+                        format_bytes(bytes));
   void* data = std::aligned_alloc(alignment, round_up(std::max<std::int64_t>(bytes, 1), alignment));
   if (data == nullptr)
     fail<ResourceError>("cannot allocate {} of host memory", format_bytes(bytes));

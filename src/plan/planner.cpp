@@ -54,17 +54,15 @@ struct Sought {
   std::optional<Shortfall> shortfall;
 };
 
-std::int64_t unit_for(std::int64_t bytes) { return bytes > MiB ? MiB : KiB; }
-
 /// Rewrites make their parts larger as the budget grows, so only a search shows that one will do.
+/// It is in whole MiB, of which one is enough for the streaming that a later run of a program adds.
 Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Budget need) {
   for (std::optional<Shortfall> shortfall{{need}}; shortfall;) {
     const bool names_none = machine.budget.covers(shortfall->need);
     for (const auto memory : {&Budget::host, &Budget::device}) {
       auto& has = machine.budget.*memory;
       if (shortfall->need.*memory <= has && !names_none) continue;
-      const auto more = std::max(shortfall->need.*memory, has + has / 8);
-      has = round_up(more, unit_for(more));
+      has = round_up(std::max(shortfall->need.*memory, has + has / 8 + 1), MiB);
     }
     if (machine.budget.host + machine.budget.device > std::int64_t{1} << 42) break;
     shortfall = Sought(outputs, machine, {"rounds", "variations"}).shortfall;
@@ -76,10 +74,9 @@ Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Bu
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
     if (needs <= has) return;
-    message +=
-        fmt::format("{}{} of {} memory is too little for this program: --{}-memory {}{} would do",
-                    message.empty() ? "" : "; ", format_bytes(has), memory, memory,
-                    ceil_div(needs, unit_for(needs)), needs > MiB ? "MiB" : "KiB");
+    message += fmt::format(
+        "{}{} of {} memory is too little for this program: --{}-memory {}MiB would do",
+        message.empty() ? "" : "; ", format_bytes(has), memory, memory, ceil_div(needs, MiB));
   };
   add("host", machine.budget.host * machine.gpus, enough.host * machine.gpus);
   add("device", machine.budget.device, enough.device);

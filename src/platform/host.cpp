@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <cstring>
 #include "core/geometry/shape.hpp"
@@ -86,6 +87,16 @@ std::optional<std::int64_t> free_address_bytes() {
     room = std::clamp<std::int64_t>(left, 0, room.value_or(INT64_MAX));
   }
   return room;
+}
+
+int affordable_threads(int wanted) {
+  const auto room = free_address_bytes();
+  if (!room) return wanted;
+  // Otherwise the C library maps 64 MiB for each thread's heap, until nothing is left for a stack.
+  static const int arenas = ::mallopt(
+      M_ARENA_MAX, static_cast<int>(std::clamp<std::int64_t>(*room / (512 * MiB), 1, 1024)));
+  static_cast<void>(arenas);
+  return static_cast<int>(std::clamp<std::int64_t>(*room / (64 * MiB), 1, wanted));
 }
 
 std::int64_t free_host_bytes(const Host& host) {

@@ -27,4 +27,7 @@ int usable_cores(int allowed, const Host& host = {});
 /// What the process may still map, if `ulimit -v` or `ulimit -d` limits that.
 std::optional<std::int64_t> free_address_bytes();
 
+/// No more than an eighth of that has room for. A thread that cannot start may end the process.
+int affordable_threads(int wanted);
+
 }  // namespace headrace::platform

@@ -109,24 +109,23 @@ INDEXING = [
 
 
 @pytest.mark.parametrize(("number", "program"), list(enumerate(INDEXING)))
-def test_indexing_beyond_the_budget_reads_in_proportion(hr, layout_seed, number, program):
+def test_indexing_beyond_the_budget_takes_a_few_passes(hr, layout_seed, number, program):
     rng = np.random.default_rng([26, layout_seed, number])
     dtype = rng.choice(["u2", "i4", "f4", "i8", "f8"])
-    read = []
-    for length in (400_000, 2_000_000):
-        x = rng.integers(0, 60_000 if dtype == "u2" else length, length).astype(dtype)
-        i = rng.integers(-length, length, length // 2)
-        i[: length // 5] = 77  # A crowded cell, whose last value wins.
-        hr.put(f"{length}.h5", "x", x)
-        hr.put(f"{length}.h5", "i", i, chunks=(5000,), **CODECS[number % 2])
-        text = program if ";" in program else f"y = {program}"
-        inputs = [word for name in "xi" for word in ("-i", f"{name}={length}.h5:/{name}")]
-        flags = ("--host-memory", "2MiB", "--threads", "2", "--device", "cpu", "--overwrite")
-        read.append(traffic(hr("eval", text, *inputs, "-o", "y=y.h5", "--json", *flags)))
-        scope = NAMES | {"x": x, "i": i}
-        exec(text, scope)
-        np.testing.assert_array_equal(hr.get("y.h5", "y"), scope["y"])
-    assert read[1] <= 7.5 * read[0]
+    length = 2_000_000
+    x = rng.integers(0, 60_000 if dtype == "u2" else length, length).astype(dtype)
+    i = rng.integers(-length, length, length // 2)
+    i[: length // 5] = 77  # A crowded cell, whose last value wins.
+    hr.put("x.h5", "x", x)
+    hr.put("x.h5", "i", i, chunks=(5000,), **CODECS[number % 2])
+    text = program if ";" in program else f"y = {program}"
+    flags = ("--host-memory", "2MiB", "--threads", "2", "--device", "cpu")
+    done = hr.json(text, "-i", "x=x.h5:/x", "-i", "i=x.h5:/i", "-o", "y=y.h5", *flags)
+    scope = NAMES | {"x": x, "i": i}
+    exec(text, scope)
+    np.testing.assert_array_equal(hr.get("y.h5", "y"), scope["y"])
+    # A pass for each part of x that fits would read hundreds of bytes for each element.
+    assert done["report"]["bytes_read"] <= 160 * length
 
 
 def test_many_groups_of_rows_are_partitioned(hr):
@@ -175,6 +174,25 @@ def test_long_weights_keep_zeros_and_spread_no_spike_or_nan(hr, dtype):
     np.testing.assert_allclose(found, wanted, 2e-7 if dtype == "f4" else 1e-11)
 
 
+def test_a_nan_does_not_pass_through_long_weights_that_are_zero(hr):
+    weights = "concatenate([ones(200) / 2, zeros(201), ones(200) / 2])"
+    program = f"n = sum(isnan(ndimage.convolve(where(arange(5000) == 2500, nan, 1), {weights})))"
+    assert hr.json(program)["results"] == {"n": 400}
+
+
+def test_a_value_that_is_assigned_over_does_not_overflow(hr):
+    program = "d = uint16(arange(100)) - uint16(1); d[{}] = 0; d[7] = 6; s = sum(d)"
+    assert hr.json(program.format(0))["results"] == {"s": sum(range(99))}
+    assert "wraps" in hr.refuses(3, "eval", program.format(1))
+
+
+def test_assignments_may_each_read_the_one_before(hr):
+    program = "x = arange(10**5)\nfor k in range(400):\n  x[k + 1] = x[k] + x[k + 1]\ns = sum(x)"
+    scope = dict(NAMES)
+    exec(program, scope)
+    assert hr.json(program)["results"] == {"s": scope["s"]}
+
+
 def test_one_singular_matrix_in_a_stack_ends_the_run(hr):
     program = "inv(eye(3) * (arange(99.0) - 70).reshape(-1, 1, 1))"
     assert "singular" in hr.refuses(3, "eval", f"y = sum({program})")
@@ -185,7 +203,7 @@ def test_one_singular_matrix_in_a_stack_ends_the_run(hr):
 def test_a_product_under_ulimit_finishes_or_says_why_not(hr, kib):
     limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (kib * 1024,) * 2)}
     program = "y = sum(ones((1500, 1500)) @ inv(eye(1500) * 2))"
-    done = hr("eval", program, "--device", "cpu", "--threads", "4", status=None, **limited)
+    done = hr("eval", program, "--device", "cpu", "--threads", "16", status=None, **limited)
     if kib < 400_000 and done.returncode == 4:
         assert "ulimit" in done.stderr
     else:

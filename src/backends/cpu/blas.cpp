@@ -20,6 +20,8 @@ namespace {
 
 /// OpenBLAS maps this much for each thread that is in it. If it cannot, it tries for ever.
 constexpr std::int64_t blas_buffer_bytes = 129 * MiB;
+/// For one of those, and for the budget and the threads that were planned before it.
+constexpr std::int64_t least_address_bytes = 230 * MiB;
 
 /// Seeing one core, OpenBLAS starts no threads, each of which would map a buffer and then spin.
 platform::Library load_openblas() {
@@ -63,10 +65,10 @@ struct OpenBlas {
   int reserve_buffers() const {
     const auto room = platform::free_address_bytes();
     if (!room) return 2 * most_callers();
-    if (*room < blas_buffer_bytes + 16 * MiB) {
+    if (*room < least_address_bytes) {
       fail<ResourceError>(
           "linear algebra needs {} of address space, and `ulimit -v` or `-d` leaves {}",
-          format_bytes(blas_buffer_bytes + 16 * MiB), format_bytes(*room));
+          format_bytes(least_address_bytes), format_bytes(*room));
     }
     const auto cores = std::min<int>(most_callers(), std::thread::hardware_concurrency());
     std::vector<void*> held(std::clamp<std::int64_t>(*room / 3 / blas_buffer_bytes, 1, 2 * cores));

@@ -89,7 +89,7 @@ NodePtr isin(const NodePtr& x, const NodePtr& members, Evaluator& evaluator) {
       const auto ends =
           integers(stack({reduce("min", sought, {}), reduce("max", sought, {})}, {2}, {}));
       const auto span = static_cast<std::uint64_t>(ends[1]) - ends[0];
-      if (span / 16 < static_cast<std::uint64_t>(count + element_count(x->shape)))
+      if (span / 16 < static_cast<std::uint64_t>(count))
         return among_flags(keys, sought, ends[0], static_cast<std::int64_t>(span + 1));
     }
   }

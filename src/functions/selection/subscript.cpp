@@ -168,8 +168,8 @@ class Assignment {
       box.extent.push_back(each.count);
     }
     const auto* apply = x_->as<Apply>();
-    const bool follows = (x_->as<Join>() != nullptr && x_->as<Join>()->overlaps) ||
-                         (apply != nullptr && apply->function == ops::find_function("where"));
+    const bool follows =
+        is_overlaid(*x_) || (apply != nullptr && apply->function == ops::find_function("where"));
     if (!parsed_.arrays.empty() ||
         (!follows && element_count(box.extent) > element_count(x_->shape) / 8))
       return nullptr;

@@ -8,6 +8,8 @@
 #include "graph/units.hpp"
 #include "ops/promotion.hpp"
 
+#include "graph/kernel.hpp"
+
 namespace headrace::graph {
 namespace {
 
@@ -45,8 +47,6 @@ LabelsPtr joined_labels(const std::vector<NodePtr>& parts, std::size_t axis, DTy
              : nullptr;
 }
 
-bool is_overlaid(const Node& x) { return x.as<Join>() != nullptr && x.as<Join>()->overlaps; }
-
 /// Of an overlaid array: its first part, and those others whose boxes pass a test.
 template <class Test>
 Node with_parts(const Node& x, Test is_kept) {
@@ -62,6 +62,8 @@ Node with_parts(const Node& x, Test is_kept) {
 
 }  // namespace
 
+bool is_overlaid(const Node& x) { return x.as<Join>() != nullptr && x.as<Join>()->overlaps; }
+
 NodePtr overlaid(const NodePtr& x, const NodePtr& part, const Shape& start) {
   // Each assignment copies the list of parts.
   constexpr std::size_t most_parts = 256;
@@ -75,11 +77,24 @@ NodePtr overlaid(const NodePtr& x, const NodePtr& part, const Shape& start) {
   return make(std::move(node));
 }
 
-NodePtr uncovered(const NodePtr& x, const Box& box) {
-  if (!is_overlaid(*x)) return x;
-  auto node = with_parts(
-      *x, [&](const Box& own) { return element_count(intersection(own, box).extent) > 0; });
-  return node.arguments.size() == 1 ? uncovered(node.arguments[0], box) : x;
+NodePtr thinly_selected(const NodePtr& slice) {
+  const auto* select = slice->as<Select>();
+  if (select == nullptr || element_count(slice->shape) == 0 || !is_overlaid(*slice->arguments[0]))
+    return slice;
+  const auto& x = *slice->arguments[0];
+  const auto box = box_of(ranges_of(select->selection), Box::whole(slice->shape), x.shape);
+  auto met = with_parts(
+      x, [&](const Box& own) { return element_count(intersection(own, box).extent) > 0; });
+  const Box top{met.as<Join>()->starts.back(), met.arguments.back()->shape};
+  if (intersection(top, box) != box) {
+    return met.arguments.size() == x.arguments.size()
+               ? slice
+               : with_arguments(slice, {make(std::move(met))});
+  }
+  auto within = *select;
+  for (std::size_t axis = 0; axis < top.start.size(); ++axis)
+    within.selection[axis].start -= top.start[axis];
+  return thinly_selected(make({within, {met.arguments.back()}, slice->dtype, slice->shape}));
 }
 
 NodePtr along_axis(const NodePtr& x, std::size_t axis, std::size_t rank) {

@@ -15,7 +15,10 @@ NodePtr concatenate(std::vector<NodePtr> parts, std::optional<std::int64_t> axis
 /// x with a part of its dtype and rank in the place of the box that starts here. It has no labels.
 NodePtr overlaid(const NodePtr& x, const NodePtr& part, const Shape& start);
 
-/// What lies under the parts of such an array, if none of them meets the box. Otherwise x.
-NodePtr uncovered(const NodePtr& x, const Box& box);
+bool is_overlaid(const Node& x);
+
+/// If the node is a slice of such an array, the same of only the parts that it meets, or of just
+/// the one that covers it. It has no labels. Any other node stays as it is.
+NodePtr thinly_selected(const NodePtr& slice);
 
 }  // namespace headrace::graph

@@ -87,6 +87,7 @@ bool uses_all(const Node& node, std::size_t argument) {
   if (const auto* select = node.as<Select>())
     return covers_all(*select, node.shape, node.arguments[0]->shape);
   if (const auto* reduce = node.as<Reduce>()) return reduce->groups == 0 || argument > 0;
+  if (is_overlaid(node)) return argument + 1 == node.arguments.size();
   if (node.is_one_of<Take, Gather, Pack>()) return argument > 0;
   if (node.as<Guard>() != nullptr || function_of(node) == "where") return argument == 0;
   if (!connective_of(node).empty()) return false;

@@ -23,7 +23,7 @@ constexpr std::int64_t random_read_elements = 128;
 /// With more states than this, a core misses its cache so often that a partition is faster.
 constexpr std::int64_t most_cached_state_bytes = 16 * MiB;
 /// A partition takes as long as about this many passes.
-constexpr std::int64_t most_group_ranges = 4;
+constexpr std::int64_t most_passes = 4;
 
 /// The slice that known indices amount to, if they go in even steps.
 std::optional<Slice> as_slice(const Node& indices) {
@@ -86,8 +86,30 @@ class Lookups {
   NodePtr look_up(const NodePtr& node) {
     const auto* gather = node->as<Gather>();
     const auto& table = node->arguments[0];
-    if (table->shape[gather != nullptr ? gather->axis : 0] <= most_held(*table)) return node;
+    const auto axis = gather != nullptr ? gather->axis : 0;
+    const auto parts = ceil_div(table->shape[axis], most_held(*table));
+    if (parts == 1) return node;
+    if (parts <= most_passes && is_worth_streaming(*table, element_count(node->shape)))
+      return part_by_part(node, axis);
     return gather != nullptr ? gather_from_large(*node) : search_large(*node);
+  }
+
+  /// A pass for each part of the table, which amends what the earlier ones found.
+  NodePtr part_by_part(const NodePtr& node, std::size_t axis) const {
+    const auto& table = node->arguments[0];
+    const Term sought = node->arguments[1];
+    NodePtr result;
+    for (std::int64_t first = 0; first < table->shape[axis]; first += most_held(*table)) {
+      const auto part = slice_axis(table, axis, {first, first + most_held(*table)});
+      const bool searches = node->as<Search>() != nullptr;
+      const auto found = with_arguments(
+          node, {part, searches ? sought : within(sought - first, 0, part->shape[axis] - 1)});
+      if (result) result = kept(result);
+      result = !result    ? Term(found)
+               : searches ? Term(result) + found
+                          : where(sought >= first, found, result);
+    }
+    return result;
   }
 
   NodePtr take(const NodePtr& node) {
@@ -99,7 +121,7 @@ class Lookups {
                          !is_worth_streaming(*x, element_count(node->shape));
     if (by_rows && !(axis > 0 && row * x->shape[axis] <= most_held(*x) && has_computed_rows(x)))
       return take_at_leaves(x, indices, axis);
-    if (axis == 0 && element_count(x->shape) > most_held(*x))
+    if (axis == 0 && element_count(x->shape) > most_passes * most_held(*x))
       return reshape(take_from_large(reshape(x, {-1, row}), indices), node->shape);
     auto selection = identity_selection(x->shape);
     selection[axis] = {};
@@ -199,13 +221,14 @@ NodePtr with_bounded_groups(const NodePtr& node, const Limits& limits) {
   const auto state = reduce.reduction->reducer(dtype).state_bytes;
   const auto most = std::max<std::int64_t>(4096, limits.table_bytes / 8 / state);
   const bool misses = !limits.has_own_memory && all * state > most_cached_state_bytes;
-  if (results == all ? all > most || misses : all > most * most_group_ranges) {
+  if (results == all ? all > most || misses : all > most * most_passes) {
     if (can_partition(results, std::max(state, width(dtype)), limits))
       return partitioned(*node, limits);
-    if (all > most * most_group_ranges)
+    if (all > most * most_passes)
       fail<ResourceError>(
-          "{} groups or bins are too many for this budget; look for a stray label, such as a fill "
-          "value, or raise --host-memory",
+          "{} groups or bins, or elements to assign among, are too many for this budget; look for "
+          "a "
+          "stray label, such as a fill value, or raise --host-memory",
           all);
   }
   if (all <= most) return node;

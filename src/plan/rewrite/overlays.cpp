@@ -12,25 +12,16 @@ namespace {
 
 using namespace graph;
 
-NodePtr reading_under(const NodePtr& node) {
-  const auto* select = node->as<Select>();
-  if (select == nullptr || element_count(node->shape) == 0) return node;
-  const auto& x = node->arguments[0];
-  const auto box = box_of(ranges_of(select->selection), Box::whole(node->shape), x->shape);
-  return with_arguments(node, {uncovered(x, box)});
-}
-
 /// Unless the part's values would have to be shifted.
 NodePtr as_choice(const NodePtr& node) {
-  const auto* join = node->as<Join>();
-  if (join == nullptr || !join->overlaps || node->arguments.size() != 2) return node;
+  if (!is_overlaid(*node) || node->arguments.size() != 2) return node;
   auto part = node->arguments[1];
   Term inside = number(true);
   for (std::size_t axis = 0; axis < node->shape.size(); ++axis) {
     const auto length = part->shape[axis];
     if (length == node->shape[axis]) continue;
     if (length > 1 && under_views(part).second.varying()[axis]) return node;
-    const auto offset = Term(iota(node->shape[axis])) - join->starts[1][axis];
+    const auto offset = Term(iota(node->shape[axis])) - node->as<Join>()->starts[1][axis];
     inside = inside & along_axis(Term(reinterpret(offset, DType::uint64)) < length, axis,
                                  node->shape.size());
     part = slice_axis(part, axis, {0, 1});
@@ -41,7 +32,7 @@ NodePtr as_choice(const NodePtr& node) {
 }  // namespace
 
 Roots thin_overlays(const Roots& roots) {
-  const auto thinned = with_each_replaced(roots, reading_under);
+  const auto thinned = with_each_replaced(roots, thinly_selected);
   const auto nodes = in_dependency_order(thinned);
   std::set<const Node*> regrouped;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {

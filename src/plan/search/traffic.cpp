@@ -222,8 +222,14 @@ class Reviser {
           flow.layout->in_memory || operand.view->selection() == nullptr || bytes <= 4 * MiB ||
           2 * bytes < static_cast<double>(store.bytes()))
         return false;
-      const double reads = stretches(flow, Grid::regular(stage.domain, stage.extent));
-      return bytes / reads < (is_scratch ? crumb_bytes : input_crumb_bytes) &&
+      const auto blocks = Grid::regular(stage.domain, stage.extent);
+      const double reads = stretches(flow, blocks);
+      // Crumbs that lie close together are read with their gaps.
+      const double least =
+          is_scratch
+              ? crumb_bytes
+              : std::min(input_crumb_bytes, static_cast<double>(stretch_pitch(flow, blocks)) / 6);
+      return bytes / reads < least &&
              reads > 4 * stretches(flow, Grid::regular(stage.domain, stage.domain)) &&
              send_through_scratch(stage, operand, store.layout.chunks);
     });

@@ -21,8 +21,7 @@ NodePtr side_by_side(const NodePtr& x, const Cut& cut) {
   const auto is_as_high = [&](const NodePtr& each) {
     return with_matrix(each, rows_of(each), columns_of(x)) == x->shape;
   };
-  if (x->as<Join>() == nullptr || x->as<Join>()->overlaps ||
-      !std::ranges::all_of(x->arguments, is_as_high))
+  if (x->as<Join>() == nullptr || is_overlaid(*x) || !std::ranges::all_of(x->arguments, is_as_high))
     return cut(x);
   auto parts = x->arguments;
   for (auto& each : parts) each = side_by_side(each, cut);

@@ -20,9 +20,17 @@ class TransformFilter final : public WideFilter {
                    lines_of(kernel, points_for(kernel) + 1 - element_count(kernel.stencil.size))),
         points_(points_for(kernel)),
         weights_(stencil_.size[axis_]) {
+    std::vector<bool> has_tap(weights_.size());
     for (const auto& tap : stencil_.taps) {
+      has_tap[tap.at] = true;
+      if (tap.mirror_sign != 0) has_tap.end()[-1 - tap.at] = true;
       weights_[tap.at] += tap.weight / stencil_.divisor;
       weights_.end()[-1 - tap.at] += tap.mirror_sign * tap.weight / stencil_.divisor;
+    }
+    for (std::int64_t at = 0; at < std::ssize(weights_); ++at) {
+      if (!has_tap[at]) continue;
+      if (at == 0 || !has_tap[at - 1]) stretches_.emplace_back(at, 0);
+      ++stretches_.back().second;
     }
   }
 
@@ -55,7 +63,15 @@ class TransformFilter final : public WideFilter {
     to_spectrum_(forward_.get(), line, spectrum);
     response_.assign(spectrum, spectrum + points_ + 2);
     for (auto& each : response_) each /= static_cast<double>(points_);
-    weights_norm_ = std::sqrt(target_.windows->dot(line, line, std::ssize(weights_)));
+    for (const auto weight : weights_) weights_norm_ = std::hypot(weights_norm_, weight);
+  }
+
+  /// A place that has no tap takes no part, even if a NaN lies there.
+  double direct_sum(const double* window) const {
+    double sum = 0;
+    for (const auto& [first, count] : stretches_)
+      sum += target_.windows->dot(window + first, &weights_[first], count);
+    return sum;
   }
 
   void compute(const Patch& patch) const override {
@@ -90,7 +106,7 @@ class TransformFilter final : public WideFilter {
       for (std::int64_t i = 0; i < length; ++i) {
         to[i * step] = std::abs(sums[i]) > least_trusted && std::isfinite(sums[i]) ? sums[i]
                        : is_zero                                                   ? 0
-                                 : target_.windows->dot(line + i, weights_.data(), size);
+                                 : direct_sum(line + i);
       }
     });
   }
@@ -100,6 +116,8 @@ class TransformFilter final : public WideFilter {
   Execute* to_line_ = fftw_.find<Execute>("execute_dft_c2r");
   std::int64_t points_;
   std::vector<double> weights_;
+  std::vector<std::pair<std::int64_t, std::int64_t>>
+      stretches_;  ///< Of taps: the first, and how many.
   // These are made by the first launch, as for a transform.
   mutable std::once_flag prepared_;
   mutable Fftw::Plan forward_;
