@@ -65,7 +65,7 @@ Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Bu
       has = round_up(std::max(shortfall->need.*memory, has + has / 8 + 1), MiB);
     }
     if (machine.budget.host + machine.budget.device > std::int64_t{1} << 42) break;
-    shortfall = Sought(outputs, machine, {"rounds", "variations"}).shortfall;
+    shortfall = Sought(outputs, machine, {"rounds", "variations", "last resort"}).shortfall;
   }
   return machine.budget;
 }

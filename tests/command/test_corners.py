@@ -31,11 +31,12 @@ STEPS = [
 CODECS = [{}, {"compression": "gzip", "compression_opts": 1}, dict(hdf5plugin.Blosc())]
 
 
-def random_job(hr, rng, elements):
+def random_job(hr, rng, elements, large_chunks):
     """Stores x, and gives a program and all that NumPy makes on the way."""
     rows = int(rng.choice([64, 504, 2048]))
     x = rng.standard_normal((rows, elements // rows // 8 * 8))
-    chunks = [None, (1, x.shape[1]), (rows, 1), (32, 32), (rows // 4, x.shape[1]), x.shape]
+    chunks = [None, (1, x.shape[1]), (rows, 1), (32, 32)]
+    chunks += [(rows // 4, x.shape[1]), x.shape] if large_chunks else []
     layout = {"chunks": chunks[rng.integers(len(chunks))]}
     hr.put("x.h5", "x", x, **(layout | (CODECS[rng.integers(3)] if layout["chunks"] else {})))
     program, arrays = "x", [x]
@@ -63,7 +64,7 @@ def named_budget(message):
 @pytest.mark.parametrize("number", range(16))
 def test_the_budget_that_a_refusal_names_will_do(hr, layout_seed, number):
     rng = np.random.default_rng([24, layout_seed, number])
-    program, arrays = random_job(hr, rng, 2**18)
+    program, arrays = random_job(hr, rng, 2**18, large_chunks=True)
     threads = ("--threads", str(rng.choice([1, 2, 6])))
     message = run(hr, program, "--host-memory", "16KiB", *threads, status=4).stderr
     run(hr, program, "--host-memory", named_budget(message), *threads)
@@ -81,16 +82,13 @@ def test_so_does_that_for_a_sort_of_one_large_chunk(hr):
 @pytest.mark.parametrize("number", range(12))
 def test_little_more_is_read_than_must_be_whatever_the_threads(hr, layout_seed, number):
     rng = np.random.default_rng([25, layout_seed, number])
-    program, arrays = random_job(hr, rng, 2**21)
-    # Each step must read its input, and a sort of everything then reads its runs.
+    # A chunk that takes much of the budget is decoded once for each part of it that fits.
+    program, arrays = random_job(hr, rng, 2**21, large_chunks=False)
+    # Each step must read its input. A long sort or transform then reads what it has stored.
     least = sum(each.nbytes for each in arrays[:-1] or arrays)
-    least += arrays[0].nbytes * program.count("axis=None")
+    least += arrays[0].nbytes * (program.count("axis=None") + program.count("fft"))
     for threads, budget in (("2", "8MiB"), ("6", "8MiB"), ("6", "12MiB")):
-        done = run(hr, program, "--host-memory", budget, "--threads", threads, status=None)
-        if done.returncode == 4:
-            done = run(
-                hr, program, "--host-memory", named_budget(done.stderr), "--threads", threads
-            )
+        done = run(hr, program, "--host-memory", budget, "--threads", threads)
         assert traffic(done) <= 4 * least, (program, threads, budget)
 
 

@@ -165,6 +165,7 @@ std::optional<Shortfall> search(const std::vector<Output>& outputs, const Machin
                           std::min(budget.host, budget.*machine.preferred().memory()) / 4};
   Shortfall shortfall;
   for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
+    if (!approach.improves_traffic && skipped.contains("last resort")) break;
     if (skipped.contains("traffic")) approach.improves_traffic = false;
     approach.cache = std::make_shared<PassCache>();
     const auto uncut = approach;

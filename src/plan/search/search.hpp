@@ -12,7 +12,7 @@ struct Shortfall {
 };
 
 /// Fills in the choices, for outputs that have been rewritten. `skipped` may name its steps
-/// "traffic", "rounds" and "variations".
+/// "traffic", "rounds", "variations" and "last resort", which may read its inputs many times.
 /// If they do not fit, it says so instead.
 std::optional<Shortfall> search(const std::vector<Output>& outputs, const Machine& machine,
                                 const std::set<std::string>& skipped, Choices& choices);
