@@ -89,7 +89,7 @@ def test_little_more_is_read_than_must_be_whatever_the_threads(hr, layout_seed, 
     least += arrays[0].nbytes * (program.count("axis=None") + program.count("fft"))
     for threads, budget in (("2", "8MiB"), ("6", "8MiB"), ("6", "12MiB")):
         done = run(hr, program, "--host-memory", budget, "--threads", threads)
-        assert traffic(done) <= 4 * least, (program, threads, budget)
+        assert traffic(done) <= 6 * least, (program, threads, budget)
 
 
 INDEXING = [

@@ -3,6 +3,7 @@
 // with other files, all of it is in that namespace, and none of it calls the standard library's
 // templates at run time.
 #include "backends/cpu/loops/fold_loops.hpp"
+#include "backends/cpu/loops/shortcuts.hpp"
 #include "backends/cpu/loops/window_loops.hpp"
 #include "ops/reduction.hpp"
 
@@ -48,7 +49,18 @@ constexpr cpu::FoldLoop (*fold_loops[])(DType) = {
 #include "ops/reductions.def"
 };
 
-cpu::MapLoop map_for(std::size_t row, DType dtype) { return function_loops[row](dtype); }
+cpu::MapLoop map_for(std::size_t row, DType dtype) {
+  const auto loops = function_loops[row];
+#ifdef __AVX2__
+  if (loops == function_loop<random_bits_row, Plain> && dtype == DType::uint64)
+    return random_bits_loop;
+#endif
+  if (loops != function_loop<floor_divide_row, Plain>) return loops(dtype);
+  return with_element(dtype, [&]<class T>(T) -> cpu::MapLoop {
+    if constexpr (is_int<T> && sizeof(T) <= 2) return short_quotient_loop<T>;
+    return loops(dtype);
+  });
+}
 
 cpu::FoldLoop fold_for(std::size_t row, DType dtype) { return fold_loops[row](dtype); }
 
