@@ -1,14 +1,13 @@
 #include "functions/linalg/factors.hpp"
 
 #include "core/errors.hpp"
+#include "functions/linalg/kernels/small.hpp"
 #include "functions/linalg/matrices.hpp"
 #include "functions/linalg/precision.hpp"
 #include "functions/linalg/products.hpp"
 #include "functions/numpy/layout.hpp"
 #include "functions/selection/indexing.hpp"
 #include "graph/alignment.hpp"
-
-#include "functions/linalg/kernels/small.hpp"
 
 namespace headrace::fn {
 namespace {

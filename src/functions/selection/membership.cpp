@@ -20,7 +20,7 @@ constexpr std::int64_t most_hashed = 1 << 14;
 template <class Key>
 Term among_hashed(const Term& keys, Shape members) {
   std::ranges::sort(members);
-  members.erase(std::ranges::unique(members).begin(), members.end());
+  members.erase(std::unique(members.begin(), members.end()), members.end());
   const auto slots = std::bit_ceil(4 * members.size());
   const int shift = 8 * sizeof(Key) - std::countr_zero(slots);
   const auto vacant = static_cast<Key>(members[0]);  // It needs no slot of its own.

@@ -5,10 +5,9 @@
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/inputs.hpp"
+#include "graph/kernel.hpp"
 #include "graph/units.hpp"
 #include "ops/promotion.hpp"
-
-#include "graph/kernel.hpp"
 
 namespace headrace::graph {
 namespace {

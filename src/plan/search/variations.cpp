@@ -4,7 +4,6 @@
 
 #include "plan/cost/estimate.hpp"
 #include "plan/cost/pieces.hpp"
-
 #include "plan/search/revise.hpp"
 
 namespace headrace::plan {
