@@ -27,6 +27,8 @@ LIBRARIES = {
     "OpenCL": r"CL/|clblast|vkFFT",
     "JSON": r"nlohmann/",
     "TOML": r"toml",
+    "libpng": r"png\.h",
+    "FreeType": r"freetype/",
 }
 # What the code under src/ may name only in these places. Comments and strings do not count.
 CONFINED = {

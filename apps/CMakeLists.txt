@@ -1,17 +1,8 @@
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS command/*.cpp)
-if(headrace_has_pictures)
-  list(FILTER command_sources EXCLUDE REGEX "/view/no_png.cpp$")
-else()
-  list(FILTER command_sources EXCLUDE REGEX "/view/png/")
-endif()
 add_executable(headrace_command ${command_sources})
 target_link_libraries(headrace_command PRIVATE
   headrace::headrace CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(headrace_command PRIVATE command)
-if(headrace_has_pictures)
-  target_link_libraries(headrace_command PRIVATE PNG::PNG Freetype::Freetype)
-  target_compile_definitions(headrace_command PRIVATE HEADRACE_FONT="${HEADRACE_FONT}")
-endif()
 headrace_unite(headrace_command)
 target_compile_options(headrace_command PRIVATE $<$<CONFIG:Release>:-O1>)  # It only reads flags.
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

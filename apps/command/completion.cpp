@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "view/scale.hpp"
-
 namespace headrace::command {
 namespace {
 
@@ -134,7 +132,9 @@ std::vector<std::string> choices_of(const std::string& type) {
   if (type == "RULE") return {"error", "wrap"};
   if (type == "DEVICE") return {"auto", "cpu", "cuda", "opencl"};
   if (type == "SHELL") return {"bash", "zsh", "fish"};
-  return type == "MAP" ? colour_map_names() : std::vector<std::string>();
+  if (type == "HOW") return {"max", "mean", "min"};
+  if (type == "MAP") return {"diverging", "gray", "magma", "viridis"};
+  return {};
 }
 
 std::string completion_script(const CLI::App& app, std::string_view shell) {

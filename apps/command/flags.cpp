@@ -17,9 +17,9 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
 }
 
 void define_inputs(CLI::App& command, Job& request) {
-  add_repeated(
-      command, "-i,--input", request.inputs, "NAME=FILE:/DATASET",
-      "An input; FILE alone serves if it holds one numeric dataset, and a glob joins files");
+  add_repeated(command, "-i,--input", request.inputs, "NAME=FILE:/DATASET",
+               "An input; FILE alone serves if it holds one numeric dataset, and a glob or a list "
+               "with commas joins files");
   add_repeated(command, "--set", request.parameters, "NAME=VALUE", "Binds a Python literal");
 }
 
@@ -66,7 +66,7 @@ void define_eval(CLI::App& command, EvalRequest& request) {
   define_inputs(command, request.job);
   add_repeated(command, "-o,--output", request.job.outputs, "NAME=FILE:/DATASET",
                "Stores a variable; FILE alone means /NAME");
-  define_flags(command, request.flags);
+  define_flags(command, request.flags, [](const JobFlag& flag) { return flag.name != "table"; });
 }
 
 void define_run(CLI::App& command, RunRequest& request) {
@@ -75,6 +75,11 @@ void define_run(CLI::App& command, RunRequest& request) {
       ->type_name("FILE")
       ->required()
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  command.add_option("items", request.items, "Files or globs, in the place of its foreach")
+      ->type_name("FILE")
+      ->take_all();
+  add_repeated(command, "-i,--input", request.inputs, "NAME=FILE:/DATASET",
+               "Changes one of its inputs");
   add_repeated(command, "--set", request.parameters, "NAME=VALUE", "Changes one of its params");
   command.add_option("--part", request.part, "Takes every Nth item, from the Ith; I counts from 0")
       ->type_name("I/N");
@@ -98,37 +103,48 @@ void define_copy(CLI::App& command, CopyRequest& request) {
   add_repeated(command, "--except", request.except, "PATH",
                "Leaves out a group, a dataset or, as PATH@NAME, an attribute");
   define_flags(command, request.flags, [](const JobFlag& flag) {
-    constexpr std::array others{"attr", "dims", "follow", "json", "overflow", "pyramid", "stack"};
+    constexpr std::array others{"attr",     "dims",    "follow", "json",
+                                "overflow", "pyramid", "stack",  "table"};
     return std::ranges::count(others, flag.name) == 0;
   });
 }
 
 void define_view(CLI::App& command, ViewRequest& request) {
   let_the_last_win(command);
-  command
-      .add_option("what", request.source.program,
-                  "FILE:/DATASET, or NumPy code such as 'log(x[0])'")
-      ->required()
-      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  auto& options = request.options;
+  auto* text = command
+                   .add_option("what", request.source.program,
+                               "FILE:/DATASET, or NumPy code such as 'log(x[0])'")
+                   ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  command.add_option("-f,--file", request.file, "Reads the program from a file")
+      ->type_name("FILE")
+      ->excludes(text);
   command.add_option("--png", request.png, "Writes a picture, instead of drawing in the terminal")
       ->type_name("FILE");
   command
-      .add_option("--size", request.size, "The most pixels in the plot; in the terminal, letters")
+      .add_option("--size", options.size, "The most pixels in the plot; in the terminal, letters")
       ->type_name("WIDTHxHEIGHT")
       ->delimiter('x')
       ->allow_extra_args(false)
       ->check(CLI::Range(8, 8192).description(""));
-  command.add_option("--range", request.scale.range, "The values at the ends of the scale")
+  command.add_option("--title", options.title, "Goes above the picture")->type_name("TEXT");
+  command.add_option("--xlabel", options.xlabel, "Names the horizontal axis")->type_name("TEXT");
+  command.add_option("--ylabel", options.ylabel, "Names the vertical axis")->type_name("TEXT");
+  command.add_flag("--lines", options.lines,
+                   "Draws each result, and each row of a matrix, as a line");
+  command
+      .add_option("--reduce", options.reduce, "mean, max or min of the elements that share a pixel")
+      ->type_name("HOW");
+  command.add_option("--range", options.range, "The values at the ends of the scale")
       ->type_name("LOW,HIGH")
       ->delimiter(',')
       ->expected(2)
       ->allow_extra_args(false);
-  command.add_flag("--log", request.scale.logarithmic, "Makes the scale logarithmic");
-  command
-      .add_option("--colors", request.scale.colours,
-                  fmt::format("One of {}", fmt::join(colour_map_names(), ", ")))
-      ->type_name("MAP")
-      ->transform(CLI::IsMember(colour_map_names(), CLI::ignore_case).description(""));
+  command.add_flag("--log", options.log, "Makes the scale of values logarithmic");
+  command.add_flag("--logx", options.logx, "Makes the horizontal axis logarithmic");
+  command.add_flag("--logy", options.logy, "Makes the vertical axis logarithmic");
+  command.add_option("--colors", options.colors, "viridis, magma, gray or diverging")
+      ->type_name("MAP");
   define_inputs(command, request.source);
   define_flags(command, request.flags, [](const JobFlag& flag) {
     return flag.group == "Inputs" || flag.group == "Resources";
@@ -136,9 +152,19 @@ void define_view(CLI::App& command, ViewRequest& request) {
 }
 
 void define_ls(CLI::App& command, LsRequest& request) {
-  command.add_option("file", request.file, "A file of arrays")->type_name("FILE")->required();
+  command.add_option("file", request.file, "A file of arrays, or FILE:/GROUP, or FILE:/DATASET")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("-d,--depth", request.depth, "Goes down only so many levels")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
   command.add_flag("--brief", request.brief, "Prints one line for each dataset, and nothing else");
-  command.add_flag("--json", request.json, "Prints everything, in full, as one object");
+  auto* json =
+      command.add_flag("--json", request.json, "Prints everything, in full, as one object");
+  command
+      .add_flag("--tree", request.tree,
+                "Draws the groups and datasets as a tree, without attributes")
+      ->excludes(json);
 }
 
 void define_bench(CLI::App& command, BenchRequest& request) {

@@ -8,7 +8,7 @@
 #include "eval.hpp"
 #include "ls.hpp"
 #include "run.hpp"
-#include "view/view.hpp"
+#include "view.hpp"
 
 namespace headrace::command {
 

@@ -103,6 +103,7 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
 int main(int argc, char** argv) {
   // A file-size limit is then an error that can be cleaned up after.
   std::signal(SIGXFSZ, SIG_IGN);
+  hr::set_front_end(hr::FrontEnd::command);
   std::optional<hr::Ranks> ranks;
   try {
     return run(argc, argv, ranks);

@@ -97,12 +97,16 @@ Job enter_job(const RunRequest& request) {
   auto job = Job::read(request.file);
   command::apply(request.flags, job);
   for (const auto& setting : request.parameters) job.set_parameter(setting);
+  for (const auto& input : request.inputs) job.set_input(input);
+  if (!request.items.empty()) job.set_items(request.items);
   auto& options = job.options;
   options.part = request.part;
   options.dry_run = request.dry_run;
   if (!request.log.empty()) options.log = fs::absolute(request.log);
   if (request.flags.contains("trace") && !options.trace.empty())
     options.trace = fs::absolute(options.trace);
+  if (request.flags.contains("table") && !options.table.empty())
+    options.table = fs::absolute(options.table);
   if (auto& scratch = options.engine.scratch; request.flags.contains("scratch") && !scratch.empty())
     scratch = absolute(scratch);
   if (!job.folder.empty()) current_path(std::exchange(job.folder, {}));

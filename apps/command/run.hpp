@@ -7,6 +7,8 @@ namespace headrace::command {
 /// The arguments of `headrace run`.
 struct RunRequest {
   std::string file;
+  std::vector<std::string> items;
+  std::vector<std::string> inputs;
   std::vector<std::string> parameters;
   std::string part;
   std::string log;

@@ -7,12 +7,13 @@ from typing import Any
 import h5py
 import numpy as np
 import scipy.fft
-from scipy import ndimage, signal
+from scipy import ndimage, signal, special
 
 # SciPy's transforms are faster than NumPy's, and take all cores.
 MODULES = (signal, ndimage, np.linalg, scipy.fft, np)
 NAMES: dict[str, Any] = {name: getattr(each, name) for each in MODULES for name in each.__all__} | {
     "default_rng": np.random.default_rng,
+    "erf": special.erf,
     "fft": scipy.fft.fft,
     "signal": signal,
 }

@@ -217,6 +217,35 @@ y = lstsq(tall, tall[:, 0] + 1)[0]
 y = svdvals(tall)
 y = outer(x[:4096], m[:, 0])
 """
+SIGNALS = """
+y = lfilter(*butter(4, 0.2), x)
+y = lfilter(*butter(2, 0.2), m, axis=0)
+y = lfilter(firwin(101, 0.2), 1, x)
+y = filtfilt(*iirnotch(60, 30, 4096), f64)
+y = filtfilt(*butter(6, 0.2), m)
+y = f64 * get_window(("tukey", 0.25), len(f64))
+y = signal.correlate(x, x[:4096], mode="valid")
+y = oaconvolve(f64, f64[:1000], mode="same")
+y = abs(hilbert(x))
+y = abs(hilbert(m))
+y = detrend(f64)
+y = detrend(m, axis=0)
+y = csd(three[0], three[1], nperseg=1024)[1]
+y = coherence(three[0], three[0] + three[1], nperseg=1024)[1]
+y = welch(x, nperseg=4096, average="median")[1]
+y = find_peaks(x)[0]
+y = find_peaks(x, height=3, distance=500)[0]
+y = find_peaks(f64, prominence=5, width=1)[0]
+y = polyfit(linspace(-1, 1, len(f64)), f64, 3)
+y = polyfit(arange(len(m)), m, 2)
+y = hypot(*meshgrid(m[0], m[:, 0]))
+y = m[ix_(p, arange(4096) % 3 == 0)]
+y = unravel_index(i, (len(m), 4096))[1]
+y = unwrap(f64 * 3)
+y = trapezoid(m, axis=0)
+y = trapezoid(three[0], three[1])
+y = erf(x)
+"""
 # Their values differ from NumPy's, so only their shapes are compared.
 RANDOM = """
 y = random.uniform(size=x.shape) | y = default_rng().uniform(size=x.shape)
@@ -227,5 +256,5 @@ y = random.poisson(u16[::4]) | y = default_rng().poisson(u16[::4])
 POINTS = "y = m; " + "; ".join(f"y[{k * 37 % 256}, {k * 41}] = {k}" for k in range(100))
 PIXELS = "y = v; " + "; ".join(f"y[:, {k * 37 % 256}, {k * 2}] = 0" for k in range(100))
 
-GROUPS = (ARITHMETIC, REDUCTIONS, LAYOUT, ORDER, SELECTION, SCANS_AND_FILTERS, ALGEBRA, RANDOM)
-PROGRAMS = [line for group in (*GROUPS, POINTS, PIXELS) for line in group.strip().splitlines()]
+GROUPS = (ARITHMETIC, REDUCTIONS, LAYOUT, ORDER, SELECTION, SCANS_AND_FILTERS, ALGEBRA, SIGNALS)
+PROGRAMS = "\n".join(map(str.strip, (*GROUPS, RANDOM, POINTS, PIXELS))).splitlines()

@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/headrace)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN headrace arrays.cpp core.cpp files.cpp jobs.cpp kernels.cpp runs.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN headrace arrays.cpp core.cpp files.cpp jobs.cpp kernels.cpp runs.cpp view.cpp)
 target_link_libraries(_core PRIVATE headrace::headrace)
 headrace_unite(_core)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
@@ -37,7 +37,7 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION headrace ${in_wheel})
   install(TARGETS headrace DESTINATION headrace/lib ${in_wheel})
   install(TARGETS headrace_command DESTINATION headrace/bin ${in_wheel})
-  install(FILES ../command/view/FONT-LICENSE DESTINATION headrace/bin ${in_wheel})
+  install(FILES ../../src/view/FONT-LICENSE DESTINATION headrace/lib ${in_wheel})
   # It is loaded by name, so auditwheel would not know to bring it.
   if(HEADRACE_WHEEL_OPENBLAS)
     file(REAL_PATH ${HEADRACE_WHEEL_OPENBLAS} openblas)

@@ -40,5 +40,6 @@ void add_files(nb::module_& module);
 void add_jobs(nb::module_& module);
 void add_kernels(nb::module_& module);
 void add_runs(nb::module_& module);
+void add_view(nb::module_& module);
 
 }  // namespace binding

@@ -29,6 +29,7 @@ void add_error(nb::module_& module, const char* name, PyObject* ordinary) {
 NB_MODULE(_core, module) {
   using namespace binding;
   nb::set_leak_warnings(false);
+  hr::set_front_end(hr::FrontEnd::python);
   nb::exception<hr::Error>(module, "Error").attr("__module__") = "headrace";
   add_error<hr::ProgramError>(module, "ProgramError", PyExc_ValueError);
   add_error<hr::InputError>(module, "InputError", PyExc_OSError);
@@ -41,4 +42,5 @@ NB_MODULE(_core, module) {
   add_files(module);
   add_kernels(module);
   add_jobs(module);
+  add_view(module);
 }

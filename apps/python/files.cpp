@@ -21,6 +21,12 @@ void add_files(nb::module_& module) {
       .def_ro("path", &hr::GroupInfo::path)
       .def_ro("attributes", &hr::GroupInfo::attributes);
   module.def("list_datasets", hr::list_datasets, released);
+  module.def(
+      "list_part",
+      [](const std::filesystem::path& file, const std::string& path, int depth) {
+        return hr::list_part(file, path, depth).datasets;
+      },
+      released);
   module.def("list_groups", hr::list_groups, released);
   module.def("read_texts", hr::read_texts, released);
   module.def("find_files", hr::find_files, released);

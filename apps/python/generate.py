@@ -31,7 +31,7 @@ def declaration(parameter: str) -> str:
 def definition(name: str, signature: str, summary: str) -> str:
     listed, _, gives = signature.partition(" -> ")
     parameters = re.split(r", (?![^(]*\))", listed)
-    names = [each.partition("=")[0] for each in parameters if each not in "*/"]
+    names = [each.partition("=")[0].lstrip("*") for each in parameters if each not in "*/"]
     given = names if "/" in parameters else [f"{each}={each}" for each in names]
     declared = ", ".join(map(declaration, parameters))
     return (

@@ -9,7 +9,9 @@ using Flags = std::map<std::string, std::vector<std::string>>;
 
 /// Each item's line of JSON. Warnings and notes go to the watcher.
 std::vector<std::string> run_job(const std::filesystem::path& file,
-                                 const std::vector<std::string>& parameters, const Flags& flags,
+                                 const std::vector<std::string>& parameters,
+                                 const std::vector<std::string>& items,
+                                 const std::vector<std::string>& inputs, const Flags& flags,
                                  const std::string& part, bool dry_run,
                                  const std::filesystem::path& log,
                                  const std::filesystem::path& cache, nb::handle watcher) {
@@ -17,6 +19,8 @@ std::vector<std::string> run_job(const std::filesystem::path& file,
   supervise(watcher, [&](const hr::RunOptions& watch) {
     auto job = hr::Job::read(file);
     for (const auto& setting : parameters) job.set_parameter(setting);
+    for (const auto& input : inputs) job.set_input(input);
+    if (!items.empty()) job.set_items(items);
     for (const auto& [name, values] : flags) job.options.set(name, values);
     job.options.json = true;  // Results are then whole, or refused.
     job.options.part = part;

@@ -20,3 +20,4 @@
 #include <headrace/selection.hpp>
 #include <headrace/text.hpp>
 #include <headrace/types.hpp>
+#include <headrace/view.hpp>

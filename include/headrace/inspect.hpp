@@ -32,6 +32,15 @@ struct GroupInfo {
 /// These are in the order of their paths.
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file);
+
+struct Listing {
+  std::vector<DatasetInfo> datasets;
+  std::vector<GroupInfo> groups;
+};
+/// A dataset, or a group with what lies up to `depth` levels below it. 0 sets no limit. Throws
+/// InputError.
+Listing list_part(const std::filesystem::path& file, std::string_view path, int depth = 0);
+
 /// A dataset of strings, or of rows of characters. Throws InputError.
 Attribute read_texts(const std::filesystem::path& file, const DatasetInfo& dataset);
 

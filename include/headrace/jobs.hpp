@@ -26,6 +26,7 @@ struct JobOptions {
   std::string shard_shape{};
   std::optional<DType> pack{};
   std::string trace{};
+  std::string table{};  ///< A CSV file for the printed results of all of a job's items.
   bool explain = false;
   bool json = false;    ///< Whether printed results are given in full, or refused if too large.
   bool follow = false;  ///< Whether to keep up with inputs that are being written.
@@ -48,6 +49,14 @@ struct JobFlag {
 };
 std::vector<JobFlag> job_flags();
 
+/// Files and globs, or just one.
+struct Patterns : std::vector<std::string> {
+  using vector::vector;
+  Patterns(vector all) : vector(std::move(all)) {}
+  Patterns(const std::string& one) : vector(one.empty() ? 0 : 1, one) {}
+  Patterns(const char* one) : Patterns(std::string(one)) {}
+};
+
 struct Job {
   /// A job file. Throws ProgramError or InputError.
   static Job read(const std::filesystem::path& file);
@@ -55,12 +64,17 @@ struct Job {
   void read_program(const std::filesystem::path& file);
   /// Takes NAME=VALUE. Throws ProgramError if the job has no use for that name.
   void set_parameter(const std::string& setting);
+  // The paths that these two take are relative to the current folder, and not to the job's.
+  /// Takes the place of `foreach`.
+  void set_items(const std::vector<std::string>& patterns);
+  /// Takes what -i does. Throws ProgramError if the job has no use for that name.
+  void set_input(const std::string& binding);
 
   /// Whether this process is the one to report what all its ranks find.
   bool speaks() const;
 
   std::string program{};
-  std::string foreach{};  ///< Empty for a job of one item.
+  Patterns foreach{};  ///< Empty for a job of one item.
   // These are NAME=FILE:/DATASET, as -i and -o take them, and NAME=VALUE as --set does.
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};

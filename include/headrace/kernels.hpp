@@ -30,6 +30,9 @@ class Function {
 /// It may be called for any boxes, in any order, and more than once for an element.
 Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel,
                 const TileOptions& options = {});
+/// Several results of one shape, with these dtypes, from one call for each tile.
+std::vector<Array> map_tiles(const std::vector<Array>& inputs, const std::vector<DType>& results,
+                             TileKernel kernel, const TileOptions& options = {});
 
 // functors.hpp is built on these two.
 

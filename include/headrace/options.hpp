@@ -53,8 +53,8 @@ struct Padding {
 enum class Band : std::uint8_t { lowpass, highpass, bandpass, bandstop };
 
 struct Taper {
-  std::string name = "hamming";  ///< Or hann, blackman, bartlett, boxcar, kaiser or tukey.
-  double beta = 0;               ///< Of kaiser, or the alpha of tukey.
+  std::string name = "hamming";  ///< Or another of those that docs/signals.md lists.
+  double beta = 0;               ///< Of kaiser, or the parameter of tukey or gaussian.
 };
 
 struct FirOptions {
@@ -91,6 +91,9 @@ struct SpectrumOptions {
   bool onesided = true;
   Scaling scaling = Scaling::density;
   std::int64_t axis = -1;
+  bool linear_trend = false;      ///< Whether `detrend` takes a straight line instead.
+  bool median = false;            ///< Whether to average the segments by their median.
+  std::vector<double> weights{};  ///< Take the place of `window`.
 };
 
 struct QuantileOptions {

@@ -83,14 +83,15 @@ struct Tile {
   CUstream_st* stream = nullptr;  ///< A `cudaStream_t`.
   unsigned blocks = 0;  ///< By default enough for a thread for each element of the output.
   unsigned threads = 0;
+  std::vector<TileBuffer> later_outputs{};  ///< If there are several results, those after `output`.
 
   template <Element T>
   TileView<const T> input(std::size_t number = 0) const {
     return inputs.at(number).as<const T>();
   }
   template <Element T>
-  TileView<T> result() const {
-    return output.as<T>();
+  TileView<T> result(std::size_t number = 0) const {
+    return (number == 0 ? output : later_outputs.at(number - 1)).template as<T>();
   }
 };
 
@@ -133,6 +134,9 @@ struct TileOptions {
   std::int64_t workspace_bytes_per_element = 0;
   unsigned blocks = 0;
   unsigned threads = 0;
+  /// Axes that the result lacks. No tile cuts them, and a tile's result has the length 1 along
+  /// them.
+  Shape drop{};
 };
 
 struct FunctionOptions {

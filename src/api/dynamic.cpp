@@ -69,6 +69,7 @@ std::vector<Signature> functions() {
 Value call(std::string_view name, const std::vector<Value>& positional,
            const std::map<std::string, Value>& keywords, const Lookahead& lookahead) {
   LookaheadEvaluator evaluator(lookahead);
+  const fn::Evaluator::InCharge in_charge(evaluator);
   parse::Call given{{}, {}, &evaluator};
   std::ranges::transform(positional, std::back_inserter(given.positional), inner);
   for (const auto& [keyword, value] : keywords) given.keywords.emplace_back(keyword, inner(value));
@@ -93,6 +94,12 @@ std::map<std::string, dynamic::Value> given_among(
   return given;
 }
 
+void add_arrays(const dynamic::Value& value, std::vector<Array>& arrays) {
+  const auto* tuple = std::get_if<dynamic::Sequence>(&value.held);
+  if (tuple == nullptr) return arrays.push_back(std::get<Array>(value.held));
+  for (const auto& item : tuple->items) add_arrays(item, arrays);
+}
+
 }  // namespace
 
 Argument slice(const Argument& start, const Argument& stop, const Argument& step) {
@@ -111,11 +118,8 @@ Array Array::isel(const std::map<std::string, Argument>& indices) const {
 
 std::vector<Array> call_function(std::string_view name,
                                  const std::map<std::string, Argument>& arguments) {
-  const auto result = dynamic::call(name, {}, given_among(arguments));
-  const auto* tuple = std::get_if<dynamic::Sequence>(&result.held);
   std::vector<Array> arrays;
-  for (const auto& item : tuple != nullptr ? tuple->items : std::vector{result})
-    arrays.push_back(std::get<Array>(item.held));
+  add_arrays(dynamic::call(name, {}, given_among(arguments)), arrays);
   return arrays;
 }
 

@@ -3,8 +3,8 @@
 #include "engine/access.hpp"
 #include "engine/lookahead.hpp"
 #include "functions/ndimage/filters.hpp"
-#include "functions/numpy/scan.hpp"
 #include "functions/signal/filter_design.hpp"
+#include "functions/signal/filtering.hpp"
 #include "functions/signal/spectra.hpp"
 #include "graph/build/creation.hpp"
 

@@ -8,7 +8,7 @@
 #include "engine/settings.hpp"
 #include "exec/pools.hpp"
 #include "graph/identity.hpp"
-#include "io/formats/format.hpp"
+#include "io/formats/advice.hpp"
 #include "io/formats/open.hpp"
 #include "io/remote/http.hpp"
 #include "io/remote/url.hpp"
@@ -28,6 +28,24 @@ std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
   const auto expected = io::store_of(place).expect(place);
   const auto list = io::format_to_read(place).list_groups;
   return list != nullptr ? list(place) : std::vector<GroupInfo>();
+}
+
+Listing list_part(const std::filesystem::path& file, std::string_view path, int depth) {
+  const auto place = io::without_secrets(file);
+  const auto expected = io::store_of(place).expect(place);
+  const io::Subtree part{io::plain_path(path), depth};
+  const auto list = io::format_to_read(place).list_part;
+  if (list != nullptr) return list(place, part);
+  const Listing all{list_datasets(file), list_groups(file)};
+  auto listing = all;
+  const auto is_outside = [&](const auto& each) { return !part.holds(io::plain_path(each.path)); };
+  std::erase_if(listing.datasets, is_outside);
+  std::erase_if(listing.groups, is_outside);
+  if (part.root == "/" || !listing.datasets.empty() || !listing.groups.empty()) return listing;
+  std::vector<std::string> paths;
+  for (const auto& each : all.groups) paths.push_back(each.path);
+  for (const auto& each : all.datasets) paths.push_back(each.path);
+  io::refuse_part(place, part, std::move(paths));
 }
 
 Attribute read_texts(const std::filesystem::path& file, const DatasetInfo& dataset) {

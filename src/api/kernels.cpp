@@ -16,6 +16,14 @@ Array map_tiles(const std::vector<Array>& inputs, TileKernel kernel, const TileO
   return wrap(fn::map_tiles(nodes_of(inputs), std::move(kernel), options));
 }
 
+std::vector<Array> map_tiles(const std::vector<Array>& inputs, const std::vector<DType>& results,
+                             TileKernel kernel, const TileOptions& options) {
+  std::vector<Array> arrays;
+  for (const auto& node : fn::map_tiles(nodes_of(inputs), results, std::move(kernel), options))
+    arrays.push_back(wrap(node));
+  return arrays;
+}
+
 Array map_elements(const std::vector<Array>& inputs, ElementKernel kernel, DType result,
                    std::string_view name) {
   return wrap(fn::map_elements(nodes_of(inputs), std::move(kernel), result, name));

@@ -37,20 +37,28 @@ void for_each_tile(const fn::CustomKernel& kernel, const graph::Launch& launch,
     for (std::size_t axis = 0; axis < start.size(); ++axis) start[axis] -= kernel.padding(axis);
     exec::Arena room(launch.workspace, kernel.room_bytes);
     Tile tile{.halo = kernel.code->options.halo};
-    for (std::size_t i = 0; i + 1 < kernel.dtypes.size(); ++i) {
+    for (std::size_t i = 0; i < kernel.dtypes.size(); ++i) {
       const Packed input(launch.arguments[i], launch, needed, kernel.dtypes[i], room);
       if (input.data != input.in_window)
         copy(input.in_window, input.data, input.loops, input.item_bytes);
       tile.inputs.push_back({input.data, kernel.dtypes[i], start, needed.extent});
     }
-    Packed result(launch.arguments.back(), launch, box, kernel.dtypes.back(), room);
-    tile.output = {result.data, kernel.dtypes.back(), box.start, box.extent};
+    std::vector<Packed> results;
+    results.reserve(kernel.outputs.size());
+    for (const auto dtype : kernel.outputs) {
+      const auto& argument = launch.arguments[kernel.dtypes.size() + results.size()];
+      auto& buffer = results.empty() ? tile.output : tile.later_outputs.emplace_back();
+      buffer = {results.emplace_back(argument, launch, box, dtype, room).data, dtype, box.start,
+                box.extent};
+    }
     const auto bytes = kernel.workspace_for(needed.extent);
     tile.workspace = {room.take(bytes), static_cast<std::size_t>(bytes)};
     call(tile);
-    if (result.data == result.in_window) continue;
-    for (auto& loop : result.loops) std::swap(loop.from, loop.to);
-    copy(result.data, result.in_window, result.loops, result.item_bytes);
+    for (auto& result : results) {
+      if (result.data == result.in_window) continue;
+      for (auto& loop : result.loops) std::swap(loop.from, loop.to);
+      copy(result.data, result.in_window, result.loops, result.item_bytes);
+    }
   }
 }
 

@@ -71,7 +71,8 @@ class Bench {
   }
 
   Benchmark run() {
-    const platform::WorkFolder folder(result_.folder, "choose another folder with --scratch");
+    const platform::WorkFolder folder(result_.folder,
+                                      in_own_words("choose another folder with --scratch"));
     io::require_space(folder.path(), 2 * static_cast<std::int64_t>(options_.bytes), "test files");
     open_gpu();
     measure::Throughputs throughputs(options_, folder.path(), cpu_);

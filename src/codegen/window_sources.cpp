@@ -47,16 +47,20 @@ Source source_of(const fn::ScanKernel& kernel) {
   std::string next =
       fmt::format("x = state[0] = wrapping_{}(state[0], x);", adds ? "add" : "multiply");
   if (scan.kind == Kind::filter) start = next = "";
-  for (std::size_t i = 0; i < scan.sections.size(); ++i) {
-    std::array<std::string, 7> c;
-    std::ranges::transform(scan.sections[i], c.begin(), exact_text);
-    for (const auto delay : {0, 1})
-      start += fmt::format("state[{}] = {};\n", 2 * i + delay,
-                           scan.sections[i][5 + delay] == 0 ? "0" : c[5 + delay] + " * x");
-    next += fmt::format(
-        "{{ const T y = {2} * x + state[{0}]; state[{0}] = {3} * x - {5} * y + state[{1}]; "
-        "state[{1}] = {4} * x - {6} * y; x = y; }}\n",
-        2 * i, 2 * i + 1, c[0], c[1], c[2], c[3], c[4]);
+  const auto order = scan.order;
+  for (std::int64_t i = 0; i < scan.section_count(); ++i) {
+    const auto* c = &scan.sections[(3 * order + 1) * i];
+    next += fmt::format("{{ const T y = {} * x + state[{}];\n", exact_text(c[0]), order * i);
+    for (std::int64_t k = 1; k <= order; ++k) {
+      const auto delay = order * i + k - 1;
+      const double steady = c[2 * order + k];
+      start +=
+          fmt::format("state[{}] = {};\n", delay, steady == 0 ? "0" : exact_text(steady) + " * x");
+      next += fmt::format("state[{}] = {} * x - {} * y{};\n", delay, exact_text(c[k]),
+                          exact_text(c[order + k]),
+                          k < order ? fmt::format(" + state[{}]", delay + 1) : "");
+    }
+    next += "x = y; }\n";
   }
   auto source = window_source(
       kernel.shape.size(),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <numeric>
 #include <span>
 #include <sstream>
@@ -50,6 +51,27 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
   return hint;
 }
 
+void sort_by_nearness(std::vector<std::string>& paths, std::string_view meant) {
+  static constexpr std::size_t longest_compared = 256;
+  const auto end_of = [](std::string_view path) {
+    return path.substr(path.size() - std::min(path.size(), longest_compared));
+  };
+  const auto name_of = [&](std::string_view path) {
+    return end_of(path.substr(path.rfind('/') + 1));
+  };
+  const auto group = fmt::format("{}{}", meant, meant.ends_with('/') ? "" : "/");
+  std::multimap<std::size_t, std::string> ranked;
+  for (auto& path : paths) {
+    // A right name in another group is nearer than another name in the right one.
+    const auto edits = path.starts_with(group) ? 0
+                                               : 1 + 4 * distance(name_of(meant), name_of(path)) +
+                                                     distance(end_of(meant), end_of(path));
+    ranked.emplace(edits, std::move(path));
+  }
+  paths.clear();
+  for (auto& entry : ranked) paths.push_back(std::move(entry.second));
+}
+
 std::string printable_lines(std::string_view text) {
   std::string lines;
   std::istringstream stream{std::string(text)};
@@ -72,7 +94,7 @@ std::string listed(const std::vector<std::string>& names) {
   auto text = printable(
       fmt::format("{}", fmt::join(std::span(names).first(std::min(most, names.size())), ", ")));
   if (names.size() > most)
-    text += fmt::format(" and {} more, which 'headrace ls' shows", names.size() - most);
+    text += message_of(" and {} more, which 'headrace ls' shows", names.size() - most);
   return text;
 }
 

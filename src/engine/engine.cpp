@@ -256,7 +256,7 @@ Report Engine::run(const std::vector<Output>& outputs, const RunOptions& options
   try {
     return state_->run(outputs, options);
   } catch (const std::bad_alloc&) {
-    throw ResourceError("the host ran out of memory; lower --host-memory");
+    fail<ResourceError>("the host ran out of memory; lower --host-memory");
   }
 }
 

@@ -1,5 +1,6 @@
 #include "engine/lookahead.hpp"
 
+#include "core/errors.hpp"
 #include "engine/access.hpp"
 #include "engine/common.hpp"
 #include "engine/holdings.hpp"
@@ -27,6 +28,12 @@ bool is_worth_keeping(const graph::Node& node) {
   if (node.as<graph::Reduce>() == nullptr) return false;
   const auto from = element_count(node.arguments[0]->shape);
   return from >= 1 << 20 && from / 256 >= element_count(node.shape);
+}
+
+/// A number that comes of many. Another run might round it otherwise, so once it has decided a
+/// length, the rest of the program must meet the very same.
+bool is_summary(const graph::Node& node) {
+  return node.as<graph::Reduce>() != nullptr && element_count(node.shape) == 1;
 }
 
 /// Of the nodes that lead up to the last, those of which that needs more than a small part.
@@ -60,7 +67,7 @@ Layout layout_ahead(DType dtype, Shape shape) {
 std::shared_ptr<io::ScratchArray> scratch_array(std::filesystem::path folder, DType dtype,
                                                 const Shape& shape) {
   if (folder.empty()) folder = io::default_scratch_folder();
-  io::require_space(folder, byte_count(shape, dtype), "scratch (see --scratch)");
+  io::require_space(folder, byte_count(shape, dtype), in_own_words("scratch (see --scratch)"));
   return std::make_shared<io::ScratchArray>(folder, layout_ahead(dtype, shape));
 }
 
@@ -160,7 +167,7 @@ graph::NodePtr LookaheadEvaluator::store(const graph::NodePtr& node) {
   };
   for (const auto& part : parts) {
     if (part != node && !is_stored(part) && !provisional.contains(part.get()) &&
-        (is_worth_keeping(*part) ||
+        (is_worth_keeping(*part) || is_summary(*part) ||
          (variables.contains(part->serial) && used.contains(part.get()) &&
           fn::is_costly(part, is_stored)))) {
       kept.push_back(part);

@@ -56,7 +56,7 @@ Stores::Stores(const plan::Plan& plan, Device& device, std::vector<Sink*> output
     if (bytes == 0) continue;
     if (scratch_.empty()) scratch_ = io::default_scratch_folder();
     io::require_space(checkpoints_ != nullptr ? io::folder_of(scratch_) : scratch_, bytes,
-                      "scratch (see --scratch)");
+                      in_own_words("scratch (see --scratch)"));
   }
 }
 

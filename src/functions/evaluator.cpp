@@ -16,6 +16,17 @@ namespace {
 constexpr auto estimated_message =
     "a length or a condition was estimated, so the program can only be explained";
 
+thread_local Evaluator* in_charge = nullptr;
+
+/// A plan alone cannot have such values.
+void refuse_if_masked(const NodePtr& node, const Evaluator& evaluator) {
+  const auto is_masked = [](const NodePtr& each) { return each->as<Pack>() != nullptr; };
+  if (evaluator.estimates() && std::ranges::any_of(in_dependency_order({node}), is_masked))
+    fail<ProgramError>(
+        "this depends on what a mask keeps, which is not computed for a plan alone; for groups, "
+        "give size=");
+}
+
 Mask counted_at_once(const NodePtr& flat) {
   const auto& kept = *flat->as<Literal>()->bytes;
   Shape counts(kept.size() / Pack::block + 2);
@@ -31,6 +42,19 @@ Mask counted_at_once(const NodePtr& flat) {
 
 }  // namespace
 
+Evaluator::InCharge::InCharge(Evaluator& evaluator)
+    : outer_(std::exchange(in_charge, &evaluator)) {}
+Evaluator::InCharge::~InCharge() { in_charge = outer_; }
+
+NodePtr as_constant(const NodePtr& node) {
+  if (!node || !node->shape.empty() || node->as<Constant>() != nullptr || in_charge == nullptr)
+    return node;
+  refuse_if_masked(node, *in_charge);
+  const auto value =
+      known_values(known_values(node) ? node : in_charge->store(as_array(node)))->at(0);
+  return node->weak ? number(value) : constant(value, node->dtype);
+}
+
 NodePtr Evaluator::store(const NodePtr& /*node*/) {
   fail<ProgramError>("this needs an array to be computed, which cannot be done here");
 }
@@ -43,11 +67,7 @@ template <class T>
 std::vector<T> Evaluator::values(const NodePtr& node) {
   std::vector<T> result(element_count(node->shape));
   if (result.empty()) return result;
-  const auto is_masked = [](const NodePtr& each) { return each->as<Pack>() != nullptr; };
-  if (estimates() && std::ranges::any_of(in_dependency_order({node}), is_masked))
-    fail<ProgramError>(
-        "this depends on what a mask keeps, which is not computed for a plan alone; for groups, "
-        "give size=");
+  refuse_if_masked(node, *this);
   const auto stored = known_values(node) ? node : store(reshape(cast(node, dtype_of<T>()), {-1}));
   if (const auto known = known_values(stored)) {
     for (std::size_t i = 0; i < result.size(); ++i)

@@ -35,6 +35,18 @@ class Carrier {
 
 class Evaluator {
  public:
+  /// While it lives, this evaluator computes the numbers that this thread's builders must know.
+  class InCharge {
+   public:
+    explicit InCharge(Evaluator& evaluator);
+    InCharge(const InCharge&) = delete;
+    InCharge& operator=(const InCharge&) = delete;
+    ~InCharge();
+
+   private:
+    Evaluator* outer_;
+  };
+
   virtual ~Evaluator() = default;
 
   /// Computes an array, and returns a literal or an input that holds it in C order.
@@ -75,6 +87,10 @@ class Evaluator {
 
   std::map<NodePtr, Mask> masks_;
 };
+
+/// A constant with the value of a node that has no axes. Any other stays as it is, as does any
+/// while no evaluator is in charge.
+NodePtr as_constant(const NodePtr& node);
 
 /// Whether its kernels take so long that storing it beats computing it again. Those that
 /// `is_stored` hides do not count.

@@ -159,6 +159,15 @@ NodePtr stored_input(const StoredPtr& stored, Compute compute) {
   return decoded(make(std::move(raw)));
 }
 
+NodePtr group_input(const Attributes& attributes, std::string_view identity, std::string refusal) {
+  const auto bytes =
+      literal(std::vector<std::uint8_t>(identity.begin(), identity.end()), {std::ssize(identity)});
+  return with_labels(bytes, {std::vector<Axis>(1),
+                             std::make_shared<const Description>(
+                                 Description{.attributes = {attributes}, .is_group = true}),
+                             std::move(refusal)});
+}
+
 NodePtr described(const NodePtr& values, const Attributes& attributes) {
   // A selection ends at the first operation that is none, so this must be one.
   return with_labels(make({Cast{}, {values}, values->dtype, values->shape}),

@@ -39,4 +39,8 @@ std::vector<StoredPtr> stored_inputs(const std::vector<NodePtr>& roots);
 /// Numbers, as a constant if there is one, or else as an array.
 NodePtr attribute_numbers(const Attribute& attribute);
 
+/// A group of a file, of which a program can read the attributes. Any other use fails with
+/// `refusal`. Its elements are `identity`, by which stamps know it.
+NodePtr group_input(const Attributes& attributes, std::string_view identity, std::string refusal);
+
 }  // namespace headrace::graph

@@ -51,6 +51,7 @@ struct Description {
   NodePtr raw{};       ///< All the stored numbers, unless these are they.
   Compute compute = nullptr;
   bool stays_packed = false;  ///< Whether an output takes the stored numbers.
+  bool is_group = false;      ///< Whether it has nothing but attributes.
 };
 using DescriptionPtr = std::shared_ptr<const Description>;
 

@@ -12,6 +12,7 @@
 #include "jobs/log.hpp"
 #include "jobs/outdated.hpp"
 #include "jobs/proof.hpp"
+#include "jobs/table.hpp"
 
 namespace headrace {
 namespace jobs {
@@ -22,13 +23,19 @@ constexpr std::int64_t small_item_bytes = 1 << 30;
 /// For each engine.
 constexpr int feeding_threads = 2;
 
+bool wants_table(const JobOptions& options) {
+  return !options.table.empty() && !options.dry_run && !options.explain;
+}
+
 class Batch {
  public:
-  Batch(const Job& job, const JobWatcher& watcher, const std::vector<Item>& items)
+  Batch(const Job& job, const JobWatcher& watcher, const std::vector<Item>& items,
+        ResultTable* table)
       : job_(job),
         options_(job.options),
         watcher_(watcher),
         items_(items),
+        table_(table),
         log_(options_.dry_run || options_.explain || !job.speaks() ? "" : options_.log),
         outcomes_(items.size()) {}
 
@@ -49,6 +56,7 @@ class Batch {
   struct Outcome {
     JobItem item;
     Json fields;
+    std::optional<Cells> cells{};  ///< For the table, unless that has them.
   };
 
   void open_common() {
@@ -101,12 +109,13 @@ class Batch {
       const auto bindings = open_inputs(request, opened_);
       stamped = stamp_outputs(request, job_.program, bindings, Stamper::job);
       outcome = is_up_to_date(request, stamped, bindings, engine)
-                    ? Outcome{{.status = JobItem::Status::skipped}, {{"status", "skipped"}}}
+                    ? skip(request, stamp_of(stamped), item, bindings, engine)
                     : work_on(item, request, bindings, engine, has_half);
     } catch (const Cancelled&) {
       throw;
     } catch (const std::exception& error) {
       if (has_half && exit_status(error) == exit_status(ResourceError(""))) return put_off(item);
+      if (table_ != nullptr) table_->add_failure(item, error.what());
       record(
           item,
           {{.status = JobItem::Status::failed, .error = std::current_exception()},
@@ -120,6 +129,8 @@ class Batch {
       return show_count(has_half);
     }
     // From here on, an error is no longer the item's.
+    if (table_ != nullptr && outcome && outcome->cells)
+      table_->add(item, stamp_of(stamped), *outcome->cells);
     outcome ? record(item, std::move(*outcome)) : put_off(item);
     show_count(has_half);
   }
@@ -155,6 +166,28 @@ class Batch {
     return true;
   }
 
+  static std::string stamp_of(const std::vector<Stamped>& stamped) {
+    std::string all;
+    for (const auto& each : stamped) all += each.stamp;
+    return all;
+  }
+
+  /// Results that the table lacks are computed by themselves, where they would come out the same.
+  Outcome skip(Request request, const std::string& stamp, const Item& item,
+               const Bindings& bindings, Engine& engine) {
+    Outcome outcome{{.status = JobItem::Status::skipped}, {{"status", "skipped"}}};
+    if (!wants_table(options_) || all_agree(table_ == nullptr || table_->knows(item, stamp)))
+      return outcome;
+    outcome.cells.emplace();
+    if (!request.spent_input.empty()) return outcome;
+    request.only_prints = true;
+    request.resume = request.follow = request.json = false;
+    request.trace.clear();
+    const Evaluation evaluation(request, job_.program, bindings, engine, {.stop = watcher_.stop});
+    if (evaluation.report().seeds.empty()) outcome.cells = evaluation.cells();
+    return outcome;
+  }
+
   /// Nothing if it needs the whole budget.
   std::optional<Outcome> work_on(const Item& item, const Request& request, Bindings bindings,
                                  Engine& engine, bool has_half) {
@@ -172,6 +205,7 @@ class Batch {
     Outcome outcome{{.report = evaluation.report(), .text = evaluation.text()},
                     {{"status", "done"}}};
     outcome.fields.update(evaluation.json());
+    if (table_ != nullptr) outcome.cells = evaluation.cells();
     return outcome;
   }
 
@@ -197,6 +231,7 @@ class Batch {
   const JobOptions& options_;
   const JobWatcher& watcher_;
   const std::vector<Item>& items_;
+  ResultTable* table_;  ///< Null unless this process keeps one.
   Log log_;
   std::vector<JobItem> outcomes_;  ///< Of each item.
   std::atomic<std::size_t> ended_ = 0;
@@ -212,10 +247,21 @@ class Batch {
 std::vector<JobItem> run_job(Job job, const JobWatcher& watcher) {
   job.folder = jobs::relative_folder(job);
   auto items = jobs::items_of(job);
+  std::optional<jobs::ResultTable> table;
+  if (jobs::wants_table(job.options) && job.speaks()) table.emplace(job, items);
   if (!job.options.part.empty()) take_part(items, job.options.part);
   if (const auto* ranks = job.options.engine.ranks; ranks != nullptr && !job.foreach.empty())
     take_part(items, fmt::format("{}/{}", ranks->rank(), ranks->size()));
-  return jobs::Batch(job, watcher, items).run();
+  std::vector<JobItem> outcomes;
+  std::exception_ptr failure;
+  try {
+    outcomes = jobs::Batch(job, watcher, items, table ? &*table : nullptr).run();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (table) table->write();  // Even after a failure, since its old rows may be outdated.
+  if (failure) std::rethrow_exception(failure);
+  return outcomes;
 }
 
 }  // namespace headrace

@@ -43,7 +43,9 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
   };
   const Program program(text, bindings);
 
-  auto outputs = file_outputs(request, program, text, bindings.lookahead, reusing);
+  auto outputs = request.only_prints
+                     ? std::vector<Output>()
+                     : file_outputs(request, program, text, bindings.lookahead, reusing);
   for (auto& result : program.results()) {
     if (std::ranges::count(stored, result.name.substr(0, result.name.find('[')),
                            &OutputPlace::name) != 0)
@@ -53,9 +55,9 @@ Evaluation::Evaluation(const Request& request, const std::string& text, Bindings
                                                  ? PrintedResult::Form::json
                                                  : PrintedResult::Form::text);
   }
+  if (request.only_prints && printed_.empty()) return;
   if (outputs.empty() && printed_.empty())
-    throw ProgramError(
-        "there is nothing to compute; give a program such as 'y = a + b', or -f FILE");
+    throw ProgramError("there is nothing to compute; give a program such as 'y = a + b'");
   for (auto& result : printed_) result.request(outputs);
 
   if (!request.trace.empty()) watch.trace = io::place_in(request.folder, request.trace);
@@ -104,6 +106,12 @@ std::string Evaluation::text() const {
   std::string lines;
   for (const auto& result : printed_) lines += result.text() + '\n';
   return lines;
+}
+
+Cells Evaluation::cells() const {
+  Cells all;
+  for (const auto& result : printed_) std::ranges::move(result.cells(), std::back_inserter(all));
+  return all;
 }
 
 Json Evaluation::json() const {

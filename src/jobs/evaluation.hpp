@@ -17,6 +17,7 @@ class Evaluation {
   std::string text() const;
   /// As --json prints it. Arrays that are too large for it are left out.
   Json json() const;
+  Cells cells() const;
   const Report& report() const { return total_; }
   /// Whether an earlier start had left it nothing to do.
   bool was_done() const { return was_done_; }

@@ -31,7 +31,7 @@ Follower::Follower(const Request& request, const std::string& text, Bindings& bi
       cache_(*bindings.lookahead.engine, bindings.lookahead.scratch,
              [this](const graph::Input& input) { return names_of(input); }) {
   if (request.resume || request.mpi)
-    throw ProgramError("--follow goes with neither --resume nor --mpi");
+    fail<ProgramError>("--follow goes with neither --resume nor --mpi");
   for (auto last_news = Clock::now(); note_writers(); wait_and_reopen()) {
     if (const auto finished = finished_inputs()) {
       last_news = Clock::now();

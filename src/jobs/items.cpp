@@ -46,19 +46,21 @@ std::string filled(std::string_view text, const fs::path& file, Wildcards wildca
 }
 
 /// A wildcard in the name of the item's file must not match other files.
-std::string filled_input(const std::string& input, const fs::path& file, const fs::path& folder) {
-  const auto plain = filled(input, file, Wildcards::kept);
+std::string filled_place(const std::string& place, const fs::path& file, const fs::path& folder) {
+  const auto plain = filled(place, file, Wildcards::kept);
   std::error_code absent;
-  return exists(locate(plain.substr(plain.find('=') + 1), folder).file, absent)
-             ? plain
-             : filled(input, file, Wildcards::escaped);
+  return exists(locate(plain, folder).file, absent) ? plain
+                                                    : filled(place, file, Wildcards::escaped);
 }
 
 Item item_for(const Job& job, const fs::path& file) {
   Item item{file, Request(job)};
   auto& request = item.request;
   request.trace = filled(request.trace, file, Wildcards::kept);
-  for (auto& input : request.inputs) input = filled_input(input, file, job.folder);
+  for (auto& input : request.inputs)
+    input = with_places(input, job.folder, [&](const std::string& place) {
+      return filled_place(place, file, job.folder);
+    });
   for (auto& output : request.outputs) output = filled(output, file, Wildcards::kept);
   return item;
 }
@@ -96,15 +98,18 @@ std::vector<Item> items_of(const Job& job) {
   std::vector<Item> items;
   CanonicalPaths canonical;
   std::set<fs::path> written;
-  const auto folder = fs::path(job.foreach).is_relative() && !io::is_url(job.foreach)
-                          ? (job.folder / "").native()
-                          : "";
-  for (const auto& file : find_files(folder + job.foreach)) {
-    auto& item = items.emplace_back(item_for(job, file.native().substr(folder.size())));
-    for (const auto& output : stored_variables(item.request)) {
-      const auto& path = canonical(output.file);
-      item.written.insert(path);
-      if (path != canonical(file)) written.insert(path);
+  std::set<fs::path> taken;
+  for (const auto& pattern : job.foreach) {
+    const auto folder =
+        fs::path(pattern).is_relative() && !io::is_url(pattern) ? (job.folder / "").native() : "";
+    for (const auto& file : find_files(folder + pattern)) {
+      if (!taken.insert(file.lexically_normal()).second) continue;
+      auto& item = items.emplace_back(item_for(job, file.native().substr(folder.size())));
+      for (const auto& output : stored_variables(item.request)) {
+        const auto& path = canonical(output.file);
+        item.written.insert(path);
+        if (path != canonical(file)) written.insert(path);
+      }
     }
   }
   std::erase_if(items, [&](const Item& item) {

@@ -11,7 +11,8 @@ struct Item {
   std::set<std::filesystem::path> written{};  ///< With `foreach`: whole paths, without links.
 };
 
-/// All of them, in natural order. Throws ProgramError if two would write the same dataset.
+/// All of them, each once. Those of one glob come in natural order. Throws ProgramError if two
+/// would write the same dataset.
 std::vector<Item> items_of(const Job& job);
 
 /// Whether two of them write to one file, and so must take turns.

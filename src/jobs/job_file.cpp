@@ -59,6 +59,15 @@ std::string path_of(const toml::node& node, std::string_view name) {
   return text_of(node, name);
 }
 
+/// One, or a list of them.
+std::vector<std::string> paths_of(const toml::node& node, std::string_view name) {
+  if (!node.is_array()) return {path_of(node, name)};
+  std::vector<std::string> paths;
+  for (const auto& item : *node.as_array()) paths.push_back(path_of(item, name));
+  if (paths.empty()) refuse(node, fmt::format("'{}' lists no file", printable(name)));
+  return paths;
+}
+
 std::string python_literal(const toml::node& node) {
   if (node.is_boolean()) return node.value_or(false) ? "True" : "False";
   if (node.is_integer()) return std::to_string(node.value_or(std::int64_t{0}));
@@ -118,7 +127,9 @@ std::vector<std::string> bindings_in(const toml::node& table, std::string_view t
     if (title == "outputs" && text_of(*value, name).starts_with('$'))
       refuse(*value, "a job does not expand variables; for a name that starts with $, write ./$");
     bindings.push_back(name + '=' +
-                       (title == "params" ? python_literal(*value) : path_of(*value, name)));
+                       (title == "params"   ? python_literal(*value)
+                        : title == "inputs" ? list_of_places(paths_of(*value, name))
+                                            : path_of(*value, name)));
   }
   return bindings;
 }
@@ -145,7 +156,7 @@ Job job_of(const toml::table& table, const std::string& file) {
       job.program = key == "program" ? text_of(*value, key)
                                      : read_text(job.folder / with_home(path_of(*value, key)));
     } else if (key == "foreach") {
-      job.foreach = with_home(path_of(*value, key));
+      for (const auto& path : paths_of(*value, key)) job.foreach.push_back(with_home(path));
     } else if (key == "inputs" || key == "outputs" || key == "params") {
       (key == "inputs"    ? job.inputs
        : key == "outputs" ? job.outputs
@@ -183,6 +194,39 @@ bool has_word(const std::string& text, const std::string& word) {
   return false;
 }
 
+/// Replaces the binding of that name, or adds one for a name that the program has.
+void rebind(std::vector<std::string>& bindings, const std::string& binding,
+            const std::string& program, std::string_view what) {
+  const auto wanted = binding.substr(0, binding.find('='));
+  std::vector<std::string> names;
+  for (auto& each : bindings) {
+    if (names.emplace_back(each.substr(0, each.find('='))) != wanted) continue;
+    each = binding;
+    return;
+  }
+  if (!has_word(program, wanted))
+    fail<ProgramError>("{} names '{}', which the job does not have{}", in_own_words(what),
+                       printable(wanted), did_you_mean(wanted, names));
+  bindings.push_back(binding);
+}
+
+/// A path from the current folder, as a job in another would spell it. Stamps go by that spelling.
+std::string as_seen_from(const fs::path& folder, const std::string& given) {
+  auto path = with_home(given);
+  if (io::is_url(path) || path.starts_with("{path}") || path.starts_with("{dir}")) return path;
+  auto from = fs::current_path();
+  while (path.starts_with("./") || path.starts_with("../")) {
+    if (path.starts_with("../")) from = from.parent_path();
+    path.erase(0, path.find_first_not_of('/', path.find('/')));
+  }
+  const auto inside = (canonical(folder.empty() ? "." : folder) / "").native();
+  const auto whole = (from / path).native();
+  if (whole.starts_with(inside)) return whole.substr(inside.size());
+  return path.starts_with('/')
+             ? path
+             : (from.lexically_relative(canonical(fs::path(inside))) / path).native();
+}
+
 }  // namespace
 }  // namespace headrace::jobs
 
@@ -199,17 +243,23 @@ Job Job::read(const std::filesystem::path& file) {
 void Job::read_program(const std::filesystem::path& file) { program = jobs::read_text(file); }
 
 void Job::set_parameter(const std::string& setting) {
-  const auto wanted = jobs::split_binding(setting, "--set", "NAME=VALUE").first;
-  std::vector<std::string> names;
-  for (auto& parameter : parameters) {
-    if (names.emplace_back(parameter.substr(0, parameter.find('='))) != wanted) continue;
-    parameter = setting;
-    return;
+  jobs::split_binding(setting, "--set", "NAME=VALUE");
+  jobs::rebind(parameters, setting, program, "--set");
+}
+
+void Job::set_items(const std::vector<std::string>& patterns) {
+  foreach
+    .clear();
+  for (const auto& each : patterns) {
+    if (each.empty()) throw ProgramError("an item's name cannot be empty");
+    foreach
+      .push_back(jobs::as_seen_from(folder, each));
   }
-  if (!jobs::has_word(program, wanted))
-    fail<ProgramError>("--set names '{}', which the job does not have{}", printable(wanted),
-                       did_you_mean(wanted, names));
-  parameters.push_back(setting);
+}
+
+void Job::set_input(const std::string& binding) {
+  jobs::rebind(inputs, jobs::with_places(binding, {}, std::bind_front(jobs::as_seen_from, folder)),
+               program, "an input");
 }
 
 }  // namespace headrace

@@ -143,6 +143,8 @@ const std::vector<FlagRow>& flag_rows() {
       {{"json", "", "Reports", "Prints results, warnings and a report as one object"},
        one(to_switch, &J::json)},
       {{"trace", "FILE", "Reports", "Writes a timeline that Perfetto opens"}, one(text, &J::trace)},
+      {{"table", "FILE", "Reports", "Gathers the printed results of all items in a CSV file"},
+       one(with_home, &J::table)},
       {{"threads", "N", "Overrides", "Workers"}, one(to_count<1024>, &J::engine, &E::threads)},
       {{"streams", "N", "Overrides", "Tiles in flight on the GPU"},
        one(to_count<1024>, &J::engine, &E::streams)},
@@ -167,7 +169,8 @@ void JobOptions::set(std::string_view name, const std::vector<std::string>& valu
       if (row.flag.repeats || !values.empty()) row.set(*this, values);
       return;
     } catch (const ProgramError& error) {
-      fail<ProgramError>("--{}: {}", flag, error.what());
+      fail<ProgramError>("{}: {}", front_end() == FrontEnd::command ? "--" + flag : printable(name),
+                         error.what());
     }
   }
   fail<ProgramError>("'{}' is no option{}", printable(name), jobs::nearest_or_all(flag, names));

@@ -63,8 +63,10 @@ std::string sole_stamp(const fs::path& file, const std::set<fs::path>& datasets)
 /// It opens each input by itself, since the item may have failed for want of another.
 bool is_input(const OutputPlace& output, const Request& request) {
   const auto old = stored_array(output, {.allow_missing_sources = true});
-  return std::ranges::any_of(request.inputs, [&](const std::string& input) {
-    const auto location = locate(split_binding(input, "-i", dataset_form).second, request.folder);
+  std::vector<Location> locations;
+  for (const auto& input : request.inputs)
+    std::ranges::move(locations_of(input, request.folder), std::back_inserter(locations));
+  return std::ranges::any_of(locations, [&](const Location& location) {
     if (io::is_same_place(location.file, output.file)) return true;
     try {
       return old && std::ranges::any_of(find_files(location.file), [&](const fs::path& file) {

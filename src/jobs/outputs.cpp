@@ -105,7 +105,7 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
   }
   const auto options_of = [&](const std::string& name, std::string_view flag) -> SaveOptions& {
     if (!options.contains(name))
-      fail<ProgramError>("{} names '{}', which no -o stores", flag, printable(name));
+      fail<ProgramError>("{} names '{}', which is no output", in_own_words(flag), printable(name));
     return options[name];
   };
   for (const auto& dims : request.dims) {

@@ -1,7 +1,7 @@
 #include "jobs/printed_result.hpp"
 #include "core/errors.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <numeric>
@@ -11,6 +11,7 @@
 #include "core/overloaded.hpp"
 #include "engine/access.hpp"
 #include "graph/units.hpp"
+#include "io/formats/results/text_cell.hpp"
 #include "jobs/json.hpp"
 
 namespace headrace::jobs {
@@ -109,9 +110,11 @@ PrintedResult::PrintedResult(Program::Result result, Form form) : result_(std::m
   corners_ = {array()};
   if (extent_in_print(visible_) <= (form == Form::json ? most_in_json : most_in_text)) return;
   if (form == Form::json) {
-    fail<ProgramError>(
-        "{0} has the shape {1}, and --json prints at most {2} elements; store it with -o {0}=FILE",
-        printable(name()), to_string(visible_), most_in_json);
+    fail<ProgramError>("{} has the shape {}, and --json gives at most {} elements; store it {}",
+                       printable(name()), to_string(visible_), most_in_json,
+                       front_end() == FrontEnd::command
+                           ? fmt::format("with -o {}=FILE", printable(name()))
+                           : "as an output");
   }
   for (auto& extent : visible_) extent = std::min(extent, 2 * edge);
   if (extent_in_print(visible_) > most_in_json) corners_.clear();
@@ -175,6 +178,26 @@ std::vector<std::string> PrintedResult::dates() const {
   }
 }
 
+std::vector<std::string> PrintedResult::texts() const {
+  auto all = dates();
+  const DType dtype = array().dtype();
+  for (auto i = all.size(); i < numbers_.size(); ++i)
+    all.push_back(std::visit([&](auto value) { return number_text(value, dtype); }, numbers_[i]));
+  return all;
+}
+
+Cells PrintedResult::cells() const {
+  if (const auto* words = std::get_if<std::string>(&result_.value))
+    return {{name(), io::text_cell(*words)}};
+  Cells all;
+  if (array().size() > most_in_text) return all;
+  for (auto& text : texts()) {
+    const auto index = fmt::format("[{}]", fmt::join(unravel(std::ssize(all), visible_), "]["));
+    all.emplace_back(name() + (visible_.empty() ? "" : index), std::move(text));
+  }
+  return all;
+}
+
 std::string PrintedResult::text() const {
   const auto label = printable(name()) + " = ";
   if (const auto* words = std::get_if<std::string>(&result_.value))
@@ -184,10 +207,7 @@ std::string PrintedResult::text() const {
                         ? ""
                         : fmt::format("  # {} {}", to_string(dtype), to_string(array().shape()));
   if (corners_.empty()) return label + "..." + note;
-  auto cells = dates();
-  for (auto i = cells.size(); i < numbers_.size(); ++i)
-    cells.push_back(std::visit([&](auto value) { return number_text(value, dtype); }, numbers_[i]));
-  return label + Layout(array().shape(), visible_, std::move(cells), label.size()).text() + note;
+  return label + Layout(array().shape(), visible_, texts(), label.size()).text() + note;
 }
 
 Json PrintedResult::json() const {

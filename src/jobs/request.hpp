@@ -16,9 +16,10 @@ struct Request : JobOptions {
   std::filesystem::path folder;
 
   std::set<std::string> replaceable;  ///< Outputs that may be replaced without --overwrite.
-  bool is_stored = false;   ///< An earlier start of this resumed run has left all its outputs.
-  std::string spent_input;  ///< One that an earlier start has replaced by its result.
-  bool speaks = true;       ///< As `Job::speaks`.
+  bool is_stored = false;    ///< An earlier start of this resumed run has left all its outputs.
+  std::string spent_input;   ///< One that an earlier start has replaced by its result.
+  bool only_prints = false;  ///< Its outputs are left as they are.
+  bool speaks = true;        ///< As `Job::speaks`.
 
   /// Whether this process is the one to change files.
   bool may_write() const { return speaks && !explain && !dry_run; }

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <headrace/headrace.hpp>
 #include "io/remote/url.hpp"
+#include "jobs/json.hpp"
 
 namespace headrace::jobs {
 namespace {
@@ -51,7 +52,57 @@ std::size_t end_of_file(const std::string& text, const std::filesystem::path& fo
   return colon == npos || in_a_path ? text.size() : colon;
 }
 
+/// Commas part a list only if each part names a file, and the whole does not.
+std::vector<std::string> places_in(const std::string& text, const std::filesystem::path& folder) {
+  if (const auto list = text.starts_with("[\"") ? Json::parse(text, nullptr, false) : Json();
+      list.is_array() && std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string)))
+    return list.get<std::vector<std::string>>();
+  if (text.find(',') == npos) return {text};
+  std::error_code absent;
+  const auto whole = locate(text, folder).file;
+  const auto parts = split_list(text);
+  const auto names_a_file = [&](const std::string& part) {
+    const auto file = locate(part, folder).file;
+    return !part.empty() && (io::format_named_by(file) != nullptr || is_regular_file(file, absent));
+  };
+  const bool is_one =
+      whole.native().find(',', folder.native().size()) != npos && exists(whole, absent);
+  return !is_one && std::ranges::all_of(parts, names_a_file) ? parts : std::vector{text};
+}
+
+std::pair<std::string, std::string> split_input(const std::string& input) {
+  return split_binding(input, front_end() == FrontEnd::command ? "-i" : "an input", dataset_form);
+}
+
 }  // namespace
+
+std::string list_of_places(const std::vector<std::string>& places) {
+  return places.size() == 1 ? places[0]
+                            : Json(places).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::vector<Location> locations_of(const std::string& input, const std::filesystem::path& folder) {
+  const auto [name, text] = split_input(input);
+  std::vector<Location> locations;
+  std::string dataset;
+  for (const auto& place : places_in(text, folder)) {
+    const auto& own = locations.emplace_back(locate(place, folder)).dataset;
+    if (!own.empty() && !dataset.empty() && plain_dataset(own) != plain_dataset(dataset))
+      fail<ProgramError>("the files of '{}' must name one dataset, not both {} and {}",
+                         printable(name), printable(dataset), printable(own));
+    if (!own.empty()) dataset = own;
+  }
+  for (auto& location : locations) location.dataset = dataset;
+  return locations;
+}
+
+std::string with_places(const std::string& input, const std::filesystem::path& folder,
+                        const std::function<std::string(const std::string&)>& change) {
+  const auto [name, text] = split_input(input);
+  auto places = places_in(text, folder);
+  std::ranges::transform(places, places.begin(), change);
+  return name + '=' + list_of_places(places);
+}
 
 std::vector<std::string> split_list(std::string_view text) {
   if ((text.starts_with('(') && text.ends_with(')')) ||
@@ -71,10 +122,11 @@ std::vector<std::string> split_list(std::string_view text) {
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form) {
   if (io::is_url(text))
-    fail<ProgramError>("{} takes {}, so put a name and '=' before the URL", flag, form);
+    fail<ProgramError>("{} takes {}, so put a name and '=' before the URL", in_own_words(flag),
+                       form);
   const auto sign = text.find('=');
   if (sign == npos || sign == 0 || sign + 1 == text.size()) {
-    fail<ProgramError>("{} takes {}, not '{}'", flag, form, printable(text));
+    fail<ProgramError>("{} takes {}, not '{}'", in_own_words(flag), form, printable(text));
   }
   return {text.substr(0, sign), text.substr(sign + 1)};
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <filesystem>
-#include <headrace/types.hpp>
+#include <headrace/jobs.hpp>
 #include <string>
 #include <vector>
 
@@ -17,6 +17,15 @@ std::vector<std::string> split_list(std::string_view text);
 /// Splits NAME=REST. `flag` and `form` are for the message.
 std::pair<std::string, std::string> split_binding(const std::string& text, std::string_view flag,
                                                   std::string_view form);
+
+// An input may list several places, with commas between them, or as JSON.
+
+std::string list_of_places(const std::vector<std::string>& places);
+/// For NAME=PLACES. They all have the dataset that any of them names.
+std::vector<Location> locations_of(const std::string& input, const std::filesystem::path& folder);
+/// The same input, with what `change` makes of each place.
+std::string with_places(const std::string& input, const std::filesystem::path& folder,
+                        const std::function<std::string(const std::string&)>& change);
 
 Shape parse_chunks(const std::string& text);
 

@@ -33,12 +33,13 @@ Consumed consumed_by(const OutputPlace& output, const std::optional<Array>& old,
   Consumed in_its_file;
   bool replaces = false;
   for (const auto& input : old ? request.inputs : std::vector<std::string>()) {
-    const auto [name, place] = split_binding(input, "-i", dataset_form);
-    const auto location = locate(place, request.folder);
+    const auto name = input.substr(0, input.find('='));
     const auto reliance = reliance_on(bindings.inputs.at(name), *old);
     replaces |= reliance == Reliance::dataset;
-    if (reliance != Reliance::none || io::is_same_place(location.file, output.file))
-      in_its_file[name] = location.dataset;
+    for (const auto& location : locations_of(input, request.folder)) {
+      if (reliance != Reliance::none || io::is_same_place(location.file, output.file))
+        in_its_file[name] = location.dataset;
+    }
   }
   return replaces ? in_its_file : Consumed();
 }

@@ -18,10 +18,10 @@ namespace headrace::ops::HR_TARGET {
 
 // clang-format off
 using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh, std::cbrt,
-    std::ceil, std::copysign, std::cos, std::cosh, std::exp, std::exp2, std::expm1, std::fabs,
-    std::floor, std::fmax, std::fmin, std::fmod, std::hypot, std::log, std::log10, std::log1p,
-    std::log2, std::memcpy, std::pow, std::rint, std::sin, std::sinh, std::sqrt, std::tan,
-    std::tanh, std::trunc;
+    std::ceil, std::copysign, std::cos, std::cosh, std::erf, std::erfc, std::exp, std::exp2,
+    std::expm1, std::fabs, std::floor, std::fmax, std::fmin, std::fmod, std::hypot, std::log,
+    std::log10, std::log1p, std::log2, std::memcpy, std::pow, std::rint, std::sin, std::sinh,
+    std::sqrt, std::tan, std::tanh, std::trunc;
 
 #include "ops/numbers.inc"
 #include "ops/complex.inc"

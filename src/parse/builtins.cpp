@@ -40,7 +40,7 @@ std::optional<Value> find_bare(std::string_view name) {
   if (name == "convolve" || name == "correlate") {
     fail<ProgramError>(
         "NumPy, scipy.signal and scipy.ndimage each have a {0}, and they differ; Headrace has "
-        "ndimage.{0} and ndimage.{0}1d",
+        "signal.{0}, ndimage.{0} and ndimage.{0}1d",
         name);
   }
   for (const auto* prefix : {"", "linalg.", "fft.", "ndimage.", "signal.", "imaging."}) {
@@ -51,7 +51,7 @@ std::optional<Value> find_bare(std::string_view name) {
 
 std::vector<std::string> names_in(const Module& module) {
   std::vector<std::string> names;
-  if (module.prefix == "scipy.") return {"ndimage", "signal"};
+  if (module.prefix == "scipy.") return {"fft", "ndimage", "signal", "special"};
   for (const auto& row : fn::descriptions()) {
     if (row.name.starts_with(module.prefix))
       names.emplace_back(row.name.substr(module.prefix.size()));

@@ -30,7 +30,7 @@ void read_import(Cursor& cursor, Scope& scope) {
     const auto value = member(module);
     if (cursor.accept("as")) {
       scope.bind(cursor.expect_name(), value);
-    } else if (inner) {
+    } else if (inner || token.is("special")) {
       scope.bind(std::string(token.text), value);
     }
   } while (cursor.accept(","));

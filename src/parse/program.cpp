@@ -284,6 +284,7 @@ class Interpreter {
 void run_program(std::string_view text, Scope& scope, fn::Evaluator& evaluator) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  const fn::Evaluator::InCharge in_charge(evaluator);
   Interpreter(text, scope, evaluator).run();
 }
 

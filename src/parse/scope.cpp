@@ -60,7 +60,7 @@ const Value& Scope::variable(std::string_view name) const {
 std::vector<std::pair<std::string, Value>> Scope::unused() const {
   std::map<std::size_t, std::string> ordered;
   for (const auto& [name, variable] : variables_) {
-    if (variable.is_result) ordered[variable.assignment] = name;
+    if (variable.is_result && name != "_") ordered[variable.assignment] = name;
   }
   std::vector<std::pair<std::string, Value>> result;
   result.reserve(ordered.size());

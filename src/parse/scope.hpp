@@ -25,7 +25,8 @@ class Scope {
   /// Only variables. Throws likewise.
   const Value& variable(std::string_view name) const;
 
-  /// The variables that nothing used after their last assignment, in the order of those.
+  /// The variables that nothing used after their last assignment, in the order of those. `_` stands
+  /// for what is not wanted, and so is none.
   std::vector<std::pair<std::string, Value>> unused() const;
 
   /// The variables are numbered in the order of their assignments, and this is the latest number.

@@ -73,13 +73,16 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
                      printable(*name), stored->varying.at(*name));
   }
   const auto& attributes = graph::attributes_of(*table.of);
-  if (!attributes.contains(*name) && std::ranges::count(attributes.applied, *name) == 0) {
+  const bool is_own =
+      attributes.contains(*name) || std::ranges::count(attributes.applied, *name) != 0;
+  const auto stored = stored_under(table.of);
+  if (!is_own && !(stored && stored->group_attributes.contains(*name))) {
     const auto names = attribute_names(table);
     const auto hint = did_you_mean(*name, names);
     fail<ProgramError>("there is no attribute '{}'{} There are: {}", printable(*name),
                        hint.empty() ? "." : hint, listed(names));
   }
-  const auto& attribute = attributes.at(*name);
+  const auto& attribute = is_own ? attributes.at(*name) : stored->group_attributes.at(*name);
   const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
   if (texts == nullptr) return {graph::attribute_numbers(attribute)};
   if (attribute.shape.empty()) return {texts->at(0)};
@@ -164,7 +167,8 @@ Value sequence_binary(std::string_view name, const Value& sequence, const Value&
 }  // namespace
 
 Value attribute(const Value& object, std::string_view name) {
-  if (const auto* node = object.as<NodePtr>()) return array_attribute(*node, name);
+  if (const auto* node = object.as<NodePtr>())
+    return array_attribute(name == "attrs" ? *node : to_node(object), name);
   if (const auto* tuple = object.as<Sequence>(); tuple != nullptr && !tuple->fields.empty()) {
     const auto field = std::ranges::find(tuple->fields, name);
     if (field != tuple->fields.end()) return (*tuple->items)[field - tuple->fields.begin()];
@@ -175,7 +179,9 @@ Value attribute(const Value& object, std::string_view name) {
     fail<ProgramError>("{} has no attribute '{}'", kind_name(object), printable(name));
   const auto whole = module->prefix + std::string(name);
   if (auto builtin = find_builtin(whole)) return *builtin;
-  if (whole == "scipy.ndimage" || whole == "scipy.signal") return *find_bare(name);
+  if (whole == "scipy.fft" || whole == "scipy.ndimage" || whole == "scipy.signal")
+    return *find_bare(name);
+  if (whole == "scipy.special") return {Module{}};  // Its few functions lie among NumPy's.
   if (whole == "random.seed" || whole == "random.default_rng")
     fail<ProgramError>("give each call its seed instead, as in random.uniform(size=9, seed=1)");
   const bool in_scipy =

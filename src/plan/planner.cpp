@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "plan/build.hpp"
 #include "plan/rewrite/rewrites.hpp"
 #include "plan/search/loops.hpp"
@@ -74,9 +75,10 @@ Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Bu
   std::string message;
   const auto add = [&](std::string_view memory, std::int64_t has, std::int64_t needs) {
     if (needs <= has) return;
-    message += fmt::format(
-        "{}{} of {} memory is too little for this program: --{}-memory {}MiB would do",
-        message.empty() ? "" : "; ", format_bytes(has), memory, memory, ceil_div(needs, MiB));
+    message += fmt::format("{}{} of {} memory is too little for this program: {} {}{}MiB would do",
+                           message.empty() ? "" : "; ", format_bytes(has), memory,
+                           in_own_words(fmt::format("--{}-memory", memory)),
+                           front_end() == FrontEnd::command ? "" : "at ", ceil_div(needs, MiB));
   };
   add("host", machine.budget.host * machine.gpus, enough.host * machine.gpus);
   add("device", machine.budget.device, enough.device);

@@ -67,6 +67,15 @@ def test_cells(hr, cook):
     assert_allclose(hr.get("table.h5", "centres"), ndimage.center_of_mass(labels, labels, numbers))
 
 
+def test_chirps(hr, cook):
+    cook("chirps")
+    events = np.loadtxt("events.csv", delimiter=",", skiprows=1)
+    assert_allclose(events[:, 0], hr.get("strain.hdf5", "true_times"), rtol=0, atol=0.02)
+    assert (events[:, 1] > 12).all()
+    frequency, power = signal.welch(hr.get("search.h5", "white"), 4096, average="median")
+    assert_allclose(power[(frequency > 100) & (frequency < 450)] * 4096 / 2, 1, rtol=0.2)
+
+
 def test_climate(cook):
     cook("climate")
     t = xr.concat([xr.load_dataset(f).t2m for f in sorted(Path().glob("t2m_*.nc"))], "time")

@@ -33,10 +33,7 @@ def test_every_element_counts_in_an_image(hr):
         np.ma.masked_invalid(x[1, 0]).filled(np.nan), [(0, 2), (0, 2)], constant_values=np.nan
     )
     means = np.ma.masked_invalid(padded).reshape(21, 3, 32, 3).mean((1, 3))
-    rows, columns = (
-        ((np.arange(n) + 0.5) / n * m).astype(int) // 3 for n, m in ((21, 61), (32, 94))
-    )
-    wanted = ((means + 1) / 2 * 255).filled(GREY[0])[np.ix_(rows, columns)]
+    wanted = ((means + 1) / 2 * 255).filled(GREY[0])
     np.testing.assert_allclose(found[..., 0], wanted, atol=0.51)
 
 
@@ -75,6 +72,62 @@ def test_packed_values_are_decoded_and_a_coordinate_rises_upwards(hr):
     assert "^300" in lines[-1]
 
 
+def test_hot_pixels_stay_visible_with_their_maximum(hr):
+    program = "x = random.normal(100, size=(4000, 4000), seed=1); x[9, 7] = 200; x[-1, -1] = 200; x"
+    bright = plot(hr, program, "--reduce", "max", "--colors", "gray")[..., 0] > 64
+    assert ndimage.label(bright)[1] == 2 and bright[1, 1] and bright[-1, -1]
+
+
+@pytest.mark.parametrize(
+    ("calendar", "frequency", "tick"),
+    [
+        ("standard", "YS", "^2010 "),
+        ("noleap", "MS", "^2002-01 "),
+        ("360_day", "D", "^2001-01-30 "),
+        ("standard", "h", "^2001-01-02 00:00 "),
+        ("standard", "s", "^2001-01-01 00:00:30 "),
+    ],
+)
+def test_times_are_dates(hr, calendar, frequency, tick):
+    times = xr.date_range("2001", periods=40, freq=frequency, calendar=calendar)
+    xr.DataArray(np.arange(40.0), {"time": times}).to_netcdf("t.nc")
+    assert tick in hr("view", "x * 2", "-i", "x=t.nc", "--size", "110x12").stdout
+
+
+def test_frequency_rises_and_may_be_logarithmic(hr):
+    tone = "sin(arange(20000) * 2 * pi / 10)"
+    rows = plot(hr, f"spectrogram({tone}, nperseg=200)[2]", "--size", "101x101", "--range=0,200")
+    assert rows[:, 50, 1].argmax() == 80
+    spectrum = f"welch({tone}, nperseg=200)[1]"
+    assert (plot(hr, spectrum, "--logx", "--size", "200x50")[2, :, 0] < 100).argmax() in (129, 130)
+    assert "^0.01" in hr("view", spectrum, "--logx").stdout
+
+
+def test_several_lines_from_a_file(hr):
+    Path("p.py").write_text("low = zeros(50)\nhigh = ones((100, 2)) * [1, 2]\n")
+    inked = plot(hr, "-f", "p.py", "--lines", "--size", "100x60", "--range=-1,3")
+    colours = [{tuple(pixel) for pixel in inked[:, x]} - {(255, 255, 255)} for x in (25, 75)]
+    assert (len(colours[0]), len(colours[1])) == (3, 2)
+    lines = hr("view", "-f", "p.py", "--lines", "--title", "Run 7").stdout.splitlines()
+    assert lines[:2] == ["Run 7", "── low  ── high[:, 0]  ── high[:, 1]"]
+
+
+@pytest.mark.parametrize("what", ["eye(9) * 1e-300", "ones(9)", "ones((2, 9)) --lines"])
+def test_no_label_is_cut_off(hr, what):
+    labels = [f"--{name}={'Wide words, ' * 9}{'W' * 60}" for name in ("title", "xlabel", "ylabel")]
+    hr(
+        "view",
+        *what.replace(" --", "\n--").split("\n"),
+        *labels,
+        "--size",
+        "40x40",
+        "--png",
+        "p.png",
+    )
+    inked = (np.asarray(Image.open("p.png")) < 255).any(-1)
+    assert not inked[[0, -1]].any() and not inked[:, [0, -1]].any()
+
+
 def test_a_terminal_gets_colours_and_names_stay_text(hr):
     hr.put("x.h5", "x", np.eye(2), {"units": "\x1b[2J"})
     reader, writer = pty.openpty()
@@ -111,6 +164,10 @@ def test_any_values_can_be_drawn(hr, values):
         (2, ["eye(2)", "--range", "2,1"], "a lower and a higher"),
         (2, ["eye(2)", "--png", "data.h5"], "is not a PNG"),
         (2, ["eye(2)", "--png", "no/p.png"], "folder"),
+        (2, ["eye(2)", "--png", "p.jpg"], "must end in .png"),
+        (2, ["eye(11)", "--lines"], "at most 10 lines"),
+        (2, ["eye(2)", "--reduce", "sum"], "mean, max, min"),
+        (2, ["ones(1)", "--logx"], "above 0"),
         (4, ["eye(2)", "--png", "/dev/full"], "No space"),
     ],
 )

@@ -47,8 +47,8 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     check_cases(gpu, {"imaging"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
   }
 
-  TEST_CASE("the functions for climate give NumPy's values") {
-    check_cases(gpu, {"climate"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
+  TEST_CASE("the functions for climate and signals give NumPy's and SciPy's values") {
+    check_cases(gpu, {"climate", "signals"}, {{}, {.tile_bytes = 1500, .outputs_in_place = false}});
   }
 
   TEST_CASE("the GPU shares work with the cores, and with itself as a second device") {

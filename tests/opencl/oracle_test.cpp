@@ -19,6 +19,7 @@ void check_oracle(const Opener& open) {
                 {{}, {.tile_bytes = 4000, .outputs_in_place = false}});
   }
   SUBCASE("climate") { check_cases(open, {"climate"}, {{.tile_bytes = 1500}}); }
+  SUBCASE("signals") { check_cases(open, {"signals"}, {{.tile_bytes = 1500}}); }
   SUBCASE("imaging") { check_cases(open, {"imaging"}, {{.tile_bytes = 1500}}); }
   SUBCASE("algebra") {
     check_cases(open, {"algebra"}, {{}, {.tile_bytes = 200, .outputs_in_place = false}});

@@ -39,7 +39,7 @@ TEST_CASE("each registered function has a case" *
   std::set<std::string> called;
   const std::regex call(R"((\w+)\()");
   for (const auto* suite : {"functions", "reductions", "programs", "random", "crossing", "algebra",
-                            "imaging", "climate", "storage"}) {
+                            "imaging", "climate", "signals", "storage"}) {
     for (const auto& test_case : load_cases(suite)) {
       for (const auto& result : test_case.results) {
         const auto& text = result.program;
@@ -58,6 +58,7 @@ TEST_CASE("each registered function has a case" *
   const std::set<std::string> own{"day",
                                   "dayofyear",
                                   "decode_cf",
+                                  "hour",
                                   "month",
                                   "pack",
                                   "raw",
@@ -80,7 +81,7 @@ TEST_CASE("each registered function has a case" *
 TEST_CASE("what NumPy refuses is refused") {
   const auto device = cpu::make_device();
   for (const auto* suite : {"functions", "promotion", "reductions", "programs", "crossing",
-                            "algebra", "imaging", "climate"}) {
+                            "algebra", "imaging", "climate", "signals"}) {
     for (const auto& test_case : load_cases(suite)) check_refusals(test_case, *device);
   }
 }
@@ -144,11 +145,12 @@ TEST_CASE("linear algebra and transforms agree with NumPy however they are cut u
   }
 }
 
-TEST_CASE("imaging and climate agree with their references however they are cut up") {
+TEST_CASE("imaging, climate and signals agree with their references however they are cut up") {
   const auto cpu = cpu::make_device();
   std::uint64_t seed = 0;
   auto cases = load_cases("imaging");
-  std::ranges::copy(load_cases("climate"), std::back_inserter(cases));
+  for (const auto* suite : {"climate", "signals"})
+    std::ranges::copy(load_cases(suite), std::back_inserter(cases));
   for (const auto& test_case : cases) {
     check_results(test_case, *cpu, {});
     check_results(test_case, *cpu, {.threads = 2, .tile_bytes = 200, .outputs_in_place = false});
@@ -161,7 +163,7 @@ TEST_CASE("imaging and climate agree with their references however they are cut 
 TEST_CASE("results agree with NumPy when several devices, or one and the cores, share the work") {
   std::uint64_t seed = 0;
   for (const auto* suite : {"reductions", "programs", "random", "crossing", "algebra", "imaging",
-                            "climate", "storage"}) {
+                            "climate", "signals", "storage"}) {
     for (const auto& test_case : load_cases(suite)) {
       SimulatedDevice device(++seed);
       Setup setup{.threads = 2,

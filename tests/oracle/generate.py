@@ -21,6 +21,7 @@ from function_cases import function_cases, promotion_cases, reduction_cases
 from imaging_cases import imaging_cases
 from names import NAMES
 from program_cases import program_cases, random_cases
+from signal_cases import signal_cases
 from storage_cases import storage_cases
 
 
@@ -81,6 +82,7 @@ def main():
         "algebra": [*algebra_cases(), *random_algebra_cases(chains // 2)],
         "imaging": imaging_cases(),
         "climate": climate_cases(),
+        "signals": signal_cases(),
         "storage": storage_cases(folder),
     }
     with (

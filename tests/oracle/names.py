@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from climate_cases import CLIMATE
 from imaging_names import IMAGING
-from scipy import ndimage, signal
+from scipy import ndimage, signal, special
 
 
 def grouped(name):
@@ -40,4 +40,5 @@ NAMES = (
     | CLIMATE
     | IMAGING
     | {"np": np, "scipy": scipy, "ndimage": ndimage, "signal": signal, "fft": np.fft.fft}
+    | {"erf": special.erf, "erfc": special.erfc, "next_fast_len": scipy.fft.next_fast_len}
 )

@@ -90,3 +90,21 @@ def test_a_function_divides_integers_by_zero_as_numpy_does(dtype, body, want):
     b = np.array([2, 0, -1, 0]).astype(dtype)
     with np.errstate(all="ignore"):
         assert hr.Function("a, b", body)(a, b).tolist() == want(a, b).tolist()
+
+
+@pytest.mark.parametrize("tile", [None, 2000])
+def test_map_tiles_drops_an_axis_and_gives_several_results(a, data, same, tile):
+    def extremes(x):
+        return x.max(1), x.argmax(1)
+
+    top, where = hr.map_tiles(extremes, a, drop=1, dtype=("f4", "i8"), halo={0: 1})
+    with hr.options(tile=tile):
+        same(where, data.argmax(1))
+        both = hr.compute(top - top.mean(), where[::2])
+    np.testing.assert_allclose(both[0], data.max(1) - data.max(1).mean(), atol=1e-5)
+    np.testing.assert_array_equal(both[1], data.argmax(1)[::2])
+    same(hr.map_tiles(np.median, a[0], drop=(0, 1)), np.median(data[0]))
+    halves = hr.map_tiles(lambda x: x[:, ::2].sum(0), a, whole=1, lengths=10, drop=0)
+    same(halves, data[:, ::2].sum(0))
+    with pytest.raises(ValueError, match="a tuple of 2"):
+        hr.compute(*hr.map_tiles(np.sin, a, dtype=["f4", "f4"]))

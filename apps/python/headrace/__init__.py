@@ -31,6 +31,8 @@ from ._runs import compute as compute
 from ._runs import explain as explain
 from ._runs import save as save
 from ._tiles import Tile as Tile
+from ._view import Picture as Picture
+from ._view import view as view
 
 # These come last, since some take the place of generated ones.
 # isort: split

@@ -74,7 +74,7 @@ def _outward(result: Any) -> Any:
         return Array(result)
     items, fields, is_tuple = result
     arrays = map(_outward, items)
-    if fields and not is_tuple:
+    if not is_tuple and len(fields) == len(items):
         return dict(zip(fields, arrays, strict=True))
     return namedtuple("Result", fields)(*arrays) if fields else tuple(arrays)
 

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from ._array import Array, asarray, call, in_python
 
-__all__ = ["fftfreq", "hfft", "ihfft", "rfftfreq"]
+__all__ = ["fftfreq", "hfft", "ihfft", "next_fast_len", "rfftfreq"]
 _OPPOSITE = {None: "forward", "backward": "forward", "forward": "backward"}
 
 
@@ -27,6 +27,11 @@ def fftfreq(
 ) -> Array:
     """The frequency of each element of `fft`."""
     return asarray(call("fft.fftfreq", n, d), dtype, device=device)
+
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """The least length from `target` on whose transform is fast."""
+    return int(call("fft.next_fast_len", target, real))
 
 
 def rfftfreq(

@@ -98,8 +98,11 @@ class Entry:
         return f"<{text if text.isprintable() else ascii(text)}>"
 
 
-def ls(file: Path) -> list[Entry]:
-    """The datasets of a file or store, in the order of their paths. It reads no values."""
+def ls(file: Path, group: str = "/", *, depth: int | None = None) -> list[Entry]:
+    """The datasets up to `depth` levels below a group, in the order of their paths.
+
+    It reads no values.
+    """
     require_existing(file)
     return [
         Entry(
@@ -113,7 +116,7 @@ def ls(file: Path) -> list[Entry]:
             _values.from_attributes(each.attributes),
             each.problem,
         )
-        for each in _core.list_datasets(file)
+        for each in _core.list_part(file, group, depth or 0)
     ]
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -56,7 +56,7 @@ def _plain(value: Any) -> Any:
 
 def _flag_values(name: str, value: Any) -> list[str]:
     """What the command line would give the flag, each time."""
-    if name in ("scratch", "trace"):
+    if name in ("scratch", "table", "trace"):
         return [os.path.abspath(os.path.expanduser(value))]
     if name == "dims":
         return [
@@ -72,10 +72,16 @@ def _flag_values(name: str, value: Any) -> list[str]:
     return list(map(str, value if isinstance(value, (list, tuple)) else [value]))
 
 
+def _paths(given: Any) -> list[str]:
+    return list(map(os.fspath, [given] if isinstance(given, (str, os.PathLike)) else given))
+
+
 def run_job(
     file: str | os.PathLike[str],
     params: Mapping[str, Any] | None = None,
     *,
+    items: Iterable[str | os.PathLike[str]] | None = None,
+    inputs: Mapping[str, Any] | None = None,
     part: tuple[int, int] | None = None,
     dry_run: bool = False,
     log: str | os.PathLike[str] | None = None,
@@ -85,6 +91,8 @@ def run_job(
     """Runs the items of a job file that are not up to date, as `headrace run` does.
 
     params: change the job's own.
+    items: files or globs, in the place of its `foreach`.
+    inputs: change the job's own. Each is FILE:/DATASET, or a list of those.
     part: (I, N) takes every Nth item, from the Ith.
     check: if any item has failed, raises its error once the others have run.
     options: take the place of the file's, as do those of an enclosing `options` block.
@@ -94,10 +102,15 @@ def run_job(
         for name, value in _options.current().items()
         if name not in ("progress", "cache")
     } | options
+    listed = [] if items is None else _paths(items)
+    if items is not None and not listed:
+        return []
     with Watcher() as watcher:
         lines = _core.run_job(
             file,
             [f"{name}={_plain(value)!r}" for name, value in (params or {}).items()],
+            listed,
+            [f"{name}={json.dumps(_paths(each))}" for name, each in (inputs or {}).items()],
             {name: _flag_values(name, value) for name, value in given.items() if value is not None},
             "" if part is None else f"{part[0]}/{part[1]}",
             dry_run,
@@ -105,11 +118,11 @@ def run_job(
             os.path.abspath(cache) if (cache := _options.current().get("cache")) else "",
             watcher,
         )
-    items = list(map(_item, lines))
-    failed = [item for item in items if item.status == "failed"]
+    outcomes = list(map(_item, lines))
+    failed = [item for item in outcomes if item.status == "failed"]
     if check and failed:
         raise _ERRORS.get(failed[0].exit_status, _core.Error)(
-            f"{len(failed)} of {len(items)} items failed; "
+            f"{len(failed)} of {len(outcomes)} items failed; "
             f"the first is {failed[0].item}: {failed[0].error}"
         )
-    return items
+    return outcomes

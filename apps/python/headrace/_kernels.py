@@ -55,22 +55,25 @@ def _integers(values: Any) -> list[int]:
 def map_tiles(
     function: Callable[..., Any],
     *arrays: Any,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeLike | Sequence[DTypeLike] | None = None,
     halo: int | Sequence[int] | Mapping[int, int] = 0,
     boundary: Literal["reflect", "constant", "nearest", "mirror", "wrap"] | None = None,
     cval: float = 0,
     whole: int | Iterable[int] = (),
     lengths: int | Iterable[int] = (),
+    drop: int | Iterable[int] = (),
     tiles: Literal["numpy", "cupy", "any"] = "numpy",
     with_tile: bool = False,
     temporaries: float = 4,
-) -> Array:
+) -> Any:
     """Applies `function` to tiles of the arrays, with a halo that is then cut off its result.
 
-    dtype: of the result, by default that of the first array.
+    dtype: of the result, by default that of the first array. With a list or a tuple of them,
+        the function and `map_tiles` give as many results.
     halo: for all axes, for each, or for some by their number.
     boundary, cval: what fills the halo beyond the edges. By default it ends there.
     whole, lengths: the axes that no tile cuts, and the result's length along them if it differs.
+    drop: the axes that the result lacks, as after a reduction. No tile cuts them.
     tiles: what the function takes, which decides the device unless it is "any".
     with_tile: also passes `tile=`, a `Tile`.
     temporaries: how many float64 arrays of a tile's size it makes, to leave room for them.
@@ -89,27 +92,30 @@ def map_tiles(
         halo = dict(zip(normal(tuple(halo), rank, "halo"), halo.values(), strict=True))
         halo = [halo.get(axis, 0) for axis in range(rank)]
     axes = normal(_integers(whole), rank, "whole")
+    dropped = normal(_integers(drop), rank, "drop")
     name = getattr(function, "__name__", "map_tiles")
+    is_several = isinstance(dtype, (list, tuple))
+    dtypes: Any = dtype if is_several else [inputs[0].dtype if dtype is None else dtype]
     cpu, cuda = (
-        TileCode(function, name, frozenset(axes), with_tile, kind == "cupy")
+        TileCode(function, name, frozenset(axes), dropped, is_several, with_tile, kind == "cupy")
         if tiles in (kind, "any")
         else None
         for kind in ("numpy", "cupy")
     )
-    result = Array(
-        _core.map_tiles(
-            [array._node for array in inputs],
-            cpu,
-            cuda,
-            name,
-            _values.dtype_name(inputs[0].dtype if dtype is None else dtype),
-            _integers(halo),
-            None if boundary is None else _BOUNDARIES.index(boundary),
-            cval,
-            list(axes),
-            _integers(lengths),
-            round(8 * temporaries) + sum(array.itemsize for array in inputs),
-        )
+    nodes = _core.map_tiles(
+        [array._node for array in inputs],
+        cpu,
+        cuda,
+        name,
+        list(map(_values.dtype_name, dtypes)),
+        _integers(halo),
+        None if boundary is None else _BOUNDARIES.index(boundary),
+        cval,
+        list(axes),
+        _integers(lengths),
+        list(dropped),
+        round(8 * temporaries) + sum(array.itemsize for array in inputs),
     )
+    result = tuple(map(Array, nodes)) if is_several else Array(nodes[0])
     _recipes.record(result, map_tiles, function, *inputs, **options)
     return result

@@ -1,6 +1,5 @@
 """Functions of NumPy's that are a few of the library's."""
 
-import math
 import os
 from types import SimpleNamespace
 from typing import Any
@@ -12,8 +11,7 @@ from . import _files
 from ._array import Array, asarray, call, in_python
 
 __all__ = [
-    "broadcast_arrays", "cross", "empty", "empty_like", "lib", "meshgrid", "nancumprod",
-    "nancumsum", "regrid", "unravel_index",
+    "broadcast_arrays", "cross", "empty", "empty_like", "lib", "nancumprod", "nancumsum", "regrid",
 ]  # fmt: skip
 
 
@@ -66,30 +64,6 @@ def broadcast_arrays(*arrays: Any) -> list[Array]:
     """Each with the shape of them all."""
     shape = np.broadcast_shapes(*map(np.shape, arrays))
     return [call("broadcast_to", asarray(each), shape) for each in arrays]
-
-
-@in_python()
-def meshgrid(*arrays: Any, indexing: str = "xy") -> list[Array]:
-    """Each along an axis of its own. With "xy", the first two axes change places."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"indexing is 'xy' or 'ij', not {indexing!r}")
-    axes = list(range(len(arrays)))
-    axes[:2] = axes[:2][:: -1 if indexing == "xy" else 1]
-    shapes = ([-1 if other == axis else 1 for other in range(len(axes))] for axis in axes)
-    return broadcast_arrays(
-        *(asarray(a).values.reshape(shape) for a, shape in zip(arrays, shapes, strict=True))
-    )
-
-
-@in_python()
-def unravel_index(indices: Any, shape: Any) -> tuple[Array, ...]:
-    """For flat indices, those along each axis."""
-    lengths = np.atleast_1d(shape).tolist()
-    flat = asarray(indices)
-    above = [flat // math.prod(lengths[axis + 1 :]) for axis in range(len(lengths))]
-    # Taking checks the bounds, though it would count a negative index from the end.
-    first = call("take", call("arange", lengths[0]), call("where", flat < 0, lengths[0], above[0]))
-    return first, *(each % length for each, length in zip(above[1:], lengths[1:], strict=True))
 
 
 def empty(shape: Any, dtype: DTypeLike | None = None, *, device: str | None = None) -> Array:

@@ -45,10 +45,14 @@ class TileCode:
     function: Callable[..., Any]
     name: str
     whole: frozenset[int]
+    dropped: tuple[int, ...]
+    is_several: bool
     with_tile: bool
     on_gpu: bool
 
-    def __call__(self, inputs: list["_core.Buffer"], output: "_core.Buffer", stream: int) -> None:
+    def __call__(
+        self, inputs: list["_core.Buffer"], outputs: list["_core.Buffer"], stream: int
+    ) -> None:
         xp: Any = np
         if self.on_gpu:
             import cupy as xp  # type: ignore[no-redef]
@@ -56,21 +60,27 @@ class TileCode:
             tile = Tile(tuple(inputs[0][2]), tuple(inputs[0][3]))
             arrays = [_view(buffer, self.on_gpu).copy() for buffer in inputs]
             result = self.function(*arrays, **{"tile": tile} if self.with_tile else {})
-            _values.refuse_masked(result)
-            _view(output, self.on_gpu)[...] = self._trimmed(xp.asarray(result), tile, output)
+            results = result if self.is_several else [result]
+            if not isinstance(results, (list, tuple)) or len(results) != len(outputs):
+                raise ValueError(f"{self.name} must give a tuple of {len(outputs)}, as dtype is")
+            for each, output in zip(results, outputs, strict=True):
+                _values.refuse_masked(each)
+                _view(output, self.on_gpu)[...] = self._trimmed(xp.asarray(each), tile, output)
 
     def _trimmed(self, result: Any, tile: Tile, output: "_core.Buffer") -> Any:
         _, dtype, start, shape = output
+        kept = [axis for axis in range(len(shape)) if axis not in self.dropped]
         wanted = tuple(
-            shape[i] - 2 * tile.start[i] if i in self.whole else n for i, n in enumerate(tile.shape)
+            shape[i] - 2 * tile.start[i] if i in self.whole else tile.shape[i] for i in kept
         )
         if result.shape != wanted:
             raise ValueError(
                 f"{self.name} made {result.shape} of a tile of {tile.shape}, not {wanted}; "
-                "only axes in `whole` may change their length, as `lengths` says"
+                "only axes in `whole` may change their length, as `lengths` says, and only those "
+                "in `drop` may go"
             )
-        inner = Tile(tuple(a - b for a, b in zip(start, tile.start, strict=True)), tuple(shape))
-        result = result[inner.slices]
+        inner = Tile(tuple(start[i] - tile.start[i] for i in kept), tuple(shape[i] for i in kept))
+        result = result[(*inner.slices, ...)].reshape(shape)
         if not _holds(np.dtype(dtype), result):
             raise TypeError(
                 f"{self.name} gave values of {result.dtype} that {dtype} cannot hold; "

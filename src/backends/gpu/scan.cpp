@@ -12,6 +12,8 @@ namespace {
 std::int64_t most_stretches(const fn::ScanKernel& kernel) {
   // A stretch's own product may overflow where the running one does not.
   if (kernel.scan.kind == fn::Scan::Kind::product && is_inexact(kernel.dtype)) return 0;
+  // Linking stretches would square what a filter of a high order loses to rounding.
+  if (kernel.scan.order > 2) return 0;
   return (1 << 14) / fn::carried(kernel.scan);
 }
 

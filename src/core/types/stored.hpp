@@ -69,6 +69,8 @@ struct Stored {
 
   /// The dataset that NeXus names for each axis, or "". Empty if it names none.
   std::vector<std::string> nexus_axes{};
+  /// Of the NeXus group that was named in its place, if that was in a single file.
+  Attributes group_attributes{};
   /// Opens what its attributes call by this name, such as its bounds. If that lies along the axis
   /// that joins its files, it is joined too. It gives null if there is none, and may itself be
   /// null.

@@ -72,7 +72,7 @@ Value call_trend(Args args) {
 
 Value call_regrid(Args args) {
   if (args["weights"].as<std::string>() != nullptr)
-    fail<ProgramError>("weights are an input, as with -i w=weights.nc and weights=w");
+    fail<ProgramError>("weights are an input that is opened from their file, and not its name");
   RegridOptions options{
       args.optional_node("lat"), args.optional_node("lon"),
       to_choice<bool>(args["method"], {{"bilinear", false}, {"conservative", true}}),

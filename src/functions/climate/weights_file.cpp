@@ -89,8 +89,7 @@ WeightLists WeightsFile::lists(std::int64_t source_cells, std::int64_t target_ce
 WeightsFile read_weights(const NodePtr& matrix, Evaluator& evaluator) {
   const auto description = description_of(*matrix);
   if (!description || !description->stored || !description->stored->open_beside)
-    fail<ProgramError>(
-        "weights are an input from a file of ESMF's or CDO's, as with -i w=weights.nc");
+    fail<ProgramError>("weights are an input from a file of ESMF's or CDO's");
   const auto& label = description->stored->label;
   const auto& attributes = description->stored->file_attributes;
   if (attributes && lower_case(text_of(attributes(), "map_method")).starts_with("largest"))

@@ -38,6 +38,19 @@ void check_options(const TileKernel& kernel, const TileOptions& options, std::si
   if (options.threads > 1024) fail<ProgramError>("{}: a block has at most 1024 threads", name);
 }
 
+void make_dropped_whole(TileOptions& options, const Shape& shape) {
+  const auto dropped = normal_axes(options.drop, shape.size());
+  if (dropped.none()) return;
+  const auto listed = std::exchange(options.whole, options.drop);
+  const auto lengths = std::exchange(options.lengths, Shape(options.drop.size(), 1));
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const auto axis = normal_axis(listed[i], shape.size());
+    if (dropped[axis]) continue;
+    options.whole.push_back(listed[i]);
+    options.lengths.push_back(lengths.empty() ? shape[axis] : lengths[i]);
+  }
+}
+
 /// A part of the last axis becomes `rows` rows, and those one element each.
 NodePtr reduce_rows(const NodePtr& x, const Slice& part, std::int64_t rows,
                     const TileKernel& kernel, const TileOptions& options) {
@@ -69,12 +82,23 @@ NodePtr call_source(const std::vector<std::string>& parameters, const std::strin
 }
 
 NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOptions& options) {
+  const auto dtype = options.dtype.value_or(inputs.empty() ? DType::float64 : inputs[0]->dtype);
+  return map_tiles(std::move(inputs), {dtype}, std::move(kernel), options)[0];
+}
+
+std::vector<NodePtr> map_tiles(std::vector<NodePtr> inputs, const std::vector<DType>& results,
+                               TileKernel kernel, TileOptions options) {
   auto shape = broadcast_together(inputs, options.name);
   check_options(kernel, options, shape.size());
+  if (results.empty())
+    fail<ProgramError>("{} needs the dtype of at least one result", printable(options.name));
   if (shape.empty()) {
     for (auto& input : inputs) input = reshape(input, {1});
-    return reshape(map_tiles(std::move(inputs), std::move(kernel), options), {});
+    auto nodes = map_tiles(std::move(inputs), results, std::move(kernel), std::move(options));
+    for (auto& node : nodes) node = reshape(node, {});
+    return nodes;
   }
+  make_dropped_whole(options, shape);
   const auto code = std::make_shared<UserCode>(
       UserCode{std::move(kernel), options, normal_axes(options.whole, shape.size())});
   auto& halo = code->options.halo;
@@ -95,10 +119,14 @@ NodePtr map_tiles(std::vector<NodePtr> inputs, TileKernel kernel, const TileOpti
     for (const auto length : halo) widths.push_back({length, length});
     for (auto& input : inputs) input = pad(input, widths, *options.boundary, number(options.cval));
   }
-  const auto dtype = options.dtype.value_or(inputs[0]->dtype);
-  const auto node =
-      call(std::make_shared<CustomKernel>(code, inputs, dtype, std::move(shape)), inputs);
-  return labels ? with_labels(node, {std::move(axes)}) : node;
+  const auto custom = std::make_shared<CustomKernel>(code, inputs, results, std::move(shape));
+  std::vector<NodePtr> nodes(results.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto node = call(custom, inputs, i);
+    nodes[i] = labels ? with_labels(node, {axes}) : node;
+    if (!options.drop.empty()) nodes[i] = squeeze(nodes[i], options.drop);
+  }
+  return nodes;
 }
 
 NodePtr map_elements(std::vector<NodePtr> inputs, ElementKernel kernel, DType result,

@@ -70,9 +70,9 @@ std::int64_t CustomKernel::workspace_for(const Shape& inputs) const {
 
 std::int64_t CustomKernel::bytes_for(const Shape& extent) const {
   const auto inputs = with_halo(*this, extent);
-  auto bytes = workspace_for(inputs) + aligned_bytes(element_count(extent), width(dtypes.back()));
-  for (std::size_t i = 0; i + 1 < dtypes.size(); ++i)
-    bytes += aligned_bytes(element_count(inputs), width(dtypes[i]));
+  auto bytes = workspace_for(inputs);
+  for (const auto dtype : dtypes) bytes += aligned_bytes(element_count(inputs), width(dtype));
+  for (const auto dtype : outputs) bytes += aligned_bytes(element_count(extent), width(dtype));
   return bytes;
 }
 
@@ -101,17 +101,21 @@ double CustomKernel::slowdown(const Shape& tile, std::int64_t /*turn*/) const {
 }
 
 CustomKernel::CustomKernel(std::shared_ptr<const UserCode> given,
-                           const std::vector<NodePtr>& inputs, DType dtype, Shape domain)
-    : Kernel(std::move(domain), {dtype}), code(std::move(given)), input_shape(inputs[0]->shape) {
+                           const std::vector<NodePtr>& inputs, std::vector<DType> results,
+                           Shape domain)
+    : Kernel(std::move(domain), std::move(results)),
+      code(std::move(given)),
+      input_shape(inputs[0]->shape) {
   for (const auto& input : inputs) dtypes.push_back(input->dtype);
-  dtypes.push_back(dtype);
   whole_axes = code->whole;
 }
 
 KernelPtr CustomKernel::fitted(const Node& /*node*/, const Limits& limits) const {
   auto copy = std::make_shared<CustomKernel>(*this);
   const auto usual_bytes = limits.has_own_memory ? 256 * MiB : 8 * MiB;
-  make_room(*copy, limits.tile_bytes > 0 ? limits.tile_bytes * std::ssize(dtypes) : usual_bytes,
+  make_room(*copy,
+            limits.tile_bytes > 0 ? limits.tile_bytes * (std::ssize(dtypes) + std::ssize(outputs))
+                                  : usual_bytes,
             limits.workspace_bytes);
   return copy;
 }
@@ -127,8 +131,9 @@ Shape CustomKernel::tile_for(const Shape& extent, int workers) const {
 }
 
 std::string CustomKernel::describe(const std::vector<std::string>& names) const {
-  return fmt::format("{} = {}({}), with a halo of {}", names.back(), printable(code->options.name),
-                     fmt::join(names.begin(), names.end() - 1, ", "),
+  const auto results = names.begin() + std::ssize(dtypes);
+  return fmt::format("{} = {}({}), with a halo of {}", fmt::join(results, names.end(), ", "),
+                     printable(code->options.name), fmt::join(names.begin(), results, ", "),
                      to_string(code->options.halo));
 }
 

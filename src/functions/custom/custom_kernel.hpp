@@ -17,7 +17,7 @@ struct UserCode {
 class CustomKernel final : public Kernel {
  public:
   CustomKernel(std::shared_ptr<const UserCode> given, const std::vector<NodePtr>& inputs,
-               DType dtype, Shape domain);
+               std::vector<DType> results, Shape domain);
 
   std::string name() const override { return "custom"; }
   Shape parameters() const override { return {reinterpret_cast<std::intptr_t>(code.get())}; }
@@ -45,7 +45,7 @@ class CustomKernel final : public Kernel {
   Shape fitting(Shape extent, std::int64_t least_tiles = 1) const;
 
   std::shared_ptr<const UserCode> code;
-  std::vector<DType> dtypes;  ///< Of the inputs, and then of the result.
+  std::vector<DType> dtypes;  ///< Of the inputs.
   Shape input_shape;          ///< With the padding, if there is a boundary.
   std::int64_t room_bytes = 0;
 };

@@ -35,6 +35,14 @@ Value call_fftfreq(Args args) {
   return {Frequencies(to_integer(args["n"]), spacing ? spacing : number(1.0))};
 }
 
+Value call_next_fast_len(Args args) {
+  const auto least = args.integer("target");
+  if (least < 0) fail<ProgramError>("a length cannot be {}", least);
+  check_shape({least});
+  return {whole_number(
+      least == 0 ? 0 : next_fast_len(least, args.flag("real") ? Shape{3, 5} : Shape{3, 5, 7, 11}))};
+}
+
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
 constexpr Function fft_rows[] = {
     {"hamming", "M", "The Hamming window",
@@ -61,6 +69,8 @@ constexpr Function fft_rows[] = {
      call_fftn<Way::to_real>},
     {"fft.irfftn", "a, s=None, axes=None, norm=None", "The inverse of rfftn",
      call_fftn<Way::to_real>},
+    {"fft.next_fast_len", "target, real=False",
+     "The least length from target on whose transform is fast", call_next_fast_len},
     {"fft.rfft", "a, n=None, axis=-1, norm=None",
      "The transform of real numbers along one axis, without its negative frequencies",
      call_fft<Way::from_real>},

@@ -1,5 +1,6 @@
 // A line of n1 * n2 elements is a matrix. Transforming its columns, turning each element by its
-// own angle, transforming its rows and transposing it transforms the line.
+// own angle, transforming its rows and transposing it transforms the line. A prime length has no
+// such matrix, so its transform is first made a convolution, by Bluestein's method.
 #include <cmath>
 #include <numbers>
 
@@ -30,6 +31,37 @@ NodePtr mirrored(const NodePtr& half, std::size_t axis, std::int64_t length) {
   return concatenate({real({0, 1}), inner, real({middle}), conjugated(flip(inner, along))}, along);
 }
 
+NodePtr on_circle(const Term& angles, DType dtype) {
+  return cast(complex_of(ufunc("cos", {angles}), ufunc("sin", {angles})), dtype);
+}
+
+/// A prime length up to this takes the library little room.
+constexpr std::int64_t longest_short_prime = 1024;
+
+NodePtr by_chirps(Way kind, const NodePtr& x, std::size_t axis, std::int64_t length,
+                  const Limits& room) {
+  const auto chirp = [&](const Term& k, double sign) {
+    // The squares are reduced exactly, in two steps where they would overflow.
+    constexpr std::int64_t split = 1 << 20;
+    const auto square = length < std::int64_t{1} << 31
+                            ? k * k
+                            : floor_divide(k, split) * k % (2 * length) * split + k % split * k;
+    const auto turns = on_circle(
+        square % (2 * length) * (sign * std::numbers::pi / static_cast<double>(length)), x->dtype);
+    return Term(along_axis(turns, axis, x->shape.size()));
+  };
+  const double sign = kind == Way::forward ? -1 : 1;
+  const auto padded = fast_length(2 * length - 1);
+  const auto own = chirp(iota(length), sign);
+  const Term place = iota(padded);
+  const auto weights = chirp(minimum(minimum(place, padded - place), length), -sign) / padded;
+  const auto spectrum = [&](const NodePtr& each) {
+    return Term(four_step(Way::forward, each, axis, padded, room));
+  };
+  const auto product = spectrum(resized(own * x, axis, padded)) * spectrum(weights);
+  return own * slice_axis(four_step(Way::inverse, product, axis, padded, room), axis, {0, length});
+}
+
 }  // namespace
 
 NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::int64_t length,
@@ -39,12 +71,14 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   const auto longest = std::clamp<std::int64_t>(room.window_bytes / 16 / width(dtype), 16,
                                                 room.has_own_memory ? 1 << 27 : 1 << 22);
   const auto rows = length > longest ? divisor_near_root(length) : 1;
-  if (rows == 1) return unscaled_transform(kind, x, axis, length);
+  if (rows == 1 && length <= std::max(longest, longest_short_prime))
+    return unscaled_transform(kind, x, axis, length);
   if (kind == Way::from_real)
     return slice_axis(four_step(Way::forward, cast(x, dtype), axis, length, room), axis,
                       {0, length / 2 + 1});
   if (kind == Way::to_real)
     return ufunc("real", {four_step(Way::inverse, mirrored(x, axis, length), axis, length, room)});
+  if (rows == 1) return by_chirps(kind, x, axis, length, room);
 
   const auto columns = length / rows;
   const auto along = static_cast<std::int64_t>(axis);
@@ -57,8 +91,8 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   const auto angles =
       (numbers(axis) * numbers(axis + 1)) *
       ((kind == Way::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length));
-  const auto turns = cast(complex_of(ufunc("cos", {angles}), ufunc("sin", {angles})), dtype);
-  const auto turned = Term(four_step(kind, reshape(x, shape), axis, rows, room)) * turns;
+  const auto turned =
+      Term(four_step(kind, reshape(x, shape), axis, rows, room)) * on_circle(angles, dtype);
   const auto transformed = four_step(kind, turned, axis + 1, columns, room);
   return reshape(kept(swapaxes(transformed, along, along + 1)), x->shape);
 }

@@ -62,13 +62,6 @@ KernelPtr FourierKernel::fitted(const Node& /*node*/, const Limits& limits) cons
   return copy;
 }
 
-std::string FourierKernel::obstacle(std::int64_t room_bytes) const {
-  if (library_bytes() <= room_bytes / 8) return {};
-  return fmt::format(
-      "a transform of {} points has no factors to split it by, unless it is padded with n",
-      length());
-}
-
 Shape FourierKernel::tile_for(const Shape& extent, int workers) const {
   const auto lines = restrict_to(extent, ~whole_axes);
   const auto share =

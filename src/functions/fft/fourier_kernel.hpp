@@ -24,7 +24,6 @@ class FourierKernel final : public Kernel {
   NodePtr reached(std::size_t number, const NodePtr& flags) const override;
   NodePtr split(const NodePtr& node, const Limits& limits) const override;
   KernelPtr fitted(const Node& node, const Limits& limits) const override;
-  std::string obstacle(std::int64_t room_bytes) const override;
   double cpu_ns_per_element() const override;
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;

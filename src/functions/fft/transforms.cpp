@@ -101,16 +101,17 @@ NodePtr transform_axes(Fourier::Kind kind, const NodePtr& x, const FftnOptions& 
   return result;
 }
 
-std::int64_t fast_length(std::int64_t least) {
-  std::int64_t best = 2 * least + 2;
-  for (std::int64_t fives = 2; fives < best; fives *= 5) {
-    for (auto threes = fives; threes < best; threes *= 3) {
-      auto length = threes;
-      while (length < least) length *= 2;
-      best = std::min(best, length);
-    }
-  }
+std::int64_t next_fast_len(std::int64_t least, std::span<const std::int64_t> odd_primes) {
+  auto best = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(least));
+  if (odd_primes.empty()) return best;
+  for (std::int64_t factor = 1; factor < best; factor *= odd_primes.back())
+    best = std::min(best, factor * next_fast_len(ceil_div(least, factor),
+                                                 odd_primes.first(odd_primes.size() - 1)));
   return best;
+}
+
+std::int64_t fast_length(std::int64_t least) {
+  return 2 * next_fast_len(ceil_div(least, 2), Shape{3, 5});
 }
 
 NodePtr fftfreq(std::int64_t n, const NodePtr& spacing) {

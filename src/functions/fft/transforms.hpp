@@ -13,6 +13,8 @@ NodePtr transform(Fourier::Kind kind, const NodePtr& x, const FftOptions& option
 /// A transform from or to real numbers is so along the last of its axes.
 NodePtr transform_axes(Fourier::Kind kind, const NodePtr& x, const FftnOptions& options);
 
+/// The least length from this one on that has no prime factors but 2 and these.
+std::int64_t next_fast_len(std::int64_t least, std::span<const std::int64_t> odd_primes);
 /// The least even length from this one on that has no prime factor above 5.
 std::int64_t fast_length(std::int64_t least);
 

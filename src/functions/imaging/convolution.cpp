@@ -2,7 +2,8 @@
 //
 // A transform along every axis would need all of the array at once. So the first axis is left as it
 // is: the others are transformed frame by frame, and each frequency is convolved along the first.
-// The frames then stream through a window as deep as the weights.
+// The frames then stream through a window as deep as the weights. A long line by itself is
+// transformed in overlapping blocks, and so streams too.
 #include "functions/fft/transforms.hpp"
 #include "functions/imaging/columns.hpp"
 #include "functions/ndimage/stencil_kernel.hpp"
@@ -24,7 +25,7 @@ enum class Overlap : std::uint8_t { full, same, valid };
 class Convolver {
  public:
   Convolver(const NodePtr& like, const NodePtr& weights, Overlap overlap, AxisSet along,
-            Evaluator& evaluator)
+            Evaluator& evaluator, std::int64_t most_direct = most_stencil_weights)
       : dtype_(like->dtype) {
     for (std::size_t axis = 0; axis < like->shape.size(); ++axis) {
       const auto length = like->shape[axis];
@@ -37,7 +38,7 @@ class Convolver {
       if (taps > 1) axes_.push_back(word_of(axis));
     }
     const auto count = element_count(weights->shape);
-    if (!axes_.empty() && count <= most_stencil_weights && !is_complex(dtype_) &&
+    if (!axes_.empty() && count <= most_direct && !is_complex(dtype_) &&
         count == element_count(restrict_to(weights->shape, along))) {
       stencil_ = stencil_of(weights->shape, evaluator.reals(weights, "the weights"), overlap);
       return;
@@ -53,6 +54,11 @@ class Convolver {
       lengths_.push_back(
           fast_length(std::max(like->shape[axis] + taps - 1 - result_.start[axis], taps)));
     }
+    if (axes_.size() == 1 && !column_axis_) {
+      const auto taps = weights->shape[axes_[0]];
+      const auto block = next_fast_len(std::max<std::int64_t>(4 * taps, 4096), {});
+      if (lengths_[0] > 4 * block) std::tie(lengths_[0], hop_) = std::pair(block, block - taps + 1);
+    }
     weights_ = axes_.empty() ? weights : kept(spectrum(weights, FftNorm::forward));
   }
 
@@ -60,6 +66,7 @@ class Convolver {
     if (stencil_)
       return apply_stencil(*stencil_, pad(x, widths_, Boundary::constant), dtype_, result_.extent);
     if (axes_.empty()) return Term(x) * weights_;
+    if (hop_ > 0) return in_blocks(x);
     auto result = spectrum(x, FftNorm::backward);
     result = column_axis_
                  ? convolve_columns(result, weights_, *column_axis_, result_.start[*column_axis_],
@@ -87,6 +94,28 @@ class Convolver {
     return stencil;
   }
 
+  /// By the overlap-save method.
+  NodePtr in_blocks(const NodePtr& x) const {
+    const auto axis = axes_[0];
+    const auto block = lengths_[0];
+    const auto shared = block - hop_;
+    const auto covered = round_up(result_.extent[axis], hop_);
+    std::vector<Padding> widths(x->shape.size());
+    widths[axis].before = shared - result_.start[axis];
+    widths[axis].after = std::max<std::int64_t>(0, covered + result_.start[axis] - x->shape[axis]);
+    const auto segments = segments_of(pad(x, widths, Boundary::constant), axis, block, hop_);
+    const bool is_real = !is_complex(dtype_);
+    const Term spectra = transform(is_real ? Fourier::Kind::from_real : Fourier::Kind::forward,
+                                   segments, {block, axis + 1});
+    const auto blocks =
+        transform(is_real ? Fourier::Kind::to_real : Fourier::Kind::inverse,
+                  spectra * expand_dims(weights_, {axis}), {block, axis + 1, FftNorm::forward});
+    auto shape = x->shape;
+    shape[axis] = covered;
+    return slice_axis(reshape(slice_axis(blocks, axis + 1, {shared}), shape), axis,
+                      {0, result_.extent[axis]});
+  }
+
   NodePtr spectrum(const NodePtr& x, FftNorm norm) const {
     return transform_axes(is_complex(dtype_) ? Fourier::Kind::forward : Fourier::Kind::from_real, x,
                           {lengths_, axes_, norm});
@@ -99,6 +128,7 @@ class Convolver {
   std::optional<std::size_t> column_axis_;
   Shape axes_;  ///< Those that are transformed.
   Shape lengths_;
+  std::int64_t hop_ = 0;  ///< From block to block, if there are several.
   NodePtr weights_;
 };
 
@@ -109,9 +139,8 @@ NodePtr as_floats(const NodePtr& x) {
                                                            : DType::float64));
 }
 
-Value call_fftconvolve(Args args) {
-  auto x = as_floats(args.node("in1"));
-  auto weights = as_floats(args.node("in2"));
+/// Of two arrays of floats, by the call's other arguments.
+NodePtr convolved(NodePtr x, NodePtr weights, Args args, std::int64_t most_direct) {
   const auto overlap = to_choice<Overlap>(
       args["mode"], {{"full", Overlap::full}, {"same", Overlap::same}, {"valid", Overlap::valid}});
   const auto rank = x->shape.size();
@@ -120,7 +149,7 @@ Value call_fftconvolve(Args args) {
                        to_string(weights->shape));
   const auto dtype = common_dtype({x, weights});
   if (element_count(x->shape) == 0 || element_count(weights->shape) == 0)
-    return {full({0}, number(0.0), dtype)};
+    return full({0}, number(0.0), dtype);
   const auto along = normal_axes(args.axes("axes"), rank);
   std::array<bool, 2> covers{true, true};
   for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -139,18 +168,45 @@ Value call_fftconvolve(Args args) {
           : overlap == Overlap::full && element_count(weights->shape) > element_count(x->shape))
     std::swap(x, weights);
   // Along an axis of length one, a convolution is a product that is broadcast.
-  auto convolved = along;
+  auto spanned = along;
   auto shape = x->shape;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     if (shape[axis] > 1) continue;
-    convolved.reset(axis);
+    spanned.reset(axis);
     const auto middle = (weights->shape[axis] - 1) / 2;
     if (overlap == Overlap::same) weights = slice_axis(weights, axis, {middle, middle + 1});
     shape[axis] = weights->shape[axis];
   }
   x = broadcast(cast(x, dtype), shape);
-  const auto result = Convolver(x, cast(weights, dtype), overlap, convolved, args.evaluator())(x);
-  return {overlap == Overlap::same ? with_axes_of(result, *args.node("in1")) : result};
+  const auto result =
+      Convolver(x, cast(weights, dtype), overlap, spanned, args.evaluator(), most_direct)(x);
+  return overlap == Overlap::same ? with_axes_of(result, *args.node("in1")) : result;
+}
+
+Value call_fftconvolve(Args args) {
+  return {convolved(as_floats(args.node("in1")), as_floats(args.node("in2")), args,
+                    most_stencil_weights)};
+}
+
+/// Unlike fftconvolve, it keeps the operands' dtype.
+Value convolved_with(const NodePtr& weights, Args args) {
+  const auto x = as_array(args.node("in1"));
+  const auto dtype = common_dtype({x, weights});
+  const auto floats = [&](const NodePtr& each) { return as_floats(cast(each, dtype)); };
+  const auto most_direct = to_choice<std::int64_t>(
+      args["method"],
+      {{"auto", most_stencil_weights}, {"fft", most_stencil_weights}, {"direct", 1 << 20}});
+  const auto result = convolved(floats(x), floats(weights), args, most_direct);
+  if (is_inexact(dtype) || element_count(result->shape) == 0) return {cast(result, dtype)};
+  const auto largest = [&](const NodePtr& each) {
+    return Term(reduce("max", ufunc("abs", {floats(each)}), {}));
+  };
+  const auto terms = std::min(element_count(x->shape), element_count(weights->shape));
+  const auto whole =
+      guarded(truncated(ufunc("rint", {result}), DType::int64),
+              largest(x) * largest(weights) * terms > 0x1p48,
+              "these integers are too large to be convolved exactly; cast them to float64");
+  return {narrowed(whole, dtype, "add")};
 }
 
 Value call_richardson_lucy(Args args) {
@@ -185,8 +241,19 @@ Value call_richardson_lucy(Args args) {
 constexpr Function convolution_rows[] = {
     {"imaging.richardson_lucy", "image, psf, num_iter=50, clip=False, filter_epsilon=None",
      "The image, deconvolved by its point-spread function", call_richardson_lucy},
+    {"signal.convolve", "in1, in2, mode='full', method='auto'",
+     "The convolution of two arrays, in their own dtype",
+     [](Args a) { return convolved_with(as_array(a.node("in2")), a); }},
+    {"signal.correlate", "in1, in2, mode='full', method='auto'",
+     "The cross-correlation of two arrays",
+     [](Args a) {
+       const auto weights = flip(as_array(a.node("in2")), {});
+       return convolved_with(is_complex(weights->dtype) ? ufunc("conj", {weights}) : weights, a);
+     }},
     {"signal.fftconvolve", "in1, in2, mode='full', axes=None",
      "The convolution of two arrays, with zeros beyond their ends", call_fftconvolve},
+    {"signal.oaconvolve", "in1, in2, mode='full', axes=None",
+     "The same as `fftconvolve`, which also takes a long line in blocks", call_fftconvolve},
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "core/errors.hpp"
 #include "core/geometry/grid.hpp"
 #include "functions/imaging/components.hpp"
-#include "functions/imaging/paged.hpp"
+#include "functions/paged.hpp"
 #include "functions/portable/portable.hpp"
 #include "functions/selection/order.hpp"
 

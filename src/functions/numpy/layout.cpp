@@ -232,4 +232,18 @@ NodePtr resized(const NodePtr& x, std::size_t axis, std::int64_t length) {
   return pad(x, widths, Boundary::constant);
 }
 
+NodePtr segments_of(NodePtr x, std::size_t axis, std::int64_t length, std::int64_t hop) {
+  const auto count = (x->shape[axis] - length) / hop + 1;
+  const auto layers = count == 1 ? 1 : ceil_div(length, hop);
+  if (count == 1) hop = length;
+  auto blocks = x->shape;
+  blocks[axis] = hop;
+  blocks.insert(blocks.begin() + axis, count + layers - 1);
+  x = reshape(resized(x, axis, blocks[axis] * hop), blocks);
+  std::vector<NodePtr> parts(layers);
+  for (std::int64_t i = 0; i < layers; ++i)
+    parts[i] = slice_axis(slice_axis(x, axis, {i, i + count}), axis + 1, {0, length - i * hop});
+  return concatenate(parts, axis + 1);
+}
+
 }  // namespace headrace::fn

@@ -26,5 +26,8 @@ NodePtr pad(const NodePtr& x, std::vector<Padding> widths, Boundary mode,
             const NodePtr& values = nullptr);
 /// Cut short, or filled up with zeros.
 NodePtr resized(const NodePtr& x, std::size_t axis, std::int64_t length);
+/// The axis becomes two: which of the whole segments, and where in it. Each that overlaps another
+/// takes a stage of the pass.
+NodePtr segments_of(NodePtr x, std::size_t axis, std::int64_t length, std::int64_t hop);
 
 }  // namespace headrace::fn

@@ -37,9 +37,9 @@ Value python_number(Args args) {
 }
 
 Value call_arange(Args args) {
-  auto start = args.optional_node("start");
-  auto stop = args.optional_node("stop");
-  const auto step = args.optional_node("step");
+  auto start = as_constant(args.optional_node("start"));
+  auto stop = as_constant(args.optional_node("stop"));
+  const auto step = as_constant(args.optional_node("step"));
   if (!stop) std::swap(start, stop);
   if (!stop) fail<ProgramError>("arange needs its argument 'stop'");
   return {
@@ -147,7 +147,8 @@ constexpr Function numpy_rows[] = {
     {"random.integers", "low, high=None, size=None, dtype=None, *, seed=None",
      "Random integers from low, up to but without high",
      [](Args a) {
-       return Value{random::integers(a.node("low"), a.optional_node("high"), drawn(a))};
+       return Value{random::integers(as_constant(a.node("low")),
+                                     as_constant(a.optional_node("high")), drawn(a))};
      }},
     {"random.lognormal", "mean=0.0, sigma=1.0, size=None, *, dtype=None, seed=None",
      "Random numbers whose logarithms are normal",

@@ -100,7 +100,7 @@ NodePtr stretched(NodePtr x, const NodePtr& offset, const NodePtr& scale) {
 ops::Integer bound(const NodePtr& x) {
   const auto* known = x->as<Constant>();
   if (known == nullptr || !std::holds_alternative<ops::Integer>(known->value))
-    fail<ProgramError>("the bounds of random.integers are integers that do not depend on the data");
+    fail<ProgramError>("the bounds of random.integers are single integers");
   return std::get<ops::Integer>(known->value);
 }
 

@@ -1,19 +1,15 @@
-// Builders of running sums, and of `scipy.signal`'s filters.
+// Builders of running sums and products.
 #pragma once
 
-#include "functions/builders.hpp"
-#include "functions/evaluator.hpp"
+#include "functions/numpy/scan_kernel.hpp"
 
 namespace headrace::fn {
+
+/// Of an array that has a dtype which the kernel takes.
+NodePtr run_scan(Scan scan, const NodePtr& x);
 
 /// Without an axis, over the flattened array.
 NodePtr cumsum(const NodePtr& x, std::optional<std::int64_t> axis, std::optional<DType> dtype);
 NodePtr cumprod(const NodePtr& x, std::optional<std::int64_t> axis, std::optional<DType> dtype);
-
-NodePtr sosfilt(const NodePtr& sos, const NodePtr& x, std::int64_t axis, Evaluator& evaluator);
-NodePtr sosfiltfilt(const NodePtr& sos, const NodePtr& x, const FiltfiltOptions& options,
-                    Evaluator& evaluator);
-NodePtr resample_poly(const NodePtr& x, std::int64_t up, std::int64_t down,
-                      const ResampleOptions& options);
 
 }  // namespace headrace::fn

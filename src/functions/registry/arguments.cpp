@@ -64,9 +64,16 @@ Arguments::Arguments(std::string_view function, std::string_view signature, cons
   std::vector<std::string> names;
   std::vector<std::string> required;
   std::optional<std::size_t> by_position;
+  auto positional = call.positional;
   for (const auto word : comma_separated(signature.substr(0, signature.find(" -> ")))) {
     if (word == "*") {
       by_position = names.size();
+      continue;
+    }
+    if (word.starts_with(
+            '*')) {  // It takes all that are given by position, or else a list by its name.
+      const auto& name = names.emplace_back(word.substr(1));
+      defaults_[name] = tuple_of(std::exchange(positional, {}));
       continue;
     }
     const auto& name = names.emplace_back(word.substr(0, word.find('=')));
@@ -76,11 +83,11 @@ Arguments::Arguments(std::string_view function, std::string_view signature, cons
       defaults_[name] = default_value(word.substr(name.size() + 1));
     }
   }
-  if (const auto most = by_position.value_or(names.size()); call.positional.size() > most) {
+  if (const auto most = by_position.value_or(names.size()); positional.size() > most) {
     fail<ProgramError>("{} takes at most {} argument{} by position; its parameters are {}",
                        function, most, most == 1 ? "" : "s", fmt::join(names, ", "));
   }
-  for (std::size_t i = 0; i < call.positional.size(); ++i) given_[names[i]] = call.positional[i];
+  for (std::size_t i = 0; i < positional.size(); ++i) given_[names[i]] = positional[i];
   check_keywords(function, signature, call);
   for (const auto& [name, value] : call.keywords) {
     if (!given_.emplace(name, value).second)
@@ -101,7 +108,8 @@ void Arguments::check_keywords(std::string_view function, std::string_view signa
   if (call.keywords.empty()) return;
   std::vector<std::string> names;
   for (const auto word : comma_separated(signature.substr(0, signature.find(" -> ")))) {
-    if (word != "*" && word != "/") names.emplace_back(word.substr(0, word.find('=')));
+    if (word != "*" && word != "/")
+      names.emplace_back(word.substr(0, word.find('=')).substr(word[0] == '*' ? 1 : 0));
   }
   for (const auto& [name, value] : call.keywords) {
     if (std::ranges::find(names, name) != names.end()) continue;

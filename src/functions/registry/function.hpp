@@ -17,8 +17,8 @@ using Args = const Arguments&;
 
 struct Function {
   std::string_view name;  ///< With its module, as in "linalg.solve".
-  /// As in Python: "a, axis=-1, *, keepdims=False". It ends in " -> tuple" if the function gives
-  /// several arrays, or in " -> any" if that depends on the arguments.
+  /// As in Python: "a, axis=-1, *, keepdims=False", or "*xi, sparse=False". It ends in " -> tuple"
+  /// if the function gives several arrays, or in " -> any" if that depends on the arguments.
   std::string_view signature;
   std::string_view summary;  ///< What it gives.
   Value (*call)(Args);

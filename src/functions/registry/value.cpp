@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/overloaded.hpp"
+#include "functions/evaluator.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 #include "graph/build/views.hpp"
@@ -33,11 +34,13 @@ Value make_sequence(std::vector<Value> items, Sequence sequence) {
   fail<ProgramError>("{} is needed here, not {}", wanted, kind_name(value));
 }
 
-const ops::Scalar& known_number(std::string_view wanted, const Value& value) {
+/// It is computed now, if it must be.
+ops::Scalar known_number(std::string_view wanted, const Value& value) {
   const auto* node = value.as<NodePtr>();
-  if (node == nullptr || (*node)->as<graph::Constant>() == nullptr || is_complex((*node)->dtype))
-    wrong_kind(wanted, value);
-  return (*node)->as<graph::Constant>()->value;
+  const auto known =
+      node != nullptr && !is_complex((*node)->dtype) ? as_constant(to_node(value)) : nullptr;
+  if (!known || known->as<graph::Constant>() == nullptr) wrong_kind(wanted, value);
+  return known->as<graph::Constant>()->value;
 }
 
 /// Collects the values that lie `shape.size()` lists deep.
@@ -99,8 +102,7 @@ std::string kind_name(const Value& value) {
             if (const auto* known = node->as<graph::Constant>())
               return (std::holds_alternative<double>(known->value) ? "the float " : "") +
                      ops::to_text(known->value);
-            if (node->shape.empty())
-              return std::string("a number that is known only when the program runs");
+            if (node->shape.empty()) return fmt::format("a computed {}", to_string(node->dtype));
             return "an array of shape " + to_string(node->shape);
           },
           [](const Sequence& sequence) {
@@ -121,7 +123,12 @@ std::string kind_name(const Value& value) {
 }
 
 NodePtr to_node(const Value& value, std::optional<DType> dtype) {
-  if (const auto* node = value.as<NodePtr>()) return dtype ? graph::astype(*node, *dtype) : *node;
+  if (const auto* node = value.as<NodePtr>()) {
+    if (const auto description = graph::description_of(**node);
+        description && description->is_group)
+      graph::require_usable(**node);
+    return dtype ? graph::astype(*node, *dtype) : *node;
+  }
   if (value.items() == nullptr) wrong_kind("an array or a number", value);
   Shape shape;
   for (const auto* level = value.items(); level != nullptr;
@@ -134,7 +141,10 @@ NodePtr to_node(const Value& value, std::optional<DType> dtype) {
 }
 
 std::int64_t to_integer(const Value& value) {
-  const auto* integer = std::get_if<ops::Integer>(&known_number("an integer", value));
+  if (const auto* node = value.as<NodePtr>(); node != nullptr && !is_integer((*node)->dtype))
+    wrong_kind("an integer", value);
+  const auto number = known_number("an integer", value);
+  const auto* integer = std::get_if<ops::Integer>(&number);
   if (integer == nullptr) wrong_kind("an integer", value);
   constexpr std::int64_t beyond_any_array = std::int64_t{1} << 62;
   return static_cast<std::int64_t>(
@@ -147,9 +157,8 @@ bool to_bool(const Value& value) {
 }
 
 std::uint64_t to_seed(const Value& value) {
-  const auto* known =
-      value.as<NodePtr>() != nullptr ? to_node(value)->as<graph::Constant>() : nullptr;
-  const auto* seed = known != nullptr ? std::get_if<ops::Integer>(&known->value) : nullptr;
+  const auto number = known_number("a seed", value);
+  const auto* seed = std::get_if<ops::Integer>(&number);
   if (seed == nullptr || !ops::fits(*seed, DType::uint64))
     fail<ProgramError>("a seed is an integer from 0 to 2**64 - 1");
   return static_cast<std::uint64_t>(*seed);

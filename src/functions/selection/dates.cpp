@@ -26,25 +26,24 @@ const NodePtr& missing_date() {
   return node;
 }
 
-/// Floats are rounded to microseconds first, so that a hair before midnight is midnight.
-Term day_numbers(const Term& times, const TimeUnits& units) {
-  const auto time_of_day =
-      static_cast<std::int64_t>((units.epoch % day_length + day_length) % day_length);
-  const auto first_day = static_cast<std::int64_t>((units.epoch - time_of_day) / day_length);
+/// Of the days, or of other spans that divide a day. Floats are rounded to microseconds first, so
+/// that a hair before midnight is midnight.
+Term span_numbers(const Term& times, const TimeUnits& units, std::int64_t span) {
+  const auto offset = static_cast<std::int64_t>((units.epoch % span + span) % span);
+  const auto first = static_cast<std::int64_t>((units.epoch - offset) / span);
   const auto unit = units.unit < 0x1p63L ? static_cast<std::int64_t>(units.unit) : 0;
-  // So many days are a whole number of units.
-  const auto days = unit / std::gcd(unit, day_length);
-  if (is_inexact(times->dtype) || unit != units.unit || days > INT64_MAX / day_length - 1) {
+  // So many spans are a whole number of units.
+  const auto spans = unit / std::gcd(unit, span);
+  if (is_inexact(times->dtype) || unit != units.unit || spans > INT64_MAX / span - 1) {
     const auto microseconds =
         times.as(DType::float64) * static_cast<double>(units.unit / microsecond);
     const Term rounded = truncated(ufunc("rint", {microseconds}), DType::int64);
-    return floor_divide(rounded + time_of_day / microsecond, day_length / microsecond) + first_day;
+    return floor_divide(rounded + offset / microsecond, span / microsecond) + first;
   }
   const auto counts = times->dtype == DType::uint64 ? times : times.as(DType::int64);
-  const auto period = day_length / std::gcd(unit, day_length);
-  return floor_divide(counts, period).as(DType::int64) * days +
-         floor_divide((counts % period).as(DType::int64) * unit + time_of_day, day_length) +
-         first_day;
+  const auto period = span / std::gcd(unit, span);
+  return floor_divide(counts, period).as(DType::int64) * spans +
+         floor_divide((counts % period).as(DType::int64) * unit + offset, span) + first;
 }
 
 /// A calendar whose years run from March, so that a leap day is the last of its year. Its years are
@@ -111,8 +110,10 @@ NodePtr date_part(DatePart part, const NodePtr& times) {
   const auto units = parse_time_units(text_of(description->attributes, "units"), calendar);
   if (is_complex(whole->dtype)) fail<InputError>("complex numbers are no times");
   const auto [values, missing] = exact_values(whole);
-  return same_selection_of(
-      times, where(missing, missing_date(), part_in(calendar, part, day_numbers(values, units))));
+  const auto found = part == DatePart::hour
+                         ? span_numbers(values, units, day_length / 24) % 24
+                         : part_in(calendar, part, span_numbers(values, units, day_length));
+  return same_selection_of(times, where(missing, missing_date(), found));
 }
 
 NodePtr without_missing_dates(const NodePtr& indices) {

@@ -3,7 +3,7 @@
 
 namespace headrace::fn {
 
-enum class DatePart : std::uint8_t { year, month, day, dayofyear };
+enum class DatePart : std::uint8_t { year, month, day, dayofyear, hour };
 
 /// Of times that have `units` and perhaps a `calendar`, as int64. A missing time gives -1.
 NodePtr date_part(DatePart part, const NodePtr& times);

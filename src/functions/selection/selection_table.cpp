@@ -171,6 +171,7 @@ constexpr Function selection_rows[] = {
      [](Args a) {
        return call_histogram(a, {a.node("x"), a.node("y")});
      }},
+    {"hour", "time", "The hour of the day of each time", call_date<DatePart::hour>},
     {"interp", "x, xp, fp, left=None, right=None", "The linear interpolation of points at x",
      [](Args a) {
        return Value{interp(a.node("x"), a.node("xp"), a.node("fp"), a.optional_node("left"),

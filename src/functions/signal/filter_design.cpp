@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/errors.hpp"
+#include "functions/signal/tapers.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -29,28 +30,6 @@ double pairwise_sum(std::span<const double> values) {
     return (lanes[i] + lanes[i + 1]) + (lanes[i + 2] + lanes[i + 3]);
   };
   return std::accumulate(rest.begin(), rest.end(), four(0) + four(4));
-}
-
-/// `x` runs from -1 to 1.
-double taper_at(const Taper& taper, double x) {
-  const auto& name = taper.name;
-  if (name == "hamming") return 0.54 + 0.46 * std::cos(pi * x);
-  if (name == "hann") return 0.5 + 0.5 * std::cos(pi * x);
-  if (name == "blackman") return 0.42 + 0.5 * std::cos(pi * x) + 0.08 * std::cos(2 * pi * x);
-  if (name == "bartlett") return 1 - std::abs(x);
-  if (name == "boxcar") return 1;
-  if (name == "tukey") {
-    const double flat = 1 - std::clamp(taper.beta, 0.0, 1.0);
-    return std::abs(x) <= flat ? 1 : 0.5 + 0.5 * std::cos(pi * (std::abs(x) - flat) / (1 - flat));
-  }
-  if (name != "kaiser")
-    fail<ProgramError>(
-        "there is no window '{}'; there are hamming, hann, blackman, bartlett, boxcar, "
-        "('kaiser', beta) and ('tukey', alpha)",
-        printable(name));
-  const double beta = std::abs(taper.beta);
-  if (!(beta < 700)) fail<ProgramError>("a Kaiser window's beta cannot be {}", taper.beta);
-  return std::cyl_bessel_i(0, beta * std::sqrt(1 - x * x)) / std::cyl_bessel_i(0, beta);
 }
 
 /// As shares of half the sampling rate.
@@ -136,14 +115,6 @@ std::vector<double> gaussian_weights(double sigma, std::int64_t order, std::int6
   return weights;
 }
 
-std::vector<double> periodic_taper(const Taper& taper, std::int64_t length) {
-  std::vector<double> weights(length);
-  for (std::int64_t i = 0; i < length; ++i)
-    weights[i] = taper_at(
-        taper, length == 1 ? 0 : static_cast<double>(2 * i) / static_cast<double>(length) - 1);
-  return weights;
-}
-
 std::vector<double> firwin(std::int64_t taps, std::vector<double> cutoffs,
                            const FirOptions& options) {
   if (taps < 1 || taps > 1 << 20) fail<ProgramError>("a filter cannot have {} taps", taps);
@@ -166,7 +137,7 @@ std::vector<double> firwin(std::int64_t taps, std::vector<double> cutoffs,
     };
     for (std::size_t band = 0; band < cutoffs.size(); band += 2)
       weights[i] += below(cutoffs[band + 1]) - below(cutoffs[band]);
-    weights[i] *= taper_at(options.window, taps == 1 ? 0 : m / half);
+    weights[i] *= taper_at(options.window, taps == 1 ? 0 : m / half, half);
     response += weights[i] * std::cos(pi * m * centre);
   }
   for (auto& weight : weights) weight /= options.scale ? response : 1;
@@ -202,6 +173,16 @@ Roots butter(std::int64_t order, std::vector<double> edges, Band band, double fs
   roots.zeros.resize(roots.poles.size(), -1);
   roots.gain = gain.real();
   return roots;
+}
+
+std::array<std::vector<double>, 2> iirnotch(double frequency, double quality, double fs) {
+  const double share = 2 * frequency / fs;
+  if (!(share >= 0 && share <= 1 && quality > 0))
+    fail<ProgramError>("w0 must lie between 0 and fs / 2, which is {}, and Q must be positive",
+                       fs / 2);
+  const double gain = 1 / (1 + std::tan(share / quality * pi / 2));
+  const double middle = -2 * gain * std::cos(share * pi);
+  return {{{gain, middle, gain}, {1, middle, 2 * gain - 1}}};
 }
 
 std::vector<double> Roots::sections() const {

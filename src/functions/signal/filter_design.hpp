@@ -10,9 +10,6 @@ namespace headrace::fn {
 /// For correlating with, from -radius to radius.
 std::vector<double> gaussian_weights(double sigma, std::int64_t order, std::int64_t radius);
 
-/// For a transform: the symmetric window of one more point, without its last.
-std::vector<double> periodic_taper(const Taper& taper, std::int64_t length);
-
 std::vector<double> firwin(std::int64_t taps, std::vector<double> cutoffs,
                            const FirOptions& options);
 
@@ -29,5 +26,7 @@ struct Roots {
 };
 
 Roots butter(std::int64_t order, std::vector<double> edges, Band band, double fs);
+/// The numerator and the denominator.
+std::array<std::vector<double>, 2> iirnotch(double frequency, double quality, double fs);
 
 }  // namespace headrace::fn

@@ -1,22 +1,13 @@
-#include "functions/numpy/scan.hpp"
 #include "functions/registry/function.hpp"
 #include "functions/signal/filter_design.hpp"
+#include "functions/signal/filtering.hpp"
 #include "functions/signal/spectra.hpp"
+#include "functions/signal/tapers.hpp"
 #include "graph/build/creation.hpp"
 #include "graph/build/elementwise.hpp"
 
 namespace headrace::fn {
 namespace {
-
-Taper to_taper(const Value& value) {
-  const auto* items = value.items();
-  const auto* name =
-      (items != nullptr && items->size() == 2 ? items->front() : value).as<std::string>();
-  if (name == nullptr || (*name == "kaiser" || *name == "tukey") != (items != nullptr))
-    fail<ProgramError>("a window is a name such as 'hamming', or ('kaiser', beta), not {}",
-                       kind_name(value));
-  return {*name, items != nullptr ? to_real(items->back()) : 0};
-}
 
 Band to_band(const Value& value) {
   using enum Band;
@@ -68,16 +59,61 @@ Value call_firwin(Args args) {
        args.optional("scale", to_bool).value_or(true), args.optional("fs", to_real).value_or(2)}));
 }
 
-Value call_sosfiltfilt(Args args) {
+Value call_iirnotch(Args args) {
+  const auto both = iirnotch(args.real("w0"), args.real("Q"), args.real("fs"));
+  return tuple_of({line_of(both[0]), line_of(both[1])});
+}
+
+Transfer transfer_of(Args args) { return {args.node("b"), args.node("a"), args.evaluator()}; }
+
+Value call_lfilter(Args args) {
+  const auto delays = args.optional_node("zi");
+  if (!delays) return {lfilter(transfer_of(args), args.node("x"), args.integer("axis"))};
+  const auto both = lfilter(transfer_of(args), args.node("x"), args.integer("axis"), delays);
+  return tuple_of({{both[0]}, {both[1]}});
+}
+
+FiltfiltOptions filtfilt_options(Args args) {
   using enum FiltfiltOptions::Extension;
   const auto kind = args.optional("padtype", [](const Value& value) {
     return to_choice<FiltfiltOptions::Extension>(
         value, {{"odd", odd}, {"even", even}, {"constant", constant}});
   });
-  return {
-      sosfiltfilt(args.node("sos"), args.node("x"),
-                  {args.integer("axis"), kind.value_or(none), args.optional("padlen", to_integer)},
-                  args.evaluator())};
+  return {args.integer("axis"), kind.value_or(none), args.optional("padlen", to_integer)};
+}
+
+bool is_linear_trend(const Value& value) {
+  return to_choice<bool>(value, {{"linear", true}, {"constant", false}, {"l", true}, {"c", false}});
+}
+
+Value call_detrend(Args args) {
+  const auto x = args.node("data");
+  const auto axis = normal_axis(args.integer("axis"), x->shape.size());
+  const bool is_linear = is_linear_trend(args["type"]);
+  std::set<std::int64_t> ends{x->shape[axis]};
+  for (const double point : is_linear ? args.reals("bp") : std::vector<double>()) {
+    if (!(point >= 0 && point <= static_cast<double>(x->shape[axis])))
+      fail<ProgramError>("a breakpoint is from 0 to {}, not {}", x->shape[axis], point);
+    if (point >= 1) ends.insert(static_cast<std::int64_t>(point));
+  }
+  std::vector<NodePtr> parts;
+  parts.reserve(ends.size());
+  std::int64_t start = 0;
+  for (const auto end : ends)
+    parts.push_back(
+        detrend(slice_axis(x, axis, {std::exchange(start, end), end}), word_of(axis), is_linear));
+  return {concatenate(parts, word_of(axis))};
+}
+
+/// Nothing if it names a window instead.
+std::vector<double> weights_in(Args args) {
+  const auto& window = args["window"];
+  if (window.as<None>() != nullptr || names_a_taper(window) || args.node("window")->shape.empty())
+    return {};
+  auto weights = args.evaluator().reals(args.node("window"), "a window", longest_segment);
+  if (args.node("window")->shape.size() != 1 || weights.empty())
+    fail<ProgramError>("a window of weights has one axis, and is not empty");
+  return weights;
 }
 
 Value call_resample_poly(Args args) {
@@ -86,45 +122,40 @@ Value call_resample_poly(Args args) {
   args.optional("padtype", [](const Value& value) {
     return to_choice<int>(value, {{"constant", 0}});
   });
-  if (const auto window = args.optional("window", std::identity())) {
-    const auto* items = window->items();
-    if (window->as<std::string>() != nullptr ||
-        (items != nullptr && !items->empty() && items->front().as<std::string>() != nullptr)) {
-      options.window = to_taper(*window);
-    } else {
-      options.taps = args.reals("window");
-      if (args.node("window")->shape.size() != 1 || options.taps.empty())
-        fail<ProgramError>("a window of taps has one axis, and is not empty");
-    }
-  }
+  options.taps = weights_in(args);
+  if (options.taps.size() > 1 << 20)
+    fail<ProgramError>("a filter cannot have {} taps", options.taps.size());
+  if (options.taps.empty())
+    options.window = args.optional("window", to_taper).value_or(options.window);
   return {resample_poly(args.node("x"), to_integer(args["up"]), to_integer(args["down"]), options)};
 }
 
 SpectrumOptions spectrum_options(Args args) {
   using enum SpectrumOptions::Scaling;
-  const auto removes_mean = [](const Value& value) {
-    return value.as<std::string>() != nullptr ? to_choice<bool>(value, {{"constant", true}})
-                                              : to_bool(value);
-  };
   const auto to_scaling = [](const Value& value) {
     return to_choice<SpectrumOptions::Scaling>(value,
                                                {{"density", density}, {"spectrum", spectrum}});
   };
+  const auto is_median = [](const Value& value) {
+    return to_choice<bool>(value, {{"mean", false}, {"median", true}});
+  };
+  const bool names_a_trend = args["detrend"].as<std::string>() != nullptr;
+  auto weights = weights_in(args);
   return {args.optional("fs", to_real).value_or(1),
-          args.optional("window", to_taper),
+          weights.empty() ? args.optional("window", to_taper) : std::nullopt,
           args.optional("nperseg", to_integer),
           args.optional("noverlap", to_integer),
           args.optional("nfft", to_integer),
-          args.optional("detrend", removes_mean).value_or(false),
+          names_a_trend || args.flag("detrend"),
           args.optional("return_onesided", to_bool).value_or(true),
           args.optional("scaling", to_scaling).value_or(density),
-          args.integer("axis")};
+          args.integer("axis"),
+          names_a_trend && is_linear_trend(args["detrend"]),
+          args.optional("average", is_median).value_or(false),
+          std::move(weights)};
 }
 
-Value call_welch(Args args) {
-  const auto found = welch(args.node("x"), spectrum_options(args));
-  return tuple_of({{found.frequencies}, {found.power}});
-}
+Value pair_of(const Spectra& found) { return tuple_of({{found.frequencies}, {found.power}}); }
 
 Value call_spectrogram(Args args) {
   const auto found = spectrogram(args.node("x"), spectrum_options(args));
@@ -135,8 +166,37 @@ Value call_spectrogram(Args args) {
 constexpr Function signal_rows[] = {
     {"signal.butter", "N, Wn, btype='low', analog=False, output='ba', fs=None -> any",
      "A digital Butterworth filter", call_butter},
+    {"signal.coherence",
+     "x, y, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', "
+     "axis=-1 -> tuple",
+     "The frequencies, and the squared coherence of two signals",
+     [](Args a) { return pair_of(coherence(a.node("x"), a.node("y"), spectrum_options(a))); }},
+    {"signal.csd",
+     "x, y, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', "
+     "return_onesided=True, scaling='density', axis=-1, average='mean' -> tuple",
+     "The frequencies, and the cross spectrum of two signals",
+     [](Args a) { return pair_of(csd(a.node("x"), a.node("y"), spectrum_options(a))); }},
+    {"signal.detrend", "data, axis=-1, type='linear', bp=0",
+     "The signal less its straight line, or its mean", call_detrend},
+    {"signal.filtfilt", "b, a, x, axis=-1, padtype='odd', padlen=None",
+     "The signal through `lfilter` forwards and then backwards",
+     [](Args a) { return Value{filtfilt(transfer_of(a), a.node("x"), filtfilt_options(a))}; }},
     {"signal.firwin", "numtaps, cutoff, *, window='hamming', pass_zero=True, scale=True, fs=None",
      "The taps of an FIR filter, by the window method", call_firwin},
+    {"signal.get_window", "window, Nx, fftbins=True", "The weights of a window",
+     [](Args a) {
+       return Value{get_window(to_taper(a["window"]), a.integer("Nx"), a.flag("fftbins"))};
+     }},
+    {"signal.hilbert", "x, N=None, axis=-1", "The analytic signal",
+     [](Args a) {
+       return Value{hilbert(a.node("x"), a.optional("N", to_integer), a.integer("axis"))};
+     }},
+    {"signal.iirnotch", "w0, Q, fs=2.0 -> tuple",
+     "The b and a of a filter that removes one frequency", call_iirnotch},
+    {"signal.lfilter", "b, a, x, axis=-1, zi=None -> any",
+     "The signal through a filter with the numerator b and the denominator a", call_lfilter},
+    {"signal.lfilter_zi", "b, a", "The delays of `lfilter` after a steady input of ones",
+     [](Args a) { return line_of(transfer_of(a).steady_delays()); }},
     {"signal.resample_poly",
      "x, up, down, axis=0, window=('kaiser', 5.0), padtype='constant', cval=None",
      "The signal at up / down times its rate", call_resample_poly},
@@ -145,15 +205,19 @@ constexpr Function signal_rows[] = {
        return Value{sosfilt(a.node("sos"), a.node("x"), a.integer("axis"), a.evaluator())};
      }},
     {"signal.sosfiltfilt", "sos, x, axis=-1, padtype='odd', padlen=None",
-     "The signal filtered forwards and then backwards", call_sosfiltfilt},
+     "The signal filtered forwards and then backwards",
+     [](Args a) {
+       return Value{sosfiltfilt(a.node("sos"), a.node("x"), filtfilt_options(a), a.evaluator())};
+     }},
     {"signal.spectrogram",
      "x, fs=1.0, window=('tukey', 0.25), nperseg=None, noverlap=None, nfft=None, "
      "detrend='constant', return_onesided=True, scaling='density', axis=-1 -> tuple",
      "The frequencies, the times and the power of each segment", call_spectrogram},
     {"signal.welch",
      "x, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', "
-     "return_onesided=True, scaling='density', axis=-1 -> tuple",
-     "The frequencies and the power, averaged over segments", call_welch},
+     "return_onesided=True, scaling='density', axis=-1, average='mean' -> tuple",
+     "The frequencies and the power, averaged over segments",
+     [](Args a) { return pair_of(welch(a.node("x"), spectrum_options(a))); }},
 };
 
 }  // namespace

@@ -6,11 +6,20 @@ namespace headrace::fn {
 
 struct Spectra {
   NodePtr frequencies;
-  NodePtr times;  ///< Of the segments' middles.
+  NodePtr times;  ///< Of the middles of a spectrogram's segments.
   NodePtr power;
 };
 
+/// Its window is held whole.
+constexpr std::int64_t longest_segment = 1 << 24;
+
+/// Less its mean, or its straight line.
+NodePtr detrend(const NodePtr& x, std::int64_t axis, bool is_linear);
+NodePtr hilbert(const NodePtr& x, std::optional<std::int64_t> length, std::int64_t axis);
+
 Spectra welch(const NodePtr& x, const SpectrumOptions& options);
+Spectra csd(const NodePtr& x, const NodePtr& y, const SpectrumOptions& options);
+Spectra coherence(const NodePtr& x, const NodePtr& y, const SpectrumOptions& options);
 Spectra spectrogram(const NodePtr& x, const SpectrumOptions& options);
 
 }  // namespace headrace::fn

@@ -54,7 +54,7 @@ NodePtr arange(const NodePtr& start, const NodePtr& stop, const NodePtr& step,
   DType natural = DType::int64;
   for (const auto& x : {start, stop, step}) {
     if (x->as<Constant>() == nullptr || is_complex(x->dtype)) {
-      fail<ProgramError>("arange takes real numbers that do not depend on the data");
+      fail<ProgramError>("arange takes single real numbers");
     }
     natural = ops::promote(natural, x->dtype);
   }

@@ -82,12 +82,12 @@ std::string check_message(const std::vector<Cause>& causes) {
   const auto dtype = to_string(causes[0].node->dtype);
   switch (causes[0].node->hazard->kind) {
     case Hazard::Kind::wraps:
-      return fmt::format("{} wraps around in {}; {}, or give --overflow wrap", subject, dtype,
-                         std::ranges::any_of(remedies, &std::string::empty)
-                             ? fmt::format("cast its array first, as in {}(x)", to_string(wider))
-                             : fmt::format("write {}", fmt::join(remedies, " and ")));
+      return message_of("{} wraps around in {}; {}, or give --overflow wrap", subject, dtype,
+                        std::ranges::any_of(remedies, &std::string::empty)
+                            ? fmt::format("cast its array first, as in {}(x)", to_string(wider))
+                            : fmt::format("write {}", fmt::join(remedies, " and ")));
     case Hazard::Kind::nan_cast:
-      return fmt::format(
+      return message_of(
           "{0} casts a NaN to {1}; give it a number first, as in where(isnan(x), fill, {1}(x)), or "
           "give --overflow wrap for 0{2}",
           subject, dtype, raw_hint(nodes));

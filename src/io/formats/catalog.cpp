@@ -39,6 +39,16 @@ std::vector<DatasetInfo> Catalog::list() const {
   return all;
 }
 
+Candidates Catalog::candidates(std::vector<std::string> among) const {
+  return {std::move(among), [this](const std::string& path) {
+            try {
+              return values(path).source != nullptr;
+            } catch (const InputError&) {
+              return false;
+            }
+          }};
+}
+
 std::string Catalog::only_numeric() const {
   std::vector<std::string> plain;
   std::vector<std::string> coordinates;
@@ -52,9 +62,7 @@ std::string Catalog::only_numeric() const {
   drop_companions(plain, companions);
   const auto& found = plain.empty() ? coordinates : plain;
   if (found.empty()) fail<InputError>("{} holds no numeric dataset", label("/"));
-  if (found.size() > 1)
-    fail<InputError>("{} holds several datasets, so name one, as in {}. They are: {}", label("/"),
-                     label(found[0]), listed(found));
+  if (found.size() > 1) refuse_to_choose(file, candidates(found));
   return found[0];
 }
 
@@ -73,16 +81,12 @@ std::optional<DatasetInfo> Catalog::coordinate_for(const std::string& path,
 
 Stored Catalog::open(OpenRequest& request) const {
   if (request.name.empty()) request.name = only_numeric();
-  auto path = ("/" / std::filesystem::path(request.name)).lexically_normal().string();
-  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  const auto path = plain_path(request.name);
   if (!describe(path)) {
     const auto all = about(label(path) + " is no array", [&] { return paths(); });
-    const auto hint = did_you_mean(path, all);
     const bool is_group = std::ranges::any_of(
         all, [&](const std::string& each) { return path == "/" || each.starts_with(path + '/'); });
-    fail<InputError>("{} {}{} The datasets are: {}", label(path),
-                     is_group ? "is a group" : "does not exist", hint.empty() ? "." : hint,
-                     listed(all));
+    refuse_path(file, path, is_group, candidates(all));
   }
   auto stored = values(path);
   for (std::size_t axis = 0; axis < stored.shape.size(); ++axis) {

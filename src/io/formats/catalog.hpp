@@ -2,7 +2,7 @@
 // These throw InputError.
 #pragma once
 
-#include "io/formats/format.hpp"
+#include "io/formats/advice.hpp"
 
 namespace headrace::io {
 
@@ -30,6 +30,7 @@ class Catalog {
   std::filesystem::path file;
 
  private:
+  Candidates candidates(std::vector<std::string> among) const;
   std::string only_numeric() const;
   std::optional<DatasetInfo> coordinate_for(const std::string& path, const std::string& dimension,
                                             std::int64_t length) const;

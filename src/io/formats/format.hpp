@@ -2,6 +2,8 @@
 // To add one, see CONTRIBUTING.md.
 #pragma once
 
+#include <algorithm>
+#include <headrace/error.hpp>
 #include <headrace/inspect.hpp>
 
 #include "core/types/stored.hpp"
@@ -26,6 +28,26 @@ struct Oddity {
   std::string what;
 };
 
+/// A path that names no array, though its file is sound.
+class NoSuchArray : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// What is to be listed.
+struct Subtree {
+  /// Whether that is `root`, or near enough below it.
+  bool holds(std::string_view path) const {
+    if (path == root) return true;
+    const auto start = root == "/" ? 0 : root.size();
+    return path.starts_with(root) && path[start] == '/' &&
+           (depth == 0 || std::ranges::count(path.substr(start), '/') <= depth);
+  }
+
+  std::string root = "/";  ///< With one slash before each name.
+  int depth = 0;
+};
+
 struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;  ///< In lower case, with the dot.
@@ -40,6 +62,8 @@ struct Format {
   Stored (*open)(const std::filesystem::path& file, OpenRequest& request);
   std::vector<DatasetInfo> (*list_datasets)(const std::filesystem::path& file);
   std::vector<GroupInfo> (*list_groups)(const std::filesystem::path& file) = nullptr;
+  /// Without it, the whole of both lists is made.
+  Listing (*list_part)(const std::filesystem::path& file, const Subtree& part) = nullptr;
   /// Null unless that is strings, or rows of characters, and fits in memory.
   Texts (*open_texts)(const std::filesystem::path& file, const std::string& path) = nullptr;
   /// Those of the file itself.

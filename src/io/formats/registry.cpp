@@ -45,7 +45,8 @@ const Format& format_to_write(const std::filesystem::path& file) {
     fail<ProgramError>(
         "{}: {} files cannot be written; choose .h5, .nc, .zarr, .npy, .tif, .mrc or .csv{}",
         printable(file.string()), extension_of(file),
-        extension_of(file) == ".png" ? ", or draw it with 'headrace view --png'" : "");
+        extension_of(file) == ".png" ? in_own_words(", or draw it with 'headrace view --png'")
+                                     : "");
   }
   const auto* named = format_named_by(file);
   return named != nullptr ? *named : formats().front();

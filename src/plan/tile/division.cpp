@@ -16,7 +16,7 @@ double imbalance_along(std::int64_t cells, int ranks) {
 std::string obstacle_in(const Plan& plan, std::size_t number) {
   const auto& store = plan.stores[number];
   if (store.place == Place::scratch && plan.gpus == 1)
-    return "it uses scratch, which a larger --host-memory may spare";
+    return "it uses scratch, which a larger budget may spare";
   for (const auto& base : store.bases) {
     if (auto reason = obstacle_in(plan, base.store); !reason.empty()) return reason;
   }

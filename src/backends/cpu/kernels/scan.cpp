@@ -7,7 +7,7 @@
 namespace headrace::cpu {
 namespace {
 
-static_assert(most_sections >= fn::Scan::most_sections, "the filter loop holds every delay");
+static_assert(most_delays >= fn::Scan::most_delays, "the filter loop holds every delay");
 
 class Scanner final : public Executable {
  public:
@@ -43,7 +43,7 @@ class Scanner final : public Executable {
                         strides(0),           strides(1),    strides(2),
                         launch.extent[along], count,         launch.start[along] == 0};
       if (scan.kind == fn::Scan::Kind::filter) {
-        target_.windows->filter(lines, scan.sections[0].data(), std::ssize(scan.sections));
+        target_.windows->filter(lines, scan.sections.data(), scan.section_count(), scan.order);
       } else {
         target_.windows->accumulate(kernel_.dtype, scan.kind == fn::Scan::Kind::product)(lines);
       }

@@ -154,19 +154,58 @@ void accumulate_loop(const cpu::Lines& lines) {
   }
 }
 
-/// The transposed direct form II, with a line in each lane.
-inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count) {
+/// Runs samples through one section in the transposed direct form II. If its order is known, the
+/// delays stay in registers.
+template <i64 Order, class Vector>
+void run_section(Vector* samples, i64 length, const f64* c, Vector* delays, i64 any_order) {
+  const i64 order = Order > 0 ? Order : any_order;
+  Vector held[Order > 0 ? Order : 1];
+  Vector* const z = Order > 0 ? held : delays;
+  for (i64 k = 0; k < Order; ++k) held[k] = delays[k];
+  for (i64 i = 0; i < length; ++i) {
+    const Vector x = samples[i];
+    const Vector y = c[0] * x + z[0];
+    for (i64 k = 1; k < order; ++k) z[k - 1] = c[k] * x - c[order + k] * y + z[k];
+    z[order - 1] = c[order] * x - c[2 * order] * y;
+    samples[i] = y;
+  }
+  for (i64 k = 0; k < Order; ++k) delays[k] = held[k];
+}
+
+/// The same for several of order 2, whose chains of arithmetic then overlap.
+template <class Vector>
+void run_cascade(Vector* samples, i64 length, const f64* sections, Vector* delays, i64 count) {
+  for (i64 i = 0; i < length; ++i) {
+    Vector x = samples[i];
+    for (i64 s = 0; s < count; ++s) {
+      const f64* c = sections + 7 * s;
+      const Vector y = c[0] * x + delays[2 * s];
+      delays[2 * s] = c[1] * x - c[3] * y + delays[2 * s + 1];
+      delays[2 * s + 1] = c[2] * x - c[4] * y;
+      x = y;
+    }
+    samples[i] = x;
+  }
+}
+
+/// Each lane has a line.
+inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count,
+                        std::int64_t order) {
   using Vector = Packed<f64>::Type;
+  constexpr decltype(&run_cascade<Vector>) by_order[] = {
+      run_section<0>, run_section<0>, run_section<2>, run_section<3>, run_section<4>,
+      run_section<5>, run_section<6>, run_section<7>, run_section<8>};
+  const auto run = count > 1 ? run_cascade<Vector> : by_order[order <= 8 ? order : 0];
   constexpr i64 lanes = HR_VECTOR_BYTES / sizeof(f64);
   for (i64 first = 0; first < lines.count; first += lanes) {
     const i64 used = lines.count - first < lanes ? lines.count - first : lanes;
     const auto* from = static_cast<const f64*>(lines.from) + first * lines.in.across;
     auto* to = static_cast<f64*>(lines.to) + first * lines.out.across;
     auto* state = static_cast<f64*>(lines.state) + first * lines.carried.across;
-    Vector delays[2 * cpu::most_sections];
-    for (i64 i = 0; i < 2 * count; ++i) {
+    Vector delays[cpu::most_delays];
+    for (i64 i = 0; i < order * count; ++i) {
       delays[i] = Vector{};
-      const f64 steady = sections[i / 2 * 7 + 5 + i % 2];
+      const f64 steady = sections[i / order * (3 * order + 1) + 2 * order + 1 + i % order];
       for (i64 lane = 0; lane < used; ++lane)
         delays[i][lane] = !lines.starts
                               ? state[i * lines.carried.along + lane * lines.carried.across]
@@ -182,23 +221,13 @@ inline void filter_loop(const cpu::Lines& lines, const double* sections, std::in
         for (i64 i = 0; i < length; ++i)
           samples[i][lane] = from[(done + i) * lines.in.along + lane * lines.in.across];
       }
-      for (i64 i = 0; i < length; ++i) {
-        Vector x = samples[i];
-        for (i64 s = 0; s < count; ++s) {
-          const f64* c = sections + 7 * s;
-          const Vector y = c[0] * x + delays[2 * s];
-          delays[2 * s] = c[1] * x - c[3] * y + delays[2 * s + 1];
-          delays[2 * s + 1] = c[2] * x - c[4] * y;
-          x = y;
-        }
-        samples[i] = x;
-      }
+      run(samples, length, sections, delays, count > 1 ? count : order);
       for (i64 lane = 0; lane < used; ++lane) {
         for (i64 i = 0; i < length; ++i)
           to[(done + i) * lines.out.along + lane * lines.out.across] = samples[i][lane];
       }
     }
-    for (i64 i = 0; i < 2 * count; ++i) {
+    for (i64 i = 0; i < order * count; ++i) {
       for (i64 lane = 0; lane < used; ++lane)
         state[i * lines.carried.along + lane * lines.carried.across] = delays[i][lane];
     }

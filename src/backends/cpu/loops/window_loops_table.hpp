@@ -49,7 +49,7 @@ struct Lines {
   bool starts = false;  ///< Whether the state is yet to be made.
 };
 
-constexpr std::int64_t most_sections = 128;
+constexpr std::int64_t most_delays = 256;
 
 using GatherLoop = void (*)(void* out, const void* table, const void* indices, std::int64_t rows,
                             std::int64_t columns, Walk walk, std::int64_t pitch);
@@ -73,7 +73,8 @@ struct WindowLoops {
   double (*dot)(const double* a, const double* b, std::int64_t count);
   ScanLoop (*accumulate)(DType dtype, bool multiplies);
   /// Each section is as in fn::Scan.
-  void (*filter)(const Lines& lines, const double* sections, std::int64_t count);
+  void (*filter)(const Lines& lines, const double* sections, std::int64_t count,
+                 std::int64_t order);
 };
 
 }  // namespace headrace::cpu

@@ -12,9 +12,10 @@ void Driver::check(CUresult result, std::string_view action) const {
   if (result == CUDA_SUCCESS) return;
   const char* text = nullptr;
   cuGetErrorString(result, &text);
-  fail<ResourceError>(
-      "CUDA cannot {}: {}{}", action, text != nullptr ? text : "unknown error",
-      result == CUDA_ERROR_OUT_OF_MEMORY ? "; lower --device-memory or --host-memory" : "");
+  fail<ResourceError>("CUDA cannot {}: {}{}", action, text != nullptr ? text : "unknown error",
+                      result == CUDA_ERROR_OUT_OF_MEMORY
+                          ? in_own_words("; lower --device-memory or --host-memory")
+                          : "");
 }
 
 const Driver& driver() {

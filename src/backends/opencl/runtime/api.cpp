@@ -33,7 +33,8 @@ Api& api() {
 
 void check(cl_int status, std::string_view action) {
   if (status != CL_SUCCESS)
-    fail<ResourceError>("OpenCL cannot {} (status {}): {}", action, status, cause_of(status));
+    fail<ResourceError>("OpenCL cannot {} (status {}): {}", action, status,
+                        in_own_words(cause_of(status)));
 }
 
 }  // namespace headrace::opencl

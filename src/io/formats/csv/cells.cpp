@@ -19,15 +19,6 @@ std::string real_text(double value, DType dtype) {
 
 }  // namespace
 
-std::string text_cell(std::string_view text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
-  if (!is_formula && !text.empty() && text.find_first_of(",;\t\"\r\n") == std::string_view::npos)
-    return std::string(text);
-  std::string cell = is_formula ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
 NumberCells::NumberCells(DType dtype, const Attributes& attributes)
     : dtype_(dtype), calendar_(calendar_name(text_of(attributes, "calendar"))) {
   try {

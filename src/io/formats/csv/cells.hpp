@@ -1,13 +1,10 @@
-// Numbers, dates and text as the cells of a table.
+// Numbers and dates as the cells of a table.
 #pragma once
 
 #include "core/cf/time_units.hpp"
 #include "core/types/stored.hpp"
 
 namespace headrace::io::csv {
-
-/// It is quoted where that is needed, and a spreadsheet will not take it for a formula.
-std::string text_cell(std::string_view text);
 
 class NumberCells {
  public:

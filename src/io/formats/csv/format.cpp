@@ -15,6 +15,7 @@
 #include "io/formats/results/axes.hpp"
 #include "io/formats/results/checks.hpp"
 #include "io/formats/results/flat_file.hpp"
+#include "io/formats/results/text_cell.hpp"
 
 namespace headrace::io {
 namespace csv {

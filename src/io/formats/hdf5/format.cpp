@@ -60,8 +60,8 @@ class FileTransaction final : public Transaction {
     for (auto& group : groups_) fit_to_model(group, model);
     if (has_zarr_options_)
       warnings.push_back(
-          fmt::format("{} is no Zarr store, so --zarr-format and --shard-shape are left out",
-                      printable(path_.string())));
+          message_of("{} is no Zarr store, so --zarr-format and --shard-shape are left out",
+                     printable(path_.string())));
     const Lock lock;
     for (auto& [dataset, node, options] : datasets_) {
       if (can_have_shards(dataset))
@@ -206,6 +206,7 @@ Format hdf5_format() {
       .open = hdf5::reading<hdf5::open_variable, OpenRequest&>,
       .list_datasets = hdf5::reading<hdf5::list_datasets>,
       .list_groups = hdf5::reading<hdf5::list_groups>,
+      .list_part = hdf5::reading<hdf5::list_part, const Subtree&>,
       .open_texts = hdf5::reading<hdf5::open_texts, const std::string&>,
       .root_attributes = hdf5::reading<hdf5::root_attributes>,
       .list_oddities = hdf5::reading<hdf5::list_oddities>,

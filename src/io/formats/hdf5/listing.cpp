@@ -22,13 +22,16 @@ bool holds_nothing(hid_t dataset) {
 }
 
 /// Links to datasets count, and so does whatever cannot be opened, since it may be one.
+bool counts_as_dataset(const Handle& object) {
+  return !object.valid() || (H5Iget_type(object) == H5I_DATASET && !holds_nothing(object));
+}
+
 std::vector<std::string> dataset_paths(hid_t file) {
   std::vector<std::string> paths;
-  for_each_link(
-      file, printable(file_of(file).string()), [&](const std::string& path, const Handle& object) {
-        if (!object.valid() || (H5Iget_type(object) == H5I_DATASET && !holds_nothing(object)))
-          paths.push_back(variable_path(path));
-      });
+  for_each_link(file, printable(file_of(file).string()),
+                [&](const std::string& path, const Handle& object) {
+                  if (counts_as_dataset(object)) paths.push_back(variable_path(path));
+                });
   std::ranges::stable_sort(paths, {},
                            [](const std::string& path) { return std::filesystem::path(path); });
   return paths;
@@ -62,6 +65,30 @@ DatasetInfo describe(hid_t file, const std::string& path, DimensionLengths& leng
   return info;
 }
 
+void add_if_group(std::vector<GroupInfo>& list, const std::filesystem::path& file,
+                  const std::string& path, const Handle& object) {
+  if (!object.valid() || H5Iget_type(object) != H5I_GROUP) return;
+  auto& group = list.emplace_back(GroupInfo{path});
+  try {
+    group.attributes = read_attributes(object, label_of(file, path));
+  } catch (const InputError& error) {
+    group.problem = error.what();
+  }
+}
+
+Candidates candidates(hid_t file, std::vector<std::string> among) {
+  return {std::move(among), [file](const std::string& path) {
+            try {
+              const Request request{std::make_shared<const Dataset>(file, dataset_path(file, path)),
+                                    {},
+                                    Retention::cached};
+              return !request.field().members.empty() || open_source(request) != nullptr;
+            } catch (const InputError&) {
+              return false;
+            }
+          }};
+}
+
 }  // namespace
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file) {
@@ -86,18 +113,39 @@ std::vector<GroupInfo> list_groups(const std::filesystem::path& file) {
   const Lock lock;
   const auto id = open_file(file);
   std::vector<GroupInfo> list;
-  const auto add = [&](const std::string& path, const Handle& object) {
-    if (!object.valid() || H5Iget_type(object) != H5I_GROUP) return;
-    auto& group = list.emplace_back(GroupInfo{path});
-    try {
-      group.attributes = read_attributes(object, label_of(file, path));
-    } catch (const InputError& error) {
-      group.problem = error.what();
-    }
-  };
+  const auto add = std::bind_front(add_if_group, std::ref(list), file);
   add("/", Handle(H5Oopen(id, "/", H5P_DEFAULT)));
   for_each_link(id, printable(file.string()), add);
   return list;
+}
+
+Listing list_part(const std::filesystem::path& file, const Subtree& part) {
+  const Lock lock;
+  const auto id = open_file(file);
+  Listing listing;
+  DimensionLengths lengths;
+  const auto add = [&](const std::string& path, const Handle& object) {
+    if (!part.holds(variable_path(path))) return;
+    if (counts_as_dataset(object))
+      listing.datasets.push_back(describe(id, variable_path(path), lengths));
+    add_if_group(listing.groups, file, path, object);
+  };
+  const Handle root(H5Oopen(id, dataset_path(id, part.root).c_str(), H5P_DEFAULT));
+  if (!root.valid() && H5Lexists(id, part.root.c_str(), H5P_DEFAULT) <= 0) {
+    std::vector<std::string> paths;
+    for_each_link(id, printable(file.string()),
+                  [&](const std::string& path, const Handle&) { paths.push_back(path); });
+    refuse_part(file, part, std::move(paths));
+  }
+  add(part.root, root);
+  if (listing.groups.empty()) return listing;
+  for_each_link(root, printable(file.string()), [&](const std::string& path, const Handle& object) {
+    add(part.root == "/" ? path : part.root + path, object);
+  });
+  std::ranges::stable_sort(listing.datasets, {}, [](const DatasetInfo& each) {
+    return std::filesystem::path(each.path);
+  });
+  return listing;
 }
 
 std::vector<Oddity> list_oddities(const std::filesystem::path& file) {
@@ -143,10 +191,7 @@ std::string only_numeric_dataset(hid_t file) {
   const auto& paths = !plain.empty() ? plain : !scales.empty() ? scales : tables;
   const auto name = file_of(file);
   if (paths.empty()) fail<InputError>("{} holds no numeric dataset", printable(name.string()));
-  if (paths.size() > 1) {
-    fail<InputError>("{} holds several datasets, so name one, as in {}. They are: {}",
-                     printable(name.string()), label_of(name, paths[0]), listed(paths));
-  }
+  if (paths.size() > 1) refuse_to_choose(name, candidates(file, paths));
   return paths[0];
 }
 
@@ -161,10 +206,7 @@ void require_dataset(hid_t file, const std::string& path) {
   if (!object.valid() &&
       (H5Lexists(file, path.c_str(), H5P_DEFAULT) > 0 || std::ranges::any_of(paths, leads_there)))
     return;
-  const auto hint = did_you_mean(path, paths);
-  fail<InputError>("{} {}{} The file's datasets are: {}", label_of(file_of(file), path),
-                   object.valid() ? "is a group" : "does not exist", hint.empty() ? "." : hint,
-                   listed(paths));
+  refuse_path(file_of(file), path, object.valid(), candidates(file, paths));
 }
 
 std::string library_version() {

@@ -10,6 +10,7 @@ namespace headrace::io::hdf5 {
 
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file);
 std::vector<GroupInfo> list_groups(const std::filesystem::path& file);
+Listing list_part(const std::filesystem::path& file, const Subtree& part);
 Attributes root_attributes(const std::filesystem::path& file);
 std::vector<Oddity> list_oddities(const std::filesystem::path& file);
 

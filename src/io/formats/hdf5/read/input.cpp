@@ -3,6 +3,7 @@
 #include "io/arrays/join.hpp"
 #include "io/arrays/mosaic.hpp"
 #include "io/arrays/time_order.hpp"
+#include "io/formats/advice.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/listing.hpp"
@@ -117,6 +118,9 @@ void add_coordinate(Dimension& dimension, const Request& of, const std::string& 
 }
 
 Stored open_in(const Handle& id, OpenRequest& wanted) {
+  const auto named = plain_path(wanted.name);
+  const auto signal = wanted.wants_only_stamps ? std::nullopt : nexus_signal(id, named);
+  if (signal) wanted.name = *signal;
   if (wanted.name.empty()) wanted.name = only_numeric_dataset(id);
   const auto path = dataset_path(id, (wanted.name.starts_with('/') ? "" : "/") + wanted.name);
   require_dataset(id, path);
@@ -136,6 +140,9 @@ Stored open_in(const Handle& id, OpenRequest& wanted) {
   }
   stored.dimensions.resize(stored.shape.size());
   stored.nexus_axes = nexus_axes(id, path, stored);
+  if (signal && wanted.retention == Retention::pinned)
+    stored.group_attributes =
+        read_attributes(Handle(H5Oopen(id, named.c_str(), H5P_DEFAULT)), stored.label);
   return stored;
 }
 

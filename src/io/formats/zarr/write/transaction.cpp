@@ -104,7 +104,7 @@ class StoreTransaction final : public Transaction {
       if (is_url(path_) && old.goes(array->output.path)) take_other_keys(*array);
     }
     if (wants_shards_)
-      warnings.push_back(fmt::format(
+      warnings.push_back(message_of(
           "{} is many files already, so --shards is left out; --shard-shape groups its chunks",
           old.label({})));
     return warnings;

@@ -1,9 +1,9 @@
 // A plot as text. A letter shows two pixels of an image, or eight dots of a line.
 #pragma once
 
-#include "scale.hpp"
+#include "view/scale.hpp"
 
-namespace headrace::command {
+namespace headrace::plotting {
 
 enum class Ink : std::uint8_t { colours, shades };
 
@@ -12,4 +12,4 @@ Extent room_in(Extent letters, bool is_image);
 
 std::string text_of(const Overview& overview, const Scale& scale, Ink ink);
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting

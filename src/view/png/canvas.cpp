@@ -1,13 +1,12 @@
-#include "canvas.hpp"
+#include "view/png/canvas.hpp"
 
-#include <fmt/format.h>
 #include <freetype/freetype.h>
 #include <png.h>
 
 #include <algorithm>
-#include <fstream>
+#include <filesystem>
 #include <headrace/error.hpp>
-#include <headrace/text.hpp>
+#include <mutex>
 
 // The font is part of the program, as the nodes of a cluster often have none.
 asm(".pushsection .rodata\n"
@@ -17,8 +16,10 @@ asm(".pushsection .rodata\n"
     ".popsection");
 extern "C" [[gnu::visibility("hidden")]] const FT_Byte headrace_font, headrace_font_end;
 
-namespace headrace::command {
+namespace headrace::plotting {
 namespace {
+
+std::mutex font_mutex;  ///< A face holds the glyph that was last loaded.
 
 FT_Face font() {
   static auto* const loaded = [] {
@@ -37,6 +38,7 @@ FT_Face font() {
 /// Calls `visit` with each letter's glyph and how far in it starts. Returns where the text ends.
 template <class Visit>
 int for_each_glyph(const std::string& text, Visit visit) {
+  const std::scoped_lock lock(font_mutex);
   int x = 0;
   for (const char32_t letter : std::filesystem::path(text).u32string()) {
     if (FT_Load_Char(font(), letter, FT_LOAD_RENDER) != 0) continue;
@@ -80,37 +82,24 @@ void Canvas::write(int x, int y, const std::string& text) {
   });
 }
 
-void Canvas::save_png(const std::filesystem::path& file) const {
+std::string Canvas::png() const {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = extent_.width;
   image.height = extent_.height;
   image.format = PNG_FORMAT_RGB;
-  // libpng's own way to a file removes the name after an error, even that of a device.
   std::string bytes(PNG_IMAGE_PNG_SIZE_MAX(image), '\0');
   auto size = bytes.size();
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0)
     throw ResourceError(image.message);
-  if (!(std::ofstream(file, std::ios::binary)
-        << std::string_view(bytes.data(), size) << std::flush))
-    throw ResourceError(fmt::format("{}: cannot be written: {}", printable(file.string()),
-                                    std::generic_category().message(errno)));
+  bytes.resize(size);
+  return bytes;
 }
 
 int width_of(const std::string& text) {
   return for_each_glyph(text, [](const FT_GlyphSlotRec&, int) {});
 }
 
-void check_png_path(const std::filesystem::path& file) {
-  std::error_code absent;
-  if (!is_directory(absolute(file).parent_path(), absent))
-    throw ProgramError(fmt::format("the folder of {} does not exist", printable(file.string())));
-  if (!is_directory(file, absent) && (!is_regular_file(file, absent) || is_empty(file))) return;
-  std::array<char, 8> start{};
-  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
-  if (png_sig_cmp(reinterpret_cast<png_const_bytep>(start.data()), 0, start.size()) != 0)
-    throw ProgramError(
-        fmt::format("{} exists and is not a PNG; choose another name", printable(file.string())));
-}
+void require_png() {}
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting

@@ -1,9 +1,9 @@
 // An overview as pixels, without the frame around them.
 #pragma once
 
-#include "scale.hpp"
+#include "view/scale.hpp"
 
-namespace headrace::command {
+namespace headrace::plotting {
 
 /// Where a pixel of an image lies on the scale.
 double share_at(const Overview& overview, const Scale& scale, int x, int y);
@@ -19,6 +19,6 @@ struct Stroke {
   int bottom = -1;
 };
 /// For each column. They join up, except across missing values.
-std::vector<Stroke> strokes_of(const Overview& overview, const Scale& scale);
+std::vector<Stroke> strokes_of(const Line& line, Extent extent, const Scale& scale);
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <headrace/view.hpp>
+
 #include "eval.hpp"
-#include "scale.hpp"
 
 namespace headrace::command {
 
 /// The arguments of `headrace view`.
 struct ViewRequest {
   Job source;  ///< Its program may instead name a dataset.
+  std::string file;
   Flags flags;
   std::string png;
-  std::pair<int, int> size;  ///< Or zeros.
-  ScaleOptions scale;
+  ViewOptions options;
 };
 
 void run_view(ViewRequest request);

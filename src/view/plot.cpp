@@ -1,18 +1,16 @@
-#include "plot.hpp"
+#include "view/plot.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace headrace::command {
+namespace headrace::plotting {
 
 double share_at(const Overview& overview, const Scale& scale, int x, int y) {
-  const auto row = overview.down->cell_at((y + 0.5) / overview.extent.height);
-  const auto column = overview.across.cell_at((x + 0.5) / overview.extent.width);
-  return scale.share_of(overview.values[row * overview.across.cells() + column]);
+  return scale.share_of(overview.values[static_cast<std::size_t>(y) * overview.extent.width + x]);
 }
 
 std::vector<Tick> side_ticks(const Overview& overview, const Scale& scale, int count) {
-  if (overview.down) return ticks_of(*overview.down, count);
+  if (overview.down) return overview.down->ticks(count);
   auto ticks = scale.ticks(count);
   for (auto& tick : ticks) tick.share = 1 - tick.share;
   return ticks;
@@ -24,9 +22,7 @@ int longest_of(const std::vector<Tick>& ticks) {
   return static_cast<int>(longest);
 }
 
-std::vector<Stroke> strokes_of(const Overview& overview, const Scale& scale) {
-  const auto& across = overview.across;
-  const auto extent = overview.extent;
+std::vector<Stroke> strokes_of(const Line& line, Extent extent, const Scale& scale) {
   std::vector<Stroke> strokes(extent.width, {extent.height, -1});
   const auto cover = [&](int x, double low, double high) {
     const auto row = [&](double share) {
@@ -41,12 +37,9 @@ std::vector<Stroke> strokes_of(const Overview& overview, const Scale& scale) {
     double high;
   };
   std::optional<Point> last;
-  for (std::int64_t cell = 0; cell < across.cells(); ++cell) {
-    const double middle = (static_cast<double>(cell) + 0.5) * static_cast<double>(across.step) /
-                          static_cast<double>(across.length);
-    const Point next{std::min(extent.width - 1, static_cast<int>(middle * extent.width)),
-                     scale.share_of(overview.values[cell]),
-                     scale.share_of(overview.values[across.cells() + cell])};
+  for (const auto& point : line.points) {
+    const Point next{std::min(extent.width - 1, static_cast<int>(point.share * extent.width)),
+                     scale.share_of(point.low), scale.share_of(point.high)};
     if (std::isnan(next.high)) {
       last.reset();
       continue;
@@ -64,4 +57,4 @@ std::vector<Stroke> strokes_of(const Overview& overview, const Scale& scale) {
   return strokes;
 }
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <filesystem>
-
 #include "view/png.hpp"
 
-namespace headrace::command {
+namespace headrace::plotting {
 
 /// White pixels to draw on. What falls outside is dropped.
 class Canvas {
@@ -16,8 +14,8 @@ class Canvas {
   void fill(int x, int y, Extent extent, Colour colour);
   /// From its top left corner. The text is UTF-8.
   void write(int x, int y, const std::string& text);
-  /// Throws ResourceError.
-  void save_png(const std::filesystem::path& file) const;
+  /// The bytes of a file.
+  std::string png() const;
 
  private:
   Colour* pixel(int x, int y);
@@ -29,4 +27,4 @@ class Canvas {
 /// In pixels.
 int width_of(const std::string& text);
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting

@@ -1,13 +1,14 @@
-#include "terminal.hpp"
+#include "view/terminal.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
-#include "plot.hpp"
+#include "view/plot.hpp"
 
-namespace headrace::command {
+namespace headrace::plotting {
 namespace {
 
 /// One letter, in two halves. The lower may lie outside the picture.
@@ -37,18 +38,33 @@ std::vector<std::string> image_rows(const Overview& overview, const Scale& scale
   return rows;
 }
 
-/// In Braille, whose letters count up by their dots.
-std::vector<std::string> line_rows(const Overview& overview, const Scale& scale) {
+std::string in_colour(const std::string& text, std::size_t line) {
+  return fmt::format("\x1b[38;2;{}m{}\x1b[0m", fmt::join(line_colour(line), ";"), text);
+}
+
+/// In Braille, whose letters count up by their dots. Each has the colour of its last line.
+std::vector<std::string> line_rows(const Overview& overview, const Scale& scale, bool has_colours) {
   constexpr std::array<std::array<char32_t, 4>, 2> dots{{{1, 2, 4, 64}, {8, 16, 32, 128}}};
-  std::vector letters(overview.extent.height / 4, std::u32string(overview.extent.width / 2, U'⠀'));
-  const auto strokes = strokes_of(overview, scale);
-  for (std::size_t x = 0; x < strokes.size(); ++x) {
-    for (int y = strokes[x].top; y <= strokes[x].bottom; ++y)
-      letters[y / 4][x / 2] |= dots.at(x % 2).at(y % 4);
+  using Letter = std::pair<char32_t, std::size_t>;
+  std::vector letters(overview.extent.height / 4,
+                      std::vector(overview.extent.width / 2, Letter(U'⠀', 0)));
+  for (std::size_t line = 0; line < overview.lines.size(); ++line) {
+    const auto strokes = strokes_of(overview.lines[line], overview.extent, scale);
+    for (std::size_t x = 0; x < strokes.size(); ++x) {
+      for (int y = strokes[x].top; y <= strokes[x].bottom; ++y) {
+        auto& letter = letters[y / 4][x / 2];
+        letter = {letter.first | dots.at(x % 2).at(y % 4), line};
+      }
+    }
   }
-  std::vector<std::string> rows(letters.size());
-  std::ranges::transform(letters, rows.begin(),
-                         [](const auto& row) { return std::filesystem::path(row).string(); });
+  std::vector<std::string> rows;
+  for (const auto& row : letters) {
+    auto& text = rows.emplace_back();
+    for (const auto& [letter, line] : row) {
+      const auto plain = std::filesystem::path(std::u32string{letter}).string();
+      text += has_colours && letter != U'⠀' ? in_colour(plain, line) : plain;
+    }
+  }
   return rows;
 }
 
@@ -71,7 +87,10 @@ Extent room_in(Extent letters, bool is_image) {
 }
 
 std::string text_of(const Overview& overview, const Scale& scale, Ink ink) {
-  const auto rows = overview.down ? image_rows(overview, scale, ink) : line_rows(overview, scale);
+  const bool has_legend = overview.lines.size() > 1;
+  const bool has_colours = has_legend && ink == Ink::colours;
+  const auto rows =
+      overview.down ? image_rows(overview, scale, ink) : line_rows(overview, scale, has_colours);
   const int height = static_cast<int>(rows.size());
   const int columns = overview.extent.width / (overview.down ? 1 : 2);
   const auto side = side_ticks(overview, scale, height / 4);
@@ -80,13 +99,18 @@ std::string text_of(const Overview& overview, const Scale& scale, Ink ink) {
     beside[std::min(height - 1, static_cast<int>(tick.share * height))] = tick.text;
 
   std::string text =
-      overview.title + (overview.units.empty() ? "" : ", in " + overview.units) + '\n';
+      overview.title +
+      (overview.units.empty() ? "" : (overview.title.empty() ? "in " : ", in ") + overview.units) +
+      '\n';
+  for (std::size_t i = 0; has_legend && i < overview.lines.size(); ++i)
+    text += fmt::format("{} {}{}", has_colours ? in_colour("━━", i) : "──", overview.lines[i].name,
+                        i + 1 < overview.lines.size() ? "  " : "\n");
   const auto add = [&](const std::string& left, const std::string& row) {
     text += fmt::format("{:>{}} {}\n", left, std::max(1, longest_of(side)), row);
   };
   if (overview.down && !overview.down->label.empty()) text += overview.down->label + '\n';
   for (int row = 0; row < height; ++row) add(beside[row], rows[row]);
-  add("", tick_line(ticks_of(overview.across, columns / 14), columns));
+  add("", tick_line(overview.across.ticks(columns / 14), columns));
   if (!overview.across.label.empty()) add("", overview.across.label);
   if (!overview.down) return text;
   std::string bar;
@@ -97,4 +121,4 @@ std::string text_of(const Overview& overview, const Scale& scale, Ink ink) {
   return text;
 }
 
-}  // namespace headrace::command
+}  // namespace headrace::plotting
