@@ -49,14 +49,6 @@ struct JobFlag {
 };
 std::vector<JobFlag> job_flags();
 
-/// Files and globs, or just one.
-struct Patterns : std::vector<std::string> {
-  using vector::vector;
-  Patterns(vector all) : vector(std::move(all)) {}
-  Patterns(const std::string& one) : vector(one.empty() ? 0 : 1, one) {}
-  Patterns(const char* one) : Patterns(std::string(one)) {}
-};
-
 struct Job {
   /// A job file. Throws ProgramError or InputError.
   static Job read(const std::filesystem::path& file);
@@ -74,7 +66,7 @@ struct Job {
   bool speaks() const;
 
   std::string program{};
-  Patterns foreach{};  ///< Empty for a job of one item.
+  std::vector<std::string> foreach{};  ///< Files and globs. Empty for a job of one item.
   // These are NAME=FILE:/DATASET, as -i and -o take them, and NAME=VALUE as --set does.
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};

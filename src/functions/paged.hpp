@@ -15,11 +15,10 @@ class Paged {
         pages_(std::clamp<std::int64_t>(room_bytes / page_bytes, 2,
                                         ceil_div(length_, page_items) + 2)) {}
 
-  T get(std::int64_t index) { return page_of(index).items[index % page_items]; }
+  T get(std::int64_t index) { return item(index); }
   void set(std::int64_t index, T value) {
-    auto& page = page_of(index);
-    page.items[index % page_items] = value;
-    page.is_changed = true;
+    item(index) = value;
+    latest_->is_changed = true;
   }
 
   /// The array with all that has been set.
@@ -49,9 +48,15 @@ class Paged {
                          {});
   }
 
-  Page& page_of(std::int64_t index) {
-    const auto number = index / page_items;
-    if (latest_ != nullptr && latest_->number == number) return *latest_;
+  T& item(std::int64_t index) {
+    if (static_cast<std::uint64_t>(index - first_) >= std::uint64_t{page_items}) [[unlikely]] {
+      first_ = index / page_items * page_items;
+      items_ = turn_to(index / page_items).items.data();
+    }
+    return items_[index - first_];
+  }
+
+  [[gnu::noinline]] Page& turn_to(std::int64_t number) {
     auto& page = *(latest_ = &pages_[number % pages_.size()]);
     if (page.number == number) return page;
     write_back(page);
@@ -65,6 +70,8 @@ class Paged {
   std::int64_t length_;
   std::vector<Page> pages_;
   Page* latest_ = nullptr;
+  std::int64_t first_ = -page_items;  ///< These two are the latest page's.
+  T* items_ = nullptr;
 };
 
 }  // namespace headrace::fn

@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ ROOT = Path(__file__).parents[2]
 )
 def test_the_commands_can_be_pasted(hr, page, output):
     shutil.copytree(ROOT / "data", "data")
+    prepare = [sys.executable, ROOT / "apps/cookbook/prepare.py", "detector", "work", "--mib", "4"]
+    subprocess.run(prepare, check=True)
     blocks = re.findall(r"```sh\n((?:headrace|rm) .*?)```", (ROOT / page).read_text(), re.S)
     path = f"{Path(shutil.which(HEADRACE)).parent}:{os.environ['PATH']}"
     done = subprocess.run(

@@ -19,8 +19,9 @@ def chirp() -> Array:
     frequency = 200 * (1 + np.maximum(-t, 0) / 0.004) ** (-3 / 8)
     size = (frequency / 200) ** (2 / 3) * np.exp(-np.maximum(t, 0) / 0.005)
     phase = 2 * np.pi * np.cumsum(frequency) / RATE
-    wave: Array = size * np.array([np.cos(phase), np.sin(phase)])
-    return wave * signal.get_window(("tukey", 0.5), BLOCK)
+    taper = signal.get_window(("tukey", 0.5), BLOCK)
+    wave: Array = size * taper * np.array([np.cos(phase), np.sin(phase)])
+    return wave
 
 
 def generate(folder: Path, size: int) -> None:

@@ -38,9 +38,13 @@ def node_of(dataset: Any) -> _core.Node:
 
     if dataset.shape:
         blank = _values.borrow(np.broadcast_to(False, dataset.shape))
-        code = TileCode(read, "read", frozenset(), with_tile=True, on_gpu=False)
+        code = TileCode(
+            read, "read", frozenset(), (), is_several=False, with_tile=True, on_gpu=False
+        )
         dtype = _values.dtype_name(dataset.dtype)
-        stored = _core.map_tiles([blank], code, None, "read", dtype, [0], None, 0, [], [], _ROOM)
+        (stored,) = _core.map_tiles(
+            [blank], code, None, "read", [dtype], [0], None, 0, [], [], [], _ROOM
+        )
     else:
         stored = _values.borrow(dataset[()])
     found = {name: dataset.attrs[name] for name in _MEANING if name in dataset.attrs}

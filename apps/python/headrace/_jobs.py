@@ -73,7 +73,8 @@ def _flag_values(name: str, value: Any) -> list[str]:
 
 
 def _paths(given: Any) -> list[str]:
-    return list(map(os.fspath, [given] if isinstance(given, (str, os.PathLike)) else given))
+    listed = [given] if isinstance(given, (str, os.PathLike)) else given
+    return [os.fspath(each) for each in listed]
 
 
 def run_job(

@@ -212,6 +212,8 @@ class Surveyor {
       add(height - samples_.get(peak - 1), height - samples_.get(peak + 1));
     if (!terrain_) return row_;
     const auto left = terrain_->base(peak, std::max<std::int64_t>(0, peak - wanted_.reach));
+    // The other side can only lower it.
+    if (!wanted_.prominence.admits(peak, height - terrain_->at(left), -INFINITY)) return {};
     const auto right = terrain_->base(peak, std::min(length_ - 1, peak + wanted_.reach));
     const double prominence = height - std::max(terrain_->at(left), terrain_->at(right));
     if (!wanted_.prominence.admits(peak, prominence)) return {};
