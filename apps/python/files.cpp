@@ -21,12 +21,10 @@ void add_files(nb::module_& module) {
       .def_ro("path", &hr::GroupInfo::path)
       .def_ro("attributes", &hr::GroupInfo::attributes);
   module.def("list_datasets", hr::list_datasets, released);
-  module.def(
-      "list_part",
-      [](const std::filesystem::path& file, const std::string& path, int depth) {
-        return hr::list_part(file, path, depth).datasets;
-      },
-      released);
+  nb::class_<hr::Listing>(module, "Listing")
+      .def_ro("datasets", &hr::Listing::datasets)
+      .def_ro("groups", &hr::Listing::groups);
+  module.def("list_part", hr::list_part, released);
   module.def("list_groups", hr::list_groups, released);
   module.def("read_texts", hr::read_texts, released);
   module.def("find_files", hr::find_files, released);

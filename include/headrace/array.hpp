@@ -105,7 +105,7 @@ class Array {
   std::shared_ptr<const graph::Node> node_;
 };
 
-/// A dataset of an HDF5 file, or without a name its only numeric one, with `_FillValue`,
+/// A dataset of a file or store, or without a name its only numeric one, with `_FillValue`,
 /// `missing_value`, `_Unsigned`, `scale_factor` and `add_offset` applied as xarray applies them. A
 /// path with wildcards that does not exist joins the files that it matches: in the order of their
 /// times if they have some, and else in natural order. Throws InputError.

@@ -1,4 +1,4 @@
-// Headrace evaluates NumPy-style programs over HDF5 datasets of any size. See docs/library.md.
+// Headrace evaluates NumPy-style programs over arrays of any size. See docs/library.md.
 #pragma once
 
 #include <headrace/array.hpp>

@@ -74,6 +74,8 @@ struct Job {
   JobOptions options{};
   std::filesystem::path folder{};  ///< Its paths are relative to this, or else to the current one.
   std::string name{};              ///< For its log, if it has no `foreach`.
+  /// Whether its table also has the items of earlier runs, as it has after `set_items`.
+  bool keeps_other_rows = false;
 };
 
 /// What became of one item.

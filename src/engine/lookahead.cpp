@@ -21,6 +21,8 @@ namespace {
 constexpr std::int64_t most_held_bytes = 64 * KiB;
 
 constexpr int most_waiting_files = 8;
+/// Each run of a loop looks through what waits.
+constexpr std::size_t most_waiting_nodes = 1000;
 constexpr auto label_ahead = "what was computed ahead";
 
 /// A reduction that takes a pass over much data, and little room.
@@ -125,8 +127,10 @@ graph::NodePtr LookaheadEvaluator::store_in_loop(const graph::NodePtr& node) {
     return part->as<graph::Input>() != nullptr &&
            part->as<graph::Input>()->source->layout().label == label_ahead;
   };
+  const auto waiting = graph::in_dependency_order(carried);
   if (std::ranges::find_first_of(parts, carried) == parts.end() &&
-      std::ranges::count_if(graph::in_dependency_order(carried), is_ahead) < most_waiting_files)
+      waiting.size() < most_waiting_nodes &&
+      std::ranges::count_if(waiting, is_ahead) < most_waiting_files)
     carried.clear();
   auto graphs = carried;
   if (std::ranges::count(carried, node) == 0) graphs.push_back(node);

@@ -19,12 +19,15 @@ constexpr auto estimated_message =
 thread_local Evaluator* in_charge = nullptr;
 
 /// A plan alone cannot have such values.
-void refuse_if_masked(const NodePtr& node, const Evaluator& evaluator) {
-  const auto is_masked = [](const NodePtr& each) { return each->as<Pack>() != nullptr; };
-  if (evaluator.estimates() && std::ranges::any_of(in_dependency_order({node}), is_masked))
-    fail<ProgramError>(
-        "this depends on what a mask keeps, which is not computed for a plan alone; for groups, "
-        "give size=");
+void refuse_if_estimated(const NodePtr& node, const Evaluator& evaluator) {
+  const auto is_estimated = [](const NodePtr& each) {
+    return each->as<Pack>() != nullptr ||
+           (each->as<Guard>() != nullptr && each->as<Guard>()->message == estimated_message);
+  };
+  if (evaluator.estimates() && std::ranges::any_of(in_dependency_order({node}), is_estimated))
+    fail<NeedsValues>(
+        "a shape or an option depends on what a mask or a search keeps, which is not computed for "
+        "a plan alone; to see the plan, write a number there, or for groups give size=");
 }
 
 Mask counted_at_once(const NodePtr& flat) {
@@ -49,7 +52,7 @@ Evaluator::InCharge::~InCharge() { in_charge = outer_; }
 NodePtr as_constant(const NodePtr& node) {
   if (!node || !node->shape.empty() || node->as<Constant>() != nullptr || in_charge == nullptr)
     return node;
-  refuse_if_masked(node, *in_charge);
+  refuse_if_estimated(node, *in_charge);
   const auto value =
       known_values(known_values(node) ? node : in_charge->store(as_array(node)))->at(0);
   return node->weak ? number(value) : constant(value, node->dtype);
@@ -67,7 +70,7 @@ template <class T>
 std::vector<T> Evaluator::values(const NodePtr& node) {
   std::vector<T> result(element_count(node->shape));
   if (result.empty()) return result;
-  refuse_if_masked(node, *this);
+  refuse_if_estimated(node, *this);
   const auto stored = known_values(node) ? node : store(reshape(cast(node, dtype_of<T>()), {-1}));
   if (const auto known = known_values(stored)) {
     for (std::size_t i = 0; i < result.size(); ++i)

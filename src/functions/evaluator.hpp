@@ -18,6 +18,12 @@ struct Mask {
   std::optional<Shape> positions{};  ///< Of those that it keeps, if it is small.
 };
 
+/// The program may be right, but a plan alone cannot be made of it.
+class NeedsValues : public ProgramError {
+ public:
+  using ProgramError::ProgramError;
+};
+
 /// An array in a scratch file, which a builder fills on the host.
 struct Spill {
   std::shared_ptr<Sink> sink;

@@ -6,6 +6,7 @@
 #include <headrace/batch.hpp>
 
 #include "core/errors.hpp"
+#include "functions/evaluator.hpp"
 #include "io/remote/url.hpp"
 #include "jobs/evaluation.hpp"
 #include "jobs/items.hpp"
@@ -104,12 +105,14 @@ class Batch {
     if (watcher_.stop.stop_requested()) throw Cancelled();
     std::optional<Outcome> outcome;
     std::vector<Stamped> stamped;
+    std::string key;
     try {
       auto request = item.request;
       const auto bindings = open_inputs(request, opened_);
       stamped = stamp_outputs(request, job_.program, bindings, Stamper::job);
+      if (table_ != nullptr) key = key_of_results(job_.program, bindings, stamped);
       outcome = is_up_to_date(request, stamped, bindings, engine)
-                    ? skip(request, stamp_of(stamped), item, bindings, engine)
+                    ? skip(request, key, item, bindings, engine)
                     : work_on(item, request, bindings, engine, has_half);
     } catch (const Cancelled&) {
       throw;
@@ -129,8 +132,7 @@ class Batch {
       return show_count(has_half);
     }
     // From here on, an error is no longer the item's.
-    if (table_ != nullptr && outcome && outcome->cells)
-      table_->add(item, stamp_of(stamped), *outcome->cells);
+    if (table_ != nullptr && outcome && outcome->cells) table_->add(item, key, *outcome->cells);
     outcome ? record(item, std::move(*outcome)) : put_off(item);
     show_count(has_half);
   }
@@ -166,17 +168,11 @@ class Batch {
     return true;
   }
 
-  static std::string stamp_of(const std::vector<Stamped>& stamped) {
-    std::string all;
-    for (const auto& each : stamped) all += each.stamp;
-    return all;
-  }
-
   /// Results that the table lacks are computed by themselves, where they would come out the same.
-  Outcome skip(Request request, const std::string& stamp, const Item& item,
-               const Bindings& bindings, Engine& engine) {
+  Outcome skip(Request request, const std::string& key, const Item& item, const Bindings& bindings,
+               Engine& engine) {
     Outcome outcome{{.status = JobItem::Status::skipped}, {{"status", "skipped"}}};
-    if (!wants_table(options_) || all_agree(table_ == nullptr || table_->knows(item, stamp)))
+    if (!wants_table(options_) || all_agree(table_ == nullptr || table_->recalls(item, key)))
       return outcome;
     outcome.cells.emplace();
     if (!request.spent_input.empty()) return outcome;
@@ -200,8 +196,14 @@ class Batch {
     watch.stop = watcher_.stop;
     if (has_half) watch.on_progress = [this](const Progress&) { show_count(true); };
     if (common_ && !request.dry_run) bindings.lookahead.common = &*common_;
+    if (request.dry_run) {
+      try {
+        const Evaluation checked(request, job_.program, std::move(bindings), engine, watch);
+      } catch (const fn::NeedsValues&) {  // The rest cannot be checked.
+      }
+      return Outcome{{.status = JobItem::Status::due}, {{"status", "due"}}};
+    }
     const Evaluation evaluation(request, job_.program, std::move(bindings), engine, watch);
-    if (request.dry_run) return Outcome{{.status = JobItem::Status::due}, {{"status", "due"}}};
     Outcome outcome{{.report = evaluation.report(), .text = evaluation.text()},
                     {{"status", "done"}}};
     outcome.fields.update(evaluation.json());
@@ -259,7 +261,8 @@ std::vector<JobItem> run_job(Job job, const JobWatcher& watcher) {
   } catch (...) {
     failure = std::current_exception();
   }
-  if (table) table->write();  // Even after a failure, since its old rows may be outdated.
+  // Even after a failure, since its old rows may be outdated.
+  if (table) table->write(watcher.stop);
   if (failure) std::rethrow_exception(failure);
   return outcomes;
 }

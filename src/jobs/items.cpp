@@ -53,18 +53,6 @@ std::string filled_place(const std::string& place, const fs::path& file, const f
                                                     : filled(place, file, Wildcards::escaped);
 }
 
-Item item_for(const Job& job, const fs::path& file) {
-  Item item{file, Request(job)};
-  auto& request = item.request;
-  request.trace = filled(request.trace, file, Wildcards::kept);
-  for (auto& input : request.inputs)
-    input = with_places(input, job.folder, [&](const std::string& place) {
-      return filled_place(place, file, job.folder);
-    });
-  for (auto& output : request.outputs) output = filled(output, file, Wildcards::kept);
-  return item;
-}
-
 /// Gives every spelling of a path the same one. Each part of each path is asked after only once,
 /// as on a cluster's file system every question is a trip to its server.
 class CanonicalPaths {
@@ -88,6 +76,18 @@ class CanonicalPaths {
 
 }  // namespace
 
+Item item_for(const Job& job, const fs::path& file) {
+  Item item{file, Request(job)};
+  auto& request = item.request;
+  request.trace = filled(request.trace, file, Wildcards::kept);
+  for (auto& input : request.inputs)
+    input = with_places(input, job.folder, [&](const std::string& place) {
+      return filled_place(place, file, job.folder);
+    });
+  for (auto& output : request.outputs) output = filled(output, file, Wildcards::kept);
+  return item;
+}
+
 bool has_placeholder(std::string_view text) {
   return std::ranges::any_of(
       placeholders, [&](const auto& each) { return text.find(each) != std::string::npos; });
@@ -103,7 +103,7 @@ std::vector<Item> items_of(const Job& job) {
     const auto folder =
         fs::path(pattern).is_relative() && !io::is_url(pattern) ? (job.folder / "").native() : "";
     for (const auto& file : find_files(folder + pattern)) {
-      if (!taken.insert(file.lexically_normal()).second) continue;
+      if (!taken.insert(canonical(file.parent_path()) / file.filename()).second) continue;
       auto& item = items.emplace_back(item_for(job, file.native().substr(folder.size())));
       for (const auto& output : stored_variables(item.request)) {
         const auto& path = canonical(output.file);

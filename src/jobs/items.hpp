@@ -11,6 +11,7 @@ struct Item {
   std::set<std::filesystem::path> written{};  ///< With `foreach`: whole paths, without links.
 };
 
+Item item_for(const Job& job, const std::filesystem::path& file);
 /// All of them, each once. Those of one glob come in natural order. Throws ProgramError if two
 /// would write the same dataset.
 std::vector<Item> items_of(const Job& job);

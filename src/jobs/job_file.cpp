@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "io/remote/url.hpp"
+#include "jobs/items.hpp"
 #include "jobs/specs.hpp"
 
 namespace headrace::jobs {
@@ -248,18 +249,26 @@ void Job::set_parameter(const std::string& setting) {
 }
 
 void Job::set_items(const std::vector<std::string>& patterns) {
-  foreach
-    .clear();
+  if (std::ranges::none_of(inputs, jobs::has_placeholder))
+    throw ProgramError(
+        "no input of this job has a placeholder such as {path}, so all the items would read the "
+        "same files");
+  this->foreach.clear();  // Alone, clang-format takes this name for a loop.
   for (const auto& each : patterns) {
     if (each.empty()) throw ProgramError("an item's name cannot be empty");
-    foreach
-      .push_back(jobs::as_seen_from(folder, each));
+    this->foreach.push_back(jobs::as_seen_from(folder, each));
   }
+  keeps_other_rows = true;
 }
 
 void Job::set_input(const std::string& binding) {
+  const bool had_placeholder = std::ranges::any_of(inputs, jobs::has_placeholder);
   jobs::rebind(inputs, jobs::with_places(binding, {}, std::bind_front(jobs::as_seen_from, folder)),
                program, "an input");
+  if (had_placeholder && std::ranges::none_of(inputs, jobs::has_placeholder))
+    throw ProgramError(
+        "this leaves no input with a placeholder such as {path}, so all the items would read the "
+        "same files; name the items instead");
 }
 
 }  // namespace headrace

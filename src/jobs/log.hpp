@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <mutex>
 #include <string>
 
@@ -14,16 +13,14 @@ class Log {
   /// With an empty path it keeps nothing.
   explicit Log(std::filesystem::path path);
   void append(const std::string& line);
-  /// Puts what `change` makes of the lines in their place. Nobody appends meanwhile.
-  void rewrite(const std::function<std::string(std::istream&)>& change);
-
- private:
-  void put(const std::string& text);
+  /// No other process appends until this is let go, and no other thread.
   std::shared_ptr<void> locked();
 
+ private:
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
+  int locks_ = 0;
 };
 
 }  // namespace headrace::jobs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "functions/evaluator.hpp"
 #include "parse/lexer.hpp"
 #include "parse/position.hpp"
 
@@ -53,6 +54,8 @@ class Cursor {
     try {
       return action();
     } catch (const LocatedError&) {
+      throw;
+    } catch (const fn::NeedsValues&) {
       throw;
     } catch (const ProgramError& error) {
       fail(token, error.what());

@@ -73,16 +73,16 @@ Value attribute_value(const AttributeTable& table, const Value& key) {
                      printable(*name), stored->varying.at(*name));
   }
   const auto& attributes = graph::attributes_of(*table.of);
-  const bool is_own =
-      attributes.contains(*name) || std::ranges::count(attributes.applied, *name) != 0;
   const auto stored = stored_under(table.of);
-  if (!is_own && !(stored && stored->group_attributes.contains(*name))) {
+  const bool is_of_group = stored && stored->group_attributes.contains(*name);
+  if (!is_of_group && !attributes.contains(*name) &&
+      std::ranges::count(attributes.applied, *name) == 0) {
     const auto names = attribute_names(table);
     const auto hint = did_you_mean(*name, names);
     fail<ProgramError>("there is no attribute '{}'{} There are: {}", printable(*name),
                        hint.empty() ? "." : hint, listed(names));
   }
-  const auto& attribute = is_own ? attributes.at(*name) : stored->group_attributes.at(*name);
+  const auto& attribute = is_of_group ? stored->group_attributes.at(*name) : attributes.at(*name);
   const auto* texts = std::get_if<std::vector<std::string>>(&attribute.values);
   if (texts == nullptr) return {graph::attribute_numbers(attribute)};
   if (attribute.shape.empty()) return {texts->at(0)};

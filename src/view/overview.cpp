@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "engine/access.hpp"
+#include "graph/companions.hpp"
 #include "graph/units.hpp"
 #include "view/cells.hpp"
 
@@ -29,6 +30,28 @@ Array middle_slice(const Array& array, std::string& title) {
   }
   if (std::cmp_less(kept, array.ndim())) title += fmt::format(" [{}]", fmt::join(words, ", "));
   return array.index(indices);
+}
+
+/// With NeXus's axes as coordinates, and the frequencies of a two-sided spectrum in order.
+Array ready_to_place(const Array& array, const Reducer& reducer) {
+  const auto node = node_of(array);
+  auto axes = graph::axes_of(*node);
+  for (const auto& each : graph::companions_of(node)) {
+    if (each.kind != graph::Companion::Kind::nexus_axis || !each.values || each.axes.size() != 1)
+      continue;
+    if (auto& axis = axes[each.axes[0]]; !axis.has_values()) axis = {each.name, each.values};
+  }
+  auto ready = wrap(graph::with_axes(node, *node, axes, graph::units_of(*node)));
+  for (std::int64_t axis = 0; axis < std::ssize(axes); ++axis) {
+    if (axes[axis].name != "frequency" || !axes[axis].coordinate ||
+        is_complex(axes[axis].coordinate->dtype))
+      continue;
+    const auto all = wrap(axes[axis].coordinate);
+    const auto ends =
+        computed(headrace::array({all(0), all(all.size() > 1 ? 1 : 0), all(-1)}), reducer);
+    if (ends[0] == 0 && ends[1] > 0 && ends[2] < 0) ready = fftshift(ready, axis);
+  }
+  return ready;
 }
 
 Extent fitted(const Shape& shape, Extent room) {
@@ -70,12 +93,12 @@ std::string name_for(const std::string& name, const Array& array) {
 void add_lines(const Subject& subject, std::vector<Subject>& lines, const Reducer& reducer) {
   require_drawable(subject);
   auto name = name_for(subject.name, subject.array);
-  const auto array = middle_slice(subject.array, name);
+  const auto array = ready_to_place(middle_slice(subject.array, name), reducer);
   const std::size_t axis = array.ndim() == 2 && array.shape()[1] < array.shape()[0] ? 1 : 0;
   const auto count = array.ndim() == 2 ? array.shape()[axis] : 1;
   if (lines.size() + count > most_lines)
     fail<ProgramError>("a picture has at most {} lines, and {} would make them {}", most_lines,
-                       name, lines.size() + count);
+                       name.empty() ? "this array" : name, lines.size() + count);
   if (array.ndim() == 1) return lines.push_back({name, array});
   const auto label = graph::axes_of(*node_of(array))[axis];
   const auto numbers = label.coordinate && !is_complex(label.coordinate->dtype)
@@ -116,7 +139,7 @@ Overview Reducer::image_of(const Subject& subject) const {
   require_drawable(subject);
   Overview overview{.units = units_text(subject.array)};
   auto name = name_for(subject.name, subject.array);
-  const auto array = middle_slice(subject.array, name);
+  const auto array = ready_to_place(middle_slice(subject.array, name), *this);
   overview.title = options.title.empty() ? name : printable(options.title);
   const auto extent = overview.extent =
       options.logx || options.logy ? room : fitted(array.shape(), room);
@@ -127,8 +150,15 @@ Overview Reducer::image_of(const Subject& subject) const {
   // A coordinate rises upwards.
   if ((!down.counts_indices || options.logy) && down.start < down.end)
     std::swap(down.start, down.end);
-  const Cells vertical(rows, down, extent.height, *this);
-  const Cells horizontal(columns, overview.across, extent.width, *this);
+  // An extreme that filled a single pixel would be overlooked.
+  const bool shows_spots = options.medium == ViewOptions::Medium::png &&
+                           (options.reduce == "max" || options.reduce == "min");
+  const auto cells_for = [&](const Positions& positions, int pixels) {
+    return shows_spots && positions.is_even && positions.values.size() > pixels ? (pixels + 3) / 4
+                                                                                : pixels;
+  };
+  const Cells vertical(rows, down, cells_for(rows, extent.height), *this);
+  const Cells horizontal(columns, overview.across, cells_for(columns, extent.width), *this);
   const auto cells = computed(reduced(options.reduce.empty() ? "mean" : options.reduce,
                                       drawn_values(array, options), {&vertical, &horizontal}),
                               *this);

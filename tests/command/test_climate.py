@@ -128,7 +128,7 @@ def test_weeks_end_on_their_day(t, result, freq):
         ("group_median(t, month(t.coords['time']), window=4)", "odd"),
         ("regrid(t.values, [0], [0])", "an axis of latitudes"),
         ("regrid(t, [100], [0])", "100 is no latitude"),
-        ("regrid(t, weights='w.nc')", "-i w="),
+        ("regrid(t, weights='w.nc')", "opened from their file"),
     ],
 )
 def test_a_mistake_is_named(hr, t, program, message):

@@ -28,7 +28,7 @@ def test_wrong_names_show_the_right_ones(hr):
     Path("b.txt").write_text("1 2 3")
     netCDF4.Dataset("c.nc", "w", format="NETCDF3_CLASSIC").close()
     for place, words in {
-        "a.h5:/g/alpah": ["did you mean '/g/alpha'", "/beta\\x1b[2J, /g/alpha"],
+        "a.h5:/g/alpah": ["did you mean '/g/alpha'", "/g/alpha, /beta\\x1b[2J"],
         "a.h5:/g": ["is a group", "/g/alpha"],
         "a.h5": ["several datasets", "/g/alpha"],
         "a.h5:/note": ["string"],
@@ -57,7 +57,9 @@ def test_what_cannot_be_opened_is_not_overlooked(hr):
     hr.put("a.h5", "time", [1, 2])
     with h5py.File("a.h5", "a") as f:
         f["data"] = h5py.ExternalLink("gone.h5", "/x")
-    assert "/data, /time" in hr.refuses(3, "eval", "a", "-i", "a=a.h5")
+    assert "open are: /time; 'headrace ls' shows 1 more" in hr.refuses(
+        3, "eval", "a", "-i", "a=a.h5"
+    )
     assert "links to gone.h5:/x" in hr.refuses(3, "eval", "a", "-i", "a=a.h5:data")
     listed = hr("ls", "a.h5")
     assert "/data" in listed.stdout and "gone.h5" in listed.stderr

@@ -46,8 +46,14 @@ def test_items_and_inputs_from_the_command_line(hr, job):
         "../other.h5": "done",
         "../gone.h5": "failed",
     }
-    hr("run", job, "-i", "x=other.h5", "job/b.h5")
+    hr.put("b.h5.new", "x", np.ones(3), {"tag": ""})
+    hr("run", job, "-i", "x={name}.new", "job/b.h5")
     assert list(hr.get("job/done/b.h5", "y")) == [2, 2, 2]
+    Path("link").symlink_to("job/scans")
+    assert list(statuses(hr, job, "job/scans/a.h5", "link/a.h5")) == ["scans/a.h5"]
+    assert "the same files" in hr.refuses(2, "run", job, "-i", "x=other.h5")
+    Path(job).write_text(JOB.replace("{path}", "b.h5"))
+    assert "the same files" in hr.refuses(2, "run", job, "other.h5")
     assert "does not have" in hr.refuses(2, "run", job, "-i", "nothing=other.h5")
 
 
@@ -81,6 +87,11 @@ def test_the_table_has_skipped_items_too(hr, job):
         assert set(statuses(hr, job, "--table", "t.csv", "--overwrite").values()) == {"skipped"}
         assert table() == whole
     assert Path("job/done/b.h5").stat().st_mtime_ns == written.st_mtime_ns
+    hr("run", job, "--table", "t.csv", "job/scans/a.h5")
+    assert table() == whole
+    Path("job/scans/=1,2.h5").touch()
+    hr("run", job, "--table", "t.csv", "--part", "0/2")
+    assert [row[1] for row in table()] == ["status", "done", "due", "done"]
     Path("job/b.h5").write_text("damaged")
     hr("run", job, "--table", "t.csv", "--set", "k=1", status=3)
     assert [row[1:3] for row in table()[1:]] == [["failed", ""], ["done", "6"], ["done", "9"]]
@@ -102,7 +113,23 @@ def test_results_that_would_differ_are_not_made_up(hr):
         assert table() == [["item", "status"], ["", "done"]]
 
 
+def test_a_failed_run_loses_no_result(hr):
+    hr.put("x.h5", "x", np.arange(3))
+    Path("j.toml").write_text(
+        "program = 'status = max(x); x = x * 2'\ninputs.x = 'x.h5'\noutputs.x = 'x.h5'"
+    )
+    hr("run", "j.toml", "--overwrite", "--table", "t.csv")
+    hr("run", "j.toml", "--table", "t.csv", "-i", "x=x.h5:/typo", status=3)
+    assert table()[1][1] == "failed"
+    hr("run", "j.toml", "--table", "t.csv")
+    assert table() == [["item", "status", "status (result)"], ["", "done", "2"]]
+
+
 def test_the_table_replaces_nothing_else(hr, job):
+    hr("run", job, "--table", "t.csv")
+    Path("job/other.toml").write_text(JOB)
+    assert "not as this job" in hr.refuses(2, "run", "job/other.toml", "--table", "t.csv")
+    assert "the log" in hr.refuses(2, "run", job, "--table", "l.csv", "--log", "l.csv")
     Path("t.csv").write_text("precious")
     assert "--overwrite" in hr.refuses(2, "run", job, "--table", "t.csv")
     assert ".csv" in hr.refuses(2, "run", job, "--table", "job/b.h5")

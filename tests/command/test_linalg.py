@@ -192,16 +192,10 @@ def test_a_matrix_without_such_factors_is_bad_input(hr, order, program, words):
     assert words in hr.refuses(3, "eval", f"y = {program}", "-i", "a=a.h5", "-o", "y=y.h5", *TIGHT)
 
 
-@pytest.mark.parametrize(
-    ("program", "cause"),
-    [
-        ("eigh(ones((500, 500)))[0][-1] / 500", "eigh must hold a matrix of 500 x 500"),
-        ("abs(fft(ones(2 * 100003))[0]) / 200006", "a transform of 100003 points"),
-    ],
-)
-def test_what_cannot_be_split_names_the_budget_that_will_do(hr, program, cause):
+def test_what_cannot_be_split_names_the_budget_that_will_do(hr):
+    program = "eigh(ones((500, 500)))[0][-1] / 500"
     message = hr.refuses(4, "eval", program, *TIGHT)
-    assert cause in message
+    assert "eigh must hold a matrix of 500 x 500" in message
     enough = re.search(r"--host-memory (\w+) would do", message)[1]
     assert hr.json(program, "--host-memory", enough)["results"]["result"] == pytest.approx(1)
 
@@ -257,3 +251,11 @@ def test_matrices_of_a_batch_do_not_mix(hr, call):
     others = [0, 1, 3, 4, 6, 7]
     want = eval(call, vars(np.linalg) | {"a": a[others], "abs": abs})
     np.testing.assert_allclose(hr.value(call, a="a.h5")[others], want, atol=1e-9)
+
+
+@pytest.mark.parametrize("length", [100_003, 2 * 100_003])
+def test_a_long_transform_of_a_prime_length(hr, length):
+    x = np.random.default_rng(0).standard_normal(length, "f4")
+    hr.put("x.h5", "x", x)
+    found = hr.value("ifft(x * 1j)", *TIGHT, x="x.h5")
+    np.testing.assert_allclose(found, np.fft.ifft(x * 1j), atol=1e-8, rtol=0, strict=True)

@@ -91,6 +91,10 @@ def test_nexus_stands_for_its_default_signal(hr):
     assert "name one" in hr.refuses(3, "eval", "x", "-i", "x=n.nxs")
     with h5py.File("n.nxs", "a") as f:
         f["entry"].attrs["default"] = "shortcut"
+        f["entry/plot"].attrs["axes"] = "q"
+        f["entry/plot/q"] = [100, 200, 300, 400]
+        f["entry/plot/counts"].attrs["energy"] = 0
+    assert "^300" in hr("view", "n.nxs").stdout
     assert hr.value("sum(x)", x="n.nxs") == 6
     assert hr.value("sum(x) + x.attrs['energy']", x="n.nxs:/entry") == 18
     with h5py.File("n.nxs", "a") as f:  # As older files have it.

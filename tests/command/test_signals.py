@@ -49,6 +49,8 @@ def test_spectra_carry_their_frequencies_and_times(hr):
         assert_allclose(found[name], wanted)
     band = "welch(x, 50, nperseg=20)[1].sel(frequency=slice(5, 10))"
     assert_array_equal(hr.value(band, x="x.nc"), found.p[:, 2:5])
+    hr("eval", "_, y = welch(s)", "-i", "s=out.nc:/s", "-o", "y=twice.nc", "--strict")
+    assert xr.load_dataarray("twice.nc").dims == ("probe", "frequency", "frequency_1")
     assert_allclose(hr.value("welch(x, 2)[1] / welch(x)[1]", x="x.nc"), 0.5)
 
 
@@ -73,6 +75,14 @@ def test_a_computed_number_is_computed_once(hr):
     assert reply["report"]["bytes_read"] < 1.1 * h.nbytes
     assert "(4,)" in hr("eval", "--explain", program, "-i", "h=h.h5").stdout
     assert "a computed float64" in hr.refuses(2, "eval", "h[: mean(h)]", "-i", "h=h.h5")
+    assert "infinite" in hr.refuses(3, "eval", "h[: int(max(h) * inf)]", "-i", "h=h.h5")
+
+
+def test_a_dry_run_lets_pass_what_it_cannot_check(hr):
+    program = "x = sin(arange(99)); p, _ = find_peaks(x); x[p[1] - 1 : p[1]]"
+    assert "plan alone" in hr.refuses(2, "eval", program, "--explain")
+    Path("job.toml").write_text(f"program = '{program}'")
+    assert "1 to run" in hr("run", "job.toml", "--dry-run").stderr
 
 
 def test_computed_numbers_in_loops(hr):

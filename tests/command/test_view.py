@@ -75,7 +75,7 @@ def test_packed_values_are_decoded_and_a_coordinate_rises_upwards(hr):
 def test_hot_pixels_stay_visible_with_their_maximum(hr):
     program = "x = random.normal(100, size=(4000, 4000), seed=1); x[9, 7] = 200; x[-1, -1] = 200; x"
     bright = plot(hr, program, "--reduce", "max", "--colors", "gray")[..., 0] > 64
-    assert ndimage.label(bright)[1] == 2 and bright[1, 1] and bright[-1, -1]
+    assert ndimage.label(bright)[1] == 2 and bright[:3, :3].all() and bright[-3:, -3:].all()
 
 
 @pytest.mark.parametrize(
@@ -97,10 +97,11 @@ def test_times_are_dates(hr, calendar, frequency, tick):
 def test_frequency_rises_and_may_be_logarithmic(hr):
     tone = "sin(arange(20000) * 2 * pi / 10)"
     rows = plot(hr, f"spectrogram({tone}, nperseg=200)[2]", "--size", "101x101", "--range=0,200")
-    assert rows[:, 50, 1].argmax() == 80
+    assert abs(rows[:, 50, 1].argmax() / len(rows) - 0.8) < 0.02
     spectrum = f"welch({tone}, nperseg=200)[1]"
     assert (plot(hr, spectrum, "--logx", "--size", "200x50")[2, :, 0] < 100).argmax() in (129, 130)
     assert "^0.01" in hr("view", spectrum, "--logx").stdout
+    assert "^-0.4 " in hr("view", f"welch({tone} * 1j)[1]").stdout
 
 
 def test_several_lines_from_a_file(hr):

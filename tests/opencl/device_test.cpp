@@ -259,7 +259,7 @@ TEST_SUITE("opencl") {
       const Intercepted<&opencl::Api::clCreateBuffer> fault(
           from_call(1, CL_MEM_OBJECT_ALLOCATION_FAILURE));
       message = failure();
-      cause = "the device is out of memory; lower --device-memory";
+      cause = "the device is out of memory; lower EngineOptions::device_memory_bytes";
     }
     SUBCASE("launch") {
       const Intercepted<&opencl::Api::clEnqueueNDRangeKernel> fault(

@@ -35,6 +35,8 @@ GROUPS = [
     ["signal.correlate(int32(i), i)", "signal.convolve(v > 2, v[:9] > 0)"],
     [f"welch(v, 3, nperseg={n}, average='median')[1]" for n in (16, 100, 999)],
     ["welch(a, window=hanning(9) + 1, detrend='linear')[1]", "welch(v, window=ones(1001))[1]"],
+    [f"spectrogram(v, 2, nperseg=16, mode='{mode}')[2]" for mode in ("complex", "magnitude")],
+    ["cos(spectrogram(z, nperseg=8, mode='angle', detrend=False)[2])"],
     ["csd(v, long[:900], 2, nperseg=64)[1]", "csd(z, d, nperseg=8, average='median')[1]"],
     ["coherence(d, a + d, nperseg=6, axis=0)[1]", "coherence(v, v * v, 5, nperseg=31)[0]"],
     *(
@@ -56,6 +58,7 @@ GROUPS = [
     ["unravel_index(argmax(d), d.shape)", "unravel_index([7, 59], (3, 4, 5), 'F')"],
     ["unravel_index(i[0] - 200, (5, 5))", "[next_fast_len(1201), next_fast_len(1201, True)]"],
     ["erf(a)", "erf(i)", "erfc(d * 9)", "erf(int32(i))", "erfc(float16(a))"],
+    ["shift(d, 1.5)[3, 4]", "zoom(v, 1.5)[5]", "map_coordinates(d, [[1.5], [2.5]])[0]"],
     # Numbers that are computed.
     ["k = int(argmax(v[9:-9])); v[k : k + 19]", "zeros(sum(v > 2))", "arange(1, max(v), std(v))"],
     ["uniform_filter1d(v, int(max(v) * 3))", "roll(v, -argmax(v))", "v[: max(v)]"],

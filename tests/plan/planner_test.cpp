@@ -50,7 +50,7 @@ void check_partition(const plan::Pass& pass) {
   CHECK(covered == element_count(pass.domain));
 }
 
-/// The budget that a refusal names after this flag, or `otherwise`.
+/// The budget that a refusal names after these words, or `otherwise`.
 std::int64_t suggested(const std::string& message, const std::string& flag,
                        std::int64_t otherwise) {
   const auto at = message.find(flag);
@@ -74,8 +74,8 @@ TEST_CASE("a plan covers its domain within the budget, or names a budget that do
                 .output_files = static_cast<std::int64_t>(1 + seed % 7)};
     const auto message = message_of<ResourceError>([&] { plan_for(outputs, *device, setup); });
     refused += message.ends_with("would do") ? 1 : 0;
-    setup.budget = {suggested(message, "--host-memory", setup.budget.host),
-                    suggested(message, "--device-memory", setup.budget.device)};
+    setup.budget = {suggested(message, "host_memory_bytes at", setup.budget.host),
+                    suggested(message, "device_memory_bytes at", setup.budget.device)};
 
     const auto plan = plan_for(outputs, *device, setup);
     CHECK(plan.buffers.host + plan.intermediates.host <= setup.budget.host);

@@ -37,7 +37,8 @@ def test_view_shows_in_a_notebook(a):
 
 def test_listing_a_group():
     with h5py.File("g.h5", "w") as f:
-        f["a/x"] = f["a/b/y"] = f["z"] = 1
+        f["a/x"] = f["a/b/y"] = f["z"] = f.require_group("a").attrs["gain"] = 1
+    assert hr.group_attributes("g.h5", "a") == {"gain": 1}
     assert [entry.path for entry in hr.ls("g.h5", "/a", depth=1)] == ["/a/x"]
 
 

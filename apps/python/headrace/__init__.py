@@ -16,6 +16,7 @@ from ._core import ProgramError as ProgramError
 from ._core import ResourceError as ResourceError
 from ._files import Entry as Entry
 from ._files import copy_file as copy_file
+from ._files import group_attributes as group_attributes
 from ._files import ls as ls
 from ._files import open as open
 from ._files import open_dataset as open_dataset

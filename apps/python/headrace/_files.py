@@ -103,6 +103,8 @@ def ls(file: Path, group: str = "/", *, depth: int | None = None) -> list[Entry]
 
     It reads no values.
     """
+    if depth is not None and depth < 1:
+        raise ValueError(f"depth is at least 1, not {depth}")
     require_existing(file)
     return [
         Entry(
@@ -116,8 +118,17 @@ def ls(file: Path, group: str = "/", *, depth: int | None = None) -> list[Entry]
             _values.from_attributes(each.attributes),
             each.problem,
         )
-        for each in _core.list_part(file, group, depth or 0)
+        for each in _core.list_part(file, group, depth or 0).datasets
     ]
+
+
+def group_attributes(file: Path, group: str = "/") -> dict[str, Any]:
+    """Those of a group of a file or store, or by default of the file itself."""
+    require_existing(file)
+    groups = _core.list_part(file, group, 1).groups
+    if not groups:
+        raise _core.InputError(f"{os.fspath(file)!r} has no group {group!r}")
+    return _values.from_attributes(groups[0].attributes)
 
 
 def open_dataset(file: Path | Sequence[Path], **options: Any) -> Any:

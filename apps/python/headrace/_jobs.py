@@ -106,12 +106,15 @@ def run_job(
     listed = [] if items is None else _paths(items)
     if items is not None and not listed:
         return []
+    places = {name: _paths(each) for name, each in (inputs or {}).items()}
+    if not all(places.values()):
+        raise ValueError("an input must list at least one file")
     with Watcher() as watcher:
         lines = _core.run_job(
             file,
             [f"{name}={_plain(value)!r}" for name, value in (params or {}).items()],
             listed,
-            [f"{name}={json.dumps(_paths(each))}" for name, each in (inputs or {}).items()],
+            [f"{name}={json.dumps(each)}" for name, each in places.items()],
             {name: _flag_values(name, value) for name, value in given.items() if value is not None},
             "" if part is None else f"{part[0]}/{part[1]}",
             dry_run,

@@ -44,7 +44,8 @@ std::string signature_of(const ops::Function& row) {
 Value call_reduction(const ops::Reduction& row, const Call& call) {
   const auto* second = call.positional.size() == 2 ? call.positional[1].as<NodePtr>() : nullptr;
   if ((row.name == "min" || row.name == "max") && second != nullptr &&
-      !(is_integer((*second)->dtype) && (*second)->as<Constant>() != nullptr)) {
+      (!is_integer((*second)->dtype) || (*second)->as<Constant>() == nullptr ||
+       to_node(call.positional[0])->shape.empty())) {
     fail<ProgramError>("the second argument of {0} is an axis; {0}imum(a, b) compares two values",
                        row.name);
   }

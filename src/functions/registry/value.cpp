@@ -141,11 +141,17 @@ NodePtr to_node(const Value& value, std::optional<DType> dtype) {
 }
 
 std::int64_t to_integer(const Value& value) {
-  if (const auto* node = value.as<NodePtr>(); node != nullptr && !is_integer((*node)->dtype))
-    wrong_kind("an integer", value);
+  if (const auto* node = value.as<NodePtr>(); node != nullptr && !is_integer((*node)->dtype)) {
+    fail<ProgramError>("an integer is needed here, not {}{}", kind_name(value),
+                       (*node)->shape.empty() ? "; int(...) makes one" : "");
+  }
   const auto number = known_number("an integer", value);
   const auto* integer = std::get_if<ops::Integer>(&number);
   if (integer == nullptr) wrong_kind("an integer", value);
+  // A cast to an integer saturates.
+  if (to_node(value)->as<graph::Constant>() == nullptr &&
+      (*integer == INT64_MAX || *integer == INT64_MIN))
+    fail<InputError>("a number that was computed is infinite, or too large for an integer");
   constexpr std::int64_t beyond_any_array = std::int64_t{1} << 62;
   return static_cast<std::int64_t>(
       std::clamp<ops::Integer>(*integer, -beyond_any_array, beyond_any_array));

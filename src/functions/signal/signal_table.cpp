@@ -139,13 +139,17 @@ SpectrumOptions spectrum_options(Args args) {
   const auto is_median = [](const Value& value) {
     return to_choice<bool>(value, {{"mean", false}, {"median", true}});
   };
+  // SciPy takes a float, as seconds times a rate often is.
+  const auto to_count = [](const Value& value) {
+    return to_integer({to_number(to_node(value), DType::int64)});
+  };
   const bool names_a_trend = args["detrend"].as<std::string>() != nullptr;
   auto weights = weights_in(args);
   return {args.optional("fs", to_real).value_or(1),
           weights.empty() ? args.optional("window", to_taper) : std::nullopt,
-          args.optional("nperseg", to_integer),
-          args.optional("noverlap", to_integer),
-          args.optional("nfft", to_integer),
+          args.optional("nperseg", to_count),
+          args.optional("noverlap", to_count),
+          args.optional("nfft", to_count),
           names_a_trend || args.flag("detrend"),
           args.optional("return_onesided", to_bool).value_or(true),
           args.optional("scaling", to_scaling).value_or(density),
@@ -158,7 +162,11 @@ SpectrumOptions spectrum_options(Args args) {
 Value pair_of(const Spectra& found) { return tuple_of({{found.frequencies}, {found.power}}); }
 
 Value call_spectrogram(Args args) {
-  const auto found = spectrogram(args.node("x"), spectrum_options(args));
+  using enum SpectrogramMode;
+  const auto mode = to_choice<SpectrogramMode>(
+      args["mode"],
+      {{"psd", psd}, {"complex", complex}, {"magnitude", magnitude}, {"angle", angle}});
+  const auto found = spectrogram(args.node("x"), spectrum_options(args), mode);
   return tuple_of({{found.frequencies}, {found.times}, {found.power}});
 }
 
@@ -211,7 +219,7 @@ constexpr Function signal_rows[] = {
      }},
     {"signal.spectrogram",
      "x, fs=1.0, window=('tukey', 0.25), nperseg=None, noverlap=None, nfft=None, "
-     "detrend='constant', return_onesided=True, scaling='density', axis=-1 -> tuple",
+     "detrend='constant', return_onesided=True, scaling='density', axis=-1, mode='psd' -> tuple",
      "The frequencies, the times and the power of each segment", call_spectrogram},
     {"signal.welch",
      "x, fs=1.0, window='hann', nperseg=None, noverlap=None, nfft=None, detrend='constant', "

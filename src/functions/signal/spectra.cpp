@@ -26,7 +26,8 @@ DType spectral_dtype(DType dtype) {
 }
 
 /// It meets any other axis, so that spectra of unlike rates can still be compared bin by bin.
-Axis made_axis(std::string name, NodePtr coordinate) {
+Axis made_axis(std::string name, NodePtr coordinate, const std::vector<Axis>& others) {
+  while (std::ranges::count(others, name, &Axis::name) != 0) name += "_1";
   return {.name = std::move(name), .coordinate = std::move(coordinate), .by_position = true};
 }
 
@@ -77,23 +78,32 @@ class Periodograms {
     const auto axis = word_of(axis_);
     const Term average =
         options_.median ? unbiased_median(products) : reduce("mean", products, {.axis = axis});
-    auto axes = axes_of(*x);
-    axes[axis_] = frequencies();
-    const auto power = average * along_axis(scales(), axis_, axes.size());
-    return {
-        along_itself(frequencies()), {}, with_labels(power, {axes, {}, {}, {}, scalars_of(*x)})};
+    const auto axes = with_frequencies(x);
+    const auto power = average * along_axis(bin_scales(), axis_, axes.size());
+    return {along_itself(axes[axis_]), {}, with_labels(power, {axes, {}, {}, {}, scalars_of(*x)})};
   }
 
-  Spectra each(const NodePtr& products, const NodePtr& x) const {
-    auto axes = axes_of(*x);
-    axes[axis_] = frequencies();
-    const auto times = made_axis(
-        "time", (Term(iota(count(x))) * hop_ + static_cast<double>(length_) / 2) / options_.fs);
-    axes.push_back(times);
-    const auto power = moveaxis(Term(products) * along(scales(), products), {word_of(axis_)}, {-1});
-    return {along_itself(frequencies()), along_itself(times),
-            with_labels(power, {axes, {}, {}, {}, scalars_of(*x)})};
+  /// With the segments last.
+  Spectra each(const NodePtr& values, const NodePtr& x) const {
+    auto axes = with_frequencies(x);
+    axes.push_back(made_axis(
+        "time", (Term(iota(count(x))) * hop_ + static_cast<double>(length_) / 2) / options_.fs,
+        axes));
+    return {
+        along_itself(axes[axis_]), along_itself(axes.back()),
+        with_labels(moveaxis(values, {word_of(axis_)}, {-1}), {axes, {}, {}, {}, scalars_of(*x)})};
   }
+
+  /// What the square of an amplitude is divided by.
+  double window_power() const {
+    const auto& weights = options_.weights;
+    return options_.scaling == SpectrumOptions::Scaling::density
+               ? options_.fs *
+                     std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0)
+               : std::pow(std::reduce(weights.begin(), weights.end()), 2);
+  }
+  /// From the squares of these to their power.
+  Term scales(const NodePtr& amplitudes) const { return along(bin_scales(), amplitudes); }
 
  private:
   std::int64_t count(const NodePtr& x) const { return (x->shape[axis_] - length_) / hop_ + 1; }
@@ -102,19 +112,17 @@ class Periodograms {
     return along_axis(cast(line, real_dtype(dtype_)), axis_ + 1, segments->shape.size());
   }
 
-  Axis frequencies() const {
+  std::vector<Axis> with_frequencies(const NodePtr& x) const {
     const Term spacing = 1 / options_.fs;
-    return made_axis("frequency",
-                     is_onesided_ ? rfftfreq(points_, spacing) : fftfreq(points_, spacing));
+    auto axes = axes_of(*x);
+    axes[axis_] = {};
+    axes[axis_] = made_axis(
+        "frequency", is_onesided_ ? rfftfreq(points_, spacing) : fftfreq(points_, spacing), axes);
+    return axes;
   }
 
-  /// For each frequency.
-  NodePtr scales() const {
-    const auto& weights = options_.weights;
-    const double total =
-        options_.scaling == SpectrumOptions::Scaling::density
-            ? options_.fs * std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0)
-            : std::pow(std::reduce(weights.begin(), weights.end()), 2);
+  NodePtr bin_scales() const {
+    const double total = window_power();
     const Term bin = iota(is_onesided_ ? points_ / 2 + 1 : points_);
     // Each also stands for its negative, unless it is its own.
     return cast(
@@ -218,9 +226,16 @@ Spectra coherence(const NodePtr& x, const NodePtr& y, const SpectrumOptions& opt
   return cross;
 }
 
-Spectra spectrogram(const NodePtr& x, const SpectrumOptions& options) {
+Spectra spectrogram(const NodePtr& x, const SpectrumOptions& options, SpectrogramMode mode) {
   const Periodograms segments(x, options, {"tukey", 0.25}, 8);
-  return segments.each(power_of(segments.amplitudes(x)), x);
+  const auto amplitudes = segments.amplitudes(x);
+  if (mode == SpectrogramMode::psd)
+    return segments.each(power_of(amplitudes) * segments.scales(amplitudes), x);
+  const auto scaled = amplitudes * (1 / std::sqrt(segments.window_power()));
+  return segments.each(mode == SpectrogramMode::magnitude ? ufunc("absolute", {scaled})
+                       : mode == SpectrogramMode::angle   ? angle(scaled)
+                                                          : NodePtr(scaled),
+                       x);
 }
 
 }  // namespace headrace::fn

@@ -163,7 +163,7 @@ class WindowFitter {
   }
 
   bool follows_sweep(const AxisRange& range) const {
-    return range.moves() && range.from == sweep_.order.back() &&
+    return range.moves() && !sweep_.order.empty() && range.from == sweep_.order.back() &&
            (range.pace < 0) == sweep_.backwards;
   }
 
