@@ -14,6 +14,8 @@ if(HEADRACE_PICTURES)
 endif()
 if(HEADRACE_PICTURES AND PNG_FOUND AND FREETYPE_FOUND AND HEADRACE_FONT)
   set(headrace_has_pictures ON)
+  # libpng finds its own zlib. Naming the system's here would clash with the one beside HDF5 2.
+  set_property(TARGET PNG::PNG PROPERTY INTERFACE_LINK_LIBRARIES "")
 elseif(HEADRACE_PICTURES STREQUAL "ON")
   message(FATAL_ERROR "HEADRACE_PICTURES needs libpng, FreeType and the font DejaVu Sans")
 else()
