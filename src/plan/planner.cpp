@@ -58,17 +58,18 @@ struct Sought {
 /// Rewrites make their parts larger as the budget grows, so only a search shows that one will do.
 /// It is in whole MiB, of which one is enough for the streaming that a later run of a program adds.
 Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Budget need) {
+  Budget& budget = machine.budget;
   for (std::optional<Shortfall> shortfall{{need}}; shortfall;) {
-    const bool names_none = machine.budget.covers(shortfall->need);
+    const bool names_none = budget.covers(shortfall->need);
     for (const auto memory : {&Budget::host, &Budget::device}) {
-      auto& has = machine.budget.*memory;
+      auto& has = budget.*memory;
       if (shortfall->need.*memory <= has && !names_none) continue;
       has = round_up(std::max(shortfall->need.*memory, has + has / 8 + 1), MiB);
     }
-    if (machine.budget.host + machine.budget.device > std::int64_t{1} << 42) break;
+    if (budget.host + budget.device > std::int64_t{1} << 42) break;
     shortfall = Sought(outputs, machine, {"rounds", "variations", "last resort"}).shortfall;
   }
-  return machine.budget;
+  return budget;
 }
 
 [[noreturn]] void refuse(const Machine& machine, const Budget& enough, const std::string& cause) {

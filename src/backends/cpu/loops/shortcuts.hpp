@@ -16,7 +16,7 @@ template <class T>
 void short_quotient_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
                          const void* /*c*/, std::int64_t count) {
   for (i64 i = 0; i < count; ++i) {
-    const i32 divisor = load<T>(b, i);
+    const auto divisor = i32(load<T>(b, i));  // NOLINT(bugprone-signed-char-misuse): a number.
     const i32 quotient = i32(floor(f32(load<T>(a, i)) / f32(divisor | i32(divisor == 0))));
     static_cast<T*>(out)[i] = T(divisor == 0 ? 0 : quotient);
   }
