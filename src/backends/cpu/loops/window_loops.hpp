@@ -191,7 +191,8 @@ void run_cascade(Vector* samples, i64 length, const f64* sections, Vector* delay
 /// Each lane has a line.
 inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count,
                         std::int64_t order) {
-  using Vector = Packed<f64>::Type;
+  // Not `Packed`, whose lack of alignment a template's argument forgets.
+  using Vector [[gnu::vector_size(HR_VECTOR_BYTES)]] = f64;
   constexpr decltype(&run_cascade<Vector>) by_order[] = {
       run_section<0>, run_section<0>, run_section<2>, run_section<3>, run_section<4>,
       run_section<5>, run_section<6>, run_section<7>, run_section<8>};
