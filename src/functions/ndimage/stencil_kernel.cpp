@@ -30,7 +30,7 @@ NodePtr over_long_line(const Stencil& line, const NodePtr& x, const NodePtr& out
     stencil.size[axis] = (count - 1) * gap + 1;
     stencil.rank = line.rank == 0 ? 0 : count - 1;
     for (std::int64_t i = 0; i < count; ++i) stencil.taps.push_back({i * gap});
-    return apply_stencil(std::move(stencil), input, input->dtype);
+    return apply_stencil(std::move(stencil), input, input->dtype, input->shape);
   };
   const auto from = [&](const NodePtr& all, std::int64_t first) {
     return slice_axis(all, axis, {first, first + x->shape[axis]});
