@@ -100,6 +100,34 @@ NodePtr merged(const NodePtr& x, std::size_t first, std::size_t count) {
   return reshape(x, shape);
 }
 
+/// Index arrays that each vary along axes of their own, as those of `ix_` do, can be applied in
+/// turn, and then no index is made for each element. Null if they are not so, or if the first turn
+/// would take far more than the last keeps.
+NodePtr taken_in_turn(NodePtr x, std::size_t place, const std::vector<NodePtr>& indices) {
+  constexpr double most_waste = 128;
+  std::vector<std::pair<double, std::size_t>> shares;  // That each keeps of its axis.
+  std::size_t free_axes = SIZE_MAX;                    // Counted from the last.
+  for (const auto& each : indices) {
+    const auto& shape = each->shape;
+    if (element_count(shape) == 0) return nullptr;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == 1) continue;
+      if (shape.size() - axis > free_axes) return nullptr;
+      free_axes = shape.size() - axis - 1;
+    }
+    shares.emplace_back(static_cast<double>(element_count(shape)) /
+                            static_cast<double>(x->shape[place + shares.size()]),
+                        shares.size());
+  }
+  std::ranges::sort(shares);
+  double kept = 1;
+  for (std::size_t i = 1; i < shares.size(); ++i) kept *= std::min(1.0, shares[i].first);
+  if (kept * most_waste < 1) return nullptr;
+  for (const auto& [share, number] : shares)
+    x = take_unchecked(x, reshape(indices[number], {-1}), place + number);
+  return merged(x, place, indices.size());
+}
+
 /// A number that would be lost, as NaN is in integers, is refused as NumPy refuses it.
 void require_assignable(const NodePtr& value, DType dtype) {
   const auto* known = value->as<Constant>();
@@ -317,17 +345,22 @@ NodePtr subscript(const NodePtr& x, const std::vector<Subscript>& items, Evaluat
   if (parsed.arrays.size() == 1 && is_mask(first.array) && place == 0)
     return compress(sliced, first.array, evaluator);
   NodePtr flat;
+  std::vector<NodePtr> indices;
   for (const auto& [array, axis, unused] : parsed.arrays) {
     const auto length = is_mask(array) ? element_count(array->shape) : x->shape[axis];
     const auto own =
         is_mask(array) ? flatnonzero(array, evaluator) : normal_indices(array, length, axis);
     flat = flat ? NodePtr(Term(flat) * length + own) : own;
+    indices.push_back(own);
   }
   const auto rows = merged(sliced, place, axes.size());
   auto shape = rows->shape;
   shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(place)), flat->shape.begin(),
                flat->shape.end());
-  const auto taken = take_unchecked(rows, reshape(flat, {-1}), place);
+  auto taken = indices.size() > 1 && indices.size() == axes.size()
+                   ? taken_in_turn(sliced, place, indices)
+                   : nullptr;
+  if (!taken) taken = take_unchecked(rows, reshape(flat, {-1}), place);
   return reshape(is_mask(first.array) ? taken : by_position(taken, place), shape);
 }
 

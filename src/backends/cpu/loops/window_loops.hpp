@@ -173,19 +173,24 @@ void run_section(Vector* samples, i64 length, const f64* c, Vector* delays, i64 
 }
 
 /// The same for several of order 2, whose chains of arithmetic then overlap.
-template <class Vector>
-void run_cascade(Vector* samples, i64 length, const f64* sections, Vector* delays, i64 count) {
+template <i64 Count, class Vector>
+void run_cascade(Vector* samples, i64 length, const f64* sections, Vector* delays, i64 any_count) {
+  const i64 count = Count > 0 ? Count : any_count;
+  Vector held[Count > 0 ? 2 * Count : 1];
+  Vector* const z = Count > 0 ? held : delays;
+  for (i64 k = 0; k < 2 * Count; ++k) held[k] = delays[k];
   for (i64 i = 0; i < length; ++i) {
     Vector x = samples[i];
     for (i64 s = 0; s < count; ++s) {
       const f64* c = sections + 7 * s;
-      const Vector y = c[0] * x + delays[2 * s];
-      delays[2 * s] = c[1] * x - c[3] * y + delays[2 * s + 1];
-      delays[2 * s + 1] = c[2] * x - c[4] * y;
+      const Vector y = c[0] * x + z[2 * s];
+      z[2 * s] = c[1] * x - c[3] * y + z[2 * s + 1];
+      z[2 * s + 1] = c[2] * x - c[4] * y;
       x = y;
     }
     samples[i] = x;
   }
+  for (i64 k = 0; k < 2 * Count; ++k) delays[k] = held[k];
 }
 
 /// Each lane has a line.
@@ -193,10 +198,13 @@ inline void filter_loop(const cpu::Lines& lines, const double* sections, std::in
                         std::int64_t order) {
   // Not `Packed`, whose lack of alignment a template's argument forgets.
   using Vector [[gnu::vector_size(HR_VECTOR_BYTES)]] = f64;
-  constexpr decltype(&run_cascade<Vector>) by_order[] = {
-      run_section<0>, run_section<0>, run_section<2>, run_section<3>, run_section<4>,
-      run_section<5>, run_section<6>, run_section<7>, run_section<8>};
-  const auto run = count > 1 ? run_cascade<Vector> : by_order[order <= 8 ? order : 0];
+  using Run = decltype(&run_cascade<0, Vector>);
+  constexpr Run by_count[] = {run_cascade<0>, run_cascade<0>, run_cascade<2>, run_cascade<3>,
+                              run_cascade<4>};
+  constexpr Run by_order[] = {run_section<0>, run_section<0>, run_section<2>,
+                              run_section<3>, run_section<4>, run_section<5>,
+                              run_section<6>, run_section<7>, run_section<8>};
+  const auto run = count > 1 ? by_count[count <= 4 ? count : 0] : by_order[order <= 8 ? order : 0];
   constexpr i64 lanes = HR_VECTOR_BYTES / sizeof(f64);
   for (i64 first = 0; first < lines.count; first += lanes) {
     const i64 used = lines.count - first < lanes ? lines.count - first : lanes;
