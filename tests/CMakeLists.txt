@@ -40,7 +40,7 @@ set_tests_properties(oracle PROPERTIES FIXTURES_SETUP oracle)
 function(add_suite name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
-    "HEADRACE_ORACLE=${oracle};HEADRACE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels;HEADRACE=$<TARGET_FILE:headrace_command>")
+    "HEADRACE_ORACLE=${oracle};HEADRACE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels;HEADRACE=$<TARGET_FILE:headrace_command>;HEADRACE_SANITIZED=${sanitized}")
 endfunction()
 
 add_suite(units headrace-tests --test-suite-exclude=numpy,nvrtc,gpu,opencl*)

@@ -13,7 +13,7 @@ using Marks = std::vector<std::pair<double, std::string>>;
 
 /// Multiples of 1, 2 or 5 times a power of ten, with the digits that tell them apart.
 Marks round_numbers(double low, double high, int count, double least_step) {
-  const double rough = std::max(high / count - low / count, least_step);
+  const double rough = std::clamp(std::max(high / count - low / count, least_step), 1e-307, 1e308);
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough > 7 * power     ? 10
                                : rough > 3.2 * power ? 5
