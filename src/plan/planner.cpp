@@ -57,7 +57,8 @@ struct Sought {
 
 /// Rewrites make their parts larger as the budget grows, so only a search shows that one will do.
 /// It is in whole MiB, of which one is enough for the streaming that a later run of a program adds.
-Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Budget need) {
+Budget sufficient_budget(const std::vector<Output>& outputs, const Machine& given, Budget need) {
+  Machine machine = given;  // NOLINT(performance-unnecessary-copy-initialization): it grows.
   Budget& budget = machine.budget;
   for (std::optional<Shortfall> shortfall{{need}}; shortfall;) {
     const bool names_none = budget.covers(shortfall->need);
