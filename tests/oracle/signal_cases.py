@@ -61,7 +61,8 @@ GROUPS = [
     ["d[[2, 0], [[1], [3], [0]]]", "d[[[[1], [0]], [[2], [2]]], [3, 1]]", "d[[1], [[0, 2]]]"],
     ["unravel_index(argmax(d), d.shape)", "unravel_index([7, 59], (3, 4, 5), 'F')"],
     ["unravel_index(i[0] - 200, (5, 5))", "[next_fast_len(1201), next_fast_len(1201, True)]"],
-    ["erf(a)", "erf(i)", "erfc(d * 9)", "erf(int32(i))", "erfc(float16(a))"],
+    # The dtype of narrower arguments depends on SciPy's version.
+    ["erf(a)", "erfc(d * 9)", "erf(int32(i))", "float32(erf(i))", "float32(erfc(float16(a)))"],
     ["shift(d, 1.5)[3, 4]", "zoom(v, 1.5)[5]", "map_coordinates(d, [[1.5], [2.5]])[0]"],
     # Numbers that are computed.
     ["k = int(argmax(v[9:-9])); v[k : k + 19]", "zeros(sum(v > 2))", "arange(1, max(v), std(v))"],

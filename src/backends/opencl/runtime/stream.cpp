@@ -123,10 +123,15 @@ void Stream::copy(std::byte* to, const std::byte* from, std::int64_t bytes, std:
 }
 
 void Stream::launch(const exec::Executable& kernel, const graph::Launch& launch) {
+  // On a CPU, kernels take turns, as one has all the cores. PoCL keeps a kernel's code once for
+  // each range of grid sizes, and aborts when two of those end in another order than they began.
+  static std::mutex cores;
+  const bool takes_turns = !context_.properties.is_gpu;
+  const auto turn = takes_turns ? std::unique_lock(cores) : std::unique_lock<std::mutex>();
   const std::scoped_lock lock(mutex_);
   last_.reset();
   static_cast<const gpu::Executable&>(kernel).launch(*this, launch);
-  check(api().clFlush(queue_), "start its work");
+  check(takes_turns ? api().clFinish(queue_) : api().clFlush(queue_), "run a kernel");
 }
 
 void Stream::start_timing() {
