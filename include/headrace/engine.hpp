@@ -83,6 +83,8 @@ struct SaveOptions {
   bool replace_file = false;
   /// For `Output::verbatim` to HDF5: those of `dims` along which others may append.
   std::vector<std::string> unlimited{};
+  /// The text of the program, for the attribute `headrace_program`. Many outputs may share one.
+  std::shared_ptr<const std::string> program{};
 };
 
 class HeldArray;

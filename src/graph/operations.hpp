@@ -30,6 +30,9 @@ struct MergeRuns {
 
 /// The first argument at the second, which has one axis.
 struct Take {
+  /// A read at random costs as much as streaming about this many elements.
+  static constexpr std::int64_t random_read_elements = 128;
+
   std::size_t axis = 0;
 };
 

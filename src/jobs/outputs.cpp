@@ -67,8 +67,8 @@ Array packed(const Array& array, DType dtype, const OutputPlace& place, const Sa
 
 }  // namespace
 
-Attributes provenance(const Request& request, const std::string& text) {
-  Attributes attributes{{"headrace_program", text}};
+Attributes provenance(const Request& request) {
+  Attributes attributes;
   auto inputs = request.inputs;
   for (auto& input : inputs) {
     if (std::ranges::count(request.stacked, input.substr(0, input.find('='))) != 0)
@@ -98,9 +98,11 @@ std::vector<Output> file_outputs(const Request& request, const Program& program,
                                  const std::function<Array(const Array&)>& change) {
   const auto stored = stored_variables(request);
   std::map<std::string, SaveOptions> options;
+  auto common = request.save;
+  common.attrs = provenance(request);
+  common.program = std::make_shared<const std::string>(text);
   for (const auto& each : stored) {
-    auto& own = options[each.name] = request.save;
-    own.attrs = provenance(request, text);
+    auto& own = options[each.name] = common;
     own.overwrite |= request.replaceable.contains(each.name);
   }
   const auto options_of = [&](const std::string& name, std::string_view flag) -> SaveOptions& {

@@ -15,8 +15,8 @@ struct OutputPlace {
 
 std::vector<OutputPlace> stored_variables(const Request& request);
 
-/// How an output was made.
-Attributes provenance(const Request& request, const std::string& text);
+/// What an output was made from, besides the program.
+Attributes provenance(const Request& request);
 
 /// `text` is the program's, which the outputs record.
 std::vector<Output> file_outputs(

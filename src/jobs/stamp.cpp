@@ -99,7 +99,8 @@ std::string digest_for(const Request& request, std::string program, const Bindin
 /// not know every link, and joined some files in another order, so its digest may not tell.
 bool was_applied(const Array& old, const OutputPlace& output, const Request& request,
                  const std::string& program, const Consumed& consumed) {
-  for (const auto& [name, attribute] : provenance(request, program)) {
+  if (text_attribute(old.attrs(), "headrace_program") != program) return false;
+  for (const auto& [name, attribute] : provenance(request)) {
     if (text_attribute(old.attrs(), name) != *attribute.text()) return false;
   }
   struct stat written {};

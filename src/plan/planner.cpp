@@ -57,16 +57,15 @@ struct Sought {
 
 /// Rewrites make their parts larger as the budget grows, so only a search shows that one will do.
 /// It is in whole MiB, of which one is enough for the streaming that a later run of a program adds.
-Budget sufficient_budget(const std::vector<Output>& outputs, const Machine& given, Budget need) {
-  Machine machine = given;  // NOLINT(performance-unnecessary-copy-initialization): it grows.
-  Budget& budget = machine.budget;
+Budget sufficient_budget(const std::vector<Output>& outputs, Machine machine, Budget need) {
+  const Budget& budget = machine.budget;
   for (std::optional<Shortfall> shortfall{{need}}; shortfall;) {
     const bool names_none = budget.covers(shortfall->need);
-    for (const auto memory : {&Budget::host, &Budget::device}) {
-      auto& has = budget.*memory;
-      if (shortfall->need.*memory <= has && !names_none) continue;
-      has = round_up(std::max(shortfall->need.*memory, has + has / 8 + 1), MiB);
-    }
+    const auto grown = [&](std::int64_t has, std::int64_t needs) {
+      return needs <= has && !names_none ? has : round_up(std::max(needs, has + has / 8 + 1), MiB);
+    };
+    machine.budget = {grown(budget.host, shortfall->need.host),
+                      grown(budget.device, shortfall->need.device)};
     if (budget.host + budget.device > std::int64_t{1} << 42) break;
     shortfall = Sought(outputs, machine, {"rounds", "variations", "last resort"}).shortfall;
   }

@@ -43,7 +43,7 @@ Array ready_to_place(const Array& array, const Reducer& reducer) {
   }
   auto ready = wrap(graph::with_axes(node, *node, axes, graph::units_of(*node)));
   for (std::int64_t axis = 0; axis < std::ssize(axes); ++axis) {
-    if (axes[axis].name != "frequency" || !axes[axis].coordinate ||
+    if (!axes[axis].name.starts_with("frequency") || !axes[axis].coordinate ||
         is_complex(axes[axis].coordinate->dtype))
       continue;
     const auto all = wrap(axes[axis].coordinate);

@@ -1,6 +1,7 @@
 #include "backends/cpu/blas.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <climits>
 
@@ -23,6 +24,33 @@ constexpr std::int64_t blas_buffer_bytes = 129 * MiB;
 /// For one of those, and for the budget and the threads that were planned before it.
 constexpr std::int64_t least_address_bytes = 230 * MiB;
 
+/// OpenBLAS takes a processor that is newer than itself for one of 2004, and is then several times
+/// slower. So while it loads, the environment names its kernels, unless the user's does already.
+/// Other threads may be reading that, which rules out setenv.
+class WithKernelsNamed {
+ public:
+  WithKernelsNamed() {
+    static std::vector<char*> entries;
+    static std::string own;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+      own = __builtin_cpu_is("amd") ? "OPENBLAS_CORETYPE=Zen" : "OPENBLAS_CORETYPE=Haswell";
+    if (__builtin_cpu_supports("avx512vl")) own = "OPENBLAS_CORETYPE=SkylakeX";
+#endif
+    if (own.empty() || usual_ == nullptr) return;
+    entries.clear();
+    for (auto* const* entry = usual_; *entry != nullptr; ++entry) entries.push_back(*entry);
+    entries.insert(entries.end(), {own.data(), nullptr});
+    environ = entries.data();
+  }
+  WithKernelsNamed(const WithKernelsNamed&) = delete;
+  WithKernelsNamed& operator=(const WithKernelsNamed&) = delete;
+  ~WithKernelsNamed() { environ = usual_; }
+
+ private:
+  char** usual_ = environ;
+};
+
 /// Seeing one core, OpenBLAS starts no threads, each of which would map a buffer and then spin.
 platform::Library load_openblas() {
   struct OnOneCore {
@@ -40,6 +68,7 @@ platform::Library load_openblas() {
     cpu_set_t all{};
     bool is_bound = false;
   } const meanwhile;
+  const WithKernelsNamed named;
   return {{"libopenblas.so.0"},
           "linear algebra on the CPU needs OpenBLAS: install Debian's libopenblas0-pthread or "
           "conda-forge's libopenblas"};

@@ -1,6 +1,9 @@
 #include "backends/opencl/backend.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 
 #include "backends/opencl/device.hpp"
 #include "backends/opencl/kernels/libraries.hpp"
@@ -23,12 +26,20 @@ std::string described(const Properties& device) {
                      device.has_exact_floats ? "" : ", inexact single precision");
 }
 
+/// Whether Linux shows any of the files through which a process reaches a GPU.
+bool has_gpu_driver() {
+  constexpr std::array files{"/dev/dri",   "/dev/kfd",   "/dev/nvidiactl", "/dev/dxg",
+                             "/dev/nvgpu", "/dev/mali0", "/dev/kgsl-3d0"};
+  return std::ranges::any_of(files, [](const char* file) { return ::access(file, F_OK) == 0; });
+}
+
 class OpenclBackend final : public exec::Backend {
  public:
   std::string name() const override { return "opencl"; }
 
   void require_gpu() const override {
-    if (!usable_device(0).is_gpu) throw ResourceError("OpenCL has no GPU");
+    // Asking loads every driver, and one for CPUs brings a compiler of 100 MiB.
+    if (!has_gpu_driver() || !usable_device(0).is_gpu) throw ResourceError("OpenCL has no GPU");
   }
   plan::DeviceModel model(const exec::DeviceSettings& settings) const override {
     return model_of(usable_device(settings.ordinal), settings.cache);

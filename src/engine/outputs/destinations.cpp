@@ -98,6 +98,7 @@ io::StorageOptions storage_options(const SaveOptions& given) {
   options.zarr_format = given.zarr_format;
   options.shard_shape = given.shard_shape;
   options.pyramid = given.pyramid;
+  options.program = given.program;
   return options;
 }
 

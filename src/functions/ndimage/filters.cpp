@@ -113,7 +113,7 @@ bool may_overflow(const Stencil& stencil, DType input, DType output) {
   return !Interval{std::trunc(sum.low), std::trunc(sum.high)}.fits(output);
 }
 
-NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType output) {
+NodePtr filtered_by(Stencil stencil, const NodePtr& x, DType output) {
   if (stencil.kind == Stencil::Kind::weigh && is_integer(output) && !is_complex(x->dtype)) {
     // SciPy truncates and wraps in one step. Apart, each can be checked.
     const bool has_sign = std::ranges::any_of(
@@ -121,8 +121,8 @@ NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType output) {
     const auto* function = has_sign ? "subtract" : "add";
     if (is_inexact(x->dtype) || (is_checked(function, output) && width(output) < 8 &&
                                  may_overflow(stencil, x->dtype, output))) {
-      const auto sums = apply_stencil(std::move(stencil), x,
-                                      is_inexact(x->dtype) ? DType::float64 : DType::int64);
+      const auto sums =
+          filtered_by(std::move(stencil), x, is_inexact(x->dtype) ? DType::float64 : DType::int64);
       return narrowed(cast(sums, DType::int64), output, function);
     }
   }
@@ -130,9 +130,9 @@ NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType output) {
   if (is_complex(x->dtype) || is_complex(output)) {
     if (!is_complex(output))
       fail<ProgramError>("the output of a complex array's filter is complex");
-    const auto real = apply_stencil(stencil, ufunc("real", {x}), real_dtype(output));
+    const auto real = filtered_by(stencil, ufunc("real", {x}), real_dtype(output));
     stencil.outside = 0;
-    return complex_of(real, apply_stencil(stencil, ufunc("imag", {x}), real_dtype(output)));
+    return complex_of(real, filtered_by(stencil, ufunc("imag", {x}), real_dtype(output)));
   }
   auto input = as_array(x);
   std::vector<Index> inside(x->shape.size(), Slice{});
@@ -162,7 +162,7 @@ NodePtr correlate_line(Stencil stencil, const NodePtr& x, const std::vector<doub
   const auto first = sign == 0 ? size - 1 : size / 2;
   stencil.taps.push_back({first, weights[first]});
   for (std::int64_t at = 0; at < first; ++at) stencil.taps.push_back({at, weights[at], sign});
-  return apply_stencil(std::move(stencil), x, output);
+  return filtered_by(std::move(stencil), x, output);
 }
 
 void mirror(Weights& weights, Shape& origin) {
@@ -183,7 +183,7 @@ NodePtr pick_among(Pick pick, Stencil stencil, const NodePtr& keys, DType dtype)
   stencil.kind = Stencil::Kind::rank;
   stencil.rank = pick == Pick::minimum ? 0 : pick == Pick::median ? count / 2 : count - 1;
   stencil.outside_key = key_of(stencil.outside, dtype);
-  return apply_stencil(std::move(stencil), keys, keys->dtype);
+  return filtered_by(std::move(stencil), keys, keys->dtype);
 }
 
 }  // namespace
@@ -196,7 +196,7 @@ NodePtr weigh(Weighing way, const NodePtr& x, Weights weights, FilterOptions opt
   if (way == Weighing::convolve) mirror(weights, options.origin);
   const Filtering filtering(x, options);
   if (filtering.count() == 0) fail<ProgramError>("there is no axis to filter");
-  return apply_stencil(filtering.box(weights), x, filtering.output());
+  return filtered_by(filtering.box(weights), x, filtering.output());
 }
 
 NodePtr weigh1d(Weighing way, const NodePtr& x, Weights weights, FilterOptions options) {
@@ -237,7 +237,7 @@ NodePtr uniform_filter(const NodePtr& x, const Shape& size, const FilterOptions&
     if (sizes[i] == 0 || sizes[i] == 1) continue;
     auto stencil = with_all_taps(filtering.line(i, sizes[i]));
     stencil.divisor = static_cast<double>(sizes[i]);
-    result = apply_stencil(std::move(stencil), result, filtering.output());
+    result = filtered_by(std::move(stencil), result, filtering.output());
   }
   return cast(result, filtering.output());
 }

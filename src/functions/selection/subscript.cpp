@@ -104,7 +104,6 @@ NodePtr merged(const NodePtr& x, std::size_t first, std::size_t count) {
 /// turn, and then no index is made for each element. Null if they are not so, or if the first turn
 /// would take far more than the last keeps.
 NodePtr taken_in_turn(NodePtr x, std::size_t place, const std::vector<NodePtr>& indices) {
-  constexpr double most_waste = 128;
   std::vector<std::pair<double, std::size_t>> shares;  // That each keeps of its axis.
   std::size_t free_axes = SIZE_MAX;                    // Counted from the last.
   for (const auto& each : indices) {
@@ -122,7 +121,7 @@ NodePtr taken_in_turn(NodePtr x, std::size_t place, const std::vector<NodePtr>& 
   std::ranges::sort(shares);
   double kept = 1;
   for (std::size_t i = 1; i < shares.size(); ++i) kept *= std::min(1.0, shares[i].first);
-  if (kept * most_waste < 1) return nullptr;
+  if (kept * Take::random_read_elements < 1) return nullptr;
   for (const auto& [share, number] : shares)
     x = take_unchecked(x, reshape(indices[number], {-1}), place + number);
   return merged(x, place, indices.size());

@@ -41,6 +41,7 @@ struct StorageOptions {
   /// The `coords` that label no axis, and what it inherits.
   std::vector<graph::Companion> companions{};
   std::vector<std::string> unlimited{};  ///< For a copy.
+  std::shared_ptr<const std::string> program{};
 };
 
 /// What the outputs say of the file or store as a whole.

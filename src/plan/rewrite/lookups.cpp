@@ -18,8 +18,6 @@ using namespace graph;
 /// From this size, reading an indexed row by itself costs little more than its bytes.
 constexpr std::int64_t long_row_bytes = 512;
 
-/// A read at random costs as much as streaming about this many elements.
-constexpr std::int64_t random_read_elements = 128;
 /// With more states than this, a core misses its cache so often that a partition is faster.
 constexpr std::int64_t most_cached_state_bytes = 16 * MiB;
 /// A partition takes as long as about this many passes.
@@ -80,7 +78,7 @@ class Lookups {
 
   /// Whether reading all of a table beats so many reads at random.
   static bool is_worth_streaming(const Node& table, std::int64_t reads) {
-    return reads >= element_count(table.shape) / random_read_elements;
+    return reads >= element_count(table.shape) / Take::random_read_elements;
   }
 
   NodePtr look_up(const NodePtr& node) {

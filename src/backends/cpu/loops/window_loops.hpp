@@ -154,43 +154,28 @@ void accumulate_loop(const cpu::Lines& lines) {
   }
 }
 
-/// Runs samples through one section in the transposed direct form II. If its order is known, the
-/// delays stay in registers.
-template <i64 Order, class Vector>
-void run_section(Vector* samples, i64 length, const f64* c, Vector* delays, i64 any_order) {
-  const i64 order = Order > 0 ? Order : any_order;
-  Vector held[Order > 0 ? Order : 1];
-  Vector* const z = Order > 0 ? held : delays;
-  for (i64 k = 0; k < Order; ++k) held[k] = delays[k];
-  for (i64 i = 0; i < length; ++i) {
-    const Vector x = samples[i];
-    const Vector y = c[0] * x + z[0];
-    for (i64 k = 1; k < order; ++k) z[k - 1] = c[k] * x - c[order + k] * y + z[k];
-    z[order - 1] = c[order] * x - c[2 * order] * y;
-    samples[i] = y;
-  }
-  for (i64 k = 0; k < Order; ++k) delays[k] = held[k];
-}
-
-/// The same for several of order 2, whose chains of arithmetic then overlap.
-template <i64 Count, class Vector>
-void run_cascade(Vector* samples, i64 length, const f64* sections, Vector* delays, i64 any_count) {
+/// Runs each sample through all sections, in the transposed direct form II, so that their chains of
+/// arithmetic overlap. Unless `Count` is 0, the sizes are known, and the delays stay in registers.
+template <i64 Count, i64 Order, class Vector>
+void run_sections(Vector* samples, i64 length, const f64* sections, Vector* delays, i64 any_count,
+                  i64 any_order) {
   const i64 count = Count > 0 ? Count : any_count;
-  Vector held[Count > 0 ? 2 * Count : 1];
-  Vector* const z = Count > 0 ? held : delays;
-  for (i64 k = 0; k < 2 * Count; ++k) held[k] = delays[k];
+  const i64 order = Order > 0 ? Order : any_order;
+  Vector held[Count > 0 ? Count * Order : 1];
+  for (i64 k = 0; k < Count * Order; ++k) held[k] = delays[k];
   for (i64 i = 0; i < length; ++i) {
     Vector x = samples[i];
     for (i64 s = 0; s < count; ++s) {
-      const f64* c = sections + 7 * s;
-      const Vector y = c[0] * x + z[2 * s];
-      z[2 * s] = c[1] * x - c[3] * y + z[2 * s + 1];
-      z[2 * s + 1] = c[2] * x - c[4] * y;
+      const f64* c = sections + (3 * order + 1) * s;
+      Vector* z = (Count > 0 ? held : delays) + order * s;
+      const Vector y = c[0] * x + z[0];
+      for (i64 k = 1; k < order; ++k) z[k - 1] = c[k] * x - c[order + k] * y + z[k];
+      z[order - 1] = c[order] * x - c[2 * order] * y;
       x = y;
     }
     samples[i] = x;
   }
-  for (i64 k = 0; k < 2 * Count; ++k) delays[k] = held[k];
+  for (i64 k = 0; k < Count * Order; ++k) delays[k] = held[k];
 }
 
 /// Each lane has a line.
@@ -198,13 +183,14 @@ inline void filter_loop(const cpu::Lines& lines, const double* sections, std::in
                         std::int64_t order) {
   // Not `Packed`, whose lack of alignment a template's argument forgets.
   using Vector [[gnu::vector_size(HR_VECTOR_BYTES)]] = f64;
-  using Run = decltype(&run_cascade<0, Vector>);
-  constexpr Run by_count[] = {run_cascade<0>, run_cascade<0>, run_cascade<2>, run_cascade<3>,
-                              run_cascade<4>};
-  constexpr Run by_order[] = {run_section<0>, run_section<0>, run_section<2>,
-                              run_section<3>, run_section<4>, run_section<5>,
-                              run_section<6>, run_section<7>, run_section<8>};
-  const auto run = count > 1 ? by_count[count <= 4 ? count : 0] : by_order[order <= 8 ? order : 0];
+  using Run = decltype(&run_sections<0, 0, Vector>);
+  constexpr Run by_count[] = {run_sections<1, 2>, run_sections<2, 2>, run_sections<3, 2>,
+                              run_sections<4, 2>, run_sections<0, 2>};
+  constexpr Run by_order[] = {run_sections<1, 3>, run_sections<1, 4>, run_sections<1, 5>,
+                              run_sections<1, 6>, run_sections<1, 7>, run_sections<1, 8>};
+  const Run run = order == 2                               ? by_count[count < 5 ? count - 1 : 4]
+                  : count == 1 && order >= 3 && order <= 8 ? by_order[order - 3]
+                                                           : run_sections<0, 0, Vector>;
   constexpr i64 lanes = HR_VECTOR_BYTES / sizeof(f64);
   for (i64 first = 0; first < lines.count; first += lanes) {
     const i64 used = lines.count - first < lanes ? lines.count - first : lanes;
@@ -230,7 +216,7 @@ inline void filter_loop(const cpu::Lines& lines, const double* sections, std::in
         for (i64 i = 0; i < length; ++i)
           samples[i][lane] = from[(done + i) * lines.in.along + lane * lines.in.across];
       }
-      run(samples, length, sections, delays, count > 1 ? count : order);
+      run(samples, length, sections, delays, count, order);
       for (i64 lane = 0; lane < used; ++lane) {
         for (i64 i = 0; i < length; ++i)
           to[(done + i) * lines.out.along + lane * lines.out.across] = samples[i][lane];

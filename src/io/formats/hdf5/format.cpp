@@ -111,19 +111,9 @@ class FileTransaction final : public Transaction {
   std::vector<Sink*> create(const FileLock& lock, const CreateOptions& options,
                             const std::stop_token& stop) override {
     std::vector<OutputDataset> datasets(datasets_.size());
-    // They are lent and not copied, as each has the whole program among its attributes.
-    const auto lend = [&] {
-      for (std::size_t i = 0; i < datasets.size(); ++i)
-        std::swap(datasets[i], datasets_[i].dataset);
-    };
-    lend();
+    std::ranges::transform(datasets_, datasets.begin(), &PlannedDataset::dataset);
     file_ = std::make_unique<OutputFile>(lock, old_.get(), datasets, options, stop);
-    lend();
     for (const auto& group : groups_) file_->add(group);
-    if (std::ranges::all_of(datasets_, [](const PlannedDataset& each) {
-          return each.dataset.chunks.empty() && !each.dataset.by_ranks;
-        }))
-      file_->close();
     std::vector<Sink*> sinks;
     for (std::size_t i = 0; i < datasets.size(); ++i) {
       if (datasets_[i].dataset.is_computed()) sinks.push_back(file_->sink(i));

@@ -100,6 +100,11 @@ Attributes result_attributes(const graph::NodePtr& node, const StorageOptions& o
   return attributes;
 }
 
+Attributes with_program(Attributes attributes, const std::shared_ptr<const std::string>& program) {
+  if (program) attributes.emplace("headrace_program", *program);
+  return attributes;
+}
+
 void add_run(Attributes& attributes, const graph::NodePtr& node, const std::string& settings,
              const std::vector<std::uint64_t>& seeds, DType seeds_dtype) {
   attributes.emplace("headrace_settings", settings);

@@ -15,6 +15,7 @@ bool describes_an_image(const Attributes& attributes);
 Attributes inherited_attributes(const graph::Node& node);
 /// Those, those of the options, and how it was made. Throws ProgramError.
 Attributes result_attributes(const graph::NodePtr& node, const StorageOptions& options);
+Attributes with_program(Attributes attributes, const std::shared_ptr<const std::string>& program);
 /// Adds what `Transaction::record` is given. The node may be null.
 void add_run(Attributes& attributes, const graph::NodePtr& node, const std::string& settings,
              const std::vector<std::uint64_t>& seeds, DType seeds_dtype = DType::uint64);

@@ -27,7 +27,7 @@ bool identifies_a_file(std::string_view name) {
 
 std::string history_line(const StorageOptions& options) {
   constexpr std::size_t longest = 500;
-  std::string program(text_of(options.attrs, "headrace_program"));
+  auto program = options.program ? *options.program : std::string();
   std::ranges::replace(program, '\n', ';');
   std::erase(program, '\r');
   if (program.size() > longest) program = "see headrace_program";

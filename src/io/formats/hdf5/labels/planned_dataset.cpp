@@ -49,9 +49,8 @@ PlannedDataset plan_result(const graph::NodePtr& node, std::string_view path,
 
   dataset.attributes = result_attributes(node, options);
   dataset.has_netcdf_fill = has_netcdf_fill(*node);
-  PlannedDataset planned{std::move(dataset), node, options};
-  planned.options.attrs.erase("headrace_program");  // It may be long, and the dataset has it.
-  return planned;
+  dataset.program = options.program;
+  return {std::move(dataset), node, options};
 }
 
 bool can_have_shards(const OutputDataset& dataset) {

@@ -8,6 +8,7 @@
 #include "io/formats/hdf5/driver.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/types.hpp"
+#include "io/formats/results/attributes.hpp"
 
 namespace headrace::io::hdf5 {
 namespace {
@@ -112,19 +113,22 @@ void create_group(hid_t file, const OutputGroup& group, std::string_view label) 
   write_attributes(id, group.attributes, label, text_form(group.model));
 }
 
-Handle open_for_writing(const std::filesystem::path& path, bool added, std::string_view label) {
+Handle open_for_writing(const std::filesystem::path& path, FileState state,
+                        std::string_view label) {
   // An object takes a later format than 1.8 only if it needs one, as a virtual dataset does.
   const auto access = file_access();
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
-  if (added) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);  // It may be newer.
+  if (state.is_foreign) H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+  H5Pset_cache(access, 0, 0, 0, 0);  // Chunks do not go through it.
   H5Pset_alignment(access, large_array_bytes, huge_page_bytes);
   return Handle(check<ResourceError>(
-      added ? H5Fopen(path.c_str(), H5F_ACC_RDWR, access)
-            : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access),
+      state.is_empty
+          ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access)
+          : H5Fopen(path.c_str(), H5F_ACC_RDWR, access),
       label));
 }
 
-Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label) {
+void create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label) {
   const auto links = link_creation();
   create_groups_above(file, dataset.path, label);
   if (dataset.model != Model::hdf5 && is_complex(dataset.dtype))
@@ -140,9 +144,10 @@ Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view
   const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), most.data()));
   Handle id(check<ResourceError>(
       H5Dcreate2(file, dataset.path.c_str(), type, space, links, creation, H5P_DEFAULT), label));
-  write_attributes(id, dataset.attributes, label, text_form(dataset.model));
+  write_attributes(id, with_program(dataset.attributes, dataset.program), label,
+                   text_form(dataset.model));
   if (dataset.texts) write_texts(id, *dataset.texts, label);
-  return id;
+  check<ResourceError>(H5Dclose(id.release()), label);
 }
 
 }  // namespace headrace::io::hdf5

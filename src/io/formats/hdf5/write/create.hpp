@@ -7,11 +7,15 @@
 
 namespace headrace::io::hdf5 {
 
-/// The file at `path` exists. Unless something is `added` to it, it is empty.
-Handle open_for_writing(const std::filesystem::path& path, bool added, std::string_view label);
+struct FileState {
+  bool is_empty = true;
+  bool is_foreign = false;  ///< Whether it may be of a later format than we write.
+};
+/// The file at `path` exists.
+Handle open_for_writing(const std::filesystem::path& path, FileState state, std::string_view label);
 
 /// With its attributes, and the groups that lead to it. A sharded one is virtual.
-Handle create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label);
+void create_dataset(hid_t file, const OutputDataset& dataset, std::string_view label);
 
 /// It may be there already.
 void create_group(hid_t file, const OutputGroup& group, std::string_view label);

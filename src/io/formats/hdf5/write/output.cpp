@@ -41,12 +41,13 @@ OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
   if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
 
   const Lock lock;
-  file_ = open_for_writing(file_lock.temporary(), adding, label_);
+  file_.emplace(file_lock.temporary(), adding, label_);
   if (adding) remove(*old);
   for (const auto& dataset : datasets) {
-    const auto& id = datasets_.emplace_back(create_dataset(file_, dataset, label_));
+    create_dataset(file_->id(), dataset, label_);
     targets_.push_back({{&pending_.file(), options.kept(pending_), std::ssize(targets_)},
-                        id,
+                        &*file_,
+                        dataset.path,
                         Box::whole(dataset.shape)});
     const auto targets =
         dataset.shards.empty() ? std::vector{targets_.back()} : add_shards(dataset);
@@ -60,9 +61,9 @@ OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
 
 void OutputFile::add(const OutputGroup& group) {
   const Lock lock;
-  create_group(file_, group, label_);
+  create_group(file_->id(), group, label_);
   if (group.is_own)
-    check<ResourceError>(H5Oset_comment_by_name(file_, (group.path + '/').c_str(),
+    check<ResourceError>(H5Oset_comment_by_name(file_->id(), (group.path + '/').c_str(),
                                                 own_group_comment.data(), H5P_DEFAULT),
                          label_);
 }
@@ -83,11 +84,12 @@ std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
 void OutputFile::remove(const ExistingFile& old) {
   // A link that is left would point at whatever takes the dataset's place in the file.
   for (const auto& [path, removal] : old.removals()) {
-    for (const auto& scale : removal.scales) detach(file_, scale.path, {path, scale.axis}, label_);
-    for (const auto& user : removal.users) detach(file_, path, user, label_);
+    for (const auto& scale : removal.scales)
+      detach(file_->id(), scale.path, {path, scale.axis}, label_);
+    for (const auto& user : removal.users) detach(file_->id(), path, user, label_);
   }
   for (const auto& [path, removal] : old.removals())
-    check<ResourceError>(H5Ldelete(file_, path.c_str(), H5P_DEFAULT), label_);
+    check<ResourceError>(H5Ldelete(file_->id(), path.c_str(), H5P_DEFAULT), label_);
 }
 
 void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDataset>& datasets) {
@@ -97,28 +99,28 @@ void OutputFile::link_scales(const ExistingFile* old, const std::vector<OutputDa
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     const auto& scale = datasets[i];
     if (!scale.is_result())
-      check<ResourceError>(H5Oset_comment(datasets_[i], own_scale_comment.data()), label_);
+      check<ResourceError>(H5Oset_comment(targets_[i].id(), own_scale_comment.data()), label_);
     if (!scale.is_scale()) continue;
     const auto replaced = old != nullptr && old->removals().contains(scale.path)
                               ? old->removals().at(scale.path)
                               : ExistingFile::Removal();
     make_scale(
-        datasets_[i],
+        targets_[i].id(),
         scale.role == Role::bare_dimension ? "" : scale.path.substr(scale.path.rfind('/') + 1),
         scale.shape[0], replaced.dimension_number >= 0 ? replaced.dimension_number : next_number(),
         label_);
-    for (const auto& user : replaced.users) attach(file_, scale.path, user, label_);
+    for (const auto& user : replaced.users) attach(file_->id(), scale.path, user, label_);
   }
   for (const auto& dataset : datasets) {
     for (std::size_t axis = 0; axis < dataset.scales.size(); ++axis)
-      attach(file_, dataset.scales[axis], {dataset.path, axis}, label_);
+      attach(file_->id(), dataset.scales[axis], {dataset.path, axis}, label_);
   }
 }
 
 Shape OutputFile::places(std::size_t dataset, const Shape& wanted) {
   const Lock lock;
   const auto& target = targets_.at(dataset);
-  const bool chunked = H5Pget_layout(Handle(H5Dget_create_plist(target.id))) == H5D_CHUNKED;
+  const bool chunked = H5Pget_layout(Handle(H5Dget_create_plist(target.id()))) == H5D_CHUNKED;
   Shape offsets;
   std::int64_t end = 0;
   for (std::size_t i = 0; i < wanted.size(); i += 2) {
@@ -131,13 +133,6 @@ Shape OutputFile::places(std::size_t dataset, const Shape& wanted) {
   return offsets;
 }
 
-void OutputFile::close() {
-  const Lock lock;
-  for (auto& dataset : std::exchange(datasets_, {}))
-    check<ResourceError>(H5Dclose(dataset.release()), label_);
-  if (file_.valid()) check<ResourceError>(H5Fclose(file_.release()), label_);
-}
-
 void OutputFile::finish() {
   sinks_.clear();
   const auto& file_lock = pending_.file_lock();
@@ -147,7 +142,10 @@ void OutputFile::finish() {
     for (const auto& each : {folder, folder_of(folder)})
       sync_folder(each, printable(folder.string()));
   }
-  close();
+  {
+    const Lock lock;
+    file_->close();
+  }
   pending_.finish(options_.kept(pending_));
   // The notes know the file by its inode, which is now another.
   if (options_.checkpoints != nullptr && !made_folders_.empty())

@@ -27,9 +27,6 @@ class OutputFile {
   /// As `Transaction::places`.
   Shape places(std::size_t dataset, const Shape& wanted);
 
-  /// Frees what libhdf5 holds, half a MiB or more, once nothing needs a place in the file.
-  void close();
-
   /// Completes the file under its temporary name.
   void finish();
   PendingFile& pending() { return pending_; }
@@ -44,8 +41,7 @@ class OutputFile {
   std::string label_;
   std::vector<std::string> made_folders_;
   std::vector<std::string> replaced_folders_;
-  Handle file_;
-  std::vector<Handle> datasets_;
+  std::optional<WritableFile> file_;
   std::vector<Target> targets_;
   std::list<Shard> shards_;
   std::vector<std::unique_ptr<Sink>> sinks_;

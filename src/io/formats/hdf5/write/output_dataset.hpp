@@ -20,7 +20,8 @@ enum class Role : std::uint8_t {
 struct OutputDataset : OutputArray {
   Role role = Role::result;
   Attributes attributes{};
-  std::vector<std::string> scales{};  ///< A path for each axis, or none.
+  std::shared_ptr<const std::string> program{};  ///< One more of those, which may be long.
+  std::vector<std::string> scales{};             ///< A path for each axis, or none.
   std::vector<std::string> nexus_axes{};
   Texts texts{};
   AxisSet unlimited{};  ///< The axes along which others may extend it, which needs chunks.

@@ -34,22 +34,22 @@ Shard::Shard(const std::filesystem::path& master, const OutputArray& dataset, st
       path_(master.parent_path() / dataset.shard_folder / shard_name(number)),
       label_(printable(path_.string()) + ": cannot be written"),
       file_(create_file(path_, like, printable(path_.string()))),
-      kept_(kept) {
+      kept_(kept),
+      skeleton_(std::make_unique<WritableFile>(path_, false, label_)) {
   const Lock lock;
-  file_id_ = open_for_writing(path_, false, label_);
-  dataset_id_ = create_dataset(file_id_, part_, label_);
+  create_dataset(skeleton_->id(), part_, label_);
 }
 
 std::unique_ptr<Sink> Shard::own_sink() const {
   const Lock lock;
-  return make_sink({{{&file_}, dataset_id_, Box::whole(box_.extent)}}, part_, label_);
+  return make_sink({{{&file_}, skeleton_.get(), part_.path, Box::whole(box_.extent)}}, part_,
+                   label_);
 }
 
 void Shard::finish(bool synced) {
   {
     const Lock lock;
-    check<ResourceError>(H5Dclose(dataset_id_.release()), label_);
-    check<ResourceError>(H5Fclose(file_id_.release()), label_);
+    skeleton_->close();
   }
   complete(file_, path_, kept_, synced);
 }

@@ -17,7 +17,7 @@ class Shard final : public RankShard {
   Shard(const std::filesystem::path& master, const OutputArray& dataset, std::size_t number,
         const File* like, ResumableFile* kept);
 
-  Target target() const { return {{&file_, kept_}, dataset_id_, box_}; }
+  Target target() const { return {{&file_, kept_}, skeleton_.get(), part_.path, box_}; }
   std::unique_ptr<Sink> own_sink() const override;
   /// Once the sinks are made.
   void place_again() const { hdf5::place_again({target()}, label_); }
@@ -30,8 +30,7 @@ class Shard final : public RankShard {
   std::string label_;
   File file_;
   ResumableFile* kept_;
-  Handle file_id_;
-  Handle dataset_id_;
+  std::unique_ptr<WritableFile> skeleton_;
 };
 
 }  // namespace headrace::io::hdf5

@@ -9,12 +9,12 @@
 
 namespace headrace::io::hdf5 {
 std::int64_t Target::offset(std::string_view label) const {
-  return check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id)), label);
+  return check<ResourceError>(static_cast<std::int64_t>(H5Dget_offset(id())), label);
 }
 
 std::int64_t Target::place(const Shape& origin, std::int64_t bytes, std::string_view label) const {
   const Lock lock;
-  const auto offset = place_chunk(id, origin, bytes, label);
+  const auto offset = place_chunk(id(), origin, bytes, label);
   return kept != nullptr ? kept->note({number, dot(origin, pitches(box.extent)), offset, bytes})
                          : offset;
 }

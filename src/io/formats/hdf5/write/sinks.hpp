@@ -2,17 +2,19 @@
 
 #include "io/chunked/sinks.hpp"
 #include "io/commit/resumable_file.hpp"
-#include "io/formats/hdf5/library.hpp"
 #include "io/formats/hdf5/write/output_dataset.hpp"
+#include "io/formats/hdf5/write/writable_file.hpp"
 #include "io/store/file.hpp"
 
 namespace headrace::io::hdf5 {
 
 /// A dataset that was just created, to hold this box of an output.
 struct Target : OutputBytes {
-  hid_t id;
+  WritableFile* holder;
+  std::string path;
   Box box;
 
+  hid_t id() const { return holder->dataset(path); }
   /// Of a contiguous dataset.
   std::int64_t offset(std::string_view label) const;
   /// Where a chunk is to be written.

@@ -165,7 +165,7 @@ NewArray plan_array(const graph::NodePtr& node, std::string_view name,
                  node,
                  nullptr,
                  options,
-                 result_attributes(node, options)};
+                 with_program(result_attributes(node, options), options.program)};
   check_labels(options, *node, array.output.path);
   output_filters(options.compress, node->dtype, 3);
   if (options.is_copy) require_utf8(array.attributes, array.output.path);
