@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace headrace {
 namespace {
@@ -12,6 +13,9 @@ template <std::int64_t Bytes, std::int64_t Unit>
 void copy_row(const std::byte* from, std::byte* to, Stride row) {
   if (row.from * Unit == Bytes && row.to == 1 && row.count * Bytes >= 64) {
     std::memcpy(to, from, row.count * Bytes);
+  } else if (row.from * Unit == -Bytes && row.to == 1) {
+    for (std::int64_t i = 0; i < row.count; ++i)
+      std::memcpy(to + i * Bytes, from - i * Bytes, Bytes);
   } else if (row.from == 0 && row.to == 1) {
     std::array<std::byte, Bytes> item{};
     std::memcpy(item.data(), from, Bytes);
@@ -21,6 +25,44 @@ void copy_row(const std::byte* from, std::byte* to, Stride row) {
       std::memcpy(to + i * row.to * Bytes, from + i * row.from * Unit, Bytes);
     }
   }
+}
+
+/// Transposes a square whose rows are one vector of 16 bytes, by interleaving its halves over and
+/// over.
+template <class T, std::size_t... I>
+void turn_square(const std::byte* from, std::int64_t from_pitch, std::byte* to,
+                 std::int64_t to_pitch, std::index_sequence<I...> /*lanes*/) {
+  constexpr std::size_t n = sizeof...(I);
+  using Vector [[gnu::vector_size(16)]] = T;
+  Vector rows[n];  // NOLINT(modernize-avoid-c-arrays): a template's argument would lose the size.
+  (std::memcpy(&rows[I], from + std::int64_t{I} * from_pitch, 16), ...);
+#pragma GCC unroll 4
+  for (auto left = n; left > 1; left /= 2) {
+    const Vector old[n] = {rows[I]...};  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < n / 2; ++k) {
+      rows[2 * k] = __builtin_shufflevector(old[k], old[k + n / 2], (I / 2 + I % 2 * n)...);
+      rows[2 * k + 1] =
+          __builtin_shufflevector(old[k], old[k + n / 2], (n / 2 + I / 2 + I % 2 * n)...);
+    }
+  }
+  (std::memcpy(to + std::int64_t{I} * to_pitch, &rows[I], 16), ...);
+}
+
+/// The same for one whose rows are a cache line.
+template <std::int64_t Bytes>
+void turn_lines(const std::byte* from, std::int64_t from_pitch, std::byte* to,
+                std::int64_t to_pitch) {
+  using T = std::conditional_t<Bytes == 1, std::uint8_t,
+                               std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
+  constexpr std::int64_t side = 64 / Bytes;
+  std::array<std::byte, side * 64> turned;
+  for (std::int64_t i = 0; i < side; i += side / 4) {
+    for (std::int64_t j = 0; j < side; j += side / 4)
+      turn_square<T>(from + i * from_pitch + j * Bytes, from_pitch, &turned[j * 64 + i * Bytes], 64,
+                     std::make_index_sequence<side / 4>());
+  }
+  for (std::int64_t j = 0; j < side; ++j) std::memcpy(to + j * to_pitch, &turned[j * 64], 64);
 }
 
 /// `reading` is adjacent in the source and `writing` in the destination. Squares of a cache line's
@@ -44,10 +86,13 @@ void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writ
   for (std::int64_t w = 0; w < writing.count; w += side) {
     for (std::int64_t r = 0; r < reading.count; r += side) {
       const auto [rows, columns] = std::pair(writing.count - w, reading.count - r);
-      if (rows >= side && columns >= side) {
-        move(w, r, full, full);
-      } else {
+      if (rows < side || columns < side) {
         move(w, r, std::min(rows, side), std::min(columns, side));
+      } else if constexpr (Bytes <= 4) {
+        turn_lines<Bytes>(from + w * writing.from * Unit + r * Bytes, writing.from * Unit,
+                          to + (r * reading.to + w) * Bytes, reading.to * Bytes);
+      } else {
+        move(w, r, full, full);
       }
     }
   }

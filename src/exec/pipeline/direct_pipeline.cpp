@@ -6,6 +6,16 @@ namespace {
 using plan::Residence;
 using plan::Role;
 
+/// Whether it loads its first operand and writes that to its second, of which one or both stream.
+bool only_copies(const plan::Pass& pass) {
+  const auto* kernel = std::get_if<plan::FusedKernel>(&pass.computation);
+  const auto& operands = pass.operands;
+  return kernel != nullptr && kernel->tape.size() == 1 && operands.size() == 2 &&
+         kernel->tape[0].code == plan::Instruction::Code::load && kernel->tape[0].operand == 0 &&
+         operands[1].role == Role::write &&
+         (operands[0].streams(Role::read) || operands[1].streams(Role::write));
+}
+
 class DirectPipeline final : public Pipeline {
  public:
   explicit DirectPipeline(const PipelineResources& resources)
@@ -52,6 +62,7 @@ class DirectPipeline final : public Pipeline {
       context_.copy_chunks(worker, tile, slot.buffers[0]);
       return context_.advance(tile);
     }
+    if (only_copies_ && copy_straight(worker, slot, task, tile)) return context_.advance(tile);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].streams(Role::read)) context_.read(worker, i, tile, slot.buffers[i]);
     }
@@ -69,9 +80,26 @@ class DirectPipeline final : public Pipeline {
     context_.advance(tile);
   }
 
+  /// A tile that is one stretch on both sides is read into a window, or written from where it is.
+  /// Returns whether it was.
+  bool copy_straight(const Worker& worker, const Slot& slot, const Box& task,
+                     const Box& tile) const {
+    const auto& operands = context_.pass.operands;
+    const auto launch = context_.launch_for(task, tile, tile, slot.buffers, nullptr);
+    if (std::ranges::any_of(launch.arguments,
+                            [](const Argument& each) { return each.strides != Shape{1}; }))
+      return false;
+    const bool writes = operands[1].streams(Role::write);
+    auto* place = launch.arguments[writes ? 0 : 1].at({0}, operands[0].item_bytes);
+    if (operands[0].streams(Role::read)) context_.read(worker, 0, tile, place);
+    if (writes) context_.write(worker, 1, tile, place);
+    return true;
+  }
+
   const PassContext& context_;
   Merger& merger_;
   std::vector<Slot> slots_;
+  bool only_copies_ = only_copies(context_.pass);
 };
 
 }  // namespace

@@ -14,10 +14,16 @@ namespace {
 
 using Way = Fourier::Kind;
 
-std::int64_t divisor_near_root(std::int64_t number) {
-  auto divisor = std::llround(std::sqrt(number));
+std::int64_t divisor_below(std::int64_t number, double bound) {
+  auto divisor = std::max(1LL, std::llround(bound));
   while (number % divisor != 0) --divisor;
   return divisor;
+}
+
+/// The first step reads a few columns at a time, so with fewer rows it reads longer stretches.
+std::int64_t rows_for(std::int64_t length, std::int64_t longest) {
+  const auto few = divisor_below(length, std::sqrt(length) / 4);
+  return length / few <= longest / 2 ? few : divisor_below(length, std::sqrt(length));
 }
 
 /// The whole spectrum of `length` real numbers, from its first half. What must be real is.
@@ -70,7 +76,7 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   // On a CPU, a line is one worker's, and so is split sooner.
   const auto longest = std::clamp<std::int64_t>(room.window_bytes / 16 / width(dtype), 16,
                                                 room.has_own_memory ? 1 << 27 : 1 << 22);
-  const auto rows = length > longest ? divisor_near_root(length) : 1;
+  const auto rows = length > longest ? rows_for(length, longest) : 1;
   if (rows == 1 && length <= std::max(longest, longest_short_prime))
     return unscaled_transform(kind, x, axis, length);
   if (kind == Way::from_real)
@@ -86,11 +92,13 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   shape[axis] = columns;
   shape.insert(shape.begin() + along, rows);
   const auto numbers = [&](std::size_t which) {
-    return Term(along_axis(iota(shape[which]), which, shape.size()));
+    return Term(along_axis(cast(iota(shape[which]), DType::float64), which, shape.size()));
   };
+  // An angle between -pi and pi loses little in the transform's own precision.
+  const auto turns = numbers(axis) * numbers(axis + 1) * (1 / static_cast<double>(length));
   const auto angles =
-      (numbers(axis) * numbers(axis + 1)) *
-      ((kind == Way::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length));
+      cast((turns - ufunc("rint", {turns})) * ((kind == Way::forward ? -2 : 2) * std::numbers::pi),
+           real_dtype(dtype));
   const auto turned =
       Term(four_step(kind, reshape(x, shape), axis, rows, room)) * on_circle(angles, dtype);
   const auto transformed = four_step(kind, turned, axis + 1, columns, room);

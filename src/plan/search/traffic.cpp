@@ -37,6 +37,16 @@ Shape meeting_chunks(const Layout& layout, Shape written, const Shape& read, std
   return byte_count(written, layout.dtype) > 2 * MiB ? Shape() : written;
 }
 
+/// What a box at the start of the domain reads of a store through a reshape, if that is a box too.
+/// Or else nothing.
+Shape box_read(const Operand& operand, const Store& store, const Shape& extent) {
+  const auto region = operand.view->region(Box::whole(extent));
+  if (region.parts.size() != 1) return {};
+  Shape box(store.layout.shape.size(), 1);
+  for (const auto& run : region.parts[0].runs) box[run.axis] += (run.count - 1) * run.step;
+  return element_count(box) == element_count(region.parts[0]) ? box : Shape();
+}
+
 class Reviser {
  public:
   Reviser(const Pass& pass, const Lowered& lowered, std::int64_t room_bytes, std::int64_t threads,
@@ -169,12 +179,15 @@ class Reviser {
     const auto* selection = operand.view->selection();
     const auto elements = piece_bytes_ / operand.item_bytes;
     const auto wanted = appetite(part, elements);
-    // Through a reshape, it is taken to be read in C order.
+    // Through a reshape that leaves no box, it is taken to be read in C order.
     Shape read = leading_box(store.layout.shape, std::min(elements, element_count(wanted)));
-    if (selection != nullptr)
+    if (selection != nullptr) {
       std::ranges::transform(*selection, read.begin(), [&](const AxisMap& map) {
         return map.step == 0 ? 1 : wanted[map.from];
       });
+    } else if (const auto box = box_read(operand, store, wanted); !box.empty()) {
+      read = box;
+    }
     if (unit.empty()) unit = leading_box(store.layout.shape, 64 * KiB / operand.item_bytes);
     const auto chunks = meeting_chunks(store.layout, unit, read, elements);
     const auto kept = choices_.kept.find(store.origin.get());
@@ -219,8 +232,9 @@ class Reviser {
                               !store.origin->is_one_of<graph::Reduce, graph::Pack>();
       const auto bytes = static_cast<double>(whole_bytes(stage, operand));
       if ((!is_scratch && store.place != Place::input) || flow.decodes() ||
-          flow.layout->in_memory || operand.view->selection() == nullptr || bytes <= 4 * MiB ||
-          2 * bytes < static_cast<double>(store.bytes()))
+          flow.layout->in_memory || bytes <= 4 * MiB ||
+          2 * bytes < static_cast<double>(store.bytes()) ||
+          (operand.view->selection() == nullptr && box_read(operand, store, stage.extent).empty()))
         return false;
       const auto blocks = Grid::regular(stage.domain, stage.extent);
       const double reads = stretches(flow, blocks);

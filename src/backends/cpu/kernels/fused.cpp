@@ -23,6 +23,8 @@ using Code = plan::Instruction::Code;
 constexpr std::int64_t l1_bytes = 32 * KiB;
 /// Starting each step for a shorter one takes longer than gathering its elements from afar.
 constexpr std::int64_t least_strip = 64;
+/// A shorter row is reduced one element at a time.
+constexpr std::int64_t least_folded_row = 16;
 
 graph::Launch with_swapped_axes(graph::Launch launch, std::size_t a, std::size_t b) {
   std::swap(launch.extent[a], launch.extent[b]);
@@ -145,6 +147,10 @@ class Interpreter final : public Executable {
         launch.extent[rank - 2] * launch.extent[rank - 1] < std::min(*longest, least_strip))
       return run(with_swapped_axes(launch, longest - launch.extent.begin(), rank - 1),
                  strip_ / std::max(launch.extent[rank - 2], std::int64_t{4}));
+    // So do those of a reduction of short rows.
+    if (rank > 1 && !resets_.empty() && launch.extent.back() < least_folded_row &&
+        launch.extent[rank - 2] >= least_strip)
+      return run(with_swapped_axes(launch, rank - 2, rank - 1), strip_ / launch.extent.back());
     // An operand whose neighbours lie along another axis than the last is transposed in strips that
     // have that axis as their rows.
     for (const auto& argument : launch.arguments) {

@@ -1,5 +1,7 @@
 #include "backends/cpu/kernels/product.hpp"
 
+#include <cstring>
+
 #include "backends/cpu/blas.hpp"
 #include "backends/matrices.hpp"
 #include "core/geometry/copy.hpp"
@@ -42,11 +44,15 @@ class Multiplier final : public Executable {
     const auto columns = launch.extent.back();
     const auto depth = launch.depth.extent;
     alignas(16) const auto one = ops::encode(1.0, kernel_.dtype);
-    alignas(16) const auto so_far = ops::encode(launch.depth.start == 0 ? 0.0 : 1.0, kernel_.dtype);
+    // OpenBLAS clears row by row, which for short ones takes as long as the product.
+    const bool clears = launch.depth.start == 0 && pitch == columns && columns < 32;
+    alignas(16) const auto so_far =
+        ops::encode(launch.depth.start == 0 && !clears ? 0.0 : 1.0, kernel_.dtype);
     with_blas_threads(1, [&] {
       graph::for_each_index(launch.extent, fn::matrix_axes(launch.extent.size()),
                             [&](const Shape& index) {
                               auto* result = launch.arguments[2].at(index, left.item_bytes);
+                              if (clears) std::memset(result, 0, rows * columns * left.item_bytes);
                               if (symmetric && below == 0) {
                                 syrk_('U', letter_for(right.form), rows, depth, &one,
                                       right.at(index), right.pitch, &so_far, result, pitch);

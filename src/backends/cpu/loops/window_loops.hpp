@@ -36,14 +36,12 @@ inline void place_loop(std::int64_t* __restrict out, const std::int64_t* labels,
   }
 }
 
-/// All keys take each step together, so that their loads overlap.
+/// Searches the `length` elements from `first`. All keys take each step together, so that their
+/// loads overlap.
 template <class T>
-void search_loop(void* out, const void* table, std::int64_t length, const void* keys,
-                 std::int64_t count, bool right) {
-  auto* __restrict below = static_cast<i64*>(out);
-  const auto* sorted = static_cast<const T*>(table);
-  const auto* key = static_cast<const T*>(keys);
-  for (i64 i = 0; i < count; ++i) below[i] = 0;
+void search_among(i64* __restrict below, const T* sorted, i64 first, i64 length, const T* key,
+                  i64 count, bool right) {
+  for (i64 i = 0; i < count; ++i) below[i] = first;
   for (i64 left = length; left > 0;) {
     const i64 step = (left + 1) / 2;
     for (i64 i = 0; i < count; ++i) {
@@ -51,6 +49,29 @@ void search_loop(void* out, const void* table, std::int64_t length, const void* 
       below[i] += ((probe < key[i]) | (right & (probe == key[i]))) * step;
     }
     left /= 2;
+  }
+}
+
+/// Neighbouring keys are often close, and then need little of the table.
+template <class T>
+void search_loop(void* out, const void* table, std::int64_t length, const void* keys,
+                 std::int64_t count, bool right) {
+  const auto* sorted = static_cast<const T*>(table);
+  constexpr i64 batch = 256;
+  for (i64 done = 0; done < count; done += batch) {
+    const auto* key = static_cast<const T*>(keys) + done;
+    const i64 used = count - done < batch ? count - done : batch;
+    T low = key[0];
+    T high = key[0];
+    for (i64 i = 0; i < used; ++i) {
+      low = key[i] < low ? key[i] : low;
+      high = key[i] > high ? key[i] : high;
+    }
+    const T ends[] = {low, high};
+    i64 bounds[2];
+    search_among(bounds, sorted, 0, length, ends, 2, right);
+    search_among(static_cast<i64*>(out) + done, sorted, bounds[0], bounds[1] - bounds[0], key, used,
+                 right);
   }
 }
 

@@ -17,6 +17,8 @@ NodePtr blocked_solve(const NodePtr& triangle, const NodePtr& b, const Triangula
                       const Limits& room);
 NodePtr tall_r(const NodePtr& x, const Limits& room);
 NodePtr tall_q(const NodePtr& x, const Limits& room);
+/// For x.T @ x where the result does not fit, so that half of it is still only mirrored.
+NodePtr blocked_gram(const NodePtr& product, const Product& how, const Limits& room);
 /// For a small result of a long sum, which gives few tiles to share out.
 NodePtr deep_product(const NodePtr& product, const Product& how);
 

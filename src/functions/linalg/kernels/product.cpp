@@ -13,6 +13,15 @@ namespace {
 constexpr std::int64_t packed_depth = 384;
 constexpr std::int64_t least_tile_side = 64;
 
+bool is_gram(const Node& node, const Product& how) {
+  return node.arguments[0] == node.arguments[1] &&
+         (how.left == Product::Form::plain) != (how.right == Product::Form::plain);
+}
+
+bool fits_whole(const Node& gram, const Limits& limits) {
+  return gram.shape.back() * gram.shape.back() <= limits.elements(gram.arguments[0]) / 8 * 7;
+}
+
 }  // namespace
 
 std::int64_t most_packed(std::int64_t room_bytes, DType dtype) {
@@ -23,6 +32,12 @@ std::int64_t most_packed(std::int64_t room_bytes, DType dtype) {
 std::int64_t packing_bytes(std::int64_t rows, std::int64_t columns, std::int64_t depth,
                            DType dtype) {
   return (rows + columns) * std::min(depth, packed_depth) * width(dtype);
+}
+
+NodePtr in_form(const NodePtr& x, Product::Form form) {
+  return form == Product::Form::plain     ? x
+         : form == Product::Form::adjoint ? adjoint(x)
+                                          : matrix_transpose(x);
 }
 
 double multiply_add_ns(DType dtype) {
@@ -85,16 +100,15 @@ NodePtr ProductKernel::reached(std::size_t side, const NodePtr& flags) const {
 }
 
 NodePtr ProductKernel::split(const NodePtr& node, const Limits& limits) const {
-  return limits.has_own_memory ? node : deep_product(node, product);
+  if (limits.has_own_memory) return node;
+  return is_gram(*node, product) && !fits_whole(*node, limits) ? blocked_gram(node, product, limits)
+                                                               : deep_product(node, product);
 }
 
 KernelPtr ProductKernel::fitted(const Node& node, const Limits& limits) const {
   auto copy = std::make_shared<ProductKernel>(*this);
   copy->room_bytes = limits.workspace_bytes;
-  copy->product.symmetric =
-      node.arguments[0] == node.arguments[1] &&
-      (product.left == Product::Form::plain) != (product.right == Product::Form::plain) &&
-      shape.back() * shape.back() <= limits.elements(node.arguments[0]) / 8 * 7;
+  copy->product.symmetric = is_gram(node, product) && fits_whole(node, limits);
   if (copy->product.symmetric) copy->whole_axes = matrix_axes(shape.size());
   return copy;
 }

@@ -18,6 +18,9 @@ struct Product {
   bool symmetric = false;
 };
 
+/// The matrix that an operand stands for.
+NodePtr in_form(const NodePtr& x, Product::Form form);
+
 class ProductKernel final : public Kernel {
  public:
   ProductKernel(Product how, const Node& left, const Node& right, Shape domain);

@@ -82,6 +82,34 @@ NodePtr lu_by_halves(const NodePtr& a, std::int64_t panels, const Limits& room) 
 
 }  // namespace
 
+NodePtr blocked_gram(const NodePtr& product, const Product& how, const Limits& room) {
+  const auto& x = product->arguments[0];
+  const auto left = in_form(x, how.left);
+  const auto order = rows_of(product);
+  // With fewer terms, computing an element again takes less than its way through scratch.
+  if (columns_of(left) < 1024) return product;
+  const auto count = std::min<std::int64_t>(
+      16, panels_of(order, std::llround(std::sqrt(room.elements(x) * 2 / 3)), room));
+  const auto part = [&](Product::Form form, const Slice& lines) {
+    return in_form(how.left == Product::Form::plain ? submatrix(x, lines) : submatrix(x, {}, lines),
+                   form);
+  };
+  const bool is_hermitian =
+      how.left == Product::Form::adjoint || how.right == Product::Form::adjoint;
+  Patchwork result(product->dtype, product->shape);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto [first, last] =
+        std::pair(even_start(order, count, i), even_start(order, count, i + 1));
+    const auto rows = part(how.left, {first, last});
+    result.put(first, first, kept(matmul(rows, part(how.right, {first, last}))));
+    if (last == order) break;
+    const auto beside = kept(matmul(rows, part(how.right, {last})));
+    result.put(first, last, beside)
+        .put(last, first, is_hermitian ? adjoint(beside) : matrix_transpose(beside));
+  }
+  return result.whole();
+}
+
 /// Left-looking, so each panel is written once.
 NodePtr blocked_cholesky(const NodePtr& a, const Limits& room) {
   const auto panels = square_panels(a, room);

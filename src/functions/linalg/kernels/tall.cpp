@@ -84,12 +84,6 @@ bool reads_a_window(const NodePtr& x) {
   return false;
 }
 
-NodePtr in_form(const NodePtr& x, Product::Form form) {
-  return form == Product::Form::plain     ? x
-         : form == Product::Form::adjoint ? adjoint(x)
-                                          : matrix_transpose(x);
-}
-
 }  // namespace
 
 NodePtr tall_r(const NodePtr& x, const Limits& room) {
