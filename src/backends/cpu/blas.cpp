@@ -10,6 +10,7 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "backends/cpu/target.hpp"
 #include "core/errors.hpp"
 #include "core/geometry/shape.hpp"
 #include "headrace/text.hpp"
@@ -24,28 +25,40 @@ constexpr std::int64_t blas_buffer_bytes = 129 * MiB;
 /// For one of those, and for the budget and the threads that were planned before it.
 constexpr std::int64_t least_address_bytes = 230 * MiB;
 
-/// OpenBLAS takes a processor that is newer than itself for one of 2004, and is then several times
-/// slower. So while it loads, the environment names its kernels, unless the user's does already.
-/// Other threads may be reading that, which rules out setenv.
-class WithKernelsNamed {
- public:
-  WithKernelsNamed() {
-    static std::vector<char*> entries;
-    static std::string own;
+/// What OpenBLAS reads from the environment as it loads.
+std::vector<std::string> openblas_settings() {
+  // After a call its threads would spin for 2^26 cycles, on cores that the workers need.
+  std::vector<std::string> settings{"OPENBLAS_THREAD_TIMEOUT=18"};
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-      own = __builtin_cpu_is("amd") ? "OPENBLAS_CORETYPE=Zen" : "OPENBLAS_CORETYPE=Haswell";
-    if (__builtin_cpu_supports("avx512vl")) own = "OPENBLAS_CORETYPE=SkylakeX";
+  // It takes a processor that is newer than itself for one of 2004, and is then several times
+  // slower.
+  if (const std::string_view best = supported_targets().front()->name; best == "avx512") {
+    settings.emplace_back("OPENBLAS_CORETYPE=SkylakeX");
+  } else if (best == "avx2") {
+    settings.emplace_back(__builtin_cpu_is("amd") ? "OPENBLAS_CORETYPE=Zen"
+                                                  : "OPENBLAS_CORETYPE=Haswell");
+  }
 #endif
-    if (own.empty() || usual_ == nullptr) return;
+  return settings;
+}
+
+/// Puts those after the user's own, which so come first. Other threads may be reading the
+/// environment, which rules out setenv.
+class WithSettings {
+ public:
+  WithSettings() {
+    static auto settings = openblas_settings();
+    static std::vector<char*> entries;
     entries.clear();
-    for (auto* const* entry = usual_; *entry != nullptr; ++entry) entries.push_back(*entry);
-    entries.insert(entries.end(), {own.data(), nullptr});
+    for (auto* const* entry = usual_; entry != nullptr && *entry != nullptr; ++entry)
+      entries.push_back(*entry);
+    for (auto& each : settings) entries.push_back(each.data());
+    entries.push_back(nullptr);
     environ = entries.data();
   }
-  WithKernelsNamed(const WithKernelsNamed&) = delete;
-  WithKernelsNamed& operator=(const WithKernelsNamed&) = delete;
-  ~WithKernelsNamed() { environ = usual_; }
+  WithSettings(const WithSettings&) = delete;
+  WithSettings& operator=(const WithSettings&) = delete;
+  ~WithSettings() { environ = usual_; }
 
  private:
   char** usual_ = environ;
@@ -68,7 +81,7 @@ platform::Library load_openblas() {
     cpu_set_t all{};
     bool is_bound = false;
   } const meanwhile;
-  const WithKernelsNamed named;
+  const WithSettings settings;
   return {{"libopenblas.so.0"},
           "linear algebra on the CPU needs OpenBLAS: install Debian's libopenblas0-pthread or "
           "conda-forge's libopenblas"};

@@ -21,6 +21,7 @@ void copy_row(const std::byte* from, std::byte* to, Stride row) {
     std::memcpy(item.data(), from, Bytes);
     for (std::int64_t i = 0; i < row.count; ++i) std::memcpy(to + i * Bytes, item.data(), Bytes);
   } else {
+#pragma GCC unroll 4
     for (std::int64_t i = 0; i < row.count; ++i) {
       std::memcpy(to + i * row.to * Bytes, from + i * row.from * Unit, Bytes);
     }
@@ -126,6 +127,17 @@ void copy_items(const std::byte* from, std::byte* to, std::span<const Stride> lo
   const Stride outer = loops.front();
   if (loops.size() == 1) return copy_row<Bytes, unit>(from, to, outer);
   if (copy_transposed<Bytes, unit>(from, to, loops)) return;
+  if (const Stride inner = loops[1]; loops.size() == 2 && inner.count <= 4 && outer.count >= 16) {
+    // Short rows go by columns, over as many of them as stay in the cache.
+    constexpr std::int64_t band = 128;
+    for (std::int64_t i = 0; i < outer.count; i += band) {
+      for (std::int64_t j = 0; j < inner.count; ++j)
+        copy_row<Bytes, unit>(from + (i * outer.from + j * inner.from) * unit,
+                              to + (i * outer.to + j * inner.to) * Bytes,
+                              {std::min(band, outer.count - i), outer.from, outer.to});
+    }
+    return;
+  }
   for (std::int64_t i = 0; i < outer.count; ++i) {
     const auto* source = from + i * outer.from * unit;
     auto* target = to + i * outer.to * Bytes;

@@ -41,6 +41,56 @@ NodePtr on_circle(const Term& angles, DType dtype) {
   return cast(complex_of(ufunc("cos", {angles}), ufunc("sin", {angles})), dtype);
 }
 
+/// exp(2 pi i turns). An angle between -pi and pi loses little in the dtype's own precision.
+NodePtr twiddles(const Term& turns, DType dtype) {
+  return on_circle(
+      cast((turns - ufunc("rint", {turns})) * (2 * std::numbers::pi), real_dtype(dtype)), dtype);
+}
+
+/// An even number of reals are half as many complex numbers. This turns the spectrum of those into
+/// that of the reals, or back, given elements k and half - k of the one, from k = `first` on.
+NodePtr untangled(const Term& own, const NodePtr& opposite, std::size_t axis, std::int64_t first,
+                  std::int64_t length, double sign) {
+  const Term k = along_axis(cast(iota(own->shape[axis]), DType::float64), axis, own->shape.size());
+  const Term image = conjugated(opposite);
+  const Term turned =
+      twiddles(((k + first) * (1 / static_cast<double>(length)) + 0.25) * sign, own->dtype);
+  return own + image + turned * (own - image);
+}
+
+NodePtr from_pairs(const NodePtr& x, std::size_t axis, const Limits& room) {
+  const auto length = x->shape[axis];
+  const auto pairs =
+      complex_of(slice_axis(x, axis, {0, length, 2}), slice_axis(x, axis, {1, length, 2}));
+  const auto z = four_step(Way::forward, pairs, axis, length / 2, room);
+  const auto along = static_cast<std::int64_t>(axis);
+  const Term even = ufunc("real", {slice_axis(z, axis, {0, 1})});
+  const Term odd = ufunc("imag", {slice_axis(z, axis, {0, 1})});
+  const auto rest = slice_axis(z, axis, {1});
+  return concatenate({cast(even + odd, z->dtype),
+                      Term(untangled(rest, flip(rest, along), axis, 1, length, -1)) * 0.5,
+                      cast(even - odd, z->dtype)},
+                     along);
+}
+
+NodePtr to_pairs(const NodePtr& spectrum, std::size_t axis, std::int64_t length,
+                 const Limits& room) {
+  const auto half = length / 2;
+  const auto along = static_cast<std::int64_t>(axis);
+  const Term k = along_axis(iota(half), axis, spectrum->shape.size());
+  const auto from_real_end = [&](const NodePtr& part) {
+    return where(k > 0, part, ufunc("real", {part}));
+  };
+  const auto z = four_step(
+      Way::inverse,
+      untangled(from_real_end(slice_axis(spectrum, axis, {0, half})),
+                from_real_end(flip(slice_axis(spectrum, axis, {1}), along)), axis, 0, length, 1),
+      axis, half, room);
+  auto shape = spectrum->shape;
+  shape[axis] = length;
+  return reshape(stack_along({ufunc("real", {z}), ufunc("imag", {z})}, along + 1, {}), shape);
+}
+
 /// A prime length up to this takes the library little room.
 constexpr std::int64_t longest_short_prime = 1024;
 
@@ -79,6 +129,8 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   const auto rows = length > longest ? rows_for(length, longest) : 1;
   if (rows == 1 && length <= std::max(longest, longest_short_prime))
     return unscaled_transform(kind, x, axis, length);
+  if (kind >= Way::from_real && length % 2 == 0)
+    return kind == Way::from_real ? from_pairs(x, axis, room) : to_pairs(x, axis, length, room);
   if (kind == Way::from_real)
     return slice_axis(four_step(Way::forward, cast(x, dtype), axis, length, room), axis,
                       {0, length / 2 + 1});
@@ -94,13 +146,10 @@ NodePtr four_step(Fourier::Kind kind, const NodePtr& x, std::size_t axis, std::i
   const auto numbers = [&](std::size_t which) {
     return Term(along_axis(cast(iota(shape[which]), DType::float64), which, shape.size()));
   };
-  // An angle between -pi and pi loses little in the transform's own precision.
-  const auto turns = numbers(axis) * numbers(axis + 1) * (1 / static_cast<double>(length));
-  const auto angles =
-      cast((turns - ufunc("rint", {turns})) * ((kind == Way::forward ? -2 : 2) * std::numbers::pi),
-           real_dtype(dtype));
+  const auto turns = numbers(axis) * numbers(axis + 1) *
+                     ((kind == Way::forward ? -1 : 1) / static_cast<double>(length));
   const auto turned =
-      Term(four_step(kind, reshape(x, shape), axis, rows, room)) * on_circle(angles, dtype);
+      Term(four_step(kind, reshape(x, shape), axis, rows, room)) * twiddles(turns, dtype);
   const auto transformed = four_step(kind, turned, axis + 1, columns, room);
   return reshape(kept(swapaxes(transformed, along, along + 1)), x->shape);
 }

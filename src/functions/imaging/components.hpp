@@ -23,6 +23,7 @@ class Components {
   struct Records;
 
   NodePtr summaries(std::int64_t capacity) const;
+  std::int64_t likely_words(Evaluator& evaluator) const;
   Records recorded(Evaluator& evaluator) const;
   void unite(const Records& records, Evaluator& evaluator);
   template <class Settings>

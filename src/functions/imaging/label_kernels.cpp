@@ -26,6 +26,8 @@ namespace labelling = ops::portable::labelling;
 constexpr std::int64_t most_cell_elements = 1 << 18;
 /// Enough for a cell of smooth objects. Where some need more, the first pass is made again.
 constexpr std::int64_t usual_record_words = 2048;
+/// From so many cells, two are counted beforehand, to see whether the mask is crowded all over.
+constexpr std::int64_t least_sampled_cells = 32;
 /// What a plan alone takes the count to be, if the mask could hold that many.
 constexpr std::int64_t guessed_components = 1 << 16;
 
@@ -188,11 +190,28 @@ Components::Components(const NodePtr& mask, const Weights& structure, Evaluator&
   unite(recorded(evaluator), evaluator);
 }
 
+std::int64_t Components::likely_words(Evaluator& evaluator) const {
+  const auto cell_count = element_count(cells_);
+  if (cell_count < least_sampled_cells) return 0;
+  std::uint32_t least = UINT32_MAX;
+  for (const auto cell : {cell_count / 3, cell_count / 3 * 2 + 1}) {
+    std::vector<Index> place;
+    for (const auto at : unravel(cell, cells_)) place.emplace_back(at);
+    std::uint32_t needed = 0;
+    read_flat(*evaluator.store(index(summaries(labelling::HEADER_WORDS), place)),
+              labelling::NEEDED_WORDS, std::as_writable_bytes(std::span(&needed, 1)));
+    least = std::min(least, needed);
+    if (least <= usual_record_words) return 0;
+  }
+  return std::int64_t{least} * 3 / 2;
+}
+
 Components::Records Components::recorded(Evaluator& evaluator) const {
   const auto cell_count = element_count(cells_);
   // A record has a word for each component, and for each element of the faces, at the very most.
-  const auto usual = std::min(labelling::HEADER_WORDS + 4 * element_count(cell_),
-                              std::max(usual_record_words, MiB / cell_count));
+  const auto usual =
+      std::min(labelling::HEADER_WORDS + 4 * element_count(cell_),
+               std::max({usual_record_words, MiB / cell_count, likely_words(evaluator)}));
   const auto first_try = evaluator.store(summaries(usual));
   Shape starts{0};
   for (std::int64_t cell = 0; cell < cell_count; ++cell) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/build/views.hpp"
+
 namespace headrace::plan {
 namespace {
 
@@ -50,7 +52,8 @@ std::set<const Node*> resliced_nodes(const std::vector<NodePtr>& nodes) {
     }
     // Slices that leave most of it out are cheaper to compute than the whole.
     const bool multiplies = use.reads > 1 && use.ways() > 1 && use.reads * use.ways() > most_reads;
-    if (multiplies && (use.whole || use.share >= 0.5)) {
+    const bool is_view_of_stored = node->is_view() && !under_views(node).first->is_fusible();
+    if (multiplies && !is_view_of_stored && (use.whole || use.share >= 0.5)) {
       stored.insert(node.get());
       use.reads = 1;
     }
