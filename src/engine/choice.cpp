@@ -194,6 +194,7 @@ double Devices::seconds_of(const plan::Plan& plan,
 
 std::string Devices::estimates_text(const Request& request, const Placement& placed) const {
   const bool has_gpu = placed.plan.device->has_own_memory;
+  const double overhead = plan::overhead_seconds(placed.plan, cores_);
   std::string on_cpu = "does not fit";
   try {
     auto machine = host_;
@@ -201,15 +202,16 @@ std::string Devices::estimates_text(const Request& request, const Placement& pla
     const bool is_placed = !has_gpu && request.ranks == 1;
     on_cpu = fmt::format(
         "{:.3f} s",
-        seconds_of(is_placed ? placed.plan : plan::make_plan(request.outputs, machine)));
+        overhead + seconds_of(is_placed ? placed.plan : plan::make_plan(request.outputs, machine)));
   } catch (const ResourceError&) {
   }
   const auto sketch = has_gpu ? placed.plan : sketch_for(request);
-  auto on_gpu = sketch ? fmt::format("{:.3f} s with {:.3f} s to start", seconds_of(*sketch),
-                                     plan::gpu_overhead_seconds(rates()))
-                       : "does not fit";
+  auto on_gpu = sketch
+                    ? fmt::format("{:.3f} s with {:.3f} s to start", overhead + seconds_of(*sketch),
+                                  plan::gpu_overhead_seconds(rates()))
+                    : "does not fit";
   if (has_gpu && placed.head_start)
-    on_gpu += fmt::format(", both {:.3f} s", seconds_of(placed.plan, placed.head_start));
+    on_gpu += fmt::format(", both {:.3f} s", overhead + seconds_of(placed.plan, placed.head_start));
   return fmt::format("CPU {}, GPU {}, from {}", on_cpu, on_gpu,
                      measured_ ? "measured rates" : "default rates (`headrace bench` measures)");
 }

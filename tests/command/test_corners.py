@@ -206,3 +206,66 @@ def test_a_product_under_ulimit_finishes_or_says_why_not(hr, kib):
         assert "ulimit" in done.stderr
     else:
         assert float(done.stdout.split()[-1]) == 1500 * 750, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("program", "dtype"),
+    [("x.T @ x", "f4"), ("x.T.conj() @ x", "c8"), ("x.T @ x", "c8"), ("x @ x.T.conj()", "c8")],
+)
+def test_a_gram_matrix_beyond_the_budget_is_still_mirrored(hr, program, dtype):
+    real, imaginary = np.random.default_rng(0).standard_normal((2, 1030, 1101))
+    x = (real + 1j * imaginary if dtype == "c8" else real).astype(dtype)
+    hr.put("x.h5", "x", x)
+    run(hr, program, "--host-memory", "4MiB", "--threads", "2")
+    y = hr.get("y.h5", "y")
+    np.testing.assert_allclose(y, eval(program), atol=0.01)
+    np.testing.assert_array_equal(y, y.T.conj() if "conj" in program else y.T)
+
+
+@pytest.mark.parametrize("length", [3 * 2**16, 2 * 65537, 3**11])
+@pytest.mark.parametrize(("dtype", "error"), [("f4", 1e-6), ("f8", 3e-15)])
+def test_long_real_transforms_keep_their_accuracy(hr, length, dtype, error):
+    x = np.random.default_rng(length).standard_normal((length, 2)).astype(dtype)
+    hr.put("x.h5", "x", x)
+    for program in (
+        "rfft(x[:, 0])",
+        "rfft(x, axis=0)",
+        f"irfft(x[:, 0] + 1j * x[:, 1], {length})",
+        f"irfft(x + 1j * x[::-1], {length}, axis=0)",
+    ):
+        run(hr, program, "--host-memory", "2MiB", "--threads", "2")
+        wanted = eval(program, NAMES | {"x": x.astype("f8")})
+        assert np.linalg.norm(hr.get("y.h5", "y") - wanted) < error * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
+def test_columns_and_transposes_of_every_width(hr, dtype):
+    x = np.random.default_rng(0).integers(0, 256, (203, 131)).astype(dtype)
+    hr.put("x.h5", "x", x, chunks=(203, 1))
+    for program in ("x", "x.T", "x[::-1, 5:8]", "(x * 1)[::-1].T.reshape(-1)[::-1]"):
+        run(hr, program)
+        np.testing.assert_array_equal(hr.get("y.h5", "y"), eval(program))
+
+
+def test_objects_in_a_mask_that_is_crowded_nearly_all_over(hr):
+    x = np.random.default_rng(0).random((130, 256, 256)) < 0.15
+    x[:40] = False
+    x[-30:] |= np.indices((30, 256, 256)).sum(axis=0) % 2 == 0
+    hr.put("x.h5", "x", x)
+    run(hr, "label(x)[0]")
+    np.testing.assert_array_equal(hr.get("y.h5", "y"), ndimage.label(x)[0])
+
+
+@pytest.mark.parametrize("flags", [(), ("--resume",)])
+@pytest.mark.parametrize(("files", "shards"), [(1, 1), (40, 1), (2, 30)])
+def test_more_outputs_than_libhdf5_keeps_open(hr, files, shards, flags):
+    x = np.random.default_rng(0).integers(0, 99, (30, 500))
+    hr.put("x.h5", "x", x)
+    hr.put("0.h5", "old", x)
+    count = 80 // shards
+    command = ["eval", "; ".join(f"y{i} = x + {i}" for i in range(count)), "-i", "x=x.h5", *flags]
+    command += [f"-oy{i}={i % files}.h5" for i in range(count)]
+    hr(*command, "--compress=lz4", "--chunks=1,250", f"--shards={shards}", "--tile=8KiB")
+    for i in range(count):
+        np.testing.assert_array_equal(hr.get(f"{i % files}.h5", f"y{i}"), x + i)
+    np.testing.assert_array_equal(hr.get("0.h5", "old"), x)

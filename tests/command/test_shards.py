@@ -229,7 +229,8 @@ def test_what_cannot_be_sharded_is_refused(hr, few_descriptors):
     for count in ["0", "129"]:
         assert "128" in hr.refuses(2, *arguments, count, "-o", "y=a.h5")
     assert "too long" in hr.refuses(2, *arguments, "2", "-o", "y=" + "n" * 232)
-    assert "open files" in hr.refuses(4, *arguments, "128", "-o", "y=a.h5", **few_descriptors)
+    arguments = ["eval", "y = arange(999); z = y + 1", "--shards=128", "-oy=a.h5", "-oz=a.h5"]
+    assert "open files" in hr.refuses(4, *arguments, **few_descriptors)
 
 
 def test_explain_names_the_shards_and_makes_none(hr):

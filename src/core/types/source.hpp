@@ -34,7 +34,8 @@ struct Layout {
   std::optional<int> gpu{};  ///< The one in whose memory it is instead.
   std::string label{};       ///< "run.h5:/t", printable.
   std::string method{};      ///< How the bytes move, for `--explain`.
-  /// How many even stretches of an output can be written without taking turns.
+  /// Those that an input is joined from, or the even stretches of an output that can be written
+  /// without taking turns.
   std::int64_t files = 1;
   std::optional<Coding> coding{};  ///< If a device may be able to decode or encode its chunks.
   double stored_share = 1;         ///< At most this share of an input's bytes is left in its files.

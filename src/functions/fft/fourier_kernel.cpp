@@ -72,8 +72,9 @@ Shape FourierKernel::tile_for(const Shape& extent, int workers) const {
 }
 
 double FourierKernel::cpu_ns_per_element() const {
-  return 3 + std::log2(length()) * (is_single() ? 0.4 : 0.6) *
-                 (has_only_small_factors(length()) ? 1 : 5);
+  const bool is_strided = pitches(shape)[fourier.axis] > 1;
+  return (is_strided ? 3 : 1) + std::log2(length()) * (is_single() ? 0.4 : 0.6) *
+                                    (has_only_small_factors(length()) ? 1 : 5);
 }
 
 std::string FourierKernel::describe(const std::vector<std::string>& names) const {

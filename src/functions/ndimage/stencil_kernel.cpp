@@ -242,15 +242,15 @@ Shape StencilKernel::tile_for(const Shape& extent, int workers) const {
 double StencilKernel::cost_by(Method way) const {
   const auto taps = static_cast<double>(stencil.taps.size());
   const bool is_last = stencil.size.empty() || stencil.longest_axis() + 1 == stencil.size.size();
-  if (way == Method::running) return stencil.kind == StencilKind::weigh ? 12 : is_last ? 5 : 3;
-  if (way == Method::transform) return is_last ? 50 : 70;
+  if (way == Method::running) return stencil.kind == StencilKind::weigh ? 8 : is_last ? 4 : 2.5;
+  if (way == Method::transform) return is_last ? 32 : 46;
   if (way == Method::sliding_rank)
-    return 50 + 3 * static_cast<double>(stencil.exposed_taps(1).size());
+    return 40 + 2.4 * static_cast<double>(stencil.exposed_taps(1).size());
   if (stencil.kind == StencilKind::resample)
-    return 3 + 0.1 * taps / static_cast<double>(stencil.up);
-  if (stencil.kind == StencilKind::weigh) return 3 + 0.35 * taps;
+    return 6 + 0.15 * taps / static_cast<double>(stencil.up);
+  if (stencil.kind == StencilKind::weigh) return 2 + 0.23 * taps;
   const double exchanges = stencil.is_extreme() ? taps : taps * std::pow(std::log2(taps), 2) / 5;
-  return 1 + 0.044 * exchanges * static_cast<double>(width(input));
+  return 0.8 + 0.035 * exchanges * static_cast<double>(width(input));
 }
 
 std::string StencilKernel::describe(const std::vector<std::string>& names) const {

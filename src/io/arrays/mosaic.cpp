@@ -78,6 +78,7 @@ class Mosaic final : public Source {
     if (patches_.empty()) return;
     const auto& first = patches_[0].source->layout();
     layout_.stored_share = first.stored_share;
+    layout_.files = std::ssize(patches_);
     if (first.dtype == layout_.dtype && std::ranges::all_of(patches_, [&](const Patch& patch) {
           return patch.source->layout().coding == first.coding;
         }))

@@ -81,6 +81,11 @@ constexpr double fresh_memory_ns_per_byte = 0.2;
 constexpr std::int64_t trivial_window_bytes = 256 * KiB;
 
 // Whole plans.
+constexpr double least_run_seconds = 0.006;
+constexpr double file_opening_seconds = 0.2e-3;
+/// For each element that a core moves by itself, as in a transposition or along a short axis.
+constexpr double single_element_ns = 0.7;
+constexpr double cache_miss_ns = 4;
 /// For pinning buffers and loading kernels.
 constexpr double gpu_preparation_seconds = 0.05;
 /// Of a GPU's start and stop, what each further GPU adds. The driver does much of it in turn.

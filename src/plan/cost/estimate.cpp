@@ -30,6 +30,40 @@ double file_seconds(const Layout& layout, double stored, const Rates& rates) {
          static_cast<double>(layout.files);
 }
 
+/// What a slice leaves out between its elements is either read too, or skipped by another call.
+double gap_seconds(const Flow& flow, const Pass& pass, const Rates& rates) {
+  const auto linear = flow.operand->view ? flow.operand->view->linear() : std::nullopt;
+  if (!linear || flow.decodes() || flow.layout->in_memory) return 0;
+  double seconds = 0;
+  double span = 1;
+  for (const auto axis : flow.inside_out) {
+    const auto count = static_cast<double>(pass.extent[axis]);
+    const auto stride = static_cast<double>(std::abs(linear->strides[axis]));
+    if (count == 1 || stride == 0) continue;
+    const double gap = std::max(0.0, stride - span) * static_cast<double>(flow.operand->item_bytes);
+    seconds = count * (seconds + std::min(read_call_ns / 1e9, gap / rates.thread_read) +
+                       (gap > 0 ? single_element_ns / 1e9 : 0));
+    span += stride * static_cast<double>(flow.domain[axis] - 1);
+  }
+  return seconds * pass.rounds;
+}
+
+/// For each element of a fused kernel on the host, what its vector loops cannot do.
+double scalar_ns(const Pass& pass, const std::vector<Flow>& flows,
+                 const std::vector<Store>& stores) {
+  double each = single_element_ns * 2 *
+                static_cast<double>(std::ranges::count_if(flows, &Flow::is_transposed));
+  const bool has_short_rows =
+      pass.domain.size() > 1 && pass.domain.back() > 1 && pass.domain.back() < 16;
+  for (const auto& operand : pass.operands) {
+    if (has_short_rows && operand.role == Role::state) each += single_element_ns;
+    if (operand.along &&
+        static_cast<double>(stores[operand.stores[0]].bytes()) > cached_window_bytes)
+      each += cache_miss_ns;
+  }
+  return each;
+}
+
 void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rates) {
   const auto& [operand, layout] = std::tie(*flow.operand, *flow.layout);
   const double moved = transferred_bytes(flow, pass);
@@ -63,6 +97,7 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
     load.workers += stretches(flow, pass.pieces) * pass.rounds *
                     (reads ? std::min(call, pitch / rates.thread_read) : call);
   }
+  load.workers += gap_seconds(flow, pass, rates);
   load.bus += moved / (reads ? rates.upload : rates.download);
   if (reads || layout.in_memory) return;
   load.file = std::max(load.file, file_seconds(layout, stored, rates));
@@ -71,7 +106,11 @@ void add_stream(Busy& load, const Flow& flow, const Pass& pass, const Rates& rat
 /// If so many GPUs share it, each with workers of its own.
 double part_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int cores, int ways) {
   Busy load;
-  for (const auto& flow : flows_of(pass, plan.stores)) add_stream(load, flow, pass, rates);
+  const auto flows = flows_of(pass, plan.stores);
+  for (const auto& flow : flows) add_stream(load, flow, pass, rates);
+  if (!pass.copies() && pass.kernel() == nullptr)
+    load.workers += scalar_ns(pass, flows, plan.stores) *
+                    static_cast<double>(element_count(pass.extent)) * pass.rounds / 1e9;
   for (const auto& operand : pass.operands) {
     if (operand.residence == Residence::tile || operand.role == Role::index) continue;
     const auto bytes = static_cast<double>(whole_bytes(pass, operand));
@@ -132,6 +171,15 @@ double estimated_seconds(const Plan& plan, const Rates& rates, int cores) {
   seconds += (plan.gpus - 1) * further_gpu_share * rates.gpu_startup_seconds;
   for (const auto& pass : plan.passes) seconds += pass_seconds(plan, pass, rates, cores);
   return seconds;
+}
+
+double overhead_seconds(const Plan& plan, int cores) {
+  double seconds = least_run_seconds;
+  for (const auto& store : plan.stores) {
+    if (store.source() != nullptr)
+      seconds += static_cast<double>(store.layout.files) * file_opening_seconds;
+  }
+  return seconds + static_cast<double>(plan.peak().host) * fresh_memory_ns_per_byte / 1e9 / cores;
 }
 
 double least_seconds(const Plan& plan, const Rates& rates, int cores) {

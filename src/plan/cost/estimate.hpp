@@ -37,6 +37,10 @@ double pass_seconds(const Plan& plan, const Pass& pass, const Rates& rates, int 
 /// The same, from start to finish.
 double estimated_seconds(const Plan& plan, const Rates& rates, int cores);
 
+/// What comes on top of that, and hardly differs between plans or devices: opening files, starting
+/// threads, and the system's clearing of fresh memory.
+double overhead_seconds(const Plan& plan, int cores);
+
 /// Of the arithmetic alone, on so many cores. No other plan for the same work takes much less.
 double least_seconds(const Plan& plan, const Rates& rates, int cores);
 

@@ -118,6 +118,10 @@ std::vector<Flow> flows_of(const Pass& pass, const std::vector<Store>& stores) {
     if (const auto linear = operand.view ? operand.view->linear() : std::nullopt)
       std::ranges::stable_sort(inside_out, {},
                                [&](std::size_t axis) { return std::abs(linear->strides[axis]); });
+    // Chunks that are columns, as time series have them, make that axis the innermost.
+    std::ranges::stable_partition(inside_out, [&](std::size_t axis) {
+      return operand.role != Role::read || chunks[axis].longest(pass.domain[axis]) > 1;
+    });
     flows.push_back({&operand, &layout, pass.domain, std::move(chunks), std::move(inside_out)});
   }
   return flows;
@@ -177,8 +181,11 @@ double arithmetic_ns(const Pass& pass) {
                             : cpu_ns_per_element(std::get<FusedKernel>(pass.computation)));
   for (const auto& operand : pass.operands) {
     // A larger state also has more to it: a variance takes nine times as long as a sum.
-    if (operand.groups > 0) each += 1;
-    if (operand.role == Role::state) each += real(operand.item_bytes * operand.item_bytes) / 256;
+    if (operand.groups > 0) each += 2;
+    if (operand.role != Role::state) continue;
+    const bool stays_in_registers = !pass.domain.empty() && pass.domain.back() >= 32 &&
+                                    !operand.varying[pass.domain.size() - 1];
+    each += real(operand.item_bytes * operand.item_bytes) / (stays_in_registers ? 512 : 256);
   }
   return each;
 }

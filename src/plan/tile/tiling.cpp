@@ -283,9 +283,11 @@ class Tiler {
 
   void open_fronts() {
     if (pass_.extent != pass_.domain) return;
-    for (const auto& flow : flows_)
+    for (const auto& flow : flows_) {
+      if (flow.operand->role != Role::write) continue;
       pass_.fronts =
           std::max(pass_.fronts, std::min<std::int64_t>(flow.layout->files, pass_.workers));
+    }
     // Accumulators nest, and one that takes every task does not mind their order.
     for (const auto& operand : pass_.operands) {
       const auto tasks = operand.role == Role::state ? pass_.accumulator_tasks(operand) : 1;

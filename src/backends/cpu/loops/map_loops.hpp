@@ -39,6 +39,20 @@ HR_INLINE T load(const void* data, i64 i) {
 template <class From, class To>
 void cast_loop(void* __restrict out, const void* __restrict a, const void* /*b*/, const void* /*c*/,
                std::int64_t count) {
+  // Before AVX-512, vectors convert floats only to and from 32 bits, which most numbers fit.
+  if constexpr (HR_VECTOR_BYTES < 64 &&
+                ((std::is_same_v<From, i64> && std::is_floating_point_v<To>) ||
+                 (std::is_floating_point_v<From> && std::is_same_v<To, i64>))) {
+    using Flags = If<sizeof(From) == 8, i64, i32>;
+    Flags beyond = 0;
+    for (i64 i = 0; i < count; ++i)
+      beyond |=
+          Flags((load<From>(a, i) > From(-0x7FFFFF00)) & (load<From>(a, i) < From(0x7FFFFF00))) ^ 1;
+    if (beyond == 0) {
+      for (i64 i = 0; i < count; ++i) static_cast<To*>(out)[i] = To(i32(load<From>(a, i)));
+      return;
+    }
+  }
   for (i64 i = 0; i < count; ++i) static_cast<Stored<To>*>(out)[i] = convert<To>(load<From>(a, i));
 }
 

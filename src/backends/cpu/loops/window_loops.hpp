@@ -130,17 +130,25 @@ inline void weigh_loop(double* out, const double* in, std::int64_t count,
 
 /// With the same order of additions on every instruction set.
 inline double dot_loop(const double* a, const double* b, std::int64_t count) {
-  constexpr int lanes = 16;
-  f64 sums[lanes] = {};
+  using Four [[gnu::vector_size(32)]] = f64;
+  const auto add_four = [&](Four& sum, i64 at) {
+    Four left;
+    Four right;
+    memcpy(&left, a + 4 * at, sizeof left);
+    memcpy(&right, b + 4 * at, sizeof right);
+    sum += left * right;
+  };
+  Four sums[4] = {};
   i64 i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    for (int lane = 0; lane < lanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  for (; i + 4 <= count / 4; i += 4) {
+    HR_UNROLLED
+    for (int k = 0; k < 4; ++k) add_four(sums[k], i + k);
   }
+  Four total = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  for (; i < count / 4; ++i) add_four(total, i);
   f64 rest = 0;
-  for (; i < count; ++i) rest += a[i] * b[i];
-  for (int lane = 0; lane < 8; ++lane) sums[lane] += sums[lane + 8];
-  for (int lane = 0; lane < 4; ++lane) sums[lane] += sums[lane + 4];
-  return rest + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
+  for (i *= 4; i < count; ++i) rest += a[i] * b[i];
+  return rest + ((total[0] + total[2]) + (total[1] + total[3]));
 }
 
 template <class T, bool Multiplies>
