@@ -1,5 +1,7 @@
 #include "plan/cost/estimate.hpp"
 
+#include <algorithm>
+
 #include "plan/tile/decoding.hpp"
 #include "plan/tile/encoding.hpp"
 
@@ -36,7 +38,9 @@ double gap_seconds(const Flow& flow, const Pass& pass, const Rates& rates) {
   if (!linear || flow.decodes() || flow.layout->in_memory) return 0;
   double seconds = 0;
   double span = 1;
-  for (const auto axis : flow.inside_out) {
+  auto axes = flow.inside_out;
+  std::ranges::sort(axes, {}, [&](std::size_t axis) { return std::abs(linear->strides[axis]); });
+  for (const auto axis : axes) {
     const auto count = static_cast<double>(pass.extent[axis]);
     const auto stride = static_cast<double>(std::abs(linear->strides[axis]));
     if (count == 1 || stride == 0) continue;
@@ -57,9 +61,10 @@ double scalar_ns(const Pass& pass, const std::vector<Flow>& flows,
       pass.domain.size() > 1 && pass.domain.back() > 1 && pass.domain.back() < 16;
   for (const auto& operand : pass.operands) {
     if (has_short_rows && operand.role == Role::state) each += single_element_ns;
-    if (operand.along &&
-        static_cast<double>(stores[operand.stores[0]].bytes()) > cached_window_bytes)
-      each += cache_miss_ns;
+    if (!operand.along) continue;
+    const auto table_bytes =
+        stores[operand.stores[0]].layout.shape[*operand.along] * operand.item_bytes;
+    if (static_cast<double>(table_bytes) > cached_window_bytes) each += cache_miss_ns;
   }
   return each;
 }
