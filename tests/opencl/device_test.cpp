@@ -2,6 +2,7 @@
 
 #include "backends/cpu/device.hpp"
 #include "backends/opencl/runtime/context.hpp"
+#include "backends/opencl/runtime/memory.hpp"
 #include "engine/access.hpp"
 #include "graph/checks/checks.hpp"
 #include "opencl/devices.hpp"
@@ -47,6 +48,18 @@ bool agrees_with_cpu(const Array& array, exec::Device& device, const Setup& setu
 }
 
 TEST_SUITE("opencl") {
+  TEST_CASE("a library gets sub-buffers that last, and offsets that an int can hold") {
+    const opencl::Context context(opencl::usable_device(0), {});
+    opencl::Memory memory(context);
+    const auto all = memory.allocate(300 * MiB);
+    const auto enqueueing = memory.enqueueing();
+    CHECK(memory.locate_nearby(all.get() + MiB).buffer == memory.locate(all.get()).buffer);
+    const auto far = memory.locate_nearby(all.get() + 299 * MiB + 4);
+    CHECK(far.offset == 43 * MiB + 4);
+    CHECK(far.buffer == memory.buffer_from(all.get() + 256 * MiB));
+    CHECK(far.buffer != memory.locate(all.get()).buffer);
+  }
+
   TEST_CASE("OpenCL gives the results that are defined here") {
     check_defined_results(*opencl_with(as_it_is)(0));
   }

@@ -62,13 +62,9 @@ CLBlastTranspose transposition(Form form) {
 }
 
 /// Its offset is in elements.
-Memory::Part part_of(const Clblast& library, const Matrices& matrices, std::int64_t rows,
-                     std::int64_t columns, std::int64_t count) {
-  if (matrices.form != Form::plain) std::swap(rows, columns);
-  const auto elements = (count - 1) * matrices.step + (rows - 1) * matrices.pitch + columns;
-  auto part = library.memory.part(matrices.first, elements * width(library.dtype));
-  part.offset /= width(library.dtype);
-  return part;
+Location location_of(const Clblast& library, const Matrices& matrices) {
+  const auto [buffer, offset] = library.memory.locate_nearby(matrices.first);
+  return {buffer, offset / width(library.dtype)};
 }
 
 }  // namespace
@@ -81,7 +77,7 @@ std::string clblast_path() {
 std::int64_t Clblast::copy_bytes(const Multiplication& p) const {
   // It copies any matrix that does not start its buffer, and one of a batch may not.
   const auto offset = [&](const Matrices& each) {
-    return p.count > 1 || memory.aligned(each.first) != each.first ? 1 : 0;
+    return p.count > 1 || location_of(*this, each).offset > 0 ? 1 : 0;
   };
 
   auto* own = queue;
@@ -96,37 +92,37 @@ std::int64_t Clblast::copy_bytes(const Multiplication& p) const {
 }
 
 void Clblast::multiply(const Multiplication& p, const std::byte* copies, std::int64_t bytes) const {
-  const auto a = part_of(*this, p.left, p.rows, p.depth, p.count);
-  const auto b = part_of(*this, p.right, p.depth, p.columns, p.count);
-  const auto c = part_of(*this, p.result, p.rows, p.columns, p.count);
-  const auto spare = bytes > 0 ? memory.part(copies, bytes).buffer : nullptr;
+  const auto a = location_of(*this, p.left);
+  const auto b = location_of(*this, p.right);
+  const auto c = location_of(*this, p.result);
+  auto* spare = bytes > 0 ? memory.buffer_from(copies) : nullptr;
   auto* own = queue;
   with_routines(dtype, "multiply matrices", [&](const auto& routine) {
     const auto so_far = p.adds ? routine.one : decltype(routine.one){};
     const auto [left, right] = std::pair(transposition(p.left.form), transposition(p.right.form));
     if (p.count == 1) {
       return routine.multiply(CLBlastLayoutRowMajor, left, right, p.rows, p.columns, p.depth,
-                              routine.one, a.buffer.get(), a.offset, p.left.pitch, b.buffer.get(),
-                              b.offset, p.right.pitch, so_far, c.buffer.get(), c.offset,
-                              p.result.pitch, &own, nullptr, spare.get());
+                              routine.one, a.buffer, a.offset, p.left.pitch, b.buffer, b.offset,
+                              p.right.pitch, so_far, c.buffer, c.offset, p.result.pitch, &own,
+                              nullptr, spare);
     }
-    return routine.multiply_batch(
-        CLBlastLayoutRowMajor, left, right, p.rows, p.columns, p.depth, routine.one, a.buffer.get(),
-        a.offset, p.left.pitch, p.left.step, b.buffer.get(), b.offset, p.right.pitch, p.right.step,
-        so_far, c.buffer.get(), c.offset, p.result.pitch, p.result.step, p.count, &own, nullptr);
+    return routine.multiply_batch(CLBlastLayoutRowMajor, left, right, p.rows, p.columns, p.depth,
+                                  routine.one, a.buffer, a.offset, p.left.pitch, p.left.step,
+                                  b.buffer, b.offset, p.right.pitch, p.right.step, so_far, c.buffer,
+                                  c.offset, p.result.pitch, p.result.step, p.count, &own, nullptr);
   });
 }
 
 void Clblast::copy(const Matrices& from, const Matrices& to, std::int64_t rows,
                    std::int64_t columns) const {
-  const auto a = part_of(*this, from, rows, columns, 1);
-  const auto b = part_of(*this, to, rows, columns, 1);
+  const auto a = location_of(*this, from);
+  const auto b = location_of(*this, to);
   if (from.form != Form::plain) std::swap(rows, columns);
   auto* own = queue;
   with_routines(dtype, "copy a matrix", [&](const auto& routine) {
     return routine.copy(CLBlastLayoutRowMajor, transposition(from.form), rows, columns, routine.one,
-                        a.buffer.get(), a.offset, from.pitch, b.buffer.get(), b.offset, to.pitch,
-                        &own, nullptr);
+                        a.buffer, a.offset, from.pitch, b.buffer, b.offset, to.pitch, &own,
+                        nullptr);
   });
 }
 

@@ -39,12 +39,11 @@ class Transformer final : public gpu::Executable {
 
   void launch(exec::Stream& stream, const graph::Launch& launch) const override {
     const auto* start = memory_.aligned(launch.workspace);
-    const auto lines = memory_.part(start, lines_bytes(kernel_));
-    const auto spare =
-        memory_.part(memory_.aligned(start + lines_bytes(kernel_)), spare_bytes(kernel_));
+    auto* lines = memory_.buffer_from(start);
+    auto* spare = memory_.buffer_from(memory_.aligned(start + lines_bytes(kernel_)));
     mover_.run(stream, launch, kernel_.batch, start, start, [&] {
       const std::scoped_lock lock(mutex_);
-      plan_.run(Stream::queue_of(stream), lines.buffer.get(), spare.buffer.get());
+      plan_.run(Stream::queue_of(stream), lines, spare);
     });
   }
 

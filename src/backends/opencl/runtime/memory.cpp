@@ -8,6 +8,27 @@
 #include "core/geometry/shape.hpp"
 
 namespace headrace::opencl {
+namespace {
+
+/// Trades the shared lock that this thread holds for an exclusive one, while it lives.
+class Upgrade {
+ public:
+  explicit Upgrade(std::shared_mutex& mutex) : mutex_(mutex) {
+    mutex_.unlock_shared();
+    mutex_.lock();
+  }
+  Upgrade(const Upgrade&) = delete;
+  Upgrade& operator=(const Upgrade&) = delete;
+  ~Upgrade() {
+    mutex_.unlock();
+    mutex_.lock_shared();
+  }
+
+ private:
+  std::shared_mutex& mutex_;
+};
+
+}  // namespace
 
 exec::Buffer Memory::allocate(std::int64_t bytes) {
   bytes = std::max<std::int64_t>(bytes, 4);
@@ -57,25 +78,41 @@ exec::Buffer Memory::allocate_host(std::int64_t bytes) {
   return {pages.release(), std::move(unpin)};
 }
 
-Location Memory::locate(const std::byte* address) const {
-  if (address == nullptr) return {};
+std::pair<const Memory::Allocation*, std::int64_t> Memory::find(const std::byte* address) const {
   const std::shared_lock lock(mutex_);
   if (auto found = allocations_.upper_bound(address); found != allocations_.begin()) {
     --found;
     if (const auto offset = address - found->first; offset <= found->second.bytes)
-      return {found->second.buffer.get(), offset};
+      return {&found->second, offset};
   }
   throw Error("internal error: an address is not in the OpenCL device's memory");
 }
 
-Memory::Part Memory::part(const std::byte* address, std::int64_t bytes) const {
-  const auto whole = locate(address);
-  const auto lead = whole.offset % context_.properties.alignment;
-  const cl_buffer_region region{static_cast<std::size_t>(whole.offset - lead),
-                                static_cast<std::size_t>(lead + bytes)};
-  return {created("divide its memory", api().clCreateSubBuffer, whole.buffer, CL_MEM_READ_WRITE,
-                  CL_BUFFER_CREATE_TYPE_REGION, &region),
-          lead};
+Location Memory::locate(const std::byte* address) const {
+  if (address == nullptr) return {};
+  const auto [allocation, offset] = find(address);
+  return {allocation->buffer.get(), offset};
+}
+
+cl_mem Memory::buffer_from(const std::byte* address) const {
+  const auto [allocation, offset] = find(address);
+  if (offset == 0) return allocation->buffer.get();
+  if (!allocation->tails.contains(offset)) {
+    const Upgrade alone(dividing_);
+    const cl_buffer_region region{static_cast<std::size_t>(offset),
+                                  static_cast<std::size_t>(allocation->bytes - offset)};
+    if (!allocation->tails.contains(offset)) {
+      allocation->tails.emplace(
+          offset, created("divide its memory", api().clCreateSubBuffer, allocation->buffer.get(),
+                          CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region));
+    }
+  }
+  return allocation->tails.at(offset).get();
+}
+
+Location Memory::locate_nearby(const std::byte* address) const {
+  const auto offset = find(address).second % (256 * MiB);
+  return {buffer_from(address - offset), offset};
 }
 
 const std::byte* Memory::aligned(const std::byte* address) const {

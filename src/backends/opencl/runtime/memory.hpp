@@ -28,24 +28,35 @@ class Memory {
   /// Of null, it is null.
   Location locate(const std::byte* address) const;
 
-  /// For a library: a buffer that holds a stretch, and starts as near to it as the device allows.
-  struct Part {
-    Owned<cl_mem> buffer;
-    std::int64_t offset = 0;
-  };
-  Part part(const std::byte* address, std::int64_t bytes) const;
-  /// The first address from this one on at which such a buffer can start.
+  /// NVIDIA's driver crashes if a buffer's sub-buffers come or go while another thread enqueues a
+  /// command for it. So they last as long as it does, and whoever enqueues holds this.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> enqueueing() const {
+    return std::shared_lock(dividing_);
+  }
+
+  // These two are for libraries, and need that lock.
+  /// A buffer that starts at an aligned address.
+  cl_mem buffer_from(const std::byte* address) const;
+  /// The same place as `locate` gives, but at an offset of less than 256 MiB.
+  Location locate_nearby(const std::byte* address) const;
+
+  /// The first address from this one on at which a buffer can start.
   const std::byte* aligned(const std::byte* address) const;
 
  private:
   struct Allocation {
     Owned<cl_mem> buffer;
     std::int64_t bytes;
+    mutable std::map<std::int64_t, Owned<cl_mem>> tails{};  ///< Sub-buffers, by their offsets.
   };
+
+  /// The one that holds an address, and the offset in it.
+  std::pair<const Allocation*, std::int64_t> find(const std::byte* address) const;
 
   const Context& context_;
   Owned<cl_command_queue> queue_;
   mutable std::shared_mutex mutex_;
+  mutable std::shared_mutex dividing_;
   std::map<const std::byte*, Allocation> allocations_;
 };
 

@@ -48,6 +48,7 @@ double Event::seconds_since(const exec::Event& earlier) const {
 template <class Function, class... Args>
 SharedEvent Stream::enqueue(std::string_view action, Function function, Args... args) {
   const std::scoped_lock lock(mutex_);
+  const auto enqueueing = memory_.enqueueing();
   cl_event event = nullptr;
   check(function(queue_.load(), args..., 0, nullptr, &event), action);
   return last_ = Owned<cl_event>(event);
@@ -129,6 +130,7 @@ void Stream::launch(const exec::Executable& kernel, const graph::Launch& launch)
   const bool takes_turns = !context_.properties.is_gpu;
   const auto turn = takes_turns ? std::unique_lock(cores) : std::unique_lock<std::mutex>();
   const std::scoped_lock lock(mutex_);
+  const auto enqueueing = memory_.enqueueing();
   last_.reset();
   static_cast<const gpu::Executable&>(kernel).launch(*this, launch);
   check(takes_turns ? api().clFinish(queue_) : api().clFlush(queue_), "run a kernel");
