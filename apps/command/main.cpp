@@ -103,6 +103,8 @@ int run(int argc, char** argv, std::optional<hr::Ranks>& ranks) {
 int main(int argc, char** argv) {
   // A file-size limit is then an error that can be cleaned up after.
   std::signal(SIGXFSZ, SIG_IGN);
+  // After each call, OpenBLAS's threads would spin for 2^26 cycles on cores that the workers need.
+  ::setenv("OPENBLAS_THREAD_TIMEOUT", "18", 0);
   hr::set_front_end(hr::FrontEnd::command);
   std::optional<hr::Ranks> ranks;
   try {

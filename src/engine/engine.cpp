@@ -162,7 +162,9 @@ class Engine::State {
     const auto for_requests = request.uses_network ? devices_.room_for_requests(placement) : 0;
     traffic->room = for_requests;
     if (request.uses_network) control.traffic = traffic;
-    const auto sinks = destinations.open(options.stop, checkpoints);
+    const auto sinks =
+        destinations.open(options.stop, checkpoints,
+                          (placement.budget().host - placement.peak().host - for_requests) / 4);
     std::optional<HeadStartRun> cores;
     if (placement.head_start) {
       cores.emplace(*placement.head_start, devices_.cores(), sinks, control);

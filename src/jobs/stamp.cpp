@@ -133,13 +133,25 @@ std::string in_place_suffix(const std::string& program, const Bindings& bindings
 }
 
 /// An output as it is now.
+/// It keeps no array, since each of those holds its file open.
 struct Found {
-  explicit Found(const OutputPlace& output) : array(stored_array(output)), is_whole(array) {
-    if (!array) array = stored_array(output, {.allow_missing_sources = true});
+  std::optional<Array> look_at(const OutputPlace& output, std::string_view stamp_name) {
+    place = output;
+    auto array = stored_array(output);
+    is_whole = array.has_value();
+    if (!array) array = even_if_damaged();
+    exists = array.has_value();
+    if (array) stamp = text_attribute(array->attrs(), stamp_name);
+    return array;
+  }
+  std::optional<Array> even_if_damaged() const {
+    return stored_array(place, {.allow_missing_sources = true});
   }
 
-  std::optional<Array> array;
-  bool is_whole;  ///< One that has lost a shard is done again.
+  OutputPlace place;
+  bool exists = false;
+  bool is_whole = false;  ///< One that has lost a shard is done again.
+  std::string stamp;
   bool replaces_input = false;
 };
 
@@ -176,20 +188,21 @@ std::vector<Stamped> stamp_outputs(Request& request, const std::string& program,
                                    const Bindings& bindings, Stamper stamper) {
   const std::string_view name = stamper == Stamper::job ? "headrace_job" : "headrace_resume";
   const auto outputs = stored_variables(request);
-  std::vector<Found> found(outputs.begin(), outputs.end());
+  std::vector<Found> found(outputs.size());
+  std::set<std::string> replaced;
   Consumed consumed;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    auto own = consumed_by(outputs[i], found[i].array, request, bindings);
+    const auto old = found[i].look_at(outputs[i], name);
+    auto own = consumed_by(outputs[i], old, request, bindings);
+    for (const auto& input : own) {
+      if (reliance_on(bindings.inputs.at(input.first), *old) == Reliance::dataset)
+        replaced.insert(input.first);
+    }
     found[i].replaces_input = !own.empty();
     consumed.merge(own);
   }
   auto beside = consumed;
-  std::erase_if(beside, [&](const auto& input) {
-    return std::ranges::any_of(found, [&](const Found& each) {
-      return each.array &&
-             reliance_on(bindings.inputs.at(input.first), *each.array) == Reliance::dataset;
-    });
-  });
+  std::erase_if(beside, [&](const auto& input) { return replaced.contains(input.first); });
   const auto earlier = digest_for(request, program, bindings, consumed);
   // Another layout is no reason to apply a program to its own result.
   Request plain;
@@ -204,18 +217,19 @@ std::vector<Stamped> stamp_outputs(Request& request, const std::string& program,
                        (found[i].replaces_input ? in_place_suffix(program, bindings, beside) : "");
     const auto first_stamp = fingerprint({}, earlier + output.name);
     for (const auto& each : {stamp, first_stamp}) {
-      const auto hidden = found[i].array || stamper != Stamper::job
+      const auto hidden = found[i].exists || stamper != Stamper::job
                               ? std::nullopt
                               : set_aside_as(output.file, each);
       if (!hidden) continue;
       if (request.may_write()) take_back(*hidden, output.file);
-      found[i] = Found({output.name, request.dry_run ? *hidden : output.file, output.dataset});
+      found[i].look_at({output.name, request.dry_run ? *hidden : output.file, output.dataset},
+                       name);
     }
-    const auto& old = found[i].array;
-    const auto borne = old ? text_attribute(old->attrs(), name) : "";
-    const bool matches = borne == stamp || borne == first_stamp ||
-                         (!consumed.empty() && !borne.empty() && !borne.starts_with(stamp_prefix) &&
-                          was_applied(*old, output, request, program, consumed));
+    const auto& borne = found[i].stamp;
+    const bool matches =
+        borne == stamp || borne == first_stamp ||
+        (!consumed.empty() && !borne.empty() && !borne.starts_with(stamp_prefix) &&
+         was_applied(found[i].even_if_damaged().value(), output, request, program, consumed));
     const bool is_current =
         matches && found[i].is_whole && !(request.follow && is_growing(bindings));
     stamped.push_back({output, stamp, is_current, borne == first_stamp && consumed.empty()});

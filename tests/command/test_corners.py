@@ -262,10 +262,10 @@ def test_more_outputs_than_libhdf5_keeps_open(hr, files, shards, flags):
     x = np.random.default_rng(0).integers(0, 99, (30, 500))
     hr.put("x.h5", "x", x)
     hr.put("0.h5", "old", x)
-    count = 80 // shards
+    count = 280 if files == 1 else 80 // shards
     command = ["eval", "; ".join(f"y{i} = x + {i}" for i in range(count)), "-i", "x=x.h5", *flags]
     command += [f"-oy{i}={i % files}.h5" for i in range(count)]
-    hr(*command, "--compress=lz4", "--chunks=1,250", f"--shards={shards}", "--tile=8KiB")
+    hr(*command, "--compress=lz4", "--chunks=1,250", f"--shards={shards}", "--host-memory=8MiB")
     for i in range(count):
         np.testing.assert_array_equal(hr.get(f"{i % files}.h5", f"y{i}"), x + i)
     np.testing.assert_array_equal(hr.get("0.h5", "old"), x)

@@ -91,7 +91,10 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
   }
 
   TEST_CASE("what the GPU encodes is what the host would decode, and hardly larger") {
-    check_encoding(*gpu(), trials_or(400));
+    const auto has_nvcomp = std::ranges::any_of(cuda::backend().inspect(), [](const Finding& each) {
+      return each.subject == "nvCOMP" && each.usable;
+    });
+    check_encoding(*gpu(), trials_or(400), has_nvcomp);
   }
 
   TEST_CASE("reductions are exact for every shape of launch") { check_launch_shapes(gpu); }

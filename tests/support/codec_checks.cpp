@@ -223,7 +223,7 @@ void check_lz4_encoder(int trials) {
   }
 }
 
-void check_encoding(exec::Device& device, int trials) {
+void check_encoding(exec::Device& device, int trials, bool has_zstd) {
   constexpr std::array codecs{"gzip", "zstd", "lz4", "bitshuffle-lz4"};
   constexpr std::array dtypes{DType::boolean, DType::uint8,   DType::int16,
                               DType::float32, DType::float64, DType::complex128};
@@ -260,6 +260,7 @@ void check_encoding(exec::Device& device, int trials) {
     }
     CHECK(100 * sizes[1] <= 105 * sizes[0]);
   }
+  if (!has_zstd) encoded.erase("zstd");
   for (const auto& entry : encoded) CHECK_MESSAGE((entry.second > 0 || trials < 40), entry.first);
 }
 

@@ -12,6 +12,6 @@ void check_inflating(exec::Device& device, int trials);
 void check_lz4_encoder(int trials);
 
 /// Writes so many arrays of seeded shapes, chunks, dtypes and codecs.
-void check_encoding(exec::Device& device, int trials);
+void check_encoding(exec::Device& device, int trials, bool has_zstd = true);
 
 }  // namespace headrace::test

@@ -1,9 +1,10 @@
 #include "backends/cpu/blas.hpp"
 
+#include <dlfcn.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <climits>
+#include <cstdlib>
 
 #include <mutex>
 #include <semaphore>
@@ -25,44 +26,23 @@ constexpr std::int64_t blas_buffer_bytes = 129 * MiB;
 /// For one of those, and for the budget and the threads that were planned before it.
 constexpr std::int64_t least_address_bytes = 230 * MiB;
 
-/// What OpenBLAS reads from the environment as it loads.
-std::vector<std::string> openblas_settings() {
-  // After a call its threads would spin for 2^26 cycles, on cores that the workers need.
-  std::vector<std::string> settings{"OPENBLAS_THREAD_TIMEOUT=18"};
-#ifdef __x86_64__
-  // It takes a processor that is newer than itself for one of 2004, and is then several times
-  // slower.
-  if (const std::string_view best = supported_targets().front()->name; best == "avx512") {
-    settings.emplace_back("OPENBLAS_CORETYPE=SkylakeX");
-  } else if (best == "avx2") {
-    settings.emplace_back(__builtin_cpu_is("amd") ? "OPENBLAS_CORETYPE=Zen"
-                                                  : "OPENBLAS_CORETYPE=Haswell");
-  }
-#endif
-  return settings;
+/// OpenBLAS takes a processor that is newer than itself for one of 2004, and is then several times
+/// slower. It can be told better only through the environment. Nothing else may be using it.
+void choose_kernels(const platform::Library& library) {
+  const std::string_view chosen =
+      reinterpret_cast<const char* (*)()>(library.symbol("openblas_get_corename"))();
+  const std::string_view config =
+      reinterpret_cast<const char* (*)()>(library.symbol("openblas_get_config"))();
+  const std::string_view best = supported_targets().front()->name;
+  constexpr auto setting = "OPENBLAS_CORETYPE";
+  if (chosen != "Prescott" || best == "baseline" ||
+      config.find("DYNAMIC_ARCH") == std::string_view::npos || std::getenv(setting) != nullptr)
+    return;
+  ::setenv(setting, best == "avx512" ? "SkylakeX" : "Haswell", 1);
+  for (const auto* step : {"gotoblas_dynamic_quit", "gotoblas_dynamic_init"})
+    reinterpret_cast<void (*)()>(library.symbol(step))();
+  ::unsetenv(setting);
 }
-
-/// Puts those after the user's own, which so come first. Other threads may be reading the
-/// environment, which rules out setenv.
-class WithSettings {
- public:
-  WithSettings() {
-    static auto settings = openblas_settings();
-    static std::vector<char*> entries;
-    entries.clear();
-    for (auto* const* entry = usual_; entry != nullptr && *entry != nullptr; ++entry)
-      entries.push_back(*entry);
-    for (auto& each : settings) entries.push_back(each.data());
-    entries.push_back(nullptr);
-    environ = entries.data();
-  }
-  WithSettings(const WithSettings&) = delete;
-  WithSettings& operator=(const WithSettings&) = delete;
-  ~WithSettings() { environ = usual_; }
-
- private:
-  char** usual_ = environ;
-};
 
 /// Seeing one core, OpenBLAS starts no threads, each of which would map a buffer and then spin.
 platform::Library load_openblas() {
@@ -81,10 +61,14 @@ platform::Library load_openblas() {
     cpu_set_t all{};
     bool is_bound = false;
   } const meanwhile;
-  const WithSettings settings;
-  return {{"libopenblas.so.0"},
-          "linear algebra on the CPU needs OpenBLAS: install Debian's libopenblas0-pthread or "
-          "conda-forge's libopenblas"};
+  constexpr auto name = "libopenblas.so.0";
+  const bool is_ours_alone = ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD) == nullptr;
+  platform::Library library{
+      {name},
+      "linear algebra on the CPU needs OpenBLAS: install Debian's libopenblas0-pthread or "
+      "conda-forge's libopenblas"};
+  if (is_ours_alone) choose_kernels(library);
+  return library;
 }
 
 struct OpenBlas {

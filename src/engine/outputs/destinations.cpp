@@ -382,12 +382,14 @@ void Destinations::share_with(exec::Communicator& communicator, const plan::Plan
   }
 }
 
-std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoints* checkpoints) {
+std::vector<Sink*> Destinations::open(const std::stop_token& stop, io::Checkpoints* checkpoints,
+                                      std::int64_t spare_bytes) {
   std::vector<Sink*> sinks;
   for (std::size_t number = 0; holds_files() && number < files_.size(); ++number) {
     auto& file = files_[number];
     file.options.checkpoints = joint_ ? nullptr : checkpoints;
     file.options.number = number;
+    file.options.spare_bytes = spare_bytes;
     std::ranges::copy(file.transaction->create(*file.file_lock, file.options, stop),
                       std::back_inserter(sinks));
   }

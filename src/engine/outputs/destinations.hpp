@@ -54,7 +54,8 @@ class Destinations {
   void share_with(exec::Communicator& communicator, const plan::Plan& plan);
 
   /// A sink for each of those.
-  std::vector<Sink*> open(const std::stop_token& stop, io::Checkpoints* checkpoints);
+  std::vector<Sink*> open(const std::stop_token& stop, io::Checkpoints* checkpoints,
+                          std::int64_t spare_bytes);
   /// Completes the files, under their temporary names.
   void finish();
   void publish();

@@ -62,6 +62,7 @@ struct CreateOptions {
   Checkpoints* checkpoints = nullptr;  ///< If its values are to be kept for a later run.
   std::size_t number = 0;              ///< Among the run's files.
   bool is_uploaded = false;            ///< If so, the checkpoints must outlast its completion.
+  std::int64_t spare_bytes = 0;  ///< Of the budget, for all that a library holds of open files.
 
   /// Where a checkpoint keeps the values of the file, or of a named part. Null without checkpoints.
   ResumableFile* kept(const PendingFile& pending, std::string_view part = {}) const;

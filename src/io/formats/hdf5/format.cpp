@@ -56,6 +56,7 @@ class FileTransaction final : public Transaction {
     const auto model = model_of(path_, old_.get());
     auto warnings = add_scales(datasets_, path_, old_.get(), model, compute_);
     add_own_groups();
+    if (old_) old_->close();
     for (auto& planned : datasets_) fit_to_model(planned, model);
     for (auto& group : groups_) fit_to_model(group, model);
     if (has_zarr_options_)

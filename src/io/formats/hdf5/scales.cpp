@@ -93,18 +93,27 @@ bool is_bare_dimension(const Attributes& attributes) {
   return is_scale(attributes) && text_of(attributes, "NAME").starts_with(bare_mark);
 }
 
-std::vector<Attachment> scales_of(const Dataset& dataset) {
+std::vector<Attachment> scales_of(const Dataset& dataset,
+                                  std::map<hobj_ref_t, std::string>& known) {
   auto references = references_of(dataset.id);
   references.resize(dataset.shape ? dataset.shape->size() : 0);
   std::vector<Attachment> scales;
   for (std::size_t axis = 0; axis < references.size(); ++axis) {
     for (const auto reference : references[axis]) {
-      const Handle object(H5Rdereference2(dataset.id, H5P_DEFAULT, H5R_OBJECT, &reference));
-      if (!object.valid() || H5Iget_type(object) != H5I_DATASET) continue;
-      if (auto path = path_of(object); !path.empty()) scales.push_back({std::move(path), axis});
+      const auto [entry, is_new] = known.try_emplace(reference);
+      if (is_new) {
+        const Handle object(H5Rdereference2(dataset.id, H5P_DEFAULT, H5R_OBJECT, &reference));
+        if (object.valid() && H5Iget_type(object) == H5I_DATASET) entry->second = path_of(object);
+      }
+      if (!entry->second.empty()) scales.push_back({entry->second, axis});
     }
   }
   return scales;
+}
+
+std::vector<Attachment> scales_of(const Dataset& dataset) {
+  std::map<hobj_ref_t, std::string> none;
+  return scales_of(dataset, none);
 }
 
 std::vector<Attachment> dimensions_of(const Dataset& dataset) {

@@ -25,6 +25,8 @@ struct Attachment {
 
 /// The scales of each axis, in order. A link that leads nowhere is left out.
 std::vector<Attachment> scales_of(const Dataset& dataset);
+/// Finding a scale's path searches the file, so those that are `known` are remembered.
+std::vector<Attachment> scales_of(const Dataset& dataset, std::map<hobj_ref_t, std::string>& known);
 /// The same with what netCDF adds: a scale is its own first dimension, and gives its others by
 /// their numbers, as no scale can be attached to it.
 std::vector<Attachment> dimensions_of(const Dataset& dataset);

@@ -166,7 +166,7 @@ void ExistingFile::remove(const std::string& path) {
   if (!is_hard_link(id_, path)) return;
   const Dataset dataset(id_, path);
   if (info_of(dataset.id).hard_links > 1) return;  // It lives on under another name.
-  removal.scales = scales_of(dataset);
+  removal.scales = scales_of(dataset, scale_paths_);
   removal.users = users_of(dataset);
   removal.unlimited = is_unlimited(dataset, 0);
   if (!removal.users.empty()) removal.length = DimensionLengths().of(dataset);
@@ -200,9 +200,10 @@ void ExistingFile::remove_orphans() {
   // What goes may leave others without a user.
   for (std::size_t count = 0; std::exchange(count, removals_.size()) < removals_.size();) {
     remove_orphaned_companions();
+    std::set<std::string> seen;
     for (const auto& [path, removal] : std::map(removals_)) {
       for (const auto& attached : removal.scales) {
-        if (goes(attached)) continue;
+        if (goes(attached) || !seen.insert(attached.path).second) continue;
         const Dataset scale(id_, attached.path);
         const auto bounds = companions_named_by(attached.path, scale.id);
         const auto needs_it = [&](const Attachment& user) {
@@ -249,8 +250,15 @@ void ExistingFile::take_stock() {
   });
 }
 
-std::vector<std::string> ExistingFile::replaced_shard_folders() const {
+void ExistingFile::close() {
   const Lock lock;
+  if (!id_.valid()) return;
+  replaced_folders_ = unneeded_shard_folders();
+  try_lock(file_.descriptor(), Sharing::shared);  // In the place of libhdf5's.
+  id_ = Handle();
+}
+
+std::vector<std::string> ExistingFile::unneeded_shard_folders() const {
   // Links are counted, since one may have several paths.
   std::map<std::string, int> staying;
   for (const auto& [path, removal] : removals_) {

@@ -53,14 +53,17 @@ class ExistingFile {
     bool unlimited = false;
     std::int32_t dimension_number = -1;
   };
-  const std::map<std::string, Removal>& removals() const { return removals_; }
 
+  /// Frees the half MiB that libhdf5 holds. Only the members below work after it.
+  void close();
+
+  const std::map<std::string, Removal>& removals() const { return removals_; }
   /// Whether anything stays, so that the new file must start as a clone.
   bool holds_more() const { return holds_more_; }
   /// If not: the attributes of the groups that the new file must make again.
   const std::map<std::string, Attributes>& own_groups() const { return own_groups_; }
   /// Those that are named after this file, and that nothing which stays refers to.
-  std::vector<std::string> replaced_shard_folders() const;
+  const std::vector<std::string>& replaced_shard_folders() const { return replaced_folders_; }
   /// For the i-th new scale. netCDF gives a scale without a number the one after the highest that
   /// it has met so far, so room for all of those is left before each new one.
   std::int32_t free_dimension_number(std::int32_t i) const {
@@ -80,12 +83,15 @@ class ExistingFile {
   /// Whether it has attributes that only a clone would keep.
   bool needs_cloning(const std::string& group, hid_t object);
   void take_stock();
+  std::vector<std::string> unneeded_shard_folders() const;
 
   std::filesystem::path path_;
   File file_;
   Handle id_;  ///< Not valid for an empty file.
   std::map<std::string, Removal> removals_;
   std::map<std::string, Attributes> own_groups_;
+  std::map<hobj_ref_t, std::string> scale_paths_;
+  std::vector<std::string> replaced_folders_;
   bool holds_more_ = false;
   std::int32_t highest_number_ = -1;
   std::int32_t unnumbered_ = 0;

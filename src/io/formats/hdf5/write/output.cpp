@@ -41,7 +41,7 @@ OutputFile::OutputFile(const FileLock& file_lock, const ExistingFile* old,
   if (old != nullptr) replaced_folders_ = old->replaced_shard_folders();
 
   const Lock lock;
-  file_.emplace(file_lock.temporary(), adding, label_);
+  file_.emplace(file_lock.temporary(), adding, label_, options.spare_bytes);
   if (adding) remove(*old);
   for (const auto& dataset : datasets) {
     create_dataset(file_->id(), dataset, label_);
@@ -73,9 +73,9 @@ std::vector<Target> OutputFile::add_shards(const OutputDataset& dataset) {
   made_folders_.push_back(dataset.shard_folder);
   std::vector<Target> targets;
   for (std::size_t i = 0; !dataset.by_ranks && i < dataset.shards.size(); ++i) {
-    const auto& shard =
-        shards_.emplace_back(pending_.file_lock().path(), dataset, i, pending_.old(),
-                             options_.kept(pending_, fmt::format("{} {}", dataset.path, i)));
+    const auto& shard = shards_.emplace_back(
+        pending_.file_lock().path(), dataset, i, pending_.old(),
+        options_.kept(pending_, fmt::format("{} {}", dataset.path, i)), options_.spare_bytes);
     targets.push_back(shard.target());
   }
   return targets;

@@ -28,14 +28,14 @@ void create_shard_folder(const PendingFile& master, const OutputDataset& dataset
 }
 
 Shard::Shard(const std::filesystem::path& master, const OutputArray& dataset, std::size_t number,
-             const File* like, ResumableFile* kept)
+             const File* like, ResumableFile* kept, std::int64_t spare_bytes)
     : box_(dataset.shards.at(number)),
       part_(part_of(dataset, box_)),
       path_(master.parent_path() / dataset.shard_folder / shard_name(number)),
       label_(printable(path_.string()) + ": cannot be written"),
       file_(create_file(path_, like, printable(path_.string()))),
       kept_(kept),
-      skeleton_(std::make_unique<WritableFile>(path_, false, label_)) {
+      skeleton_(std::make_unique<WritableFile>(path_, false, label_, spare_bytes)) {
   const Lock lock;
   create_dataset(skeleton_->id(), part_, label_);
 }

@@ -15,7 +15,7 @@ class Shard final : public RankShard {
  public:
   /// In the folder beside `master`. `like` is for `create_file`, and it and `kept` may be null.
   Shard(const std::filesystem::path& master, const OutputArray& dataset, std::size_t number,
-        const File* like, ResumableFile* kept);
+        const File* like, ResumableFile* kept, std::int64_t spare_bytes = 0);
 
   Target target() const { return {{&file_, kept_}, skeleton_.get(), part_.path, box_}; }
   std::unique_ptr<Sink> own_sink() const override;

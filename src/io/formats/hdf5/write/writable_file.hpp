@@ -1,5 +1,6 @@
-// libhdf5 holds over half a MiB for each open file, and 15 KiB for each open dataset. So only a few
-// of those that are being written stay open, and the others are opened whenever they are needed.
+// libhdf5 holds over half a MiB for each open file, and 15 KiB for each open dataset. So only as
+// many of those that are being written stay open as the budget has room for, and the others are
+// opened whenever they are needed.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@ namespace headrace::io::hdf5 {
 class WritableFile {
  public:
   /// The file at `path` exists. Unless something is `added` to it, it is empty.
-  WritableFile(std::filesystem::path path, bool added, std::string label);
+  WritableFile(std::filesystem::path path, bool added, std::string label, std::int64_t spare_bytes);
   WritableFile(const WritableFile&) = delete;
   WritableFile& operator=(const WritableFile&) = delete;
   ~WritableFile();
@@ -29,6 +30,7 @@ class WritableFile {
   std::filesystem::path path_;
   bool added_;
   std::string label_;
+  std::int64_t most_files_;
   bool is_empty_ = !added_;
   Handle id_;
   std::map<std::string, Handle> datasets_;
