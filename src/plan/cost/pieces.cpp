@@ -119,7 +119,7 @@ std::vector<Flow> flows_of(const Pass& pass, const std::vector<Store>& stores) {
       std::ranges::stable_sort(inside_out, {},
                                [&](std::size_t axis) { return std::abs(linear->strides[axis]); });
     // Chunks that are columns, as time series have them, make that axis the innermost.
-    std::ranges::stable_partition(inside_out, [&](std::size_t axis) {
+    std::stable_partition(inside_out.begin(), inside_out.end(), [&](std::size_t axis) {
       return operand.role != Role::read || chunks[axis].longest(pass.domain[axis]) > 1;
     });
     flows.push_back({&operand, &layout, pass.domain, std::move(chunks), std::move(inside_out)});
