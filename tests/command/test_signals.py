@@ -119,3 +119,10 @@ def test_a_program_reads_a_groups_attributes(hr, file):
         store(rate)
         hr("run", "job.toml")
         assert hr.get("y.h5", "y") == rate
+
+
+@pytest.mark.parametrize("function", ["erf", "erfc"])
+@pytest.mark.parametrize("dtype", ["int16", "float16", "float32"])
+def test_the_error_function_gives_float64_for_all_but_float32(hr, function, dtype):
+    found = hr.value(f"{function}({dtype}(arange(3)))")
+    assert found.dtype == ("float32" if dtype == "float32" else "float64")
