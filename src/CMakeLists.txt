@@ -68,7 +68,7 @@ endif()
 # sanitized builds leave them unoptimised.
 set(front_sources ${sources})
 list(FILTER front_sources INCLUDE REGEX "^(api|bench|engine|functions|graph|jobs|parse|view)/")
-list(FILTER front_sources EXCLUDE REGEX "^functions/(climate|imaging)/.*_kernels?\\.cpp")
+list(FILTER front_sources EXCLUDE REGEX "^functions/(climate|imaging|ndimage/wide)/.*_kernels?\\.cpp")
 list(REMOVE_ITEM sources ${front_sources})
 add_library(headrace_front OBJECT ${front_sources})
 add_library(headrace_objects OBJECT ${sources})

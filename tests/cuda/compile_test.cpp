@@ -97,7 +97,8 @@ TEST_CASE("the portable kernels compile for the GPU" * doctest::test_suite("nvrt
   for (const auto* text :
        {"rotate(x, 9)", "label(x)[0]", "distance_transform_edt(x)", "fftconvolve(x, x)",
         "project(fbp(x, arange(40)) + fbp(x, arange(40), method='fourier'), [1])",
-        "align(x, x[0], order=1)"}) {
+        "align(x, x[0], order=1)", "median_filter(uniform_filter1d(x, 200), 7)",
+        "convolve1d(float32(x), hanning(600))"}) {
     for (const auto& pass : plan_for({Program(text, bindings)["result"]}, device, {}).passes) {
       for (const auto& stage : pass.stages) {
         const auto* portable = dynamic_cast<const fn::PortableKernel*>(stage.kernel());
@@ -106,7 +107,7 @@ TEST_CASE("the portable kernels compile for the GPU" * doctest::test_suite("nvrt
       }
     }
   }
-  CHECK(entries.size() == 12);
+  CHECK(entries.size() == 16);
 }
 
 TEST_CASE("a user's function compiles for the GPU, or shows the user's line") {

@@ -37,6 +37,10 @@ TEST_SUITE("gpu" * doctest::skip(!why_no_gpu().empty())) {
     check_cases(gpu, {"crossing", "chains"}, {{}, {.tile_bytes = 4000, .outputs_in_place = false}});
   }
 
+  TEST_CASE("wide windows agree with SciPy on the GPU") {
+    check_cases(gpu, {"wide"}, {{}, {.tile_bytes = 20000}});
+  }
+
   TEST_CASE("linear algebra and transforms agree with NumPy on the GPU") {
     check_cases(gpu, {"algebra"}, {{}, {.tile_bytes = 200, .outputs_in_place = false}});
     const auto device = gpu();

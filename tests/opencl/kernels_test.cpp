@@ -26,6 +26,8 @@ TEST_CASE("each skeleton agrees with the CPU" * doctest::test_suite("opencl-kern
              "searchsorted(arange(0, 1000, 9), v)",
              "median_filter(x, (1, 3, 3))",
              "maximum_filter(x[:2, :2], (1, 1, 1500))",
+             "median_filter(x[:2], (1, 9, 15))",
+             "rint(convolve1d(float32(v[:2000]), arange(600) % 3))",
              "ndimage.convolve(x, reshape(arange(9), (1, 3, 3)))",
              "cumsum(v)",
              "cumsum(x, axis=1)",

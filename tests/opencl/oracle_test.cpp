@@ -18,6 +18,7 @@ void check_oracle(const Opener& open) {
     check_cases(open, {"crossing", "chains"},
                 {{}, {.tile_bytes = 4000, .outputs_in_place = false}});
   }
+  SUBCASE("wide") { check_cases(open, {"wide"}, {{}, {.tile_bytes = 20000}}); }
   SUBCASE("climate") { check_cases(open, {"climate"}, {{.tile_bytes = 1500}}); }
   SUBCASE("signals") { check_cases(open, {"signals"}, {{.tile_bytes = 1500}}); }
   SUBCASE("imaging") { check_cases(open, {"imaging"}, {{.tile_bytes = 1500}}); }

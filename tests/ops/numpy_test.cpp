@@ -132,6 +132,18 @@ TEST_CASE("work that crosses tiles agrees with them however it is cut into block
   }
 }
 
+TEST_CASE("wide windows agree with SciPy by the methods of the CPU and of GPUs") {
+  const auto cpu = cpu::make_device();
+  std::uint64_t seed = 0;
+  for (const auto& test_case : load_cases("wide")) {
+    SimulatedDevice device(++seed);
+    check_results(test_case, *cpu, {});
+    check_results(test_case, device, {});
+    check_results(test_case, device, {.tile_bytes = 20000});
+    CHECK(device.violations() == 0);
+  }
+}
+
 TEST_CASE("linear algebra and transforms agree with NumPy however they are cut up") {
   const auto cpu = cpu::make_device();
   std::uint64_t seed = 0;

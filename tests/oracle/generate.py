@@ -23,6 +23,7 @@ from names import NAMES
 from program_cases import program_cases, random_cases
 from signal_cases import signal_cases
 from storage_cases import storage_cases
+from wide_cases import wide_cases
 
 
 def describe(case, file, expected):
@@ -79,6 +80,7 @@ def main():
         "random": random_cases(),
         "crossing": crossing_cases(),
         "chains": random_crossing_cases(chains),
+        "wide": wide_cases(),
         "algebra": [*algebra_cases(), *random_algebra_cases(chains // 2)],
         "imaging": imaging_cases(),
         "climate": climate_cases(),

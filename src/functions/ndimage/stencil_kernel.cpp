@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "functions/numpy/layout.hpp"
+#include "functions/ndimage/wide/wide.hpp"
 
 namespace headrace::fn {
 namespace {
@@ -13,38 +13,6 @@ namespace {
 using StencilKind = Stencil::Kind;
 
 constexpr std::uint32_t most_network_wires = 1024;
-
-/// Beyond this, a GPU computes a mean or an extreme along a line in two steps.
-constexpr std::int64_t most_direct_taps = 160;
-
-/// A long window is made of boxes of about its square root, which its neighbours share. `outside`
-/// is for the constant mode, in the dtype of x.
-NodePtr over_long_line(const Stencil& line, const NodePtr& x, const NodePtr& outside) {
-  const auto axis = line.longest_axis();
-  const auto size = line.size[axis];
-  std::vector<Padding> widths(line.size.size());
-  widths[axis] = {line.before[axis], size - 1 - line.before[axis]};
-  const auto padded = pad(x, widths, line.mode, outside);
-  const auto spaced = [&](const NodePtr& input, std::int64_t count, std::int64_t gap) {
-    Stencil stencil{line.kind, line.size, Shape(line.size.size())};
-    stencil.size[axis] = (count - 1) * gap + 1;
-    stencil.rank = line.rank == 0 ? 0 : count - 1;
-    for (std::int64_t i = 0; i < count; ++i) stencil.taps.push_back({i * gap});
-    return apply_stencil(std::move(stencil), input, input->dtype, input->shape);
-  };
-  const auto from = [&](const NodePtr& all, std::int64_t first) {
-    return slice_axis(all, axis, {first, first + x->shape[axis]});
-  };
-  const auto box = static_cast<std::int64_t>(std::sqrt(size));
-  auto result = from(spaced(spaced(padded, box, 1), size / box, box), 0);
-  if (const auto rest = size % box; rest > 0) {
-    const auto* combine = line.kind == Stencil::Kind::weigh ? "add"
-                          : line.rank == 0                  ? "minimum"
-                                                            : "maximum";
-    result = ufunc(combine, {result, from(spaced(padded, rest, 1), size - rest)});
-  }
-  return result;
-}
 
 }  // namespace
 
@@ -74,17 +42,7 @@ Shape Stencil::exposed_taps(std::int64_t step) const {
 }
 
 NodePtr StencilKernel::split(const NodePtr& node, const Limits& limits) const {
-  if (!limits.has_own_memory || std::ssize(stencil.taps) <= most_direct_taps ||
-      !stencil.is_running())
-    return node;
-  const auto& x = node->arguments[0];
-  if (stencil.kind == StencilKind::rank)
-    return over_long_line(stencil, x, constant(ops::Integer{stencil.outside_key}, input));
-  const auto mean =
-      Term(over_long_line(stencil, cast(x, DType::float64), number(stencil.outside))) /
-      stencil.divisor;
-  // SciPy truncates, and then wraps.
-  return (is_inexact(result) || result == DType::uint64 ? mean : mean.as(DType::int64)).as(result);
+  return limits.has_own_memory ? by_wide_method(*this, node, limits) : node;
 }
 
 Footprint StencilKernel::footprint(std::size_t /*number*/) const {
@@ -155,6 +113,20 @@ Shape with_halo(const Stencil& stencil, Shape patch) {
   return patch;
 }
 
+LineWeights weights_along(const Stencil& line) {
+  const auto size = element_count(line.size);
+  LineWeights all{std::vector<double>(size), std::vector<bool>(size)};
+  const auto add = [&](std::int64_t at, double weight) {
+    all.weights[at] += weight / line.divisor;
+    all.has_tap[at] = true;
+  };
+  for (const auto& tap : line.taps) {
+    add(tap.at, tap.weight);
+    if (tap.mirror_sign != 0) add(size - 1 - tap.at, tap.mirror_sign * tap.weight);
+  }
+  return all;
+}
+
 std::vector<double> phases_of(const Stencil& stencil) {
   const auto depth = ceil_div(std::ssize(stencil.taps), stencil.up);
   std::vector<double> phases(depth * stencil.up);
@@ -181,7 +153,7 @@ StencilKernel::StencilKernel(Stencil taps, const Node& argument, DType dtype, Sh
   if (gain > 1 || (other == Method::sliding_rank && !stencil.is_extreme() &&
                    stencil.taps.size() > most_network_wires))
     method = other;
-  if (method != Method::running) gpu_handicap = std::max(1.0, gain);
+  gpu_handicap = std::max(1.0, gain);
 }
 
 NodePtr apply_stencil(Stencil stencil, const NodePtr& x, DType dtype, Shape shape) {

@@ -50,13 +50,13 @@ class StencilKernel final : public Kernel {
   /// The halo is as wide on both sides, so that it holds what a reflection at the edge needs.
   Footprint footprint(std::size_t number) const override;
   NodePtr reached(std::size_t number, const NodePtr& flags) const override;
-  /// For a GPU, a long running window is made of shorter ones.
+  /// For a GPU, a wide window has a kernel of its own.
   NodePtr split(const NodePtr& node, const Limits& limits) const override;
   double cpu_ns_per_element() const override { return cost_by(method); }
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;
 
-  /// How a core does it. The others' time grows little or not at all with the window.
+  /// The best way for a core. The others' time grows little or not at all with the window.
   enum class Method : std::uint8_t { tap_by_tap, running, sliding_rank, transform };
 
   Stencil stencil;
@@ -79,6 +79,18 @@ std::vector<Exchange> selection_network(const Stencil& stencil);
 /// A row costs as much to begin as `row_overhead` elements take.
 Shape patch_for(const StencilKernel& kernel, std::int64_t room, std::int64_t row_overhead);
 Shape with_halo(const Stencil& stencil, Shape patch);
+
+/// For each place of a window along one axis, with the divisor taken in.
+struct LineWeights {
+  std::vector<double> weights;
+  std::vector<bool> has_tap;
+};
+LineWeights weights_along(const Stencil& line);
+/// The least result of a transform that is far enough above its rounding, as a share of the usual.
+inline double least_trusted_share(DType result) {
+  return result == DType::float32 ? 0x1p-20 : 0x1p-8;
+}
+
 /// For resampling: the taps of each phase in turn, reversed, and padded to one length.
 std::vector<double> phases_of(const Stencil& stencil);
 

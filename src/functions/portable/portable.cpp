@@ -16,12 +16,6 @@ constexpr std::int64_t longest_stretch = 2048;
 /// Enough to fill a large GPU.
 constexpr std::int64_t most_useful_blocks = 512;
 
-template <class List>
-void fill_from_end(List& list, const Shape& values, std::int64_t otherwise) {
-  std::ranges::fill(list, otherwise);
-  std::ranges::copy_backward(values, std::end(list));
-}
-
 }  // namespace
 
 Footprint whole_footprint(const Shape& shape) { return leading_footprint(0, shape); }
@@ -64,7 +58,7 @@ KernelPtr PortableKernel::fitted(const Node& /*node*/, const Limits& limits) con
   if (block_bytes == 0 || !limits.has_own_memory) return shared_from_this();
   auto copy = clone();
   copy->most_blocks = std::clamp<std::int64_t>(
-      limits.workspace_bytes * 4 / block_bytes, 1,
+      workspace_room(limits) / block_bytes, 1,
       std::min(most_useful_blocks, Grid::regular(shape, block_extent).count()));
   return copy;
 }

@@ -95,6 +95,8 @@ class PortableKernel : public Kernel {
   std::int64_t shared_bytes = 0;  ///< At most 16 KiB.
   std::int64_t most_blocks = 1;   ///< That the workspace has room for, on a GPU.
 
+  /// For the workspaces of all its blocks, on a GPU.
+  static std::int64_t workspace_room(const Limits& limits) { return 4 * limits.workspace_bytes; }
   /// The node of its output.
   static NodePtr call(std::shared_ptr<PortableKernel> kernel, std::vector<NodePtr> inputs);
 
@@ -117,6 +119,13 @@ class PortableKernel : public Kernel {
   Shape settings_;
   Shape item_bytes_;  ///< Of each input.
 };
+
+/// For a list by axis, of `Tile` or of `Settings`.
+template <class List>
+void fill_from_end(List& list, const Shape& values, std::int64_t otherwise) {
+  std::ranges::fill(list, otherwise);
+  std::ranges::copy_backward(values, std::end(list));
+}
 
 /// All of an input of this shape.
 Footprint whole_footprint(const Shape& shape);

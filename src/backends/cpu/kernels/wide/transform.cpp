@@ -18,15 +18,9 @@ class TransformFilter final : public WideFilter {
   TransformFilter(const fn::StencilKernel& kernel, const Target& target)
       : WideFilter(kernel, target,
                    lines_of(kernel, points_for(kernel) + 1 - element_count(kernel.stencil.size))),
-        points_(points_for(kernel)),
-        weights_(stencil_.size[axis_]) {
-    std::vector<bool> has_tap(weights_.size());
-    for (const auto& tap : stencil_.taps) {
-      has_tap[tap.at] = true;
-      if (tap.mirror_sign != 0) has_tap.end()[-1 - tap.at] = true;
-      weights_[tap.at] += tap.weight / stencil_.divisor;
-      weights_.end()[-1 - tap.at] += tap.mirror_sign * tap.weight / stencil_.divisor;
-    }
+        points_(points_for(kernel)) {
+    auto [weights, has_tap] = fn::weights_along(stencil_);
+    weights_ = std::move(weights);
     for (std::int64_t at = 0; at < std::ssize(weights_); ++at) {
       if (!has_tap[at]) continue;
       if (at == 0 || !has_tap[at - 1]) stretches_.emplace_back(at, 0);
@@ -100,7 +94,7 @@ class TransformFilter final : public WideFilter {
       const double least_trusted =
           squares < 1e-280 ? INFINITY
                            : std::sqrt(squares / static_cast<double>(points_)) * weights_norm_ *
-                                 (kernel_.result == DType::float32 ? 0x1p-20 : 0x1p-8);
+                                 fn::least_trusted_share(kernel_.result);
       const bool is_zero = squares == 0 && std::count(line, line + points_, 0.0) == points_ &&
                            std::isfinite(weights_norm_);
       for (std::int64_t i = 0; i < length; ++i) {
