@@ -139,13 +139,13 @@ std::vector<std::string> bindings_in(const toml::node& table, std::string_view t
 std::string read_text(const fs::path& file) {
   if (io::is_url(file)) throw ProgramError("a job or a program must be a local file, not a URL");
   // More than any program may be, so that a huge file is refused without being read.
-  std::string text(5 << 20, '\0');
+  constexpr std::streamsize most = 5 << 20;
+  const auto text = std::make_unique_for_overwrite<std::array<char, most>>();
   std::ifstream stream(file, std::ios::binary);
-  stream.read(text.data(), std::ssize(text));
+  stream.read(text->data(), most);
   if (!stream.is_open() || stream.bad())
     fail<InputError>("{}: {}", printable(file.string()), system_message(errno));
-  text.resize(stream.gcount());
-  return text;
+  return {text->data(), text->data() + stream.gcount()};
 }
 
 Job job_of(const toml::table& table, const std::string& file) {

@@ -9,7 +9,6 @@
 #include <random>
 #include <sstream>
 
-#include <condition_variable>
 #include "core/errors.hpp"
 #include "io/commit/shard_folders.hpp"
 
@@ -64,19 +63,6 @@ bool is_still_at(const File& lock, const fs::path& path) {
   return named && named->inode == lock.status().st_ino;
 }
 
-void beat(const std::stop_token& stop, int descriptor) {
-  // Signals are for the program's own threads.
-  sigset_t all;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any timer;
-  while (
-      !timer.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); }))
-    ::futimens(descriptor, nullptr);
-}
-
 }  // namespace
 
 std::string this_host() {
@@ -94,7 +80,7 @@ FileLock::FileLock(fs::path path, const std::function<void()>& wait)
   try {
     lock_->write(0, std::as_bytes(std::span<const char>(
                         fmt::format("{} {} {}\n", self.process, self.token, self.host))));
-    heartbeat_ = std::jthread(beat, lock_->descriptor());
+    heartbeat_.emplace(lock_->descriptor());
   } catch (...) {
     ::unlink(lock_path_.c_str());
     throw;
@@ -148,7 +134,7 @@ bool FileLock::try_to_take() {
 }
 
 FileLock::~FileLock() {
-  heartbeat_ = {};
+  heartbeat_.reset();
   discard_temporary(temporary_);
   // Another host takes over from a run that has been suspended for long.
   try {

@@ -9,10 +9,10 @@
 // file every second, and a run on another host waits until that has stopped.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
-#include <chrono>
-#include <thread>
+#include "io/commit/heartbeat.hpp"
 #include "io/store/file.hpp"
 
 namespace headrace::io {
@@ -44,7 +44,7 @@ class FileLock {
   std::optional<File> lock_;
   std::optional<Stamp> watched_;
   std::chrono::steady_clock::time_point watched_since_;
-  std::jthread heartbeat_;
+  std::optional<Heartbeat> heartbeat_;
 };
 
 /// Removes what killed runs left in a folder. It leaves those of other hosts to the next run that
