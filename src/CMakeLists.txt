@@ -68,7 +68,7 @@ endif()
 # sanitized builds leave them unoptimised.
 set(front_sources ${sources})
 list(FILTER front_sources INCLUDE REGEX "^(api|bench|engine|functions|graph|jobs|parse|view)/")
-list(FILTER front_sources EXCLUDE REGEX "^functions/(climate|imaging|ndimage/wide)/.*_kernels?\\.cpp")
+list(FILTER front_sources EXCLUDE REGEX "^functions/(climate|imaging|ndimage/wide)/.*_kernels?\\.cpp|/small\\.cpp")
 list(REMOVE_ITEM sources ${front_sources})
 add_library(headrace_front OBJECT ${front_sources})
 add_library(headrace_objects OBJECT ${sources})
@@ -80,7 +80,7 @@ set(objects $<TARGET_OBJECTS:headrace_front> $<TARGET_OBJECTS:headrace_objects> 
 
 target_compile_definitions(headrace_front PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}" HEADRACE_FONT="${HEADRACE_FONT}")
 target_compile_options(headrace_front PRIVATE $<$<CONFIG:Release>:-O2>)
-target_compile_options(headrace_objects PRIVATE -Wno-unknown-pragmas)
+target_compile_options(headrace_objects PRIVATE -Wno-unknown-pragmas -fno-math-errno)
 target_include_directories(headrace_objects SYSTEM PRIVATE ${HEADRACE_LZF_INCLUDE} ${HEADRACE_CURL_INCLUDE})
 if(HEADRACE_SANITIZE)
   target_compile_options(headrace_objects PRIVATE -O1)

@@ -1,6 +1,7 @@
 #include "ops/reduction.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/errors.hpp"
 #include "ops/elements.hpp"
@@ -13,14 +14,18 @@ using namespace portable;
 template <class R, Family F>
 void finish(std::byte* states, std::int64_t count, double reduced, double ddof) {
   static_assert(sizeof(typename R::Result) <= sizeof(typename R::State));
-  for (std::int64_t i = 0; i < count; ++i) {
-    typename R::State state;
-    std::memcpy(&state, states + i * sizeof state, sizeof state);
-    const auto result = R::finish(state, reduced, ddof);
+  // The results overwrite the states, so the loop can be in vectors only by way of a buffer.
+  constexpr std::int64_t batch = 128;
+  std::array<typename R::Result, batch> results;
+  for (std::int64_t first = 0; first < count; first += batch) {
+    const auto* from = reinterpret_cast<const typename R::State*>(states) + first;
+    const auto used = std::min(batch, count - first);
+    for (std::int64_t i = 0; i < used; ++i) results[i] = R::finish(from[i], reduced, ddof);
     if constexpr (F == Family::position) {
-      if (result < 0) fail<InputError>("nanargmin and nanargmax have no answer for only NaNs");
+      if (*std::min_element(results.begin(), results.begin() + used) < 0)
+        fail<InputError>("nanargmin and nanargmax have no answer for only NaNs");
     }
-    std::memcpy(states + i * sizeof result, &result, sizeof result);
+    std::memcpy(states + first * sizeof results[0], results.data(), used * sizeof results[0]);
   }
 }
 

@@ -50,19 +50,34 @@ void turn_square(const std::byte* from, std::int64_t from_pitch, std::byte* to,
   (std::memcpy(to + std::int64_t{I} * to_pitch, &rows[I], 16), ...);
 }
 
-/// The same for one whose rows are a cache line.
+template <std::int64_t Bytes>
+using Lane =
+    std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
+
+/// The same for a rectangle that holds such a square. Those at its ends overlap the others.
+template <std::int64_t Bytes>
+void turn_rectangle(const std::byte* from, std::int64_t from_pitch, std::byte* to,
+                    std::int64_t to_pitch, std::int64_t rows, std::int64_t columns) {
+  constexpr std::int64_t side = 16 / Bytes;
+  for (std::int64_t row = 0; row < rows; row += side) {
+    for (std::int64_t column = 0; column < columns; column += side) {
+      const auto i = std::min(row, rows - side);
+      const auto j = std::min(column, columns - side);
+      turn_square<Lane<Bytes>>(from + i * from_pitch + j * Bytes, from_pitch,
+                               to + j * to_pitch + i * Bytes, to_pitch,
+                               std::make_index_sequence<side>());
+    }
+  }
+}
+
+/// The same for a square whose rows are a cache line.
 template <std::int64_t Bytes>
 void turn_lines(const std::byte* from, std::int64_t from_pitch, std::byte* to,
                 std::int64_t to_pitch) {
-  using T = std::conditional_t<Bytes == 1, std::uint8_t,
-                               std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
   constexpr std::int64_t side = 64 / Bytes;
   std::array<std::byte, side * 64> turned;
-  for (std::int64_t i = 0; i < side; i += side / 4) {
-    for (std::int64_t j = 0; j < side; j += side / 4)
-      turn_square<T>(from + i * from_pitch + j * Bytes, from_pitch, &turned[j * 64 + i * Bytes], 64,
-                     std::make_index_sequence<side / 4>());
-  }
+  turn_rectangle<Bytes>(from, from_pitch, turned.data(), 64, side, side);
   for (std::int64_t j = 0; j < side; ++j) std::memcpy(to + j * to_pitch, &turned[j * 64], 64);
 }
 
@@ -72,29 +87,31 @@ void turn_lines(const std::byte* from, std::int64_t from_pitch, std::byte* to,
 template <std::int64_t Bytes, std::int64_t Unit>
 void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writing) {
   constexpr std::int64_t side = std::max<std::int64_t>(8, 64 / Bytes);
-  using Item = std::array<std::byte, Bytes>;
-  std::array<std::array<Item, side>, side> square;
-  const auto move = [&](std::int64_t w, std::int64_t r, auto rows, auto columns) {
-    for (std::int64_t i = 0; i < rows; ++i)
-      std::memcpy(square[i].data(), from + (w + i) * writing.from * Unit + r * Bytes,
-                  columns * Bytes);
-    for (std::int64_t j = 0; j < columns; ++j) {
-      auto* row = to + ((r + j) * reading.to + w) * Bytes;
-      for (std::int64_t i = 0; i < rows; ++i) std::memcpy(row + i * Bytes, &square[i][j], Bytes);
-    }
-  };
-  constexpr std::integral_constant<std::int64_t, side> full;
+  const auto from_pitch = writing.from * Unit;
+  const auto to_pitch = reading.to * Bytes;
   for (std::int64_t w = 0; w < writing.count; w += side) {
     for (std::int64_t r = 0; r < reading.count; r += side) {
-      const auto [rows, columns] = std::pair(writing.count - w, reading.count - r);
-      if (rows < side || columns < side) {
-        move(w, r, std::min(rows, side), std::min(columns, side));
-      } else if constexpr (Bytes <= 4) {
-        turn_lines<Bytes>(from + w * writing.from * Unit + r * Bytes, writing.from * Unit,
-                          to + (r * reading.to + w) * Bytes, reading.to * Bytes);
-      } else {
-        move(w, r, full, full);
+      const auto rows = std::min(side, writing.count - w);
+      const auto columns = std::min(side, reading.count - r);
+      const auto* source = from + w * from_pitch + r * Bytes;
+      auto* target = to + r * to_pitch + w * Bytes;
+      if constexpr (Bytes <= 8) {
+        if (std::min(rows, columns) >= 16 / Bytes) {
+          if (std::min(rows, columns) == side) {
+            turn_lines<Bytes>(source, from_pitch, target, to_pitch);
+          } else {
+            turn_rectangle<Bytes>(source, from_pitch, target, to_pitch, rows, columns);
+          }
+          continue;
+        }
       }
+      std::array<std::array<std::array<std::byte, Bytes>, side>, side> square;
+      for (std::int64_t i = 0; i < rows; ++i) {
+        for (std::int64_t j = 0; j < columns; ++j)
+          std::memcpy(&square[j][i], source + i * from_pitch + j * Bytes, Bytes);
+      }
+      for (std::int64_t j = 0; j < columns; ++j)
+        std::memcpy(target + j * to_pitch, square[j].data(), rows * Bytes);
     }
   }
 }

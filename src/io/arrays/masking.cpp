@@ -8,21 +8,30 @@
 namespace headrace::io {
 namespace {
 
-/// Branches on a mask are mispredicted, so every element is copied, and some are then overwritten.
+/// The mask is packed into words, whose bits are then gone through. That mispredicts one branch for
+/// each word, and takes little time for what is left out.
 template <std::size_t Bytes>
 std::int64_t compact(const std::byte* from, const std::uint8_t* mask, std::int64_t count,
                      std::byte* to) {
-  std::int64_t kept = 0;
-  constexpr std::array<std::uint8_t, 16> none{};
-  for (std::int64_t first = 0; first < count; first += none.size()) {
-    const auto end = std::min(count, first + std::ssize(none));
-    if (end < count && std::memcmp(mask + first, none.data(), none.size()) == 0) continue;
-    for (auto i = first; i < end; ++i) {
-      std::memcpy(to + kept * Bytes, from + i * Bytes, Bytes);
-      kept += mask[i] != 0 ? 1 : 0;
+  auto* next = to;
+  std::int64_t first = 0;
+  for (; first + 64 <= count; first += 64) {
+    std::array<std::uint64_t, 8> eights;
+    std::memcpy(eights.data(), mask + first, sizeof eights);
+    std::uint64_t bits = 0;
+    for (int i = 0; i < 8; ++i) {
+      constexpr std::uint64_t low = 0x7F7F7F7F7F7F7F7F;
+      const auto tops = (eights[i] | ((eights[i] & low) + low)) & ~low;  // Of bytes that are not 0.
+      bits |= tops * 0x0002040810204081U >> 56 << 8 * i;
     }
+    for (; bits != 0; bits &= bits - 1, next += Bytes)
+      std::memcpy(next, from + (first + std::countr_zero(bits)) * Bytes, Bytes);
   }
-  return kept;
+  for (; first < count; ++first) {
+    if (mask[first] != 0)
+      std::memcpy(std::exchange(next, next + Bytes), from + first * Bytes, Bytes);
+  }
+  return (next - to) / std::int64_t{Bytes};
 }
 
 class Packer final : public Sink {

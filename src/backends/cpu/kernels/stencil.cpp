@@ -126,7 +126,7 @@ class Resampler final : public Patches {
         phases_(fn::phases_of(stencil_)),
         depth_(std::ssize(phases_) / stencil_.up),
         batch_(std::clamp<std::int64_t>(
-            std::max<std::int64_t>(8192, depth_) * stencil_.up / stencil_.down, 1, 4096)) {}
+            std::max<std::int64_t>(8192, depth_) * stencil_.up / stencil_.down / 4 * 4, 4, 4096)) {}
 
   std::int64_t workspace_bytes() const override {
     return 8 * (batch_ + batch_ * stencil_.down / stencil_.up + depth_ + 2);
@@ -154,11 +154,8 @@ class Resampler final : public Patches {
         box.start[last] = first - depth_ + 1;
         box.extent[last] = place(done + count - 1) / stencil_.up - first + depth_;
         fill(launch, box, steps, launch.workspace + 8 * batch_);
-        for (std::int64_t i = 0; i < count; ++i) {
-          const auto at = place(done + i);
-          results[i] = target_.windows->dot(inputs + at / stencil_.up - first,
-                                            &phases_[at % stencil_.up * depth_], depth_);
-        }
+        target_.windows->resample(results, count, inputs, phases_.data(),
+                                  {stencil_.up, stencil_.down, depth_, place(done) % stencil_.up});
         store(launch, dot(position, launch.arguments[1].strides) + done, results, count, nullptr);
       }
     } while (advance(position, launch.extent, last));

@@ -55,9 +55,14 @@ cpu::MapLoop map_for(std::size_t row, DType dtype) {
   if (loops == function_loop<random_bits_row, Plain> && dtype == DType::uint64)
     return random_bits_loop;
 #endif
-  if (loops != function_loop<floor_divide_row, Plain>) return loops(dtype);
+  if (loops == function_loop<hypot_row, Plain> && dtype == DType::float32) return hypot_loop;
   return with_element(dtype, [&]<class T>(T) -> cpu::MapLoop {
-    if constexpr (is_int<T> && sizeof(T) <= 2) return short_quotient_loop<T>;
+    if constexpr (is_int<T>) {
+      if (loops == function_loop<floor_divide_row, Plain>)
+        return division_loop<floor_divide_row, T, false>;
+      if (loops == function_loop<remainder_row, Plain>)
+        return division_loop<remainder_row, T, true>;
+    }
     return loops(dtype);
   });
 }

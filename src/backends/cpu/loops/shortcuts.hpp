@@ -11,14 +11,52 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace headrace::ops::HR_TARGET {
 
-/// For integers of up to 16 bits, whose quotients a float tells apart from any whole number nearby.
-template <class T>
-void short_quotient_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
-                         const void* /*c*/, std::int64_t count) {
+/// Adding this to a double below 2**51 leaves the integer in its lowest bits.
+constexpr f64 integer_shift = 0x1.8p52;
+
+/// Before AVX-512, vectors do not convert 64 bits. The number must lie within 2**51 of 0.
+template <class To, class From>
+HR_INLINE To exactly(From x) {
+  if constexpr (sizeof(To) < 8 || sizeof(From) < 8) {
+    return To(x);
+  } else if constexpr (is_float<To>) {
+    return bits_as<f64>(u64(x) + bits_as<u64>(integer_shift)) - integer_shift;
+  } else {
+    return To(bits_as<u64>(x + integer_shift) - bits_as<u64>(integer_shift));
+  }
+}
+
+/// Vectors cannot divide integers. But floats that hold both operands with a bit to spare tell
+/// their quotient apart from any whole number nearby.
+template <class Row, class T, bool GivesRemainder>
+void division_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
+                   const void* c, std::int64_t count) {
+  using Float = If<sizeof(T) <= 2, f32, f64>;
+  using Whole = If<sizeof(T) <= 2, i32, i64>;
+  if constexpr (sizeof(T) == 8) {
+    constexpr u64 least = is_signed<T> ? 1ULL << 49 : 0;
+    u64 bits = 0;
+    for (i64 i = 0; i < count; ++i)
+      bits |= (u64(load<T>(a, i)) + least) | (u64(load<T>(b, i)) + least);
+    if (bits >> 50 != 0) return plain_loop<Row, T>(out, a, b, c, count);
+  }
   for (i64 i = 0; i < count; ++i) {
-    const auto divisor = i32(load<T>(b, i));  // NOLINT(bugprone-signed-char-misuse): a number.
-    const i32 quotient = i32(floor(f32(load<T>(a, i)) / f32(divisor | i32(divisor == 0))));
-    static_cast<T*>(out)[i] = T(divisor == 0 ? 0 : quotient);
+    const auto x = exactly<Float>(Whole(load<T>(a, i)));
+    const auto y = exactly<Float>(Whole(load<T>(b, i)));
+    const Float quotient = floor(x / (y == 0 ? 1 : y));
+    const Float result = GivesRemainder ? x - quotient * y : quotient;
+    static_cast<T*>(out)[i] = T(exactly<Whole>(y == 0 ? 0 : result));
+  }
+}
+
+/// Doubles hold the squares of floats, however large or small.
+inline void hypot_loop(void* __restrict out, const void* __restrict a, const void* __restrict b,
+                       const void* /*c*/, std::int64_t count) {
+  for (i64 i = 0; i < count; ++i) {
+    const f32 x = fabs(load<f32>(a, i));
+    const f32 y = fabs(load<f32>(b, i));
+    const f32 size = f32(sqrt(f64(x) * x + f64(y) * y));
+    static_cast<f32*>(out)[i] = (x == infinity()) | (y == infinity()) ? f32(infinity()) : size;
   }
 }
 

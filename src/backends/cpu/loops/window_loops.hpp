@@ -19,10 +19,18 @@ void gather_loop(void* out, const void* table, const void* indices, std::int64_t
                  std::int64_t columns, cpu::Walk walk, std::int64_t pitch) {
   auto* __restrict to = static_cast<T*>(out);
   const auto* index = static_cast<const i64*>(indices);
+  const auto* from = static_cast<const T*>(table) + walk.first;
+  if (walk.across == 0 && walk.down == 0 && pitch == 1) {
+    HR_UNROLLED
+    for (i64 i = 0; i < rows * columns; ++i) to[i] = from[index[i]];
+    return;
+  }
+  // Short rows would let few misses of the cache overlap.
+  for (i64 row = 0; columns < 16 && row < rows; ++row)
+    __builtin_prefetch(&from[row * walk.down + index[row * columns] * pitch], 0, 2);
   for (i64 row = 0; row < rows; ++row) {
-    const i64 first = walk.first + row * walk.down;
     for (i64 i = 0; i < columns; ++i)
-      *to++ = static_cast<const T*>(table)[first + i * walk.across + *index++ * pitch];
+      *to++ = from[row * walk.down + i * walk.across + *index++ * pitch];
   }
 }
 
@@ -151,6 +159,45 @@ inline double dot_loop(const double* a, const double* b, std::int64_t count) {
   return rest + ((total[0] + total[2]) + (total[1] + total[3]));
 }
 
+/// Four results at a time, whose chains of additions overlap.
+inline void resample_loop(double* out, std::int64_t count, const double* in, const double* phases,
+                          cpu::Polyphase walk) {
+  using Four [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = f64;
+  constexpr int together = 4;
+  const i64 whole_step = walk.down / walk.up;
+  const i64 phase_step = walk.down % walk.up;
+  for (i64 done = 0; done < count; done += together) {
+    const f64* x[together];
+    const f64* weights[together];
+    HR_UNROLLED
+    for (int k = 0; k < together; ++k) {
+      x[k] = in;
+      weights[k] = phases + walk.phase * walk.depth;
+      if (done + k + 1 >= count) continue;
+      const bool wraps = (walk.phase += phase_step) >= walk.up;
+      walk.phase -= wraps ? walk.up : 0;
+      in += whole_step + i64(wraps);
+    }
+    Four sums[together] = {};
+    i64 i = 0;
+    for (; i + 4 <= walk.depth; i += 4) {
+      HR_UNROLLED
+      for (int k = 0; k < together; ++k)
+        sums[k] += *reinterpret_cast<const Four*>(x[k] + i) *
+                   *reinterpret_cast<const Four*>(weights[k] + i);
+    }
+    f64 totals[together];
+    HR_UNROLLED
+    for (int k = 0; k < together; ++k)
+      totals[k] = (sums[k][0] + sums[k][2]) + (sums[k][1] + sums[k][3]);
+    for (; i < walk.depth; ++i) {
+      HR_UNROLLED
+      for (int k = 0; k < together; ++k) totals[k] += x[k][i] * weights[k][i];
+    }
+    memcpy(out + done, totals, sizeof totals);
+  }
+}
+
 template <class T, bool Multiplies>
 void accumulate_loop(const cpu::Lines& lines) {
   const auto* from = static_cast<const T*>(lines.from);
@@ -207,54 +254,85 @@ void run_sections(Vector* samples, i64 length, const f64* sections, Vector* dela
   for (i64 k = 0; k < Count * Order; ++k) delays[k] = held[k];
 }
 
+// Not `Packed`, whose lack of alignment a template's argument forgets.
+using Samples [[gnu::vector_size(HR_VECTOR_BYTES)]] = f64;
+constexpr i64 sample_lanes = HR_VECTOR_BYTES / sizeof(f64);
+
+/// Lanes beyond those that are `used` repeat the last.
+inline void gather_samples(Samples* to, i64 length, const f64* from, cpu::Lines::Strides strides,
+                           i64 used) {
+  if (used == sample_lanes && strides.across == 1) {
+    for (i64 i = 0; i < length; ++i) memcpy(&to[i], from + i * strides.along, sizeof *to);
+    return;
+  }
+  for (i64 i = 0; i < length; ++i) {
+    Samples row;
+    HR_UNROLLED
+    for (i64 lane = 0; lane < sample_lanes; ++lane)
+      row[lane] = from[i * strides.along + (lane < used ? lane : used - 1) * strides.across];
+    to[i] = row;
+  }
+}
+
+inline void scatter_samples(const Samples* from, i64 length, f64* to, cpu::Lines::Strides strides,
+                            i64 used) {
+  if (used == sample_lanes && strides.across == 1) {
+    for (i64 i = 0; i < length; ++i) memcpy(to + i * strides.along, &from[i], sizeof *from);
+    return;
+  }
+  for (i64 lane = 0; lane < used; ++lane) {
+    HR_UNROLLED
+    for (i64 i = 0; i < length; ++i) to[i * strides.along + lane * strides.across] = from[i][lane];
+  }
+}
+
 /// Each lane has a line.
-inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count,
-                        std::int64_t order) {
-  // Not `Packed`, whose lack of alignment a template's argument forgets.
-  using Vector [[gnu::vector_size(HR_VECTOR_BYTES)]] = f64;
-  using Run = decltype(&run_sections<0, 0, Vector>);
+inline void filter_lanes(const cpu::Lines& lines, const double* sections, std::int64_t count,
+                         std::int64_t order) {
+  using Run = decltype(&run_sections<0, 0, Samples>);
   constexpr Run by_count[] = {run_sections<1, 2>, run_sections<2, 2>, run_sections<3, 2>,
                               run_sections<4, 2>, run_sections<0, 2>};
   constexpr Run by_order[] = {run_sections<1, 3>, run_sections<1, 4>, run_sections<1, 5>,
                               run_sections<1, 6>, run_sections<1, 7>, run_sections<1, 8>};
   const Run run = order == 2                               ? by_count[count < 5 ? count - 1 : 4]
                   : count == 1 && order >= 3 && order <= 8 ? by_order[order - 3]
-                                                           : run_sections<0, 0, Vector>;
-  constexpr i64 lanes = HR_VECTOR_BYTES / sizeof(f64);
-  for (i64 first = 0; first < lines.count; first += lanes) {
-    const i64 used = lines.count - first < lanes ? lines.count - first : lanes;
+                                                           : run_sections<0, 0, Samples>;
+  for (i64 first = 0; first < lines.count; first += sample_lanes) {
+    const i64 used = lines.count - first < sample_lanes ? lines.count - first : sample_lanes;
     const auto* from = static_cast<const f64*>(lines.from) + first * lines.in.across;
     auto* to = static_cast<f64*>(lines.to) + first * lines.out.across;
     auto* state = static_cast<f64*>(lines.state) + first * lines.carried.across;
-    Vector delays[cpu::most_delays];
-    for (i64 i = 0; i < order * count; ++i) {
-      delays[i] = Vector{};
+    Samples delays[cpu::most_delays];
+    if (!lines.starts) gather_samples(delays, order * count, state, lines.carried, used);
+    for (i64 i = 0; lines.starts && i < order * count; ++i) {
       const f64 steady = sections[i / order * (3 * order + 1) + 2 * order + 1 + i % order];
-      for (i64 lane = 0; lane < used; ++lane)
-        delays[i][lane] = !lines.starts
-                              ? state[i * lines.carried.along + lane * lines.carried.across]
-                          : steady == 0 ? 0
-                                        : steady * from[lane * lines.in.across];
+      gather_samples(&delays[i], 1, from, lines.in, used);
+      delays[i] = steady == 0 ? Samples{} : steady * delays[i];
     }
     // Lanes are gathered and scattered a batch at a time, apart from the chain of arithmetic.
     constexpr i64 batch = 64;
-    Vector samples[batch] = {};
+    Samples samples[batch];
     for (i64 done = 0; done < lines.length; done += batch) {
       const i64 length = lines.length - done < batch ? lines.length - done : batch;
-      for (i64 lane = 0; lane < used; ++lane) {
-        for (i64 i = 0; i < length; ++i)
-          samples[i][lane] = from[(done + i) * lines.in.along + lane * lines.in.across];
-      }
+      gather_samples(samples, length, from + done * lines.in.along, lines.in, used);
       run(samples, length, sections, delays, count, order);
-      for (i64 lane = 0; lane < used; ++lane) {
-        for (i64 i = 0; i < length; ++i)
-          to[(done + i) * lines.out.along + lane * lines.out.across] = samples[i][lane];
-      }
+      scatter_samples(samples, length, to + done * lines.out.along, lines.out, used);
     }
-    for (i64 i = 0; i < order * count; ++i) {
-      for (i64 lane = 0; lane < used; ++lane)
-        state[i * lines.carried.along + lane * lines.carried.across] = delays[i][lane];
-    }
+    scatter_samples(delays, order * count, state, lines.carried, used);
+  }
+}
+
+/// Lines that lie side by side go a few rows at a time, so that they use all of what is cached.
+inline void filter_loop(const cpu::Lines& lines, const double* sections, std::int64_t count,
+                        std::int64_t order) {
+  const i64 rows = lines.in.across == 1 && lines.count > sample_lanes ? 8 : lines.length;
+  for (i64 done = 0; done < lines.length; done += rows) {
+    auto part = lines;
+    part.from = static_cast<const f64*>(lines.from) + done * lines.in.along;
+    part.to = static_cast<f64*>(lines.to) + done * lines.out.along;
+    part.length = lines.length - done < rows ? lines.length - done : rows;
+    part.starts = lines.starts && done == 0;
+    filter_lanes(part, sections, count, order);
   }
 }
 
@@ -285,6 +363,7 @@ constexpr cpu::WindowLoops window_loops{
     .place = place_loop,
     .weigh = weigh_loop,
     .dot = dot_loop,
+    .resample = resample_loop,
     .accumulate =
         [](DType dtype, bool multiplies) {
           const auto pick = [&]<class T>(T) -> cpu::ScanLoop {

@@ -49,6 +49,14 @@ struct Lines {
   bool starts = false;  ///< Whether the state is yet to be made.
 };
 
+/// A resampling filter with `up` phases of `depth` taps, and the phase of its first result.
+struct Polyphase {
+  std::int64_t up = 1;
+  std::int64_t down = 1;
+  std::int64_t depth = 1;
+  std::int64_t phase = 0;
+};
+
 constexpr std::int64_t most_delays = 256;
 
 using GatherLoop = void (*)(void* out, const void* table, const void* indices, std::int64_t rows,
@@ -71,6 +79,9 @@ struct WindowLoops {
   void (*weigh)(double* out, const double* in, std::int64_t count, const WeighedTap* taps,
                 std::int64_t taps_count, double divisor);
   double (*dot)(const double* a, const double* b, std::int64_t count);
+  /// It writes whole fours of results.
+  void (*resample)(double* out, std::int64_t count, const double* in, const double* phases,
+                   Polyphase walk);
   ScanLoop (*accumulate)(DType dtype, bool multiplies);
   /// Each section is as in fn::Scan.
   void (*filter)(const Lines& lines, const double* sections, std::int64_t count,

@@ -19,6 +19,13 @@ namespace {
 
 constexpr std::int64_t least_small_matrices = 32;
 
+/// The code of an entry whose last template argument is the depth of `a`, or else 0.
+#define HR_FOR_DEPTH(a, entry, ...)                                               \
+  (columns_of(a) == 2   ? HR_PORTABLE(small, entry<__VA_ARGS__ __VA_OPT__(, ) 2>) \
+   : columns_of(a) == 3 ? HR_PORTABLE(small, entry<__VA_ARGS__ __VA_OPT__(, ) 3>) \
+   : columns_of(a) == 4 ? HR_PORTABLE(small, entry<__VA_ARGS__ __VA_OPT__(, ) 4>) \
+                        : HR_PORTABLE(small, entry<__VA_ARGS__ __VA_OPT__(, ) 0>))
+
 NodePtr for_each_matrix(std::string name, PortableCode code, std::vector<NodePtr> inputs,
                         const Shape& shape, double ns_per_term) {
   const auto rank = shape.size();
@@ -59,20 +66,20 @@ bool is_small_stack(const NodePtr& x, const Shape& stack) {
 
 NodePtr small_product(const NodePtr& a, const NodePtr& b, const Shape& shape) {
   using ops::portable::f32, ops::portable::f64;
-  return for_each_matrix("small_matmul",
-                         a->dtype == DType::float32 ? HR_PORTABLE(small, multiply<f32>)
-                                                    : HR_PORTABLE(small, multiply<f64>),
-                         {a, b}, shape, 0.7);
+  return for_each_matrix(
+      "small_matmul",
+      a->dtype == DType::float32 ? HR_FOR_DEPTH(a, multiply, f32) : HR_FOR_DEPTH(a, multiply, f64),
+      {a, b}, shape, 0.7);
 }
 
 NodePtr small_pivots(const NodePtr& a) {
-  return squeeze(for_each_matrix("small_pivots", HR_PORTABLE(small, pivots), {a},
+  return squeeze(for_each_matrix("small_pivots", HR_FOR_DEPTH(a, pivots), {a},
                                  with_matrix(a, 1, rows_of(a)), 6),
                  -2);
 }
 
 NodePtr small_solution(const NodePtr& a, const NodePtr& b, std::string message) {
-  const auto x = for_each_matrix("small_solve", HR_PORTABLE(small, solve), {a, b},
+  const auto x = for_each_matrix("small_solve", HR_FOR_DEPTH(a, solve), {a, b},
                                  stack_of(a, b, rows_of(b), columns_of(b)), 4);
   const auto singular = constant(ops::Integer{ops::portable::small::SINGULAR}, DType::uint64);
   return failing_where(x, equal(reinterpret(x, DType::uint64), singular), std::move(message));

@@ -14,7 +14,13 @@ struct Arguments {
   Settings given;
 };
 
-template <class T>
+/// The commonest depths are known to the compiler, which unrolls their loops. Others are 0.
+template <int Known>
+HR_INLINE i32 depth_of(const Arguments& args) {
+  return Known > 0 ? Known : i32(args.given.depth);
+}
+
+template <class T, int Known>
 HR_INLINE void multiply(const Arguments& args, HR_LOCAL u64*) {
   for (i64 job = team_number(args.tile); job < args.tile.jobs; job += team_count(args.tile)) {
     const Stretch at = job_at(args.tile, job);
@@ -24,7 +30,7 @@ HR_INLINE void multiply(const Arguments& args, HR_LOCAL u64*) {
     for (i64 row = 0; row < args.tile.extent[LAST - 1]; ++row) {
       for (i64 column = 0; column < args.tile.extent[LAST]; ++column) {
         T sum = 0;
-        for (i64 k = 0; k < args.given.depth; ++k)
+        for (i64 k = 0; k < depth_of<Known>(args); ++k)
           sum += a[row * args.tile.strides[0][LAST - 1] + k] *
                  b[k * args.tile.strides[1][LAST - 1] + column];
         to[row * args.tile.strides[OUTPUT][LAST - 1] + column] = sum;
@@ -41,8 +47,9 @@ struct Factors {
   i32 is_singular;
 };
 
+template <int Known>
 HR_INLINE void factor(Factors& f, const Arguments& args, const Stretch& at) {
-  const i32 n = i32(args.given.depth);
+  const i32 n = depth_of<Known>(args);
   HR_GLOBAL const f64* a = element_at<f64>(args.addresses[0], row_offset(args.tile, 0, at));
   for (i32 row = 0; row < n; ++row) {
     f.order[row] = row;
@@ -71,24 +78,26 @@ HR_INLINE void factor(Factors& f, const Arguments& args, const Stretch& at) {
 }
 
 /// A row of them, whose product is the determinant.
+template <int Known>
 HR_INLINE void pivots(const Arguments& args, HR_LOCAL u64*) {
   Factors f;
   for (i64 job = team_number(args.tile); job < args.tile.jobs; job += team_count(args.tile)) {
     const Stretch at = job_at(args.tile, job);
-    factor(f, args, at);
+    factor<Known>(f, args, at);
     HR_GLOBAL f64* to = element_at<f64>(args.addresses[OUTPUT], row_offset(args.tile, OUTPUT, at));
-    for (i32 k = 0; k < i32(args.given.depth); ++k)
+    for (i32 k = 0; k < depth_of<Known>(args); ++k)
       to[k] = f.lu[f.order[k] * MOST + k] * (k == 0 ? f.sign : 1.0);
   }
 }
 
+template <int Known>
 HR_INLINE void solve(const Arguments& args, HR_LOCAL u64*) {
-  const i32 n = i32(args.given.depth);
+  const i32 n = depth_of<Known>(args);
   Factors f;
   f64 x[MOST];
   for (i64 job = team_number(args.tile); job < args.tile.jobs; job += team_count(args.tile)) {
     const Stretch at = job_at(args.tile, job);
-    factor(f, args, at);
+    factor<Known>(f, args, at);
     HR_GLOBAL const f64* b = element_at<f64>(args.addresses[1], row_offset(args.tile, 1, at));
     HR_GLOBAL u64* to = element_at<u64>(args.addresses[OUTPUT], row_offset(args.tile, OUTPUT, at));
     for (i64 column = 0; column < args.tile.extent[LAST]; ++column) {
