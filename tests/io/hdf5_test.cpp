@@ -71,6 +71,31 @@ TEST_CASE("a file that was rewritten in place can be opened anew") {
   CHECK_THROWS_AS(old.to_vector<int>(), InputError);
 }
 
+TEST_CASE("libhdf5 keeps few of many inputs open, and finds the others even if they were moved") {
+  const TemporaryFolder folder;
+  constexpr int count = 100;
+  const auto open_datasets = [] {
+    const io::hdf5::Lock lock;
+    return H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATASET);
+  };
+  const auto name = [&](int i) { return folder / "here" / (std::to_string(i) + ".h5"); };
+  std::filesystem::create_directory(folder / "here");
+  const auto values = write_chunked(name(0), [](hid_t, hid_t creation) {
+    const hsize_t chunk = 2;
+    H5Pset_chunk(creation, 1, &chunk);
+  });
+  std::vector<Array> inputs;
+  for (int i = 1; i <= count; ++i) {
+    std::filesystem::copy_file(name(0), name(i));
+    inputs.push_back(open(name(i)));
+  }
+  CHECK(open_datasets() <= 64);
+  std::filesystem::rename(folder / "here", folder / "there");
+  std::filesystem::rename(folder / "there/0.h5", folder / "there/1.h5");
+  CHECK_THROWS_WITH_AS(inputs[0].to_vector<int>(), Contains("has changed"), InputError);
+  for (int i = 1; i < count; ++i) CHECK(inputs[i].to_vector<int>() == values);
+}
+
 TEST_CASE("a file that changed since it was opened is an error") {
   const TemporaryFolder folder;
   write_chunked(folder / "a.h5", [](hid_t, hid_t) {});

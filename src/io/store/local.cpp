@@ -64,6 +64,11 @@ void LocalBlob::check_unchanged() const {
   check_is(file_.pinned() != nullptr ? Stamp(file_.pinned()->status()) : Stamp::of(path_));
 }
 
+std::filesystem::path LocalBlob::present_path() const {
+  check_unchanged();
+  return file_.pinned() != nullptr ? file_.pinned()->present_path() : path_;
+}
+
 void LocalBlob::check_is(const std::optional<Stamp>& now) const {
   const bool has_grown =
       grows_ && now && now->inode == stamp_.inode && now->device == stamp_.device;

@@ -20,6 +20,8 @@ class LocalBlob final : public Blob {
   std::string identity() const override { return stamp_.identity(); }
   std::shared_ptr<const ByteReader> reader() const override { return file_.get(); }
   void check_unchanged() const override;
+  /// Where to open it once more. One that is pinned is found even if it was renamed.
+  std::filesystem::path present_path() const;
   /// Throws unless this is the state in which it was opened.
   void check_is(const std::optional<Stamp>& now) const;
 

@@ -14,9 +14,13 @@ constexpr std::int64_t sector_bytes = 4 * KiB;
 /// Shorter reads gain more from the system's reading ahead.
 constexpr std::int64_t least_direct_bytes = 64 * KiB;
 
+std::string link_to(const File& file) {
+  return "/proc/self/fd/" + std::to_string(file.descriptor());
+}
+
 /// A description of its own, since flags and advice belong to that.
 std::optional<File> reopened(const File& file, int flags) {
-  const auto link = "/proc/self/fd/" + std::to_string(file.descriptor());
+  const auto link = link_to(file);
   const int descriptor = ::open(link.c_str(), O_RDONLY | O_CLOEXEC | flags);
   return descriptor < 0 ? std::nullopt : std::optional(File(descriptor, link));
 }
@@ -41,6 +45,10 @@ bool read_direct(const File& direct, std::int64_t offset, std::span<std::byte> t
 }
 
 }  // namespace
+
+std::filesystem::path Readable::present_path() const {
+  return std::filesystem::read_symlink(link_to(file_));
+}
 
 void Readable::read(std::int64_t offset, std::span<std::byte> to, Route route) const {
   if (route == Route::direct && std::ssize(to) >= least_direct_bytes) {

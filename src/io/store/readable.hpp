@@ -16,6 +16,8 @@ class Readable final : public ByteReader {
   struct stat status() const {
     return file_.status();
   }
+  /// Where it is now, even if it or a folder above it was renamed.
+  std::filesystem::path present_path() const;
   /// As `File::read`. Short reads, and those that the file system refuses, go through the cache.
   void read(std::int64_t offset, std::span<std::byte> to, Route route) const override;
   /// Whether the cache holds this byte, or the system will not say. Asking brings in its page, and

@@ -53,7 +53,7 @@ class Blob {
 };
 using BlobPtr = std::shared_ptr<const Blob>;
 
-/// An input that the user named keeps what it has open. The parts of a glob or of a virtual dataset
+/// An input that the user named keeps its file open. The parts of a glob or of a virtual dataset
 /// may be thousands, so only the last few dozen of those stay open, and the rest are opened again.
 enum class Retention : std::uint8_t { pinned, cached };
 

@@ -217,9 +217,17 @@ class Blocker {
       if (behind > 0 && behind <= window.cell.size())
         follow(window.cell[window.cell.size() - behind]);
     }
-    for (const auto& flows : flows_) {
-      for (const auto& flow : flows) {
-        if (flow.decodes() && flow.domain == space_) follow(flow.chunks[axis].period);
+    for (std::size_t part = 0; part < flows_.size(); ++part) {
+      const auto* stage = part < pass_.stages.size() ? &pass_.stages[part] : nullptr;
+      const auto ranges = stage != nullptr ? stage_ranges(*stage, sweep.filled_by(*stage))
+                                           : graph::identity_ranges(pass_.domain.size());
+      for (const auto& flow : flows_[part]) {
+        for (std::size_t own = 0; own < ranges.size(); ++own) {
+          const auto& range = ranges[own];
+          // With a halo, the chunks are cut anyway, and only decoding makes that dear.
+          if (range.from == axis && range.pace == 1 && (flow.decodes() || range.spread() == 0))
+            follow(flow.chunks[own].period);
+        }
       }
     }
     return std::min(length, round_up(ceil_div(length, 2), unit));

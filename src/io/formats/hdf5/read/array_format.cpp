@@ -63,12 +63,18 @@ ArrayFormat array_format(const Request& request, const Field& field) {
 }
 
 Reopenable<Dataset> reopenable(const Request& request, const ArrayFormat& array) {
-  return {request.dataset, request.retention,
+  // libhdf5 takes over half a MiB for a file, whereas a pinned blob takes only a descriptor. So the
+  // dataset stays open only if to open it again would be slow, or might find something else.
+  const bool may_close = !array.blob->is_remote() && !is_being_written(request.dataset->id) &&
+                         request.dataset->layout != H5D_VIRTUAL;
+  return {request.dataset, may_close ? Retention::cached : request.retention,
           [blob = array.blob, file = request.dataset->file, path = request.dataset->path] {
             const Lock lock;
-            auto dataset = std::make_shared<const Dataset>(open_file(file), path);
-            if (!blob->is_remote()) {
-              static_cast<const LocalBlob&>(*blob).check_is(Stamp(own_file(*dataset).status()));
+            const auto* local = dynamic_cast<const LocalBlob*>(blob.get());
+            auto dataset = std::make_shared<const Dataset>(
+                open_file(local != nullptr ? local->present_path() : file), path);
+            if (local != nullptr) {
+              local->check_is(Stamp(own_file(*dataset).status()));
             } else if (blob_of(dataset->id)->identity() != blob->identity()) {
               fail<InputError>("{} has changed since it was opened", printable(file.string()));
             }

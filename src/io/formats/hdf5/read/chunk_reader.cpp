@@ -16,7 +16,7 @@ class ChunkIndex {
       : grid_(Grid::regular(array.layout.shape, array.layout.chunks)),
         chunks_(array.layout.chunks),
         dataset_(reopenable(request, array)) {
-    if (request.retention == Retention::pinned || element_count(grid_.space) == 0 ||
+    if (dataset_.pinned() != nullptr || element_count(grid_.space) == 0 ||
         grid_.count() > most_noted_chunks)
       return;
     try {
