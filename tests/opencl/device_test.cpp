@@ -184,6 +184,16 @@ TEST_SUITE("opencl") {
     }
   }
 
+  TEST_CASE("a wide window runs on a device that has no room for its taps") {
+    const auto x = arange(20000) % 97;
+    const auto wide = ndimage::median_filter(x, {5001});
+    CHECK(runs_on_device(wide, *opencl_with(as_small_card)(0)));
+    // Without doubles it lacks the methods for wide windows, but not the plain one.
+    const auto device = opencl_with(as_small_card_without_doubles)(0);
+    CHECK(runs_on_device(ndimage::median_filter(x, {201}), *device));
+    CHECK(!runs_on_device(wide, *device));
+  }
+
   TEST_CASE("a device that rounds floats inexactly is given none to compute") {
     const auto device =
         opencl_with([](auto& properties) { properties.has_exact_floats = false; })(0);

@@ -41,8 +41,8 @@ Shape Stencil::exposed_taps(std::int64_t step) const {
   return exposed;
 }
 
-NodePtr StencilKernel::split(const NodePtr& node, const Limits& limits) const {
-  return limits.has_own_memory ? by_wide_method(*this, node, limits) : node;
+NodePtr StencilKernel::for_gpu(const NodePtr& node, const Limits& limits) const {
+  return by_wide_method(*this, node, limits);
 }
 
 Footprint StencilKernel::footprint(std::size_t /*number*/) const {

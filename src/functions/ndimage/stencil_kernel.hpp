@@ -50,8 +50,8 @@ class StencilKernel final : public Kernel {
   /// The halo is as wide on both sides, so that it holds what a reflection at the edge needs.
   Footprint footprint(std::size_t number) const override;
   NodePtr reached(std::size_t number, const NodePtr& flags) const override;
-  /// For a GPU, a wide window has a kernel of its own.
-  NodePtr split(const NodePtr& node, const Limits& limits) const override;
+  /// A wide window has a kernel of its own.
+  NodePtr for_gpu(const NodePtr& node, const Limits& limits) const override;
   double cpu_ns_per_element() const override { return cost_by(method); }
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;

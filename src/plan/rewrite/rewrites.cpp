@@ -18,13 +18,22 @@ Roots tidied(const Roots& before, const Roots& after) {
   return after == before ? before : simplify(after);
 }
 
+graph::NodePtr split_kernel(const graph::NodePtr& node, const RewriteContext& context) {
+  const auto* kernel = kernel_of(*node);
+  if (kernel == nullptr || kernel->outputs.size() != 1) return node;
+  if (const auto& device = context.machine.preferred(); device.has_own_memory) {
+    auto other = kernel->for_gpu(node, context.limits.back());
+    const auto* uncast = other.get();
+    while (kernel_of(*uncast) == nullptr) uncast = uncast->arguments[0].get();
+    if (other != node && device.implements(*kernel_of(*uncast))) return other;
+  }
+  return kernel->split(node, context.limits_for(*kernel));
+}
+
 Roots split_kernels(const Roots& roots, const RewriteContext& context) {
   return tidied(roots, with_each_replaced(roots, [&](const graph::NodePtr& node) {
                   context.machine.check_stop();
-                  const auto* kernel = kernel_of(*node);
-                  return kernel != nullptr && kernel->outputs.size() == 1
-                             ? kernel->split(node, context.limits_for(*kernel))
-                             : node;
+                  return split_kernel(node, context);
                 }));
 }
 

@@ -30,8 +30,8 @@ bool suits(const Properties& device, const fn::StencilKernel& kernel) {
           (device.has_doubles && computes_in(device, kernel.input))) &&
          16 * (std::ssize(stencil.taps) + stencil.up) <= device.constant_bytes;
 }
-bool suits(const Properties& device, const fn::PortableKernel& /*kernel*/) {
-  return device.has_doubles;
+bool suits(const Properties& device, const fn::PortableKernel& kernel) {
+  return device.has_doubles && computes_in(device, kernel.outputs[0]);
 }
 bool suits(const Properties& device, const fn::ScanKernel& kernel) {
   return computes_in(device, kernel.dtype);
