@@ -146,3 +146,17 @@ def test_times_that_overlap_are_refused(hr):
     assert all(word in message for word in ["a.nc", "b.nc", "--stack"])
     put_days("b.nc", [0, 1, 2])
     assert hr.value("x", "--stack", "x", x="?.nc:x").tolist() == [[0, 1, 2]] * 2
+
+
+@pytest.mark.parametrize("options", [{}, {"scaleoffset": 0}])  # That filter is libhdf5's.
+def test_datasets_that_links_lead_to_are_found_again(hr, options):
+    count = 70
+    x = np.arange(count * 1200).reshape(count, 300, 4)
+    for i in range(count):
+        hr.put(f"d{i}.h5", "raw", x[i], chunks=(1, 4), **options)
+        hr.put(f"d{i}.h5", "x", 0 * x[i], chunks=(1, 4), **options)
+        with h5py.File(f"m{i}.h5", "w") as master:
+            master["x"] = h5py.ExternalLink(f"d{i}.h5", "raw")
+    assert_array_equal(hr.value("x", "--stack", "x", x="m*.h5:x"), x)
+    inputs = {f"x{i}": f"m{i}.h5:x" for i in range(count)}
+    assert_array_equal(hr.value("+".join(inputs), "--tile", "64", **inputs), x.sum(0))

@@ -89,7 +89,7 @@ TEST_CASE("libhdf5 keeps few of many inputs open, and finds the others even if t
     std::filesystem::copy_file(name(0), name(i));
     inputs.push_back(open(name(i)));
   }
-  CHECK(open_datasets() <= 64);
+  CHECK(open_datasets() <= 16);
   std::filesystem::rename(folder / "here", folder / "there");
   std::filesystem::rename(folder / "there/0.h5", folder / "there/1.h5");
   CHECK_THROWS_WITH_AS(inputs[0].to_vector<int>(), Contains("has changed"), InputError);

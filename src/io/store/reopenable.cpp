@@ -1,6 +1,7 @@
 #include "io/store/reopenable.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "platform/host.hpp"
@@ -9,10 +10,10 @@ namespace headrace::io {
 namespace {
 
 /// The oldest first. There is one for the process, as there is one limit.
-std::deque<std::shared_ptr<const void>>& handle_cache() {
+std::deque<std::shared_ptr<const void>>& handle_cache(Bulk bulk) {
   // Never destroyed, since arrays in static storage may outlast it.
-  static auto& list = *new std::deque<std::shared_ptr<const void>>();
-  return list;
+  static auto& lists = *new std::array<std::deque<std::shared_ptr<const void>>, 2>();
+  return lists[static_cast<std::size_t>(bulk)];
 }
 
 }  // namespace
@@ -22,15 +23,17 @@ std::recursive_mutex& handles_mutex() {
   return mutex;
 }
 
-void add_to_handle_cache(std::shared_ptr<const void> open) {
-  // Each file that a library has open may also take over half a MiB.
-  const auto capacity = std::clamp<std::size_t>(platform::descriptor_limit() / 4, 1, 64);
-  while (handle_cache().size() >= capacity) handle_cache().pop_front();
-  handle_cache().push_back(std::move(open));
+void add_to_handle_cache(std::shared_ptr<const void> open, Bulk bulk) {
+  auto capacity = std::clamp<std::size_t>(platform::descriptor_limit() / 4, 1, 64);
+  if (bulk == Bulk::large) capacity = (capacity + 3) / 4;
+  auto& cache = handle_cache(bulk);
+  while (cache.size() >= capacity) cache.pop_front();
+  cache.push_back(std::move(open));
 }
 
 void remove_from_handle_cache(const void* open) {
-  std::erase_if(handle_cache(), [&](const auto& each) { return each.get() == open; });
+  for (const auto bulk : {Bulk::small, Bulk::large})
+    std::erase_if(handle_cache(bulk), [&](const auto& each) { return each.get() == open; });
 }
 
 }  // namespace headrace::io

@@ -171,9 +171,11 @@ NodePtr by_wide_method(const StencilKernel& kernel, const NodePtr& node, const L
       std::ssize(kernel.stencil.taps) <= most_direct_taps(kernel.method))
     return node;
   WideBuilder builder(kernel, node->arguments[0]);
-  kernel.method == Method::running        ? builder.add_running()
-  : kernel.method == Method::sliding_rank ? builder.add_sliding()
-                                          : builder.add_transform();
+  switch (kernel.method) {
+    case Method::running: builder.add_running(); break;
+    case Method::sliding_rank: builder.add_sliding(); break;
+    default: builder.add_transform();
+  }
   return builder.block_bytes() > PortableKernel::workspace_room(limits) ? node : builder.node();
 }
 

@@ -227,6 +227,13 @@ Dataset::Dataset(hid_t in, std::string path_)
   pipeline = FilterChain(filters_of(creation, label, filter_numbers));
 }
 
+DatasetPtr dataset_at(const fs::path& file, hobj_ref_t reference) {
+  const Handle object(
+      check(H5Rdereference2(open_file(file), dataset_access(), H5R_OBJECT, &reference),
+            printable(file.string())));
+  return std::make_shared<const Dataset>(object, ".");
+}
+
 DatasetId id_of(const Dataset& dataset) {
   if (is_url(dataset.file)) return id_of_place(file_of(dataset.id), reference_to(dataset.id));
   struct stat status {};

@@ -59,6 +59,9 @@ struct Dataset {
 
 using DatasetPtr = std::shared_ptr<const Dataset>;
 
+/// The one that a reference to an object of this file names. Its `path` is ".".
+DatasetPtr dataset_at(const std::filesystem::path& file, hobj_ref_t reference);
+
 DatasetId id_of(const Dataset& dataset);
 bool is_unlimited(const Dataset& dataset, std::size_t axis);
 

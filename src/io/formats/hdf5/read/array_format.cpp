@@ -63,23 +63,29 @@ ArrayFormat array_format(const Request& request, const Field& field) {
 }
 
 Reopenable<Dataset> reopenable(const Request& request, const ArrayFormat& array) {
+  const auto& dataset = *request.dataset;
+  if (array.blob->is_remote()) {
+    return {request.dataset, request.retention,
+            [blob = array.blob, file = dataset.file, path = dataset.path] {
+              const Lock lock;
+              auto again = std::make_shared<const Dataset>(open_file(file), path);
+              if (blob_of(again->id)->identity() != blob->identity())
+                fail<InputError>("{} has changed since it was opened", printable(file.string()));
+              return again;
+            }};
+  }
   // libhdf5 takes over half a MiB for a file, whereas a pinned blob takes only a descriptor. So the
-  // dataset stays open only if to open it again would be slow, or might find something else.
-  const bool may_close = !array.blob->is_remote() && !is_being_written(request.dataset->id) &&
-                         request.dataset->layout != H5D_VIRTUAL;
-  return {request.dataset, may_close ? Retention::cached : request.retention,
-          [blob = array.blob, file = request.dataset->file, path = request.dataset->path] {
-            const Lock lock;
-            const auto* local = dynamic_cast<const LocalBlob*>(blob.get());
-            auto dataset = std::make_shared<const Dataset>(
-                open_file(local != nullptr ? local->present_path() : file), path);
-            if (local != nullptr) {
-              local->check_is(Stamp(own_file(*dataset).status()));
-            } else if (blob_of(dataset->id)->identity() != blob->identity()) {
-              fail<InputError>("{} has changed since it was opened", printable(file.string()));
-            }
-            return dataset;
-          }};
+  // dataset stays open only if to open it again might find something else.
+  const bool may_close = !is_being_written(dataset.id) && dataset.layout != H5D_VIRTUAL;
+  // The blob is of the file that holds it, which its path may have reached through a link.
+  const auto reopen = [blob = std::static_pointer_cast<const LocalBlob>(array.blob),
+                       reference = reference_to(dataset.id)] {
+    const Lock lock;
+    auto again = dataset_at(blob->present_path(), reference);
+    blob->check_is(Stamp(own_file(*again).status()));
+    return again;
+  };
+  return {request.dataset, may_close ? Retention::cached : request.retention, reopen, Bulk::large};
 }
 
 }  // namespace headrace::io::hdf5

@@ -9,48 +9,83 @@ namespace {
 /// A dataset of this few chunks that may be closed notes where they all are, and so never needs
 /// libhdf5 again.
 constexpr std::int64_t most_noted_chunks = 32;
+/// One that is closed again and again notes this many each time, which takes as long as to open it.
+constexpr std::int64_t chunks_noted_ahead = 128;
 
 class ChunkIndex {
  public:
   ChunkIndex(const Request& request, const ArrayFormat& array)
-      : grid_(Grid::regular(array.layout.shape, array.layout.chunks)),
-        chunks_(array.layout.chunks),
+      : chunks_(array.layout.chunks),
+        cells_(Grid::regular(array.layout.shape, chunks_).cells()),
         dataset_(reopenable(request, array)) {
-    if (dataset_.pinned() != nullptr || element_count(grid_.space) == 0 ||
-        grid_.count() > most_noted_chunks)
-      return;
-    try {
-      for (const auto& cell : grid_.cells_in(Box::whole(grid_.space)))
-        noted_.push_back(locate_chunk(request.dataset->id, cell.start));
-    } catch (const InputError&) {
-      noted_.clear();  // It is reported if that chunk is read.
+    if (dataset_.pinned() == nullptr && element_count(array.layout.shape) > 0 &&
+        element_count(cells_) <= most_noted_chunks) {
+      note_from(0, *request.dataset);
+      is_all_noted_ = std::ssize(noted_) == element_count(cells_);
     }
   }
 
   void locate(std::span<WantedChunk> batch) const {
-    if (noted_.empty()) {
-      const Lock lock;
-      const auto dataset = dataset_.get();
-      for (auto& each : batch) {
-        const auto& origin = each.chunk.origin;
-        each.stored = at_chunk(origin, [&] { return locate_chunk(dataset->id, origin); });
+    std::optional<Lock> lock;
+    if (!is_all_noted_) lock.emplace();
+    DatasetPtr dataset;
+    for (auto& each : batch) {
+      const auto& origin = each.chunk.origin;
+      const auto number = number_of(origin);
+      if (number >= first_noted_ && number < first_noted_ + std::ssize(noted_)) {
+        const auto& [offset, bytes, skipped, is_written] = noted_[number - first_noted_];
+        each.stored =
+            is_written ? std::optional(StoredChunk{offset, bytes, skipped}) : std::nullopt;
+        continue;
       }
-      return;
-    }
-    for (auto& [chunk, stored] : batch) {
-      std::int64_t number = 0;
-      for (std::size_t axis = 0; axis < chunks_.size(); ++axis)
-        number = number * ceil_div(grid_.space[axis], chunks_[axis]) +
-                 chunk.origin[axis] / chunks_[axis];
-      stored = noted_[number];
+      if (!dataset) {
+        const auto before = dataset_.reopenings();
+        dataset = dataset_.get();
+        if (before > 0 && dataset_.reopenings() > before) note_from(number, *dataset);
+      }
+      each.stored = at_chunk(origin, [&] { return locate_chunk(dataset->id, origin); });
     }
   }
 
  private:
-  Grid grid_;
+  /// Less than half of a StoredChunk, since thousands of files may each have many.
+  struct Note {
+    std::int64_t offset = 0;
+    std::int64_t bytes = 0;
+    std::uint32_t skipped_filters = 0;
+    bool is_written = false;
+  };
+
+  std::int64_t number_of(const Shape& origin) const {
+    std::int64_t number = 0;
+    for (std::size_t axis = 0; axis < chunks_.size(); ++axis)
+      number = number * cells_[axis] + origin[axis] / chunks_[axis];
+    return number;
+  }
+
+  void note_from(std::int64_t first, const Dataset& dataset) const {
+    first_noted_ = first;
+    noted_.clear();
+    const auto end = std::min(first + chunks_noted_ahead, element_count(cells_));
+    try {
+      for (auto number = first; number < end; ++number) {
+        auto origin = unravel(number, cells_);
+        std::ranges::transform(origin, chunks_, origin.begin(), std::multiplies());
+        const auto stored = locate_chunk(dataset.id, origin);
+        noted_.push_back(stored ? Note{stored->offset, stored->bytes, stored->skipped_filters, true}
+                                : Note{});
+      }
+    } catch (const InputError&) {
+      return;  // It is reported if that chunk is read.
+    }
+  }
+
   Shape chunks_;
+  Shape cells_;
   Reopenable<Dataset> dataset_;
-  std::vector<std::optional<StoredChunk>> noted_;
+  bool is_all_noted_ = false;  ///< If not, the library's lock guards the members below.
+  mutable std::int64_t first_noted_ = 0;
+  mutable std::vector<Note> noted_;
 };
 
 }  // namespace
