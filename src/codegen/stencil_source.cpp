@@ -148,10 +148,13 @@ StencilSource::StencilSource(const fn::StencilKernel& kernel, const Variant& var
   const auto room = variant.shared_bytes * 2 / 3 / width(work);
   const auto along = std::ranges::max_element(stencil.size) - stencil.size.begin();
   const bool in_registers = separable && stencil.size[along] <= most_taps_in_registers;
+  // PoCL's compiler can abort on a loop over taps between barriers, and a CPU's caches serve
+  // instead.
+  const bool shares = 2 * element_count(stencil.size) <= room && (unrolled || !variant.is_serial);
   if (in_registers) {
     patch.assign(stencil.size.size(), 1);
     patch[along] = results_in_registers;
-  } else if (2 * element_count(stencil.size) <= room) {
+  } else if (shares) {
     patch = fn::patch_for(kernel, std::min<std::int64_t>(room, 8192), 16);
     shared_bytes = element_count(fn::with_halo(stencil, patch)) * width(work);
   }

@@ -194,6 +194,11 @@ TEST_SUITE("opencl") {
     CHECK(!runs_on_device(wide, *device));
   }
 
+  TEST_CASE("many taps over one element compile") {
+    const auto y = ndimage::convolve1d(ones({1}), arange(169).astype(DType::float64));
+    CHECK(agrees_with_cpu(y, *opencl_with(as_it_is)(0)));
+  }
+
   TEST_CASE("a device that rounds floats inexactly is given none to compute") {
     const auto device =
         opencl_with([](auto& properties) { properties.has_exact_floats = false; })(0);
