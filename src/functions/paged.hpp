@@ -4,6 +4,12 @@
 
 namespace headrace::fn {
 
+/// A spill that nothing has been written to.
+struct Blank {
+  explicit Blank(Spill spill) : array(std::move(spill)) {}
+  Spill array;
+};
+
 /// An array that was computed ahead or spilled, for work on the host. It holds pages of it, within
 /// so many bytes.
 template <class T>
@@ -14,6 +20,10 @@ class Paged {
         length_(element_count(array_.node->shape)),
         pages_(std::clamp<std::int64_t>(room_bytes / page_bytes, 2,
                                         ceil_div(length_, page_items) + 2)) {}
+  /// It reads no page past those that it has written, since to read a hole in a file is slow.
+  Paged(Blank blank, std::int64_t room_bytes) : Paged(std::move(blank.array), room_bytes) {
+    stored_pages_ = 0;
+  }
 
   T get(std::int64_t index) { return item(index); }
   void set(std::int64_t index, T value) {
@@ -43,9 +53,10 @@ class Paged {
   }
 
   void write_back(Page& page) {
-    if (std::exchange(page.is_changed, false))
-      array_.sink->write({length_}, box_of(page), reinterpret_cast<std::byte*>(page.items.data()),
-                         {});
+    if (!std::exchange(page.is_changed, false)) return;
+    array_.sink->write({length_}, box_of(page), reinterpret_cast<std::byte*>(page.items.data()),
+                       {});
+    stored_pages_ = std::max(stored_pages_, page.number + 1);
   }
 
   T& item(std::int64_t index) {
@@ -62,12 +73,17 @@ class Paged {
     write_back(page);
     page.number = number;
     page.items.resize(std::min(page_items, length_ - number * page_items));
-    read_flat(*array_.node, number * page_items, std::as_writable_bytes(std::span(page.items)));
+    if (number < stored_pages_) {
+      read_flat(*array_.node, number * page_items, std::as_writable_bytes(std::span(page.items)));
+    } else {
+      std::ranges::fill(page.items, T{});
+    }
     return page;
   }
 
   Spill array_;
   std::int64_t length_;
+  std::int64_t stored_pages_ = ceil_div(length_, page_items);
   std::vector<Page> pages_;
   Page* latest_ = nullptr;
   std::int64_t first_ = -page_items;  ///< These two are the latest page's.

@@ -59,7 +59,7 @@ Shape overlapping_extent(const Shape& position, const Shape& cell, const Shape& 
 /// first element in the whole mask, and any other's is the complement of its parent's number.
 class ComponentSets {
  public:
-  ComponentSets(Spill entries, std::int64_t room_bytes)
+  ComponentSets(Blank entries, std::int64_t room_bytes)
       : entries_(std::move(entries), room_bytes) {}
 
   void add(std::int64_t number, std::int64_t place) { entries_.set(number, place + 1); }
@@ -316,7 +316,8 @@ void Components::unite(const Records& records, Evaluator& evaluator) {
   starts_ = {0};
   for (std::int64_t cell = 0; cell < cell_count; ++cell)
     starts_.push_back(starts_.back() + 1 + words.get(records.starts[cell] + labelling::COMPONENTS));
-  ComponentSets sets(evaluator.spill(DType::int64, starts_.back(), source), room - records_room);
+  ComponentSets sets(Blank{evaluator.spill(DType::int64, starts_.back(), source)},
+                     room - records_room);
   // Where the list of a face starts among the words. The first face is the lower one of axis 0.
   const auto list_of = [&](std::int64_t cell, std::size_t face) {
     const auto record = records.starts[cell];
@@ -353,7 +354,7 @@ void Components::unite(const Records& records, Evaluator& evaluator) {
     }
   }
   words.finish();
-  Paged<std::int64_t> roots(evaluator.spill(DType::int64, starts_.back(), source), 0);
+  Paged<std::int64_t> roots(Blank{evaluator.spill(DType::int64, starts_.back(), source)}, 0);
   for (auto number = starts_.back(); number-- > 0;) {
     if (number % MiB == 0) evaluator.check_stop();
     if (const auto entry = sets.settle(number)) roots.set(count_++, entry);

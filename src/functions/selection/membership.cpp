@@ -15,6 +15,8 @@ namespace {
 /// With fewer elements, looking at the members first takes longer than it saves.
 constexpr std::int64_t least_elements = 1 << 12;
 constexpr std::int64_t most_hashed = 1 << 14;
+/// So many flags stay in a core's cache, however few of them are set.
+constexpr std::uint64_t most_listed_flags = 1 << 16;
 
 /// Cuckoo hashing: each key lies in one of the two slots that two products with it give.
 template <class Key>
@@ -67,7 +69,15 @@ NodePtr isin(const NodePtr& x, const NodePtr& members, Evaluator& evaluator) {
   const auto count = element_count(members->shape);
   if (count == 0) return full(x->shape, number(false), {});
   const auto dtype = common_dtype({as_array(x), as_array(members)});
-  // Where integers would become floats, only comparing them as they are is exact.
+  if (is_inexact(dtype) && is_integer(x->dtype) && is_integer(members->dtype)) {
+    // One is uint64 and the other signed, so they can be equal only below 2**63.
+    const auto bits = [](const NodePtr& values) {
+      return values->dtype == DType::uint64 ? reinterpret(values, DType::int64)
+                                            : cast(values, DType::int64);
+    };
+    return Term(isin(bits(x), bits(members), evaluator)) & (Term(bits(x)) >= 0);
+  }
+  // Integers that meet floats are compared as they are.
   const bool is_exact = !is_inexact(dtype) || (is_inexact(x->dtype) && is_inexact(members->dtype));
   if (is_exact && element_count(x->shape) >= least_elements && !evaluator.estimates()) {
     const auto keys_of = [&](const NodePtr& values) {
@@ -80,6 +90,11 @@ NodePtr isin(const NodePtr& x, const NodePtr& members, Evaluator& evaluator) {
     const auto keys = keys_of(x);
     if (count <= most_hashed) {
       const auto listed = integers(keys_of(members));
+      const auto [least, greatest] = std::ranges::minmax(listed);
+      if (const auto span = static_cast<std::uint64_t>(greatest) - least;
+          span < most_listed_flags && !is_inexact(dtype))
+        return among_flags(keys, reinterpret(literal(listed, {count}), DType::uint64), least,
+                           static_cast<std::int64_t>(span + 1));
       const auto found = keys->dtype == DType::uint32 ? among_hashed<std::uint32_t>(keys, listed)
                                                       : among_hashed<std::uint64_t>(keys, listed);
       return is_inexact(dtype) ? found & ~is_nan(x) : found;

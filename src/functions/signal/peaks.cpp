@@ -100,7 +100,7 @@ struct Conditions {
 /// distance. Only those that are the highest so far can stay, so it needs no sorting.
 class Thinning {
  public:
-  Thinning(Spill list, std::int64_t distance) : list_(std::move(list), 0), distance_(distance) {}
+  Thinning(Blank list, std::int64_t distance) : list_(std::move(list), 0), distance_(distance) {}
 
   void add(std::int64_t peak, double height) {
     if (distance_ <= 2) {  // No two peaks are nearer.
@@ -144,7 +144,7 @@ class Thinning {
 template <class T>
 NodePtr summits(const NodePtr& x, Conditions& wanted, Evaluator& evaluator) {
   const auto length = x->shape[0];
-  Thinning thinning(evaluator.spill(DType::int64, length / 2, x), wanted.distance);
+  Thinning thinning(Blank{evaluator.spill(DType::int64, length / 2, x)}, wanted.distance);
   Paged<T> samples({nullptr, x}, 0);
   struct Plateau {
     std::int64_t first;
@@ -250,7 +250,7 @@ std::vector<NodePtr> peak_columns(const NodePtr& signal, Conditions& wanted, Eva
   Paged<std::int64_t> list({nullptr, under_views(peaks).first}, 0);
   std::deque<Paged<double>> table;
   while (table.size() < columns.size())
-    table.emplace_back(evaluator.spill(DType::float64, peaks->shape[0], x), 0);
+    table.emplace_back(Blank{evaluator.spill(DType::float64, peaks->shape[0], x)}, 0);
   Surveyor<T> surveyor(x, wanted, evaluator);
   std::int64_t count = 0;
   for (std::int64_t i = 0; i < peaks->shape[0]; ++i) {

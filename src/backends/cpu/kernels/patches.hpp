@@ -46,14 +46,19 @@ class Patches : public Executable {
   /// Copies a box of the input, which may reach past its edges, to an array with these pitches.
   void fill(const graph::Launch& launch, const Box& box, const Shape& steps, std::byte* to) const {
     const auto& input = launch.arguments[0];
-    const auto last = box.start.size() - 1;
+    // Whole rows that follow each other on both sides go as one.
+    auto last = box.start.size() - 1;
+    std::int64_t unit = 1;
+    while (last > 0 && box.start[last] == 0 && box.extent[last] == kernel_.input_shape[last] &&
+           steps[last - 1] == unit * box.extent[last] && steps[last - 1] == input.strides[last - 1])
+      unit = steps[--last];
     const auto length = kernel_.input_shape[last];
     const auto begin = box.start[last];
     const auto end = begin + box.extent[last];
     const auto inside = std::clamp<std::int64_t>(0, begin, end);
     const auto past = std::clamp(length, inside, end);
     const auto in_bytes = width(kernel_.input);
-    Shape position(last + 1);
+    Shape position(box.start.size());
     do {
       auto* row = to + dot(position, steps) * item_;
       auto first = input.first - dot(launch.start, input.strides);
@@ -65,10 +70,11 @@ class Patches : public Executable {
         first += index * input.strides[axis];
       }
       const auto put = [&](std::int64_t at, std::int64_t from, std::int64_t count) {
-        auto* place = row + (at - begin) * item_;
+        auto* place = row + (at - begin) * unit * item_;
         if (exists && from >= 0)
-          return load_(place, input.data + (first + from) * in_bytes, nullptr, nullptr, count);
-        const Stride repeat{count, 0, 1};
+          return load_(place, input.data + (first + from * unit) * in_bytes, nullptr, nullptr,
+                       count * unit);
+        const Stride repeat{count * unit, 0, 1};
         copy_strided(outside_.data(), place, {&repeat, 1}, item_);
       };
       for (auto at = begin; at < inside; ++at) put(at, fold_index(at, length, stencil_.mode), 1);

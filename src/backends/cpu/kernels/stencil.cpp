@@ -35,7 +35,6 @@ class Filter final : public Patches {
   }
 
   void run(const graph::Launch& launch) const override {
-    const auto last = patch_.size() - 1;
     auto* results = launch.workspace + padded_bytes_;
     auto* spare = results + run_bytes_;
     for (const auto& patch :
@@ -43,14 +42,18 @@ class Filter final : public Patches {
       fill(launch, padded(launch, patch), steps_, launch.workspace);
       const auto& strides = launch.arguments[1].strides;
       const auto span = reach_of(patch.extent);
-      Shape position(last + 1);
+      auto last = patch_.size() - 1;
+      auto count = patch.extent[last];
+      while (last > joined_ && steps_[last - 1] == count && strides[last - 1] == count)
+        count *= patch.extent[--last];
+      Shape position(patch_.size());
       std::int64_t computed = -span;
       do {
         const auto at = dot(position, steps_);
         if (at >= computed + span)
           compute(results, launch.workspace + (computed = at) * item_, span, spare);
         store(launch, dot(patch.start, strides) + dot(position, strides),
-              results + (at - computed) * item_, patch.extent[last], spare);
+              results + (at - computed) * item_, count, spare);
       } while (advance(position, patch.extent, last));
     }
   }
@@ -78,7 +81,7 @@ class Filter final : public Patches {
   }
 
   std::int64_t spare_bytes() const {
-    return std::max(8 * patch_.back(), registers_ * stretch_bytes);
+    return std::max(8 * reach_of(patch_), registers_ * stretch_bytes);
   }
 
   /// A wire is read from the patch until it is first written, and then has a register.
