@@ -17,7 +17,8 @@ HR_INLINE bool sorts_before(Key a, u32 a_position, Key b, u32 b_position) {
 template <class Key>
 HR_INLINE void merge_part(HR_GLOBAL const Key* keys, HR_GLOBAL const u32* from, u32 middle,
                           u32 count, HR_GLOBAL u32* to, u32 first, u32 end) {
-  u32 i = first > count - middle ? first - (count - middle) : 0;
+  // Unsigned, this would become a saturating subtraction, which Oclgrind lacks.
+  u32 i = u32(greater(i32(first + middle) - i32(count), 0));
   for (u32 most = lesser(first, middle); i < most;) {
     const u32 tried = (i + most) / 2;
     const u32 a = from[tried];
