@@ -174,8 +174,19 @@ std::unique_ptr<exec::Event> SimulatedDevice::make_event(exec::Timing /*timing*/
 plan::DeviceModel SimulatedDevice::described() {
   static const auto host = cpu::make_device();
   const auto has_loops = [](const graph::Kernel& kernel) {
-    const std::set<std::string> names{"custom", "factor",  "fourier",    "product", "scan",
-                                      "sort",   "stencil", "triangular", "anywhere"};
+    const std::set<std::string> names{"custom",
+                                      "factor",
+                                      "fourier",
+                                      "product",
+                                      "scan",
+                                      "sort",
+                                      "stencil",
+                                      "triangular",
+                                      "anywhere",
+                                      "running",
+                                      "sliding_rank",
+                                      "response",
+                                      "correlate_by_transform"};
     return names.contains(kernel.name());
   };
   return {"simulated",
