@@ -105,7 +105,7 @@ struct Partition {
     const auto end = static_cast<std::uint64_t>(length);
     const std::span all(indices, box.extent[0]);
     read(0, box, indices);
-    std::memset(row, 0, row_bytes());
+    std::memset(row, 0, box.extent[0] < run ? row_bytes() : offsets_at());
     for (const auto index : all) {
       if (index < end) ++starts[(index >> shift) + 1];
     }
@@ -293,7 +293,7 @@ Inquiry::Answer searching(bool right) {
 struct Collection {
   void reduce_cell(const Box& chunk, const Read& read, std::byte* to, std::byte* work) const {
     Workspace space{work};
-    auto* states = space.take<std::byte>(parts.cell * reducer.state_bytes);
+    auto* states = is_in_place() ? to : space.take<std::byte>(parts.cell * reducer.state_bytes);
     auto* ends = space.take<Offset>(2 * parts.runs);
     auto* offsets = space.take<Offset>(entries_at_once);
     auto* places = space.take<std::int64_t>(entries_at_once);
@@ -316,8 +316,10 @@ struct Collection {
       }
     }
     reducer.finish(states, chunk.extent[0], static_cast<double>(parts.count), 0);
-    std::memcpy(to, states, chunk.extent[0] * width(reducer.result));
+    if (!is_in_place()) std::memcpy(to, states, chunk.extent[0] * width(reducer.result));
   }
+
+  bool is_in_place() const { return reducer.state_bytes == width(reducer.result); }
 
   Partition parts;
   ops::Reducer reducer;
@@ -370,15 +372,17 @@ NodePtr reduce_by_partition(const Reduce& how, const NodePtr& values, const Node
   const bool varies = values->shape == labels->shape;
   Partition parts(how.groups, std::max(reducer.state_bytes, bytes), limits);
   const auto stored = parts.of(labels, varies ? values : nullptr);
+  const Collection collection{parts, reducer, bytes};
   const double each = static_cast<double>(parts.count) / static_cast<double>(how.groups);
-  return derived(
-      {fmt::format("the {} by label", how.reduction->name),
-       {parts.cell},
-       {parts.cell},
-       0.1 + 5 * each / static_cast<double>(width(reducer.result)),
-       parts.cell * reducer.state_bytes + parts.runs * 8 + entries_at_once * (12 + bytes),
-       std::bind_front(&Collection::reduce_cell, Collection{parts, reducer, bytes})},
-      varies ? std::vector{stored} : std::vector{stored, values}, reducer.result, {how.groups});
+  return derived({fmt::format("the {} by label", how.reduction->name),
+                  {parts.cell},
+                  {parts.cell},
+                  0.1 + 5 * each / static_cast<double>(width(reducer.result)),
+                  (collection.is_in_place() ? 0 : parts.cell * reducer.state_bytes) +
+                      parts.runs * 8 + entries_at_once * (12 + bytes),
+                  std::bind_front(&Collection::reduce_cell, collection)},
+                 varies ? std::vector{stored} : std::vector{stored, values}, reducer.result,
+                 {how.groups});
 }
 
 }  // namespace headrace::graph

@@ -23,8 +23,11 @@ class DerivedChunks final : public Source {
     };
     for_each_chunk(region, layout_.chunks, [&](const ChunkParts& chunk) {
       const auto box = intersection({chunk.origin, layout_.chunks}, Box::whole(layout_.shape));
-      how_->make(box, read, spare.data(), work);
-      gather(spare.data(), Placement::dense(box.extent, width(layout_.dtype)), chunk.parts, to);
+      const auto placement = Placement::dense(box.extent, width(layout_.dtype));
+      const auto target =
+          direct_target(placement, byte_count(box.extent, layout_.dtype), chunk.parts, to);
+      how_->make(box, read, target.empty() ? spare.data() : target.data(), work);
+      if (target.empty()) gather(spare.data(), placement, chunk.parts, to);
     });
     return bytes;
   }

@@ -165,18 +165,6 @@ class ChunkedSource final : public BlobSource {
     return chunks;
   }
 
-  /// Where the chunk can be decoded to directly, if it is wanted whole and in one stretch.
-  std::span<std::byte> target_for(const ChunkParts& chunk, std::byte* to) const {
-    if (chunk.parts.size() != 1 ||
-        element_count(chunk.parts[0]) * array_.placement.item_bytes != chunks_.bytes)
-      return {};
-    const auto loops = loops_of(chunk.parts[0], array_.placement.pitches);
-    if (loops.size() != 1 || loops[0].from != array_.placement.item_bytes || loops[0].to != 1)
-      return {};
-    return {to + chunk.parts[0].offset * array_.placement.item_bytes,
-            static_cast<std::size_t>(chunks_.bytes)};
-  }
-
   void require_whole(const StoredChunk& stored, std::int64_t bytes) const {
     if (bytes > chunks_.bytes || bytes < chunks_.bytes - stored.cut_bytes)
       fail<InputError>("it holds {} bytes instead of {}", bytes, chunks_.bytes - stored.cut_bytes);
@@ -185,7 +173,9 @@ class ChunkedSource final : public BlobSource {
   void decode(const WantedChunk& wanted, Bytes bytes, std::byte* to,
               std::span<std::byte> spare) const {
     const auto target =
-        is_plain(wanted.chunk.origin) ? std::span<std::byte>() : target_for(wanted.chunk, to);
+        is_plain(wanted.chunk.origin)
+            ? std::span<std::byte>()
+            : direct_target(array_.placement, chunks_.bytes, wanted.chunk.parts, to);
     if (!is_plain(wanted.chunk.origin))
       bytes = chunks_.filters.decode(bytes, wanted.stored->skipped_filters, spare, target);
     require_whole(*wanted.stored, std::ssize(bytes));

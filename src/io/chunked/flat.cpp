@@ -122,4 +122,13 @@ void gather(const std::byte* array, const Placement& placement, std::span<const 
   }
 }
 
+std::span<std::byte> direct_target(const Placement& placement, std::int64_t bytes,
+                                   std::span<const Part> parts, std::byte* to) {
+  const auto item = placement.item_bytes;
+  if (parts.size() != 1 || element_count(parts[0]) * item != bytes) return {};
+  const auto loops = loops_of(parts[0], placement.pitches);
+  if (loops.size() != 1 || loops[0].from != item || loops[0].to != 1) return {};
+  return {to + parts[0].offset * item, static_cast<std::size_t>(bytes)};
+}
+
 }  // namespace headrace::io

@@ -44,4 +44,9 @@ std::int64_t write_flat(const WriteBytes& write, const Placement& dense, const B
 void gather(const std::byte* array, const Placement& placement, std::span<const Part> parts,
             std::byte* to);
 
+/// Where in `to` an array of so many bytes can be made instead, if the parts want all of it in one
+/// stretch. Otherwise it is empty.
+std::span<std::byte> direct_target(const Placement& placement, std::int64_t bytes,
+                                   std::span<const Part> parts, std::byte* to);
+
 }  // namespace headrace::io

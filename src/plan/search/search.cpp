@@ -152,6 +152,18 @@ bool stays_on_device(const Plan& plan) {
          !large([](Place place) { return place != Place::device; });
 }
 
+/// Whether the host computes a product in several blocks. That gains more from memory than keeping
+/// the small intermediates does.
+bool has_large_product(const std::vector<Output>& outputs, const Machine& machine) {
+  const auto is_large_product = [&](const graph::NodePtr& node) {
+    const auto* kernel = kernel_of(*node);
+    return kernel != nullptr && kernel->depth > 0 &&
+           byte_count(node->shape, node->dtype) > machine.budget.host / 2;
+  };
+  return !machine.preferred().has_own_memory &&
+         std::ranges::any_of(in_dependency_order(roots_of(outputs)), is_large_product);
+}
+
 bool has_scratch(const Plan& plan) {
   return std::ranges::count(plan.stores, Place::scratch, &Store::place) > 0;
 }
@@ -161,8 +173,9 @@ bool has_scratch(const Plan& plan) {
 std::optional<Shortfall> search(const std::vector<Output>& outputs, const Machine& machine,
                                 const std::set<std::string>& skipped, Choices& choices) {
   const auto& budget = machine.budget;
-  const Approach generous{{budget.host / 2, budget.device / 4},
-                          std::min(budget.host, budget.*machine.preferred().memory()) / 4};
+  const Approach generous{
+      {budget.host / (has_large_product(outputs, machine) ? 8 : 2), budget.device / 4},
+      std::min(budget.host, budget.*machine.preferred().memory()) / 4};
   Shortfall shortfall;
   for (auto approach : {generous, Approach{}, Approach{.improves_traffic = false}}) {
     if (!approach.improves_traffic && skipped.contains("last resort")) break;

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "plan/cost/estimate.hpp"
 #include "plan/cost/pieces.hpp"
 #include "plan/cost/sweeps.hpp"
 #include "plan/tile/division.hpp"
@@ -88,6 +89,7 @@ class Blocker {
     // every byte that it gets, and a GPU needs little else unless it may have chunks to decode.
     const double most_host = is_deep() ? 0.8 : 0.6;
     const double most_device = is_deep() || !decodes() ? 0.8 : 0.6;
+    std::optional<Candidate> crowded;  // The best that fits, but leaves workers without room.
     // The steps are short, since a window that cannot be cut may leave the others almost nothing of
     // the next share.
     for (const double share : {0.8, 0.6, 0.5, 0.4, 0.3, 0.15, 0.08, least_share}) {
@@ -98,10 +100,28 @@ class Blocker {
       const auto best = std::ranges::find_if(candidates_, fits);
       if (best == candidates_.end()) continue;
       const bool refines = is_deep() && machine_.tile_bytes == 0 && best->sweep.blocks.count() > 1;
-      if (!adopt(refines ? refined(*best, fits).sweep : best->sweep, budget)) return std::nullopt;
+      auto next = refines ? refined(*best, fits) : *best;
+      if (crowded && crowded->time <= next.time) break;
+      if (adopt(next.sweep, budget)) continue;
+      if (idle_ns() == 0) return std::nullopt;
+      next.time += idle_ns();
+      if (!crowded || next.time < crowded->time) crowded = std::move(next);
     }
+    if (crowded) return adopt(crowded->sweep, budget);
     const auto least = std::ranges::min_element(candidates_, {}, &Candidate::bytes);
     return adopt(least->sweep, budget);
+  }
+
+  /// What the adopted sweep loses by the workers that its kernels have no workspace for.
+  double idle_ns() const {
+    double seconds = 0;
+    for (const auto& stage : pass_.stages) {
+      if (stage.kernel() == nullptr) continue;
+      const auto idle =
+          std::min<std::int64_t>(machine_.threads, stage.tiles.count()) - stage.workers;
+      seconds += arithmetic_seconds(stage) * static_cast<double>(idle) / stage.workers;
+    }
+    return 1e9 * seconds;
   }
 
   struct Candidate {

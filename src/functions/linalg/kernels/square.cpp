@@ -51,33 +51,49 @@ class Patchwork {
   Node node_;
 };
 
-/// Toledo's recursion: it pivots as the plain algorithm does, with at most `panels` panels.
-NodePtr lu_by_halves(const NodePtr& a, std::int64_t panels, const Limits& room) {
-  const auto [m, n] = std::pair(rows_of(a), columns_of(a));
-  panels = std::min(panels, panels_of(n, room.elements(a) / 3 / m, room));
-  if (panels == 1) return kept(factored(Factor::Kind::lu, a));
-  const auto half = n * (panels / 2) / panels;
+NodePtr lu_by_halves(const NodePtr& a, std::int64_t panels, const Limits& room);
+
+/// How many panels the LU of a matrix has, if it may have so many.
+std::int64_t lu_panels(const NodePtr& a, std::int64_t most, const Limits& room) {
+  return std::min(most, panels_of(columns_of(a), room.elements(a) / 3 / rows_of(a), room));
+}
+
+/// Toledo's recursion, which pivots as the plain algorithm does. It puts the factors of `a` into
+/// the result from (`at`, `at`) on, so that those of a right half are stored only with the whole.
+/// It returns the order of the rows, which only the caller can apply to what lies to their left.
+NodePtr put_lu(Patchwork& result, std::int64_t at, const NodePtr& a, std::int64_t most,
+               const Limits& room) {
+  const auto panels = lu_panels(a, most, room);
+  if (panels == 1) {
+    const Pivoted all(lu_by_halves(a, 1, room));
+    result.put(at, 1, expand_dims(all.exchanges, {1})).put(at, at + 2, all.triangles);
+    return kept(all.order);
+  }
+  const auto half = columns_of(a) * (panels / 2) / panels;
   const auto upper = [&](const NodePtr& x) { return slice_axis(x, 0, {0, half}); };
   const auto lower = [&](const NodePtr& x) { return slice_axis(x, 0, {half}); };
 
-  const auto first = lu_by_halves(submatrix(a, {}, {0, half}), panels / 2, room);
-  const Pivoted left(first);
+  const Pivoted left(lu_by_halves(submatrix(a, {}, {0, half}), panels / 2, room));
   const auto order = kept(left.order);
   const auto rest = submatrix(a, {}, {half});
   const auto beside = kept(blocked_solve(
       upper(left.triangles), take_unchecked(rest, upper(order), 0), {.unit_diagonal = true}, room));
   const auto updated =
       Term(take_unchecked(rest, lower(order), 0)) - matmul(lower(left.triangles), beside);
-  const Pivoted right(lu_by_halves(kept(updated), panels - panels / 2, room));
-  const auto reordered = take_unchecked(lower(first), kept(right.order), 0);
-  return kept(Patchwork(a->dtype, {m, n + 2})
-                  .put(0, 0, upper(first))
-                  .put(0, half + 2, beside)
-                  .put(half, 0, submatrix(reordered, {}, {0, 1}))
-                  .put(half, 1, expand_dims(right.exchanges, {1}))
-                  .put(half, 2, submatrix(reordered, {}, {2}))
-                  .put(half, half + 2, right.triangles)
-                  .whole());
+  const auto later = put_lu(result, at + half, kept(updated), panels - panels / 2, room);
+  result.put(at, 1, expand_dims(upper(left.exchanges), {1}))
+      .put(at, at + 2, upper(left.triangles))
+      .put(at, at + half + 2, beside)
+      .put(at + half, at + 2, take_unchecked(lower(left.triangles), later, 0));
+  return kept(concatenate({upper(order), take_unchecked(lower(order), later, 0)}, 0));
+}
+
+/// As `factored` gives it, and stored.
+NodePtr lu_by_halves(const NodePtr& a, std::int64_t panels, const Limits& room) {
+  if (lu_panels(a, panels, room) == 1) return kept(factored(Factor::Kind::lu, a));
+  Patchwork result(a->dtype, {rows_of(a), columns_of(a) + 2});
+  const auto order = put_lu(result, 0, a, panels, room);
+  return kept(result.put(0, 0, expand_dims(order, {1})).whole());
 }
 
 }  // namespace
@@ -147,7 +163,7 @@ NodePtr recursive_lu(const NodePtr& a, const Limits& room) {
   // Each matrix of a batch has its own order of rows, and so its own passes. For many small ones,
   // planning those would take longer than the work.
   const auto matrices = reshape(a, {-1, rows_of(a), columns_of(a)});
-  if (panels_of(columns_of(a), room.elements(a) / 3 / rows_of(a), room) == 1 ||
+  if (lu_panels(a, most_panels, room) == 1 ||
       (matrices->shape[0] > 8 && rows_of(a) * columns_of(a) * width(a->dtype) <= 16 * MiB))
     return factored(Factor::Kind::lu, a);
   std::vector<NodePtr> factors;
