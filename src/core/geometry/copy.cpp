@@ -119,10 +119,11 @@ void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writ
 /// Runs the other loops around a transposition. False if the copy has none worth the name.
 template <std::int64_t Bytes, std::int64_t Unit>
 bool copy_transposed(const std::byte* from, std::byte* to, std::span<const Stride> loops) {
+  constexpr std::int64_t least_side = Bytes == 4 || Bytes == 8 ? 4 : 8;
   const auto reading = std::ranges::find(loops, Bytes / Unit, &Stride::from);
   const auto writing = std::ranges::find(loops, 1, &Stride::to);
   if (reading == loops.end() || writing == loops.end() || reading == writing ||
-      writing->from == 0 || std::min(reading->count, writing->count) < 8)
+      writing->from == 0 || std::min(reading->count, writing->count) < least_side)
     return false;
   std::int64_t count = 1;
   for (const auto& loop : loops) count *= loop.count;
