@@ -80,6 +80,11 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
     std::int64_t length = 1;  ///< How many numbers each line has, of the first output's dtype.
   };
 
+  struct Substitute {
+    KernelPtr kernel;
+    NodePtr values;  ///< The node's, from that kernel and casts.
+  };
+
   Kernel(Shape domain, std::vector<DType> dtypes)
       : shape(std::move(domain)), outputs(std::move(dtypes)) {}
   virtual ~Kernel() = default;
@@ -99,9 +104,11 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   /// The node's values from a graph of smaller operations, if it does not fit these limits. It is
   /// asked only of a kernel with one output.
   virtual NodePtr split(const NodePtr& node, const Limits& /*limits*/) const { return node; }
-  /// The node's values from another kernel and casts, if a GPU runs that faster. It is taken
-  /// instead of `split` if the GPU has that kernel, whether or not it has this one.
-  virtual NodePtr for_gpu(const NodePtr& node, const Limits& /*limits*/) const { return node; }
+  /// Another kernel, if a GPU runs that faster. It is taken instead of `split` if the GPU has it,
+  /// whether or not it has this one.
+  virtual std::optional<Substitute> for_gpu(const Node& /*node*/, const Limits& /*limits*/) const {
+    return std::nullopt;
+  }
   /// A copy with what depends on the limits settled, such as the size of a batch.
   virtual KernelPtr fitted(const Node& /*node*/, const Limits& /*limits*/) const {
     return shared_from_this();

@@ -9,6 +9,7 @@ namespace {
 constexpr Function rows[] = {
 #define PLAIN Effort::plain
 #define SLOW Effort::slow
+#define WIDENED Effort::widened
 #define SLEEF(...) Effort::routine
 #define HR_SECTION(title)
 #define HR_ALIAS(name, function)

@@ -30,8 +30,8 @@ constexpr bool yields_bool(Rule rule) {
 }
 
 /// What the CPU needs for a function: a few vector instructions, a vector routine, or a call for
-/// each element.
-enum class Effort : std::uint8_t { plain, routine, slow };
+/// each element. `widened` is such a call too, but for float32 a few instructions on doubles.
+enum class Effort : std::uint8_t { plain, routine, slow, widened };
 
 struct UserSource;
 

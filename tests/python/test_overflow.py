@@ -116,6 +116,16 @@ def test_what_is_assigned_must_fit():
         np.asarray(y)
 
 
+def test_only_the_last_value_for_an_index_is_checked():
+    a, b = hr.asarray(np.uint16([1, 9, 7])), hr.asarray(np.uint16([2, 4, 1]))
+    y = hr.zeros(3, "u2")
+    y[hr.asarray([2, 0, 2])] = a - b
+    assert y.tolist() == [5, 0, 6]
+    y[hr.asarray([1, 0, 0])] = a - b
+    with pytest.raises(hr.InputError, match="wraps around"):
+        np.asarray(y)
+
+
 def test_groups_skip_what_their_labels_skip():
     a, b = hr.asarray(A), hr.asarray(B)
     labels = np.where(A > B, [[0], [1]], -1)

@@ -10,7 +10,7 @@ HR_INLINE Work input_at(const Arguments& args, Point point) {
   return convert<Work>(*element<In>(args, point, 0));
 }
 
-/// SciPy truncates, and then wraps.
+/// By way of the dtype that `StencilKernel::rounded_from` gives.
 HR_INLINE Out finished(Work value) {
   using Whole = If<is_float<Work> && is_exact<Out> && !same<Out, u64>, i64, Work>;
   return convert<Out>(convert<Whole>(value));

@@ -269,10 +269,8 @@ Components::Records Components::recorded(Evaluator& evaluator) const {
 template <class Settings>
 Settings Components::settings(std::int64_t capacity) const {
   Settings given{};
-  std::ranges::fill(given.length, 1);
-  std::ranges::fill(given.cell, 1);
-  std::ranges::copy_backward(mask_->shape, std::end(given.length));
-  std::ranges::copy_backward(cell_, std::end(given.cell));
+  fill_from_end(given.length, mask_->shape, 1);
+  fill_from_end(given.cell, cell_, 1);
   const auto extent = overlapping_extent(Shape(cell_.size()), cell_, mask_->shape);
   const auto rows = element_count(extent) / extent.back();
   std::ranges::copy(links_, given.links);

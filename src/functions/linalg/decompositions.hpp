@@ -14,6 +14,8 @@ NodePtr singular_values(const NodePtr& a);
 std::array<NodePtr, 2> eigh(const NodePtr& a, Triangle triangle);
 NodePtr eigvalsh(const NodePtr& a, Triangle triangle);
 
+/// Singular values up to this share of the largest count as 0.
+NodePtr pinv(const NodePtr& a, const NodePtr& share);
 /// The solution, residuals, rank and singular values. The rank decides the residuals' shape.
 std::array<NodePtr, 4> lstsq(const NodePtr& a, const NodePtr& b, std::optional<double> rcond,
                              Evaluator& evaluator);

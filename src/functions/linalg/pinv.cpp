@@ -10,19 +10,16 @@
 namespace headrace::fn {
 namespace {
 
-/// Singular values up to `rcond` times the largest count as 0. NumPy's default of 1e-15 is below
-/// the rounding errors of all but the smallest matrices, so here it grows with their size.
+/// NumPy's default of 1e-15 for `rcond` is below the rounding errors of all but the smallest
+/// matrices, so here it grows with their size.
 Value call_pinv(Args args) {
   const auto rcond = args.optional_node("rcond");
   const auto rtol = args.optional_node("rtol");
   if (rcond && rtol) fail<ProgramError>("pinv is given both rcond and rtol");
-  const auto [u, s, vh] = svd(args.node("a"), Factors::reduced);
-  const auto noise = DBL_EPSILON * static_cast<double>(std::max(rows_of(u), columns_of(vh)));
-  const Term share = rcond ? rcond : rtol ? rtol : number(std::max(1e-15, noise));
-  const auto cutoff = Term(share->shape.empty() ? NodePtr(share) : expand_dims(share, {-1})) *
-                      slice_axis(s, s->shape.size() - 1, {0, 1});
-  const auto inverses = where(s > cutoff, 1.0 / Term(s), 0.0);
-  return {matmul(adjoint(vh), Term(expand_dims(inverses, {-1})) * adjoint(u))};
+  const auto a = args.node("a");
+  if (rcond || rtol) return {pinv(a, rcond ? rcond : rtol)};
+  const auto size = a->shape.size() < 2 ? 1 : std::max(rows_of(a), columns_of(a));
+  return {pinv(a, number(std::max(1e-15, DBL_EPSILON * static_cast<double>(size))))};
 }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the table decides the length.
@@ -32,6 +29,14 @@ constexpr Function pinv_rows[] = {
 };
 
 }  // namespace
+
+NodePtr pinv(const NodePtr& a, const NodePtr& share) {
+  const auto [u, s, vh] = svd(a, Factors::reduced);
+  const auto cutoff = Term(share->shape.empty() ? share : expand_dims(share, {-1})) *
+                      slice_axis(s, s->shape.size() - 1, {0, 1});
+  const auto inverses = where(s > cutoff, 1.0 / Term(s), 0.0);
+  return matmul(adjoint(vh), Term(expand_dims(inverses, {-1})) * adjoint(u));
+}
 
 std::span<const Function> pinv_functions() { return pinv_rows; }
 

@@ -41,8 +41,9 @@ Shape Stencil::exposed_taps(std::int64_t step) const {
   return exposed;
 }
 
-NodePtr StencilKernel::for_gpu(const NodePtr& node, const Limits& limits) const {
-  return by_wide_method(*this, node, limits);
+std::optional<Kernel::Substitute> StencilKernel::for_gpu(const Node& node,
+                                                         const Limits& limits) const {
+  return by_wide_method(*this, node.arguments[0], limits);
 }
 
 Footprint StencilKernel::footprint(std::size_t /*number*/) const {

@@ -51,10 +51,16 @@ class StencilKernel final : public Kernel {
   Footprint footprint(std::size_t number) const override;
   NodePtr reached(std::size_t number, const NodePtr& flags) const override;
   /// A wide window has a kernel of its own.
-  NodePtr for_gpu(const NodePtr& node, const Limits& limits) const override;
+  std::optional<Substitute> for_gpu(const Node& node, const Limits& limits) const override;
   double cpu_ns_per_element() const override { return cost_by(method); }
   Shape tile_for(const Shape& extent, int workers) const override;
   std::string describe(const std::vector<std::string>& names) const override;
+
+  /// What a result that was worked out in this dtype becomes first: SciPy truncates a float, and
+  /// then wraps it.
+  DType rounded_from(DType work) const {
+    return is_inexact(work) && !is_inexact(result) && result != DType::uint64 ? DType::int64 : work;
+  }
 
   /// The best way for a core. The others' time grows little or not at all with the window.
   enum class Method : std::uint8_t { tap_by_tap, running, sliding_rank, transform };

@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "functions/numpy/layout.hpp"
+#include "functions/numpy/scan.hpp"
 #include "graph/alignment.hpp"
 
 namespace headrace::fn {
@@ -73,6 +74,28 @@ NodePtr gradient(const NodePtr& x, const NodePtr& spacing, std::int64_t axis,
                                    : parabola(length - 3, 1, 1)},
                   axis, values->dtype);
   return with_axes_of(result, *x);
+}
+
+NodePtr unwrap(const NodePtr& phases, std::int64_t along, const Term& period,
+               const NodePtr& discontinuity) {
+  const auto given = as_array(phases);
+  const auto axis = normal_axis(along, given->shape.size());
+  const auto dtype = common_dtype({given, period});
+  const bool is_whole = !is_inexact(dtype);
+  const Term p = cast(without_labels(given), is_whole ? DType::int64 : dtype);
+  if (element_count(p->shape) == 0) return cast(given, dtype);
+  const Term half = operate(is_whole ? "floor_divide" : "divide", {period, whole_number(2)});
+  const Term step = diff(p, 1, word_of(axis), slice_axis(p, axis, {0, 1}));
+  const Term turns = ufunc("floor", {(step + half) / period});
+  // A step of just half a period stays as it is.
+  const auto is_tie =
+      equal(step - turns * period + half, 0) & (step > 0) & equal(half + half, period);
+  const Term is_first = along_axis(equal(iota(p->shape[axis]), 0), axis, p->shape.size());
+  const auto stays =
+      is_first | (Term(ufunc("abs", {step})) < (discontinuity ? Term(discontinuity) : half));
+  const Term count = cumsum(where(stays, 0, turns - is_tie), word_of(axis), DType::float64);
+  const auto result = p - (is_whole ? count.as(DType::int64) : count) * period;
+  return with_axes_of(narrowed(result, dtype, "add"), *given);
 }
 
 }  // namespace headrace::fn

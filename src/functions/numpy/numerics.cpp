@@ -2,9 +2,10 @@
 #include <cfloat>
 
 #include "functions/linalg/decompositions.hpp"
+#include "functions/linalg/matrices.hpp"
+#include "functions/linalg/products.hpp"
 #include "functions/numpy/differences.hpp"
 #include "functions/numpy/layout.hpp"
-#include "functions/numpy/scan.hpp"
 #include "functions/registry/function.hpp"
 #include "functions/selection/indexing.hpp"
 #include "graph/alignment.hpp"
@@ -56,8 +57,23 @@ Value call_polyfit(Args args) {
   const auto scale = where(size > 0, size, 1);
   const double cutoff =
       args.optional("rcond", to_real).value_or(DBL_EPSILON * static_cast<double>(x->shape[0]));
-  const Term scaled = lstsq(matrix / scale, y, cutoff, args.evaluator())[0];
-  return {with_axes(scaled / along_axis(scale, 0, axes.size()), *args.node("y"), axes, {})};
+  matrix = matrix / scale;
+  const auto [scaled, residuals, rank, values] = lstsq(matrix, y, cutoff, args.evaluator());
+  const Value fit{
+      with_axes(Term(scaled) / along_axis(scale, 0, axes.size()), *args.node("y"), axes, {})};
+  if (args.flag("full")) return tuple_of({fit, {residuals}, {rank}, {values}, {number(cutoff)}});
+  const bool is_unscaled = args["cov"].as<std::string>() != nullptr &&
+                           to_choice<bool>(args["cov"], {{"unscaled", true}});
+  if (!is_unscaled && !args.flag("cov")) return fit;
+  const Term inverse =
+      expand_dims(Term(inv(matmul(matrix_transpose(matrix), matrix))) / scale / column(scale),
+                  axes.size() == 2 ? Shape{2} : Shape{});
+  if (is_unscaled) return tuple_of({fit, {inverse}});
+  if (element_count(residuals->shape) == 0 && element_count(y->shape) > 0)
+    fail<ProgramError>(
+        "a scaled covariance needs more points than coefficients, and a fit of full rank; give "
+        "cov='unscaled', or a lower degree");
+  return tuple_of({fit, {inverse * (Term(residuals) / (x->shape[0] - degree - 1))}});
 }
 
 Value call_polyval(Args args) {
@@ -86,29 +102,6 @@ Value call_trapezoid(Args args) {
   if (!steps->shape.empty() || y->shape[axis] < 2)
     return {total(steps * (part({1}) + part({0, -1})) / 2)};
   return {steps * (total(part({1, -1})) + (total(part({0, 1})) + total(part({-1}))) / 2)};
-}
-
-Value call_unwrap(Args args) {
-  const auto given = as_array(args.node("p"));
-  const auto axis = normal_axis(args.integer("axis"), given->shape.size());
-  const Term period = args.node("period");
-  const auto dtype = common_dtype({given, period});
-  const bool is_whole = !is_inexact(dtype);
-  const Term p = cast(without_labels(given), is_whole ? DType::int64 : dtype);
-  if (element_count(p->shape) == 0) return {cast(given, dtype)};
-  const Term half = operate(is_whole ? "floor_divide" : "divide", {period, whole_number(2)});
-  const Term step = diff(p, 1, word_of(axis), slice_axis(p, axis, {0, 1}));
-  const Term turns = ufunc("floor", {(step + half) / period});
-  // A step of just half a period stays as it is.
-  const auto is_tie =
-      equal(step - turns * period + half, 0) & (step > 0) & equal(half + half, period);
-  const auto discontinuity = args.optional_node("discont");
-  const Term is_first = along_axis(equal(iota(p->shape[axis]), 0), axis, p->shape.size());
-  const auto stays =
-      is_first | (Term(ufunc("abs", {step})) < (discontinuity ? Term(discontinuity) : half));
-  const Term count = cumsum(where(stays, 0, turns - is_tie), word_of(axis), DType::float64);
-  const auto result = p - (is_whole ? count.as(DType::int64) : count) * period;
-  return {with_axes_of(narrowed(result, dtype, "add"), *given)};
 }
 
 Value call_meshgrid(Args args) {
@@ -171,7 +164,7 @@ constexpr Function numerics_rows[] = {
      call_ix},
     {"meshgrid", "*xi, copy=True, sparse=False, indexing='xy' -> tuple",
      "The coordinates of every point of a grid", call_meshgrid},
-    {"polyfit", "x, y, deg, rcond=None, *, w=None",
+    {"polyfit", "x, y, deg, rcond=None, full=False, w=None, cov=False -> any",
      "The least-squares polynomial, from its highest power down", call_polyfit},
     {"polyval", "p, x", "A polynomial's values", call_polyval},
     {"trapezoid", "y, x=None, dx=1.0, axis=-1", "The integral by the trapezoidal rule",
@@ -179,7 +172,11 @@ constexpr Function numerics_rows[] = {
     {"unravel_index", "indices, shape, order='C' -> tuple",
      "For flat indices, those along each axis", call_unravel_index},
     {"unwrap", "p, discont=None, axis=-1, *, period=6.283185307179586",
-     "Phases without their jumps by whole periods", call_unwrap},
+     "Phases without their jumps by whole periods",
+     [](Args a) {
+       return Value{
+           unwrap(a.node("p"), a.integer("axis"), a.node("period"), a.optional_node("discont"))};
+     }},
 };
 
 }  // namespace

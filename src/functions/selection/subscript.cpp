@@ -10,6 +10,7 @@
 #include "functions/selection/groups.hpp"
 #include "functions/selection/indexing.hpp"
 #include "graph/alignment.hpp"
+#include "graph/checks/checks.hpp"
 #include "graph/inputs.hpp"
 
 namespace headrace::fn {
@@ -246,8 +247,7 @@ class Assignment {
       const auto indices = reshape(normal_indices(array, covered[0], axis), {-1});
       std::ranges::copy(array->shape, first);
       if (varies) value_ = broadcast(value_, shape);
-      if (varies && sliced.size() == 1 && indices->shape[0] > 0 && indices->shape[0] < UINT32_MAX &&
-          width(x_->dtype) <= 8 && !is_complex(x_->dtype))
+      if (varies && sliced.size() == 1 && can_scatter(indices->shape[0]))
         return scatter(indices, axis);
       const Term order =
           varies ? Term(iota(indices->shape[0])) + 1 : Term(full(indices->shape, number(true), {}));
@@ -275,6 +275,12 @@ class Assignment {
     Shape aligned(x_->shape.size(), 1);
     std::ranges::copy(covered, &aligned[axis]);
     changes_ = reshape(picked, aligned);
+  }
+
+  /// Values that may have wrapped must be fetched, so that only those which win are checked.
+  bool can_scatter(std::int64_t count) const {
+    return count > 0 && count < UINT32_MAX && width(x_->dtype) <= 8 && !is_complex(x_->dtype) &&
+           !provisional_nodes(value_).contains(value_.get());
   }
 
   /// For single elements. Each half of a value's bits goes along with its place in the order, which

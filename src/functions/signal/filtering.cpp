@@ -39,11 +39,6 @@ NodePtr filter_parts(const NodePtr& x, Filter filter) {
   return complex_of(real, filter(ufunc("imag", {x})));
 }
 
-DType filtered_dtype(DType coefficients, const NodePtr& x) {
-  const auto dtype = ops::promote(coefficients, x->dtype);
-  return is_inexact(dtype) && dtype != DType::float16 ? dtype : DType::float64;
-}
-
 NodePtr extended(const NodePtr& x, std::size_t axis, std::int64_t width,
                  FiltfiltOptions::Extension kind) {
   using Extension = FiltfiltOptions::Extension;
@@ -110,6 +105,11 @@ NodePtr forth_and_back(const NodePtr& x, const FiltfiltOptions& options, std::in
 }
 
 }  // namespace
+
+DType filtered_dtype(DType coefficients, const NodePtr& x) {
+  const auto dtype = ops::promote(coefficients, x->dtype);
+  return is_inexact(dtype) && dtype != DType::float16 ? dtype : DType::float64;
+}
 
 Transfer::Transfer(const NodePtr& numerator, const NodePtr& denominator, Evaluator& evaluator)
     : b(evaluator.reals(numerator, "b")),

@@ -19,11 +19,16 @@ struct Transfer {
   DType dtype;
 };
 
+DType filtered_dtype(DType coefficients, const NodePtr& x);
+
 NodePtr lfilter(const Transfer& filter, const NodePtr& x, std::int64_t axis);
 /// From given delays. It also gives those at the end.
 std::array<NodePtr, 2> lfilter(const Transfer& filter, const NodePtr& x, std::int64_t axis,
                                const NodePtr& delays);
 NodePtr filtfilt(const Transfer& filter, const NodePtr& x, const FiltfiltOptions& options);
+/// Without padding. What the delays add after `response_length` samples is left out.
+NodePtr filtfilt_by_gustafsson(const Transfer& filter, const NodePtr& x, std::int64_t axis,
+                               std::optional<std::int64_t> response_length);
 
 NodePtr sosfilt(const NodePtr& sos, const NodePtr& x, std::int64_t axis, Evaluator& evaluator);
 NodePtr sosfiltfilt(const NodePtr& sos, const NodePtr& x, const FiltfiltOptions& options,

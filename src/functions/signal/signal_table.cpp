@@ -82,6 +82,13 @@ FiltfiltOptions filtfilt_options(Args args) {
   return {args.integer("axis"), kind.value_or(none), args.optional("padlen", to_integer)};
 }
 
+Value call_filtfilt(Args args) {
+  if (to_choice<bool>(args["method"], {{"pad", true}, {"gust", false}}))
+    return {filtfilt(transfer_of(args), args.node("x"), filtfilt_options(args))};
+  return {filtfilt_by_gustafsson(transfer_of(args), args.node("x"), args.integer("axis"),
+                                 args.optional("irlen", to_integer))};
+}
+
 bool is_linear_trend(const Value& value) {
   return to_choice<bool>(value, {{"linear", true}, {"constant", false}, {"l", true}, {"c", false}});
 }
@@ -163,9 +170,11 @@ Value pair_of(const Spectra& found) { return tuple_of({{found.frequencies}, {fou
 
 Value call_spectrogram(Args args) {
   using enum SpectrogramMode;
-  const auto mode = to_choice<SpectrogramMode>(
-      args["mode"],
-      {{"psd", psd}, {"complex", complex}, {"magnitude", magnitude}, {"angle", angle}});
+  const auto mode = to_choice<SpectrogramMode>(args["mode"], {{"psd", psd},
+                                                              {"complex", complex},
+                                                              {"magnitude", magnitude},
+                                                              {"angle", angle},
+                                                              {"phase", phase}});
   const auto found = spectrogram(args.node("x"), spectrum_options(args), mode);
   return tuple_of({{found.frequencies}, {found.times}, {found.power}});
 }
@@ -186,9 +195,8 @@ constexpr Function signal_rows[] = {
      [](Args a) { return pair_of(csd(a.node("x"), a.node("y"), spectrum_options(a))); }},
     {"signal.detrend", "data, axis=-1, type='linear', bp=0",
      "The signal less its straight line, or its mean", call_detrend},
-    {"signal.filtfilt", "b, a, x, axis=-1, padtype='odd', padlen=None",
-     "The signal through `lfilter` forwards and then backwards",
-     [](Args a) { return Value{filtfilt(transfer_of(a), a.node("x"), filtfilt_options(a))}; }},
+    {"signal.filtfilt", "b, a, x, axis=-1, padtype='odd', padlen=None, method='pad', irlen=None",
+     "The signal through `lfilter` forwards and then backwards", call_filtfilt},
     {"signal.firwin", "numtaps, cutoff, *, window='hamming', pass_zero=True, scale=True, fs=None",
      "The taps of an FIR filter, by the window method", call_firwin},
     {"signal.get_window", "window, Nx, fftbins=True", "The weights of a window",

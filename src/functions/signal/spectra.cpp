@@ -1,11 +1,13 @@
 #include "functions/signal/spectra.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "core/errors.hpp"
 #include "functions/fft/transforms.hpp"
 #include "functions/numpy/composite.hpp"
+#include "functions/numpy/differences.hpp"
 #include "functions/numpy/layout.hpp"
 #include "functions/selection/quantile.hpp"
 #include "functions/signal/tapers.hpp"
@@ -232,6 +234,10 @@ Spectra spectrogram(const NodePtr& x, const SpectrumOptions& options, Spectrogra
   if (mode == SpectrogramMode::psd)
     return segments.each(power_of(amplitudes) * segments.scales(amplitudes), x);
   const auto scaled = amplitudes * (1 / std::sqrt(segments.window_power()));
+  if (mode == SpectrogramMode::phase) {
+    const auto frequencies = word_of(normal_axis(options.axis, x->shape.size()) + 1);
+    return segments.each(unwrap(angle(scaled), frequencies, number(2 * std::numbers::pi)), x);
+  }
   return segments.each(mode == SpectrogramMode::magnitude ? ufunc("absolute", {scaled})
                        : mode == SpectrogramMode::angle   ? angle(scaled)
                                                           : NodePtr(scaled),

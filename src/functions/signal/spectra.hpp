@@ -20,7 +20,7 @@ NodePtr hilbert(const NodePtr& x, std::optional<std::int64_t> length, std::int64
 Spectra welch(const NodePtr& x, const SpectrumOptions& options);
 Spectra csd(const NodePtr& x, const NodePtr& y, const SpectrumOptions& options);
 Spectra coherence(const NodePtr& x, const NodePtr& y, const SpectrumOptions& options);
-enum class SpectrogramMode : std::uint8_t { psd, complex, magnitude, angle };
+enum class SpectrogramMode : std::uint8_t { psd, complex, magnitude, angle, phase };
 Spectra spectrogram(const NodePtr& x, const SpectrumOptions& options,
                     SpectrogramMode mode = SpectrogramMode::psd);
 

@@ -29,7 +29,7 @@ double step_ns(const Instruction& step) {
   const auto bytes = static_cast<double>(width(step.dtype));
   if (effort == ops::Effort::plain) return bytes * (is_complex(step.dtype) ? 0.1 : 0.01);
   if (is_complex(step.dtype)) return 35;
-  if (step.function->name == "hypot" && step.dtype == DType::float32) return 1;  // In vectors.
+  if (effort == ops::Effort::widened) return step.dtype == DType::float32 ? 1 : 10;
   if (effort == ops::Effort::slow) return is_integer(step.dtype) ? 0.25 * bytes : 10;
   return (bytes == 8 ? 4 : 0.7) * (step.function->arity == 1 ? 1 : 3);
 }

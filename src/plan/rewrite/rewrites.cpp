@@ -22,10 +22,8 @@ graph::NodePtr split_kernel(const graph::NodePtr& node, const RewriteContext& co
   const auto* kernel = kernel_of(*node);
   if (kernel == nullptr || kernel->outputs.size() != 1) return node;
   if (const auto& device = context.machine.preferred(); device.has_own_memory) {
-    auto other = kernel->for_gpu(node, context.limits.back());
-    const auto* uncast = other.get();
-    while (kernel_of(*uncast) == nullptr) uncast = uncast->arguments[0].get();
-    if (other != node && device.implements(*kernel_of(*uncast))) return other;
+    const auto other = kernel->for_gpu(*node, context.limits.back());
+    if (other && device.implements(*other->kernel)) return other->values;
   }
   return kernel->split(node, context.limits_for(*kernel));
 }

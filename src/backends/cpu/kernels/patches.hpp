@@ -27,11 +27,9 @@ class Patches : public Executable {
         work_(stencil_.kind == Stencil::Kind::rank ? kernel.input : DType::float64),
         item_(width(work_)),
         load_(target.cast(kernel.input, work_)),
-        // SciPy truncates, and then wraps.
-        wraps_(work_ == DType::float64 && !is_inexact(kernel.result) &&
-               kernel.result != DType::uint64),
+        wraps_(kernel.rounded_from(work_) != work_),
         truncate_(target.cast(DType::float64, DType::int64)),
-        store_(target.cast(wraps_ ? DType::int64 : work_, kernel.result)),
+        store_(target.cast(kernel.rounded_from(work_), kernel.result)),
         outside_(stencil_.kind == Stencil::Kind::rank
                      ? ops::encode(ops::Integer{stencil_.outside_key}, work_)
                      : ops::encode(stencil_.outside, work_)) {}
@@ -83,7 +81,10 @@ class Patches : public Executable {
     } while (advance(position, box.extent, last));
   }
 
-  /// `offset` counts from the tile's first element. `spare` has room for as many 8-byte numbers.
+  /// What `store` needs in `spare`.
+  std::int64_t store_bytes(std::int64_t count) const { return wraps_ ? 8 * count : 0; }
+
+  /// `offset` counts from the tile's first element.
   void store(const graph::Launch& launch, std::int64_t offset, const void* from, std::int64_t count,
              std::byte* spare) const {
     if (wraps_) truncate_(spare, std::exchange(from, spare), nullptr, nullptr, count);

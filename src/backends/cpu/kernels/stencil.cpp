@@ -81,7 +81,7 @@ class Filter final : public Patches {
   }
 
   std::int64_t spare_bytes() const {
-    return std::max(8 * reach_of(patch_), registers_ * stretch_bytes);
+    return std::max(store_bytes(reach_of(patch_)), registers_ * stretch_bytes);
   }
 
   /// A wire is read from the patch until it is first written, and then has a register.

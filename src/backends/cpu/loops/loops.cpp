@@ -28,6 +28,7 @@ namespace {
 constexpr cpu::MapLoop (*function_loops[])(DType) = {
 #define PLAIN Plain
 #define SLOW Plain
+#define WIDENED Plain
 #define SLEEF(name, single, twice) Vectorised<HR_SLEEF_F32(name, single), HR_SLEEF_F64(name, twice)>
 #define HR_SECTION(title)
 #define HR_ALIAS(name, function)

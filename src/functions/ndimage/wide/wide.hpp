@@ -4,8 +4,9 @@
 
 namespace headrace::fn {
 
-/// The node of a stencil by a GPU's form of its method, whose time grows little or not at all with
-/// the window. It is the node itself if going tap by tap is as fast, or all that fits.
-NodePtr by_wide_method(const StencilKernel& kernel, const NodePtr& node, const Limits& limits);
+/// A GPU's form of a stencil's method, whose time grows little or not at all with the window. There
+/// is none if going tap by tap is as fast, or all that fits.
+std::optional<Kernel::Substitute> by_wide_method(const StencilKernel& kernel, const NodePtr& x,
+                                                 const Limits& limits);
 
 }  // namespace headrace::fn

@@ -115,12 +115,9 @@ class WideBuilder {
 
   std::int64_t block_bytes() const { return made_->block_bytes; }
 
-  NodePtr node() const {
+  Kernel::Substitute substitute() const {
     const auto result = PortableKernel::call(made_, inputs_);
-    // SciPy truncates, and then wraps.
-    const bool truncates =
-        is_inexact(dtype_) && !is_inexact(kernel_.result) && kernel_.result != DType::uint64;
-    return cast(truncates ? cast(result, DType::int64) : result, kernel_.result);
+    return {made_, cast(cast(result, kernel_.rounded_from(dtype_)), kernel_.result)};
   }
 
  private:
@@ -165,18 +162,20 @@ class WideBuilder {
 
 }  // namespace
 
-NodePtr by_wide_method(const StencilKernel& kernel, const NodePtr& node, const Limits& limits) {
+std::optional<Kernel::Substitute> by_wide_method(const StencilKernel& kernel, const NodePtr& x,
+                                                 const Limits& limits) {
   using Method = StencilKernel::Method;
   if (kernel.method == Method::tap_by_tap || kernel.shape.size() > PortableKernel::most_axes ||
       std::ssize(kernel.stencil.taps) <= most_direct_taps(kernel.method))
-    return node;
-  WideBuilder builder(kernel, node->arguments[0]);
+    return std::nullopt;
+  WideBuilder builder(kernel, x);
   switch (kernel.method) {
     case Method::running: builder.add_running(); break;
     case Method::sliding_rank: builder.add_sliding(); break;
     default: builder.add_transform();
   }
-  return builder.block_bytes() > PortableKernel::workspace_room(limits) ? node : builder.node();
+  if (builder.block_bytes() > PortableKernel::workspace_room(limits)) return std::nullopt;
+  return builder.substitute();
 }
 
 }  // namespace headrace::fn
