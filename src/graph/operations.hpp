@@ -49,7 +49,8 @@ struct Search {
 };
 
 /// Of flat values in rows of `row` elements, the rows for which the second argument is true. The
-/// third says how many are true before each `block` of them.
+/// third says how many are true before each `block` of them. If the values are the mask itself and
+/// the result is int64, it has their positions instead.
 struct Pack {
   static constexpr std::int64_t block = 4096;
 

@@ -333,12 +333,17 @@ void Components::unite(const Records& records, Evaluator& evaluator) {
     evaluator.check_stop();
     const auto position = unravel(cell, cells_);
     const auto extent = overlapping_extent(position, cell_, mask_->shape);
-    for (std::int64_t i = 0; i < components_of(cell); ++i) {
-      std::int64_t rest = words.get(records.starts[cell] + labelling::HEADER_WORDS + i);
-      std::int64_t place = 0;
-      for (auto axis = rank; axis-- > 0; rest /= extent[axis])
-        place += (position[axis] * cell_[axis] + rest % extent[axis]) * steps[axis];
-      sets.add(starts_[cell] + i + 1, place);
+    // Components come in order, so those of one row share the step from the cell to the mask.
+    for (std::int64_t i = 0, row_end = 0, shift = 0; i < components_of(cell); ++i) {
+      const std::int64_t within = words.get(records.starts[cell] + labelling::HEADER_WORDS + i);
+      if (within >= row_end) {
+        row_end = round_up(within + 1, extent.back());
+        shift = -within;
+        auto rest = within;
+        for (auto axis = rank; axis-- > 0; rest /= extent[axis])
+          shift += (position[axis] * cell_[axis] + rest % extent[axis]) * steps[axis];
+      }
+      sets.add(starts_[cell] + i + 1, within + shift);
     }
     for (std::size_t axis = 0; axis < rank; ++axis) {
       if (position[axis] == 0) continue;
@@ -357,8 +362,13 @@ void Components::unite(const Records& records, Evaluator& evaluator) {
     if (number % MiB == 0) evaluator.check_stop();
     if (const auto entry = sets.settle(number)) roots.set(count_++, entry);
   }
-  const auto sorted = sort(slice_axis(roots.finish(), 0, {0, count_}), 0);
-  numbers_ = evaluator.store(searchsorted(sorted, sets.finish(), Side::right));
+  const auto narrow = [](std::int64_t most, const NodePtr& numbers) {
+    return cast(numbers, most <= INT32_MAX ? DType::int32 : DType::int64);
+  };
+  const auto size = element_count(mask_->shape);
+  const auto sorted = sort(narrow(size, slice_axis(roots.finish(), 0, {0, count_})), 0);
+  numbers_ = evaluator.store(
+      narrow(count_, searchsorted(sorted, narrow(size, sets.finish()), Side::right)));
 }
 
 NodePtr Components::labels(DType dtype) const {

@@ -117,9 +117,10 @@ NodePtr compress(const NodePtr& x, const NodePtr& mask, Evaluator& evaluator) {
 }
 
 NodePtr flatnonzero(const NodePtr& x, Evaluator& evaluator) {
-  if (const auto& kept = evaluator.count(x).positions; kept && !kept->empty())
-    return literal(*kept, {std::ssize(*kept)});
-  return compress(reshape(iota(element_count(x->shape)), x->shape), x, evaluator);
+  const auto& [flat, counts, total, positions] = evaluator.count(x);
+  if (total == 0) return full({0}, whole_number(0), DType::int64);
+  if (positions) return literal(*positions, {total});
+  return make({Pack{}, {flat, flat, counts}, DType::int64, {total}});
 }
 
 std::vector<NodePtr> nonzero(const NodePtr& x, Evaluator& evaluator) {

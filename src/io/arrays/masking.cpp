@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "core/errors.hpp"
 
@@ -10,28 +11,43 @@ namespace {
 
 /// The mask is packed into words, whose bits are then gone through. That mispredicts one branch for
 /// each word, and takes little time for what is left out.
-template <std::size_t Bytes>
-std::int64_t compact(const std::byte* from, const std::uint8_t* mask, std::int64_t count,
-                     std::byte* to) {
-  auto* next = to;
+template <class Visit>
+void for_each_true(const std::uint8_t* mask, std::int64_t count, Visit visit) {
   std::int64_t first = 0;
   for (; first + 64 <= count; first += 64) {
     std::array<std::uint64_t, 8> eights;
     std::memcpy(eights.data(), mask + first, sizeof eights);
+    if (std::reduce(eights.begin(), eights.end(), std::uint64_t{0}, std::bit_or<>()) == 0) continue;
     std::uint64_t bits = 0;
     for (int i = 0; i < 8; ++i) {
       constexpr std::uint64_t low = 0x7F7F7F7F7F7F7F7F;
       const auto tops = (eights[i] | ((eights[i] & low) + low)) & ~low;  // Of bytes that are not 0.
       bits |= tops * 0x0002040810204081U >> 56 << 8 * i;
     }
-    for (; bits != 0; bits &= bits - 1, next += Bytes)
-      std::memcpy(next, from + (first + std::countr_zero(bits)) * Bytes, Bytes);
+    for (; bits != 0; bits &= bits - 1) visit(first + std::countr_zero(bits));
   }
   for (; first < count; ++first) {
-    if (mask[first] != 0)
-      std::memcpy(std::exchange(next, next + Bytes), from + first * Bytes, Bytes);
+    if (mask[first] != 0) visit(first);
   }
-  return (next - to) / std::int64_t{Bytes};
+}
+
+template <std::size_t Bytes>
+std::int64_t compact(const std::byte* from, const std::uint8_t* mask, std::int64_t count,
+                     std::byte* to) {
+  std::int64_t kept = 0;
+  for_each_true(mask, count,
+                [&](std::int64_t i) { std::memcpy(to + kept++ * Bytes, from + i * Bytes, Bytes); });
+  return kept;
+}
+
+/// The mask's first entry has the position `first`.
+std::int64_t list_positions(const std::byte* mask, std::int64_t first, std::int64_t count,
+                            std::byte* to) {
+  auto* positions = reinterpret_cast<std::int64_t*>(to);
+  std::int64_t kept = 0;
+  for_each_true(reinterpret_cast<const std::uint8_t*>(mask), count,
+                [&](std::int64_t i) { positions[kept++] = first + i; });
+  return kept;
 }
 
 class Packer final : public Sink {
@@ -67,10 +83,15 @@ class Packer final : public Sink {
     while (next < end) {
       const auto count = std::min({end - next, room / 2, quarter - 1});
       if (held + count > room) flush();
-      const auto first = next / rows_.row;
-      mask_.read(Box{{first}, {(next + count - 1) / rows_.row - first + 1}}, mask, rest);
-      held += collect(from, mask, next % rows_.row, count, collected + held * item_);
-      from += count * item_;
+      if (rows_.gives_positions) {
+        held += list_positions(from, next, count, collected + held * item_);
+        from += count;
+      } else {
+        const auto first = next / rows_.row;
+        mask_.read(Box{{first}, {(next + count - 1) / rows_.row - first + 1}}, mask, rest);
+        held += collect(from, mask, next % rows_.row, count, collected + held * item_);
+        from += count * item_;
+      }
       next += count;
     }
     flush();

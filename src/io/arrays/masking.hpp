@@ -7,8 +7,9 @@
 namespace headrace::io {
 
 struct PackedRows {
-  std::int64_t row = 1;    ///< How many elements one entry of the mask decides on.
-  std::int64_t block = 1;  ///< How many entries of the mask there are to one of the counts.
+  std::int64_t row = 1;          ///< How many elements one entry of the mask decides on.
+  std::int64_t block = 1;        ///< How many entries of the mask there are to one of the counts.
+  bool gives_positions = false;  ///< Whether it takes the mask itself, and lists where it is true.
 };
 
 /// Takes a flat array, and passes on to `packed`, which has this layout, only the rows where `mask`

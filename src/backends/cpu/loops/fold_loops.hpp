@@ -54,13 +54,32 @@ void fold_row(typename R::State& state, const void* row, i64 count, i64 first, i
   }
 }
 
+/// Counts flags with a byte for each lane, as far as they fill those. Returns how far that is.
+template <class State>
+i64 count_in_bytes(State& state, const void* row, i64 count) {
+  constexpr i64 lanes = 64;
+  i64 done = 0;
+  while (count - done >= 4 * lanes) {
+    u8 lane[lanes] = {};
+    for (int turn = 0; turn < 255 && done + lanes <= count; ++turn, done += lanes) {
+#pragma GCC unroll 1
+      for (i64 j = 0; j < lanes; ++j) lane[j] += u8(load<bool>(row, done + j));
+    }
+    u16 total = 0;
+    for (const u8 each : lane) total += each;
+    state += total;
+  }
+  return done;
+}
+
 /// Short integers are added in 32 bits, which puts twice as many in a vector.
 template <class R, class T>
 requires(std::is_same_v<R, Sum<T>>&& is_exact<T> &&
          sizeof(T) <= 2) void fold_row(typename R::State& state, const void* row, i64 count,
                                        i64 /*first*/, i64 /*step*/, const Sum<T>* /*reducer*/) {
   constexpr i64 cannot_overflow = 1 << 15;
-  for (i64 done = 0; done < count; done += cannot_overflow) {
+  for (i64 done = is_bool<T> ? count_in_bytes(state, row, count) : 0; done < count;
+       done += cannot_overflow) {
     const i64 end = count - done < cannot_overflow ? count : done + cannot_overflow;
     i32 part = 0;
     for (i64 i = done; i < end; ++i) part += load<T>(row, i);
