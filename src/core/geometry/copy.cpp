@@ -89,12 +89,19 @@ void transpose(const std::byte* from, std::byte* to, Stride reading, Stride writ
   constexpr std::int64_t side = std::max<std::int64_t>(8, 64 / Bytes);
   const auto from_pitch = writing.from * Unit;
   const auto to_pitch = reading.to * Bytes;
+  // Down a narrow band of long rows each line is on another page, where no hardware prefetches.
+  const bool reads_down = reading.count <= 4 * side && from_pitch >= 4096;
+  const bool writes_down = writing.count <= 4 * side && to_pitch >= 4096;
   for (std::int64_t w = 0; w < writing.count; w += side) {
     for (std::int64_t r = 0; r < reading.count; r += side) {
       const auto rows = std::min(side, writing.count - w);
       const auto columns = std::min(side, reading.count - r);
       const auto* source = from + w * from_pitch + r * Bytes;
       auto* target = to + r * to_pitch + w * Bytes;
+      for (auto i = side; reads_down && i < std::min(2 * side, writing.count - w); ++i)
+        __builtin_prefetch(source + i * from_pitch, 0, 2);
+      for (auto j = side; writes_down && j < std::min(2 * side, reading.count - r); ++j)
+        __builtin_prefetch(target + j * to_pitch, 1, 2);
       if constexpr (Bytes <= 8) {
         if (std::min(rows, columns) >= 16 / Bytes) {
           if (std::min(rows, columns) == side) {

@@ -65,7 +65,7 @@ KernelPtr FourierKernel::fitted(const Node& /*node*/, const Limits& limits) cons
 Shape FourierKernel::tile_for(const Shape& extent, int workers) const {
   const auto lines = restrict_to(extent, ~whole_axes);
   const auto share =
-      std::min(ceil_div(element_count(lines), 2L * workers), ceil_div(1 << 22, length()));
+      std::min(ceil_div(element_count(lines), 2L * workers), ceil_div(1 << 19, length()));
   auto tile = leading_box(lines, round_up(share, batch));
   tile[fourier.axis] = result_length;
   return tile;
