@@ -266,6 +266,24 @@ TEST_CASE("a filter that needs whole lines does not have the input read in slive
   CHECK(plan.passes[0].stages.at(0).extent[0] % 64 == 0);
 }
 
+TEST_CASE("a product's blocks leave each worker room for its own part") {
+  Dice dice(24);
+  for (int turn = 0; turn < 40; ++turn) {
+    const auto matrix = [](const Shape& shape) {
+      return wrap(graph::input(
+          std::make_shared<Described>(Layout{.dtype = DType::float64, .shape = shape})));
+    };
+    const Shape sides{dice.between(1500, 3000), dice.between(1500, 3000), dice.between(1500, 3000)};
+    const auto budget = dice.between(6, 16) * MiB;
+    CAPTURE(to_string(sides));
+    CAPTURE(budget);
+    const auto plan = plan_for({matmul(matrix({sides[0], sides[1]}), matrix({sides[1], sides[2]}))},
+                               *cpu::make_device(),
+                               {.budget = {budget}, .threads = 4, .outputs_in_place = false});
+    CHECK(plan.passes.at(0).stages.back().workers == 4);
+  }
+}
+
 TEST_CASE("a chain of filters holds the halo of each only once") {
   const auto cpu = cpu::make_device();
   auto y = Fake({4000, 64}, {1, 64}).array.astype(DType::float64);
