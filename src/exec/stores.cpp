@@ -131,9 +131,8 @@ Stores::Entry Stores::open(std::size_t number, Buffer memory) {
     }
   }
   if (const auto* pack = store.origin->as<graph::Pack>()) {
-    const bool gives_positions = store.origin->arguments[0]->dtype != layout.dtype;
     entry.own_sink = io::masking_sink(std::move(entry.own_sink), layout,
-                                      {pack->row, graph::Pack::block, gives_positions},
+                                      {pack->row, graph::Pack::block, pack->gives_positions},
                                       base(store.bases[0]), base(store.bases[1]));
   }
   entry.sink = entry.own_sink.get();

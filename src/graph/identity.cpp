@@ -119,7 +119,7 @@ Shape details(const Node& node) {
             return words;
           },
           [](const Search& op) { return Words{word_of(op.right)}; },
-          [](const Pack& op) { return Words{op.row}; },
+          [](const Pack& op) { return op.gives_positions ? Words{} : Words{op.row}; },
           [](const Guard& op) { return Words(op.message.begin(), op.message.end()); },
           [](const Keep&) { return Words{}; },
           [](const Check&) { return Words{}; },

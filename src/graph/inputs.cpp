@@ -68,7 +68,8 @@ NodePtr coordinate_of(const Dimension& dimension, std::vector<std::string>& warn
 /// How many of its first arguments an operation takes its elements from, unchanged.
 std::size_t passed_on(const Node& node) {
   if (node.as<Join>() != nullptr) return node.arguments.size();
-  return node.is_view() || node.is_one_of<Take, Pack, Guard>() ? 1 : 0;
+  if (const auto* pack = node.as<Pack>()) return pack->gives_positions ? 0 : 1;
+  return node.is_view() || node.is_one_of<Take, Guard>() ? 1 : 0;
 }
 
 const Description& require_selection(const NodePtr& x, std::string_view function) {

@@ -49,12 +49,12 @@ struct Search {
 };
 
 /// Of flat values in rows of `row` elements, the rows for which the second argument is true. The
-/// third says how many are true before each `block` of them. If the values are the mask itself and
-/// the result is int64, it has their positions instead.
+/// third says how many are true before each `block` of them.
 struct Pack {
   static constexpr std::int64_t block = 4096;
 
   std::int64_t row = 1;
+  bool gives_positions = false;  ///< Of those rows, as int64. The values are then the mask itself.
 };
 
 /// Only rewrites make it.

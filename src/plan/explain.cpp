@@ -52,6 +52,13 @@ std::string read_text(const Pass& pass, const Operand& operand, const std::vecto
   return text;
 }
 
+std::string_view write_text(const Pass& pass, const Operand& operand, const Store& store) {
+  if (const auto* pack = store.is_intermediate() ? store.origin->as<graph::Pack>() : nullptr)
+    return pack->gives_positions ? ", as the positions where it is true" : ", where a mask is true";
+  if (operand.encoding) return ", encoded on the GPU";
+  return pass.keeps_chunks ? ", with whole chunks verified and copied as they are stored" : "";
+}
+
 std::string described(const Division& division, const Machine& machine) {
   const std::string_view sharers = machine.gpus > 1 ? "GPUs " : "ranks";
   if (division.ranks() > 1 && machine.ranks == 1)
@@ -112,10 +119,7 @@ std::string described(const Plan& plan, const Pass& pass) {
       for (const auto store : operand.stores) {
         line("write", fmt::format("{} = {}: {}{}", names.back(), store_text(plan, store),
                                   format_bytes(plan.stores[store].bytes()),
-                                  operand.encoding ? ", encoded on the GPU"
-                                  : pass.keeps_chunks
-                                      ? ", with whole chunks verified and copied as they are stored"
-                                      : ""));
+                                  write_text(pass, operand, plan.stores[store])));
       }
     }
   }

@@ -18,6 +18,8 @@ PRIME = 1_310_719  # So many doubles are ten times the budget.
     [
         "lfilter(*butter(5, 0.2), detrend(x))",
         "filtfilt(*iirnotch(60, 30, 4096), x * get_window(('kaiser', 9), len(x)))",
+        "filtfilt(*butter(3, 0.1), x, method='gust')",
+        "polyfit(linspace(-1, 1, len(x)), x, 2, cov=True)[1]",
         "signal.correlate(x, x[:700], 'same') + oaconvolve(x, x[:3000])[: len(x)]",
         "hilbert(x)",
         "welch(x, nperseg=512, average='median')[1] + csd(x, x[::-1], nperseg=512)[1]",
@@ -126,3 +128,17 @@ def test_a_program_reads_a_groups_attributes(hr, file):
 def test_the_error_function_gives_float64_for_all_but_float32(hr, function, dtype):
     found = hr.value(f"{function}({dtype}(arange(3)))")
     assert found.dtype == ("float32" if dtype == "float32" else "float64")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("filtfilt([1], [1, -2], ones(2000), method='gust')", "unstable"),
+        ("filtfilt([1], [1, -0.5], ones(20), method='gust', irlen=0)", "irlen must be positive"),
+        ("polyfit(ones(5), arange(5), 1, cov=True)", "too alike"),
+        ("polyfit(arange(2), arange(2), 2, cov='unscaled')", "too few"),
+        ("polyfit(arange(5), arange(5), 1, w=ones(3))", "(5,), not (3,)"),
+    ],
+)
+def test_a_fit_or_a_filter_that_cannot_be_made_names_the_cause(hr, text, cause):
+    assert cause in hr.refuses(2, "eval", text)

@@ -118,11 +118,22 @@ def test_what_is_assigned_must_fit():
 
 def test_only_the_last_value_for_an_index_is_checked():
     a, b = hr.asarray(np.uint16([1, 9, 7])), hr.asarray(np.uint16([2, 4, 1]))
-    y = hr.zeros(3, "u2")
-    y[hr.asarray([2, 0, 2])] = a - b
-    assert y.tolist() == [5, 0, 6]
+    for values in (a - b, (a - b)[[0, 1, 1]], hr.concatenate([(a - b)[:2], a[2:]])):
+        y = hr.zeros(3, "u2")
+        y[hr.asarray([2, 0, 2])] = values
+        assert y.tolist() == [5, 0, values[2].item()]
     y[hr.asarray([1, 0, 0])] = a - b
     with pytest.raises(hr.InputError, match="wraps around"):
+        np.asarray(y)
+
+
+def test_a_dtype_that_was_asked_for_is_named_as_the_cause():
+    x = hr.asarray(np.arange(9) * 50)
+    with pytest.raises(hr.InputError, match="wider `output`"):
+        np.asarray(hr.ndimage.correlate1d(x, [1, 1, 1], output="u1"))
+    y = hr.zeros(9, "u1")
+    y[:] = x
+    with pytest.raises(hr.InputError, match="assigned to a wider dtype"):
         np.asarray(y)
 
 

@@ -123,7 +123,8 @@ NodePtr filtered_by(Stencil stencil, const NodePtr& x, DType output) {
                                  may_overflow(stencil, x->dtype, output))) {
       const auto sums =
           filtered_by(std::move(stencil), x, is_inexact(x->dtype) ? DType::float64 : DType::int64);
-      return narrowed(cast(sums, DType::int64), output, function);
+      return narrowed(cast(sums, DType::int64), output, function,
+                      output == x->dtype ? "" : "ask for a wider `output`");
     }
   }
   if (element_count(x->shape) == 0) return cast(x, output);

@@ -33,10 +33,12 @@ Value call_polyfit(Args args) {
     fail<ProgramError>("deg is from 0 to {}, not {}", highest_degree, degree);
   const auto weights = args.optional_node("w");
   if (x->shape.size() != 1 || x->shape[0] == 0 || y->shape.empty() || y->shape.size() > 2 ||
-      y->shape[0] != x->shape[0] || (weights && weights->shape != x->shape))
-    fail<ProgramError>(
-        "polyfit takes x and w of the shape (m,), and y of (m,) or (m, k), not {} and {}",
-        to_string(x->shape), to_string(y->shape));
+      y->shape[0] != x->shape[0])
+    fail<ProgramError>("polyfit takes x of the shape (m,), and y of (m,) or (m, k), not {} and {}",
+                       to_string(x->shape), to_string(y->shape));
+  if (weights && weights->shape != x->shape)
+    fail<ProgramError>("w needs the shape of x, {}, not {}", to_string(x->shape),
+                       to_string(weights->shape));
   require_agreement({x, 0}, {y, 0});
   const auto column = [](const NodePtr& line) {
     return Term(along_axis(without_labels(line), 0, 2));
@@ -65,15 +67,14 @@ Value call_polyfit(Args args) {
   const bool is_unscaled = args["cov"].as<std::string>() != nullptr &&
                            to_choice<bool>(args["cov"], {{"unscaled", true}});
   if (!is_unscaled && !args.flag("cov")) return fit;
-  const Term inverse =
-      expand_dims(Term(inv(matmul(matrix_transpose(matrix), matrix))) / scale / column(scale),
-                  axes.size() == 2 ? Shape{2} : Shape{});
-  if (is_unscaled) return tuple_of({fit, {inverse}});
-  if (element_count(residuals->shape) == 0 && element_count(y->shape) > 0)
+  const auto spare = x->shape[0] - degree - 1;
+  if (spare < (is_unscaled ? 0 : 1) ||
+      (!args.evaluator().estimates() && args.evaluator().integers(rank)[0] <= degree))
     fail<ProgramError>(
-        "a scaled covariance needs more points than coefficients, and a fit of full rank; give "
-        "cov='unscaled', or a lower degree");
-  return tuple_of({fit, {inverse * (Term(residuals) / (x->shape[0] - degree - 1))}});
+        "these points are too few, or too alike, for a covariance of degree {}; lower it", degree);
+  Term inverse = Term(inv(matmul(matrix_transpose(matrix), matrix))) / scale / column(scale);
+  if (axes.size() == 2) inverse = expand_dims(inverse, {2});
+  return tuple_of({fit, {is_unscaled ? inverse : inverse * residuals / spare}});
 }
 
 Value call_polyval(Args args) {

@@ -120,7 +120,7 @@ NodePtr flatnonzero(const NodePtr& x, Evaluator& evaluator) {
   const auto& [flat, counts, total, positions] = evaluator.count(x);
   if (total == 0) return full({0}, whole_number(0), DType::int64);
   if (positions) return literal(*positions, {total});
-  return make({Pack{}, {flat, flat, counts}, DType::int64, {total}});
+  return make({Pack{.gives_positions = true}, {flat, flat, counts}, DType::int64, {total}});
 }
 
 std::vector<NodePtr> nonzero(const NodePtr& x, Evaluator& evaluator) {

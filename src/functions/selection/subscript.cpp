@@ -10,7 +10,6 @@
 #include "functions/selection/groups.hpp"
 #include "functions/selection/indexing.hpp"
 #include "graph/alignment.hpp"
-#include "graph/checks/checks.hpp"
 #include "graph/inputs.hpp"
 
 namespace headrace::fn {
@@ -159,7 +158,8 @@ class Assignment {
     const auto& sliced = target->shape;
     require_assignable(value, x_->dtype);
     if (parsed_.arrays.empty()) require_aligned({target, value});
-    value_ = without_labels(narrowed(value, x_->dtype, "subtract"));
+    value_ = without_labels(
+        narrowed(value, x_->dtype, "subtract", "give the array that is assigned to a wider dtype"));
     if (!parsed_.arrays.empty()) spread_over_array(parsed_.arrays[0], sliced);
     fit_value(sliced.size());
     broadcast(value_, sliced);
@@ -280,7 +280,8 @@ class Assignment {
   /// Values that may have wrapped must be fetched, so that only those which win are checked.
   bool can_scatter(std::int64_t count) const {
     return count > 0 && count < UINT32_MAX && width(x_->dtype) <= 8 && !is_complex(x_->dtype) &&
-           !provisional_nodes(value_).contains(value_.get());
+           std::ranges::none_of(in_dependency_order({value_}),
+                                [](const NodePtr& node) { return node->hazard != nullptr; });
   }
 
   /// For single elements. Each half of a value's bits goes along with its place in the order, which

@@ -1,6 +1,7 @@
 // Gustafsson's way to start a filter that runs forwards and backwards (IEEE Transactions on Signal
 // Processing 44, 1996). Both runs start from the delays with which their order matters least.
 #include <cfloat>
+#include <cmath>
 
 #include "core/errors.hpp"
 #include "functions/linalg/decompositions.hpp"
@@ -13,8 +14,8 @@
 namespace headrace::fn {
 namespace {
 
-/// After how many samples the delays have died away, far below rounding. If they have not after a
-/// million or so, or after `most`, it is that.
+/// After how many samples the delays have died away, far below rounding. It is `most` if they have
+/// not by then, or within the million that are tried.
 std::int64_t ringing_length(const Transfer& filter, std::int64_t most) {
   const auto order = filter.order();
   std::vector<double> delays(order + 1);
@@ -26,6 +27,8 @@ std::int64_t ringing_length(const Transfer& filter, std::int64_t most) {
     for (std::int64_t k = 0; k < order; ++k)
       left += std::abs(delays[k] = delays[k + 1] - filter.a[k + 1] * output);
     peak = std::max(peak, std::abs(output));
+    if (!std::isfinite(peak * peak))
+      fail<ProgramError>("the filter is unstable: its response grows without bound");
     if (left < DBL_EPSILON * DBL_EPSILON * peak) return std::min(most, length + order);
   }
   return most;
@@ -49,7 +52,8 @@ NodePtr filtfilt_by_gustafsson(const Transfer& filter, const NodePtr& x, std::in
   const auto lines = moveaxis(without_labels(x), {axis}, {-1});
   Term result = back(forth(lines));
   if (order > 0 && element_count(x->shape) > 0) {
-    auto reach = ringing_length(filter, length);
+    const auto ringing = ringing_length(filter, length);
+    auto reach = ringing;
     if (response_length && *response_length < ceil_div(length, 2))
       reach = std::min(reach, *response_length);
     if (2 * reach >= length) reach = length;
@@ -59,19 +63,24 @@ NodePtr filtfilt_by_gustafsson(const Transfer& filter, const NodePtr& x, std::in
     feedback.b[0] = 1;
     const Term once = kept(lfilter(feedback, eye(order, reach, 0, DType::float64), -1));
     const Term twice = kept(back(once));
-    const auto mismatch = forth(back(lines)) - result;
-    const auto corrected = [&](const Slice& part, const NodePtr& gaps,
+    const auto corrected = [&](bool is_start, const NodePtr& gaps,
                                const NodePtr& gains) -> NodePtr {
-      const auto of = [&](const NodePtr& all) { return Term(index(all, {Ellipsis{}, part})); };
-      return of(result) + matmul(matmul(of(mismatch), pinv(gaps, number(DBL_EPSILON))), gains);
+      const auto end_of = [&](const NodePtr& all, std::int64_t count) {
+        return Term(index(all, {Ellipsis{}, is_start ? Slice{0, count} : Slice{-count}}));
+      };
+      // What lies further in has died away before it reaches this end.
+      const auto near = end_of(lines, reach + ringing);
+      const auto mismatch = end_of(forth(back(near)) - back(forth(near)), reach);
+      return end_of(result, reach) +
+             matmul(matmul(mismatch, pinv(gaps, number(DBL_EPSILON))), gains);
     };
     const auto gaps = twice - once;
     const auto end_gaps = 0 - Term(flip(gaps, -1));
-    result = reach == length ? corrected({}, concatenate({gaps, end_gaps}, 0),
+    result = reach == length ? corrected(true, concatenate({gaps, end_gaps}, 0),
                                          concatenate({twice, flip(once, -1)}, 0))
-                             : concatenate({corrected({0, reach}, gaps, twice),
+                             : concatenate({corrected(true, gaps, twice),
                                             index(result, {Ellipsis{}, Slice{reach, -reach}}),
-                                            corrected({-reach}, end_gaps, flip(once, -1))},
+                                            corrected(false, end_gaps, flip(once, -1))},
                                            -1);
   }
   return with_axes_of(cast(moveaxis(result, {-1}, {axis}), filtered_dtype(filter.dtype, x)), *x);

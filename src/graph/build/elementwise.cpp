@@ -101,12 +101,12 @@ NodePtr astype(const NodePtr& x, DType dtype) { return cast(as_unpacked(x), dtyp
 
 NodePtr truncated(const NodePtr& x, DType dtype) { return make({Cast{}, {x}, dtype, x->shape}); }
 
-NodePtr narrowed(const NodePtr& x, DType dtype, std::string_view function) {
+NodePtr narrowed(const NodePtr& x, DType dtype, std::string_view function, std::string remedy) {
   auto result = cast(x, dtype);
   if (!is_integer(x->dtype) || x->dtype == dtype || result->as<Cast>() == nullptr ||
       !is_checked(function, dtype))
     return result;
-  return with_hazard(result, hazard(Hazard::Kind::wraps));
+  return with_hazard(result, hazard(Hazard::Kind::wraps, {}, std::move(remedy)));
 }
 
 NodePtr reinterpret(const NodePtr& x, DType dtype) {

@@ -13,7 +13,8 @@ NodePtr astype(const NodePtr& x, DType dtype);
 /// A cast of floats to integers, for which a NaN is no error and gives 0.
 NodePtr truncated(const NodePtr& x, DType dtype);
 /// A cast of what `function` has given in a wider dtype, which is checked as that would be in this.
-NodePtr narrowed(const NodePtr& x, DType dtype, std::string_view function);
+/// `remedy` is as a hazard's.
+NodePtr narrowed(const NodePtr& x, DType dtype, std::string_view function, std::string remedy = {});
 /// An array with the dtype that NumPy gives a Python number on its own. Arrays stay as they are.
 inline NodePtr as_array(const NodePtr& x) { return cast(x, x->dtype); }
 

@@ -54,6 +54,16 @@ std::string widened(const Hazard& outer, const std::vector<Cause>& causes, DType
   return operands.empty() ? "" : printable(text);
 }
 
+/// `rewritten` has each expression with its casts.
+std::string advice(const std::vector<Cause>& causes, const std::vector<std::string>& rewritten,
+                   DType wider) {
+  const auto has_own = [](const Cause& cause) { return !cause.node->hazard->remedy.empty(); };
+  if (std::ranges::all_of(causes, has_own)) return causes[0].node->hazard->remedy;
+  if (std::ranges::any_of(rewritten, &std::string::empty))
+    return fmt::format("cast its array first, as in {}(x)", to_string(wider));
+  return fmt::format("write {}", fmt::join(rewritten, " and "));
+}
+
 }  // namespace
 
 std::string check_message(const std::vector<Cause>& causes) {
@@ -83,9 +93,7 @@ std::string check_message(const std::vector<Cause>& causes) {
   switch (causes[0].node->hazard->kind) {
     case Hazard::Kind::wraps:
       return message_of("{} wraps around in {}; {}, or give --overflow wrap", subject, dtype,
-                        std::ranges::any_of(remedies, &std::string::empty)
-                            ? fmt::format("cast its array first, as in {}(x)", to_string(wider))
-                            : fmt::format("write {}", fmt::join(remedies, " and ")));
+                        advice(causes, remedies, wider));
     case Hazard::Kind::nan_cast:
       return message_of(
           "{0} casts a NaN to {1}; give it a number first, as in where(isnan(x), fill, {1}(x)), or "

@@ -19,8 +19,8 @@ Quotation::Quotation(std::string_view expression, std::string_view operand)
 
 Quotation::~Quotation() { quoted = outer_; }
 
-HazardPtr hazard(Hazard::Kind kind, std::string problem) {
-  Hazard made{kind, std::move(problem)};
+HazardPtr hazard(Hazard::Kind kind, std::string problem, std::string remedy) {
+  Hazard made{kind, std::move(problem), std::move(remedy)};
   if (quoted != nullptr && quoted->expression_.size() <= most_quoted_bytes) {
     made.expression = quoted->expression_;
     made.start = reinterpret_cast<std::uintptr_t>(quoted->expression_.data());

@@ -20,6 +20,7 @@ struct Hazard {
 
   Kind kind;
   std::string problem{};  ///< For the last two kinds.
+  std::string remedy{};   ///< For the first, unless it is to cast an operand.
 
   // What the program has here, if it is text.
   std::string expression{};
@@ -29,7 +30,7 @@ struct Hazard {
 };
 using HazardPtr = std::shared_ptr<const Hazard>;
 
-HazardPtr hazard(Hazard::Kind kind, std::string problem = {});
+HazardPtr hazard(Hazard::Kind kind, std::string problem = {}, std::string remedy = {});
 
 /// Whether that arithmetic is checked: all of it on 8 and 16 bits, and unsigned subtraction.
 bool is_checked(std::string_view function, DType dtype);
@@ -43,7 +44,7 @@ class Quotation {
   ~Quotation();
 
  private:
-  friend HazardPtr hazard(Hazard::Kind kind, std::string problem);
+  friend HazardPtr hazard(Hazard::Kind kind, std::string problem, std::string remedy);
 
   std::string_view expression_;
   std::string_view operand_;

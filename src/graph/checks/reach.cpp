@@ -75,10 +75,10 @@ NodePtr reached(const Node& node, std::size_t argument, const NodePtr& flags) {
           [&](const Guard&) { return argument == 0 ? flags : nullptr; },
           [&](const Keep&) { return flags; },
           [&](const KernelCall& called) { return called.kernel->reached(argument, flags); },
-          [&](const auto&) {
-            const bool selects = argument == 0 && (node.is_view() || node.as<Pack>() != nullptr);
-            return selects ? applied_to(node, flags) : everything();
-          }},
+          [&](const Pack& pack) {
+            return argument == 0 && !pack.gives_positions ? applied_to(node, flags) : everything();
+          },
+          [&](const auto&) { return node.is_view() ? applied_to(node, flags) : everything(); }},
       node.operation);
 }
 
