@@ -54,7 +54,7 @@ GROUPS = [
     ["find_peaks(where(v > 2, nan, v), prominence=1)[0]", "find_peaks(v, distance=0)[0]"],
     ["polyfit(v, v**3 + v, 3)", "polyfit(arange(9), d, 2, w=v[:9])", "polyfit(d[0], z[0], 0)"],
     [f"polyfit(v[:9], d, 2, full=True)[{k}]" for k in range(5)],
-    [f"polyfit(v[:9], {y}, 2, cov={kind})[1]" for y in ("d", "v[9:18]") for kind in (1, "'unscaled'")],
+    [f"polyfit(v[:9], {y}, 2, cov={c})[1]" for y in ("d", "v[9:18]") for c in (1, "'unscaled'")],
     ["polyfit(v[:3], v[3:6], 2, cov=True)[1]", "polyfit(v, v * v, 1, None, False, v, True)[0]"],
     ["polyval([1, -2, 0.5], a)", "polyval([2, 1], int64(i))", "polyfit(v, long, 1)"],
     ["trapezoid(v)", "trapezoid(a, dx=0.5, axis=0)", "trapezoid(i, d)", "trapezoid(z, d[0])"],

@@ -61,8 +61,7 @@ Value call_polyfit(Args args) {
       args.optional("rcond", to_real).value_or(DBL_EPSILON * static_cast<double>(x->shape[0]));
   matrix = matrix / scale;
   const auto [scaled, residuals, rank, values] = lstsq(matrix, y, cutoff, args.evaluator());
-  const Value fit{
-      with_axes(Term(scaled) / along_axis(scale, 0, axes.size()), *args.node("y"), axes, {})};
+  Value fit{with_axes(Term(scaled) / along_axis(scale, 0, axes.size()), *args.node("y"), axes, {})};
   if (args.flag("full")) return tuple_of({fit, {residuals}, {rank}, {values}, {number(cutoff)}});
   const bool is_unscaled = args["cov"].as<std::string>() != nullptr &&
                            to_choice<bool>(args["cov"], {{"unscaled", true}});
